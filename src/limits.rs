@@ -1,0 +1,19 @@
+//! Every limit on what is accepted. `docs/limits.md` states them for users.
+
+/// The longest side of an image, in pixels. It keeps a row's sample count within 32 bits.
+pub const MAX_SIDE: usize = 1 << 24;
+
+/// The most samples in a pixel: CMYK, a palette index and alpha.
+pub const MAX_CHANNELS: usize = 6;
+
+/// The longest side of a convolution kernel.
+pub const MAX_KERNEL_SIDE: usize = 16_385;
+
+/// The most entries in a convolution kernel, or in a list of them.
+pub const MAX_KERNEL_ENTRIES: usize = 1 << 20;
+
+/// The most passes in one convolution.
+pub const MAX_PASSES: usize = 64;
+
+/// The largest radius or sigma.
+pub const MAX_RADIUS: f64 = 2_000.0;

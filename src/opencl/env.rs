@@ -1,0 +1,166 @@
+//! The process's one environment, started on first use.
+
+use super::context::Context;
+use super::device::{self, Device};
+use super::{signals, watchdog};
+use crate::error::{Error, Kind, Result, lock};
+use crate::log;
+use crate::settings::{self, DeviceChoice, Mode};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+/// After so many failed calls in a row, the device is left alone.
+const FAILURES_ALLOWED: u32 = 3;
+
+struct State {
+    devices: Option<Result<Vec<Arc<Device>>>>,
+    /// Overrides the settings' choice of device.
+    choice: Option<DeviceChoice>,
+    context: Option<Arc<Context>>,
+    failures: u32,
+}
+
+impl State {
+    const FRESH: Self = Self { devices: None, choice: None, context: None, failures: 0 };
+
+    fn devices(&mut self) -> Result<&[Arc<Device>]> {
+        let found = self.devices.get_or_insert_with(|| {
+            watchdog::call(|| signals::preserving(device::discover)).map_err(|error| Error::no_device(error.to_string()))
+        });
+        found.as_deref().map_err(Clone::clone)
+    }
+
+    fn chosen(&mut self) -> Result<Arc<Device>> {
+        let choice = self.choice.clone().unwrap_or_else(|| settings::get().device.clone());
+        if let Some(device) = device::choose(self.devices()?, &choice) {
+            return Ok(device);
+        }
+        if let DeviceChoice::Gpu | DeviceChoice::Cpu = choice {
+            return Err(Error::no_device("no OpenCL device of the kind asked for"));
+        }
+        let value = std::env::var("MAGICK_ACCEL_DEVICE").unwrap_or_default();
+        log::always(format_args!("MAGICK_ACCEL_DEVICE={value:?} matches no device; the default applies"));
+        self.choice = Some(DeviceChoice::Best);
+        self.chosen()
+    }
+
+    fn count(&mut self, error: Option<&Error>) {
+        self.failures = match error.map(|error| error.kind) {
+            None if self.failures < FAILURES_ALLOWED => 0,
+            Some(Kind::DeviceFailed) => self.failures.saturating_add(1),
+            Some(Kind::Abandoned) => FAILURES_ALLOWED,
+            _ => self.failures,
+        };
+    }
+
+    fn retire_context(&mut self) {
+        if let Some(context) = self.context.take() {
+            context.retire();
+        }
+    }
+}
+
+static STATE: Mutex<State> = Mutex::new(State::FRESH);
+static ENABLED: AtomicBool = AtomicBool::new(true);
+static STARTED: AtomicBool = AtomicBool::new(false);
+/// The process that first touched the state, or 0.
+static OWNER: AtomicU32 = AtomicU32::new(0);
+
+/// Whether this process was forked from one that had begun to use OpenCL. Drivers do not survive
+/// that, and neither do our threads or the locks that they held.
+pub fn is_forked() -> bool {
+    let owner = OWNER.load(SeqCst);
+    owner != 0 && owner != std::process::id()
+}
+
+fn refuse_if_forked() -> Result<()> {
+    if is_forked() {
+        return Err(Error::no_device("the device was started before this process was forked"));
+    }
+    Ok(())
+}
+
+fn state() -> Result<MutexGuard<'static, State>> {
+    let _ = OWNER.compare_exchange(0, std::process::id(), SeqCst, SeqCst);
+    refuse_if_forked()?;
+    Ok(lock(&STATE))
+}
+
+/// Fails if acceleration is off or impossible in this process. Starts nothing and takes no lock.
+pub fn check_enabled() -> Result<()> {
+    if settings::get().mode == Mode::Off || !ENABLED.load(SeqCst) {
+        return Err(Error::no_device("acceleration is switched off"));
+    }
+    refuse_if_forked()
+}
+
+pub fn set_enabled(enabled: bool) {
+    ENABLED.store(enabled, SeqCst);
+}
+
+/// Every usable device. The first call loads OpenCL.
+pub fn devices() -> Result<Vec<Arc<Device>>> {
+    state()?.devices().map(<[_]>::to_vec)
+}
+
+/// The device that calls run on.
+pub fn chosen() -> Result<Arc<Device>> {
+    state()?.chosen()
+}
+
+/// Makes later calls run on the device with this index.
+pub fn choose(index: usize) -> Result<()> {
+    let mut state = state()?;
+    if index >= state.devices()?.len() {
+        return Err(Error::invalid("index names no device"));
+    }
+    state.choice = Some(DeviceChoice::Index(index));
+    if state.context.as_ref().is_some_and(|context| context.device.index != index) {
+        state.retire_context();
+        state.failures = 0;
+    }
+    Ok(())
+}
+
+/// The context on the chosen device, made if this is the first call.
+pub fn context() -> Result<Arc<Context>> {
+    check_enabled()?;
+    let mut state = state()?;
+    if state.failures >= FAILURES_ALLOWED {
+        return Err(Error::no_device("the device has failed, and is left alone"));
+    }
+    if let Some(context) = &state.context {
+        return Ok(context.clone());
+    }
+    let device = state.chosen()?;
+    let made = watchdog::call(|| signals::preserving(|| Context::new(device).map(Arc::new)));
+    let context = made.map_err(|error| {
+        state.count(Some(&error));
+        Error::no_device(error.to_string())
+    })?;
+    STARTED.store(true, SeqCst);
+    Ok(state.context.insert(context).clone())
+}
+
+/// The context, if start-up has been paid for.
+pub fn started() -> Option<Arc<Context>> {
+    STARTED.load(SeqCst).then(|| state().ok()?.context.clone())?
+}
+
+/// Counts a call's outcome towards leaving the device alone.
+pub fn report(error: Option<&Error>) {
+    if let Ok(mut state) = state() {
+        state.count(error);
+    }
+}
+
+/// Releases everything. Calls in progress finish, and the next one starts afresh.
+pub fn terminate() {
+    if OWNER.load(SeqCst) != 0
+        && let Ok(mut state) = state()
+    {
+        STARTED.store(false, SeqCst);
+        state.retire_context();
+        *state = State::FRESH;
+    }
+}

@@ -1,0 +1,24 @@
+//! The OpenCL environment: devices, programs, queues and memory. The only user of `opencl3`.
+//!
+//! A driver may never return from a call, so all of them are made on the threads of
+//! [`watchdog`], where the caller can stop waiting.
+
+mod api;
+mod cache;
+mod context;
+mod device;
+pub mod env;
+mod lane;
+mod pool;
+mod profile;
+mod program;
+mod signals;
+pub mod watchdog;
+
+pub use api::{Argument, Buffer, Event, Queue};
+pub use context::Context;
+pub use device::{Device, DeviceKind};
+pub use lane::{Lane, Permit, Slot};
+pub use pool::Pooled;
+pub use profile::{Profile, Record};
+pub use program::{Kernel, Source};

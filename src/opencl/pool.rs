@@ -1,0 +1,90 @@
+//! A bounded pool of device buffers. Allocating one costs as much as running a kernel over it.
+
+use super::api::Buffer;
+use super::context::Context;
+use super::device::Device;
+use crate::error::{Result, lock};
+use std::collections::VecDeque;
+use std::ops::Deref;
+use std::sync::{Arc, Mutex};
+
+const MOST_BUFFERS: usize = 64;
+
+pub(super) struct Pool {
+    /// Idle buffers and their sizes, the longest unused first.
+    idle: Mutex<VecDeque<(usize, Buffer)>>,
+    most_bytes: usize,
+}
+
+impl Pool {
+    pub fn new(device: &Device) -> Self {
+        let most_bytes = match device.shares_memory {
+            true => 24 << 20,
+            false => (device.memory / 8).min(2 << 30),
+        };
+        Self { idle: Mutex::default(), most_bytes }
+    }
+
+    fn take(&self, bytes: usize) -> Option<(usize, Buffer)> {
+        let mut idle = lock(&self.idle);
+        let fitting = (0..idle.len()).filter(|&i| (bytes..=2 * bytes).contains(&idle[i].0));
+        let best = fitting.min_by_key(|&i| idle[i].0)?;
+        idle.remove(best)
+    }
+
+    fn put(&self, entry: (usize, Buffer)) {
+        if entry.0 > self.most_bytes {
+            return;
+        }
+        let mut evicted = Vec::new();
+        let mut idle = lock(&self.idle);
+        idle.push_back(entry);
+        while idle.len() > MOST_BUFFERS || idle.iter().map(|entry| entry.0).sum::<usize>() > self.most_bytes {
+            evicted.extend(idle.pop_front());
+        }
+    }
+}
+
+/// A buffer that goes back to the pool when dropped. Drop it only once the device is done with it.
+pub struct Pooled {
+    entry: Option<(usize, Buffer)>,
+    context: Arc<Context>,
+}
+
+impl Context {
+    /// A buffer of at least `bytes`, with any contents.
+    pub fn buffer(self: &Arc<Self>, bytes: usize) -> Result<Pooled> {
+        let bytes = bytes.max(1).next_multiple_of(4096);
+        let entry = match self.pool.take(bytes) {
+            Some(entry) => entry,
+            None => (bytes, self.raw.buffer(bytes, false)?),
+        };
+        Ok(Pooled { entry: Some(entry), context: self.clone() })
+    }
+}
+
+impl Pooled {
+    pub fn bytes(&self) -> usize {
+        self.entry.as_ref().map_or(0, |entry| entry.0)
+    }
+
+    pub fn context(&self) -> &Arc<Context> {
+        &self.context
+    }
+}
+
+impl Deref for Pooled {
+    type Target = Buffer;
+
+    fn deref(&self) -> &Buffer {
+        &self.entry.as_ref().expect("taken only on drop").1
+    }
+}
+
+impl Drop for Pooled {
+    fn drop(&mut self) {
+        if let Some(entry) = self.entry.take() {
+            self.context.pool.put(entry);
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Programs, built on first use, and their pools of kernels.
+
+use super::api::{Argument, Event, Queue, RawKernel, RawProgram};
+use super::context::Context;
+use super::{cache, signals};
+use crate::error::{Error, Kind, Result, lock};
+use once_cell::sync::OnceCell;
+use std::collections::HashMap;
+use std::ffi::{CStr, CString};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
+
+/// What a program is made from.
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// Stands for `texts`: programs with the same name have the same texts.
+    pub name: &'static str,
+    pub texts: Vec<&'static str>,
+    pub options: String,
+}
+
+type Entry = Arc<OnceCell<Result<Arc<Program>>>>;
+
+#[derive(Default)]
+pub(super) struct Programs(Mutex<HashMap<(&'static str, String), Entry>>);
+
+struct Program {
+    idle: Mutex<Vec<(&'static CStr, RawKernel)>>,
+    raw: RawProgram,
+    key: cache::Key,
+    unsaved: AtomicBool,
+}
+
+/// A kernel that no other thread holds. Dropping it puts it back in its pool.
+pub struct Kernel {
+    name: &'static CStr,
+    raw: Option<RawKernel>,
+    program: Arc<Program>,
+}
+
+impl Programs {
+    fn entry(&self, source: &Source) -> Entry {
+        lock(&self.0).entry((source.name, source.options.clone())).or_default().clone()
+    }
+}
+
+impl Context {
+    pub fn kernel(&self, source: &Source, name: &'static CStr) -> Result<Kernel> {
+        let program = self.program(source)?;
+        let idle = {
+            let mut idle = lock(&program.idle);
+            idle.iter().position(|entry| entry.0 == name).map(|i| idle.swap_remove(i).1)
+        };
+        let raw = idle.map_or_else(|| program.raw.kernel(name), Ok)?;
+        Ok(Kernel { name, raw: Some(raw), program })
+    }
+
+    /// Writes a newly compiled program to the disk cache. Call it after the first launches: some
+    /// drivers make machine code only then.
+    pub fn save(&self, source: &Source) {
+        if let Some(Ok(program)) = self.programs.entry(source).get()
+            && program.unsaved.swap(false, SeqCst)
+        {
+            cache::store(&program.key, || signals::preserving(|| program.raw.binary()));
+        }
+    }
+
+    /// Remembers the compiler's refusal, but not a failure that may pass.
+    fn program(&self, source: &Source) -> Result<Arc<Program>> {
+        let entry = self.programs.entry(source);
+        let built = entry.get_or_try_init(|| match signals::preserving(|| self.build(source)) {
+            Err(error) if error.kind != Kind::Unsupported => Err(error),
+            settled => Ok(settled.map(Arc::new)),
+        });
+        built?.clone()
+    }
+
+    fn build(&self, source: &Source) -> Result<Program> {
+        let device = &self.device;
+        let text = source.texts.join("\n");
+        // `-w`: PoCL prints warnings on the host's standard error.
+        let mut options = format!("-w -cl-std=CL1.2 {}", source.options);
+        if device.exact_division {
+            options += " -cl-fp32-correctly-rounded-divide-sqrt";
+        }
+        if !device.fp64 {
+            options += " -cl-single-precision-constant";
+        }
+        let key = cache::Key::new(source.name, &[&device.platform, &device.name, &device.version, &options, &text]);
+        let options = CString::new(options).map_err(|_| Error::failed("a NUL in build options"))?;
+        let finish = |raw: RawProgram| raw.build(device.id, &options).map(|()| raw);
+        let cached = cache::load(&key)
+            .and_then(|binary| self.raw.program_from_binary(device.id, &binary).and_then(finish).ok());
+        let unsaved = AtomicBool::new(cached.is_none());
+        let raw = match cached {
+            Some(raw) => raw,
+            None => finish(self.raw.program_from_source(&text)?)?,
+        };
+        Ok(Program { idle: Mutex::default(), raw, key, unsaved })
+    }
+}
+
+impl Kernel {
+    fn raw(&mut self) -> &mut RawKernel {
+        self.raw.as_mut().expect("taken only on drop")
+    }
+
+    pub fn set(&mut self, index: u32, argument: Argument<'_>) -> Result<()> {
+        self.raw().set(index, argument)
+    }
+
+    /// Enqueues `items` work-items in groups of `group`, which divides it.
+    pub fn launch(mut self, queue: &Queue, items: [usize; 2], group: [usize; 2]) -> Result<Event> {
+        queue.launch(self.raw(), items, group)
+    }
+}
+
+impl Drop for Kernel {
+    fn drop(&mut self) {
+        lock(&self.program.idle).extend(self.raw.take().map(|raw| (self.name, raw)));
+    }
+}

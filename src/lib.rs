@@ -13,4 +13,5 @@ mod log;
 pub mod magick;
 pub mod opencl;
 pub mod ops;
+mod panics;
 pub mod settings;

@@ -12,7 +12,7 @@ mod lane;
 mod pool;
 mod profile;
 mod program;
-mod signals;
+pub(crate) mod signals;
 pub mod watchdog;
 
 pub use api::{Argument, Buffer, Event, Queue};

@@ -2,8 +2,7 @@
 
 use super::signals;
 use crate::error::{Error, Kind, Result, lock};
-use crate::settings;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use crate::{panics, settings};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex};
@@ -53,9 +52,9 @@ pub fn supervise<T: Send + 'static>(
     let (reply, answer) = mpsc::channel();
     let shared = watch.clone();
     dispatch(Box::new(move |free| {
-        let outcome = catch_unwind(AssertUnwindSafe(|| task(&shared)));
+        let outcome = panics::catch(|| task(&shared));
         free();
-        let _ = reply.send(outcome.unwrap_or_else(|panic| Err(Error::from_panic(&*panic))));
+        let _ = reply.send(outcome);
     }))?;
     let timeout = settings::get().timeout;
     loop {

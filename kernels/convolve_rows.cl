@@ -1,0 +1,157 @@
+// Weighted sums on the CPU schedule. Follows vector.cl and convolve.cl.
+//
+// A worker walks down a block of columns, and keeps the rows that its taps reach in a ring, already
+// converted. A horizontal pass can be fused in front: it then makes the ring's rows. With alpha,
+// a second plane holds the alpha that weights each sample, so all lanes do the same arithmetic.
+
+#if CPU_SCHEDULE && !LONG_REACH
+
+// Samples in one step: enough independent sums to hide the adder's latency.
+#define CHUNK (4 * LANES)
+// Rows made from a chunk's columns while they are in the nearest cache. As in rows.rs.
+#define BATCH 8
+
+#define ROLE_COPY 0
+#define ROLE_PLAIN 1
+#define ROLE_WEIGHTED 2
+
+// Converted rows, and taps as distances within them.
+typedef struct {
+    __global real *values;
+    __global const int *offset;
+    __global const real *weight;
+    // Distances wrap at `size`, which is also the way to the second plane.
+    int size, count, centre;
+    real bias, plain_factor, weighted_factor;
+} Window;
+
+INLINE Window open_window(__global real *values, const int pitch, const int rows, __global int *offset, TAPS(taps)) {
+    for (int t = 0; t < taps_count; t++) offset[t] = taps_at[t].y * pitch + taps_at[t].x * CHANNELS;
+    const Window window = {values, offset, taps_weight, pitch * rows, taps_count,
+                           taps_box.s1 * pitch + taps_box.s0 * CHANNELS, taps_terms.s0, taps_terms.s1, taps_terms.s2};
+    return window;
+}
+
+INLINE __global const real *reach(const Window *window, const int start, const int distance) {
+    const int i = start + distance;
+    return window->values + (i >= window->size ? i - window->size : i);
+}
+
+#define FOR_VECTORS(v, count) _Pragma("unroll") for (int v = 0; v < (count); v++)
+
+// The sums, and with alpha the coverages, of the chunk at `start`. If `summed`, the window holds
+// the sums and coverages of an earlier pass rather than samples and alphas.
+INLINE void sum_chunk(const Window *window, const Format format, const bool summed, const int start, reals *sum,
+                      reals *coverage) {
+    FOR_VECTORS(v, 4) sum[v] = window->bias, coverage[v] = 0;
+    if (!format.weighted) {
+        for (int t = 0; t < window->count; t++) {
+            __global const real *from = reach(window, start, window->offset[t]);
+            const real weight = window->weight[t];
+            FOR_VECTORS(v, 4) sum[v] += weight * LOAD_REALS(from + v * LANES);
+        }
+        return;
+    }
+    FOR_VECTORS(part, 2) {
+        for (int t = 0; t < window->count; t++) {
+            __global const real *from = reach(window, start, window->offset[t]) + 2 * part * LANES;
+            const real weight = window->weight[t];
+            FOR_VECTORS(v, 2) {
+                const reals covered = LOAD_REALS(from + window->size + v * LANES) * weight;
+                coverage[2 * part + v] += covered;
+                sum[2 * part + v] += (summed ? (reals)weight : covered) * LOAD_REALS(from + v * LANES);
+            }
+        }
+    }
+}
+
+// Turns the sums of the chunk at `start` into values to store.
+INLINE void finish_chunk(const Window *window, const Format format, __global const real *roles, const int start,
+                         reals *sum, const reals *coverage, const bool divide) {
+    const bool copies = format.update != (1u << CHANNELS) - 1;
+    __global const real *centre = reach(window, start, window->centre);
+    FOR_VECTORS(v, 4) {
+        reals scale = window->plain_factor;
+        if (divide && format.weighted) {
+            const reals weighted = reciprocals(format, coverage[v]) * window->weighted_factor;
+            scale = LOAD_REALS(roles + v * LANES) == (reals)ROLE_WEIGHTED ? weighted : scale;
+        }
+        sum[v] *= scale;
+        if (copies) sum[v] = LOAD_REALS(roles + v * LANES) == (reals)ROLE_COPY ? LOAD_REALS(centre + v * LANES) : sum[v];
+    }
+}
+
+// `layout` is (pixels in a block, reals in a ring row, reals in the fused pass's line, reals for a
+// worker). There is no fused pass if its line is empty.
+__kernel void convolve_rows(SOURCE(src), TARGET(dst), const int2 rows, const Format format, const Border border,
+                            TAPS(fused), TAPS(taps), __global real *scratch, const int4 layout) {
+    const int block = layout.s0, pitch = layout.s1, line_length = layout.s2;
+    const int ring_rows = taps_box.s3 + BATCH - 1, planes = format.weighted ? 2 : 1;
+    __global real *roles = scratch + get_global_id(0) * layout.s3;
+    __global real *line_values = roles + pitch, *ring_values = line_values + planes * line_length;
+    __global int *offsets = (__global int *)(ring_values + planes * pitch * ring_rows);
+    const Window line = open_window(line_values, line_length, 1, offsets, fused_at, fused_weight, fused_count,
+                                    fused_box, fused_terms);
+    const Window ring = open_window(ring_values, pitch, ring_rows, offsets + fused_count, taps_at, taps_weight,
+                                    taps_count, taps_box, taps_terms);
+    for (int i = 0; i < pitch; i++) {
+        const int c = i % CHANNELS;
+        roles[i] = !HAS(format.update, c) ? ROLE_COPY : HAS(format.weighted, c) ? ROLE_WEIGHTED : ROLE_PLAIN;
+    }
+
+    // Workers share out the rows of all blocks, block by block.
+    const int height = rows.s1 - rows.s0;
+    const long all = (long)height * ((WIDTH(dst) + block - 1) / block);
+    const long last = all * (get_global_id(0) + 1) / get_global_size(0);
+    for (long next = all * get_global_id(0) / get_global_size(0); next < last;) {
+        const int x = (int)(next / height) * block, top = rows.s0 + (int)(next % height);
+        const int bottom = last - next < rows.s1 - top ? top + (int)(last - next) : rows.s1;
+        const int pixels = min(block, WIDTH(dst) - x), length = pixels * CHANNELS;
+        next += bottom - top;
+
+        int loaded = 0;
+        for (int y = top; y < bottom; y += BATCH) {
+            const int batch = min(BATCH, bottom - y);
+            for (; loaded < y - top + batch + taps_box.s3 - 1; loaded++) {
+                __global real *slot = ring.values + loaded % ring_rows * pitch;
+                const int row = top - taps_box.s1 + loaded;
+                // A second pass sees the fill colour itself beyond the image, not its sum.
+                const bool filled = (uint)row >= (uint)HEIGHT(src) &&
+                                    (border.y == EXTEND_FILL || (border.checker && (floor_div(row, HEIGHT(src)) & 1)));
+                const bool fusing = line_length && (CARRY || !filled);
+                const int4 box = fusing ? fused_box : taps_box;
+                const int count = pixels + box.s2 - 1;
+                __global real *values = fusing ? line.values : slot;
+                const int inside = fusing && !CARRY ? extend(border.y, row, HEIGHT(src)) : row;
+                widen_virtual(values, PASS(src), border, x - box.s0, inside, count);
+                if (format.weighted) spread_alpha(values + (fusing ? line.size : ring.size), values, format, count);
+                if (!fusing) continue;
+
+                for (int i = 0; i < length; i += CHUNK) {
+                    reals sum[4], coverage[4];
+                    sum_chunk(&line, format, false, i, sum, coverage);
+                    finish_chunk(&line, format, roles + i, i, sum, coverage, !CARRY);
+                    FOR_VECTORS(v, 4) {
+                        STORE_REALS(slot + i + v * LANES, CARRY ? sum[v] : widen(narrow(sum[v])));
+                        if (CARRY && format.weighted) STORE_REALS(slot + ring.size + i + v * LANES, coverage[v]);
+                    }
+                }
+                if (!CARRY && format.weighted) spread_alpha(slot + ring.size, slot, format, pixels);
+            }
+
+            for (int i = 0; i < length; i += CHUNK) {
+                int start = (y - top) % ring_rows * pitch + i;
+                for (int j = 0; j < batch; j++) {
+                    reals sum[4], coverage[4];
+                    sum_chunk(&ring, format, CARRY, start, sum, coverage);
+                    finish_chunk(&ring, format, roles + i, start, sum, coverage, true);
+                    __global sample *to = ROW(dst, y + j) + x * CHANNELS + i;
+                    FOR_VECTORS(v, 4) store_some(to + v * LANES, narrow(sum[v]), length - i - v * LANES);
+                    start += start + pitch >= ring.size ? pitch - ring.size : pitch;
+                }
+            }
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,187 @@
+//! Where an operation's inputs and output live.
+
+use crate::error::{Error, Result};
+use crate::image::Shape;
+use crate::limits::MAX_CHANNELS;
+use crate::opencl::{Context, Pooled};
+use std::ops::Range;
+use std::ptr::copy_nonoverlapping;
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub enum Pixels {
+    Host(HostPixels),
+    Device(Resident),
+}
+
+impl Pixels {
+    pub fn shape(&self) -> &Shape {
+        match self {
+            Self::Host(pixels) => &pixels.shape,
+            Self::Device(image) => &image.shape,
+        }
+    }
+}
+
+/// A whole image on the device, with packed rows.
+#[derive(Clone)]
+pub struct Resident {
+    pub shape: Shape,
+    pub buffer: Arc<Pooled>,
+}
+
+impl Resident {
+    /// An image with any contents. This calls the driver.
+    pub fn new(context: &Arc<Context>, shape: Shape) -> Result<Self> {
+        if shape.bytes() > context.device.largest_buffer {
+            return Err(Error::unsupported("the image is larger than the device's largest buffer"));
+        }
+        Ok(Self { shape, buffer: Arc::new(context.buffer(shape.bytes())?) })
+    }
+}
+
+/// Where the samples of one channel lie in the host's memory. Distances are in bytes.
+#[derive(Clone, Copy, Debug)]
+pub struct Track {
+    pub start: *mut u8,
+    pub step: usize,
+    pub stride: isize,
+}
+
+impl Track {
+    fn at(&self, x: usize, y: usize) -> *mut u8 {
+        self.start.wrapping_offset(y as isize * self.stride).wrapping_add(x * self.step)
+    }
+}
+
+/// An image in the host's memory, which someone else owns.
+#[derive(Clone, Copy, Debug)]
+pub struct HostPixels {
+    pub(super) shape: Shape,
+    tracks: [Track; MAX_CHANNELS],
+    /// Whether each row is one run of samples in the format's order.
+    interleaved: bool,
+    lendable: bool,
+}
+
+// SAFETY: the constructors' callers give the engine the memory for use on any thread.
+unsafe impl Send for HostPixels {}
+// SAFETY: threads that share one read it, or write disjoint pixels.
+unsafe impl Sync for HostPixels {}
+
+impl HostPixels {
+    /// Rows of interleaved samples, `stride` bytes apart.
+    ///
+    /// # Safety
+    /// As for [`Self::scattered`].
+    pub unsafe fn new(start: *mut u8, stride: isize, shape: Shape) -> Self {
+        let (step, bytes) = (shape.format.pixel_bytes(), shape.format.sample.bytes());
+        // SAFETY: as the caller promises.
+        unsafe { Self::scattered(shape, |c| Track { start: start.wrapping_add(c * bytes), step, stride }) }
+    }
+
+    /// Samples wherever `track` says, for each channel.
+    ///
+    /// # Safety
+    /// While this or a copy is used in a call, the samples stay valid and nobody else writes them.
+    /// Those of an output are writable, and nobody else reads them.
+    pub unsafe fn scattered(shape: Shape, track: impl Fn(usize) -> Track) -> Self {
+        let format = shape.format;
+        let tracks: [Track; MAX_CHANNELS] = std::array::from_fn(|c| track(c.min(format.channels - 1)));
+        let interleaved = tracks[..format.channels].iter().enumerate().all(|(c, track)| {
+            track.start == tracks[0].start.wrapping_add(c * format.sample.bytes())
+                && (track.step, track.stride) == (format.pixel_bytes(), tracks[0].stride)
+        });
+        Self { shape, tracks, interleaved, lendable: false }
+    }
+
+    /// Lets a CPU device work in this memory, with no copy.
+    ///
+    /// # Safety
+    /// If a call ends as `Abandoned`, the memory is never freed, and an output never used.
+    pub unsafe fn lendable(self) -> Self {
+        Self { lendable: true, ..self }
+    }
+
+    pub fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
+    /// The part within these columns and rows.
+    pub fn crop(mut self, columns: Range<usize>, rows: Range<usize>) -> Self {
+        assert!(columns.end <= self.shape.width && rows.end <= self.shape.height);
+        for track in &mut self.tracks {
+            track.start = track.at(columns.start, rows.start);
+        }
+        (self.shape.width, self.shape.height) = (columns.len(), rows.len());
+        self
+    }
+
+    /// Whether kernels can work on this memory as it lies.
+    pub(super) fn can_be_wrapped(&self) -> bool {
+        let Track { start, stride, .. } = self.tracks[0];
+        let aligned = (start as usize | stride as usize).is_multiple_of(self.shape.format.sample.bytes());
+        self.lendable && self.interleaved && stride > 0 && aligned
+    }
+
+    /// The start and length of the memory that holds these rows, and their stride. Only for
+    /// pixels that can be wrapped.
+    pub(super) fn span(&self, rows: &Range<usize>) -> (*mut u8, usize, usize) {
+        let stride = self.tracks[0].stride as usize;
+        (self.tracks[0].at(0, rows.start), (rows.len() - 1) * stride + self.shape.row_bytes(), stride)
+    }
+
+    /// The memory of an image without gaps.
+    pub(super) fn block(&self) -> Option<(*mut u8, usize)> {
+        let gapless = self.interleaved && self.tracks[0].stride == self.shape.row_bytes() as isize;
+        gapless.then_some((self.tracks[0].start, self.shape.bytes()))
+    }
+
+    /// Fills `packed` with the pixels from number `first` on, counted row by row.
+    pub(super) fn read(&self, first: usize, packed: &mut [u8]) {
+        // SAFETY: the slice is writable, and the constructor's caller vouched for the image.
+        unsafe { self.transfer::<false>(first, packed.as_mut_ptr(), packed.len()) }
+    }
+
+    /// The reverse of [`Self::read`].
+    pub(super) fn write(&self, first: usize, packed: &[u8]) {
+        // SAFETY: the slice is only read, and the constructor's caller vouched for the image.
+        unsafe { self.transfer::<true>(first, packed.as_ptr().cast_mut(), packed.len()) }
+    }
+
+    /// # Safety
+    /// `packed` points to `bytes` bytes outside the image, which are writable unless `WRITE`.
+    unsafe fn transfer<const WRITE: bool>(&self, first: usize, packed: *mut u8, bytes: usize) {
+        let Shape { width, format, .. } = self.shape;
+        let (size, sample) = (format.pixel_bytes(), format.sample.bytes());
+        let end = first + bytes / size;
+        assert!(end <= self.shape.pixels());
+        let copy = |image: *mut u8, packed: *mut u8, bytes: usize| {
+            let (from, to) = if WRITE { (packed, image) } else { (image, packed) };
+            // SAFETY: the loop below stays within the image and the packed bytes.
+            unsafe { copy_nonoverlapping(from, to, bytes) }
+        };
+        let gapless = self.block().is_some();
+        let mut pixel = first;
+        while pixel < end {
+            let (x, y) = (pixel % width, pixel / width);
+            let count = if gapless { end - pixel } else { (width - x).min(end - pixel) };
+            let run = packed.wrapping_add((pixel - first) * size);
+            pixel += count;
+            if self.interleaved {
+                copy(self.tracks[0].at(x, y), run, count * size);
+                continue;
+            }
+            for (c, track) in self.tracks[..format.channels].iter().enumerate() {
+                let (image, run) = (track.at(x, y), run.wrapping_add(c * sample));
+                let pairs = (0..count).map(|i| (image.wrapping_add(i * track.step), run.wrapping_add(i * size)));
+                // A constant length makes each copy one move.
+                match sample {
+                    1 => pairs.for_each(|(image, run)| copy(image, run, 1)),
+                    2 => pairs.for_each(|(image, run)| copy(image, run, 2)),
+                    _ => pairs.for_each(|(image, run)| copy(image, run, 4)),
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! Reaching the pixels of a host's image, through cache views so that threads do not collide.
+
+use super::Image;
+use super::abi::{self, Code};
+use crate::engine::{Gathered, HostPixels, Track};
+use crate::error::{Error, Result, decline_if};
+use crate::image::{Alpha, Format, Sample, Shape};
+use crate::limits::MAX_CHANNELS;
+use std::ffi::c_void;
+
+const MEMORY_CACHE: Code = Code::new("MemoryCache", 1, 4);
+const MAP_CACHE: Code = Code::new("MapCache", 2, 3);
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Access {
+    Read,
+    /// For pixels that will all be written.
+    Fill,
+    Update,
+}
+
+/// A rectangle of an image, which may lie outside it when it is only read.
+#[derive(Clone, Copy)]
+pub(super) struct Region {
+    pub x: isize,
+    pub y: isize,
+    pub shape: Shape,
+}
+
+impl From<Shape> for Region {
+    fn from(shape: Shape) -> Self {
+        Self { x: 0, y: 0, shape }
+    }
+}
+
+pub(super) struct View<'a> {
+    image: &'a Image,
+    raw: *mut c_void,
+    access: Access,
+}
+
+impl<'a> View<'a> {
+    pub fn new(image: &'a Image, access: Access) -> Result<Self> {
+        let (host, exception) = (image.host, image.exception());
+        // SAFETY: the signatures are the host's.
+        let raw: *mut c_void = unsafe {
+            match access {
+                Access::Read => call!(host, AcquireVirtualCacheView(image.raw(), exception) -> _),
+                _ => call!(host, AcquireAuthenticCacheView(image.raw(), exception) -> _),
+            }
+        };
+        decline_if(raw.is_null(), "the host is out of memory")?;
+        Ok(Self { image, raw, access })
+    }
+
+    /// Where each of the region's channels lies. A format with a sample between its colours and
+    /// its alpha has the palette index there.
+    fn tracks(&self, Region { x, y, shape }: Region) -> Result<Vec<Track>> {
+        let (image, host, view, exception) = (self.image, self.image.host, self.raw, self.image.exception());
+        let Shape { width, height, format } = shape;
+        // SAFETY: the signatures are the host's, which checks the rectangle.
+        let start: *mut u8 = unsafe {
+            match self.access {
+                Access::Read => call!(host, GetCacheViewVirtualPixels(view, x, y, width, height, exception) -> _),
+                Access::Fill => call!(host, QueueCacheViewAuthenticPixels(view, x, y, width, height, exception) -> _),
+                Access::Update => call!(host, GetCacheViewAuthenticPixels(view, x, y, width, height, exception) -> _),
+            }
+        };
+        decline_if(start.is_null(), "the host cannot provide the pixels")?;
+        let bytes = host.sample.bytes();
+        let track = |start: *mut u8, position: usize, samples: usize| Track {
+            start: start.wrapping_add(position * bytes),
+            step: samples * bytes,
+            stride: (width * samples * bytes) as isize,
+        };
+        let last = usize::from(format.alpha != Alpha::None);
+        if host.is7() {
+            let samples = image.get(abi::NUMBER_CHANNELS);
+            decline_if(format.channels > samples, "the image's channels have changed")?;
+            let index = format.colours + last..format.channels;
+            let positions = (0..format.colours).chain(index).chain(format.colours..format.colours + last);
+            return Ok(positions.map(|position| track(start, position, samples)).collect());
+        }
+        let mut tracks: Vec<Track> = (0..4).map(|position| track(start, position, 4)).collect();
+        if format.channels > 4 {
+            // SAFETY: the signatures are the host's.
+            let plane: *mut u8 = unsafe {
+                match self.access {
+                    Access::Read => call!(host, GetCacheViewVirtualIndexQueue(view) -> _),
+                    _ => call!(host, GetCacheViewAuthenticIndexQueue(view) -> _),
+                }
+            };
+            decline_if(plane.is_null(), "the host cannot provide the black channel")?;
+            tracks.insert(3, track(plane, 0, 1));
+        }
+        decline_if(format.channels != tracks.len(), "the image's channels have changed")?;
+        Ok(tracks)
+    }
+
+    /// # Safety
+    /// The result is used only until the view is dropped or asked again, and written only if the
+    /// view is not for reading.
+    pub unsafe fn pixels(&self, region: Region) -> Result<HostPixels> {
+        let tracks = self.tracks(region)?;
+        // SAFETY: the host gave these pixels for this region, for as long as the caller promises.
+        Ok(unsafe { HostPixels::scattered(region.shape, |c| tracks[c]) })
+    }
+
+    pub fn sync(&self) -> Result<()> {
+        // SAFETY: the signature is the host's.
+        let done = unsafe { call!(self.image.host, SyncCacheViewAuthenticPixels(self.raw, self.image.exception()) -> u32) };
+        decline_if(done == 0, "the host cannot store the pixels")
+    }
+}
+
+impl Drop for View<'_> {
+    fn drop(&mut self) {
+        // SAFETY: the view is ours.
+        let _ = (|| unsafe { Ok::<_, Error>(call!(self.image.host, DestroyCacheView(self.raw) -> usize)) })();
+    }
+}
+
+impl Image {
+    /// Declines unless the host can hand out the whole image without copying it into memory.
+    pub(super) fn require_addressable(&self) -> Result<()> {
+        // SAFETY: the signature is the host's.
+        let cache = unsafe { call!(self.host, GetImagePixelCacheType(self.raw()) -> u32) };
+        let addressable = cache == MEMORY_CACHE.on(self.host) || cache == MAP_CACHE.on(self.host);
+        decline_if(!addressable, "the pixel cache is on disk, or empty")
+    }
+
+    /// The samples of one pixel, inside the image or not.
+    pub(super) fn virtual_pixel(&self, x: isize, y: isize, format: &Format) -> Result<[f32; MAX_CHANNELS]> {
+        let view = View::new(self, Access::Read)?;
+        let tracks = view.tracks(Region { x, y, shape: Shape::new(1, 1, *format)? })?;
+        let mut pixel = [0.0; MAX_CHANNELS];
+        for (value, Track { start, .. }) in pixel.iter_mut().zip(tracks) {
+            // SAFETY: each track starts at a sample of the host's type, and the view is alive.
+            *value = unsafe {
+                match self.host.sample {
+                    Sample::U8 => start.read().into(),
+                    Sample::U16 => start.cast::<u16>().read().into(),
+                    Sample::F32 => start.cast::<f32>().read(),
+                }
+            };
+        }
+        Ok(pixel)
+    }
+
+    /// Writes a finished result into the image, with its top left corner at `(x, y)`. Images that
+    /// shared the pixels keep the old ones.
+    pub fn commit(&self, result: &Gathered, (x, y): (usize, usize)) -> Result<()> {
+        let (shape, view) = (*result.shape(), View::new(self, Access::Update)?);
+        let rows = |y: usize, height| Region { x: x as isize, y: y as isize, shape: Shape { height, ..shape } };
+        // The first access unshares the pixels, which may move them to disk.
+        view.tracks(rows(y, 1))?;
+        if self.require_addressable().is_ok() {
+            let whole = Shape { width: self.get(abi::COLUMNS), height: self.get(abi::ROWS), ..shape };
+            // SAFETY: used at once, through a view for writing.
+            let pixels = unsafe { view.pixels(whole.into())? };
+            result.commit(0, &pixels.crop(x..x + shape.width, y..y + shape.height));
+            return view.sync();
+        }
+        for row in 0..shape.height {
+            // SAFETY: as above.
+            result.commit(row, &unsafe { view.pixels(rows(y + row, 1))? });
+            view.sync()?;
+        }
+        Ok(())
+    }
+}

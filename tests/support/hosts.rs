@@ -1,0 +1,140 @@
+//! The ImageMagick installations that `scripts/find-hosts` listed, and the images to run them on.
+
+use magick_accel::magick::Version;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::sync::{LazyLock, OnceLock};
+
+/// Each input, and the arguments that make it.
+const INPUTS: [(&str, &str); 11] = [
+    ("rgb.pam", "-seed 7 -size 331x277 plasma:fractal -alpha off -clamp -depth 16"),
+    ("opaque.pam", "rgb.pam -alpha opaque -depth 16"),
+    ("rgba.pam", "rgb.pam ( -size 331x277 radial-gradient:white-black ) -alpha off -compose CopyOpacity -composite -depth 16"),
+    ("gray.pam", "rgb.pam -colorspace Gray -depth 16"),
+    ("graya.pam", "rgba.pam -colorspace Gray -depth 16"),
+    ("logo.pam", "-size 96x64 xc:rgba(0,255,0,0) ( -size 40x24 xc:red ) -geometry +28+20 -compose Copy -composite -depth 16"),
+    ("noise.pam", "-seed 3 opaque.pam -channel RGBA +noise Random -level 20%,80% -clamp -depth 8"),
+    ("cmyk.miff", "rgb.pam -colorspace CMYK -depth 16"),
+    ("cmyka.miff", "rgba.pam -colorspace CMYK -depth 16"),
+    ("palette.miff", "rgb.pam -colors 64 -depth 16"),
+    ("palettea.miff", "rgba.pam -colors 64 -depth 16"),
+];
+
+pub struct Host {
+    pub name: String,
+    pub version: Version,
+    pub hdri: bool,
+    pub openmp: bool,
+    folder: PathBuf,
+    inputs: OnceLock<PathBuf>,
+}
+
+/// The repository. Tests run in it.
+pub fn root() -> PathBuf {
+    std::env::current_dir().unwrap()
+}
+
+/// A file that `cargo build --release --workspace` made.
+pub fn built(name: &str) -> PathBuf {
+    let path = std::env::current_exe().unwrap().parent().unwrap().with_file_name(name);
+    assert!(path.exists(), "{} is missing: run `make test`", path.display());
+    path
+}
+
+/// Every host in `build/hosts`, or in the folder that `TEST_HOSTS` names.
+pub fn hosts() -> &'static [Host] {
+    static HOSTS: LazyLock<Vec<Host>> = LazyLock::new(|| {
+        let folder = root().join(std::env::var_os("TEST_HOSTS").unwrap_or("build/hosts".into()));
+        let entries = std::fs::read_dir(folder).expect("no hosts: run `make test`");
+        let mut hosts: Vec<Host> = entries.map(|entry| Host::new(entry.unwrap().path())).collect();
+        hosts.sort_by(|a, b| a.name.cmp(&b.name));
+        for major in [6, 7] {
+            assert!(hosts.iter().any(|host| host.version.0 == major), "no ImageMagick {major}: run `make test`");
+        }
+        hosts
+    });
+    &HOSTS
+}
+
+/// Runs a command that must succeed.
+pub fn succeed(command: &mut Command) -> Output {
+    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    assert!(output.status.success(), "{command:?}: {}\n{}", output.status, String::from_utf8_lossy(&output.stderr));
+    output
+}
+
+/// Splits arguments as a shell would, with no expansion.
+pub fn words(arguments: &str) -> Vec<String> {
+    shlex::split(arguments).unwrap()
+}
+
+/// Makes a command use the device whenever it can, and say so.
+pub fn logging(command: &mut Command) -> &mut Command {
+    command.env("MAGICK_ACCEL", "always").env("MAGICK_ACCEL_LOG", "1")
+}
+
+impl Host {
+    fn new(folder: PathBuf) -> Self {
+        let output = succeed(Command::new(Self::program(&folder)).arg("-version"));
+        let text = String::from_utf8(output.stdout).unwrap();
+        Self {
+            name: folder.file_name().unwrap().to_string_lossy().into(),
+            version: Version::parse(text.strip_prefix("Version: ").unwrap()).unwrap(),
+            hdri: text.contains("HDRI"),
+            openmp: text.contains("OpenMP"),
+            folder,
+            inputs: OnceLock::new(),
+        }
+    }
+
+    /// ImageMagick picks its behaviour from the name that it is run by, so follow the link.
+    fn program(folder: &Path) -> PathBuf {
+        let link = folder.join("magick");
+        link.read_link().map_or(link, |target| folder.join(target))
+    }
+
+    pub fn path(&self) -> PathBuf {
+        Self::program(&self.folder)
+    }
+
+    pub fn is7(&self) -> bool {
+        self.version.0 == 7
+    }
+
+    /// The compiler's `cflags` or `libs` for a program that uses this host's MagickCore.
+    pub fn flags(&self, which: &str) -> Vec<String> {
+        words(&std::fs::read_to_string(self.folder.join(which)).unwrap())
+    }
+
+    /// The folder that holds the input images.
+    pub fn inputs(&self) -> &Path {
+        self.inputs.get_or_init(|| {
+            let recipe = xxhash_rust::xxh3::xxh3_64(format!("{INPUTS:?} {:?}", self.version).as_bytes());
+            let folder = self.folder.join(format!("inputs-{recipe:x}"));
+            if !folder.exists() {
+                let draft = tempfile::tempdir_in(&self.folder).unwrap();
+                for (name, arguments) in INPUTS {
+                    succeed(Command::new(self.path()).current_dir(&draft).args(words(arguments)).arg(name));
+                }
+                // Another test process may have been quicker.
+                let _ = std::fs::rename(&draft, &folder);
+            }
+            folder
+        })
+    }
+
+    /// The host's convert command without us, among the input images.
+    pub fn plain(&self) -> Command {
+        let mut command = Command::new(self.path());
+        // Idle OpenMP threads would spin, and starve the tests that run beside this one.
+        command.current_dir(self.inputs()).env("OMP_WAIT_POLICY", "passive");
+        command
+    }
+
+    /// The same with the preload library, [`logging`].
+    pub fn preloaded(&self) -> Command {
+        let mut command = self.plain();
+        logging(&mut command).env("LD_PRELOAD", built("libmagick_accel_preload.so"));
+        command
+    }
+}

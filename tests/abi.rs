@@ -18,8 +18,14 @@ fn sources(folder: &Path) -> String {
 /// The name and numbers of each call of `constructor`.
 fn calls<'a>(text: &'a str, constructor: &str) -> Vec<(&'a str, Vec<String>)> {
     let parse = |rest: &'a str| {
-        let (name, rest) = rest.trim_start().strip_prefix('"').expect("a literal name").split_once('"').unwrap();
-        let numbers = rest.split(')').next().unwrap().split([',', '[', ']']).map(|number| number.trim().replace('_', ""));
+        let (name, rest) =
+            rest.trim_start().strip_prefix('"').expect("a literal name").split_once('"').unwrap();
+        let numbers = rest
+            .split(')')
+            .next()
+            .unwrap()
+            .split([',', '[', ']'])
+            .map(|number| number.trim().replace('_', ""));
         (name, numbers.filter(|number| !number.is_empty()).collect())
     };
     text.split(constructor).skip(1).map(parse).collect()
@@ -36,8 +42,10 @@ fn numbers_match_the_headers() {
         for &(column, depth, hdri) in builds {
             let folder = if host.is7() { "MagickCore" } else { "magick" };
             let mut program = format!("#include <stddef.h>\n#include <{folder}/MagickCore.h>\n");
-            let fields = fields.iter().map(|(name, numbers)| (format!("offsetof(Image, {name})"), &numbers[column]));
-            let codes = codes.iter().map(|(name, numbers)| (name.to_string(), &numbers[usize::from(host.is7())]));
+            let fields =
+                fields.iter().map(|(name, numbers)| (format!("offsetof(Image, {name})"), &numbers[column]));
+            let codes =
+                codes.iter().map(|(name, numbers)| (name.to_string(), &numbers[usize::from(host.is7())]));
             for (expression, value) in fields.chain(codes).filter(|fact| fact.1 != "ABSENT") {
                 writeln!(program, "_Static_assert(({expression}) == {value}, \"{}\");", host.name).unwrap();
             }
@@ -46,7 +54,10 @@ fn numbers_match_the_headers() {
             let mut compile = Command::new("cc");
             compile.args(["-fsyntax-only", "-w"]).args(host.flags("cflags")).arg(file.path());
             if !host.is7() {
-                compile.args([format!("-DMAGICKCORE_QUANTUM_DEPTH={depth}"), format!("-DMAGICKCORE_HDRI_ENABLE={hdri}")]);
+                compile.args([
+                    format!("-DMAGICKCORE_QUANTUM_DEPTH={depth}"),
+                    format!("-DMAGICKCORE_HDRI_ENABLE={hdri}"),
+                ]);
             }
             succeed(&mut compile);
         }

@@ -25,5 +25,11 @@ macro_rules! interpose {
     )*};
 }
 
+mod blurs;
 mod call;
+mod colour;
+mod composite;
 mod convolve;
+mod denoise;
+mod noise;
+mod resize;

@@ -82,7 +82,16 @@ impl<'a> Band<'a> {
         sources: Vec<Surface>,
         target: Surface,
     ) -> Self {
-        Self { rows, sources, target, job, queue, resources, scratch_taken: Cell::new(0), tables: PhantomData }
+        Self {
+            rows,
+            sources,
+            target,
+            job,
+            queue,
+            resources,
+            scratch_taken: Cell::new(0),
+            tables: PhantomData,
+        }
     }
 
     pub fn device(&self) -> &Device {

@@ -13,7 +13,9 @@ pub(super) fn run(job: &Job, queue: &Queue, resources: &Resources, watch: &Watch
     let open = |rows: &Range<usize>| {
         let inputs = job.inputs.iter().enumerate();
         let sources = inputs
-            .map(|(i, input)| Ok(wrap(job, resources, input, &job.operation.source_rows(i, rows.clone()), false)?.0))
+            .map(|(i, input)| {
+                Ok(wrap(job, resources, input, &job.operation.source_rows(i, rows.clone()), false)?.0)
+            })
             .collect::<Result<_>>()?;
         let (target, bytes) = wrap(job, resources, &job.output, rows, true)?;
         Ok::<_, Error>((Band::new(job, queue, resources, rows.clone(), sources, target), bytes))

@@ -5,8 +5,8 @@ use super::{Band, Memory, Operation, Pixels, copy, direct, staged};
 use crate::error::{Error, Kind, Result};
 use crate::opencl::watchdog::Watch;
 use crate::opencl::{Context, Permit, Queue, Source, signals};
-use crate::settings::{Precision, Schedule};
 use crate::panics;
+use crate::settings::{Precision, Schedule};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, RwLock};
 

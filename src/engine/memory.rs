@@ -174,7 +174,8 @@ impl HostPixels {
             }
             for (c, track) in self.tracks[..format.channels].iter().enumerate() {
                 let (image, run) = (track.at(x, y), run.wrapping_add(c * sample));
-                let pairs = (0..count).map(|i| (image.wrapping_add(i * track.step), run.wrapping_add(i * size)));
+                let pairs =
+                    (0..count).map(|i| (image.wrapping_add(i * track.step), run.wrapping_add(i * size)));
                 // A constant length makes each copy one move.
                 match sample {
                     1 => pairs.for_each(|(image, run)| copy(image, run, 1)),

@@ -124,7 +124,10 @@ impl Job {
         let overlapping = shape.height.div_ceil(up.max(down).div_ceil(STAGED_BAND_BYTES).max(1));
         let most = overlapping.max(least).min(self.most_band_rows());
         let scratch = |rows| self.scratch_bytes(rows);
-        slabs.into_iter().map(|slab| cut(slab, least, most, (self.scratch_aim(), scratch_limit), scratch)).collect()
+        slabs
+            .into_iter()
+            .map(|slab| cut(slab, least, most, (self.scratch_aim(), scratch_limit), scratch))
+            .collect()
     }
 }
 

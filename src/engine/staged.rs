@@ -54,8 +54,10 @@ pub(super) fn run(job: &Job, lane: &mut Lane, resources: &Resources, watch: &Wat
             Pixels::Host(output) => std::thread::scope(|scope| {
                 let (sender, finished) = mpsc::channel();
                 let drain = || downloads.drain(&target, output, finished, watch);
-                let thread = std::thread::Builder::new().name("magick-accel-io".into()).spawn_scoped(scope, drain);
-                let thread = thread.map_err(|error| Error::failed(format!("cannot start a thread: {error}")))?;
+                let thread =
+                    std::thread::Builder::new().name("magick-accel-io".into()).spawn_scoped(scope, drain);
+                let thread =
+                    thread.map_err(|error| Error::failed(format!("cannot start a thread: {error}")))?;
                 let produced = produce(&|rows| {
                     // If the other thread has gone, joining it tells why.
                     let _ = sender.send((rows, compute.marker()?));
@@ -169,14 +171,22 @@ impl<'a> Ring<'a> {
         loop {
             while self.flights.len() < SLOTS {
                 if ready.is_empty() {
-                    let next = if self.flights.is_empty() { finished.recv().ok() } else { finished.try_recv().ok() };
+                    let next =
+                        if self.flights.is_empty() { finished.recv().ok() } else { finished.try_recv().ok() };
                     let Some((rows, computed)) = next else { break };
                     self.queue.after(&computed)?;
                     ready = rows.start * width..rows.end * width;
                 }
                 self.send(output, &mut ready, |queue, first, slot| {
                     // SAFETY: the slot outlives the lane's commands, and is next used after landing.
-                    unsafe { queue.read(&target.memory, offset(target, first, output), slot.as_mut_ptr(), slot.len()) }
+                    unsafe {
+                        queue.read(
+                            &target.memory,
+                            offset(target, first, output),
+                            slot.as_mut_ptr(),
+                            slot.len(),
+                        )
+                    }
                 })?;
             }
             let Some(Flight { slot, pixels, .. }) = self.land()? else { return Ok(()) };
@@ -211,7 +221,9 @@ impl<'a> Uploads<'a> {
                 self.ring.send(image, waiting, |queue, first, slot| {
                     job.borrowing(|| copy::read(image, first, slot, job.threads))?;
                     // SAFETY: the slot outlives the lane's commands, and is next used after landing.
-                    unsafe { queue.write(&source.memory, offset(source, first, image), slot.as_ptr(), slot.len()) }
+                    unsafe {
+                        queue.write(&source.memory, offset(source, first, image), slot.as_ptr(), slot.len())
+                    }
                 })?;
                 sent = true;
                 self.watch.beat()?;

@@ -64,7 +64,9 @@ impl Image {
         order.pop_if(|last| *last == INDEX_CHANNEL.on(host));
         let alpha = order.last() == Some(&ALPHA_CHANNEL.on(host));
         let colours = &order[..order.len() - usize::from(alpha)];
-        if !matches!(colours.len(), 1 | 3 | 4) || colours != &[0, 1, 2, BLACK_CHANNEL.on(host)][..colours.len()] {
+        if !matches!(colours.len(), 1 | 3 | 4)
+            || colours != &[0, 1, 2, BLACK_CHANNEL.on(host)][..colours.len()]
+        {
             return Err(unusual());
         }
         let alpha_trait = self.get(abi::ALPHA_TRAIT);

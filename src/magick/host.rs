@@ -20,7 +20,8 @@ impl Version {
     }
 
     pub fn is_supported(self) -> bool {
-        (Self(6, 9, 10, 0)..Self(6, 10, 0, 0)).contains(&self) || (Self(7, 0, 10, 0)..Self(7, 2, 0, 0)).contains(&self)
+        (Self(6, 9, 10, 0)..Self(6, 10, 0, 0)).contains(&self)
+            || (Self(7, 0, 10, 0)..Self(7, 2, 0, 0)).contains(&self)
     }
 }
 
@@ -44,11 +45,12 @@ impl Host {
         decline_if(!cfg!(target_arch = "x86_64"), "only x86-64 hosts are supported")?;
         let text = |text: *const c_char| {
             // SAFETY: these functions of the host return static C strings.
-            (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy()).unwrap_or_default()
+            if text.is_null() { "".into() } else { unsafe { CStr::from_ptr(text) }.to_string_lossy() }
         };
         let (mut number, mut depth) = (0usize, 0usize);
         // SAFETY: GraphicsMagick's `GetMagickVersion` has the same signature, and fails the check.
-        let version = Version::parse(&text(unsafe { call!(library, GetMagickVersion(&raw mut number) -> _) }));
+        let version =
+            Version::parse(&text(unsafe { call!(library, GetMagickVersion(&raw mut number) -> _) }));
         let version = version.filter(|version| version.is_supported());
         let version = version.ok_or(Error::unsupported("this version of ImageMagick is not supported"))?;
         // SAFETY: the signatures are those of every supported version.
@@ -97,7 +99,8 @@ impl Host {
         }
         let find = || {
             // In order of offset: the signature of ImageMagick 7 lies beyond the end of 6's image.
-            let mut hosts: Vec<_> = Self::known().map(|host| (abi::IMAGE_SIGNATURE.offset(host), host)).collect();
+            let mut hosts: Vec<_> =
+                Self::known().map(|host| (abi::IMAGE_SIGNATURE.offset(host), host)).collect();
             hosts.sort_by_key(|entry| entry.0);
             // SAFETY: as the caller promises.
             let signed = |offset| unsafe { image.byte_add(offset).cast::<usize>().read() == abi::SIGNATURE };
@@ -158,7 +161,9 @@ mod tests {
         assert_eq!(Version::parse("ImageMagick 7.1.2-27 Q16-HDRI x86_64"), Some(Version(7, 1, 2, 27)));
         assert!(supported("ImageMagick 6.9.11-60 Q16 x86_64 2021-01-25"));
         assert!(supported("ImageMagick 7.1.1-44 (Beta) Q8"));
-        for other in ["ImageMagick 6.9.9-40", "ImageMagick 7.0.9-27", "ImageMagick 8.0.0-0", "GraphicsMagick 1.3.40"] {
+        for other in
+            ["ImageMagick 6.9.9-40", "ImageMagick 7.0.9-27", "ImageMagick 8.0.0-0", "GraphicsMagick 1.3.40"]
+        {
             assert!(!supported(other), "{other}");
         }
     }

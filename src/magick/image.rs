@@ -44,7 +44,8 @@ impl Image {
     /// # Safety
     /// `exception` is null, or points to at least as many bytes as an `ExceptionInfo` has.
     pub unsafe fn check_exception(&self, exception: *const c_void) -> Result<()> {
-        let signature = exception.wrapping_byte_add(EXCEPTION_SIGNATURE.on(self.host) as usize).cast::<usize>();
+        let signature =
+            exception.wrapping_byte_add(EXCEPTION_SIGNATURE.on(self.host) as usize).cast::<usize>();
         // SAFETY: as the caller promises.
         if exception.is_null() || unsafe { signature.read_unaligned() } != abi::SIGNATURE {
             return Err(Error::invalid("exception is not an ExceptionInfo"));
@@ -96,7 +97,9 @@ impl Image {
     /// Whether a `-define` is set to what the host takes for true.
     pub fn artifact_is_true(&self, name: &CStr) -> Result<bool> {
         let value = self.artifact(name)?.unwrap_or_default();
-        Ok(["true", "on", "yes", "1"].iter().any(|word| value.as_bytes().eq_ignore_ascii_case(word.as_bytes())))
+        Ok(["true", "on", "yes", "1"]
+            .iter()
+            .any(|word| value.as_bytes().eq_ignore_ascii_case(word.as_bytes())))
     }
 
     /// The number at the start of `text` as the host reads it, and the rest.
@@ -112,7 +115,9 @@ impl Image {
     /// A detached clone. With a size its pixels are undefined; with `(0, 0)` it shares ours.
     pub fn detached(&self, (width, height): (usize, usize)) -> Result<Owned> {
         // SAFETY: the signature is the host's.
-        let raw = unsafe { call!(self.host, CloneImage(self.raw, width, height, 1u32, self.exception()) -> *mut c_void) };
+        let raw = unsafe {
+            call!(self.host, CloneImage(self.raw, width, height, 1u32, self.exception()) -> *mut c_void)
+        };
         decline_if(raw.is_null(), "the host cannot make an image")?;
         Ok(Owned(Self { raw, ..self.clone() }))
     }
@@ -121,7 +126,8 @@ impl Image {
     pub fn make_direct(&self) -> Result<()> {
         let class = abi::DIRECT_CLASS.on(self.host);
         // SAFETY: the signature is the host's.
-        let done = unsafe { call!(self.host, SetImageStorageClass(self.raw, class, self.exception()) -> u32) };
+        let done =
+            unsafe { call!(self.host, SetImageStorageClass(self.raw, class, self.exception()) -> u32) };
         decline_if(done == 0, "the host cannot allocate the pixels")
     }
 
@@ -130,14 +136,18 @@ impl Image {
         type Monitor = unsafe extern "C" fn(*const c_char, i64, u64, usize) -> u32;
         let through_host = || {
             // SAFETY: the signature is the host's.
-            Ok::<_, Error>(unsafe { call!(self.host, SetImageProgress(self.raw, tag.as_ptr(), done, all) -> u32) })
+            Ok::<_, Error>(unsafe {
+                call!(self.host, SetImageProgress(self.raw, tag.as_ptr(), done, all) -> u32)
+            })
         };
         // SAFETY: older hosts have that function inline. The fields are a C string and a monitor or null.
         let directly = |_| unsafe {
             let file = CStr::from_ptr(self.address(abi::FILENAME).cast());
             let text = [tag.to_bytes(), b"/", file.to_bytes_with_nul()].concat();
             let monitor: Option<Monitor> = std::mem::transmute(self.get(abi::PROGRESS_MONITOR));
-            monitor.map_or(1, |monitor| monitor(text.as_ptr().cast(), done as i64, all as u64, self.get(abi::CLIENT_DATA)))
+            monitor.map_or(1, |monitor| {
+                monitor(text.as_ptr().cast(), done as i64, all as u64, self.get(abi::CLIENT_DATA))
+            })
         };
         through_host().unwrap_or_else(directly) != 0
     }

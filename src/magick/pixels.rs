@@ -61,9 +61,15 @@ impl<'a> View<'a> {
         // SAFETY: the signatures are the host's, which checks the rectangle.
         let start: *mut u8 = unsafe {
             match self.access {
-                Access::Read => call!(host, GetCacheViewVirtualPixels(view, x, y, width, height, exception) -> _),
-                Access::Fill => call!(host, QueueCacheViewAuthenticPixels(view, x, y, width, height, exception) -> _),
-                Access::Update => call!(host, GetCacheViewAuthenticPixels(view, x, y, width, height, exception) -> _),
+                Access::Read => {
+                    call!(host, GetCacheViewVirtualPixels(view, x, y, width, height, exception) -> _)
+                }
+                Access::Fill => {
+                    call!(host, QueueCacheViewAuthenticPixels(view, x, y, width, height, exception) -> _)
+                }
+                Access::Update => {
+                    call!(host, GetCacheViewAuthenticPixels(view, x, y, width, height, exception) -> _)
+                }
             }
         };
         decline_if(start.is_null(), "the host cannot provide the pixels")?;
@@ -108,7 +114,9 @@ impl<'a> View<'a> {
 
     pub fn sync(&self) -> Result<()> {
         // SAFETY: the signature is the host's.
-        let done = unsafe { call!(self.image.host, SyncCacheViewAuthenticPixels(self.raw, self.image.exception()) -> u32) };
+        let done = unsafe {
+            call!(self.image.host, SyncCacheViewAuthenticPixels(self.raw, self.image.exception()) -> u32)
+        };
         decline_if(done == 0, "the host cannot store the pixels")
     }
 }
@@ -127,6 +135,18 @@ impl Image {
         let cache = unsafe { call!(self.host, GetImagePixelCacheType(self.raw()) -> u32) };
         let addressable = cache == MEMORY_CACHE.on(self.host) || cache == MAP_CACHE.on(self.host);
         decline_if(!addressable, "the pixel cache is on disk, or empty")
+    }
+
+    /// The type that a clone which shares our pixels has, once it is DirectClass and has been
+    /// written. Releases and distributions differ, so this tries it on one pixel.
+    pub fn type_after_writing(&self) -> Result<u32> {
+        let pixel = self.detached((1, 1))?;
+        let region = Region::from(pixel.shape(0)?);
+        View::new(&pixel, Access::Fill)?.tracks(region)?;
+        pixel.set(abi::TYPE, self.get(abi::TYPE));
+        pixel.make_direct()?;
+        View::new(&pixel, Access::Fill)?.tracks(region)?;
+        Ok(pixel.get(abi::TYPE))
     }
 
     /// The samples of one pixel, inside the image or not.
@@ -151,7 +171,8 @@ impl Image {
     /// shared the pixels keep the old ones.
     pub fn commit(&self, result: &Gathered, (x, y): (usize, usize)) -> Result<()> {
         let (shape, view) = (*result.shape(), View::new(self, Access::Update)?);
-        let rows = |y: usize, height| Region { x: x as isize, y: y as isize, shape: Shape { height, ..shape } };
+        let rows =
+            |y: usize, height| Region { x: x as isize, y: y as isize, shape: Shape { height, ..shape } };
         // The first access unshares the pixels, which may move them to disk.
         view.tracks(rows(y, 1))?;
         if self.require_addressable().is_ok() {

@@ -64,7 +64,8 @@ pub unsafe fn attempt<T>(
         // SAFETY: as the caller promises.
         let image = unsafe { Image::new(image)? };
         let (selection, precision) = (abi::DEFAULT_CHANNELS.on(image.host), settings::get().precision);
-        let mut request = Request { image, selection, policy, precision, tag: c"Accelerate/Image", report: None };
+        let mut request =
+            Request { image, selection, policy, precision, tag: c"Accelerate/Image", report: None };
         Ok((operation(&mut request)?, request.report))
     });
     match &outcome {
@@ -136,8 +137,10 @@ impl Request {
     fn admit(&self, operation: &dyn Operation, inputs: &[Input<'_>]) -> Result<Arc<Context>> {
         inputs.iter().try_for_each(|input| input.image.require_addressable())?;
         if self.policy == Policy::WhereItPays && settings::get().mode == Mode::Auto {
-            let bytes = |input: &Input<'_>| input.columns.len() * input.rows.len() * input.shape.format.pixel_bytes();
-            let rival = Rival { threads: self.image.host.threads()?, input_bytes: inputs.iter().map(bytes).sum() };
+            let bytes =
+                |input: &Input<'_>| input.columns.len() * input.rows.len() * input.shape.format.pixel_bytes();
+            let rival =
+                Rival { threads: self.image.host.threads()?, input_bytes: inputs.iter().map(bytes).sum() };
             cost::weigh(operation, rival)?;
         }
         env::context()
@@ -149,7 +152,8 @@ impl Request {
         inputs: &[Input<'_>],
         run: impl FnOnce(Vec<Pixels>, Options<'_>) -> Result<(T, Report)>,
     ) -> Result<T> {
-        let views = inputs.iter().map(|input| View::new(input.image, Access::Read)).collect::<Result<Vec<_>>>()?;
+        let views =
+            inputs.iter().map(|input| View::new(input.image, Access::Read)).collect::<Result<Vec<_>>>()?;
         let lend = |(input, view): (&Input<'_>, &View<'_>)| {
             // SAFETY: only read, while the view lives. If the call is abandoned, a clone leaks below.
             let whole = unsafe { view.pixels(input.shape.into())?.lendable() };
@@ -158,7 +162,10 @@ impl Request {
         let sources = inputs.iter().zip(&views).map(lend).collect::<Result<_>>()?;
         let monitor: Monitor<'_> = &|done, all| self.image.report_progress(self.tag, done, all);
         let monitor = (self.image.get(abi::PROGRESS_MONITOR) != 0).then_some(monitor);
-        let outcome = run(sources, Options { precision: self.precision, threads: self.image.host.thread_limit()?, monitor });
+        let outcome = run(
+            sources,
+            Options { precision: self.precision, threads: self.image.host.thread_limit()?, monitor },
+        );
         if outcome.as_ref().is_err_and(|error| error.kind == Kind::Abandoned) {
             for input in inputs {
                 let _ = input.image.detached((0, 0)).map(Owned::into_raw);

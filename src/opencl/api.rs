@@ -143,9 +143,8 @@ impl Queue {
     pub(super) fn launch(&self, kernel: &RawKernel, items: [usize; 2], group: [usize; 2]) -> Result<Event> {
         let (items, group) = (items.as_ptr(), group.as_ptr());
         // SAFETY: both arrays hold two sizes. The kernels are ours, and keep within their buffers.
-        let event = unsafe {
-            queue::enqueue_nd_range_kernel(self.0, kernel.0, 2, null(), items, group, 0, null())
-        };
+        let event =
+            unsafe { queue::enqueue_nd_range_kernel(self.0, kernel.0, 2, null(), items, group, 0, null()) };
         check("clEnqueueNDRangeKernel", event).map(Event)
     }
 
@@ -153,9 +152,8 @@ impl Queue {
     /// `bytes` at `from` must stay valid and unchanged until the event completes.
     pub unsafe fn write(&self, to: &Buffer, offset: usize, from: *const u8, bytes: usize) -> Result<Event> {
         // SAFETY: the caller vouches for the host's side, and the driver checks the buffer's.
-        let event = unsafe {
-            queue::enqueue_write_buffer(self.0, to.0, 0, offset, bytes, from.cast(), 0, null())
-        };
+        let event =
+            unsafe { queue::enqueue_write_buffer(self.0, to.0, 0, offset, bytes, from.cast(), 0, null()) };
         check("clEnqueueWriteBuffer", event).map(Event)
     }
 
@@ -163,9 +161,8 @@ impl Queue {
     /// `bytes` at `to` must stay valid and unused until the event completes.
     pub unsafe fn read(&self, from: &Buffer, offset: usize, to: *mut u8, bytes: usize) -> Result<Event> {
         // SAFETY: the caller vouches for the host's side, and the driver checks the buffer's.
-        let event = unsafe {
-            queue::enqueue_read_buffer(self.0, from.0, 0, offset, bytes, to.cast(), 0, null())
-        };
+        let event =
+            unsafe { queue::enqueue_read_buffer(self.0, from.0, 0, offset, bytes, to.cast(), 0, null()) };
         check("clEnqueueReadBuffer", event).map(Event)
     }
 
@@ -200,9 +197,8 @@ impl Queue {
     pub(super) fn map(&self, buffer: &Buffer, bytes: usize) -> Result<*mut u8> {
         let (flags, mut start) = (memory::CL_MAP_READ | memory::CL_MAP_WRITE, null_mut());
         // SAFETY: the driver checks the range.
-        let event = unsafe {
-            queue::enqueue_map_buffer(self.0, buffer.0, 1, flags, 0, bytes, &mut start, 0, null())
-        };
+        let event =
+            unsafe { queue::enqueue_map_buffer(self.0, buffer.0, 1, flags, 0, bytes, &mut start, 0, null()) };
         check("clEnqueueMapBuffer", event).map(Event).map(|_| start.cast())
     }
 

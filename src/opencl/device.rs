@@ -68,7 +68,8 @@ impl Device {
             compute_units: u32::from(info(cl::CL_DEVICE_MAX_COMPUTE_UNITS)?).max(1) as usize,
             fp64: text(cl::CL_DEVICE_EXTENSIONS)?.contains("cl_khr_fp64"),
             exact_division: single & cl::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
-            shares_memory: kind == DeviceKind::Cpu || flag(cl::CL_DEVICE_HOST_UNIFIED_MEMORY).unwrap_or(false),
+            shares_memory: kind == DeviceKind::Cpu
+                || flag(cl::CL_DEVICE_HOST_UNIFIED_MEMORY).unwrap_or(false),
             memory: bits(cl::CL_DEVICE_GLOBAL_MEM_SIZE)? as usize,
             largest_buffer: bits(cl::CL_DEVICE_MAX_MEM_ALLOC_SIZE)? as usize,
             local_memory: bits(cl::CL_DEVICE_LOCAL_MEM_SIZE)? as usize,

@@ -25,7 +25,8 @@ impl State {
 
     fn devices(&mut self) -> Result<&[Arc<Device>]> {
         let found = self.devices.get_or_insert_with(|| {
-            watchdog::call(|| signals::preserving(device::discover)).map_err(|error| Error::no_device(error.to_string()))
+            watchdog::call(|| signals::preserving(device::discover))
+                .map_err(|error| Error::no_device(error.to_string()))
         });
         found.as_deref().map_err(Clone::clone)
     }

@@ -86,7 +86,8 @@ impl Context {
         if !device.fp64 {
             options += " -cl-single-precision-constant";
         }
-        let key = cache::Key::new(source.name, &[&device.platform, &device.name, &device.version, &options, &text]);
+        let key =
+            cache::Key::new(source.name, &[&device.platform, &device.name, &device.version, &options, &text]);
         let options = CString::new(options).map_err(|_| Error::failed("a NUL in build options"))?;
         let finish = |raw: RawProgram| raw.build(device.id, &options).map(|()| raw);
         let cached = cache::load(&key)

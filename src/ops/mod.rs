@@ -3,4 +3,19 @@
 
 #![forbid(unsafe_code)]
 
+pub mod composite;
+pub mod contrast;
 pub mod convolve;
+pub mod despeckle;
+pub mod function;
+pub mod grayscale;
+pub mod histogram;
+pub mod local_contrast;
+pub mod modulate;
+pub mod motion_blur;
+pub mod noise;
+pub mod rectangle;
+pub mod resize;
+pub mod rotational_blur;
+pub mod unsharp;
+pub mod wavelet;

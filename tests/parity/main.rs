@@ -3,4 +3,10 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod blurs;
+mod colour;
+mod composite;
 mod convolve;
+mod denoise;
+mod noise;
+mod resize;

@@ -9,10 +9,16 @@ use std::sync::{LazyLock, OnceLock};
 const INPUTS: [(&str, &str); 11] = [
     ("rgb.pam", "-seed 7 -size 331x277 plasma:fractal -alpha off -clamp -depth 16"),
     ("opaque.pam", "rgb.pam -alpha opaque -depth 16"),
-    ("rgba.pam", "rgb.pam ( -size 331x277 radial-gradient:white-black ) -alpha off -compose CopyOpacity -composite -depth 16"),
+    (
+        "rgba.pam",
+        "rgb.pam ( -size 331x277 radial-gradient:white-black ) -alpha off -compose CopyOpacity -composite -depth 16",
+    ),
     ("gray.pam", "rgb.pam -colorspace Gray -depth 16"),
     ("graya.pam", "rgba.pam -colorspace Gray -depth 16"),
-    ("logo.pam", "-size 96x64 xc:rgba(0,255,0,0) ( -size 40x24 xc:red ) -geometry +28+20 -compose Copy -composite -depth 16"),
+    (
+        "logo.pam",
+        "-size 96x64 xc:rgba(0,255,0,0) ( -size 40x24 xc:red ) -geometry +28+20 -compose Copy -composite -depth 16",
+    ),
     ("noise.pam", "-seed 3 opaque.pam -channel RGBA +noise Random -level 20%,80% -clamp -depth 8"),
     ("cmyk.miff", "rgb.pam -colorspace CMYK -depth 16"),
     ("cmyka.miff", "rgba.pam -colorspace CMYK -depth 16"),
@@ -49,7 +55,10 @@ pub fn hosts() -> &'static [Host] {
         let mut hosts: Vec<Host> = entries.map(|entry| Host::new(entry.unwrap().path())).collect();
         hosts.sort_by(|a, b| a.name.cmp(&b.name));
         for major in [6, 7] {
-            assert!(hosts.iter().any(|host| host.version.0 == major), "no ImageMagick {major}: run `make test`");
+            assert!(
+                hosts.iter().any(|host| host.version.0 == major),
+                "no ImageMagick {major}: run `make test`"
+            );
         }
         hosts
     });
@@ -59,7 +68,12 @@ pub fn hosts() -> &'static [Host] {
 /// Runs a command that must succeed.
 pub fn succeed(command: &mut Command) -> Output {
     let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
-    assert!(output.status.success(), "{command:?}: {}\n{}", output.status, String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{command:?}: {}\n{}",
+        output.status,
+        String::from_utf8_lossy(&output.stderr)
+    );
     output
 }
 

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-/// One step of 65535, in samples scaled to 0..1, with room for that scaling's own rounding.
-const STEP: f64 = (1.0 + 1e-9) / 65535.0;
+/// One step of 65535. The file holds floats from 0 to 1, so two samples carry its rounding too.
+const STEP: f64 = 1.0 / 65535.0 + f32::EPSILON as f64 / 2.0;
 
 pub struct Picture {
     /// Class, colourspace, type, page, properties and so on.
@@ -16,7 +16,7 @@ pub struct Picture {
 pub fn dump(stem: &Path) -> Vec<String> {
     let file = |extension| format!("miff:{}", stem.with_extension(extension).display());
     // The first file has the image as it is. The second has its samples, even those of a palette image.
-    let lossless = "+channel -evaluate Multiply 1 +profile * -define quantum:format=floating-point -depth 64 -endian MSB";
+    let lossless = "+channel -evaluate Multiply 1 +profile * -define quantum:format=floating-point -depth 32 -endian MSB";
     let mut arguments = vec!["-compress".into(), "None".into(), "-write".into(), file("head")];
     arguments.extend(lossless.split(' ').map(String::from));
     arguments.extend(["-write".into(), file("samples")]);
@@ -34,11 +34,11 @@ impl Picture {
         let (header, body) = split(&stem.with_extension("head"));
         let lasting = |line: &&str| !line.starts_with("date:") && !line.starts_with("Thumb::MTime");
         let samples = split(&stem.with_extension("samples")).1;
-        assert!(!samples.is_empty() && samples.len().is_multiple_of(8));
+        assert!(!samples.is_empty() && samples.len().is_multiple_of(4));
         Self {
             colormap: if header.contains("class=PseudoClass") { body } else { Vec::new() },
             header: header.lines().filter(lasting).map(String::from).collect(),
-            samples: samples.as_chunks().0.iter().map(|&bytes| f64::from_be_bytes(bytes)).collect(),
+            samples: samples.as_chunks().0.iter().map(|&bytes| f32::from_be_bytes(bytes).into()).collect(),
         }
     }
 
@@ -46,8 +46,14 @@ impl Picture {
     /// (1e-6 of the value beyond the range), and at least the share `identical` of them the same.
     pub fn fault(&self, expected: &Self, identical: f64) -> Option<String> {
         if self.header != expected.header {
-            let only = |a: &Self, b: &Self| a.header.iter().filter(|line| !b.header.contains(line)).cloned().collect::<Vec<_>>();
-            return Some(format!("we have {:?} where the host has {:?}", only(self, expected), only(expected, self)));
+            let only = |a: &Self, b: &Self| {
+                a.header.iter().filter(|line| !b.header.contains(line)).cloned().collect::<Vec<_>>()
+            };
+            return Some(format!(
+                "we have {:?} where the host has {:?}",
+                only(self, expected),
+                only(expected, self)
+            ));
         }
         if self.colormap != expected.colormap || self.samples.len() != expected.samples.len() {
             return Some("the colormap, the indexes or the number of samples differ".into());
@@ -59,6 +65,10 @@ impl Picture {
         let too_many = different.len() as f64 > (1.0 - identical) * self.samples.len() as f64;
         let (i, (ours, theirs)) = far.or(different.first().filter(|_| too_many))?;
         let (count, all) = (different.len(), self.samples.len());
-        Some(format!("{count} of {all} samples differ; number {i} is {} for {}", *ours * 65535.0, *theirs * 65535.0))
+        Some(format!(
+            "{count} of {all} samples differ; number {i} is {} for {}",
+            *ours * 65535.0,
+            *theirs * 65535.0
+        ))
     }
 }

@@ -43,24 +43,25 @@ impl Suite {
     }
 
     /// Each case runs on the device, on both schedules, and meets the exact bar.
-    pub fn is_exact(self) {
+    pub fn assert_exact(self) {
         self.check(Expect::Exact);
     }
 
     /// Each case runs in fast precision, and is within one step.
-    pub fn is_close_when_fast(self) {
+    pub fn assert_close_when_fast(self) {
         Self { logged: ", fast,", ..self.env("MAGICK_ACCEL_PRECISION", "fast") }.check(Expect::WithinAStep);
     }
 
     /// Each case declines with a reason that contains `reason`, and gives the host's own result.
-    pub fn declines(self, reason: &'static str) {
+    pub fn assert_declines(self, reason: &'static str) {
         Self { logged: reason, ..self }.check(Expect::Decline);
     }
 
     fn check(&self, expect: Expect) {
         // `TEST_SCHEDULES=gpu` spares a real GPU the CPU's schedule.
         let schedules = std::env::var("TEST_SCHEDULES").unwrap_or("cpu gpu".into());
-        let schedules: Vec<_> = schedules.split(' ').take(if expect == Expect::Decline { 1 } else { 2 }).collect();
+        let schedules: Vec<_> =
+            schedules.split(' ').take(if expect == Expect::Decline { 1 } else { 2 }).collect();
         let mut faults = Vec::new();
         let chosen: Vec<_> = hosts().iter().filter(|host| (self.only)(host)).collect();
         assert!(!chosen.is_empty(), "no host suits these cases");
@@ -71,13 +72,16 @@ impl Suite {
                 let mut command = host.preloaded();
                 command.env("MAGICK_ACCEL_SCHEDULE", schedule).envs(self.env.iter().copied());
                 for (i, log) in self.run(command, ours.path()).iter().enumerate() {
-                    let [ours, theirs] = [&ours, &theirs].map(|folder| Picture::read(&folder.path().join(i.to_string())));
+                    let [ours, theirs] =
+                        [&ours, &theirs].map(|folder| Picture::read(&folder.path().join(i.to_string())));
                     let identical = match expect {
                         Expect::Exact => 0.9999,
                         Expect::WithinAStep => 0.0,
                         Expect::Decline => 1.0,
                     };
-                    if let Some(fault) = self.log_fault(log, &their_logs[i], expect).or_else(|| ours.fault(&theirs, identical)) {
+                    if let Some(fault) =
+                        self.log_fault(log, &their_logs[i], expect).or_else(|| ours.fault(&theirs, identical))
+                    {
                         faults.push(format!("{} ({schedule}): {}\n    {fault}", host.name, self.cases[i]));
                     }
                 }
@@ -87,28 +91,41 @@ impl Suite {
     }
 
     fn log_fault(&self, log: &str, theirs: &str, expect: Expect) -> Option<String> {
-        let (ours, others): (Vec<_>, Vec<_>) = log.lines().partition(|line| line.starts_with("magick-accel: "));
+        let (ours, others): (Vec<_>, Vec<_>) =
+            log.lines().partition(|line| line.starts_with("magick-accel: "));
         let verdict = if expect == Expect::Decline { "declined" } else { "ran" };
         let about = format!("magick-accel: {} ", self.operation);
         let verdicts: Vec<_> = ours.iter().filter_map(|line| line.strip_prefix(&about)).collect();
-        let right = !verdicts.is_empty() && verdicts.iter().all(|line| line.starts_with(verdict) && line.contains(self.logged));
+        let right = !verdicts.is_empty()
+            && verdicts.iter().all(|line| line.starts_with(verdict) && line.contains(self.logged));
         (!right || !others.into_iter().eq(theirs.lines())).then(|| format!("the log is {log:?}"))
     }
 
     /// Runs all cases in one process, and returns what each printed.
-    fn run(&self, mut command: Command, folder: &Path) -> Vec<String> {
-        command.arg("-respect-parentheses");
+    fn run(&self, host: Command, folder: &Path) -> Vec<String> {
+        // Unbuffered, so that the marks on standard output fall between the right log lines.
+        let mut command = Command::new("stdbuf");
+        command.current_dir(host.get_current_dir().unwrap());
+        command.envs(host.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        command.arg("-o0").arg(host.get_program()).arg("-respect-parentheses");
         for (i, case) in self.cases.iter().enumerate() {
             command.arg("(").args(words(case)).args(miff::dump(&folder.join(i.to_string())));
             command.args(["-format", MARK, "-write", "info:", ")", "+delete"]);
         }
         let file = std::fs::File::create(folder.join("log")).unwrap();
-        let status = command.args(["xc:", "null:"]).stdout(file.try_clone().unwrap()).stderr(file).status().unwrap();
+        let status =
+            command.args(["xc:", "null:"]).stdout(file.try_clone().unwrap()).stderr(file).status().unwrap();
         let log = std::fs::read_to_string(folder.join("log")).unwrap();
         let mut logs: Vec<String> = log.split(MARK).map(String::from).collect();
         let rest = logs.pop().unwrap_or_default();
         let finished = status.success() && logs.len() == self.cases.len();
-        assert!(finished, "{:?} ended with {} at {:?}: {rest}", command.get_program(), status, self.cases.get(logs.len()));
+        assert!(
+            finished,
+            "{:?} ended with {} at {:?}: {rest}",
+            host.get_program(),
+            status,
+            self.cases.get(logs.len())
+        );
         logs
     }
 }

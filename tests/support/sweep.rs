@@ -4,19 +4,43 @@ use fastrand::Rng;
 
 /// Every layout: gray, RGB and CMYK, with and without alpha, palettes, and 8-bit noise with holes.
 pub const LAYOUTS: [&str; 9] = [
-    "gray.pam", "graya.pam", "rgb.pam", "rgba.pam", "cmyk.miff", "cmyka.miff", "palette.miff", "palettea.miff", "noise.pam",
+    "gray.pam",
+    "graya.pam",
+    "rgb.pam",
+    "rgba.pam",
+    "cmyk.miff",
+    "cmyka.miff",
+    "palette.miff",
+    "palettea.miff",
+    "noise.pam",
 ];
 
 pub const VIRTUAL_PIXELS: [&str; 13] = [
-    "Edge", "Mirror", "Tile", "Transparent", "Black", "Gray", "White", "Background", "HorizontalTile",
-    "VerticalTile", "HorizontalTileEdge", "VerticalTileEdge", "CheckerTile",
+    "Edge",
+    "Mirror",
+    "Tile",
+    "Transparent",
+    "Black",
+    "Gray",
+    "White",
+    "Background",
+    "HorizontalTile",
+    "VerticalTile",
+    "HorizontalTileEdge",
+    "VerticalTileEdge",
+    "CheckerTile",
 ];
 
 const CHANNELS: [&str; 6] = ["R", "RGB", "RGBA", "GB", "A", "RGBA,Sync"];
 
 /// `count` cases that go through the layouts in turn. Each is a random crop whose sides are at least
 /// `least_side`, often with a virtual pixel method or a channel mask, then what `operation` gives.
-pub fn sweep(seed: u64, count: usize, least_side: usize, mut operation: impl FnMut(&mut Rng) -> String) -> Vec<String> {
+pub fn sweep(
+    seed: u64,
+    count: usize,
+    least_side: usize,
+    mut operation: impl FnMut(&mut Rng) -> String,
+) -> Vec<String> {
     let mut random = Rng::with_seed(seed);
     let case = |i: usize| {
         let mut side = |full: usize| {
@@ -27,7 +51,8 @@ pub fn sweep(seed: u64, count: usize, least_side: usize, mut operation: impl FnM
         let ((width, x), (height, y)) = (side(331), side(277));
         let mut case = format!("{} -crop {width}x{height}+{x}+{y} +repage", LAYOUTS[i % LAYOUTS.len()]);
         if random.bool() {
-            case += &format!(" -background rgb(200,90,30) -virtual-pixel {}", pick(&mut random, &VIRTUAL_PIXELS));
+            case +=
+                &format!(" -background rgb(200,90,30) -virtual-pixel {}", pick(&mut random, &VIRTUAL_PIXELS));
         }
         if random.u8(..4) == 0 {
             case += &format!(" -channel {}", pick(&mut random, &CHANNELS));

@@ -5,8 +5,14 @@
 
 #![allow(non_snake_case, clippy::missing_safety_doc)]
 
+mod blurs;
+mod colour;
+mod composite;
 mod convolve;
+mod denoise;
 mod env;
+mod noise;
+mod resize;
 
 use crate::error::Result;
 use crate::magick::{self, Owned, Policy, Request};

@@ -37,7 +37,12 @@ pub fn edge(request: &mut Request, radius: f64) -> Result<Owned> {
     convolve(request, vec![Matrix::edge(radius, &request.shape()?.format)?.into()])
 }
 
-pub fn morphology(request: &mut Request, method: u32, iterations: isize, kernels: Vec<KernelInfo>) -> Result<Owned> {
+pub fn morphology(
+    request: &mut Request,
+    method: u32,
+    iterations: isize,
+    kernels: Vec<KernelInfo>,
+) -> Result<Owned> {
     let host = request.image.host;
     let correlate = method == CORRELATE.on(host);
     decline_if(!correlate && method != CONVOLVE.on(host), "the method is neither Convolve nor Correlate")?;
@@ -56,11 +61,15 @@ pub(super) fn blur_kernels(request: &Request, radius: f64, sigma: f64) -> Result
 }
 
 fn run(request: &mut Request, kernels: Vec<KernelInfo>, correlate: bool) -> Result<Owned> {
+    let only_columns = kernels.iter().all(|kernel| kernel.matrix.width == 1);
     let convolution = plan(request, kernels, correlate)?;
     let shape = convolution.output();
     request.tag = c"Morphology/Image";
     let result = request.new_image(convolution, shape)?;
-    result.set(abi::TYPE, request.image.get(abi::TYPE));
+    // The host restores the type after a one-column pass. Other passes write to a plain clone.
+    let kind =
+        if only_columns { request.image.get(abi::TYPE) } else { request.image.type_after_writing()? };
+    result.set(abi::TYPE, kind);
     Ok(result)
 }
 
@@ -71,9 +80,13 @@ pub(super) fn plan(request: &Request, mut kernels: Vec<KernelInfo>, correlate: b
         decline_if(image.artifact_is_true(name)?, "the host is asked to print the kernel")?;
     }
     let composed = image.artifact(c"morphology:compose")?;
-    decline_if(composed.is_some_and(|how| !how.as_bytes().eq_ignore_ascii_case(b"none")), "morphology:compose is set")?;
+    decline_if(
+        composed.is_some_and(|how| !how.as_bytes().eq_ignore_ascii_case(b"none")),
+        "morphology:compose is set",
+    )?;
     if let Some(scale) = geometry(image, c"convolve:scale")? {
-        kernels = kernels.iter().map(|kernel| kernel.scaled(host, &scale)).collect::<Result<Vec<_>>>()?.concat();
+        kernels =
+            kernels.iter().map(|kernel| kernel.scaled(host, &scale)).collect::<Result<Vec<_>>>()?.concat();
     }
     for kernel in &mut kernels {
         // The host takes these for symmetric, even when their width is even.
@@ -139,7 +152,10 @@ fn pass(host: &Host, matrix: &Matrix, bias: f64) -> Result<Pass> {
     };
     if host.is7() && column && host.before(0, 10, 23) {
         let sum: f64 = matrix.values.iter().rev().filter(|value| !value.is_nan()).sum();
-        decline_if(sum.abs() < crate::image::EPSILON, "this release divides by the kernel's sum, which is zero")?;
+        decline_if(
+            sum.abs() < crate::image::EPSILON,
+            "this release divides by the kernel's sum, which is zero",
+        )?;
         pass.plain_factor = 1.0 / sum * factor;
     }
     Ok(pass)

@@ -73,12 +73,15 @@ impl KernelInfo {
         let (mut kernels, mut next, mut total) = (Vec::new(), list.cast::<Raw>(), 0);
         while kernels.is_empty() || !next.is_null() {
             // SAFETY: as the caller promises.
-            let raw = next.is_aligned().then(|| unsafe { next.as_ref() }).flatten();
+            let raw = if next.is_aligned() { unsafe { next.as_ref() } } else { None };
             let raw = raw.filter(|raw| raw.signature == SIGNATURE && !raw.values.is_null());
             let raw = raw.ok_or(Error::invalid("kernel is not a KernelInfo"))?;
             let count = matrix::entries(raw.width, raw.height)?;
             total += count;
-            decline_if(kernels.len() == MAX_PASSES || total > MAX_KERNEL_ENTRIES, "the kernel list is too long")?;
+            decline_if(
+                kernels.len() == MAX_PASSES || total > MAX_KERNEL_ENTRIES,
+                "the kernel list is too long",
+            )?;
             // SAFETY: a sound kernel has this many values.
             let values = unsafe { std::slice::from_raw_parts(raw.values, count) }.to_vec();
             let matrix = Matrix::new(raw.width, raw.height, (raw.x as usize, raw.y as usize), values)?;
@@ -106,7 +109,17 @@ impl KernelInfo {
     pub fn scaled(&self, host: &'static Host, geometry: &CStr) -> Result<Vec<Self>> {
         let Matrix { width, height, origin: (x, y), ref values } = self.matrix;
         let (kind, summary, x, y) = (self.kind, self.summary, x as isize, y as isize);
-        let raw = Raw { kind, width, height, x, y, values: values.as_ptr(), summary, next: null(), signature: SIGNATURE };
+        let raw = Raw {
+            kind,
+            width,
+            height,
+            x,
+            y,
+            values: values.as_ptr(),
+            summary,
+            next: null(),
+            signature: SIGNATURE,
+        };
         // SAFETY: the signatures are the host's. It only reads `raw`, and scales its own copy.
         unsafe {
             let copy = Made(host, call!(host, CloneKernelInfo(&raw const raw) -> _));

@@ -77,7 +77,8 @@ impl Matrix {
     /// A centred kernel, with `entry` given each cell's distances from the centre.
     pub fn centred(width: usize, height: usize, entry: impl Fn(f64, f64) -> f64) -> Result<Self> {
         let origin = (width.saturating_sub(1) / 2, height.saturating_sub(1) / 2);
-        let cell = |i: usize| entry((i % width) as f64 - origin.0 as f64, (i / width) as f64 - origin.1 as f64);
+        let cell =
+            |i: usize| entry((i % width) as f64 - origin.0 as f64, (i / width) as f64 - origin.1 as f64);
         Self::new(width, height, origin, (0..entries(width, height)?).map(cell).collect())
     }
 
@@ -88,7 +89,8 @@ impl Matrix {
         let point = |t: f64| (-(t * t) * alpha).exp() * beta;
         let entry = |u: f64, _| point(3.0 * u - 1.0) + point(3.0 * u) + point(3.0 * u + 1.0);
         let row = Self::bell(Self::floor_width(radius, sigma, 1, format)?, 1, sigma, entry)?;
-        let column = Self { width: 1, height: row.width, origin: (0, row.origin.0), values: row.values.clone() };
+        let column =
+            Self { width: 1, height: row.width, origin: (0, row.origin.0), values: row.values.clone() };
         Ok([row, column])
     }
 
@@ -110,7 +112,11 @@ impl Matrix {
     /// The kernel of `-edge`.
     pub fn edge(radius: f64, format: &Format) -> Result<Self> {
         let width = optimal_width(radius, 0.5, 1, format)?;
-        Self::centred(width, width, |u, v| if (u, v) == (0.0, 0.0) { (width * width - 1) as f64 } else { -1.0 })
+        Self::centred(
+            width,
+            width,
+            |u, v| if (u, v) == (0.0, 0.0) { (width * width - 1) as f64 } else { -1.0 },
+        )
     }
 
     /// The two-dimensional Gaussian as `-sharpen` and `-emboss` evaluate it.

@@ -43,7 +43,10 @@ struct Step<'a> {
 impl Convolution {
     pub fn new(shape: Shape, border: Border, passes: Vec<Pass>) -> Result<Self> {
         decline_if(passes.is_empty() || passes.len() > MAX_PASSES, "there are no kernels, or too many")?;
-        decline_if(passes.iter().map(Pass::count).sum::<usize>() > MAX_KERNEL_ENTRIES, "the kernels are too large")?;
+        decline_if(
+            passes.iter().map(Pass::count).sum::<usize>() > MAX_KERNEL_ENTRIES,
+            "the kernels are too large",
+        )?;
         passes.iter().try_for_each(|pass| finite("bias", pass.bias).map(drop))?;
         let long_reach = passes.iter().any(|pass| rows::reaches_too_far(pass, &shape.format));
         Ok(Self { shape, border, passes, carry: false, long_reach })
@@ -80,7 +83,8 @@ impl Convolution {
         let steps = self.steps(band.schedule(), rows);
         let mut input = source.clone();
         for (i, (step, rows)) in steps.iter().cloned().enumerate() {
-            let output = if i + 1 == steps.len() { target.clone() } else { band.scratch_image(&self.shape, &rows)? };
+            let output =
+                if i + 1 == steps.len() { target.clone() } else { band.scratch_image(&self.shape, &rows)? };
             let ends = (&input, &output);
             match step.fused {
                 _ if self.uses_ring(band.schedule()) => rows::enqueue(self, step, band, ends, rows)?,
@@ -127,7 +131,8 @@ impl Operation for Convolution {
     fn cost(&self) -> Cost {
         let taps: usize = self.passes.iter().map(Pass::count).sum();
         let host_taps = if self.carry { self.passes.iter().map(Pass::count).product() } else { taps };
-        let (samples, weighting) = (self.shape.samples(), if self.shape.format.weighted == 0 { 1.0 } else { 2.0 });
+        let (samples, weighting) =
+            (self.shape.samples(), if self.shape.format.weighted == 0 { 1.0 } else { 2.0 });
         let cpu_tap = if self.long_reach { 0.6 } else { 0.055 * weighting };
         Cost::of(samples * self.passes.len(), 6.0, 0.5, 0.004)
             + Cost::of(samples, host_taps as f64, cpu_tap * taps as f64, 0.0004 * taps as f64)
@@ -157,9 +162,11 @@ impl Operation for Convolution {
         let format = &self.shape.format;
         // Float rounding is 1/256 of a step for each addition, and grows with the gain. Between
         // passes of whole numbers it can flip a rounding, which only a gain of one keeps to a step.
-        let gain = |pass: &Pass| pass.weights.iter().map(|weight| weight.abs()).sum::<f64>() * pass.plain_factor;
+        let gain =
+            |pass: &Pass| pass.weights.iter().map(|weight| weight.abs()).sum::<f64>() * pass.plain_factor;
         let rounds_twice = format.sample != Sample::F32 && self.passes.len() > 1 && !self.carry;
-        let error: f64 = self.passes.iter().map(|pass| gain(pass).max(1.0) * (pass.count() as f64).sqrt()).sum();
+        let error: f64 =
+            self.passes.iter().map(|pass| gain(pass).max(1.0) * (pass.count() as f64).sqrt()).sum();
         let steady = match (self.passes.len(), rounds_twice) {
             (1 | 2, false) => true,
             (2, true) => gain(&self.passes[1]) <= 1.0 + 1e-9 && format.weighted == 0,

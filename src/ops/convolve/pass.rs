@@ -50,7 +50,12 @@ impl Pass {
     }
 
     pub(super) fn upload<'a>(&'a self, band: &Band<'a>) -> Result<Taps<'a>> {
-        Ok(Taps { pass: self, count: self.count(), at: band.table(&self.at)?, weights: band.reals(&self.weights)? })
+        Ok(Taps {
+            pass: self,
+            count: self.count(),
+            at: band.table(&self.at)?,
+            weights: band.reals(&self.weights)?,
+        })
     }
 }
 

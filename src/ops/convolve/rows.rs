@@ -42,7 +42,9 @@ pub(super) fn enqueue<'a>(
     let widest = fitting.saturating_sub(step.pass.width).max(step.pass.width).max(32);
     let block = width.div_ceil(width.div_ceil(widest));
     // Whole chunks, and an odd number of them, so that a column of chunks spreads over the cache.
-    let length = |pass: &Pass| (((block * channels).div_ceil(chunk) + ((pass.width - 1) * channels).div_ceil(chunk)) | 1) * chunk;
+    let length = |pass: &Pass| {
+        (((block * channels).div_ceil(chunk) + ((pass.width - 1) * channels).div_ceil(chunk)) | 1) * chunk
+    };
     let (pitch, line) = (length(step.pass), step.fused.map_or(0, length));
     let offsets = (step.pass.count() + step.fused.map_or(0, Pass::count)).next_multiple_of(chunk);
     let each = pitch + planes * (line + pitch * ring_rows) + offsets;
@@ -50,7 +52,12 @@ pub(super) fn enqueue<'a>(
     let workers = band.workers(each * real);
     let taps = step.pass.upload(band)?;
     let fused = step.fused.map_or_else(|| Ok(taps.clone().emptied()), |pass| pass.upload(band))?;
-    let (scratch, layout) = (band.scratch(workers * each * real)?, [block, pitch, line, each].map(|n| n as i32));
+    let (scratch, layout) =
+        (band.scratch(workers * each * real)?, [block, pitch, line, each].map(|n| n as i32));
     let border = &convolution.border;
-    band.launch(c"convolve_rows", Grid::Workers(workers), &[source, target, &rows, &format, border, &fused, &taps, &scratch, &layout])
+    band.launch(
+        c"convolve_rows",
+        Grid::Workers(workers),
+        &[source, target, &rows, &format, border, &fused, &taps, &scratch, &layout],
+    )
 }

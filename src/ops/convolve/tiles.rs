@@ -47,11 +47,20 @@ pub(super) fn enqueue_carried<'a>(
     rows: Range<usize>,
 ) -> Result<()> {
     let Convolution { shape: shape @ Shape { width, height, format }, border, .. } = convolution;
-    let (first_row, count, stride) = (rows.start as isize - down.above as isize, rows.len() + down.height - 1, sums_stride(shape));
+    let (first_row, count, stride) =
+        (rows.start as isize - down.above as isize, rows.len() + down.height - 1, sums_stride(shape));
     let memory = band.scratch(count * stride * band.real_bytes())?;
     let sums = Surface { memory, first_row, stride, width: *width, height: *height };
     let summed = [first_row as i32, (first_row + count as isize) as i32];
     let (across, down) = (across.upload(band)?, down.upload(band)?);
-    band.launch(c"convolve_across", Grid::Each(*width, count), &[source, &sums, &summed, format, border, &across])?;
-    band.launch(c"convolve_down", Grid::Each(*width, rows.len()), &[source, &sums, target, &rows, format, &down])
+    band.launch(
+        c"convolve_across",
+        Grid::Each(*width, count),
+        &[source, &sums, &summed, format, border, &across],
+    )?;
+    band.launch(
+        c"convolve_down",
+        Grid::Each(*width, rows.len()),
+        &[source, &sums, target, &rows, format, &down],
+    )
 }

@@ -17,3 +17,12 @@ pub const MAX_PASSES: usize = 64;
 
 /// The largest radius or sigma.
 pub const MAX_RADIUS: f64 = 2_000.0;
+
+/// The most bytes of compiled programs in the cache folder.
+pub const MAX_CACHE_BYTES: u64 = 256 << 20;
+
+/// The most compiled programs in the cache folder.
+pub const MAX_CACHE_PROGRAMS: usize = 1024;
+
+/// The largest entry of the cache folder, in bytes.
+pub const MAX_CACHE_ENTRY_BYTES: u64 = 32 << 20;

@@ -4,7 +4,7 @@
 //! [`watchdog`], where the caller can stop waiting.
 
 mod api;
-mod cache;
+pub mod cache;
 mod context;
 mod device;
 pub mod env;

@@ -27,7 +27,7 @@ pub(super) struct Programs(Mutex<HashMap<(&'static str, String), Entry>>);
 struct Program {
     idle: Mutex<Vec<(&'static CStr, RawKernel)>>,
     raw: RawProgram,
-    key: cache::Key,
+    file: String,
     unsaved: AtomicBool,
 }
 
@@ -61,7 +61,7 @@ impl Context {
         if let Some(Ok(program)) = self.programs.entry(source).get()
             && program.unsaved.swap(false, SeqCst)
         {
-            cache::store(&program.key, || signals::preserving(|| program.raw.binary()));
+            cache::store(&program.file, || signals::preserving(|| program.raw.binary()));
         }
     }
 
@@ -86,18 +86,18 @@ impl Context {
         if !device.fp64 {
             options += " -cl-single-precision-constant";
         }
-        let key =
-            cache::Key::new(source.name, &[&device.platform, &device.name, &device.version, &options, &text]);
+        let parts = [&device.platform, &device.name, &device.version, &options, &text];
+        let file = cache::program_file(source.name, &parts.map(String::as_str));
         let options = CString::new(options).map_err(|_| Error::failed("a NUL in build options"))?;
         let finish = |raw: RawProgram| raw.build(device.id, &options).map(|()| raw);
-        let cached = cache::load(&key)
+        let cached = cache::read(&file)
             .and_then(|binary| self.raw.program_from_binary(device.id, &binary).and_then(finish).ok());
         let unsaved = AtomicBool::new(cached.is_none());
         let raw = match cached {
             Some(raw) => raw,
             None => finish(self.raw.program_from_source(&text)?)?,
         };
-        Ok(Program { idle: Mutex::default(), raw, key, unsaved })
+        Ok(Program { idle: Mutex::default(), raw, file, unsaved })
     }
 }
 

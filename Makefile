@@ -1,13 +1,19 @@
 # The README describes the targets.
 
 CARGO ?= cargo
+RELEASE := $(or $(CARGO_TARGET_DIR),target)/release
 
-.PHONY: all build test lint needs clean
+.PHONY: all build demo test lint needs clean
 
 all: build
 
 build:
 	$(CARGO) build --release --workspace
+
+demo:
+	@scripts/install-needs demo
+	@$(MAKE) --no-print-directory build
+	@scripts/demo "$(RELEASE)/magick-accel" "$(IMAGE)"
 
 needs:
 	@scripts/install-needs test

@@ -1,1 +1,48 @@
-fn main() {}
+//! The `magick-accel` command.
+
+mod run;
+
+use clap::{Parser, Subcommand};
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+const SETTINGS: &str = "\
+Settings (environment variables):
+  MAGICK_ACCEL            auto (default: only where it pays), always, off
+  MAGICK_ACCEL_DEVICE     gpu, cpu, an index, or part of a name
+  MAGICK_ACCEL_PRECISION  exact (default), fast
+  MAGICK_ACCEL_CACHE      the folder for compiled kernels and timings
+  MAGICK_ACCEL_LOG        1 prints each decision on standard error";
+
+const RUN_EXAMPLES: &str = "\
+The exit status is the command's own, or 127 if it was not found, 126 if it could not be run,
+and 125 if the preload library is missing.
+
+Examples:
+  magick-accel run convert photo.jpg -blur 0x8 -resize 50% out.png
+  MAGICK_ACCEL_LOG=1 magick-accel run php thumbnails.php";
+
+/// Runs ImageMagick's heavy operations on an OpenCL device, with the same pixels.
+#[derive(Parser)]
+#[command(name = "magick-accel", version, after_help = SETTINGS)]
+struct Arguments {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Run a command, with any ImageMagick in it or its children accelerated
+    #[command(after_help = RUN_EXAMPLES, arg_required_else_help = true)]
+    Run {
+        /// The command and its arguments, which are passed on as they are
+        #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
+        command: Vec<OsString>,
+    },
+}
+
+fn main() -> ExitCode {
+    match Arguments::parse().action {
+        Action::Run { command } => run::run(&command),
+    }
+}

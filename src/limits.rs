@@ -26,3 +26,5 @@ pub const MAX_CACHE_PROGRAMS: usize = 1024;
 
 /// The largest entry of the cache folder, in bytes.
 pub const MAX_CACHE_ENTRY_BYTES: u64 = 32 << 20;
+/// The most angles along a rotational blur's arc. A full turn of a 120-megapixel image has 2,200.
+pub const MAX_ARC_TAPS: usize = 1 << 16;

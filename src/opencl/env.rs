@@ -16,12 +16,14 @@ struct State {
     devices: Option<Result<Vec<Arc<Device>>>>,
     /// Overrides the settings' choice of device.
     choice: Option<DeviceChoice>,
+    /// Overrides both: calls run on the best of these, or decline if there is none.
+    enabled: Option<Vec<Arc<Device>>>,
     context: Option<Arc<Context>>,
     failures: u32,
 }
 
 impl State {
-    const FRESH: Self = Self { devices: None, choice: None, context: None, failures: 0 };
+    const FRESH: Self = Self { devices: None, choice: None, enabled: None, context: None, failures: 0 };
 
     fn devices(&mut self) -> Result<&[Arc<Device>]> {
         let found = self.devices.get_or_insert_with(|| {
@@ -32,6 +34,10 @@ impl State {
     }
 
     fn chosen(&mut self) -> Result<Arc<Device>> {
+        if let Some(enabled) = &self.enabled {
+            let best = device::choose(enabled, &DeviceChoice::Best);
+            return best.ok_or(Error::no_device("every device is switched off"));
+        }
         let choice = self.choice.clone().unwrap_or_else(|| settings::get().device.clone());
         if let Some(device) = device::choose(self.devices()?, &choice) {
             return Ok(device);
@@ -43,6 +49,19 @@ impl State {
         log::always(format_args!("MAGICK_ACCEL_DEVICE={value:?} matches no device; the default applies"));
         self.choice = Some(DeviceChoice::Best);
         self.chosen()
+    }
+
+    fn enabled(&mut self) -> Vec<Arc<Device>> {
+        self.enabled.clone().unwrap_or_else(|| self.chosen().into_iter().collect())
+    }
+
+    /// Lets go of a context whose device is no longer the chosen one.
+    fn follow_choice(&mut self) {
+        let chosen = self.chosen().ok().map(|device| device.index);
+        if self.context.as_ref().is_some_and(|context| Some(context.device.index) != chosen) {
+            self.retire_context();
+            self.failures = 0;
+        }
     }
 
     fn count(&mut self, error: Option<&Error>) {
@@ -115,11 +134,25 @@ pub fn choose(index: usize) -> Result<()> {
     if index >= state.devices()?.len() {
         return Err(Error::invalid("index names no device"));
     }
-    state.choice = Some(DeviceChoice::Index(index));
-    if state.context.as_ref().is_some_and(|context| context.device.index != index) {
-        state.retire_context();
-        state.failures = 0;
-    }
+    (state.choice, state.enabled) = (Some(DeviceChoice::Index(index)), None);
+    state.follow_choice();
+    Ok(())
+}
+
+/// The devices that calls may run on. At first that is the chosen one alone.
+pub fn enabled_devices() -> Result<Vec<Arc<Device>>> {
+    Ok(state()?.enabled())
+}
+
+/// Adds a device to the enabled ones, or takes it out. Later calls run on the best of them.
+pub fn enable_device(device: &Arc<Device>, enable: bool) -> Result<()> {
+    let mut state = state()?;
+    let mut enabled = state.enabled();
+    enabled.retain(|other| other.index != device.index);
+    enabled.extend(enable.then(|| device.clone()));
+    enabled.sort_by_key(|device| device.index);
+    state.enabled = Some(enabled);
+    state.follow_choice();
     Ok(())
 }
 

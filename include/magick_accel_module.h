@@ -88,6 +88,76 @@ Image *AccelerateConvolveImage(const Image *image, const KernelInfo *kernel, Exc
  */
 MagickCLEnv GetCurrentOpenCLEnv(void);
 
+/**
+ * Whether calls may use a device. Starts nothing, so it does not say that there is one.
+ */
+MagickBooleanType GetOpenCLEnabled(void);
+
+/**
+ * Switches acceleration on or off for the process, and returns `GetOpenCLEnabled()`.
+ * It does not override `MAGICK_ACCEL=off`.
+ */
+MagickBooleanType SetOpenCLEnabled(MagickBooleanType value);
+
+/**
+ * The usable devices, or NULL if there is none. Loads OpenCL. The list and the devices, with
+ * their names, belong to the library and last as long as the process.
+ */
+MagickCLDevice *GetOpenCLDevices(size_t *length, ExceptionInfo *_exception);
+
+/**
+ * The device's name, or NULL if it is not one from `GetOpenCLDevices`.
+ */
+const char *GetOpenCLDeviceName(MagickCLDevice device);
+
+/**
+ * The device's vendor, or NULL.
+ */
+const char *GetOpenCLDeviceVendorName(MagickCLDevice device);
+
+/**
+ * The versions of the device's platform, of the device and of its driver, or NULL.
+ */
+const char *GetOpenCLDeviceVersion(MagickCLDevice device);
+
+/**
+ * Whether the device is a CPU, a GPU or neither.
+ */
+MagickCLDeviceType GetOpenCLDeviceType(MagickCLDevice device);
+
+/**
+ * The device's rank by its properties: 1 for the best, and more for worse ones; or -1.
+ * No benchmark is run.
+ */
+double GetOpenCLDeviceBenchmarkScore(MagickCLDevice device);
+
+/**
+ * Whether calls may run on the device. At first only the one that the settings choose is enabled.
+ */
+MagickBooleanType GetOpenCLDeviceEnabled(MagickCLDevice device);
+
+/**
+ * Enables or disables a device. Calls run on the best enabled one, and decline if there is none.
+ */
+void SetOpenCLDeviceEnabled(MagickCLDevice device, MagickBooleanType value);
+
+/**
+ * Starts or stops timing the kernels that run on the device.
+ */
+void SetOpenCLKernelProfileEnabled(MagickCLDevice device, MagickBooleanType value);
+
+/**
+ * A record for each kernel timed on the device, in microseconds, followed by NULL; or NULL if
+ * there is none. They belong to the library, and each call brings them up to date.
+ */
+const KernelProfileRecord *GetOpenCLKernelProfileRecords(MagickCLDevice device, size_t *length);
+
+/**
+ * Releases the device, and forgets which devices were enabled, their profiles and their failures.
+ * The next call starts afresh. `SetOpenCLEnabled(MagickFalse)` stays in force.
+ */
+void OpenCLTerminus(void);
+
 #ifdef __cplusplus
 }  // extern "C"
 #endif  // __cplusplus

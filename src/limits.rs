@@ -28,3 +28,9 @@ pub const MAX_CACHE_PROGRAMS: usize = 1024;
 pub const MAX_CACHE_ENTRY_BYTES: u64 = 32 << 20;
 /// The most angles along a rotational blur's arc. A full turn of a 120-megapixel image has 2,200.
 pub const MAX_ARC_TAPS: usize = 1 << 16;
+
+/// The largest threshold or softness of wavelet denoise.
+pub const MAX_WAVELET_PARAMETER: f64 = 1e12;
+
+/// The largest factor of Blend or Dissolve, where 1 is 100%.
+pub const MAX_DISSOLVE: f64 = 1e6;

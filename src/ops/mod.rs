@@ -17,5 +17,6 @@ pub mod noise;
 pub mod rectangle;
 pub mod resize;
 pub mod rotational_blur;
+mod strips;
 pub mod unsharp;
 pub mod wavelet;

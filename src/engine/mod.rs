@@ -79,7 +79,7 @@ pub fn run(
 ) -> Result<Report> {
     let start = Instant::now();
     let shape = operation.output();
-    let precision = precision(&*operation, &context.device, options.precision)?;
+    let precision = precision(&*operation, context.device.fp64, options.precision)?;
     let job = Arc::new(Job::new(context.clone(), operation, inputs, output, precision, options.threads)?);
     let proceed = |rows| options.monitor.is_none_or(|monitor| monitor(rows, shape.height));
     let permit = context.permit()?;
@@ -130,10 +130,10 @@ pub fn gather(
     }
 }
 
-fn precision(operation: &dyn Operation, device: &Device, wanted: Precision) -> Result<Precision> {
-    if operation.tolerates_fast() && (wanted == Precision::Fast || !device.fp64) {
+fn precision(operation: &dyn Operation, fp64: bool, wanted: Precision) -> Result<Precision> {
+    if operation.tolerates_fast() && (wanted == Precision::Fast || !fp64) {
         Ok(Precision::Fast)
-    } else if device.fp64 {
+    } else if fp64 {
         Ok(Precision::Exact)
     } else {
         Err(Error::unsupported("this needs double precision, which the device lacks"))

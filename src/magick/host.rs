@@ -39,6 +39,7 @@ pub struct Host {
 static HOSTS: [OnceBox<Host>; 4] = [const { OnceBox::new() }; 4];
 
 const THREAD_RESOURCE: Code = Code::new("ThreadResource", 6, 7);
+const TIME_RESOURCE: Code = Code::new("TimeResource", 7, 9);
 
 impl Host {
     fn detect(library: Library) -> Result<Self> {
@@ -131,6 +132,18 @@ impl Host {
         // SAFETY: the signature is the host's.
         let limit = unsafe { call!(self, GetMagickResourceLimit(THREAD_RESOURCE.on(self)) -> u64) };
         Ok(if self.openmp { limit.max(1) as usize } else { 1 })
+    }
+
+    /// The threads that it would use on so many rows: it gives none a small share.
+    pub fn threads_for(&self, rows: usize) -> Result<usize> {
+        Ok(self.threads()?.min(rows / if self.is7() { 128 } else { 64 }).max(1))
+    }
+
+    /// The seconds that the process may run for. Releases say "no limit" with 0 or a huge number.
+    pub fn time_limit(&self) -> Result<Option<u32>> {
+        // SAFETY: the signature is the host's.
+        let limit = unsafe { call!(self, GetMagickResourceLimit(TIME_RESOURCE.on(self)) -> u64) };
+        Ok((1..i32::MAX as u64).contains(&limit).then_some(limit as u32))
     }
 
     /// The user's limit on threads. A host without OpenMP always reports one, whatever was asked.

@@ -3,7 +3,7 @@
 use super::abi;
 use super::pixels::{Access, View};
 use super::{Image, Owned};
-use crate::engine::cost::{self, Rival};
+use crate::engine::cost::{self, Call};
 use crate::engine::{self, Gathered, Monitor, Operation, Options, Pixels, Report};
 use crate::error::{Kind, Result};
 use crate::image::Shape;
@@ -102,7 +102,7 @@ impl Request {
     ) -> Result<Owned> {
         let (image, output) = (self.image.clone(), operation.output());
         let inputs = [Input::whole(&image, shape)];
-        let context = self.admit(&operation, &inputs)?;
+        let context = self.admit(&operation, &inputs, false)?;
         // Asking for a size, even the same one, spares the host a copy of the pixels.
         let result = image.detached((output.width, output.height))?;
         prepare(&result)?;
@@ -129,21 +129,29 @@ impl Request {
     /// Runs an in-place operation without touching the image. Make the host's other changes, and
     /// then [`Image::commit`] the result.
     pub fn gather(&mut self, operation: Arc<dyn Operation>, inputs: &[Input<'_>]) -> Result<Gathered> {
-        let context = self.admit(&*operation, inputs)?;
+        let context = self.admit(&*operation, inputs, true)?;
         self.lending(inputs, |sources, options| engine::gather(&context, operation, sources, options))
     }
 
     /// Decides whether to run, and starts the device if so.
-    fn admit(&self, operation: &dyn Operation, inputs: &[Input<'_>]) -> Result<Arc<Context>> {
+    fn admit(&self, operation: &dyn Operation, inputs: &[Input<'_>], in_place: bool) -> Result<Arc<Context>> {
         inputs.iter().try_for_each(|input| input.image.require_addressable())?;
-        if self.policy == Policy::WhereItPays && settings::get().mode == Mode::Auto {
-            let bytes =
-                |input: &Input<'_>| input.columns.len() * input.rows.len() * input.shape.format.pixel_bytes();
-            let rival =
-                Rival { threads: self.image.host.threads()?, input_bytes: inputs.iter().map(bytes).sum() };
-            cost::weigh(operation, rival)?;
+        if self.policy == Policy::Always || settings::get().mode == Mode::Always {
+            return cost::start();
         }
-        env::context()
+        let host = self.image.host;
+        let bytes =
+            |input: &Input<'_>| input.columns.len() * input.rows.len() * input.shape.format.pixel_bytes();
+        let rows = inputs.iter().map(|input| input.rows.len()).fold(operation.output().height, usize::max);
+        cost::admit(&Call {
+            operation,
+            precision: self.precision,
+            input_bytes: inputs.iter().map(bytes).sum(),
+            in_place,
+            host_threads: host.threads_for(rows)?,
+            thread_limit: host.thread_limit()?,
+            time_limit: host.time_limit()?,
+        })
     }
 
     /// Gives `run` the inputs' pixels, and keeps those alive for ever if it is abandoned.

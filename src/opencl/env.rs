@@ -93,6 +93,11 @@ pub fn is_forked() -> bool {
     owner != 0 && owner != std::process::id()
 }
 
+/// Whether nothing in this process has begun to load OpenCL.
+pub fn is_untouched() -> bool {
+    OWNER.load(SeqCst) == 0
+}
+
 fn refuse_if_forked() -> Result<()> {
     if is_forked() {
         return Err(Error::no_device("the device was started before this process was forked"));

@@ -5,6 +5,7 @@
 
 mod api;
 pub mod cache;
+mod compiler;
 mod context;
 mod device;
 pub mod env;
@@ -16,6 +17,7 @@ pub(crate) mod signals;
 pub mod watchdog;
 
 pub use api::{Argument, Buffer, Event, Queue};
+pub use compiler::Compiler;
 pub use context::Context;
 pub use device::{Device, DeviceKind};
 pub use lane::{Lane, Permit, Slot};

@@ -2,7 +2,7 @@
 
 use super::api::{Argument, Event, Queue, RawKernel, RawProgram};
 use super::context::Context;
-use super::{cache, signals};
+use super::{Compiler, cache, signals};
 use crate::error::{Error, Kind, Result, lock};
 use once_cell::sync::OnceCell;
 use std::collections::HashMap;
@@ -55,6 +55,11 @@ impl Context {
         Ok(Kernel { name, raw: Some(raw), program })
     }
 
+    /// Whether using a program needs neither the compiler nor the disk cache.
+    pub fn has_built(&self, source: &Source) -> bool {
+        self.programs.entry(source).get().is_some()
+    }
+
     /// Writes a newly compiled program to the disk cache. Call it after the first launches: some
     /// drivers make machine code only then.
     pub fn save(&self, source: &Source) {
@@ -78,16 +83,8 @@ impl Context {
     fn build(&self, source: &Source) -> Result<Program> {
         let device = &self.device;
         let text = source.texts.join("\n");
-        // `-w`: PoCL prints warnings on the host's standard error.
-        let mut options = format!("-w -cl-std=CL1.2 {}", source.options);
-        if device.exact_division {
-            options += " -cl-fp32-correctly-rounded-divide-sqrt";
-        }
-        if !device.fp64 {
-            options += " -cl-single-precision-constant";
-        }
-        let parts = [&device.platform, &device.name, &device.version, &options, &text];
-        let file = cache::program_file(source.name, &parts.map(String::as_str));
+        let compiler = Compiler::of(device);
+        let (options, file) = (compiler.options(source), compiler.file(source));
         let options = CString::new(options).map_err(|_| Error::failed("a NUL in build options"))?;
         let finish = |raw: RawProgram| raw.build(device.id, &options).map(|()| raw);
         let cached = cache::read(&file)

@@ -1,0 +1,91 @@
+//! How long a call takes on the host and on a device. Every fitted number of the model is here,
+//! except each operation's own [`Cost`](crate::engine::Cost).
+
+use super::Call;
+use super::prospect::{Prospect, surroundings};
+
+pub const MS: f64 = 1e6;
+const MS_PER_MB: f64 = MS / 1e6;
+
+/// Estimates for the device are multiplied by this: a wrong "yes" is worse than a wrong "no".
+pub const CAUTION: f64 = 1.15;
+
+/// What each thread after the first adds to a loop's speed, as a share of the first.
+const THREAD_EFFICIENCY: f64 = 0.8;
+
+/// The share of the host's time that goes on a histogram, which it builds on one thread.
+const SERIAL_SHARE_WITH_HISTOGRAM: f64 = 0.4;
+
+pub struct Rates {
+    /// Finding the device and making a context, until that has been measured.
+    pub start_up: f64,
+    /// What else a process pays once: queues, pinned memory, threads, and the driver's exit.
+    pub first_call: f64,
+    /// Compiling a program and storing it.
+    pub compile: f64,
+    /// Loading a program from the cache.
+    pub load: f64,
+    pub call: f64,
+    /// Moving pixels, for each byte of the larger of input and output.
+    pub byte: f64,
+    pub byte_in_place: f64,
+    /// Staging on one thread, for each byte in or out. It shows only under a low thread limit.
+    pub staged_byte: f64,
+}
+
+/// PoCL on AMD EPYC cores. Its kernels work in the host's memory.
+pub const CPU: Rates = Rates {
+    start_up: 70.0 * MS,
+    first_call: 10.0 * MS,
+    compile: 2500.0 * MS,
+    load: 8.0 * MS,
+    call: 0.2 * MS,
+    byte: 0.0,
+    byte_in_place: 0.2 * MS_PER_MB,
+    staged_byte: 0.0,
+};
+
+/// An NVIDIA H100.
+pub const GPU: Rates = Rates {
+    start_up: 500.0 * MS,
+    first_call: 100.0 * MS,
+    compile: 1000.0 * MS,
+    load: 5.0 * MS,
+    call: 0.3 * MS,
+    byte: 0.055 * MS_PER_MB,
+    byte_in_place: 0.07 * MS_PER_MB,
+    staged_byte: 0.15 * MS_PER_MB,
+};
+
+/// Those of the GPU that `Cost::gpu` is for.
+pub const GPU_COMPUTE_UNITS: usize = 132;
+
+/// A GPU with less memory is taken for a consumer's, whose double precision is slow. The factor is
+/// an allowance, not a measurement.
+const SERVER_GPU_MEMORY: usize = 36 << 30;
+const CONSUMER_GPU_SLOWDOWN: f64 = 16.0;
+
+fn speed_up(threads: usize) -> f64 {
+    1.0 + THREAD_EFFICIENCY * (threads.clamp(1, surroundings().cores) - 1) as f64
+}
+
+pub fn host_time(call: &Call<'_>) -> f64 {
+    let serial = if call.operation.survey_counters() > 0 { SERIAL_SHARE_WITH_HISTOGRAM } else { 0.0 };
+    call.operation.cost().host * (serial + (1.0 - serial) / speed_up(call.host_threads))
+}
+
+/// Without start-up, and with the program loaded.
+pub fn device_time(call: &Call<'_>, device: &Prospect) -> f64 {
+    let (cost, rates) = (call.operation.cost(), device.rates());
+    let threads = call.thread_limit.unwrap_or(usize::MAX);
+    let (input, output) = (call.input_bytes as f64, call.operation.output().bytes() as f64);
+    let moving = input.max(output) * if call.in_place { rates.byte_in_place } else { rates.byte };
+    if device.is_cpu {
+        return rates.call + moving + cost.cpu / speed_up(threads.min(device.compute_units));
+    }
+    let size = (GPU_COMPUTE_UNITS as f64 / device.compute_units as f64).max(1.0);
+    let grade = if device.memory < SERVER_GPU_MEMORY { CONSUMER_GPU_SLOWDOWN } else { 1.0 };
+    let staging = (input + output) * rates.staged_byte / speed_up(threads);
+    // Staging, the bus and the kernels overlap.
+    rates.call + moving.max(staging).max(cost.gpu * size * grade)
+}

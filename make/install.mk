@@ -1,0 +1,19 @@
+# Installing and packaging. docs/install.md describes the variables.
+
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+DESTDIR ?=
+
+.PHONY: install uninstall deb
+
+INSTALLER = PREFIX="$(PREFIX)" LIBDIR="$(LIBDIR)" DESTDIR="$(DESTDIR)" packaging/install
+
+# `sudo make install` takes what `make` built: root may have no cargo, and must not own the build.
+install: $(if $(and $(SUDO_USER),$(wildcard $(RELEASE)/magick-accel)),,build)
+	@$(INSTALLER) from "$(RELEASE)"
+
+uninstall:
+	@$(INSTALLER) undo
+
+deb: build
+	@CARGO="$(CARGO)" packaging/make-deb "$(RELEASE)" build

@@ -4,7 +4,7 @@ use super::band::Resources;
 use super::{Band, Memory, Operation, Pixels, copy, direct, staged};
 use crate::error::{Error, Kind, Result};
 use crate::opencl::watchdog::Watch;
-use crate::opencl::{Context, Permit, Queue, Source, signals};
+use crate::opencl::{Context, Permit, Queue, Source, room};
 use crate::panics;
 use crate::settings::{Precision, Schedule};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -41,6 +41,7 @@ impl Job {
                 return Err(Error::invalid("an image lives on a device that is no longer in use"));
             }
         }
+        room::to_work(0)?;
         let source = operation.program().source(precision, context.device.schedule());
         let (rows_done, revoked) = Default::default();
         Ok(Self { context, operation, inputs, output, source, precision, threads, rows_done, revoked })
@@ -87,8 +88,7 @@ impl Job {
                 false => staged::run(self, &mut lane, &resources, watch),
             }
         };
-        // A driver may compile at a kernel's first launch, and install signal handlers then.
-        let outcome = signals::preserving(|| panics::catch(work));
+        let outcome = panics::catch(work);
         if let Err(error) = &outcome
             && !lane.settle()
         {
@@ -96,7 +96,7 @@ impl Job {
             return Err(Error::new(Kind::Abandoned, error.to_string()));
         }
         permit.keep(lane);
-        if outcome.is_ok() {
+        if outcome.is_ok() && watch.beat().is_ok() {
             self.context.save(&self.source);
         }
         outcome

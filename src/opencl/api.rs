@@ -29,8 +29,10 @@ macro_rules! handle {
 
         impl Drop for $name {
             fn drop(&mut self) {
-                // SAFETY: the handle owns one reference.
-                let _ = unsafe { $release(self.0) };
+                if super::env::driver_is_alive() {
+                    // SAFETY: the handle owns one reference.
+                    let _ = unsafe { $release(self.0) };
+                }
             }
         }
     };

@@ -57,7 +57,7 @@ fn checksum(name: &str, contents: &[u8]) -> [u8; 16] {
 }
 
 /// Whether only this user and root can change a file. A binary is code that we will run.
-fn is_private(file: &Metadata) -> bool {
+pub(super) fn is_private(file: &Metadata) -> bool {
     // SAFETY: `geteuid` has no preconditions.
     [0, unsafe { libc::geteuid() }].contains(&file.uid()) && file.mode() & 0o022 == 0
 }

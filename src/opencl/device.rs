@@ -112,8 +112,10 @@ pub(super) fn discover() -> Result<Vec<Arc<Device>>> {
     let mut devices = Vec::new();
     for platform in platforms {
         let text = |what| platform::get_platform_info(platform, what).map(String::from);
-        let name = text(platform::CL_PLATFORM_NAME).unwrap_or_default();
-        let version = text(platform::CL_PLATFORM_VERSION).unwrap_or_default();
+        let (Ok(name), Ok(version)) = (text(platform::CL_PLATFORM_NAME), text(platform::CL_PLATFORM_VERSION))
+        else {
+            continue;
+        };
         for id in cl::get_device_ids(platform, cl::CL_DEVICE_TYPE_ALL).unwrap_or_default() {
             if let Ok(Some(device)) = Device::query(DeviceId(id as usize), devices.len(), &name, &version) {
                 devices.push(Arc::new(device));

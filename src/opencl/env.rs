@@ -2,7 +2,8 @@
 
 use super::context::Context;
 use super::device::{self, Device};
-use super::{signals, watchdog};
+use super::signals::ChildrenDeferred;
+use super::{exit, pocl, room, watchdog};
 use crate::error::{Error, Kind, Result, lock};
 use crate::log;
 use crate::settings::{self, DeviceChoice, Mode};
@@ -26,9 +27,14 @@ impl State {
     const FRESH: Self = Self { devices: None, choice: None, enabled: None, context: None, failures: 0 };
 
     fn devices(&mut self) -> Result<&[Arc<Device>]> {
+        if self.devices.is_none() {
+            room::to_start()?;
+        }
         let found = self.devices.get_or_insert_with(|| {
-            watchdog::call(|| signals::preserving(device::discover))
-                .map_err(|error| Error::no_device(error.to_string()))
+            exit::overtake_handlers();
+            let found = pocl::starting(|| watchdog::call(device::discover));
+            exit::overtake_handlers();
+            found.map_err(|error| Error::no_device(error.to_string()))
         });
         found.as_deref().map_err(Clone::clone)
     }
@@ -98,6 +104,11 @@ pub fn is_untouched() -> bool {
     OWNER.load(SeqCst) == 0
 }
 
+/// Whether the driver's objects may be released. If not, they go with the process.
+pub(super) fn driver_is_alive() -> bool {
+    !exit::has_begun() && OWNER.load(SeqCst) != u32::MAX
+}
+
 fn refuse_if_forked() -> Result<()> {
     if is_forked() {
         return Err(Error::no_device("the device was started before this process was forked"));
@@ -106,7 +117,15 @@ fn refuse_if_forked() -> Result<()> {
 }
 
 fn state() -> Result<MutexGuard<'static, State>> {
-    let _ = OWNER.compare_exchange(0, std::process::id(), SeqCst, SeqCst);
+    extern "C" fn in_child() {
+        // A descendant may be given the owner's process number once the owner has gone.
+        OWNER.store(u32::MAX, SeqCst);
+        ChildrenDeferred::end_all();
+    }
+    if OWNER.compare_exchange(0, std::process::id(), SeqCst, SeqCst).is_ok() {
+        // SAFETY: the handler neither blocks nor allocates, and the library is never unloaded.
+        unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
+    }
     refuse_if_forked()?;
     Ok(lock(&STATE))
 }
@@ -172,7 +191,7 @@ pub fn context() -> Result<Arc<Context>> {
         return Ok(context.clone());
     }
     let device = state.chosen()?;
-    let made = watchdog::call(|| signals::preserving(|| Context::new(device).map(Arc::new)));
+    let made = watchdog::call(|| Context::new(device).map(Arc::new));
     let context = made.map_err(|error| {
         state.count(Some(&error));
         Error::no_device(error.to_string())

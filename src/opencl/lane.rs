@@ -57,8 +57,10 @@ impl Slot {
 
 impl Drop for Slot {
     fn drop(&mut self) {
-        // SAFETY: mapped in `new`, and the slot is going.
-        let _ = unsafe { self.queue.unmap(&self.buffer, self.start) };
+        if super::env::driver_is_alive() {
+            // SAFETY: mapped in `new`, and the slot is going.
+            let _ = unsafe { self.queue.unmap(&self.buffer, self.start) };
+        }
     }
 }
 

@@ -9,11 +9,15 @@ mod compiler;
 mod context;
 mod device;
 pub mod env;
+mod exit;
 mod lane;
+mod pocl;
 mod pool;
 mod profile;
 mod program;
+pub(crate) mod room;
 pub(crate) mod signals;
+mod variables;
 pub mod watchdog;
 
 pub use api::{Argument, Buffer, Event, Queue};

@@ -3,6 +3,7 @@
 use super::api::Buffer;
 use super::context::Context;
 use super::device::Device;
+use super::room;
 use crate::error::{Result, lock};
 use std::collections::VecDeque;
 use std::ops::Deref;
@@ -57,7 +58,10 @@ impl Context {
         let bytes = bytes.max(1).next_multiple_of(4096);
         let entry = match self.pool.take(bytes) {
             Some(entry) => entry,
-            None => (bytes, self.raw.buffer(bytes, false)?),
+            None => {
+                room::to_work(if self.device.shares_memory { bytes } else { 0 })?;
+                (bytes, self.raw.buffer(bytes, false)?)
+            }
         };
         Ok(Pooled { entry: Some(entry), context: self.clone() })
     }

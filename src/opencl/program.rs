@@ -2,10 +2,10 @@
 
 use super::api::{Argument, Event, Queue, RawKernel, RawProgram};
 use super::context::Context;
-use super::{Compiler, cache, signals};
+use super::{Compiler, cache, exit, pocl, room};
 use crate::error::{Error, Kind, Result, lock};
 use once_cell::sync::OnceCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::{CStr, CString};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
@@ -29,7 +29,12 @@ struct Program {
     raw: RawProgram,
     file: String,
     unsaved: AtomicBool,
+    /// On PoCL, the launches that it has made machine code for.
+    linked: Option<Mutex<HashSet<Variant>>>,
 }
+
+/// What PoCL makes machine code for: a kernel, the size of its groups, and whether its grid is small.
+type Variant = (&'static CStr, [usize; 2], bool);
 
 /// A kernel that no other thread holds. Dropping it puts it back in its pool.
 pub struct Kernel {
@@ -66,14 +71,18 @@ impl Context {
         if let Some(Ok(program)) = self.programs.entry(source).get()
             && program.unsaved.swap(false, SeqCst)
         {
-            cache::store(&program.file, || signals::preserving(|| program.raw.binary()));
+            cache::store(&program.file, || match program.linked {
+                Some(_) => pocl::linking(|| Ok(program.raw.binary())).ok()?,
+                None => program.raw.binary(),
+            });
+            exit::overtake_handlers();
         }
     }
 
     /// Remembers the compiler's refusal, but not a failure that may pass.
     fn program(&self, source: &Source) -> Result<Arc<Program>> {
         let entry = self.programs.entry(source);
-        let built = entry.get_or_try_init(|| match signals::preserving(|| self.build(source)) {
+        let built = entry.get_or_try_init(|| match self.build(source) {
             Err(error) if error.kind != Kind::Unsupported => Err(error),
             settled => Ok(settled.map(Arc::new)),
         });
@@ -82,6 +91,7 @@ impl Context {
 
     fn build(&self, source: &Source) -> Result<Program> {
         let device = &self.device;
+        if device.is_pocl() { pocl::ready_to_compile() } else { room::to_work(0) }?;
         let text = source.texts.join("\n");
         let compiler = Compiler::of(device);
         let (options, file) = (compiler.options(source), compiler.file(source));
@@ -94,7 +104,14 @@ impl Context {
             Some(raw) => raw,
             None => finish(self.raw.program_from_source(&text)?)?,
         };
-        Ok(Program { idle: Mutex::default(), raw, file, unsaved })
+        exit::overtake_handlers();
+        Ok(Program {
+            idle: Mutex::default(),
+            raw,
+            file,
+            unsaved,
+            linked: device.is_pocl().then(Mutex::default),
+        })
     }
 }
 
@@ -109,7 +126,19 @@ impl Kernel {
 
     /// Enqueues `items` work-items in groups of `group`, which divides it.
     pub fn launch(mut self, queue: &Queue, items: [usize; 2], group: [usize; 2]) -> Result<Event> {
-        queue.launch(self.raw(), items, group)
+        let program = self.program.clone();
+        let variant = (self.name, group, items.iter().all(|&items| items < usize::from(u16::MAX)));
+        let Some(linked) = program.linked.as_ref().filter(|linked| !lock(linked).contains(&variant)) else {
+            return queue.launch(self.raw(), items, group);
+        };
+        let event = pocl::linking(|| {
+            let event = queue.launch(self.raw(), items, group)?;
+            // The linker must have ended before the host gets SIGCHLD back, also if this fails.
+            event.wait().inspect_err(|_| drop(queue.finish())).map(|()| event)
+        })?;
+        lock(linked).insert(variant);
+        exit::overtake_handlers();
+        Ok(event)
     }
 }
 

@@ -1,15 +1,20 @@
 //! Threads that talk to the driver, so that the caller can give up on one that never answers.
 
-use super::signals;
+use super::exit;
+use super::signals::{self, ChildrenDeferred, Handlers};
 use crate::error::{Error, Kind, Result, lock};
 use crate::{panics, settings};
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 /// How often the caller wakes. Counting ticks, not reading a clock, forgives a suspended process.
 const TICK: Duration = Duration::from_millis(20);
+
+/// A driver that keeps a core busy gets this many timeouts. It may be compiling on a loaded machine,
+/// or it may be spinning for ever.
+const SLOWNESS_ALLOWED: u32 = 10;
 
 /// Compilers recurse deeply, and the host's thread may have a small stack.
 const STACK_BYTES: usize = 16 << 20;
@@ -19,27 +24,73 @@ type Task = Box<dyn FnOnce(&dyn Fn()) + Send>;
 
 static IDLE: Mutex<Vec<Sender<Task>>> = Mutex::new(Vec::new());
 
+/// The tasks that have neither ended nor been given up on.
+static BUSY: AtomicUsize = AtomicUsize::new(0);
+
 /// What a task and its waiting caller share.
 #[derive(Default)]
 pub struct Watch {
-    silent_ticks: AtomicU32,
+    progressed: AtomicBool,
     stopped: AtomicBool,
+    ended: AtomicBool,
 }
 
 impl Watch {
     /// Reports progress, which restarts the timeout. Fails once the caller wants no more.
     pub fn beat(&self) -> Result<()> {
-        self.silent_ticks.store(0, SeqCst);
+        self.progressed.store(true, SeqCst);
         if self.stopped.load(SeqCst) {
             return Err(Error::new(Kind::Cancelled, "cancelled"));
         }
-        Ok(())
+        refuse_if_exiting()
     }
 
     /// Makes the task's next [`Self::beat`] fail.
     pub fn stop(&self) {
         self.stopped.store(true, SeqCst);
     }
+
+    fn end(&self) {
+        if !self.ended.swap(true, SeqCst) {
+            BUSY.fetch_sub(1, SeqCst);
+        }
+    }
+}
+
+fn refuse_if_exiting() -> Result<()> {
+    if exit::has_begun() {
+        return Err(Error::no_device("the process is exiting"));
+    }
+    Ok(())
+}
+
+/// How long a task has shown no progress.
+#[derive(Default)]
+struct Silence {
+    ticks: u32,
+    /// Those of the ticks during which the driver was computing, or waiting for a core.
+    excused: u32,
+}
+
+impl Silence {
+    /// Counts a tick, and says whether the wait goes on.
+    fn is_bearable(&mut self) -> bool {
+        let timeout = settings::get().timeout;
+        self.ticks += 1;
+        let counted = TICK * (self.ticks - self.excused);
+        if counted > timeout / 2 && self.ticks.is_multiple_of(2) && driver_is_running() {
+            self.excused += 2;
+        }
+        counted < timeout && TICK * self.ticks < timeout * SLOWNESS_ALLOWED
+    }
+}
+
+/// Whether a thread of ours, or one of the driver's (they inherit the name), is ready to run.
+fn driver_is_running() -> bool {
+    std::fs::read_dir("/proc/self/task").into_iter().flatten().flatten().any(|thread| {
+        let status = std::fs::read_to_string(thread.path().join("stat")).unwrap_or_default();
+        status.contains(" (magick-accel") && status.contains(") R ")
+    })
 }
 
 /// Runs `task` on a driver thread, calling `tick` on this one while it waits.
@@ -51,24 +102,42 @@ pub fn supervise<T: Send + 'static>(
     let watch = Arc::new(Watch::default());
     let (reply, answer) = mpsc::channel();
     let shared = watch.clone();
-    dispatch(Box::new(move |free| {
+    let mut handlers = Handlers::current();
+    let task: Task = Box::new(move |free| {
         let outcome = panics::catch(|| task(&shared));
         free();
+        shared.end();
         let _ = reply.send(outcome);
-    }))?;
-    let timeout = settings::get().timeout;
+    });
+    // Counted first, so that an exit either waits for the task or is seen here.
+    BUSY.fetch_add(1, SeqCst);
+    refuse_if_exiting().and_then(|()| dispatch(task)).inspect_err(|_| watch.end())?;
+    let mut silence = Silence::default();
     loop {
-        match answer.recv_timeout(TICK) {
+        let answer = answer.recv_timeout(TICK);
+        handlers.restore();
+        if watch.progressed.swap(false, SeqCst) {
+            silence = Silence::default();
+        }
+        match answer {
             Ok(outcome) => return outcome,
-            Err(RecvTimeoutError::Timeout) if TICK * watch.silent_ticks.fetch_add(1, SeqCst) < timeout => {
-                tick(&watch);
-            }
+            Err(RecvTimeoutError::Timeout) if silence.is_bearable() => tick(&watch),
             Err(_) => {
                 watch.stop();
-                let reason = format!("the driver did not answer within {timeout:?}");
+                watch.end();
+                ChildrenDeferred::end_all();
+                let reason = format!("the driver did not answer within {:?}", settings::get().timeout);
                 return Err(Error::new(Kind::Abandoned, reason));
             }
         }
+    }
+}
+
+/// Waits for every task, for as long as its caller would.
+pub(super) fn wait_until_idle() {
+    let mut silence = Silence::default();
+    while BUSY.load(SeqCst) > 0 && silence.is_bearable() {
+        std::thread::sleep(TICK);
     }
 }
 

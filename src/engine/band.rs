@@ -180,6 +180,17 @@ impl<'a> Band<'a> {
         Ok(memory)
     }
 
+    /// Enqueues a copy of this band's rows from `source` to the target. Both have packed rows.
+    pub fn copy_from(&self, source: &Surface) -> Result<()> {
+        let (target, shape) = (&self.target, self.job.output.shape());
+        assert!(source.stride == target.stride && target.stride == shape.width * shape.format.channels);
+        let at = |surface: &Surface| (self.rows.start - surface.first_row as usize) * shape.row_bytes();
+        let bytes = self.rows.len() * shape.row_bytes();
+        let event = self.queue.copy((&source.memory, at(source)), (&target.memory, at(target)), bytes)?;
+        self.resources.launches.borrow_mut().push((c"copy", event));
+        Ok(())
+    }
+
     /// Enqueues a kernel of the operation's program. Kernels run one after another.
     pub fn launch(&self, name: &'static CStr, grid: Grid, args: &[&dyn Arg]) -> Result<()> {
         let mut kernel = self.job.context.kernel(&self.job.source, name)?;

@@ -186,6 +186,14 @@ impl Queue {
         check("clEnqueueReadBuffer", event).map(Event).map(drop)
     }
 
+    /// Copies `bytes` between two buffers, each given with an offset.
+    pub fn copy(&self, from: (&Buffer, usize), to: (&Buffer, usize), bytes: usize) -> Result<Event> {
+        // SAFETY: the driver checks both ranges.
+        let event =
+            unsafe { queue::enqueue_copy_buffer(self.0, from.0.0, to.0.0, from.1, to.1, bytes, 0, null()) };
+        check("clEnqueueCopyBuffer", event).map(Event)
+    }
+
     /// Zeroes the start of a buffer. `bytes` is a multiple of four.
     pub fn zero(&self, buffer: &Buffer, bytes: usize) -> Result<Event> {
         static ZERO: u32 = 0;

@@ -65,6 +65,12 @@ impl Context {
         };
         Ok(Pooled { entry: Some(entry), context: self.clone() })
     }
+
+    /// [`Self::buffer`], if the pool has one. Does not call the driver.
+    pub fn idle_buffer(self: &Arc<Self>, bytes: usize) -> Option<Pooled> {
+        let entry = self.pool.take(bytes.max(1).next_multiple_of(4096))?;
+        Some(Pooled { entry: Some(entry), context: self.clone() })
+    }
 }
 
 impl Pooled {
@@ -74,6 +80,18 @@ impl Pooled {
 
     pub fn context(&self) -> &Arc<Context> {
         &self.context
+    }
+
+    /// Goes back to the pool if no buffer need be released for that. Otherwise returns itself.
+    pub fn put_back(mut self) -> Option<Self> {
+        let pool = &self.context.pool;
+        let mut idle = lock(&pool.idle);
+        let bytes = idle.iter().map(|entry| entry.0).sum::<usize>() + self.bytes();
+        if idle.len() < MOST_BUFFERS && bytes <= pool.most_bytes {
+            idle.extend(self.entry.take());
+        }
+        drop(idle);
+        self.entry.is_some().then_some(self)
     }
 }
 

@@ -57,6 +57,76 @@ extern "C" {
 #endif // __cplusplus
 
 /**
+ * `UnsharpMaskImage` on the device, or NULL.
+ */
+Image *ComputeUnsharpMaskImage(const Image *image,
+                               MagickCLEnv _env,
+                               double radius,
+                               double sigma,
+                               double gain,
+                               double threshold,
+                               ExceptionInfo *exception);
+
+/**
+ * `ComputeUnsharpMaskImage`, if that would be faster than the CPU.
+ */
+Image *AccelerateUnsharpMaskImage(const Image *image,
+                                  double radius,
+                                  double sigma,
+                                  double gain,
+                                  double threshold,
+                                  ExceptionInfo *exception);
+
+/**
+ * `MotionBlurImage` on the device, given its `width` weights and offsets, or NULL.
+ */
+Image *ComputeMotionBlurImage(const Image *image,
+                              MagickCLEnv _env,
+                              const double *kernel,
+                              size_t width,
+                              const OffsetInfo *offset,
+                              ExceptionInfo *exception);
+
+/**
+ * `ComputeMotionBlurImage`, if that would be faster than the CPU.
+ */
+Image *AccelerateMotionBlurImage(const Image *image,
+                                 const double *kernel,
+                                 size_t width,
+                                 const OffsetInfo *offset,
+                                 ExceptionInfo *exception);
+
+/**
+ * `RotationalBlurImage` on the device, or NULL.
+ */
+Image *ComputeRotationalBlurImage(const Image *image,
+                                  MagickCLEnv _env,
+                                  double angle,
+                                  ExceptionInfo *exception);
+
+/**
+ * `ComputeRotationalBlurImage`, if that would be faster than the CPU.
+ */
+Image *AccelerateRotationalBlurImage(const Image *image, double angle, ExceptionInfo *exception);
+
+/**
+ * `LocalContrastImage` on the device, or NULL.
+ */
+Image *ComputeLocalContrastImage(const Image *image,
+                                 MagickCLEnv _env,
+                                 double radius,
+                                 double strength,
+                                 ExceptionInfo *exception);
+
+/**
+ * `ComputeLocalContrastImage`, if that would be faster than the CPU.
+ */
+Image *AccelerateLocalContrastImage(const Image *image,
+                                    double radius,
+                                    double strength,
+                                    ExceptionInfo *exception);
+
+/**
  * `BlurImage` on the device, or NULL.
  */
 Image *ComputeBlurImage(const Image *image,

@@ -6,6 +6,7 @@
 pub mod composite;
 pub mod contrast;
 pub mod convolve;
+pub mod copy;
 pub mod despeckle;
 pub mod function;
 pub mod grayscale;

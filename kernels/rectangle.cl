@@ -1,0 +1,111 @@
+// The integer correlation of one 8-bit channel with a matrix of 3 to 9 columns and rows.
+//
+// A work-item makes eight pixels of a row. Each row of the matrix then needs at most sixteen source
+// pixels, which are loaded at once and stay in registers.
+
+#define RUN 8
+
+// PoCL's convert_ functions come apart into scalars, where Clang's own form does not.
+#if defined(__clang__) && CPU_SCHEDULE
+#define CAST(type, vector) __builtin_convertvector(vector, type)
+#else
+#define CAST(type, vector) JOIN(convert_, type)(vector)
+#endif
+
+typedef struct __attribute__((packed)) {
+    uchar16 bytes;
+} Unaligned;
+
+// Sixteen pixels of row `y` from column `x` on, inside the image or not.
+INLINE uchar16 window(SOURCE(image), const Border border, const int x, const int y) {
+    const int row = extend(border.y, y, HEIGHT(image));
+    const uchar fill = (uchar)border.fill[0];
+    if (row < 0) return (uchar16)fill;
+    if (x >= 0 && x + 20 <= WIDTH(image)) {
+#if CPU_SCHEDULE
+        return ((__global const Unaligned *)(ROW(image, row) + x))->bytes;
+#else
+        // A GPU loads only aligned words, so take the five that hold the pixels and shift them.
+        // Written as a difference of pointers, `at` would lose its rounding under LLVM 15.
+        const long at = image_view.s0 + row * STRIDE(image) + x;
+        __global const uint *words = (__global const uint *)image_data + (at >> 2);
+        const uint shift = 8 * ((uint)at & 3);
+#define WORD(i) (uint)(((ulong)words[i + 1] << 32 | words[i]) >> shift)
+        return as_uchar16((uint4)(WORD(0), WORD(1), WORD(2), WORD(3)));
+#endif
+    }
+    ulong low = 0, high = 0;
+    _Pragma("unroll 4") for (int i = 0; i < 16; i++) {
+        const int column = extend(border.x, x + i, WIDTH(image));
+        low = low >> 8 | high << 56;
+        high = high >> 8 | (ulong)(column < 0 ? fill : ROW(image, row)[column]) << 56;
+    }
+    return as_uchar16((ulong2)(low, high));
+}
+
+// One row of coefficients, slid along the window.
+INLINE int8 across(const int16 pixels, __constant const int *k, const int width) {
+    int8 sum = k[0] * pixels.s01234567 + k[1] * pixels.s12345678 + k[2] * pixels.s23456789;
+    if (width > 3) sum += k[3] * pixels.s3456789a + k[4] * pixels.s456789ab;
+    if (width > 5) sum += k[5] * pixels.s56789abc + k[6] * pixels.s6789abcd;
+    if (width > 7) sum += k[7] * pixels.s789abcde + k[8] * pixels.s89abcdef;
+    return sum;
+}
+
+// Division toward zero, by the multiplier and shift that stand for the scale.
+INLINE int8 divide(const int8 sum, const uint2 divider) {
+    const int8 sign = sum >> 31;
+    const ulong8 product = CAST(ulong8, as_uint8((sum ^ sign) - sign) << 1) * (ulong)divider.s0;
+    return (as_int8(CAST(uint8, product >> 32) >> divider.s1) ^ sign) - sign;
+}
+
+INLINE int8 saturate(const int8 value, const int least, const int most) {
+    const int8 low = value > least ? value : (int8)least;
+    return low < most ? low : (int8)most;
+}
+
+// Stores the pixels from column `x` on that lie within `columns`: at once if they are aligned.
+#define STORE_RUN(type, values)                                                                  \
+    const long at = target_view.s0 + y * STRIDE(target) + x;                                     \
+    __global type *to = (__global type *)target_data + at;                                       \
+    const type##8 run = CAST(type##8, values);                                                   \
+    if (x >= columns.s0 && x + RUN <= columns.s1 && (at & (RUN - 1)) == 0) {                     \
+        *(__global type##8 *)to = run;                                                           \
+    } else {                                                                                     \
+        const type lanes[RUN] = {run.s0, run.s1, run.s2, run.s3, run.s4, run.s5, run.s6, run.s7}; \
+        _Pragma("unroll") for (int i = 0; i < RUN; i++) {                                        \
+            if (x + i >= columns.s0 && x + i < columns.s1) to[i] = lanes[i];                     \
+        }                                                                                        \
+    }
+
+// `corner` leads from a pixel of the target to its top left neighbour in the source. `matrix` is the
+// width, the height, whether `table` holds a row and a column, and whether the target is of shorts.
+// Both images start at an aligned address, as staged and resident ones do.
+__kernel void rectangle(SOURCE(source), SURFACE(void, target), const int2 columns, const int2 rows,
+                        const int2 corner, const Border border, __constant const int *table,
+                        const int4 matrix, const uint2 divider) {
+    const int width = matrix.s0, height = matrix.s1;
+    FOR_EACH(item, y, (columns.s1 + RUN - 1) / RUN, rows) {
+        const int x = item * RUN;
+        int8 sum = 0;
+        if (matrix.s2) {
+            int16 down = 0;
+            for (int v = 0; v < height; v++) {
+                const uchar16 pixels = window(PASS(source), border, x + corner.x, y + corner.y + v);
+                down += table[width + v] * CAST(int16, pixels);
+            }
+            sum = across(down, table, width);
+        } else {
+            for (int v = 0; v < height; v++) {
+                const uchar16 pixels = window(PASS(source), border, x + corner.x, y + corner.y + v);
+                sum += across(CAST(int16, pixels), table + v * width, width);
+            }
+        }
+        const int8 quotient = divide(sum, divider);
+        if (matrix.s3) {
+            STORE_RUN(short, saturate(quotient, -32768, 32767))
+        } else {
+            STORE_RUN(uchar, saturate(quotient, 0, 255))
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! The pixel API: `maccel_*` on plain buffers. `docs/pixel-api.md` is its reference.
+//!
+//! Every export here has one contract. Each pointer is null, or points to a live object at least as
+//! large as its declared type and count. The memory under a wrapped image is valid during each call
+//! that is given the image, and nobody else writes it, or reads a destination's, meanwhile.
+//!
+//! The doc comments of public items become those of `include/magick_accel.h`.
+
+#![allow(non_camel_case_types, clippy::missing_safety_doc, clippy::too_many_arguments)]
+
+mod status;
+
+mod format;
+
+mod image;
+
+mod options;
+
+mod device;
+
+mod convolve;
+
+mod call;
+mod resident;
+mod wrapped;
+
+pub use {convolve::*, device::*, format::*, image::*, options::*, status::*};

@@ -1,0 +1,10 @@
+//! The pixel API, called as a C program calls it.
+
+#![allow(clippy::undocumented_unsafe_blocks, reason = "each is a call of the API under its contract")]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod images;
+mod rectangle;
+mod schedules;

@@ -6,7 +6,7 @@
 // Each direction d takes four: rising along d and -d, then falling along -d and d. They read six
 // pixels to each side. Everything outside the image is zero at every stage.
 
-// (the samples to change, whether floats lose their fractions first)
+// (the samples to change, whether floats are treated as ImageMagick 6 does)
 typedef uint2 Hulls;
 
 // Floats from 0 to 1 are scaled to 16 bits, where whole rungs add up exactly.
@@ -30,24 +30,28 @@ typedef TONE tones;
 #endif
 
 #if HDRI
-// The host's `high >= low + 2 rungs` in double, without doubles. Rounding can only make a test pass,
-// and one is always exact: the first for huge samples, the second for negative ones, else the third.
-// Its last term is what a double's sum drops from a tiny `low`.
-#define FAR_ABOVE(high, low)                                                         \
-    ((high - low >= (tones)(2 * RUNG)) & (high >= low + (tones)(2 * RUNG)) &         \
-     (high - (tones)(2 * RUNG) + (tones)(RUNG == 1 ? 0x1p-52f : 0x1p-44f) >= low))
+// ImageMagick 7's `other >= here + 2 rungs` in double, without doubles. Rounding can only make a test
+// pass, and one is always exact: the first for huge samples, the second for negative ones, else the
+// third, whose slack is what a double's sum drops from a tiny `here`. ImageMagick 6 has only the second.
+#define GAP (tones)(hulls.s1 ? -INFINITY : 2 * RUNG)
+#define SLACK (tones)(hulls.s1 ? INFINITY : RUNG == 1 ? 0x1p-52f : 0x1p-44f)
+#define FAR_ABOVE(other) ((other - here >= GAP) & (other >= here + TWO_RUNGS) & (other - TWO_RUNGS + SLACK >= here))
+#define FAR_BELOW(other) ((here - other >= GAP) & (other <= here - TWO_RUNGS) & (other + TWO_RUNGS - SLACK <= here))
 #else
-#define FAR_ABOVE(high, low) ((high > low) & (high - low >= (tones)(2 * RUNG)))
+#define FAR_ABOVE(other) ((other > here) & (other - here >= TWO_RUNGS))
+#define FAR_BELOW(other) ((other < here) & (here - other >= TWO_RUNGS))
 #endif
+#define TWO_RUNGS (tones)(2 * RUNG)
 
-INLINE tones first_stage(const bool rising, const tones here, const tones ahead) {
-    if (rising) return FAR_ABOVE(ahead, here) ? here + (tones)RUNG : here;
-    return FAR_ABOVE(here, ahead) ? here - (tones)RUNG : here;
+INLINE tones first_stage(const Hulls hulls, const bool rising, const tones here, const tones ahead) {
+    if (rising) return FAR_ABOVE(ahead) ? here + (tones)RUNG : here;
+    return FAR_BELOW(ahead) ? here - (tones)RUNG : here;
 }
 
-INLINE tones second_stage(const bool rising, const tones behind, const tones here, const tones ahead) {
-    if (rising) return (FAR_ABOVE(behind, here) & (ahead > here)) ? here + (tones)RUNG : here;
-    return (FAR_ABOVE(here, behind) & (ahead < here)) ? here - (tones)RUNG : here;
+INLINE tones second_stage(const Hulls hulls, const bool rising, const tones behind, const tones here,
+                          const tones ahead) {
+    if (rising) return (FAR_ABOVE(behind) & (ahead > here)) ? here + (tones)RUNG : here;
+    return (FAR_BELOW(behind) & (ahead < here)) ? here - (tones)RUNG : here;
 }
 
 INLINE tone to_tone(const Hulls hulls, const sample value) {
@@ -80,18 +84,18 @@ LOOSE(TONE, TONE_LANES) loose_tones;
 #define PUT_TONES(to, vector) PUT(loose_tones, TONE_LANES, to, vector)
 
 // Both stages leave zeros after the row.
-INLINE void first_stage_row(const bool rising, __global tone *to, __global const tone *here,
+INLINE void first_stage_row(const Hulls hulls, const bool rising, __global tone *to, __global const tone *here,
                             __global const tone *ahead, const int length) {
     for (long i = 0; i < length; i += TONE_LANES) {
-        PUT_TONES(to + i, first_stage(rising, GET_TONES(here + i), GET_TONES(ahead + i)));
+        PUT_TONES(to + i, first_stage(hulls, rising, GET_TONES(here + i), GET_TONES(ahead + i)));
     }
     PUT_TONES(to + length, (tones)0);
 }
 
-INLINE void second_stage_row(const bool rising, __global tone *to, __global const tone *behind,
+INLINE void second_stage_row(const Hulls hulls, const bool rising, __global tone *to, __global const tone *behind,
                              __global const tone *here, __global const tone *ahead, const int length) {
     for (long i = 0; i < length; i += TONE_LANES) {
-        PUT_TONES(to + i, second_stage(rising, GET_TONES(behind + i), GET_TONES(here + i), GET_TONES(ahead + i)));
+        PUT_TONES(to + i, second_stage(hulls, rising, GET_TONES(behind + i), GET_TONES(here + i), GET_TONES(ahead + i)));
     }
     PUT_TONES(to + length, (tones)0);
 }
@@ -130,14 +134,14 @@ __kernel void despeckle_strips(SOURCE(src), TARGET(dst), const int2 rows, const 
                 y -= lag;
                 if (within(strip.wide_rows, y)) {
                     __global tone *to = G(y), *here = A(y), *ahead = A(y + dy) + dx;
-                    if (rising) first_stage_row(true, to, here, ahead, length);
-                    else first_stage_row(false, to, here, ahead, length);
+                    if (rising) first_stage_row(hulls, true, to, here, ahead, length);
+                    else first_stage_row(hulls, false, to, here, ahead, length);
                 }
                 y -= lag;
                 if (within(strip.wide_rows, y)) {
                     __global tone *to = A(y), *behind = G(y - dy) - dx, *here = G(y), *ahead = G(y + dy) + dx;
-                    if (rising) second_stage_row(true, to, behind, here, ahead, length);
-                    else second_stage_row(false, to, behind, here, ahead, length);
+                    if (rising) second_stage_row(hulls, true, to, behind, here, ahead, length);
+                    else second_stage_row(hulls, false, to, behind, here, ahead, length);
                 }
             }
 
@@ -165,11 +169,12 @@ typedef struct {
 
 // Feeds a step the next value on the line. It answers for the position two back if it looks
 // forwards, else one back. Bit n of `inside` is set if the position n back is in the image.
-INLINE tone advance(Step *step, const bool rising, const bool forwards, const tone next, const uint inside) {
-    tone g = forwards ? first_stage(rising, step->a, next) : first_stage(rising, next, step->a);
+INLINE tone advance(const Hulls hulls, Step *step, const bool rising, const bool forwards, const tone next,
+                    const uint inside) {
+    tone g = forwards ? first_stage(hulls, rising, step->a, next) : first_stage(hulls, rising, next, step->a);
     if (!HAS(inside, forwards)) g = 0;
-    const tone result = forwards ? second_stage(rising, step->older_g, step->g, g)
-                                 : second_stage(rising, g, step->g, step->older_g);
+    const tone result = forwards ? second_stage(hulls, rising, step->older_g, step->g, g)
+                                 : second_stage(hulls, rising, g, step->g, step->older_g);
     step->a = next, step->older_g = step->g, step->g = g;
     return HAS(inside, forwards + 1) ? result : 0;
 }
@@ -205,10 +210,10 @@ __kernel void despeckle_lines(SOURCE(original), SOURCE(src), TARGET(dst), const 
         tone value = pass ? (tone)fetched : to_tone(hulls, fetched);
         fetched = i + 1 < end ? *ALONG(src, i + 1) : 0;
         inside = inside << 1 | (i < end);
-        value = advance(&steps[0], true, true, value, inside);
-        value = advance(&steps[1], true, false, value, inside >> 2);
-        value = advance(&steps[2], false, false, value, inside >> 3);
-        value = advance(&steps[3], false, true, value, inside >> 4);
+        value = advance(hulls, &steps[0], true, true, value, inside);
+        value = advance(hulls, &steps[1], true, false, value, inside >> 2);
+        value = advance(hulls, &steps[2], false, false, value, inside >> 3);
+        value = advance(hulls, &steps[3], false, true, value, inside >> 4);
         if (i >= 6 && HAS(inside, 6)) {
             *ALONG(dst, i - 6) = pass < 3 ? (sample)value : from_tone(value, ALONG(original, i - 6));
         }

@@ -29,6 +29,9 @@ pub const MAX_CACHE_ENTRY_BYTES: u64 = 32 << 20;
 /// The most angles along a rotational blur's arc. A full turn of a 120-megapixel image has 2,200.
 pub const MAX_ARC_TAPS: usize = 1 << 16;
 
+/// The shortest side on which a host's wavelet denoise stays within its rows and columns.
+pub const LEAST_WAVELET_SIDE: usize = 32;
+
 /// The largest threshold or softness of wavelet denoise.
 pub const MAX_WAVELET_PARAMETER: f64 = 1e12;
 

@@ -26,7 +26,7 @@ impl Despeckle {
         Ok(Self { shape, truncates: false })
     }
 
-    /// Drops the fractions of float samples first, as ImageMagick 6 does.
+    /// Drops the fractions of float samples first, and compares in float, as ImageMagick 6 does.
     pub fn truncating(self) -> Self {
         Self { truncates: true, ..self }
     }

@@ -3,7 +3,7 @@
 mod support;
 
 use std::process::Command;
-use support::hosts::{hosts, root, succeed};
+use support::hosts::{hosts, succeed};
 
 /// Each header, its settings, and the module that it describes.
 const HEADERS: [(&str, &str, &str); 2] = [
@@ -13,7 +13,7 @@ const HEADERS: [(&str, &str, &str); 2] = [
 
 #[test]
 fn headers_equal_what_cbindgen_generates() {
-    for (header, settings, source) in HEADERS.into_iter().filter(|header| root().join(header.2).exists()) {
+    for (header, settings, source) in HEADERS {
         let config = cbindgen::Config::from_file(settings).unwrap();
         let bindings = cbindgen::Builder::new().with_config(config).with_src(source).generate().unwrap();
         if std::env::var_os("WRITE_HEADERS").is_some() {

@@ -31,6 +31,8 @@ pub struct Host {
     pub version: Version,
     pub hdri: bool,
     pub openmp: bool,
+    /// Whether it was built with our module in place of its own, and so needs no preload.
+    pub rebuilt: bool,
     folder: PathBuf,
     inputs: OnceLock<PathBuf>,
 }
@@ -56,7 +58,7 @@ pub fn hosts() -> &'static [Host] {
         hosts.sort_by(|a, b| a.name.cmp(&b.name));
         for major in [6, 7] {
             assert!(
-                hosts.iter().any(|host| host.version.0 == major),
+                hosts.iter().any(|host| host.version.0 == major || host.rebuilt),
                 "no ImageMagick {major}: run `make test`"
             );
         }
@@ -96,6 +98,7 @@ impl Host {
             version: Version::parse(text.strip_prefix("Version: ").unwrap()).unwrap(),
             hdri: text.contains("HDRI"),
             openmp: text.contains("OpenMP"),
+            rebuilt: folder.join("module-replaced").exists(),
             folder,
             inputs: OnceLock::new(),
         }
@@ -128,7 +131,7 @@ impl Host {
             if !folder.exists() {
                 let draft = tempfile::tempdir_in(&self.folder).unwrap();
                 for (name, arguments) in INPUTS {
-                    succeed(Command::new(self.path()).current_dir(&draft).args(words(arguments)).arg(name));
+                    succeed(self.without_us().current_dir(&draft).args(words(arguments)).arg(name));
                 }
                 // Another test process may have been quicker.
                 let _ = std::fs::rename(&draft, &folder);
@@ -137,18 +140,39 @@ impl Host {
         })
     }
 
+    fn without_us(&self) -> Command {
+        let mut command = Command::new(self.path());
+        if self.rebuilt {
+            command.env("MAGICK_ACCEL", "off");
+        }
+        command
+    }
+
     /// The host's convert command without us, among the input images.
     pub fn plain(&self) -> Command {
-        let mut command = Command::new(self.path());
+        let mut command = self.without_us();
         // Idle OpenMP threads would spin, and starve the tests that run beside this one.
         command.current_dir(self.inputs()).env("OMP_WAIT_POLICY", "passive");
         command
     }
 
-    /// The same with the preload library, [`logging`].
+    /// The same with the preload library, or with a rebuilt host's module, [`logging`].
     pub fn preloaded(&self) -> Command {
         let mut command = self.plain();
-        logging(&mut command).env("LD_PRELOAD", built("libmagick_accel_preload.so"));
+        match self.rebuilt {
+            true => {
+                logging(&mut command).env("LD_LIBRARY_PATH", built("libmagick_accel.so").parent().unwrap())
+            }
+            false => logging(&mut command).env("LD_PRELOAD", built("libmagick_accel_preload.so")),
+        };
         command
+    }
+
+    /// An operation's name in the log. A rebuilt host shows its module only the steps of some.
+    pub fn log_name<'a>(&self, operation: &'a str) -> &'a str {
+        match operation {
+            "edge" | "gaussian-blur" | "sharpen" if self.rebuilt => "convolve",
+            _ => operation,
+        }
     }
 }

@@ -64,7 +64,7 @@ impl Suite {
             schedules.split(' ').take(if expect == Expect::Decline { 1 } else { 2 }).collect();
         let mut faults = Vec::new();
         let chosen: Vec<_> = hosts().iter().filter(|host| (self.only)(host)).collect();
-        assert!(!chosen.is_empty(), "no host suits these cases");
+        assert!(!chosen.is_empty() || hosts().iter().all(|host| host.rebuilt), "no host suits these cases");
         for host in chosen {
             let (theirs, ours) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
             let their_logs = self.run(host.plain(), theirs.path());
@@ -79,8 +79,9 @@ impl Suite {
                         Expect::WithinAStep => 0.0,
                         Expect::Decline => 1.0,
                     };
-                    if let Some(fault) =
-                        self.log_fault(log, &their_logs[i], expect).or_else(|| ours.fault(&theirs, identical))
+                    if let Some(fault) = self
+                        .log_fault(host, log, &their_logs[i], expect)
+                        .or_else(|| ours.fault(&theirs, identical))
                     {
                         faults.push(format!("{} ({schedule}): {}\n    {fault}", host.name, self.cases[i]));
                     }
@@ -90,11 +91,11 @@ impl Suite {
         assert!(faults.is_empty(), "{} faults:\n{}", faults.len(), faults[..faults.len().min(20)].join("\n"));
     }
 
-    fn log_fault(&self, log: &str, theirs: &str, expect: Expect) -> Option<String> {
+    fn log_fault(&self, host: &Host, log: &str, theirs: &str, expect: Expect) -> Option<String> {
         let (ours, others): (Vec<_>, Vec<_>) =
             log.lines().partition(|line| line.starts_with("magick-accel: "));
         let verdict = if expect == Expect::Decline { "declined" } else { "ran" };
-        let about = format!("magick-accel: {} ", self.operation);
+        let about = format!("magick-accel: {} ", host.log_name(self.operation));
         let verdicts: Vec<_> = ours.iter().filter_map(|line| line.strip_prefix(&about)).collect();
         let right = !verdicts.is_empty()
             && verdicts.iter().all(|line| line.starts_with(verdict) && line.contains(self.logged));

@@ -15,6 +15,8 @@ const CPU_RUN: usize = 32;
 pub struct Floats {
     /// The reach, from the radius.
     pub reach: bool,
+    /// The strength, as a share.
+    pub strength: bool,
     /// Luma, its sums and the gain.
     pub sums: bool,
 }
@@ -46,7 +48,8 @@ impl LocalContrast {
         let side = shape.width.max(shape.height);
         let unit = if floats.reach { f64::from(side as f32 * 0.002) } else { side as f64 * 0.002 };
         let reach = (unit * finite("radius", radius)?.abs()) as usize;
-        let strength = finite("strength", strength)? / 100.0;
+        let strength = finite("strength", strength)?;
+        let strength = if floats.strength { f64::from((0.01 * strength) as f32) } else { strength / 100.0 };
         decline_if(
             reach >= shape.width,
             "ImageMagick's result is undefined for a radius past the image's width",

@@ -92,6 +92,7 @@ fn local_contrast() {
         "logo.pam -fill black -draw 'point 3,3' -local-contrast 30x50",
         "-size 1x1 xc:#804020 -local-contrast 10x12.5",
         "gray.pam -type Grayscale -local-contrast -20x-30",
+        "graya.pam -channel A -local-contrast 10x40",
         "rgb.pam -evaluate Multiply 3 -local-contrast 100x300",
         "rgb.pam -sample 2500x30! -local-contrast 10x40",
         "rgb.pam -sample 1500x8! -local-contrast 7x40",

@@ -37,3 +37,15 @@ pub const MAX_WAVELET_PARAMETER: f64 = 1e12;
 
 /// The largest factor of Blend or Dissolve, where 1 is 100%.
 pub const MAX_DISSOLVE: f64 = 1e6;
+
+/// The largest support or blur of a resize filter, and of their product.
+pub const MAX_FILTER_SUPPORT: f64 = 1_000.0;
+
+/// The largest beta of a Kaiser window. A little past it, the window's Bessel function overflows.
+pub const MAX_KAISER_BETA: f64 = 700.0;
+
+/// The most weights along one side of a resize: its new length times the filter's width in source pixels.
+pub const MAX_RESIZE_WEIGHTS: usize = 1 << 22;
+
+/// The largest attenuation of noise, of either sign.
+pub const MAX_ATTENUATE: f64 = 1e6;

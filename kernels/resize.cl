@@ -1,0 +1,67 @@
+// One pass of a resize, a pixel at a time: the GPU schedule, and the arithmetic that the CPU's follows.
+
+// `Table` in src/ops/resize/axis.rs.
+#define TABLE(name) __global const int4 *restrict name##_spans, __global const real *restrict name##_weights
+#define FIRST(span) ((span).s0)
+#define COUNT(span) ((span).s1)
+#define OFFSET(span) ((span).s2)
+#define NEAREST(span) ((span).s3)
+
+// The host scales the weight here, not the alpha, so its products round unlike `sum_add`'s.
+#define COVERED(format, weight, last) ((weight) * Q_SCALE * ((format).alpha == ALPHA_OPACITY ? Q - (last) : (last)))
+
+// Rows or pixels `step` samples apart. Number `i` is at `(i - origin) & mask`, which can make a ring.
+typedef struct {
+    __global const sample *start;
+    long step;
+    int origin, mask;
+} Line;
+
+INLINE __global const sample *line_at(const Line line, const int i) {
+    return line.start + ((i - line.origin) & line.mask) * line.step;
+}
+
+INLINE Sum sum_span(const Line line, const int4 span, __global const real *weights, const Format format,
+                    const uint weighted) {
+    Sum sum = sum_start(0);
+#if !CPU_SCHEDULE
+#pragma unroll 4
+#endif
+    for (int t = 0; t < COUNT(span); t++) {
+        real pixel[CHANNELS];
+        load_pixel(line_at(line, FIRST(span) + t), 0, pixel);
+        const real weight = weights[OFFSET(span) + t];
+        const real covered = weighted ? COVERED(format, weight, pixel[LAST]) : 0;
+        sum.coverage += covered;
+        FOR_CHANNELS(c) sum.channel[c] += (c != LAST && HAS(weighted, c) ? covered : weight) * pixel[c];
+    }
+    return sum;
+}
+
+INLINE void resize_pixel(__global sample *to, const Line line, const int4 span, __global const real *weights,
+                         const Format format) {
+    Sum sum;
+    if (format.weighted) {
+        sum = sum_span(line, span, weights, format, format.weighted);
+        const real scale = reciprocal(format, sum.coverage);
+        FOR_CHANNELS(c) sum.channel[c] *= HAS(format.weighted, c) ? scale : 1;
+    } else {
+        sum = sum_span(line, span, weights, format, 0);
+    }
+    if (format.update != (1u << CHANNELS) - 1) {
+        real nearest[CHANNELS];
+        load_pixel(line_at(line, NEAREST(span)), 0, nearest);
+        FOR_CHANNELS(c) sum.channel[c] = HAS(format.update, c) ? sum.channel[c] : nearest[c];
+    }
+    store_pixel(to, 0, sum.channel);
+}
+
+__kernel void resize_pass(SOURCE(src), TARGET(dst), const int2 rows, const Format format, TABLE(axis),
+                          const int vertical) {
+    FOR_EACH(x, y, WIDTH(dst), rows) {
+        const int4 span = axis_spans[vertical ? y : x];
+        const int column = vertical ? x : FIRST(span), row = vertical ? FIRST(span) : y;
+        const Line line = {ROW(src, row) + column * CHANNELS, vertical ? STRIDE(src) : CHANNELS, FIRST(span), -1};
+        resize_pixel(ROW(dst, y) + x * CHANNELS, line, span, axis_weights, format);
+    }
+}

@@ -12,6 +12,12 @@ pub const MAX_KERNEL_SIDE: usize = 16_385;
 /// The most entries in a convolution kernel, or in a list of them.
 pub const MAX_KERNEL_ENTRIES: usize = 1 << 20;
 
+/// The most parameters of a function, which are the coefficients of a polynomial.
+pub const MAX_FUNCTION_PARAMETERS: usize = 1024;
+
+/// The most pixels in an image that is equalized or stretched. Counters have 32 bits.
+pub const MAX_HISTOGRAM_PIXELS: usize = u32::MAX as usize;
+
 /// The most passes in one convolution.
 pub const MAX_PASSES: usize = 64;
 

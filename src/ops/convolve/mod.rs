@@ -68,6 +68,7 @@ impl Convolution {
     /// The convolution's kernels followed by `more`, for an operation that builds on it.
     pub fn program_with(&self, name: &'static str, more: &[&'static str]) -> Program {
         Program::new(name, &[&TEXTS[..], more].concat(), &self.shape.format)
+            .define("WEIGHTED", (self.shape.format.weighted != 0).into())
             .define("CARRY", self.carry.into())
             .define("LONG_REACH", self.long_reach.into())
     }

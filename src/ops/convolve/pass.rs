@@ -45,6 +45,12 @@ impl Pass {
         self.weights.len()
     }
 
+    /// Whether the taps fill their reach, row by row.
+    pub(super) fn is_dense(&self) -> bool {
+        let in_place = |(i, at): (usize, &[i32; 2])| *at == [(i % self.width) as i32, (i / self.width) as i32];
+        self.count() == self.width * self.height && self.at.iter().enumerate().all(in_place)
+    }
+
     pub(super) fn below(&self) -> usize {
         self.height - 1 - self.above
     }

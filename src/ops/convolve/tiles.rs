@@ -3,8 +3,8 @@
 use super::{Convolution, Pass};
 use crate::engine::{Band, Grid, Local, Surface};
 use crate::error::Result;
-use crate::image::Shape;
-use crate::settings::Schedule;
+use crate::image::{Extend, Shape};
+use crate::settings::{Precision, Schedule};
 use std::ops::Range;
 
 const TILE: [usize; 2] = [32, 8];
@@ -12,7 +12,7 @@ const TILE: [usize; 2] = [32, 8];
 /// Larger tiles leave a compute unit too few groups to hide its waits.
 const MOST_TILE_BYTES: usize = 32 << 10;
 
-/// One pass, through local memory if its tile fits.
+/// One pass: in registers if its taps allow, else through local memory if its tile fits.
 pub(super) fn enqueue<'a>(
     convolution: &Convolution,
     pass: &'a Pass,
@@ -24,6 +24,16 @@ pub(super) fn enqueue<'a>(
     let taps = pass.upload(band)?;
     let tile = (TILE[0] + pass.width - 1) * (TILE[1] + pass.height - 1) * format.channels * band.real_bytes();
     let device = band.device();
+    let exact = band.precision() == Precision::Exact;
+    let slides = (border.x, border.y) == (Extend::Edge, Extend::Edge)
+        && (!exact || pass.width == 1)
+        && pass.is_dense();
+    if slides && band.schedule() == Schedule::Gpu {
+        // Output rows for each work-item, as in the kernel.
+        let depth = if exact { 4 } else { 8 };
+        let grid = Grid::Each(*width, rows.len().div_ceil(depth));
+        return band.launch(c"convolve_dense", grid, &[source, target, &rows, format, &taps]);
+    }
     let fits = tile <= MOST_TILE_BYTES.min(device.local_memory) && TILE[0] * TILE[1] <= device.largest_group;
     if !fits || band.schedule() == Schedule::Cpu {
         let grid = Grid::Each(*width, rows.len());

@@ -39,12 +39,7 @@ impl Gathered {
         assert_eq!(image.shape.row_bytes(), self.shape.row_bytes());
         // SAFETY: `gather` hands a result out only after a run has written all of it.
         let all = unsafe { std::slice::from_raw_parts(self.start.as_ptr(), self.layout.size()) };
-        copy::write(
-            image,
-            0,
-            &all[first_row * self.shape.row_bytes()..][..image.shape.bytes()],
-            self.threads,
-        );
+        copy::write(image, &all[first_row * self.shape.row_bytes()..][..image.shape.bytes()], self.threads);
     }
 }
 

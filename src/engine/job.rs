@@ -74,7 +74,7 @@ impl Job {
     /// Does the whole job, and returns the number of bands. Unless the error is `Abandoned`, the
     /// device has stopped working on it by then.
     pub fn execute(&self, permit: &Permit, watch: &Watch) -> Result<usize> {
-        let mut lane = permit.lane()?;
+        let lane = permit.lane()?;
         let resources = Resources::default();
         let wrappable = |pixels: &Pixels| matches!(pixels, Pixels::Host(host) if host.can_be_wrapped());
         let direct = self.context.device.schedule() == Schedule::Cpu
@@ -85,7 +85,7 @@ impl Job {
             }
             match direct {
                 true => direct::run(self, &lane.compute, &resources, watch),
-                false => staged::run(self, &mut lane, &resources, watch),
+                false => staged::run(self, &lane, &resources, watch),
             }
         };
         let outcome = panics::catch(work);

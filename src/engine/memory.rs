@@ -1,5 +1,6 @@
 //! Where an operation's inputs and output live.
 
+use super::stream;
 use crate::error::{Error, Result};
 use crate::image::Shape;
 use crate::limits::MAX_CHANNELS;
@@ -131,13 +132,28 @@ impl HostPixels {
         (self.tracks[0].at(0, rows.start), (rows.len() - 1) * stride + self.shape.row_bytes(), stride)
     }
 
-    /// The memory of an image without gaps.
-    pub(super) fn block(&self) -> Option<(*mut u8, usize)> {
+    /// The start of an image without gaps.
+    pub(super) fn block(&self) -> Option<*mut u8> {
         let gapless = self.interleaved && self.tracks[0].stride == self.shape.row_bytes() as isize;
-        gapless.then_some((self.tracks[0].start, self.shape.bytes()))
+        gapless.then_some(self.tracks[0].start)
     }
 
-    /// Fills `packed` with the pixels from number `first` on, counted row by row.
+    /// Offsets and lengths in the packed image must be multiples of this.
+    pub(super) fn grain(&self) -> usize {
+        if self.interleaved { 1 } else { self.shape.format.pixel_bytes() }
+    }
+
+    /// Cuts packed bytes into pieces of at most `size`, at multiples of it in memory if there are no gaps.
+    pub(super) fn pieces(&self, bytes: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
+        let (size, base) =
+            (size / self.grain() * self.grain(), self.block().map_or(0, |start| start as usize));
+        let piece = move |start: usize| {
+            (start < bytes.end).then(|| start..bytes.end.min(start + size - (base + start) % size))
+        };
+        std::iter::successors(piece(bytes.start), move |last| piece(last.end))
+    }
+
+    /// Fills `packed` with the image's packed rows, from byte `first` on.
     pub(super) fn read(&self, first: usize, packed: &mut [u8]) {
         // SAFETY: the slice is writable, and the constructor's caller vouched for the image.
         unsafe { self.transfer::<false>(first, packed.as_mut_ptr(), packed.len()) }
@@ -152,30 +168,37 @@ impl HostPixels {
     /// # Safety
     /// `packed` points to `bytes` bytes outside the image, which are writable unless `WRITE`.
     unsafe fn transfer<const WRITE: bool>(&self, first: usize, packed: *mut u8, bytes: usize) {
-        let Shape { width, format, .. } = self.shape;
+        let (format, row, end) = (self.shape.format, self.shape.row_bytes(), first + bytes);
         let (size, sample) = (format.pixel_bytes(), format.sample.bytes());
-        let end = first + bytes / size;
-        assert!(end <= self.shape.pixels());
+        assert!(
+            end <= self.shape.bytes()
+                && first.is_multiple_of(self.grain())
+                && end.is_multiple_of(self.grain())
+        );
         let copy = |image: *mut u8, packed: *mut u8, bytes: usize| {
             let (from, to) = if WRITE { (packed, image) } else { (image, packed) };
-            // SAFETY: the loop below stays within the image and the packed bytes.
+            // SAFETY: the code below stays within the image and the packed bytes.
             unsafe { copy_nonoverlapping(from, to, bytes) }
         };
-        let gapless = self.block().is_some();
-        let mut pixel = first;
-        while pixel < end {
-            let (x, y) = (pixel % width, pixel / width);
-            let count = if gapless { end - pixel } else { (width - x).min(end - pixel) };
-            let run = packed.wrapping_add((pixel - first) * size);
-            pixel += count;
+        if let Some(start) = self.block() {
+            let image = start.wrapping_add(first);
+            let (from, to) = if WRITE { (packed, image) } else { (image, packed) };
+            // SAFETY: the assertion keeps this within the image.
+            return unsafe { stream::copy(from, to, bytes) };
+        }
+        let mut next = first;
+        while next < end {
+            let (within, y) = (next % row, next / row);
+            let (run, length) = (packed.wrapping_add(next - first), (row - within).min(end - next));
+            next += length;
             if self.interleaved {
-                copy(self.tracks[0].at(x, y), run, count * size);
+                copy(self.tracks[0].at(0, y).wrapping_add(within), run, length);
                 continue;
             }
             for (c, track) in self.tracks[..format.channels].iter().enumerate() {
-                let (image, run) = (track.at(x, y), run.wrapping_add(c * sample));
-                let pairs =
-                    (0..count).map(|i| (image.wrapping_add(i * track.step), run.wrapping_add(i * size)));
+                let (image, run) = (track.at(within / size, y), run.wrapping_add(c * sample));
+                let pairs = (0..length / size)
+                    .map(|i| (image.wrapping_add(i * track.step), run.wrapping_add(i * size)));
                 // A constant length makes each copy one move.
                 match sample {
                     1 => pairs.for_each(|(image, run)| copy(image, run, 1)),

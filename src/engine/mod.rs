@@ -4,6 +4,7 @@ mod argument;
 mod band;
 mod copy;
 pub mod cost;
+mod crew;
 mod direct;
 mod gathered;
 mod job;
@@ -11,6 +12,7 @@ mod memory;
 mod operation;
 mod plan;
 mod staged;
+mod stream;
 
 pub use argument::{Arg, Arguments, Local, Memory, Plain, Real, Surface};
 pub use band::{Band, Grid};

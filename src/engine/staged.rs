@@ -1,245 +1,123 @@
-//! The GPU schedule's transfers: through two small rings of pinned memory.
+//! The GPU schedule's transfers: through a little pinned memory, overlapped with the kernels.
 //!
-//! This thread copies pixels into the upload ring, and enqueues each band's kernels as soon as its
-//! inputs are on their way. A second thread takes finished bands out through the download ring.
-//! So copying in, uploading, computing, downloading and copying out all overlap. The device never
-//! sees the host's own memory, and cannot write to it late.
+//! A [`Crew`] of threads moves the pixels. This thread enqueues each band's kernels as soon as the
+//! band's inputs are on their way. The device never sees the host's own memory, and so cannot
+//! write to it late.
 
 use super::band::Resources;
+use super::crew::{Crew, Transfer};
 use super::job::Job;
-use super::{Band, HostPixels, Memory, Pixels, Surface, copy};
+use super::{Band, Memory, Pixels, Surface};
 use crate::error::{Error, Result};
+use crate::opencl::Lane;
 use crate::opencl::watchdog::Watch;
-use crate::opencl::{Event, Lane, Queue, Slot};
-use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver};
 
-const SLOTS: usize = 3;
-const SLOT_BYTES: usize = 4 << 20;
-
-pub(super) fn run(job: &Job, lane: &mut Lane, resources: &Resources, watch: &Watch) -> Result<usize> {
+pub(super) fn run(job: &Job, lane: &Lane, resources: &Resources, watch: &Watch) -> Result<usize> {
     let slabs = job.staged_slabs()?;
-    let Lane { upload_slots, download_slots, upload, compute, download, .. } = lane;
-    let compute = &*compute;
-    let mut uploads = Uploads { ring: Ring::new(job, upload, upload_slots), compute, resources, watch };
-    let mut downloads = Ring::new(job, download, download_slots);
+    let stage = Stage { job, lane, resources, watch };
     // An image that is one slab goes up once, for both the survey and the work.
     let mut surveyed = None;
-    job.survey(compute, |survey| {
+    job.survey(&lane.compute, |survey| {
         for bands in &slabs {
-            let mut slab = Slab::new(job, resources, bands)?;
-            for rows in bands {
-                survey(job, &uploads.band(&mut slab, rows)?)?;
-                compute.flush()?;
-            }
-            uploads.complete()?;
+            let slab = Slab::new(job, bands)?;
+            stage.sweep(&slab, slab.uploads(job), Vec::new(), &|band| survey(job, band))?;
             surveyed = (slabs.len() == 1).then_some(slab);
         }
         Ok(())
     })?;
     for bands in &slabs {
-        let mut slab = surveyed.take().map_or_else(|| Slab::new(job, resources, bands), Ok)?;
-        slab.hold(resources);
-        let target = slab.target.clone();
-        let mut produce = |finished: &dyn Fn(Range<usize>) -> Result<()>| {
-            bands.iter().try_for_each(|rows| {
-                job.operation.enqueue(&uploads.band(&mut slab, rows)?)?;
-                finished(rows.clone())
-            })
-        };
-        match &job.output {
-            Pixels::Device(_) => produce(&|_| compute.flush())?,
-            Pixels::Host(output) => std::thread::scope(|scope| {
-                let (sender, finished) = mpsc::channel();
-                let drain = || downloads.drain(&target, output, finished, watch);
-                let thread =
-                    std::thread::Builder::new().name("magick-accel-io".into()).spawn_scoped(scope, drain);
-                let thread =
-                    thread.map_err(|error| Error::failed(format!("cannot start a thread: {error}")))?;
-                let produced = produce(&|rows| {
-                    // If the other thread has gone, joining it tells why.
-                    let _ = sender.send((rows, compute.marker()?));
-                    compute.flush()
-                });
-                drop(sender);
-                thread.join().map_err(|panic| Error::from_panic(&*panic))?.and(produced)
-            })?,
-        }
-        uploads.complete()?;
+        let uploaded = surveyed.is_some();
+        let slab = surveyed.take().map_or_else(|| Slab::new(job, bands), Ok)?;
+        let uploads = if uploaded { Vec::new() } else { slab.uploads(job) };
+        stage.sweep(&slab, uploads, slab.downloads(job), &|band| job.operation.enqueue(band))?;
     }
     Ok(slabs.iter().map(Vec::len).sum())
 }
 
 /// The device's side of a run of bands.
-struct Slab {
+struct Slab<'a> {
+    bands: &'a [Range<usize>],
     sources: Vec<Surface>,
-    /// For each input, the pixels still to be uploaded, counted row by row.
-    waiting: Vec<Range<usize>>,
     target: Surface,
 }
 
-impl Slab {
-    fn new(job: &Job, resources: &Resources, bands: &[Range<usize>]) -> Result<Self> {
+impl<'a> Slab<'a> {
+    fn new(job: &Job, bands: &'a [Range<usize>]) -> Result<Self> {
         let rows = bands[0].start..bands[bands.len() - 1].end;
         let place = |pixels: &Pixels, rows: Range<usize>| match pixels {
-            Pixels::Device(image) => Ok((Surface::from(image), 0..0)),
-            Pixels::Host(HostPixels { shape, .. }) => {
-                let memory = Memory::from(Arc::new(job.context.buffer(rows.len() * shape.row_bytes())?));
-                let pixels = rows.start * shape.width..rows.end * shape.width;
-                Ok::<_, Error>((Surface::packed(memory, shape, rows.start), pixels))
+            Pixels::Device(image) => Ok(Surface::from(image)),
+            Pixels::Host(host) => {
+                let memory = Memory::from(Arc::new(job.context.buffer(rows.len() * host.shape.row_bytes())?));
+                Ok::<_, Error>(Surface::packed(memory, &host.shape, rows.start))
             }
         };
         let inputs = job.inputs.iter().enumerate();
-        let placed = inputs.map(|(i, input)| place(input, job.operation.source_rows(i, rows.clone())));
-        let (sources, waiting) = placed.collect::<Result<_>>()?;
-        let slab = Self { sources, waiting, target: place(&job.output, rows)?.0 };
-        slab.hold(resources);
-        Ok(slab)
+        let sources = inputs.map(|(i, input)| place(input, job.operation.source_rows(i, rows.clone())));
+        Ok(Self { bands, sources: sources.collect::<Result<_>>()?, target: place(&job.output, rows)? })
     }
 
-    fn hold(&self, resources: &Resources) {
-        for surface in self.sources.iter().chain([&self.target]) {
-            resources.hold(surface.memory.clone());
+    fn rows(&self) -> Range<usize> {
+        self.bands[0].start..self.bands[self.bands.len() - 1].end
+    }
+
+    /// In order of the first band that needs each.
+    fn uploads<'s>(&'s self, job: &'s Job) -> Vec<Transfer<'s>> {
+        let mut uploads = Vec::new();
+        for (i, (input, surface)) in job.inputs.iter().zip(&self.sources).enumerate() {
+            let Pixels::Host(image) = input else { continue };
+            let end = |rows: &Range<usize>| {
+                job.operation.source_rows(i, rows.clone()).end * image.shape.row_bytes()
+            };
+            let ends: Vec<usize> = self.bands.iter().map(end).collect();
+            let band = |bytes: &Range<usize>| ends.iter().position(|&end| end > bytes.start).unwrap_or(0);
+            uploads.extend(Transfer::split(image, surface, job.operation.source_rows(i, self.rows()), band));
         }
+        uploads.sort_by_key(|upload| upload.band);
+        uploads
+    }
+
+    /// In order, each with the last band that it waits for.
+    fn downloads<'s>(&'s self, job: &'s Job) -> Vec<Transfer<'s>> {
+        let Pixels::Host(image) = &job.output else { return Vec::new() };
+        let band = |bytes: &Range<usize>| {
+            self.bands.partition_point(|rows| rows.end * image.shape.row_bytes() < bytes.end)
+        };
+        Transfer::split(image, &self.target, self.rows(), band)
     }
 }
 
-/// Where pixel number `pixel` of the image lies in the surface's memory.
-fn offset(surface: &Surface, pixel: usize, image: &HostPixels) -> usize {
-    (pixel - surface.first_row as usize * surface.width) * image.shape.format.pixel_bytes()
-}
-
-/// A transfer that the device has been given.
-struct Flight {
-    slot: usize,
-    pixels: Range<usize>,
-    done: Event,
-}
-
-/// Slots that are used in turn, and pinned when first needed.
-struct Ring<'a> {
+struct Stage<'a> {
     job: &'a Job,
-    queue: &'a Arc<Queue>,
-    slots: &'a mut Vec<Slot>,
-    flights: VecDeque<Flight>,
-}
-
-impl<'a> Ring<'a> {
-    fn new(job: &'a Job, queue: &'a Arc<Queue>, slots: &'a mut Vec<Slot>) -> Self {
-        Self { job, queue, slots, flights: VecDeque::new() }
-    }
-
-    /// Takes the next slot's worth off `pixels`, and has `start` enqueue its transfer.
-    fn send(
-        &mut self,
-        image: &HostPixels,
-        pixels: &mut Range<usize>,
-        start: impl FnOnce(&Queue, usize, &mut [u8]) -> Result<Event>,
-    ) -> Result<()> {
-        let slot = self.flights.back().map_or(0, |flight| (flight.slot + 1) % SLOTS);
-        if slot == self.slots.len() {
-            self.slots.push(Slot::new(&self.job.context, self.queue, SLOT_BYTES)?);
-        }
-        let size = image.shape.format.pixel_bytes();
-        let taken = pixels.start..pixels.end.min(pixels.start + SLOT_BYTES / size);
-        pixels.start = taken.end;
-        let done = start(self.queue, taken.start, &mut self.slots[slot].memory()[..taken.len() * size])?;
-        self.flights.push_back(Flight { slot, pixels: taken, done });
-        self.queue.flush()
-    }
-
-    /// Waits for the oldest transfer.
-    fn land(&mut self) -> Result<Option<Flight>> {
-        self.flights.pop_front().map(|flight| flight.done.wait().map(|()| flight)).transpose()
-    }
-
-    /// Downloads bands into `output` as they are finished, until the sender has gone.
-    fn drain(
-        &mut self,
-        target: &Surface,
-        output: &HostPixels,
-        finished: Receiver<(Range<usize>, Event)>,
-        watch: &Watch,
-    ) -> Result<()> {
-        let (job, width, size) = (self.job, target.width, output.shape.format.pixel_bytes());
-        if target.first_row == 0 {
-            job.borrowing(|| copy::populate(output, job.threads))?;
-        }
-        let mut ready = 0..0;
-        loop {
-            while self.flights.len() < SLOTS {
-                if ready.is_empty() {
-                    let next =
-                        if self.flights.is_empty() { finished.recv().ok() } else { finished.try_recv().ok() };
-                    let Some((rows, computed)) = next else { break };
-                    self.queue.after(&computed)?;
-                    ready = rows.start * width..rows.end * width;
-                }
-                self.send(output, &mut ready, |queue, first, slot| {
-                    // SAFETY: the slot outlives the lane's commands, and is next used after landing.
-                    unsafe {
-                        queue.read(
-                            &target.memory,
-                            offset(target, first, output),
-                            slot.as_mut_ptr(),
-                            slot.len(),
-                        )
-                    }
-                })?;
-            }
-            let Some(Flight { slot, pixels, .. }) = self.land()? else { return Ok(()) };
-            let packed = &self.slots[slot].memory()[..pixels.len() * size];
-            job.borrowing(|| copy::write(output, pixels.start, packed, job.threads))?;
-            job.finished_up_to(pixels.end / width);
-            watch.beat()?;
-        }
-    }
-}
-
-struct Uploads<'a> {
-    ring: Ring<'a>,
-    compute: &'a Queue,
+    lane: &'a Lane,
     resources: &'a Resources,
     watch: &'a Watch,
 }
 
-impl<'a> Uploads<'a> {
-    /// Starts the uploads that `rows` need, and makes later kernels wait for them.
-    fn band(&mut self, slab: &mut Slab, rows: &Range<usize>) -> Result<Band<'a>> {
-        let job = self.ring.job;
-        let mut sent = false;
-        for (i, input) in job.inputs.iter().enumerate() {
-            let Pixels::Host(image) = input else { continue };
-            let (source, waiting) = (&slab.sources[i], &mut slab.waiting[i]);
-            let needed = job.operation.source_rows(i, rows.clone()).end * source.width;
-            while waiting.start < needed.min(waiting.end) {
-                if self.ring.flights.len() == SLOTS {
-                    self.ring.land()?;
-                }
-                self.ring.send(image, waiting, |queue, first, slot| {
-                    job.borrowing(|| copy::read(image, first, slot, job.threads))?;
-                    // SAFETY: the slot outlives the lane's commands, and is next used after landing.
-                    unsafe {
-                        queue.write(&source.memory, offset(source, first, image), slot.as_ptr(), slot.len())
-                    }
-                })?;
-                sent = true;
-                self.watch.beat()?;
+impl<'a> Stage<'a> {
+    /// Calls `enqueue` for each band of the slab, between its uploads and its downloads, and waits.
+    fn sweep(
+        &self,
+        slab: &Slab<'_>,
+        uploads: Vec<Transfer<'_>>,
+        downloads: Vec<Transfer<'_>>,
+        enqueue: &dyn Fn(&Band<'a>) -> Result<()>,
+    ) -> Result<()> {
+        let Self { job, lane, resources, watch } = *self;
+        for surface in slab.sources.iter().chain([&slab.target]) {
+            resources.hold(surface.memory.clone());
+        }
+        Crew::new(job, lane, watch, uploads, downloads).work_while(|crew| {
+            for (i, rows) in slab.bands.iter().enumerate() {
+                crew.await_inputs(i)?;
+                let (sources, target) = (slab.sources.clone(), slab.target.clone());
+                enqueue(&Band::new(job, &lane.compute, resources, rows.clone(), sources, target))?;
+                crew.band_enqueued()?;
+                watch.beat()?;
             }
-        }
-        if let Some(last) = self.ring.flights.back().filter(|_| sent) {
-            self.compute.after(&last.done)?;
-        }
-        self.watch.beat()?;
-        let (sources, target) = (slab.sources.clone(), slab.target.clone());
-        Ok(Band::new(job, self.compute, self.resources, rows.clone(), sources, target))
-    }
-
-    /// Waits for every upload and kernel so far.
-    fn complete(&mut self) -> Result<()> {
-        while self.ring.land()?.is_some() {}
-        self.resources.complete(&self.ring.job.context.device, self.watch)
+            Ok(())
+        })?;
+        resources.complete(&job.context.device, watch)
     }
 }

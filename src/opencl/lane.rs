@@ -23,26 +23,26 @@ struct State {
 
 /// Three in-order queues, so that uploads, kernels and downloads overlap.
 pub struct Lane {
-    pub upload_slots: Vec<Slot>,
-    pub download_slots: Vec<Slot>,
+    /// Grows when it is first needed.
+    pub pinned: Mutex<Vec<Pinned>>,
     pub upload: Arc<Queue>,
     pub compute: Queue,
-    pub download: Arc<Queue>,
+    pub download: Queue,
     profiling: bool,
 }
 
 /// A piece of pinned host memory, which the device reaches at the full speed of its bus.
-pub struct Slot {
+pub struct Pinned {
     start: *mut u8,
     bytes: usize,
     buffer: Buffer,
     queue: Arc<Queue>,
 }
 
-// SAFETY: the mapping belongs to the slot, not to a thread.
-unsafe impl Send for Slot {}
+// SAFETY: the mapping belongs to the block, not to a thread.
+unsafe impl Send for Pinned {}
 
-impl Slot {
+impl Pinned {
     pub fn new(context: &Context, queue: &Arc<Queue>, bytes: usize) -> Result<Self> {
         let buffer = context.raw.buffer(bytes, true)?;
         let start = queue.map(&buffer, bytes)?;
@@ -50,15 +50,15 @@ impl Slot {
     }
 
     pub fn memory(&mut self) -> &mut [u8] {
-        // SAFETY: mapped for reading and writing until the slot is dropped.
+        // SAFETY: mapped for reading and writing until the block is dropped.
         unsafe { std::slice::from_raw_parts_mut(self.start, self.bytes) }
     }
 }
 
-impl Drop for Slot {
+impl Drop for Pinned {
     fn drop(&mut self) {
         if super::env::driver_is_alive() {
-            // SAFETY: mapped in `new`, and the slot is going.
+            // SAFETY: mapped in `new`, and the block is going.
             let _ = unsafe { self.queue.unmap(&self.buffer, self.start) };
         }
     }
@@ -104,11 +104,10 @@ impl Permit {
             return Ok(lane);
         }
         Ok(Lane {
-            upload_slots: Vec::new(),
-            download_slots: Vec::new(),
+            pinned: Default::default(),
             upload: Arc::new(raw.queue(device.id, false)?),
             compute: raw.queue(device.id, profiling)?,
-            download: Arc::new(raw.queue(device.id, false)?),
+            download: raw.queue(device.id, false)?,
             profiling,
         })
     }

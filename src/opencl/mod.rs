@@ -24,7 +24,7 @@ pub use api::{Argument, Buffer, Event, Queue};
 pub use compiler::Compiler;
 pub use context::Context;
 pub use device::{Device, DeviceKind};
-pub use lane::{Lane, Permit, Slot};
+pub use lane::{Lane, Permit, Pinned};
 pub use pool::Pooled;
 pub use profile::{Profile, Record};
 pub use program::{Kernel, Source};

@@ -128,10 +128,13 @@ fn bands_within_a_small_memory_budget() {
 }
 
 #[test]
-fn an_image_larger_than_the_pinned_ring() {
-    Suite::new("sharpen", ["noise.pam -sample 1500x1301! -sharpen 1x1 -sample 25%"])
-        .only(|host| !host.hdri || host.is7())
-        .assert_exact();
+fn an_image_larger_than_the_pinned_slots() {
+    Suite::new(
+        "sharpen",
+        ["noise.pam -sample 1100x901! -sharpen 1x1", "cmyka.miff -sample 700x601! -sharpen 1x1"],
+    )
+    .only(|host| !host.hdri || host.is7())
+    .assert_exact();
 }
 
 #[test]

@@ -47,7 +47,8 @@ impl Pass {
 
     /// Whether the taps fill their reach, row by row.
     pub(super) fn is_dense(&self) -> bool {
-        let in_place = |(i, at): (usize, &[i32; 2])| *at == [(i % self.width) as i32, (i / self.width) as i32];
+        let in_place =
+            |(i, at): (usize, &[i32; 2])| *at == [(i % self.width) as i32, (i / self.width) as i32];
         self.count() == self.width * self.height && self.at.iter().enumerate().all(in_place)
     }
 

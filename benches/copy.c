@@ -1,0 +1,47 @@
+/* The limit that memory sets: all cores copy so many bytes, into pages in use and into fresh huge
+   pages, as a new image has. usage: copy BYTES. Prints a name and median milliseconds on each line. */
+
+#define _DEFAULT_SOURCE
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { PIECE = 2 << 20, REPEATS = 9 };
+
+static char *allocate(size_t bytes) {
+    char *memory = mmap(NULL, bytes + PIECE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) exit(1);
+    return memory;
+}
+
+static double copy(char *to, const char *from, size_t bytes) {
+    const double start = omp_get_wtime();
+    to += -(size_t)to % PIECE;
+#pragma omp parallel for schedule(dynamic)
+    for (size_t i = 0; i < bytes; i += PIECE) memcpy(to + i, from + i, bytes - i < PIECE ? bytes - i : PIECE);
+    return (omp_get_wtime() - start) * 1e3;
+}
+
+static int ascending(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+int main(int argc, char **argv) {
+    if (argc != 2) return 2;
+    const size_t bytes = atol(argv[1]);
+    char *source = memset(allocate(bytes), 1, bytes);
+    double fresh[REPEATS], used[REPEATS];
+    for (int i = 0; i < REPEATS; i++) {
+        char *result = allocate(bytes);
+        madvise(result, bytes + PIECE, MADV_HUGEPAGE);
+        fresh[i] = copy(result, source, bytes);
+        used[i] = copy(result, source, bytes);
+        munmap(result, bytes + PIECE);
+    }
+    qsort(fresh, REPEATS, sizeof *fresh, ascending);
+    qsort(used, REPEATS, sizeof *used, ascending);
+    printf("copy-fresh %.3f\ncopy-used %.3f\n", fresh[REPEATS / 2], used[REPEATS / 2]);
+    return 0;
+}

@@ -37,6 +37,16 @@ INLINE __global const real *reach(const Window *window, const int start, const i
     return window->values + (i >= window->size ? i - window->size : i);
 }
 
+// A block's rows are too short for the processor to see them coming. PoCL's `prefetch` does nothing.
+INLINE void fetch_chunk(SOURCE(src), const int y, const int first) {
+#if defined(__clang__) && defined(__x86_64__)
+    const size_t address = (size_t)ROW(src, y) + first * sizeof(sample);
+    _Pragma("unroll") for (int i = 0; i < CHUNK * SAMPLE_BYTES; i += 64) {
+        __builtin_prefetch((const void *)(address + i), 0, 2);
+    }
+#endif
+}
+
 #define FOR_VECTORS(v, count) _Pragma("unroll") for (int v = 0; v < (count); v++)
 
 // The sums, and with alpha the coverages, of the chunk at `start`. If `summed`, the window holds
@@ -143,6 +153,7 @@ __kernel void convolve_rows(SOURCE(src), TARGET(dst), const int2 rows, const For
                 int start = (y - top) % ring_rows * pitch + i;
                 for (int j = 0; j < batch; j++) {
                     reals sum[4], coverage[4];
+                    fetch_chunk(PASS(src), top - taps_box.s1 + loaded + j, x * CHANNELS + i);
                     sum_chunk(&ring, format, CARRY, start, sum, coverage);
                     finish_chunk(&ring, format, roles + i, start, sum, coverage, true);
                     __global sample *to = ROW(dst, y + j) + x * CHANNELS + i;

@@ -3,6 +3,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod catalog;
 pub mod colour;
 pub mod composite;
 pub mod contrast;

@@ -1,6 +1,10 @@
 //! The `magick-accel` command.
 
+mod doctor;
+mod hosts;
+mod in_library;
 mod run;
+mod warm;
 
 use clap::{Parser, Subcommand};
 use std::ffi::OsString;
@@ -39,10 +43,35 @@ enum Action {
         #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
         command: Vec<OsString>,
     },
+    /// List the devices, the hosts and the cache, check the pixels, and give a remedy for each problem
+    #[command(after_help = "The exit status is 1 if there is a problem.")]
+    Doctor(doctor::Arguments),
+    /// Compile the kernels ahead of time, so that no job has to
+    #[command(after_help = "Run it as the user, and with the settings, that the jobs will have.")]
+    Warm(warm::Arguments),
+    /// How `doctor` and `warm` run a host that is only a library
+    #[command(hide = true)]
+    InLibrary {
+        #[arg(required = true)]
+        words: Vec<OsString>,
+    },
 }
 
 fn main() -> ExitCode {
-    match Arguments::parse().action {
-        Action::Run { command } => run::run(&command),
+    let action = Arguments::parse().action;
+    // SAFETY: no other thread runs yet. A closed pipe should end us quietly, not with a panic.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+    let outcome = match action {
+        Action::Run { command } => return run::run(&command),
+        Action::Doctor(arguments) => doctor::doctor(&arguments),
+        Action::Warm(arguments) => warm::warm(&arguments),
+        Action::InLibrary { words } => in_library::convert(&words),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(problem) => {
+            eprintln!("magick-accel: {problem}");
+            ExitCode::FAILURE
+        }
     }
 }

@@ -86,7 +86,7 @@ LOOSE(TONE, TONE_LANES) loose_tones;
 // Both stages leave zeros after the row.
 INLINE void first_stage_row(const Hulls hulls, const bool rising, __global tone *to, __global const tone *here,
                             __global const tone *ahead, const int length) {
-    for (long i = 0; i < length; i += TONE_LANES) {
+    PLAIN_LOOP for (long i = 0; i < length; i += TONE_LANES) {
         PUT_TONES(to + i, first_stage(hulls, rising, GET_TONES(here + i), GET_TONES(ahead + i)));
     }
     PUT_TONES(to + length, (tones)0);
@@ -94,7 +94,7 @@ INLINE void first_stage_row(const Hulls hulls, const bool rising, __global tone 
 
 INLINE void second_stage_row(const Hulls hulls, const bool rising, __global tone *to, __global const tone *behind,
                              __global const tone *here, __global const tone *ahead, const int length) {
-    for (long i = 0; i < length; i += TONE_LANES) {
+    PLAIN_LOOP for (long i = 0; i < length; i += TONE_LANES) {
         PUT_TONES(to + i, second_stage(hulls, rising, GET_TONES(behind + i), GET_TONES(here + i), GET_TONES(ahead + i)));
     }
     PUT_TONES(to + length, (tones)0);
@@ -110,8 +110,8 @@ INLINE __global tone *hull_row(__global tone *ring, const int size, __global ton
 __kernel void despeckle_strips(SOURCE(src), TARGET(dst), const int2 rows, const Hulls hulls, STRIPS) {
     const int pitch = layout.s1;
     __global tone *zeros = (__global tone *)WORKER_SCRATCH + PADDING, *image = zeros + pitch;
-    for (int i = 0; i < pitch; i += TONE_LANES) PUT_TONES(zeros - PADDING + i, (tones)0);
-    SCALAR_LOOP for (int row = 0; row < HULL_RING + 3 * 16; row++) PUT_TONES(image + row * pitch - TONE_LANES, (tones)0);
+    PLAIN_LOOP for (int i = 0; i < pitch; i += TONE_LANES) PUT_TONES(zeros - PADDING + i, (tones)0);
+    PLAIN_LOOP for (int row = 0; row < HULL_RING + 3 * 16; row++) PUT_TONES(image + row * pitch - TONE_LANES, (tones)0);
 
     for (long2 share = strip_share(rows, WIDTH(src), layout.s0); share.s0 < share.s1;) {
         const Strip strip = next_strip(&share, PASS(src), rows, layout.s0, HULL_REACH);
@@ -122,12 +122,12 @@ __kernel void despeckle_strips(SOURCE(src), TARGET(dst), const int2 rows, const 
             if (newest < strip.wide_rows.s1) {
                 __global const sample *from = ROW(src, newest) + strip.wide_columns.s0 * CHANNELS;
                 __global tone *restrict to = A(newest);
-                for (int i = 0; i < length; i++) to[i] = to_tone(hulls, from[i]);
+                VECTOR_LOOP for (int i = 0; i < length; i++) to[i] = to_tone(hulls, from[i]);
                 PUT_TONES(to + length, (tones)0);
             }
 
             int y = newest;
-            SCALAR_LOOP for (int step = 0; step < 16; step++) {
+            PLAIN_LOOP for (int step = 0; step < 16; step++) {
                 const int direction = step / 4, sign = (step + 1) & 2 ? -1 : 1, lag = direction != 1;
                 const int dx = (direction == 3 ? -sign : direction ? sign : 0) * CHANNELS, dy = sign * lag;
                 const bool rising = !(step & 2);
@@ -149,7 +149,7 @@ __kernel void despeckle_strips(SOURCE(src), TARGET(dst), const int2 rows, const 
             __global const tone *from = A(y) + strip.margin;
             __global const sample *original = ROW(src, y) + strip.columns.s0 * CHANNELS;
             __global sample *restrict to = ROW(dst, y) + strip.columns.s0 * CHANNELS;
-            for (int i = 0; i < count; i++) to[i] = from_tone(from[i], original + i);
+            VECTOR_LOOP for (int i = 0; i < count; i++) to[i] = from_tone(from[i], original + i);
             keep_others(to, original, count, hulls.s0);
         }
 #undef A

@@ -26,7 +26,9 @@
 #define RECAST(type, lanes, vector) JOIN(convert_, JOIN(type, lanes))(vector)
 #endif
 
-#define SCALAR_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
+// Unrolling gains these loops nothing, and takes long to compile.
+#define PLAIN_LOOP _Pragma("clang loop vectorize(disable) interleave(disable) unroll(disable)")
+#define VECTOR_LOOP _Pragma("clang loop interleave(disable) unroll(disable)")
 
 typedef struct {
     // What to make, and that with its margins, as ranges.
@@ -67,9 +69,9 @@ INLINE Strip next_strip(long2 *share, SOURCE(image), const int2 rows, const int 
 
 // Puts back the samples that are not to change.
 INLINE void keep_others(__global sample *to, __global const sample *from, const int count, const uint update) {
-    SCALAR_LOOP for (int c = 0; c < CHANNELS; c++) {
+    PLAIN_LOOP for (int c = 0; c < CHANNELS; c++) {
         if (HAS(update, c)) continue;
-        SCALAR_LOOP for (int i = c; i < count; i += CHANNELS) to[i] = from[i];
+        PLAIN_LOOP for (int i = c; i < count; i += CHANNELS) to[i] = from[i];
     }
 }
 

@@ -70,7 +70,7 @@ LOOSE(SAMPLE, 8) loose_results;
 
 INLINE void reflect_ends(__global float *row, const int pixels, const int spacing) {
     const int2 range = (int2)(0, pixels);
-    SCALAR_LOOP for (int i = 1; i <= spacing; i++) {
+    PLAIN_LOOP for (int i = 1; i <= spacing; i++) {
         const int last = pixels - 1 + i, left = reflected(range, -i), right = reflected(range, last);
         FOR_CHANNELS(c) {
             row[-i * CHANNELS + c] = row[left * CHANNELS + c];
@@ -104,11 +104,11 @@ __kernel void wavelet_strips(SOURCE(src), TARGET(dst), const int2 rows, __global
             if (newest < strip.wide_rows.s1) {
                 __global const sample *from = ROW(src, newest) + strip.wide_columns.s0 * CHANNELS;
                 __global float *restrict to = input + newest % 2 * pitch;
-                for (int i = 0; i < length; i++) to[i] = from[i];
+                VECTOR_LOOP for (int i = 0; i < length; i++) to[i] = from[i];
             }
 
             int y = newest;
-            SCALAR_LOOP for (int level = 0; level < (int)levels.s1; level++) {
+            PLAIN_LOOP for (int level = 0; level < (int)levels.s1; level++) {
                 const int spacing = 1 << level, size = 2 * spacing + 1;
                 __global float *across = input + (spacing + 1) * pitch, *output = across + size * pitch;
 #define ACROSS(y) (across + reflected(strip.wide_rows, y) % size * pitch)
@@ -140,7 +140,7 @@ __kernel void wavelet_strips(SOURCE(src), TARGET(dst), const int2 rows, __global
                     sample lane[8];
                 } result = {reconstructed(levels, GET_FLOATS(sum + i), GET_FLOATS(smooth + i))};
                 if (i + 8 <= count) PUT(loose_results, 8, to + i, result.all);
-                else SCALAR_LOOP for (int j = i; j < count; j++) to[j] = result.lane[j - i];
+                else PLAIN_LOOP for (int j = i; j < count; j++) to[j] = result.lane[j - i];
             }
             keep_others(to, ROW(src, y) + strip.columns.s0 * CHANNELS, count, levels.s0);
         }

@@ -123,12 +123,19 @@ impl Operation for Composite {
     }
 
     fn cost(&self) -> Cost {
-        let host = match (self.parameters.operator, self.parameters.dialect) {
-            (Operator::Copy, _) => 1.0,
-            (_, Dialect::Unsynced6 | Dialect::Version6) => 15.0,
-            _ => 8.0 * self.canvas.format.channels as f64,
+        let (Parameters { operator, dialect, offset: (x, y), .. }, canvas) = (self.parameters, &self.canvas);
+        let channels = canvas.format.channels as f64;
+        let (host, cpu) = match (operator, dialect) {
+            (Operator::Copy, _) => (1.0, 2.0),
+            (_, Dialect::Unsynced6 | Dialect::Version6) => (20.0, 11.0),
+            _ => (10.0 * channels, 3.0 + channels),
         };
-        Cost::of(self.canvas.pixels(), host, 8.0, 0.03)
+        let covered = overlap(canvas.width, x, self.source.width).len()
+            * overlap(canvas.height, y, self.source.height).len();
+        let outside = if self.parameters.fades_outside { canvas.pixels() - covered } else { 0 };
+        Cost::of(covered, host, cpu, 0.02)
+            + Cost::of(outside, 8.0, 0.0, 0.0)
+            + Cost::of(canvas.pixels(), 0.0, 7.0, 0.01)
     }
 
     fn enqueue<'a>(&'a self, band: &Band<'a>) -> Result<()> {

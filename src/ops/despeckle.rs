@@ -72,7 +72,7 @@ impl Operation for Despeckle {
 
     fn cost(&self) -> Cost {
         let format = &self.shape.format;
-        let (host, cpu) = if format.sample == Sample::F32 { (100.0, 7.0) } else { (60.0, 3.0) };
+        let (host, cpu) = if format.sample == Sample::F32 { (120.0, 9.0) } else { (55.0, 3.5) };
         Cost::of(self.shape.pixels() * format.update.count_ones() as usize, host, 0.0, 0.04)
             + Cost::of(self.shape.samples(), 0.0, cpu, 0.0)
     }

@@ -118,8 +118,8 @@ impl Operation for Wavelet {
     }
 
     fn cost(&self) -> Cost {
-        Cost::of(self.shape.pixels() * self.update.count_ones() as usize, 80.0, 0.0, 0.04)
-            + Cost::of(self.shape.samples(), 0.0, if self.dialect.shrinks_in_double { 4.0 } else { 3.0 }, 0.0)
+        Cost::of(self.shape.pixels() * self.update.count_ones() as usize, 100.0, 0.0, 0.04)
+            + Cost::of(self.shape.samples(), 0.0, if self.dialect.shrinks_in_double { 6.0 } else { 4.2 }, 0.0)
     }
 
     fn enqueue<'a>(&'a self, band: &Band<'a>) -> Result<()> {

@@ -5,11 +5,22 @@ use super::context::Context;
 use super::device::Device;
 use super::room;
 use crate::error::{Result, lock};
+use crate::settings;
 use std::collections::VecDeque;
 use std::ops::Deref;
 use std::sync::{Arc, Mutex};
 
 const MOST_BUFFERS: usize = 64;
+
+/// Under `MAGICK_ACCEL_MEMORY`, a buffer is no larger than was asked for.
+fn is_capped() -> bool {
+    settings::get().memory.is_some()
+}
+
+/// Rounds a size up, so that more requests find an idle buffer.
+fn padded(bytes: usize) -> usize {
+    bytes.max(1).next_multiple_of(if is_capped() { 1 } else { 4096 })
+}
 
 pub(super) struct Pool {
     /// Idle buffers and their sizes, the longest unused first.
@@ -27,8 +38,9 @@ impl Pool {
     }
 
     fn take(&self, bytes: usize) -> Option<(usize, Buffer)> {
+        let most = if is_capped() { bytes } else { 2 * bytes };
         let mut idle = lock(&self.idle);
-        let fitting = (0..idle.len()).filter(|&i| (bytes..=2 * bytes).contains(&idle[i].0));
+        let fitting = (0..idle.len()).filter(|&i| (bytes..=most).contains(&idle[i].0));
         let best = fitting.min_by_key(|&i| idle[i].0)?;
         idle.remove(best)
     }
@@ -55,7 +67,7 @@ pub struct Pooled {
 impl Context {
     /// A buffer of at least `bytes`, with any contents.
     pub fn buffer(self: &Arc<Self>, bytes: usize) -> Result<Pooled> {
-        let bytes = bytes.max(1).next_multiple_of(4096);
+        let bytes = padded(bytes);
         let entry = match self.pool.take(bytes) {
             Some(entry) => entry,
             None => {
@@ -68,7 +80,7 @@ impl Context {
 
     /// [`Self::buffer`], if the pool has one. Does not call the driver.
     pub fn idle_buffer(self: &Arc<Self>, bytes: usize) -> Option<Pooled> {
-        let entry = self.pool.take(bytes.max(1).next_multiple_of(4096))?;
+        let entry = self.pool.take(padded(bytes))?;
         Some(Pooled { entry: Some(entry), context: self.clone() })
     }
 }

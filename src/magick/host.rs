@@ -38,6 +38,7 @@ pub struct Host {
 /// The hosts found so far. A process rarely has more than one.
 static HOSTS: [OnceBox<Host>; 4] = [const { OnceBox::new() }; 4];
 
+const MEMORY_RESOURCE: Code = Code::new("MemoryResource", 5, 6);
 const THREAD_RESOURCE: Code = Code::new("ThreadResource", 6, 7);
 const TIME_RESOURCE: Code = Code::new("TimeResource", 7, 9);
 
@@ -137,6 +138,12 @@ impl Host {
     /// The threads that it would use on so many rows: it gives none a small share.
     pub fn threads_for(&self, rows: usize) -> Result<usize> {
         Ok(self.threads()?.min(rows / if self.is7() { 128 } else { 64 }).max(1))
+    }
+
+    /// The bytes of pixels that the host may keep in memory.
+    pub fn memory_limit(&self) -> Result<u64> {
+        // SAFETY: the signature is the host's.
+        Ok(unsafe { call!(self, GetMagickResourceLimit(MEMORY_RESOURCE.on(self)) -> u64) })
     }
 
     /// The seconds that the process may run for. Releases say "no limit" with 0 or a huge number.

@@ -5,7 +5,7 @@ use super::pixels::{Access, View};
 use super::{Image, Owned};
 use crate::engine::cost::{self, Call};
 use crate::engine::{self, Gathered, Monitor, Operation, Options, Pixels, Report};
-use crate::error::{Kind, Result};
+use crate::error::{Kind, Result, decline_if};
 use crate::image::Shape;
 use crate::opencl::{Context, env};
 use crate::settings::{self, Mode, Precision};
@@ -129,6 +129,10 @@ impl Request {
     /// Runs an in-place operation without touching the image. Make the host's other changes, and
     /// then [`Image::commit`] the result.
     pub fn gather(&mut self, operation: Arc<dyn Operation>, inputs: &[Input<'_>]) -> Result<Gathered> {
+        inputs.iter().try_for_each(|input| input.image.require_addressable())?;
+        // Such an image is mapped from a file, and may be larger than the machine's memory.
+        let too_large = operation.output().bytes() as u64 > self.image.host.memory_limit()?;
+        decline_if(too_large, "the result would not fit within the host's memory limit")?;
         let context = self.admit(&*operation, inputs, true)?;
         self.lending(inputs, |sources, options| engine::gather(&context, operation, sources, options))
     }

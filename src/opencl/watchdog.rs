@@ -27,6 +27,9 @@ static IDLE: Mutex<Vec<Sender<Task>>> = Mutex::new(Vec::new());
 /// The tasks that have neither ended nor been given up on.
 static BUSY: AtomicUsize = AtomicUsize::new(0);
 
+/// Counts the progress of all tasks.
+static BEATS: AtomicUsize = AtomicUsize::new(0);
+
 /// What a task and its waiting caller share.
 #[derive(Default)]
 pub struct Watch {
@@ -39,6 +42,7 @@ impl Watch {
     /// Reports progress, which restarts the timeout. Fails once the caller wants no more.
     pub fn beat(&self) -> Result<()> {
         self.progressed.store(true, SeqCst);
+        BEATS.fetch_add(1, SeqCst);
         if self.stopped.load(SeqCst) {
             return Err(Error::new(Kind::Cancelled, "cancelled"));
         }
@@ -68,8 +72,9 @@ fn refuse_if_exiting() -> Result<()> {
 #[derive(Default)]
 struct Silence {
     ticks: u32,
-    /// Those of the ticks during which the driver was computing, or waiting for a core.
+    /// Those of the ticks during which the driver was computing, waiting for a core, or serving others.
     excused: u32,
+    beats: usize,
 }
 
 impl Silence {
@@ -77,9 +82,14 @@ impl Silence {
     fn is_bearable(&mut self) -> bool {
         let timeout = settings::get().timeout;
         self.ticks += 1;
+        // A task may be queued behind another that is getting on.
+        let beats = BEATS.load(SeqCst);
+        if std::mem::replace(&mut self.beats, beats) != beats {
+            self.excused = self.ticks;
+        }
         let counted = TICK * (self.ticks - self.excused);
         if counted > timeout / 2 && self.ticks.is_multiple_of(2) && driver_is_running() {
-            self.excused += 2;
+            self.excused = self.ticks.min(self.excused + 2);
         }
         counted < timeout && TICK * self.ticks < timeout * SLOWNESS_ALLOWED
     }

@@ -2,34 +2,27 @@
    pages, as a new image has. usage: copy BYTES. Prints a name and median milliseconds on each line. */
 
 #define _DEFAULT_SOURCE
-#include <omp.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include "timing.h"
 #include <sys/mman.h>
 
 enum { PIECE = 2 << 20, REPEATS = 9 };
 
 static char *allocate(size_t bytes) {
     char *memory = mmap(NULL, bytes + PIECE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED) exit(1);
+    require(memory != MAP_FAILED, "out of memory");
     return memory;
 }
 
 static double copy(char *to, const char *from, size_t bytes) {
-    const double start = omp_get_wtime();
+    const double start = now();
     to += -(size_t)to % PIECE;
 #pragma omp parallel for schedule(dynamic)
     for (size_t i = 0; i < bytes; i += PIECE) memcpy(to + i, from + i, bytes - i < PIECE ? bytes - i : PIECE);
-    return (omp_get_wtime() - start) * 1e3;
-}
-
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+    return now() - start;
 }
 
 int main(int argc, char **argv) {
-    if (argc != 2) return 2;
+    require(argc == 2, "usage: copy BYTES");
     const size_t bytes = atol(argv[1]);
     char *source = memset(allocate(bytes), 1, bytes);
     double fresh[REPEATS], used[REPEATS];
@@ -40,8 +33,6 @@ int main(int argc, char **argv) {
         used[i] = copy(result, source, bytes);
         munmap(result, bytes + PIECE);
     }
-    qsort(fresh, REPEATS, sizeof *fresh, ascending);
-    qsort(used, REPEATS, sizeof *used, ascending);
-    printf("copy-fresh %.3f\ncopy-used %.3f\n", fresh[REPEATS / 2], used[REPEATS / 2]);
+    printf("copy-fresh %.3f\ncopy-used %.3f\n", median(fresh, REPEATS), median(used, REPEATS));
     return 0;
 }

@@ -3,7 +3,7 @@
 
    usage: host WIDTH HEIGHT rgb|rgba REPEATS THREADS time|save|check FOLDER WORK...
 
-   Prints a line for each work: its name, the median and least milliseconds of a call, and for
+   Prints a line for each work: its name, the median milliseconds of a call, and for
    `check` the share of identical samples and the largest error in steps of 65535, against what
    `save` left in FOLDER. With several THREADS, all call at once, and the time is for each call. */
 
@@ -15,31 +15,15 @@
 #include <magick/MagickCore.h>
 #define EXCEPTION
 #endif
+#include "timing.h"
 #include <math.h>
 #include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
 
 #define IM7 (MagickLibVersion >= 0x700)
 #define MOST_REPEATS 99
 #define MOST_THREADS 16
 
 static ExceptionInfo *exception;
-
-static void require(int condition, const char *what) {
-    if (!condition) {
-        fprintf(stderr, "host: %s\n", what);
-        exit(1);
-    }
-}
-
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * 1e3 + time.tv_nsec / 1e6;
-}
 
 static size_t sample_count(const Image *image) {
 #if IM7
@@ -183,6 +167,26 @@ static double time_calls(const char *work, const Image *source, int threads, Ima
     return elapsed / threads;
 }
 
+/* A host with its own OpenCL module falls back to the CPU in silence, so ask it what ran. */
+static void warm_up(const char *work, const Image *source, int threads, Image **kept) {
+#if IM7 && defined(MAGICKCORE_OPENCL_SUPPORT)
+    static size_t launches_before;
+    size_t devices = 0, records = 0, launches = 0;
+    MagickCLDevice *device = GetOpenCLDevices(&devices, exception);
+    while (devices > 0 && !GetOpenCLDeviceEnabled(*device)) device++, devices--;
+    require(devices > 0, "the host's OpenCL module has no device");
+    SetOpenCLKernelProfileEnabled(*device, MagickTrue);
+    time_calls(work, source, threads, kept);
+    SetOpenCLKernelProfileEnabled(*device, MagickFalse);
+    const KernelProfileRecord *record = GetOpenCLKernelProfileRecords(*device, &records);
+    for (size_t i = 0; i < records; i++) launches += record[i]->count;
+    if (launches > launches_before) fprintf(stderr, "module: ran on %s\n", GetOpenCLDeviceName(*device));
+    launches_before = launches;
+#else
+    time_calls(work, source, threads, kept);
+#endif
+}
+
 static void save_or_check(const Image *image, int save, const char *folder, const char *work) {
     const Quantum *samples = (const Quantum *)GetVirtualPixels(image, 0, 0, image->columns, image->rows, exception);
     const size_t count = sample_count(image);
@@ -212,10 +216,6 @@ static void save_or_check(const Image *image, int save, const char *folder, cons
     fclose(file);
 }
 
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 int main(int argc, char **argv) {
     require(argc > 8, "see the top of host.c for the arguments");
     const int repeats = atoi(argv[4]), threads = atoi(argv[5]);
@@ -229,10 +229,9 @@ int main(int argc, char **argv) {
         Image *result = NULL;
         fprintf(stderr, "work %s\n", argv[w]);
         /* One timed call is for the host's CPU code, which needs no warming. */
-        if (repeats > 1) time_calls(argv[w], source, threads, &result);
+        if (repeats > 1) warm_up(argv[w], source, threads, &result);
         for (int i = 0; i < repeats; i++) times[i] = time_calls(argv[w], source, threads, &result);
-        qsort(times, repeats, sizeof *times, ascending);
-        printf("%s %.3f %.3f", argv[w], times[repeats / 2], times[0]);
+        printf("%s %.3f", argv[w], median(times, repeats));
         if (strcmp(argv[6], "time") != 0) save_or_check(result, strcmp(argv[6], "save") == 0, argv[7], argv[w]);
         puts("");
         fflush(stdout);

@@ -1,48 +1,37 @@
 // NVIDIA's NPP on images that are already on the device, and the limit that the bus sets.
 // usage: npp WIDTH HEIGHT. Prints the device's name, then a name and median milliseconds on each line.
 
-#include <algorithm>
-#include <chrono>
-#include <cstdio>
-#include <cstdlib>
+#include "timing.h"
 #include <npp.h>
 #include <vector>
-
-static void require(bool condition, const char *what) {
-    if (!condition) {
-        fprintf(stderr, "npp: %s failed\n", what);
-        exit(1);
-    }
-}
 
 // Each call is timed from the host until the device has finished, as ours are.
 template <class Work> static void report(const char *name, Work work) {
     std::vector<double> times;
     for (int i = 0; i < 31; i++) {
-        const auto start = std::chrono::steady_clock::now();
+        const double start = now();
         require(work() && cudaDeviceSynchronize() == cudaSuccess, name);
-        times.push_back(std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
+        times.push_back(now() - start);
     }
-    std::sort(times.begin(), times.end());
-    printf("%s %.4f\n", name, times[times.size() / 2]);
+    printf("%s %.4f\n", name, median(times.data(), times.size()));
 }
 
 template <class T> static T *on_device(size_t count, T value) {
     T *memory;
     const std::vector<T> values(count, value);
-    require(cudaMalloc(&memory, count * sizeof(T)) == cudaSuccess, "cudaMalloc");
+    require(cudaMalloc(&memory, count * sizeof(T)) == cudaSuccess, "out of device memory");
     cudaMemcpy(memory, values.data(), count * sizeof(T), cudaMemcpyHostToDevice);
     return memory;
 }
 
 int main(int argc, char **argv) {
-    require(argc == 3, "reading the arguments");
+    require(argc == 3, "usage: npp WIDTH HEIGHT");
     const NppiSize size = {atoi(argv[1]), atoi(argv[2])};
     const size_t pixels = (size_t)size.width * size.height, bytes = pixels * 16;
     const int step = size.width * 16;
 
     cudaDeviceProp device;
-    require(cudaGetDeviceProperties(&device, 0) == cudaSuccess, "finding a device");
+    require(cudaGetDeviceProperties(&device, 0) == cudaSuccess, "no CUDA device");
     NppStreamContext context = {};
     context.nMultiProcessorCount = device.multiProcessorCount;
     context.nMaxThreadsPerMultiProcessor = device.maxThreadsPerMultiProcessor;
@@ -73,7 +62,7 @@ int main(int argc, char **argv) {
 
     void *up, *down;
     cudaStream_t streams[2];
-    require(!cudaMallocHost(&up, bytes) && !cudaMallocHost(&down, bytes), "pinning");
+    require(!cudaMallocHost(&up, bytes) && !cudaMallocHost(&down, bytes), "cannot pin memory");
     for (auto &stream : streams) cudaStreamCreate(&stream);
     const auto upload = [&] { return !cudaMemcpyAsync(a, up, bytes, cudaMemcpyHostToDevice, streams[0]); };
     report("bus-up", upload);

@@ -1,0 +1,171 @@
+"""Times whole calls through a real ImageMagick, beside its CPU code and whichever peers are installed.
+
+Checks our pixels and which device each contender used, prints tables, and draws a chart in build/bench.
+"""
+
+import argparse
+import shlex
+import shutil
+import statistics
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import chart
+from rig import ALWAYS, CORES, HOSTS, OUTPUT, RELEASE, ROOT, compile_c, devices_in, figures, magick, ms, print_table, run, timed
+
+MAKERS = "blur-2 blur-10 gaussian-blur convolve unsharp motion-blur wavelet-denoise local-contrast despeckle rotational-blur noise"
+IN_PLACE = "contrast equalize contrast-stretch function modulate grayscale composite"
+WORKS = f"{MAKERS} resize {IN_PLACE} chain".split()
+# What ImageMagick's own module still has. It would run the rest on the CPU.
+MODULE_LACKS = {"gaussian-blur", "convolve", "noise", "contrast-stretch", "composite"}
+
+Times = dict[str, float]
+
+
+@dataclass
+class Result:
+    time: float
+    devices: set[str]
+    declined: bool
+    identical: float = 1.0
+    worst: float = 0.0
+
+
+class Bench:
+    def __init__(self, host: Path, size: Sequence[int], layout: str, reference: str) -> None:
+        flags = shlex.split((host / "cflags").read_text() + (host / "libs").read_text())
+        self.command = [compile_c("host.c", f"host-{host.name}", flags), *size, layout]
+        self.reference = reference
+
+    def measure(self, works: Sequence[str], mode: str, repeats: int, env: Mapping[str, str], threads: int = 1) -> dict[str, Result]:
+        done = run([*self.command, repeats, threads, mode, self.reference, *works], env)
+        results = {}
+        for line, log in zip(done.stdout.splitlines(), done.stderr.split("work ")[1:], strict=True):
+            name, time, *errors = line.split()
+            results[name] = Result(float(time), devices_in(log), "declined" in log, *map(float, errors))
+        return results
+
+    def ours(self, works: Sequence[str], device: str, precision: str = "exact", threads: int = 1) -> dict[str, Result]:
+        env = {**ALWAYS, "MAGICK_ACCEL_PRECISION": precision}
+        results = self.measure(works, "check", 11 if threads == 1 else 5, env, threads)
+        for work, result in results.items():
+            if result.declined or result.devices != {device}:
+                sys.exit(f"{work} did not run on {device}")
+            too_few = precision == "exact" and result.identical < 0.9999
+            # Noise has the host's distribution, not its pixels.
+            if work != "noise" and (too_few or result.worst > 1):
+                sys.exit(f"{work} is wrong: {result.identical:.4%} identical, {result.worst} steps at worst")
+        return results
+
+
+def times(results: Mapping[str, Result]) -> Times:
+    return {work: result.time for work, result in results.items()}
+
+
+def find_device(host: Path) -> tuple[str, bool]:
+    """The name of the device that we run on, and whether it is a GPU."""
+    log = run([magick(host), "xc:red", "-blur", "0x1", "null:"], ALWAYS).stderr
+    if not devices_in(log):
+        sys.exit(f"no device: {log}")
+    return devices_in(log).pop(), "gpu schedule" in log
+
+
+def libraries(size: Sequence[int], layout: str, device: str, gpu: bool) -> dict[str, Times]:
+    env = {"OPENCV_OPENCL_RUNTIME": "libOpenCL.so.1", "OPENCV_OPENCL_DEVICE": ":GPU:" if gpu else ":CPU:"}
+    found = {}
+    for name, peer in [("OpenCV CPU", "opencv"), ("OpenCV OpenCL", "opencv-opencl"), ("libvips", "libvips")]:
+        output = run([sys.executable, ROOT / "benches/peers.py", peer, *size, len(layout)], env).stdout
+        used = output.partition("\n")[0]
+        print(f"{name}: {f'ran on {used}' if used else 'not available'}")
+        if used in ("the CPU", device):
+            found[name] = figures(output)
+    return found
+
+
+def module(bench: Bench, works: Sequence[str], device: str, gpu: bool) -> Times:
+    wanted = [work for work in works if work not in MODULE_LACKS]
+    results = bench.measure(wanted, "check", 3, {"MAGICK_OCL_DEVICE": "GPU" if gpu else "CPU"})
+    ran = {work: result for work, result in results.items() if result.devices == {device}}
+    errors = ", ".join(f"{work} {result.worst:.5g}" for work, result in ran.items())
+    print(f"ImageMagick OpenCL: ran {len(ran)} of {len(works)} on {device}. Its largest errors, in steps: {errors}")
+    return times(ran)
+
+
+def resident(size: Sequence[int], device: str) -> Times:
+    """Compares kernels alone with NPP's, and returns what that measured."""
+    link = [f"-I{ROOT}/include", f"-L{RELEASE}", f"-Wl,-rpath,{RELEASE}", "-lmagick_accel"]
+    ours, npp = figures(run([compile_c("resident.c", "resident", link), *size]).stdout), {}
+    if shutil.which("nvcc"):
+        run(["nvcc", "-O2", ROOT / "benches/npp.cu", "-lnppif", "-lnppc", "-o", OUTPUT / "npp"])
+        output = run([OUTPUT / "npp", *size]).stdout
+        npp = figures(output) if output.startswith(device) else {}
+    print("\nImages already on the device, fast precision, no alpha weighting; ms for a call\n")
+    print_table(["Work", "ours", "NPP"], [[work, ms(time), ms(npp.get(work))] for work, time in ours.items()])
+    return npp
+
+
+def one_shot(host: Path, gpu: bool) -> None:
+    command = [magick(host), "-size", "256x256", "xc:red", "-blur", "0x1", "null:"]
+    startup = [compile_c("startup.c", "startup", ["-ldl"]), "gpu" if gpu else "cpu"]
+    rounds = [(timed(command, ALWAYS)[0], timed(command)[0], timed(startup)[0]) for _ in range(11)]
+    ours, plain, driver = (statistics.median(column) for column in zip(*rounds, strict=True))
+    print(f"A small one-shot command: {ours:.0f} ms with us, {plain:.0f} without; the driver's own start-up: {driver:.0f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--host", default="im7", help="a folder in build/hosts")
+    parser.add_argument("--size", help="default: 4000x3000 on a GPU, 2048x1536 on a CPU")
+    parser.add_argument("--layout", choices=["rgb", "rgba"], help="default: rgba on a GPU, rgb on a CPU")
+    parser.add_argument("--works", nargs="+", choices=WORKS, default=WORKS)
+    parser.add_argument("--opencl-host", type=Path, help="a host folder for the same ImageMagick with --enable-opencl")
+    parser.add_argument("--alone", action="store_true", help="leave out the peers and the side measurements")
+    options = parser.parse_args()
+
+    host, works = HOSTS / options.host, options.works
+    device, gpu = find_device(host)
+    size = [int(side) for side in (options.size or ("4000x3000" if gpu else "2048x1536")).split("x")]
+    layout = options.layout or ("rgba" if gpu else "rgb")
+    version = " ".join(run([magick(host), "-version"]).stdout.split()[1:4])
+    title = f"{size[0]}x{size[1]} {layout.upper()}, {version}, {device}, {CORES} cores"
+    print(title, flush=True)
+
+    with tempfile.TemporaryDirectory(dir=ROOT / "build") as reference:
+        bench = Bench(host, size, layout, reference)
+        # On a CPU device, credit the host with perfect scaling.
+        theirs = bench.measure(works, "save", 1, {} if gpu else {"MAGICK_THREAD_LIMIT": "1"})
+        series = {"magick-accel": times(bench.ours(works, device))}
+        series["ImageMagick CPU"] = {work: time / (1 if gpu else CORES) for work, time in times(theirs).items()}
+        sample = Path(reference, f"{works[0]}.raw").stat().st_size
+        limits = figures(run([compile_c("copy.c", "copy", ["-fopenmp"]), sample]).stdout)
+        if not options.alone:
+            fast = times(bench.ours([work for work in works if work in WORKS[:4]] or works[:1], device, "fast"))
+            together = bench.ours(works[:1], device, threads=8)[works[0]].time
+            if options.opencl_host:
+                series["ImageMagick OpenCL"] = module(Bench(options.opencl_host, size, layout, reference), works, device, gpu)
+            series |= libraries(size, layout, device, gpu)
+            limits |= {name: time for name, time in resident(size, device).items() if name.startswith("bus")}
+            print("Fast precision, ms: " + ", ".join(f"{work} {ms(time)}" for work, time in fast.items()))
+            print(f"Eight threads at once: {ms(together)} ms for each {works[0]}")
+            one_shot(host, gpu)
+
+    # A GPU needs a copy in and a copy out. A CPU device must at least read the source and fill the result.
+    floor = limits["copy-fresh"] + (limits["copy-used"] if gpu else 0)
+    print("Limits for one image, ms: " + ", ".join(f"{name} {ms(time)}" for name, time in limits.items()))
+    print(f"\nExact precision, host memory to host memory; ms. Host: {'all threads' if gpu else 'one thread, over the cores'}.")
+    print("OpenCV and libvips neither weight by alpha nor use doubles, so they do less work.\n")
+    rows = []
+    for work, ours in series["magick-accel"].items():
+        best = min(peer[work] for peer in list(series.values())[1:] if work in peer)
+        least = {"resize": limits["copy-used"], "chain": 2 * floor + limits["copy-used"]}.get(work, floor)
+        ratios = [series["ImageMagick CPU"][work] / ours, best / ours, ours / least]
+        rows.append([work, *(ms(peer.get(work)) for peer in series.values()), *(f"{ratio:.1f}" for ratio in ratios)])
+    print_table(["Work", *series, "host / ours", "best other / ours", "ours / copies"], rows)
+    (OUTPUT / f"{options.host}-{layout}.svg").write_text(chart.draw(title, series))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,70 @@
+"""What the benchmark scripts share: where things are, and running programs."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+RELEASE = ROOT / "target/release"
+HOSTS = ROOT / "build/hosts"
+OUTPUT = ROOT / "build/bench"
+CORES = len(os.sched_getaffinity(0))
+
+PRELOAD = {"LD_PRELOAD": str(RELEASE / "libmagick_accel_preload.so")}
+ALWAYS = {**PRELOAD, "MAGICK_ACCEL": "always", "MAGICK_ACCEL_LOG": "1"}
+
+Command = Sequence[str | Path | int]
+
+
+def run(command: Command, env: Mapping[str, str] | None = None) -> subprocess.CompletedProcess[str]:
+    """Runs a command that must succeed, with `env` added to ours."""
+    words = [str(word) for word in command]
+    done = subprocess.run(words, env={**os.environ, **(env or {})}, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        sys.exit(f"{shlex.join(words)} failed with {done.returncode}:\n{done.stderr[-2000:]}")
+    return done
+
+
+def timed(command: Command, env: Mapping[str, str] | None = None) -> tuple[float, str]:
+    """The milliseconds that a whole process takes, and its standard error."""
+    start = time.perf_counter()
+    log = run(command, env).stderr
+    return (time.perf_counter() - start) * 1e3, log
+
+
+def compile_c(source: str, name: str, flags: Command) -> Path:
+    OUTPUT.mkdir(parents=True, exist_ok=True)
+    strict = ["-O2", "-Wall", "-Wextra", "-Werror"]
+    run(["cc", *strict, ROOT / "benches" / source, "-o", OUTPUT / name, *flags, "-lm", "-pthread"])
+    return OUTPUT / name
+
+
+def magick(host: Path) -> Path:
+    """The convert command of a folder that scripts/add-host made."""
+    return host / (host / "magick").readlink()
+
+
+def devices_in(log: str) -> set[str]:
+    return set(re.findall(r" ran on (.+?)(?: \(\d+x\d+,.*)?$", log, re.MULTILINE))
+
+
+def figures(text: str) -> dict[str, float]:
+    """Reads lines of a name and a number."""
+    return {name: float(value) for name, value in re.findall(r"^(\S+) ([\d.]+)$", text, re.MULTILINE)}
+
+
+def print_table(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    for row in [heading, ["---"] * len(heading), *rows]:
+        print("| " + " | ".join(row) + " |")
+    print(flush=True)
+
+
+def ms(value: float | None) -> str:
+    if value is None:
+        return "-"
+    return f"{value:.{0 if value >= 100 else 1 if value >= 2 else 3}f}"

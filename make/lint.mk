@@ -1,0 +1,19 @@
+# Checks of the Python and of the benchmarks' C, beside the Makefile's own of the Rust.
+
+.PHONY: lint-python lint-c
+
+lint: lint-python lint-c
+
+build/lint/bin/mypy: | needs
+	python3 -m venv build/lint
+	build/lint/bin/pip install --quiet 'ruff>=0.14,<0.17' 'mypy>=1.18,<3'
+
+lint-python: build/lint/bin/mypy
+	build/lint/bin/ruff check --no-cache .
+	build/lint/bin/ruff format --no-cache --check .
+	build/lint/bin/mypy --strict --cache-dir=build/lint/cache benches
+
+lint-c: needs
+	for host in build/hosts/*; do \
+	  $(CC) -fsyntax-only -Wall -Wextra -Werror -fopenmp -Iinclude $$(cat $$host/cflags) benches/*.c || exit; \
+	done

@@ -35,7 +35,10 @@ def draw(title: str, series: Mapping[str, Mapping[str, float]]) -> str:
         for colour, times in zip(COLOURS, series.values(), strict=False):
             if work in times:
                 bar = length(times[work])
-                marks += [box(LEFT, y, bar, BAR - 1, colour), text(LEFT + bar + 4, y + 9, ms(times[work]), 'font-size="10"')]
+                marks += [
+                    box(LEFT, y, bar, BAR - 1, colour),
+                    text(LEFT + bar + 4, y + 9, ms(times[work]), 'font-size="10"'),
+                ]
                 y += BAR
         y += GAP
     grid = [box(0, 0, WIDTH, y, "#fff")]

@@ -14,11 +14,27 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import chart
-from rig import ALWAYS, CORES, HOSTS, OUTPUT, RELEASE, ROOT, compile_c, devices_in, figures, magick, ms, print_table, run, timed
+from rig import (
+    ALWAYS,
+    CORES,
+    HOSTS,
+    OUTPUT,
+    RELEASE,
+    ROOT,
+    Command,
+    compile_c,
+    devices_in,
+    figures,
+    magick,
+    ms,
+    print_table,
+    run,
+    timed,
+)
 
-MAKERS = "blur-2 blur-10 gaussian-blur convolve unsharp motion-blur wavelet-denoise local-contrast despeckle rotational-blur noise"
+FILTERS = "blur-2 blur-10 gaussian-blur convolve unsharp motion-blur wavelet-denoise local-contrast despeckle"
 IN_PLACE = "contrast equalize contrast-stretch function modulate grayscale composite"
-WORKS = f"{MAKERS} resize {IN_PLACE} chain".split()
+WORKS = f"{FILTERS} rotational-blur noise resize {IN_PLACE} chain".split()
 # What ImageMagick's own module still has. It would run the rest on the CPU.
 MODULE_LACKS = {"gaussian-blur", "convolve", "noise", "contrast-stretch", "composite"}
 
@@ -37,10 +53,12 @@ class Result:
 class Bench:
     def __init__(self, host: Path, size: Sequence[int], layout: str, reference: str) -> None:
         flags = shlex.split((host / "cflags").read_text() + (host / "libs").read_text())
-        self.command = [compile_c("host.c", f"host-{host.name}", flags), *size, layout]
+        self.command: Command = [compile_c("host.c", f"host-{host.name}", flags), *size, layout]
         self.reference = reference
 
-    def measure(self, works: Sequence[str], mode: str, repeats: int, env: Mapping[str, str], threads: int = 1) -> dict[str, Result]:
+    def measure(
+        self, works: Sequence[str], mode: str, repeats: int, env: Mapping[str, str], threads: int = 1
+    ) -> dict[str, Result]:
         done = run([*self.command, repeats, threads, mode, self.reference, *works], env)
         results = {}
         for line, log in zip(done.stdout.splitlines(), done.stderr.split("work ")[1:], strict=True):
@@ -108,11 +126,13 @@ def resident(size: Sequence[int], device: str) -> Times:
 
 
 def one_shot(host: Path, gpu: bool) -> None:
-    command = [magick(host), "-size", "256x256", "xc:red", "-blur", "0x1", "null:"]
-    startup = [compile_c("startup.c", "startup", ["-ldl"]), "gpu" if gpu else "cpu"]
+    command: Command = [magick(host), "-size", "256x256", "xc:red", "-blur", "0x1", "null:"]
+    startup: Command = [compile_c("startup.c", "startup", ["-ldl"]), "gpu" if gpu else "cpu"]
     rounds = [(timed(command, ALWAYS)[0], timed(command)[0], timed(startup)[0]) for _ in range(11)]
     ours, plain, driver = (statistics.median(column) for column in zip(*rounds, strict=True))
-    print(f"A small one-shot command: {ours:.0f} ms with us, {plain:.0f} without; the driver's own start-up: {driver:.0f}")
+    print(
+        f"A small one-shot command: {ours:.0f} ms with us, {plain:.0f} without; the driver's own start-up: {driver:.0f}"
+    )
 
 
 def main() -> None:
@@ -145,7 +165,9 @@ def main() -> None:
             fast = times(bench.ours([work for work in works if work in WORKS[:4]] or works[:1], device, "fast"))
             together = bench.ours(works[:1], device, threads=8)[works[0]].time
             if options.opencl_host:
-                series["ImageMagick OpenCL"] = module(Bench(options.opencl_host, size, layout, reference), works, device, gpu)
+                series["ImageMagick OpenCL"] = module(
+                    Bench(options.opencl_host, size, layout, reference), works, device, gpu
+                )
             series |= libraries(size, layout, device, gpu)
             limits |= {name: time for name, time in resident(size, device).items() if name.startswith("bus")}
             print("Fast precision, ms: " + ", ".join(f"{work} {ms(time)}" for work, time in fast.items()))
@@ -155,7 +177,7 @@ def main() -> None:
     # A GPU needs a copy in and a copy out. A CPU device must at least read the source and fill the result.
     floor = limits["copy-fresh"] + (limits["copy-used"] if gpu else 0)
     print("Limits for one image, ms: " + ", ".join(f"{name} {ms(time)}" for name, time in limits.items()))
-    print(f"\nExact precision, host memory to host memory; ms. Host: {'all threads' if gpu else 'one thread, over the cores'}.")
+    print(f"\nExact, host memory to host memory; ms. Host: {'all threads' if gpu else 'one thread, over the cores'}.")
     print("OpenCV and libvips neither weight by alpha nor use doubles, so they do less work.\n")
     rows = []
     for work, ours in series["magick-accel"].items():

@@ -13,7 +13,9 @@ from rig import ALWAYS, HOSTS, PRELOAD, Command, magick, ms, print_table, run, t
 
 PHOTO = "-seed 1 -size 1000x750 plasma:fractal -blur 0x1 -resize 4000x3000 -attenuate 0.2 +noise Gaussian -quality 90"
 JOBS = {
-    "WordPress thumbnail": "-filter Triangle -define filter:support=2.0 -resize 1024x768 -unsharp 0.25x0.25+8+0.065 -quality 82",
+    "WordPress thumbnail": (
+        "-filter Triangle -define filter:support=2.0 -resize 1024x768 -unsharp 0.25x0.25+8+0.065 -quality 82"
+    ),
     "MediaWiki thumbnail": "-thumbnail 800x600! -depth 8 -sharpen 0x0.4 -quality 80",
     "drop shadow": "( +clone -background black -shadow 60x20+20+20 ) +swap -background white -layers merge +repage",
     "background blur": "-blur 0x20",
@@ -57,7 +59,9 @@ def main() -> None:
         command = [*mogrify, "-path", "out", *shlex.split(MOGRIFY), *files]
         reading = timed([*mogrify, "-format", "null", *files])[0]
         rows.append(measure(f"mogrify, {options.files} files", command, reading, 1))
-    print("Whole commands, ms. The last three columns split up `always`; the rest is start-up, encoding and other steps.\n")
+    print(
+        "Whole commands, ms. The last three columns split `always`. The rest is start-up, encoding and other steps.\n"
+    )
     print_table(["Job", "without us", "auto", "always", "decoding", "our calls", "the rest"], rows)
 
 

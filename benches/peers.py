@@ -21,7 +21,13 @@ from typing import Any
 
 Works = dict[str, Callable[[], object]]
 
-KERNEL = [[1, 2, 3, 4, 3, 2, 1], [2, 5, 6, 8, 6, 4, 2], [3, 6, 9, 12, 9, 7, 3], [2, 4, 6, 8, 5, 4, 2], [1, 2, 3, 4, 3, 2, 2]]
+KERNEL = [
+    [1, 2, 3, 4, 3, 2, 1],
+    [2, 5, 6, 8, 6, 4, 2],
+    [3, 6, 9, 12, 9, 7, 3],
+    [2, 4, 6, 8, 5, 4, 2],
+    [1, 2, 3, 4, 3, 2, 2],
+]
 # Each blur's sigma, and ImageMagick's number of taps for it.
 BLURS = {"blur-2": (2, 17), "blur-10": (10, 79), "gaussian-blur": (2, 15)}
 
@@ -51,7 +57,11 @@ def libvips(width: int, height: int, channels: int) -> tuple[str, Works] | None:
     if path is None:
         return None
     vips, libc, pointer, double = ctypes.CDLL(path), ctypes.CDLL(None), ctypes.c_void_p, ctypes.c_double
-    for maker in (vips.vips_image_new_from_memory_copy, vips.vips_image_new_matrix_from_array, vips.vips_image_write_to_memory):
+    for maker in (
+        vips.vips_image_new_from_memory_copy,
+        vips.vips_image_new_matrix_from_array,
+        vips.vips_image_write_to_memory,
+    ):
         maker.restype = pointer
     vips.vips_init(b"peers")
     vips.vips_cache_set_max(0)

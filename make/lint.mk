@@ -6,7 +6,7 @@ lint: lint-python lint-c
 
 build/lint/bin/mypy: | needs
 	python3 -m venv build/lint
-	build/lint/bin/pip install --quiet 'ruff>=0.14,<0.17' 'mypy>=1.18,<3'
+	build/lint/bin/pip install --quiet ruff==0.17.8 mypy==2.5.0
 
 lint-python: build/lint/bin/mypy
 	build/lint/bin/ruff check --no-cache .

@@ -12,10 +12,10 @@ const COMMON: usize = 30;
 const HOLES: &str = "noise.pam -crop 42x30+7+9 +repage";
 
 fn each_size(filters: &[Filter]) -> Vec<String> {
-    let sizes =
-        |filter| ["17x13!", "300%", "100%"].map(|size| format!("{HOLES} -filter {filter:?} -resize {size}"));
-    // The command line skips an unchanged size, but not an unchanged side.
-    filters.iter().flat_map(sizes).map(|case| case.replace("100%", "42x11!")).collect()
+    let sizes = |filter| {
+        ["17x13!", "300%", "42x11!"].map(|size| format!("{HOLES} -filter {filter:?} -resize {size}"))
+    };
+    filters.iter().flat_map(sizes).collect()
 }
 
 #[test]
@@ -101,8 +101,9 @@ fn resize_sweep() {
             true => format!("-filter {:?}", pick(random, &Filter::ALL[..COMMON])),
             false => String::new(),
         };
-        // No crop is this wide or high, so the size always changes.
-        let (long, any) = (random.usize(181..240), random.usize(1..=pick(random, &[4, 40, 200])));
+        // The size always changes: no crop is this long, and a doubled one is never odd.
+        let most = pick(random, &[4, 40, 200]);
+        let (long, any) = (random.usize(181..240), random.usize(1..=most));
         match random.u8(..3) {
             0 => format!("{filter} -resize {long}x{any}!"),
             1 => format!("{filter} -resize {any}x{long}!"),
@@ -152,9 +153,10 @@ fn bands_within_a_small_memory_budget() {
 #[test]
 fn a_gain_map_records_the_resize() {
     let folder = tempfile::tempdir().unwrap();
-    let profile = folder.path().join("map.hdrgm");
-    std::fs::write(&profile, "gain map").unwrap();
-    let case = format!("logo.pam -profile {} -resize 50% -resize 30x40!", profile.display());
+    let file = folder.path().join("mapped.miff");
+    let header = "id=ImageMagick version=1.0\ncolumns=2 rows=1 depth=8\nprofile=hdrgm\n\x0c\n:\x1a";
+    std::fs::write(&file, [header.as_bytes(), &4u32.to_be_bytes(), b"gain", b"RGBrgb"].concat()).unwrap();
+    let case = format!("{} -resize 9x7! -resize 30x40!", file.display());
     Suite::new("resize", [case])
         .only(|host| host.is7() && host.version < Version(7, 1, 2, 28))
         .assert_exact();

@@ -45,6 +45,13 @@ impl Drop for Inside {
     }
 }
 
+/// Declines a function that only works out arguments for another, and leaves that one's hook free to
+/// take the call.
+pub fn leave_to_inner_hook<T>(reason: &'static str) -> Result<T> {
+    INSIDE.set(false);
+    Err(magick_accel::error::Error::unsupported(reason))
+}
+
 impl Call {
     /// # Safety
     /// The arguments are those of the function `symbol`, a name that ends with a NUL, in the

@@ -153,18 +153,43 @@ impl Image {
     pub(super) fn virtual_pixel(&self, x: isize, y: isize, format: &Format) -> Result<[f32; MAX_CHANNELS]> {
         let view = View::new(self, Access::Read)?;
         let tracks = view.tracks(Region { x, y, shape: Shape::new(1, 1, *format)? })?;
+        // SAFETY: the view is alive.
+        Ok(unsafe { self.samples(&tracks, 0) })
+    }
+
+    /// Whether `test` holds for the samples of every pixel. It stops at the first that fails.
+    pub(super) fn every_pixel(
+        &self,
+        shape: &Shape,
+        test: impl Fn([f32; MAX_CHANNELS]) -> bool,
+    ) -> Result<bool> {
+        let view = View::new(self, Access::Read)?;
+        for y in 0..shape.height as isize {
+            let tracks = view.tracks(Region { x: 0, y, shape: Shape { height: 1, ..*shape } })?;
+            // SAFETY: the view is alive, and the row has this many pixels.
+            if !(0..shape.width).all(|x| test(unsafe { self.samples(&tracks, x) })) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// # Safety
+    /// The tracks are the latest of a live view, and reach as far as column `x`.
+    unsafe fn samples(&self, tracks: &[Track], x: usize) -> [f32; MAX_CHANNELS] {
         let mut pixel = [0.0; MAX_CHANNELS];
-        for (value, Track { start, .. }) in pixel.iter_mut().zip(tracks) {
-            // SAFETY: each track starts at a sample of the host's type, and the view is alive.
+        for (value, track) in pixel.iter_mut().zip(tracks) {
+            let place = track.start.wrapping_add(x * track.step);
+            // SAFETY: as the caller promises, there is a sample of the host's type there.
             *value = unsafe {
                 match self.host.sample {
-                    Sample::U8 => start.read().into(),
-                    Sample::U16 => start.cast::<u16>().read().into(),
-                    Sample::F32 => start.cast::<f32>().read(),
+                    Sample::U8 => place.read().into(),
+                    Sample::U16 => place.cast::<u16>().read().into(),
+                    Sample::F32 => place.cast::<f32>().read(),
                 }
             };
         }
-        Ok(pixel)
+        pixel
     }
 
     /// Writes a finished result into the image, with its top left corner at `(x, y)`. Images that

@@ -137,6 +137,13 @@ impl Request {
         self.lending(inputs, |sources, options| engine::gather(&context, operation, sources, options))
     }
 
+    /// Decides now, for a caller with costly work to do first. Later steps of the call run unweighed.
+    pub fn decide(&mut self, operation: &dyn Operation, shape: Shape, in_place: bool) -> Result<()> {
+        self.admit(operation, &[Input::whole(&self.image, shape)], in_place)?;
+        self.policy = Policy::Always;
+        Ok(())
+    }
+
     /// Decides whether to run, and starts the device if so.
     fn admit(&self, operation: &dyn Operation, inputs: &[Input<'_>], in_place: bool) -> Result<Arc<Context>> {
         inputs.iter().try_for_each(|input| input.image.require_addressable())?;

@@ -142,10 +142,11 @@ fn equalize() {
     let equalize = |random: &mut Rng| format!("{} -equalize", intensity(random));
     let more =
         ["opaque.pam -equalize", "noise.pam -channel RGBA -equalize", "palette.miff -channel RG -equalize"];
-    let (translucent_palettes, others): (Vec<_>, Vec<_>) =
-        cases(37, equalize, &more).into_iter().partition(|case| case.starts_with("palettea"));
+    let (odd_palettes, others): (Vec<_>, Vec<_>) = cases(37, equalize, &more)
+        .into_iter()
+        .partition(|case| case.starts_with("palettea") || case.contains("-colors"));
     Suite::new("equalize", others).assert_exact();
-    Suite::new("equalize", translucent_palettes).only(|host| !host.is7()).assert_exact();
+    Suite::new("equalize", odd_palettes).only(|host| !host.is7()).assert_exact();
 }
 
 #[test]
@@ -184,5 +185,5 @@ fn what_cannot_be_matched_declines() {
         .assert_declines("mask");
     Suite::new("equalize", ["palettea.miff -equalize -type TrueColorAlpha"])
         .only(Host::is7)
-        .assert_declines("palette with alpha");
+        .assert_declines("gray or has alpha");
 }

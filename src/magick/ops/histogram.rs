@@ -34,9 +34,10 @@ pub fn equalize(request: &mut Request) -> Result<()> {
         shape.format.update = shape.format.all_channels();
     }
     // ImageMagick 7 takes a component's number for a position, and that position's channel for a table.
+    // Where that is the palette index, it decides by memory that it never set.
     let routes = routes(&image, &shape, |entry| entry.channel as usize);
     let stray = routes.iter().flatten().any(|&channel| channel >= shape.format.channels);
-    decline_if(stray, "the host's result is undefined for a palette with alpha")?;
+    decline_if(stray, "the host's result is undefined for a palette that is gray or has alpha")?;
     let mut levels = Levels::equalize(shape, tally(&image, synced)?)?;
     levels.quirks = quirks(&image);
     let levels = Arc::new(levels);

@@ -63,6 +63,159 @@
 #define MACCEL_KIND_GPU 2
 
 /**
+ * As ImageMagick chooses: Mitchell to enlarge or with alpha, Lanczos otherwise, and a copy at the same size.
+ */
+#define MACCEL_FILTER_DEFAULT 0
+
+#define MACCEL_FILTER_POINT 1
+
+#define MACCEL_FILTER_BOX 2
+
+#define MACCEL_FILTER_TRIANGLE 3
+
+#define MACCEL_FILTER_HERMITE 4
+
+#define MACCEL_FILTER_HANN 5
+
+#define MACCEL_FILTER_HAMMING 6
+
+#define MACCEL_FILTER_BLACKMAN 7
+
+#define MACCEL_FILTER_GAUSSIAN 8
+
+#define MACCEL_FILTER_QUADRATIC 9
+
+#define MACCEL_FILTER_CUBIC 10
+
+#define MACCEL_FILTER_CATROM 11
+
+#define MACCEL_FILTER_MITCHELL 12
+
+#define MACCEL_FILTER_JINC 13
+
+#define MACCEL_FILTER_SINC 14
+
+#define MACCEL_FILTER_SINC_FAST 15
+
+#define MACCEL_FILTER_KAISER 16
+
+#define MACCEL_FILTER_WELCH 17
+
+#define MACCEL_FILTER_PARZEN 18
+
+#define MACCEL_FILTER_BOHMAN 19
+
+#define MACCEL_FILTER_BARTLETT 20
+
+#define MACCEL_FILTER_LAGRANGE 21
+
+#define MACCEL_FILTER_LANCZOS 22
+
+#define MACCEL_FILTER_LANCZOS_SHARP 23
+
+#define MACCEL_FILTER_LANCZOS2 24
+
+#define MACCEL_FILTER_LANCZOS2_SHARP 25
+
+#define MACCEL_FILTER_ROBIDOUX 26
+
+#define MACCEL_FILTER_ROBIDOUX_SHARP 27
+
+#define MACCEL_FILTER_COSINE 28
+
+#define MACCEL_FILTER_SPLINE 29
+
+#define MACCEL_FILTER_LANCZOS_RADIUS 30
+
+#define MACCEL_FILTER_CUBIC_SPLINE 31
+
+#define MACCEL_FILTER_MAGIC_KERNEL_SHARP_2013 32
+
+#define MACCEL_FILTER_MAGIC_KERNEL_SHARP_2021 33
+
+#define MACCEL_NOISE_UNIFORM 1
+
+#define MACCEL_NOISE_GAUSSIAN 2
+
+#define MACCEL_NOISE_MULTIPLICATIVE 3
+
+#define MACCEL_NOISE_IMPULSE 4
+
+#define MACCEL_NOISE_LAPLACIAN 5
+
+#define MACCEL_NOISE_POISSON 6
+
+#define MACCEL_NOISE_RANDOM 7
+
+/**
+ * One histogram, of the pixels' intensity, serves every channel. This is ImageMagick's default.
+ */
+#define MACCEL_HISTOGRAM_INTENSITY 0
+
+/**
+ * Each channel has its own.
+ */
+#define MACCEL_HISTOGRAM_PER_CHANNEL 1
+
+/**
+ * Parameters: the coefficients, highest power first.
+ */
+#define MACCEL_FUNCTION_POLYNOMIAL 0
+
+/**
+ * Parameters: frequency (1), phase in degrees (0), amplitude (0.5), bias (0.5).
+ */
+#define MACCEL_FUNCTION_SINUSOID 1
+
+/**
+ * Parameters: width (1), centre (0.5), range (1), bias (0.5).
+ */
+#define MACCEL_FUNCTION_ARCSIN 2
+
+/**
+ * Parameters: slope (1), centre (0.5), range (1), bias (0.5).
+ */
+#define MACCEL_FUNCTION_ARCTAN 3
+
+/**
+ * ImageMagick's default. Colours are taken to be sRGB: luminance is linear light, and luma is not.
+ */
+#define MACCEL_INTENSITY_REC709_LUMA 0
+
+#define MACCEL_INTENSITY_REC709_LUMINANCE 1
+
+#define MACCEL_INTENSITY_REC601_LUMA 2
+
+#define MACCEL_INTENSITY_REC601_LUMINANCE 3
+
+#define MACCEL_INTENSITY_AVERAGE 4
+
+#define MACCEL_INTENSITY_BRIGHTNESS 5
+
+#define MACCEL_INTENSITY_LIGHTNESS 6
+
+#define MACCEL_INTENSITY_MEAN_SQUARE 7
+
+#define MACCEL_INTENSITY_ROOT_MEAN_SQUARE 8
+
+/**
+ * ImageMagick's default.
+ */
+#define MACCEL_MODEL_HSL 0
+
+#define MACCEL_MODEL_HSB 1
+
+#define MACCEL_MODEL_HSV 2
+
+#define MACCEL_COMPOSE_OVER 0
+
+#define MACCEL_COMPOSE_MULTIPLY 1
+
+#define MACCEL_COMPOSE_SCREEN 2
+
+#define MACCEL_COMPOSE_COLOR_DODGE 3
+
+/**
  * Pixels in the caller's memory, or on the device. Any number of threads may read one image at
  * once, but a call that writes it must have it to itself.
  */
@@ -387,6 +540,176 @@ maccel_status maccel_convolve_rectangle(const struct maccel_image *source,
                                         size_t height,
                                         uint32_t scale,
                                         const struct maccel_options *options);
+
+/**
+ * `-resize` to the destination's size, with a `MACCEL_FILTER_*`. The border plays no part.
+ */
+maccel_status maccel_resize(const struct maccel_image *source,
+                            struct maccel_image *destination,
+                            uint32_t filter,
+                            const struct maccel_options *options);
+
+/**
+ * `-unsharp`: adds `gain` times a sample's difference from its blur, where twice that difference reaches
+ * `threshold`, a share of the range.
+ */
+maccel_status maccel_unsharp_mask(const struct maccel_image *source,
+                                  struct maccel_image *destination,
+                                  double radius,
+                                  double sigma,
+                                  double gain,
+                                  double threshold,
+                                  const struct maccel_options *options);
+
+/**
+ * `-motion-blur`. At an `angle` of 0 degrees a pixel takes from those to its right; at 90, from below.
+ */
+maccel_status maccel_motion_blur(const struct maccel_image *source,
+                                 struct maccel_image *destination,
+                                 double radius,
+                                 double sigma,
+                                 double angle,
+                                 const struct maccel_options *options);
+
+/**
+ * `-rotational-blur`: the mean along an arc of `angle` degrees about the image's centre.
+ */
+maccel_status maccel_rotational_blur(const struct maccel_image *source,
+                                     struct maccel_image *destination,
+                                     double angle,
+                                     const struct maccel_options *options);
+
+/**
+ * `-local-contrast`. `radius` counts 500ths of the longer side, and `strength` is a percentage.
+ * As in ImageMagick, a black pixel of floats becomes NaN.
+ */
+maccel_status maccel_local_contrast(const struct maccel_image *source,
+                                    struct maccel_image *destination,
+                                    double radius,
+                                    double strength,
+                                    const struct maccel_options *options);
+
+/**
+ * `-despeckle`. Everything outside the image counts as zero, whatever the border.
+ */
+maccel_status maccel_despeckle(const struct maccel_image *source,
+                               struct maccel_image *destination,
+                               const struct maccel_options *options);
+
+/**
+ * `-wavelet-denoise`. `threshold` is a share of the range, and `softness` the share of noise that stays.
+ */
+maccel_status maccel_wavelet_denoise(const struct maccel_image *source,
+                                     struct maccel_image *destination,
+                                     double threshold,
+                                     double softness,
+                                     const struct maccel_options *options);
+
+/**
+ * `+noise`, with ImageMagick's distribution for a `MACCEL_NOISE_*`. An `attenuate` of 1 is its default
+ * strength. The same `seed` gives the same noise on the same device.
+ */
+maccel_status maccel_add_noise(const struct maccel_image *source,
+                               struct maccel_image *destination,
+                               uint32_t noise,
+                               double attenuate,
+                               uint64_t seed,
+                               const struct maccel_options *options);
+
+/**
+ * `-contrast` if `increase` is not 0, and `+contrast` if it is.
+ */
+maccel_status maccel_contrast(const struct maccel_image *source,
+                              struct maccel_image *destination,
+                              int increase,
+                              const struct maccel_options *options);
+
+/**
+ * `-contrast-stretch`: the darkest share `black` of the pixels become black, and the brightest share
+ * `white` become white. 0.02 and 0.01 give `-normalize`. `histogram` is a `MACCEL_HISTOGRAM_*`.
+ */
+maccel_status maccel_contrast_stretch(const struct maccel_image *source,
+                                      struct maccel_image *destination,
+                                      double black,
+                                      double white,
+                                      uint32_t histogram,
+                                      const struct maccel_options *options);
+
+/**
+ * `-equalize`. `histogram` is a `MACCEL_HISTOGRAM_*`.
+ */
+maccel_status maccel_equalize(const struct maccel_image *source,
+                              struct maccel_image *destination,
+                              uint32_t histogram,
+                              const struct maccel_options *options);
+
+/**
+ * `-function`: a `MACCEL_FUNCTION_*` of each sample, as a share of the range. Parameters beyond `count`
+ * have their defaults.
+ */
+maccel_status maccel_function(const struct maccel_image *source,
+                              struct maccel_image *destination,
+                              uint32_t function,
+                              const double *parameters,
+                              size_t count,
+                              const struct maccel_options *options);
+
+/**
+ * `-grayscale` by a `MACCEL_INTENSITY_*`. `destination` has the source's format, or its sample type and
+ * `MACCEL_GRAY` (`MACCEL_GRAYA` if the source has alpha).
+ */
+maccel_status maccel_grayscale(const struct maccel_image *source,
+                               struct maccel_image *destination,
+                               uint32_t intensity,
+                               const struct maccel_options *options);
+
+/**
+ * `-modulate` in a `MACCEL_MODEL_*`. The three numbers are percentages, and 100 changes nothing.
+ */
+maccel_status maccel_modulate(const struct maccel_image *source,
+                              struct maccel_image *destination,
+                              double brightness,
+                              double saturation,
+                              double hue,
+                              uint32_t model,
+                              const struct maccel_options *options);
+
+/**
+ * `-composite`: lays `overlay` on `source` by a `MACCEL_COMPOSE_*`, with its top left corner at `x`, `y`.
+ * The overlay has any size, the source's sample type, and the source's colours (or gray, on RGB). Either
+ * may have alpha. Results are limited to the range.
+ */
+maccel_status maccel_composite(const struct maccel_image *source,
+                               struct maccel_image *destination,
+                               const struct maccel_image *overlay,
+                               ptrdiff_t x,
+                               ptrdiff_t y,
+                               uint32_t compose,
+                               const struct maccel_options *options);
+
+/**
+ * `-compose Blend`: as `maccel_composite`, but a weighted sum of the two.
+ */
+maccel_status maccel_blend(const struct maccel_image *source,
+                           struct maccel_image *destination,
+                           const struct maccel_image *overlay,
+                           ptrdiff_t x,
+                           ptrdiff_t y,
+                           double overlay_weight,
+                           double source_weight,
+                           const struct maccel_options *options);
+
+/**
+ * `-compose Dissolve`: as `MACCEL_COMPOSE_OVER`, with each image's alpha times its opacity, from 0 to 1.
+ */
+maccel_status maccel_dissolve(const struct maccel_image *source,
+                              struct maccel_image *destination,
+                              const struct maccel_image *overlay,
+                              ptrdiff_t x,
+                              ptrdiff_t y,
+                              double overlay_opacity,
+                              double source_opacity,
+                              const struct maccel_options *options);
 
 #ifdef __cplusplus
 }  // extern "C"

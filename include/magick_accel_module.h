@@ -127,6 +127,27 @@ Image *AccelerateLocalContrastImage(const Image *image,
                                     ExceptionInfo *exception);
 
 /**
+ * `CompositeImage` at +0+0 on the device, or MagickFalse. Blend and Dissolve take the factors, where 1 is 100%.
+ */
+MagickBooleanType ComputeCompositeImage(Image *image,
+                                        MagickCLEnv _env,
+                                        CompositeOperator compose,
+                                        const Image *source,
+                                        float destination_dissolve,
+                                        float source_dissolve,
+                                        ExceptionInfo *exception);
+
+/**
+ * `ComputeCompositeImage`, if that would be faster than the CPU.
+ */
+MagickBooleanType AccelerateCompositeImage(Image *image,
+                                           CompositeOperator compose,
+                                           const Image *source,
+                                           float destination_dissolve,
+                                           float source_dissolve,
+                                           ExceptionInfo *exception);
+
+/**
  * `BlurImage` on the device, or NULL.
  */
 Image *ComputeBlurImage(const Image *image,
@@ -152,6 +173,29 @@ Image *ComputeConvolveImage(const Image *image,
  * `ComputeConvolveImage`, if that would be faster than the CPU.
  */
 Image *AccelerateConvolveImage(const Image *image, const KernelInfo *kernel, ExceptionInfo *exception);
+
+/**
+ * `DespeckleImage` on the device, or NULL.
+ */
+Image *ComputeDespeckleImage(const Image *image, MagickCLEnv _env, ExceptionInfo *exception);
+
+/**
+ * `ComputeDespeckleImage`, if that would be faster than the CPU.
+ */
+Image *AccelerateDespeckleImage(const Image *image, ExceptionInfo *exception);
+
+/**
+ * `WaveletDenoiseImage` with a softness of 0 on the device, or NULL.
+ */
+Image *ComputeWaveletDenoiseImage(const Image *image,
+                                  MagickCLEnv _env,
+                                  double threshold,
+                                  ExceptionInfo *exception);
+
+/**
+ * `ComputeWaveletDenoiseImage`, if that would be faster than the CPU.
+ */
+Image *AccelerateWaveletDenoiseImage(const Image *image, double threshold, ExceptionInfo *exception);
 
 /**
  * The token to pass to the `Compute*` functions. Never NULL. Starts nothing.
@@ -227,6 +271,42 @@ const KernelProfileRecord *GetOpenCLKernelProfileRecords(MagickCLDevice device, 
  * The next call starts afresh. `SetOpenCLEnabled(MagickFalse)` stays in force.
  */
 void OpenCLTerminus(void);
+
+/**
+ * `AddNoiseImage` on the device, or NULL: the host's distribution, but not its samples, even with a seed.
+ */
+Image *ComputeAddNoiseImage(const Image *image,
+                            MagickCLEnv _env,
+                            NoiseType noise_type,
+                            double attenuate,
+                            ExceptionInfo *exception);
+
+/**
+ * `ComputeAddNoiseImage`, if that would be faster than the CPU and no seed is set.
+ */
+Image *AccelerateAddNoiseImage(const Image *image,
+                               NoiseType noise_type,
+                               double attenuate,
+                               ExceptionInfo *exception);
+
+/**
+ * `ResizeImage` on the device with a filter from the host's `AcquireResizeFilter`, or NULL.
+ */
+Image *ComputeResizeImage(const Image *image,
+                          MagickCLEnv _env,
+                          size_t columns,
+                          size_t rows,
+                          const ResizeFilter *filter,
+                          ExceptionInfo *exception);
+
+/**
+ * `ComputeResizeImage`, if that would be faster than the CPU.
+ */
+Image *AccelerateResizeImage(const Image *image,
+                             size_t columns,
+                             size_t rows,
+                             const ResizeFilter *filter,
+                             ExceptionInfo *exception);
 
 #ifdef __cplusplus
 }  // extern "C"

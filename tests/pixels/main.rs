@@ -5,6 +5,12 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod arguments;
+mod convolve;
 mod images;
+mod operations;
+mod oracle;
+mod process;
+mod properties;
 mod rectangle;
 mod schedules;

@@ -9,7 +9,7 @@ use super::options::maccel_options;
 use super::resident::Held;
 use super::status::{guard, maccel_status, refuse_if};
 use crate::engine::{self, Operation, Pixels, Report, Resident};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, decline_if};
 use crate::image::{Border, Shape};
 use crate::opencl::{Context, env};
 use crate::{log, panics};
@@ -108,6 +108,12 @@ impl<'a> Call<'a> {
     pub fn require_same_size(&self) -> Result<()> {
         let [from, to] = [self.source, self.destination].map(|image| (image.shape.width, image.shape.height));
         refuse_if(from != to, "destination", "differs from source in size")
+    }
+
+    /// For an operation that, like ImageMagick's, cannot be kept to some channels.
+    pub fn require_all_channels(&self) -> Result<()> {
+        let all = [0, self.source.shape.format.all_channels()].contains(&self.options.channels);
+        decline_if(!all, "options.channels leaves a channel out, which this operation cannot")
     }
 
     pub fn require_format(&self, format: maccel_format) -> Result<()> {

@@ -8,6 +8,7 @@
 
 #![allow(non_camel_case_types, clippy::missing_safety_doc, clippy::too_many_arguments)]
 
+// In the order of the header.
 mod status;
 
 mod format;
@@ -20,8 +21,21 @@ mod device;
 
 mod convolve;
 
+mod resize;
+
+mod filters;
+
+mod noise;
+
+mod colour;
+
+mod composite;
+
 mod call;
 mod resident;
 mod wrapped;
 
-pub use {convolve::*, device::*, format::*, image::*, options::*, status::*};
+pub use {
+    colour::*, composite::*, convolve::*, device::*, filters::*, format::*, image::*, noise::*, options::*,
+    resize::*, status::*,
+};

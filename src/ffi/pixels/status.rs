@@ -82,6 +82,11 @@ pub(super) unsafe fn array<'a, T>(name: &str, start: *const T, count: usize) -> 
     Ok(unsafe { std::slice::from_raw_parts(start, count) })
 }
 
+/// Refuses a number that is not from 0 to 1.
+pub(super) fn share(name: &str, value: f64) -> Result<f64> {
+    refuse_if(!(0.0..=1.0).contains(&value), name, "is not a number from 0 to 1").map(|()| value)
+}
+
 /// What the constant `value` stands for.
 pub(super) fn choice<T: Copy>(name: &str, value: u32, choices: &[(u32, T)]) -> Result<T> {
     let found = choices.iter().find(|choice| choice.0 == value);

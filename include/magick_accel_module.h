@@ -32,8 +32,8 @@ typedef struct _Image Image;
 typedef struct _KernelInfo KernelInfo;
 typedef struct _OffsetInfo OffsetInfo;
 typedef struct _ResizeFilter ResizeFilter;
-typedef unsigned int ColorspaceType, CompositeOperator, MagickBooleanType, MagickFunction, NoiseType,
-  PixelIntensityMethod;
+typedef unsigned int ColorspaceType, CompositeOperator, MagickBooleanType, MagickFunction,
+  MorphologyMethod, NoiseType, PixelIntensityMethod;
 #endif
 
 /* Public in ImageMagick 6, and private in 7. */
@@ -125,6 +125,101 @@ Image *AccelerateLocalContrastImage(const Image *image,
                                     double radius,
                                     double strength,
                                     ExceptionInfo *exception);
+
+/**
+ * `ContrastImage` on the device, or MagickFalse.
+ */
+MagickBooleanType ComputeContrastImage(Image *image,
+                                       MagickCLEnv _env,
+                                       MagickBooleanType sharpen,
+                                       ExceptionInfo *exception);
+
+/**
+ * `ComputeContrastImage`, if that would be faster than the CPU.
+ */
+MagickBooleanType AccelerateContrastImage(Image *image, MagickBooleanType sharpen, ExceptionInfo *exception);
+
+/**
+ * `ContrastStretchImage` on the device, or MagickFalse. The points are counts of pixels.
+ */
+MagickBooleanType ComputeContrastStretchImage(Image *image,
+                                              MagickCLEnv _env,
+                                              double black_point,
+                                              double white_point,
+                                              ExceptionInfo *exception);
+
+/**
+ * `ComputeContrastStretchImage`, if that would be faster than the CPU.
+ */
+MagickBooleanType AccelerateContrastStretchImage(Image *image,
+                                                 double black_point,
+                                                 double white_point,
+                                                 ExceptionInfo *exception);
+
+/**
+ * `EqualizeImage` on the device, or MagickFalse.
+ */
+MagickBooleanType ComputeEqualizeImage(Image *image, MagickCLEnv _env, ExceptionInfo *exception);
+
+/**
+ * `ComputeEqualizeImage`, if that would be faster than the CPU.
+ */
+MagickBooleanType AccelerateEqualizeImage(Image *image, ExceptionInfo *exception);
+
+/**
+ * `FunctionImage` on the device, or MagickFalse.
+ */
+MagickBooleanType ComputeFunctionImage(Image *image,
+                                       MagickCLEnv _env,
+                                       MagickFunction function,
+                                       size_t number_parameters,
+                                       const double *parameters,
+                                       ExceptionInfo *exception);
+
+/**
+ * `ComputeFunctionImage`, if that would be faster than the CPU.
+ */
+MagickBooleanType AccelerateFunctionImage(Image *image,
+                                          MagickFunction function,
+                                          size_t number_parameters,
+                                          const double *parameters,
+                                          ExceptionInfo *exception);
+
+/**
+ * `GrayscaleImage` on the device, or MagickFalse.
+ */
+MagickBooleanType ComputeGrayscaleImage(Image *image,
+                                        MagickCLEnv _env,
+                                        PixelIntensityMethod method,
+                                        ExceptionInfo *exception);
+
+/**
+ * `ComputeGrayscaleImage`, if that would be faster than the CPU.
+ */
+MagickBooleanType AccelerateGrayscaleImage(Image *image,
+                                           PixelIntensityMethod method,
+                                           ExceptionInfo *exception);
+
+/**
+ * `ModulateImage` on the device, or MagickFalse. Hue comes before saturation.
+ */
+MagickBooleanType ComputeModulateImage(Image *image,
+                                       MagickCLEnv _env,
+                                       double percent_brightness,
+                                       double percent_hue,
+                                       double percent_saturation,
+                                       ColorspaceType colorspace,
+                                       ExceptionInfo *exception);
+
+/**
+ * `ComputeModulateImage`, if that would be faster than the CPU.
+ */
+MagickBooleanType AccelerateModulateImage(Image *image,
+                                          double percent_brightness,
+                                          double percent_hue,
+                                          double percent_saturation,
+                                          ColorspaceType colorspace,
+                                          ExceptionInfo *exception);
 
 /**
  * `CompositeImage` at +0+0 on the device, or MagickFalse. Blend and Dissolve take the factors, where 1 is 100%.
@@ -271,6 +366,35 @@ const KernelProfileRecord *GetOpenCLKernelProfileRecords(MagickCLDevice device, 
  * The next call starts afresh. `SetOpenCLEnabled(MagickFalse)` stays in force.
  */
 void OpenCLTerminus(void);
+
+/**
+ * `CompositeImage` at any offset on the device, if that would be faster than the CPU, or MagickFalse.
+ * ImageMagick 6 has no `clip_to_self`, and there it is ignored.
+ */
+MagickBooleanType maccel_hook_composite(Image *image,
+                                        const Image *source,
+                                        CompositeOperator compose,
+                                        MagickBooleanType clip_to_self,
+                                        ptrdiff_t x_offset,
+                                        ptrdiff_t y_offset,
+                                        ExceptionInfo *exception);
+
+/**
+ * `MorphologyImage` with Convolve or Correlate on the device, if that would be faster than the CPU, or NULL.
+ */
+Image *maccel_hook_morphology(const Image *image,
+                              MorphologyMethod method,
+                              ptrdiff_t iterations,
+                              const KernelInfo *kernel,
+                              ExceptionInfo *exception);
+
+/**
+ * `WaveletDenoiseImage` with any softness on the device, if that would be faster than the CPU, or NULL.
+ */
+Image *maccel_hook_wavelet_denoise(const Image *image,
+                                   double threshold,
+                                   double softness,
+                                   ExceptionInfo *exception);
 
 /**
  * `AddNoiseImage` on the device, or NULL: the host's distribution, but not its samples, even with a seed.

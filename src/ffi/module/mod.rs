@@ -11,6 +11,7 @@ mod composite;
 mod convolve;
 mod denoise;
 mod env;
+mod hooks;
 mod noise;
 mod resize;
 

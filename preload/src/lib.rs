@@ -30,6 +30,8 @@ mod call;
 mod colour;
 mod composite;
 mod convolve;
+#[cfg(target_arch = "x86_64")]
+mod deep_bind;
 mod denoise;
 mod noise;
 mod resize;

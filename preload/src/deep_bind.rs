@@ -1,0 +1,42 @@
+//! Lets the hooks reach PHP's Imagick.
+//!
+//! PHP 8.2 opens its extensions with `RTLD_DEEPBIND`, which binds an extension and the libraries
+//! that come with it to each other, ahead of anything preloaded. So `dlopen` drops that flag for
+//! this one extension, and passes every other call on as it is.
+
+use magick_accel::magick::loader::Library;
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+const RTLD_DEEPBIND: c_int = 8;
+
+/// Returned in `rax` and `edx`.
+#[repr(C)]
+struct Onward {
+    function: usize,
+    flags: c_int,
+}
+
+/// The loader searches the paths of whoever calls `dlopen`, and knows the caller by its return
+/// address. So this jumps to the real function, which Rust cannot promise to do.
+#[unsafe(naked)]
+#[unsafe(no_mangle)]
+unsafe extern "C" fn dlopen(path: *const c_char, flags: c_int) -> *mut c_void {
+    // The push also aligns the stack.
+    std::arch::naked_asm!("push rdi", "call {}", "pop rdi", "mov esi, edx", "jmp rax", sym onward)
+}
+
+unsafe extern "C" fn onward(path: *const c_char, flags: c_int) -> Onward {
+    static REAL: AtomicUsize = AtomicUsize::new(0);
+    extern "C" fn no_loader() -> usize {
+        0
+    }
+    if REAL.load(Relaxed) == 0 {
+        let real = Library::NEXT.symbol(c"dlopen");
+        REAL.store(real.map_or(no_loader as *const () as usize, |real| real.as_ptr() as usize), Relaxed);
+    }
+    // SAFETY: a path that `dlopen` is given is null or a C string.
+    let name = (!path.is_null()).then(|| unsafe { CStr::from_ptr(path) }.to_bytes());
+    let is_imagick = name.and_then(|name| name.rsplit(|&byte| byte == b'/').next()) == Some(b"imagick.so");
+    Onward { function: REAL.load(Relaxed), flags: if is_imagick { flags & !RTLD_DEEPBIND } else { flags } }
+}

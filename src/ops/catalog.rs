@@ -57,10 +57,9 @@ pub const CATALOG: &[Entry] = &[
     Entry::new("sharpen", "-sharpen 0x1", |shape| {
         convolve(shape, &[Matrix::sharpen(0.0, 1.0, &shape.format)?])
     }),
-    Entry::new("morphology", "-define convolve:scale=! -morphology Convolve Rectangle:7x5", |shape| {
+    Entry::new("convolve", "-define convolve:scale=! -morphology Convolve Rectangle:7x5", |shape| {
         convolve(shape, &[Matrix::centred(7, 5, |_, _| 1.0 / 35.0)?])
-    })
-    .named("convolve"),
+    }),
     Entry::new("unsharp", "-unsharp 0x1+1+0.05", |shape| {
         shared(UnsharpMask::new(shape, Border::EDGE, 0.0, 1.0, 1.0, 0.05)?)
     }),

@@ -12,7 +12,7 @@ interpose! {
     ContrastImage, "contrast" => |request, call| contrast(request, call.words[1] as u32 != 0);
     ModulateImage, "modulate" => |request, call| modulate(request, text(call.words[1])?);
     GrayscaleImage, "grayscale" => |request, call| grayscale(request, call.words[1] as u32);
-    FunctionImage, "function" => |request, call| apply(request, &call, 1);
+    FunctionImage, "function" => |request, call| apply(function::with_own_channels(request), &call, 1);
     FunctionImageChannel, "function" => |request, call| apply(call.selecting(request), &call, 2);
     BrightnessContrastImage, "brightness-contrast" => |request, call| brightness_contrast(request, &call);
     BrightnessContrastImageChannel, "brightness-contrast" =>

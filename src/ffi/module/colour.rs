@@ -106,7 +106,7 @@ pub unsafe extern "C" fn ComputeFunctionImage(
     // SAFETY: the module's contract.
     unsafe {
         export("function", Always, image, exception, |request| {
-            function::function(request, function, number_parameters, parameters)
+            function::function(function::with_own_channels(request), function, number_parameters, parameters)
         })
     }
 }
@@ -123,7 +123,7 @@ pub unsafe extern "C" fn AccelerateFunctionImage(
     // SAFETY: the module's contract.
     unsafe {
         export("function", WhereItPays, image, exception, |request| {
-            function::function(request, function, number_parameters, parameters)
+            function::function(function::with_own_channels(request), function, number_parameters, parameters)
         })
     }
 }

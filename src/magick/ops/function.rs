@@ -9,12 +9,21 @@ use std::f64::consts::PI;
 use std::sync::Arc;
 
 const UNDEFINED: Code = Code::new("UndefinedFunction", 0, 0);
+const COMPOSITE_CHANNELS: Code = Code::new("CompositeChannels", 0x2f, 0x1f);
 const KINDS: [(Code, Kind); 4] = [
     (Code::new("PolynomialFunction", 1, 3), Kind::Polynomial),
     (Code::new("SinusoidFunction", 2, 4), Kind::Sinusoid),
     (Code::new("ArcsinFunction", 3, 1), Kind::Arcsin),
     (Code::new("ArctanFunction", 4, 2), Kind::Arctan),
 ];
+
+/// Selects the channels of `FunctionImage`. In ImageMagick 6 it alone takes opacity without being asked.
+pub fn with_own_channels(request: &mut Request) -> &mut Request {
+    if !request.image.host.is7() {
+        request.selection = COMPOSITE_CHANNELS.on(request.image.host);
+    }
+    request
+}
 
 /// # Safety
 /// `parameters` is null, or points to `count` doubles.

@@ -1,6 +1,18 @@
-# The C headers.
+# The C headers, the C harness, and an ImageMagick with its module replaced.
 
-.PHONY: headers
+.PHONY: headers test-c test-replace
 
 headers:
 	WRITE_HEADERS=1 $(CARGO) test -q --test headers headers_equal
+
+test: test-c
+
+test-c: needs build
+	cmake -S c-tests -B build/c-tests -DLIBRARIES="$(abspath $(RELEASE))" -DCMAKE_RULE_MESSAGES=OFF
+	cmake --build build/c-tests --parallel "$$(nproc)" -- --no-print-directory
+	ctest --test-dir build/c-tests --parallel "$$(nproc)" --output-on-failure
+
+test-replace: build
+	@[ -n "$(MAGICK_SOURCE)" ] || { echo "usage: make test-replace MAGICK_SOURCE=DIR" >&2; exit 2; }
+	replace/build-test-host "$(MAGICK_SOURCE)"
+	TEST_HOSTS=build/replace/hosts $(CARGO) test --release --workspace --test parity

@@ -1,0 +1,59 @@
+/* Each export runs on the device, and gives what the host's CPU function gives. */
+#include "module.h"
+
+static void compare(const Operation *operation, Way way, const char *map) {
+  Call theirs = begin_call(operation, make_image(map, 1));
+  unsigned long before = launches();
+  SetOpenCLEnabled(MagickFalse);
+  Image *expected = operation->run(HOST, &theirs);
+  SetOpenCLEnabled(MagickTrue);
+  CHECK(launches() == before);
+
+  /* The call gets a clone, which shares the pixels of `source`. */
+  Image *source = make_image(map, 1);
+  Call ours = begin_call(operation, CloneImage(source, 0, 0, MagickTrue, theirs.exception));
+  Snapshot shared = take_snapshot(source), given = take_snapshot(ours.image);
+  /* A rebuilt host passes a token of its own, which must never be read. */
+  if (strcmp(map, "RGB") == 0) ours.env = (MagickCLEnv)(uintptr_t)8;
+  Image *result = operation->run(way, &ours);
+
+  if (CHECK(expected != NULL) && CHECK(result != NULL)) {
+    CHECK(launches() > before);
+    CHECK(operation->random ? same_noise(result, expected, source) : same_result(result, expected));
+  }
+  CHECK(ours.exception->severity == UndefinedException);
+  CHECK(unchanged(&shared, source));
+  if (result == ours.image) {
+    free(given.pixels);
+  } else {
+    CHECK(unchanged(&given, ours.image));
+  }
+  DestroyImage(source);
+  end_call(&ours, result);
+  end_call(&theirs, expected);
+}
+
+static void compare_layouts(const Operation *operation, Way way) {
+  static const char *const maps[] = {"RGB", "RGBA"};
+  for (size_t i = 0; i < COUNT(maps); i++) {
+    describe("%s%s on %s", way_name(way), operation->name, maps[i]);
+    compare(operation, way, maps[i]);
+  }
+}
+
+void test_parity(void) {
+  profile_devices();
+  for (const Operation *operation = acquire_operations(); operation->name != NULL; operation++) {
+    for (Way way = first_way(operation); way != HOST; way++) compare_layouts(operation, way);
+  }
+  release_operations();
+}
+
+/* Run with the preload library. Programs call some functions that the command line never does. */
+void test_preload(void) {
+  profile_devices();
+  for (const Operation *operation = acquire_operations(); operation->name != NULL; operation++) {
+    compare_layouts(operation, HOST);
+  }
+  release_operations();
+}

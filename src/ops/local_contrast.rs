@@ -88,8 +88,8 @@ impl Operation for LocalContrast {
     }
 
     fn cost(&self) -> Cost {
-        Cost::of(self.shape.pixels(), 40.0, 6.0, 0.03)
-            + Cost::of(self.shape.pixels() * 4 * self.reach, 1.0, 0.12, 0.0006)
+        Cost::of(self.shape.pixels(), 35.0, 4.0, 0.03)
+            + Cost::of(self.shape.pixels() * 4 * self.reach, 1.0, 0.1, 0.0004)
     }
 
     fn enqueue<'a>(&'a self, band: &Band<'a>) -> Result<()> {

@@ -21,6 +21,12 @@ pub(super) fn radians(angle: f64) -> Result<f64> {
     finite("angle", PI * angle / 180.0)
 }
 
+/// How often the host fetches each tap of the whole image, which is most of its time in motion and
+/// rotational blur: once a pixel where those are BGR, as in ImageMagick 6, and else once a sample.
+pub(super) fn host_fetches(shape: &Shape) -> usize {
+    shape.pixels() * if shape.format.bgr { 1 } else { shape.format.update.count_ones() as usize }
+}
+
 impl MotionBlur {
     /// `-motion-blur`. At 0 degrees a pixel takes from those to its right; at 90, from those below.
     pub fn new(shape: Shape, border: Border, radius: f64, sigma: f64, angle: f64) -> Result<Self> {
@@ -63,9 +69,8 @@ impl Operation for MotionBlur {
         self.convolution.program()
     }
 
-    /// The host fetches every tap on its own, which is far slower than its convolution.
     fn cost(&self) -> Cost {
-        Cost { host: (self.output().pixels() * self.taps) as f64 * 20.0, ..self.convolution.cost() }
+        Cost { host: (host_fetches(&self.output()) * self.taps) as f64 * 22.0, ..self.convolution.cost() }
     }
 
     fn enqueue<'a>(&'a self, band: &Band<'a>) -> Result<()> {

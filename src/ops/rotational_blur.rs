@@ -1,6 +1,6 @@
 //! Rotational blur: the mean of the pixels along an arc about the image's centre.
 
-use super::motion_blur::radians;
+use super::motion_blur::{host_fetches, radians};
 use crate::engine::{Band, Cost, Operation, Program};
 use crate::error::{Result, decline_if};
 use crate::image::{Border, Shape};
@@ -63,17 +63,16 @@ impl Operation for RotationalBlur {
     }
 
     fn program(&self) -> Program {
-        Program::new(
-            "rotational_blur",
-            &[include_str!("../../kernels/rotational_blur.cl")],
-            &self.shape.format,
-        )
+        let texts =
+            [include_str!("../../kernels/vector.cl"), include_str!("../../kernels/rotational_blur.cl")];
+        Program::new("rotational_blur", &texts, &self.shape.format)
     }
 
     fn cost(&self) -> Cost {
-        // Pixels near the centre skip angles, which leaves about three in four.
-        Cost::of(self.shape.pixels(), 40.0, 8.0, 0.02)
-            + Cost::of(self.shape.pixels() * self.turns.len(), 15.0, 2.0, 0.004)
+        let (shape, angles) = (&self.shape, self.turns.len());
+        Cost::of(shape.pixels(), 40.0, 5.0, 0.02)
+            + Cost::of(host_fetches(shape) * angles, 18.0, 0.0, 0.0)
+            + Cost::of(shape.samples() * angles, 0.0, 0.8, 0.001)
     }
 
     fn enqueue<'a>(&'a self, band: &Band<'a>) -> Result<()> {
@@ -127,6 +126,16 @@ mod tests {
             }
         }
         assert!(exceptions > 0);
+    }
+
+    /// The host never finishes with one angle, and fails with none.
+    #[test]
+    fn fewer_than_two_angles_or_an_absurd_number_decline() {
+        let blur = |angle| RotationalBlur::new(shape(96, 64), Border::EDGE, angle);
+        for angle in [-1.0, -3.8, -7.0, 1e9, 1e308, f64::INFINITY, f64::NAN] {
+            assert!(blur(angle).is_err(), "{angle}");
+        }
+        assert_eq!([0.0, -8.0].map(|angle| blur(angle).unwrap().turns.len()), [2, 2]);
     }
 
     #[test]

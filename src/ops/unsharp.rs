@@ -46,7 +46,7 @@ impl Operation for UnsharpMask {
     }
 
     fn cost(&self) -> Cost {
-        self.blur.cost() + Cost::of(self.output().samples(), 5.0, 0.7, 0.004)
+        self.blur.cost() + Cost::of(self.output().samples(), 3.0, 0.5, 0.004)
     }
 
     fn enqueue<'a>(&'a self, band: &Band<'a>) -> Result<()> {

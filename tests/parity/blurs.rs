@@ -126,6 +126,10 @@ fn what_cannot_be_matched_declines() {
     Suite::new("unsharp", [format!("{tiny} -unsharp 2500x1")]).assert_declines("radius is over");
     Suite::new("motion-blur", [format!("{tiny} -motion-blur 2500x1+0")]).assert_declines("radius is over");
     Suite::new("rotational-blur", [format!("{tiny} -rotational-blur 2000000")]).assert_declines("too large");
+    // The host reads memory that it never filled, so no channel is selected for it to show in.
+    Suite::new("local-contrast", ["rgb.pam -crop 11x250+0+0 +repage -channel A -local-contrast 23x40"])
+        .only(|host| host.is7())
+        .assert_declines("undefined");
     Suite::new("local-contrast", ["-seed 1 logo.pam -virtual-pixel dither -local-contrast 30x10"])
         .assert_declines("random");
 }

@@ -58,7 +58,8 @@ INLINE colours with_the_rest(const colours both, const colours sca, const real s
 }
 
 INLINE colours old_dodge(const Format format, const colours sca, const real sa, const colours dca, const real da) {
-    return sca * da + dca * sa >= (colours)(sa * da) ? (colours)(sa * da) : dca * sa * sa * reciprocals(format, sa - sca);
+    const colours most = (colours)(sa * da);
+    return sca * da + dca * sa >= most ? most : dca * sa * sa * reciprocals(format, sa - sca);
 }
 
 // Returns the colours, and sets `last` to the alpha.
@@ -105,7 +106,9 @@ INLINE colours compose6(const Rules rules, const colours s, real so, const colou
     *last = Q * (1 - alpha);
 
     if (rules.mode == BLEND) return reciprocal(rules.format, either) * (sa * s + da * d);
-    if (rules.mode == OVER || rules.mode == DISSOLVE) return reciprocal(rules.format, either) * (sa * s + da * d * (1 - sa));
+    if (rules.mode == OVER || rules.mode == DISSOLVE) {
+        return reciprocal(rules.format, either) * (sa * s + da * d * (1 - sa));
+    }
     if (rules.dialect == UNSYNCED_6) {
         *last = Q * (1 - (rules.mode == MULTIPLY ? sa * da : either));
         const colours source = Q_SCALE * s, canvas = Q_SCALE * d;

@@ -111,7 +111,9 @@ __kernel void despeckle_strips(SOURCE(src), TARGET(dst), const int2 rows, const 
     const int pitch = layout.s1;
     __global tone *zeros = (__global tone *)WORKER_SCRATCH + PADDING, *image = zeros + pitch;
     PLAIN_LOOP for (int i = 0; i < pitch; i += TONE_LANES) PUT_TONES(zeros - PADDING + i, (tones)0);
-    PLAIN_LOOP for (int row = 0; row < HULL_RING + 3 * 16; row++) PUT_TONES(image + row * pitch - TONE_LANES, (tones)0);
+    PLAIN_LOOP for (int row = 0; row < HULL_RING + 3 * 16; row++) {
+        PUT_TONES(image + row * pitch - TONE_LANES, (tones)0);
+    }
 
     for (long2 share = strip_share(rows, WIDTH(src), layout.s0); share.s0 < share.s1;) {
         const Strip strip = next_strip(&share, PASS(src), rows, layout.s0, HULL_REACH);

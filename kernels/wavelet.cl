@@ -167,7 +167,8 @@ __kernel void wavelet_level(SOURCE(src), TARGET(dst), SURFACE(const float, fine)
         return;
     }
     const int2 columns = (int2)(0, WIDTH(src)), all_rows = (int2)(0, HEIGHT(src));
-    const int left = reflected(columns, x - spacing) * CHANNELS + c, right = reflected(columns, x + spacing) * CHANNELS + c;
+    const int left = reflected(columns, x - spacing) * CHANNELS + c;
+    const int right = reflected(columns, x + spacing) * CHANNELS + c;
 
     // Every load comes before the first store, so that their waits overlap.
     float centre[RUN + 2], across[RUN + 2], earlier[RUN];

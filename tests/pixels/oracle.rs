@@ -148,12 +148,20 @@ fn picture(random: &mut Rng, (width, height): (usize, usize), format: maccel_for
     samples
 }
 
-/// What the host makes of `source`, which may have any size.
+/// From BGR to RGB, or back.
+fn swapped(samples: &Samples) -> Samples {
+    let values = samples.values.chunks(3).flat_map(|pixel| [pixel[2], pixel[1], pixel[0]]).collect();
+    Samples { format: samples.format ^ MACCEL_BLUE_FIRST, values, ..*samples }
+}
+
+/// What the host makes of `source`. The result has this `size`.
 fn host_result(arguments: &str, source: &Samples, overlay: &Samples, size: (usize, usize)) -> Samples {
+    if source.format & MACCEL_BLUE_FIRST != 0 {
+        return swapped(&host_result(arguments, &swapped(source), &swapped(overlay), size));
+    }
     let host = hosts().iter().find(|host| host.is7() && host.hdri).expect("no ImageMagick 7 with HDRI");
     let (folder, format) = (tempfile::tempdir().unwrap(), source.format);
     let coder = match format & 0x1f {
-        MACCEL_RGB if format & MACCEL_BLUE_FIRST != 0 => "bgr",
         MACCEL_RGB => "rgb",
         MACCEL_RGBA => "rgba",
         MACCEL_GRAY => "gray",

@@ -5,9 +5,13 @@ use std::process::Command;
 
 const CHILD: &str = "TEST_PIXELS_CHILD";
 
+pub fn is_child() -> bool {
+    std::env::var_os(CHILD).is_some()
+}
+
 /// Runs `body` in a child with these variables, and gives the parent its log. The child gets `None`.
 pub fn with_settings(settings: &[(&str, &str)], body: impl FnOnce()) -> Option<String> {
-    if std::env::var_os(CHILD).is_some() {
+    if is_child() {
         body();
         return None;
     }

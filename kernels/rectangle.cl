@@ -37,8 +37,9 @@ INLINE uchar16 window(SOURCE(image), const Border border, const int x, const int
     ulong low = 0, high = 0;
     _Pragma("unroll 4") for (int i = 0; i < 16; i++) {
         const int column = extend(border.x, x + i, WIDTH(image));
-        low = low >> 8 | high << 56;
-        high = high >> 8 | (ulong)(column < 0 ? fill : ROW(image, row)[column]) << 56;
+        const ulong pixel = (ulong)(column < 0 ? fill : ROW(image, row)[column]) << 8 * (i & 7);
+        low |= i < 8 ? pixel : 0;
+        high |= i < 8 ? 0 : pixel;
     }
     return as_uchar16((ulong2)(low, high));
 }

@@ -169,7 +169,7 @@ static double time_calls(const char *work, const Image *source, int threads, Ima
 
 /* A host with its own OpenCL module falls back to the CPU in silence, so ask it what ran. */
 static void warm_up(const char *work, const Image *source, int threads, Image **kept) {
-#if IM7 && defined(MAGICKCORE_OPENCL_SUPPORT)
+#if IM7 && defined(MAGICKCORE_HAVE_CL_CL_H)
     static size_t launches_before;
     size_t devices = 0, records = 0, launches = 0;
     MagickCLDevice *device = GetOpenCLDevices(&devices, exception);

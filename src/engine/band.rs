@@ -35,6 +35,8 @@ pub(super) struct Resources {
     tables: RefCell<Vec<((usize, usize), Memory)>>,
     scratch: RefCell<Vec<Arc<Pooled>>>,
     held: RefCell<Vec<Memory>>,
+    /// Tables on their way to the device.
+    writes: RefCell<Vec<(Vec<u8>, Event)>>,
     launches: RefCell<Vec<(&'static CStr, Event)>>,
 }
 
@@ -47,6 +49,8 @@ impl Resources {
 
     /// Waits for every kernel launched so far, and fails if one did.
     pub fn complete(&self, device: &Device, watch: &Watch) -> Result<()> {
+        self.writes.borrow().iter().try_for_each(|write| write.1.wait())?;
+        self.writes.take();
         for (name, event) in self.launches.take() {
             event.wait()?;
             watch.beat()?;
@@ -175,7 +179,11 @@ impl<'a> Band<'a> {
         let memory = Memory::from(Arc::new(self.job.context.buffer(bytes.len())?));
         self.resources.tables.borrow_mut().push(((origin.as_ptr() as usize, origin.len()), memory.clone()));
         if !bytes.is_empty() {
-            self.queue.write_now(&memory, bytes)?;
+            let mut writes = self.resources.writes.borrow_mut();
+            let copy = bytes.to_vec();
+            // SAFETY: the resources keep the copy until the write has been waited for.
+            let written = unsafe { self.queue.write(&memory, 0, copy.as_ptr(), copy.len())? };
+            writes.push((copy, written));
         }
         Ok(memory)
     }

@@ -168,15 +168,6 @@ impl Queue {
         check("clEnqueueReadBuffer", event).map(Event)
     }
 
-    /// Writes the start of a buffer, and waits.
-    pub fn write_now(&self, to: &Buffer, from: &[u8]) -> Result<()> {
-        // SAFETY: the call blocks, so the slice outlives it.
-        let event = unsafe {
-            queue::enqueue_write_buffer(self.0, to.0, 1, 0, from.len(), from.as_ptr().cast(), 0, null())
-        };
-        check("clEnqueueWriteBuffer", event).map(Event).map(drop)
-    }
-
     /// Reads the start of a buffer, and waits.
     pub fn read_now(&self, from: &Buffer, to: &mut [u8]) -> Result<()> {
         // SAFETY: the call blocks, so the slice outlives it.

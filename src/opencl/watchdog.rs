@@ -5,12 +5,15 @@ use super::signals::{self, ChildrenDeferred, Handlers};
 use crate::error::{Error, Kind, Result, lock};
 use crate::{panics, settings};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// How often the caller wakes. Counting ticks, not reading a clock, forgives a suspended process.
 const TICK: Duration = Duration::from_millis(20);
+
+/// Waking a thread takes as long as a small kernel, so both sides stay awake for this long.
+const POLLING: Duration = Duration::from_micros(400);
 
 /// A driver that keeps a core busy gets this many timeouts. It may be compiling on a loaded machine,
 /// or it may be spinning for ever.
@@ -123,8 +126,9 @@ pub fn supervise<T: Send + 'static>(
     BUSY.fetch_add(1, SeqCst);
     refuse_if_exiting().and_then(|()| dispatch(task)).inspect_err(|_| watch.end())?;
     let mut silence = Silence::default();
+    let mut early = poll(&answer);
     loop {
-        let answer = answer.recv_timeout(TICK);
+        let answer = early.take().map_or_else(|| answer.recv_timeout(TICK), Ok);
         handlers.restore();
         if watch.progressed.swap(false, SeqCst) {
             silence = Silence::default();
@@ -156,6 +160,18 @@ pub fn call<T: Send + 'static>(task: impl FnOnce() -> Result<T> + Send + 'static
     supervise(|_| task(), |_| ())
 }
 
+/// Looks for a message for a moment, without going to sleep.
+fn poll<T>(receiver: &Receiver<T>) -> Option<T> {
+    let start = Instant::now();
+    while start.elapsed() < POLLING {
+        if let Ok(message) = receiver.try_recv() {
+            return Some(message);
+        }
+        std::thread::yield_now();
+    }
+    None
+}
+
 fn dispatch(task: Task) -> Result<()> {
     let idle = lock(&IDLE).pop();
     let thread = idle.map_or_else(spawn, Ok)?;
@@ -166,7 +182,7 @@ fn spawn() -> Result<Sender<Task>> {
     let (sender, tasks) = mpsc::channel::<Task>();
     let own = sender.clone();
     let serve = move || {
-        for task in tasks {
+        while let Some(task) = poll(&tasks).or_else(|| tasks.recv().ok()) {
             task(&|| lock(&IDLE).push(own.clone()));
         }
     };

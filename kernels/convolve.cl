@@ -6,9 +6,10 @@
 
 typedef JOIN(REAL, 4) real4;
 
-#define TAPS(name)                                                                    \
-    __global const int2 *restrict name##_at, __global const real *restrict name##_weight, \
-        const int name##_count, const int4 name##_box, const real4 name##_terms
+#define TAPS(name)                                                                                     \
+    __global const int2 *restrict name##_at, const int name##_count, __global const real *restrict name##_weight, \
+        const int4 name##_box, const real4 name##_terms
+#define PASS_TAPS(name) name##_at, name##_count, name##_weight, name##_box, name##_terms
 
 #if !CPU_SCHEDULE || LONG_REACH
 
@@ -41,8 +42,6 @@ INLINE Sum sum_around(SOURCE(src), const Format format, const Border border, TAP
     }
     return sum;
 }
-
-#define PASS_TAPS(name) name##_at, name##_weight, name##_count, name##_box, name##_terms
 
 #endif
 
@@ -93,51 +92,6 @@ __kernel void convolve_tiled(SOURCE(src), TARGET(dst), const int2 rows, const Fo
         FOR_CHANNELS(c) pixel[c] = window[c * plane + taps_box.s1 * pitch + taps_box.s0];
         finish(&sum, format, taps_terms, pixel);
         store_pixel(ROW(dst, y), x, pixel);
-    }
-}
-
-#endif
-
-#if !CPU_SCHEDULE && !CARRY
-
-// Output rows for each work-item. As in tiles.rs.
-#define DEPTH (EXACT ? 4 : 8)
-#define FOR_DEPTH(j) _Pragma("unroll") for (int j = 0; j < DEPTH; j++)
-
-// Adds up each column of taps while a window of rows slides down it in registers, so that a pixel
-// is loaded once for DEPTH outputs.
-INLINE void slide(SOURCE(src), const Format format, const uint weighted, TAPS(taps), const int x, const int y,
-                  const int last_row, Sum *sum) {
-    const int width = taps_box.s2, height = taps_box.s3, top = y - taps_box.s1;
-    for (int u = 0; u < width; u++) {
-        const int column = min(max(x - taps_box.s0 + u, 0), WIDTH(src) - 1);
-        real window[DEPTH][CHANNELS];
-#define LOAD_ROW(slot, v) load_pixel(ROW(src, min(max(top + (v), 0), last_row)), column, window[slot])
-        FOR_DEPTH(j) if (j < DEPTH - 1) LOAD_ROW(j, j);
-        for (int v = 0; v < height; v += DEPTH) {
-            FOR_DEPTH(i) if (v + i < height) {
-                LOAD_ROW((i + DEPTH - 1) % DEPTH, v + i + DEPTH - 1);
-                const real weight = taps_weight[(v + i) * width + u];
-                FOR_DEPTH(j) sum_add(&sum[j], format, weighted, weight, window[(i + j) % DEPTH]);
-            }
-        }
-    }
-}
-
-// For a full rectangle of taps, with the edge pixels as the border. It adds column by column, which
-// is the host's order only for a single row or column.
-__kernel void convolve_dense(SOURCE(src), TARGET(dst), const int2 rows, const Format format, TAPS(taps)) {
-    const int x = get_global_id(0), y = rows.s0 + DEPTH * (int)get_global_id(1);
-    if (x >= WIDTH(dst) || y >= rows.s1) return;
-    const int last_row = min(rows.s1 + taps_box.s3 - taps_box.s1 - 1, HEIGHT(src)) - 1;
-    Sum sum[DEPTH];
-    FOR_DEPTH(j) sum[j] = sum_start(taps_terms.s0);
-    slide(PASS(src), format, WEIGHTED ? format.weighted : 0, PASS_TAPS(taps), x, y, last_row, sum);
-    FOR_DEPTH(j) if (y + j < rows.s1) {
-        real pixel[CHANNELS];
-        if (format.update != (1u << CHANNELS) - 1) load_pixel(ROW(src, y + j), x, pixel);
-        finish(&sum[j], format, taps_terms, pixel);
-        store_pixel(ROW(dst, y + j), x, pixel);
     }
 }
 

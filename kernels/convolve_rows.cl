@@ -100,10 +100,8 @@ __kernel void convolve_rows(SOURCE(src), TARGET(dst), const int2 rows, const For
     __global real *roles = scratch + get_global_id(0) * layout.s3;
     __global real *line_values = roles + pitch, *ring_values = line_values + planes * line_length;
     __global int *offsets = (__global int *)(ring_values + planes * pitch * ring_rows);
-    const Window line = open_window(line_values, line_length, 1, offsets, fused_at, fused_weight, fused_count,
-                                    fused_box, fused_terms);
-    const Window ring = open_window(ring_values, pitch, ring_rows, offsets + fused_count, taps_at, taps_weight,
-                                    taps_count, taps_box, taps_terms);
+    const Window line = open_window(line_values, line_length, 1, offsets, PASS_TAPS(fused));
+    const Window ring = open_window(ring_values, pitch, ring_rows, offsets + fused_count, PASS_TAPS(taps));
     for (int i = 0; i < pitch; i++) {
         const int c = i % CHANNELS;
         roles[i] = !HAS(format.update, c) ? ROLE_COPY : HAS(format.weighted, c) ? ROLE_WEIGHTED : ROLE_PLAIN;

@@ -16,9 +16,10 @@ use crate::settings::Schedule;
 use std::ops::Range;
 
 /// The kernels, for an operation that adds its own: see [`Convolution::program_with`].
-const TEXTS: [&str; 3] = [
+const TEXTS: [&str; 4] = [
     include_str!("../../../kernels/vector.cl"),
     include_str!("../../../kernels/convolve.cl"),
+    include_str!("../../../kernels/convolve_dense.cl"),
     include_str!("../../../kernels/convolve_rows.cl"),
 ];
 

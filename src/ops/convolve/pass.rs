@@ -57,12 +57,12 @@ impl Pass {
     }
 
     pub(super) fn upload<'a>(&'a self, band: &Band<'a>) -> Result<Taps<'a>> {
-        Ok(Taps {
-            pass: self,
-            count: self.count(),
-            at: band.table(&self.at)?,
-            weights: band.reals(&self.weights)?,
-        })
+        Ok(Taps { list: Some((band.table(&self.at)?, self.count())), ..self.upload_dense(band)? })
+    }
+
+    /// For a kernel that needs no positions.
+    pub(super) fn upload_dense<'a>(&'a self, band: &Band<'a>) -> Result<Taps<'a>> {
+        Ok(Taps { pass: self, list: None, weights: band.reals(&self.weights)? })
     }
 }
 
@@ -77,28 +77,30 @@ impl From<&Matrix> for Pass {
     }
 }
 
-/// The kernels' `TAPS` arguments.
+/// The kernels' `TAPS` arguments, or without a list their `DENSE_TAPS`.
 #[derive(Clone)]
 pub(super) struct Taps<'a> {
     pass: &'a Pass,
-    count: usize,
-    at: Memory,
+    /// The positions, and how many there are.
+    list: Option<(Memory, usize)>,
     weights: Memory,
 }
 
 impl Taps<'_> {
     /// Stands in for a pass that is not there.
     pub fn emptied(self) -> Self {
-        Self { count: 0, ..self }
+        Self { list: self.list.map(|(at, _)| (at, 0)), ..self }
     }
 }
 
 impl Arg for Taps<'_> {
     fn set(&self, arguments: &mut Arguments<'_>) -> Result<()> {
         let Pass { left, above, width, height, bias, plain_factor, weighted_factor, .. } = *self.pass;
-        self.at.set(arguments)?;
+        if let Some((at, count)) = &self.list {
+            at.set(arguments)?;
+            arguments.value(&[*count as i32])?;
+        }
         self.weights.set(arguments)?;
-        arguments.value(&[self.count as i32])?;
         arguments.value(&[left, above, width, height].map(|n| n as i32))?;
         arguments.reals(&[bias, plain_factor, weighted_factor, 0.0])
     }

@@ -84,12 +84,17 @@ impl Call {
     /// Python and PHP load privately; else that of any library of the family.
     unsafe fn real_function(&self, symbol: &CStr) -> Option<Symbol> {
         let next = Library::NEXT.symbol(symbol);
-        if next.and_then(loader::owner).is_some_and(|owner| !owner.contains("MagickCore")) {
-            return next;
-        }
         // SAFETY: the first word is the caller's image.
         let own = unsafe { Host::of(self.words[0] as _) }.ok().filter(|host| host.library != Library::GLOBAL);
-        (own.and_then(|host| host.library.symbol(symbol)).or(next))
+        let own = own.and_then(|host| host.library.symbol(symbol));
+        // Finding a symbol's owner is slow, so the usual case goes first.
+        if next.is_some()
+            && (next == own
+                || next.and_then(loader::owner).is_some_and(|owner| !owner.contains("MagickCore")))
+        {
+            return next;
+        }
+        own.or(next)
             .or_else(|| Library::named("Magick").into_iter().find_map(|library| library.symbol(symbol)))
     }
 

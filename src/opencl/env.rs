@@ -3,7 +3,7 @@
 use super::context::Context;
 use super::device::{self, Device};
 use super::signals::ChildrenDeferred;
-use super::{exit, pocl, room, watchdog};
+use super::{exit, pocl, room, variables, watchdog};
 use crate::error::{Error, Kind, Result, lock};
 use crate::log;
 use crate::settings::{self, DeviceChoice, Mode};
@@ -32,7 +32,9 @@ impl State {
         }
         let found = self.devices.get_or_insert_with(|| {
             exit::overtake_handlers();
-            let found = pocl::starting(|| watchdog::call(device::discover));
+            let found = variables::shielding("OCL_ICD_FILENAMES", || {
+                pocl::starting(|| watchdog::call(device::discover))
+            });
             exit::overtake_handlers();
             found.map_err(|error| Error::no_device(error.to_string()))
         });

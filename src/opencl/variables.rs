@@ -53,3 +53,12 @@ pub fn lending<T>(values: &[(&str, &OsStr)], work: impl FnOnce() -> T) -> T {
     set(&before.iter().map(|(name, value)| (*name, value.as_deref())).collect::<Vec<_>>());
     result
 }
+
+/// Runs `work` with a copy of a variable. Some OpenCL loaders cut their list of drivers up where it
+/// lies, and the host's children would then see only the first.
+pub fn shielding<T>(name: &str, work: impl FnOnce() -> T) -> T {
+    match std::env::var_os(name) {
+        Some(value) => lending(&[(name, &value)], work),
+        None => work(),
+    }
+}

@@ -65,15 +65,19 @@ pub fn admit(call: &Call<'_>) -> Result<Arc<Context>> {
     Ok(context)
 }
 
-fn not_worth_it<T>(reason: &'static str) -> Result<T> {
-    Err(Error::new(Kind::NotWorthIt, reason))
-}
-
 impl Call<'_> {
+    fn decline<T>(&self, device: &Prospect, reason: &str) -> Result<T> {
+        let [host, device] =
+            [rates::host_time(self), rates::device_time(self, device)].map(|time| time / rates::MS);
+        let text =
+            format!("{reason} (expected: {host:.1} ms in the host, {device:.1} ms on a running device)");
+        Err(Error::new(Kind::NotWorthIt, text))
+    }
+
     /// What the device saves once it has started and has the program.
     fn saving(&self, device: &Prospect) -> Result<f64> {
         let saving = rates::host_time(self) - rates::CAUTION * rates::device_time(self, device);
-        if saving > 0.0 { Ok(saving) } else { not_worth_it("the CPU is as fast for this job") }
+        if saving > 0.0 { Ok(saving) } else { self.decline(device, "the CPU is as fast for this job") }
     }
 
     fn source(&self, device: &Prospect) -> Result<Source> {
@@ -96,7 +100,7 @@ impl Call<'_> {
             return if pays {
                 Ok(Grounds::Pays)
             } else {
-                not_worth_it("the job is too small to load kernels for")
+                self.decline(device, "the job is too small to load kernels for")
             };
         }
         if self.time_limit.is_none() && stake >= rates.compile {
@@ -104,12 +108,13 @@ impl Call<'_> {
         }
         let due = account.unreported(gain).and_then(|gain| ledger::add(&file, gain)) >= Some(rates.compile);
         if self.time_limit.is_some() {
-            return not_worth_it("kernels are never compiled under a time limit; run `magick-accel warm`");
+            return self
+                .decline(device, "kernels are never compiled under a time limit; run `magick-accel warm`");
         }
         if due && ledger::note_attempt(&file) {
             return Ok(Grounds::WarmsTheCache);
         }
-        not_worth_it("the job is too small to compile kernels for; `magick-accel warm` compiles them")
+        self.decline(device, "the job is too small to compile kernels for; `magick-accel warm` compiles them")
     }
 
     /// What is left of `saving` after a start-up, or all of it once earlier calls have forgone that much.
@@ -120,7 +125,7 @@ impl Call<'_> {
         match forgone::BEFORE_START_UP.add(saving) {
             earlier if earlier >= price && affordable => Ok(saving),
             _ if saving > price => Ok(saving - price),
-            _ => not_worth_it("the job is too small to start the device for"),
+            _ => self.decline(device, "the job is too small to start the device for"),
         }
     }
 }

@@ -113,7 +113,10 @@ impl<'a> Folder<'a> {
         if stored.is_none() {
             let _ = fs::remove_file(&draft);
         }
-        self.trim(MAX_CACHE_PROGRAMS, MAX_CACHE_BYTES);
+        // Listing the folder would cost far more than writing one of the small files.
+        if is_program_file(name) {
+            self.trim(MAX_CACHE_PROGRAMS, MAX_CACHE_BYTES);
+        }
         stored
     }
 

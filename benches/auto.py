@@ -143,18 +143,26 @@ class Bench:
 
     def round(self, case: Case) -> None:
         for mode in ["auto", "plain", "always"]:
-            if mode in case.stopped:
+            if mode in case.stopped and case.seconds[mode] >= case.seconds["auto"]:
                 continue
             limit = 3600 if mode == "auto" else HOPELESS * case.seconds["auto"] + 0.02
             seconds, log = self.run(case.operation, case.size, mode, limit)
+            if mode in case.stopped:
+                case.stopped.remove(mode)
+                del case.seconds[mode]
             if log is None and mode not in case.seconds:
                 case.stopped.add(mode)
+            if mode == "auto" and case.on_device != (" ran on " in (log or "")):
+                # It has changed its mind, and is judged by what it will go on choosing.
+                case.on_device = not case.on_device
+                case.seconds.pop(mode, None)
             case.seconds[mode] = min(seconds, case.seconds.get(mode, math.inf))
-            if mode == "auto":
-                case.on_device = " ran on " in (log or "")
 
     def measure(self, operation: str, size: str) -> Case:
-        """Repeats short cases, and those that seem to miss, since noise only ever adds time."""
+        """Repeats short cases, and those that seem to miss, since noise only ever adds time.
+
+        A repeat also has the benefit of what auto learnt of the host's speed, as a warm cache would.
+        """
         case = Case(operation, size)
         self.image(size)
         start = time.monotonic()

@@ -1,13 +1,13 @@
-//! The decisions of `MAGICK_ACCEL=auto`. No test reads a clock: on one thread and a cold cache the
-//! model's figures are fixed, and where a measured start-up counts, the margins are wide.
+//! The decisions of `MAGICK_ACCEL=auto`. No test reads a clock: on one thread and an empty cache the
+//! model's figures are fixed, and where it has learnt a time, the margins are wide.
 
 mod support;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
-use support::hosts::{Host, hosts, succeed, words};
+use support::hosts::{Host, built, hosts, succeed, words};
 use tempfile::TempDir;
 
 const SMALL: &str = "-size 64x64 gradient: -blur 0x2 -resize 50% -equalize";
@@ -109,13 +109,13 @@ fn a_large_job_pays_for_its_own_compilation_except_under_a_time_limit() {
 
 #[test]
 fn a_long_process_starts_the_device_once_the_savings_would_have_paid() {
-    let many = format!("-size 200x200 xc:red {}", "-blur 0x10 ".repeat(250));
+    let many = format!("-size 200x200 xc:red {}", "-blur 0x10 ".repeat(600));
     let machine = Machine::new();
     let declines_before_running = || {
         let log = machine.run(&many).log;
         let declines = log.iter().take_while(|line| line.contains("too small")).count();
         assert!(log[declines..].iter().all(|line| line.contains("blur ran")), "{log:?}");
-        assert!((1..250).contains(&declines), "{declines}");
+        assert!((1..600).contains(&declines), "{declines}");
         declines
     };
     let (cold, warm) = (declines_before_running(), declines_before_running());
@@ -156,21 +156,39 @@ fn tight_limits_on_a_cold_cache_work_as_without_us() {
     }
 }
 
-/// An OpenCL library that takes a while to find no platform.
-fn slow_empty_loader(folder: &Path) -> PathBuf {
-    let (source, library) = (folder.join("slow.c"), folder.join("libOpenCL-slow.so"));
-    let text = "#include <unistd.h>\nint clGetPlatformIDs(void) { usleep(100000); return -1001; }\n";
+fn library(path: PathBuf, text: &str) -> PathBuf {
+    let source = path.with_extension("c");
     fs::write(&source, text).unwrap();
-    succeed(
-        Command::new("cc").args(words("-Wall -Wextra -Werror -shared -fPIC -o")).args([&library, &source]),
-    );
-    library
+    succeed(Command::new("cc").args(words("-Wall -Wextra -Werror -shared -fPIC -o")).args([&path, &source]));
+    path
+}
+
+#[test]
+fn the_estimate_follows_a_host_that_computes_for_long_but_not_one_that_waits() {
+    let estimates_with = |body: &str| {
+        let mut machine = Machine::new();
+        let text = format!(
+            "#include <time.h>\n#include <unistd.h>\nint ContrastImage(void) {{ {body}; return 1; }}\n"
+        );
+        let slow = library(machine.folder.path().join("slow.so"), &text);
+        let both = std::env::join_paths([built("libmagick_accel_preload.so"), slow]).unwrap();
+        machine.env.push(("LD_PRELOAD", both.into()));
+        [(); 2].map(|()| {
+            let line = machine.run("rgb.pam -sample 200% -contrast").log.remove(0);
+            line.split("expected: ").nth(1).unwrap().split(' ').next().unwrap().parse::<f64>().unwrap()
+        })
+    };
+    let [before, after] = estimates_with("for (clock_t t = clock(); clock() - t < CLOCKS_PER_SEC / 4;) {}");
+    assert!(after > 3.0 * before, "{before} {after}");
+    let [before, after] = estimates_with("usleep(250000)");
+    assert!(after <= before, "{before} {after}");
 }
 
 #[test]
 fn a_slow_failure_to_start_is_not_repeated() {
     let mut machine = Machine::new();
-    machine.env.push(("OPENCL_DYLIB_PATH", slow_empty_loader(machine.folder.path())));
+    let text = "#include <unistd.h>\nint clGetPlatformIDs(void) { usleep(100000); return -1001; }\n";
+    machine.env.push(("OPENCL_DYLIB_PATH", library(machine.folder.path().join("libOpenCL-slow.so"), text)));
     let first = machine.run(LARGE);
     assert!(first.loaded_opencl && first.log[0].contains("no OpenCL device"), "{first:?}");
     machine.run(SMALL).assert_stayed_out("failed to start");

@@ -1,5 +1,6 @@
 //! One intercepted call: trying it on the device, and forwarding it.
 
+use magick_accel::engine::cost::Stopwatch;
 use magick_accel::error::{Kind, Result};
 use magick_accel::magick::loader::{self, Library, Symbol};
 use magick_accel::magick::{self, Host, Owned, Policy, Request};
@@ -63,21 +64,27 @@ impl Call {
         operation: impl FnOnce(&mut Request) -> Result<T>,
     ) -> usize {
         let nested = Inside(INSIDE.replace(true));
+        let mut stopwatch = None;
         if !nested.0 {
             // SAFETY: as the caller promises.
             match unsafe { magick::attempt(name, self.words[0] as _, Policy::WhereItPays, operation) } {
                 Ok(outcome) => return outcome.into_word(),
                 Err(error) if error.kind == Kind::Cancelled => return 0,
+                Err(error) if error.kind == Kind::NotWorthIt => stopwatch = Stopwatch::start(),
                 Err(_) => {}
             }
         }
         let Ok(symbol) = CStr::from_bytes_with_nul(symbol.as_bytes()) else { return 0 };
         let ([a, b, c, d, e, f, g], [p, q, r, s]) = (self.words, self.reals);
         // SAFETY: the real function gets every argument that the caller can have passed.
-        unsafe {
+        let result = unsafe {
             let Some(real) = self.real_function(symbol) else { return 0 };
             std::mem::transmute::<Symbol, Function>(real)(a, b, c, d, e, f, g, p, q, r, s)
+        };
+        if let Some(stopwatch) = stopwatch.filter(|_| result != 0) {
+            stopwatch.stop();
         }
+        result
     }
 
     /// Another interposer if one follows us; else the function of the image's own host, which

@@ -13,6 +13,7 @@ use crate::{log, panics};
 use std::ffi::{CStr, c_void};
 use std::ops::Range;
 use std::sync::Arc;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Policy {
@@ -31,6 +32,7 @@ pub struct Request {
     pub precision: Precision,
     /// What the host calls the operation in progress reports.
     pub tag: &'static CStr,
+    name_hash: u64,
     report: Option<Report>,
 }
 
@@ -64,8 +66,8 @@ pub unsafe fn attempt<T>(
         // SAFETY: as the caller promises.
         let image = unsafe { Image::new(image)? };
         let (selection, precision) = (abi::DEFAULT_CHANNELS.on(image.host), settings::get().precision);
-        let mut request =
-            Request { image, selection, policy, precision, tag: c"Accelerate/Image", report: None };
+        let (tag, name_hash) = (c"Accelerate/Image", xxh3_64(name.as_bytes()));
+        let mut request = Request { image, selection, policy, precision, tag, name_hash, report: None };
         Ok((operation(&mut request)?, request.report))
     });
     match &outcome {
@@ -154,8 +156,10 @@ impl Request {
         let bytes =
             |input: &Input<'_>| input.columns.len() * input.rows.len() * input.shape.format.pixel_bytes();
         let rows = inputs.iter().map(|input| input.rows.len()).fold(operation.output().height, usize::max);
+        let build = format!("{:?} {:?} {}", host.version, host.sample, host.range);
         cost::admit(&Call {
             operation,
+            kind: xxh3_64_with_seed(build.as_bytes(), self.name_hash),
             precision: self.precision,
             input_bytes: inputs.iter().map(bytes).sum(),
             in_place,

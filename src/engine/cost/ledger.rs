@@ -12,6 +12,8 @@ pub struct Table(&'static str);
 
 /// The device that each set of surroundings led to.
 pub const DEVICES: Table = Table("devices.table");
+/// The ratio of a host's real time to its estimate, for each kind of call.
+pub const PACES: Table = Table("paces.table");
 /// The savings forgone for want of each program.
 const SAVINGS: Table = Table("savings.table");
 /// The programs that a process was picked to compile. It is apart from the savings, whose frequent

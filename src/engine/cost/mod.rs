@@ -5,9 +5,11 @@
 
 mod forgone;
 mod ledger;
+mod pace;
 mod prospect;
 mod rates;
 
+pub use pace::Stopwatch;
 pub use prospect::start;
 
 use super::Operation;
@@ -15,8 +17,10 @@ use crate::error::{Error, Kind, Result};
 use crate::opencl::{Context, Source, cache, env};
 use crate::settings::Precision;
 use forgone::Account;
-use prospect::Prospect;
+use pace::Pace;
+use prospect::{Prospect, surroundings};
 use std::sync::Arc;
+use xxhash_rust::xxh3::xxh3_64;
 
 /// The share of a time limit that may go on a start-up which only later calls can repay.
 const SHARE_OF_TIME_LIMIT: f64 = 0.05;
@@ -24,6 +28,8 @@ const SHARE_OF_TIME_LIMIT: f64 = 0.05;
 /// A call, and what the host would bring to it.
 pub struct Call<'a> {
     pub operation: &'a dyn Operation,
+    /// Stands for the operation's name and the host's build.
+    pub kind: u64,
     pub precision: Precision,
     /// The bytes of all inputs.
     pub input_bytes: usize,
@@ -48,27 +54,44 @@ enum Grounds {
 
 /// Starts the device if the call should run there. Fails with `NotWorthIt` if it should not.
 pub fn admit(call: &Call<'_>) -> Result<Arc<Context>> {
-    let grounds = match env::started() {
-        Some(_) => Grounds::Pays,
-        None => call.weigh(&Prospect::expected()?, None)?,
-    };
-    let context = prospect::start_or_note_failure()?;
-    // What was expected may have been a wrong guess, or a record of an older driver.
-    let device = Prospect::of(&context.device, 0.0);
-    match grounds {
-        Grounds::Pays => drop(call.weigh(&device, Some(&context))?),
-        Grounds::WarmsTheCache => {
-            call.saving(&device)?;
-            ledger::note_attempt(&device.compiler.file(&call.source(&device)?));
+    let channels = call.operation.output().format.channels;
+    let likeness = [call.kind, call.host_threads as u64, channels as u64, surroundings().cores as u64];
+    let pace = Pace::look_up(xxh3_64(likeness.map(u64::to_le_bytes).as_flattened()), rates::host_time(call));
+    Scales { call, host_time: pace.host_time() }.admit().inspect_err(|error| {
+        if error.kind == Kind::NotWorthIt {
+            pace.note_declined();
         }
-    }
-    Ok(context)
+    })
 }
 
-impl Call<'_> {
+/// A call, and how long the host is expected to take over it.
+struct Scales<'a> {
+    call: &'a Call<'a>,
+    host_time: f64,
+}
+
+impl Scales<'_> {
+    fn admit(&self) -> Result<Arc<Context>> {
+        let grounds = match env::started() {
+            Some(_) => Grounds::Pays,
+            None => self.weigh(&Prospect::expected()?, None)?,
+        };
+        let context = prospect::start_or_note_failure()?;
+        // What was expected may have been a wrong guess, or a record of an older driver.
+        let device = Prospect::of(&context.device, 0.0);
+        match grounds {
+            Grounds::Pays => drop(self.weigh(&device, Some(&context))?),
+            Grounds::WarmsTheCache => {
+                self.saving(&device)?;
+                ledger::note_attempt(&device.compiler.file(&self.source(&device)?));
+            }
+        }
+        Ok(context)
+    }
+
     fn decline<T>(&self, device: &Prospect, reason: &str) -> Result<T> {
         let [host, device] =
-            [rates::host_time(self), rates::device_time(self, device)].map(|time| time / rates::MS);
+            [self.host_time, rates::device_time(self.call, device)].map(|time| time / rates::MS);
         let text =
             format!("{reason} (expected: {host:.1} ms in the host, {device:.1} ms on a running device)");
         Err(Error::new(Kind::NotWorthIt, text))
@@ -76,13 +99,13 @@ impl Call<'_> {
 
     /// What the device saves once it has started and has the program.
     fn saving(&self, device: &Prospect) -> Result<f64> {
-        let saving = rates::host_time(self) - rates::CAUTION * rates::device_time(self, device);
+        let saving = self.host_time - rates::CAUTION * rates::device_time(self.call, device);
         if saving > 0.0 { Ok(saving) } else { self.decline(device, "the CPU is as fast for this job") }
     }
 
     fn source(&self, device: &Prospect) -> Result<Source> {
-        let precision = super::precision(self.operation, device.compiler.fp64, self.precision)?;
-        Ok(self.operation.program().source(precision, device.schedule()))
+        let precision = super::precision(self.call.operation, device.compiler.fp64, self.call.precision)?;
+        Ok(self.call.operation.program().source(precision, device.schedule()))
     }
 
     /// `context` is the device's, if it has started.
@@ -103,11 +126,11 @@ impl Call<'_> {
                 self.decline(device, "the job is too small to load kernels for")
             };
         }
-        if self.time_limit.is_none() && stake >= rates.compile {
+        if self.call.time_limit.is_none() && stake >= rates.compile {
             return Ok(Grounds::Pays);
         }
         let due = account.unreported(gain).and_then(|gain| ledger::add(&file, gain)) >= Some(rates.compile);
-        if self.time_limit.is_some() {
+        if self.call.time_limit.is_some() {
             return self
                 .decline(device, "kernels are never compiled under a time limit; run `magick-accel warm`");
         }
@@ -121,7 +144,7 @@ impl Call<'_> {
     fn after_start_up(&self, saving: f64, device: &Prospect) -> Result<f64> {
         let price = rates::CAUTION * device.start_up + device.rates().first_call;
         let affordable =
-            self.time_limit.is_none_or(|limit| price <= f64::from(limit) * 1e9 * SHARE_OF_TIME_LIMIT);
+            self.call.time_limit.is_none_or(|limit| price <= f64::from(limit) * 1e9 * SHARE_OF_TIME_LIMIT);
         match forgone::BEFORE_START_UP.add(saving) {
             earlier if earlier >= price && affordable => Ok(saving),
             _ if saving > price => Ok(saving - price),

@@ -26,17 +26,19 @@ pub fn set(changes: &[(&str, Option<&OsStr>)]) {
     // SAFETY: the list is null, or holds C strings and then a null.
     unsafe {
         while let Some(&entry) = next.as_ref().filter(|entry| !entry.is_null()) {
-            let name = CStr::from_ptr(entry).to_bytes().split(|&byte| byte == b'=').next();
-            if !changes.iter().any(|change| Some(change.0.as_bytes()) == name) {
-                entries.push(entry);
-            }
+            entries.push(entry);
             next = next.add(1);
         }
     }
     for (name, value) in changes {
-        let entry =
-            value.and_then(|value| CString::new([name.as_bytes(), b"=", value.as_bytes()].concat()).ok());
-        entries.extend(entry.map(CString::into_raw));
+        let start = [name.as_bytes(), b"="].concat();
+        // SAFETY: as above.
+        let is_named = |entry: &*mut c_char| unsafe { CStr::from_ptr(*entry) }.to_bytes().starts_with(&start);
+        let place = entries.iter().position(is_named).unwrap_or(entries.len());
+        entries.retain(|entry| !is_named(entry));
+        if let Some(entry) = value.and_then(|value| CString::new([&start, value.as_bytes()].concat()).ok()) {
+            entries.insert(place, entry.into_raw());
+        }
     }
     entries.push(null_mut());
     // The C library edits the list in use, so the strings are held by a copy.

@@ -1,0 +1,12 @@
+//! What `docs/safety.md` promises. Most tests run a scenario of `c-tests/safety/` in a real host.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod cache;
+mod faults;
+mod fuzz;
+mod host;
+mod oclgrind;
+mod processes;
+mod scenario;

@@ -178,6 +178,7 @@ fn options_are_checked() {
             (maccel_options { flags: 2, ..defaults() }, "options.flags"),
             (maccel_options { channels: 8, ..defaults() }, "options.channels"),
             (maccel_options { border: 5, ..defaults() }, "options.border"),
+            (maccel_options { border: MACCEL_BORDER_UNDEFINED, ..defaults() }, "options.border"),
             (filled(f32::NAN), "options.fill"),
             (filled(256.0), "options.fill"),
             (filled(0.5), "options.fill"),
@@ -190,10 +191,6 @@ fn options_are_checked() {
             MACCEL_UNSUPPORTED,
             "options",
         );
-        if operation.name.contains("blur") {
-            let options = maccel_options { border: MACCEL_BORDER_UNDEFINED, ..defaults() };
-            refused(operation.call_as_usual(Ends { options: &options, ..ends }), "options.border");
-        }
         if operation.takes_overlay()
             || ["contrast", "modulate", "grayscale", "wavelet_denoise"].contains(&operation.name)
         {

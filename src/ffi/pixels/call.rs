@@ -87,9 +87,11 @@ impl<'a> Call<'a> {
         Ok(())
     }
 
-    /// The source's shape, with the options' channels and weighting.
+    /// The source's shape, with the options' channels and weighting. Refuses what only the integer
+    /// convolution takes.
     pub fn shape(&self) -> Result<Shape> {
         refuse_if(self.source.format & MACCEL_S16 != 0, "source", "has signed samples")?;
+        self.border()?;
         Ok(Shape { format: self.options.applied_to(self.source.shape.format), ..self.source.shape })
     }
 
@@ -100,7 +102,7 @@ impl<'a> Call<'a> {
         self.shape()
     }
 
-    pub fn border(&self) -> Result<Border> {
+    fn border(&self) -> Result<Border> {
         let border = self.options.border(&self.source.shape.format)?;
         border.ok_or_else(|| Error::invalid("options.border cannot be undefined for this operation"))
     }

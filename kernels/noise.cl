@@ -10,6 +10,7 @@
 #define MANY(type) type
 #define TO_FLOATS(values) ((float)(values))
 #endif
+#define AS(type, values) JOIN(as_, MANY(type))(values)
 typedef MANY(float) floats;
 typedef MANY(uint) uints;
 typedef MANY(int) ints;
@@ -47,23 +48,40 @@ INLINE Bits draw(const uint2 key, const uints place, const uint row, const uint 
 
 // Uniform between 0 and 1, and never 0. The top bit is left for a sign.
 INLINE floats unit(const uints bits) {
-    return (TO_FLOATS(JOIN(as_, MANY(int))(bits & 0x7FFFFFFFu)) + 0.5f) * 0x1p-31f;
+    return (TO_FLOATS(AS(int, bits & 0x7FFFFFFFu)) + 0.5f) * 0x1p-31f;
 }
 
 INLINE floats with_sign(const floats values, const uints bits) {
-    return JOIN(as_, MANY(float))(JOIN(as_, MANY(uint))(values) ^ (bits & 0x80000000u));
+    return AS(float, AS(uint, values) ^ (bits & 0x80000000u));
 }
 
-// The Box-Muller transform, over a quarter of the circle.
+// For a normal, positive `x`, to about 1e-7. PoCL's own log and cos take longer than the generator.
+INLINE floats logarithm(const floats x) {
+    // x is m times two to the exponent, with m within a factor of root two from 1.
+    const ints exponent = (AS(int, x) - 0x3F3504F3) >> 23;
+    const floats m = AS(float, AS(int, x) - exponent * (1 << 23));
+    const floats t = (m - 1) / (m + 1), s = t * t;
+    return TO_FLOATS(exponent) * M_LN2_F + t * (2 + s * (2.0f / 3 + s * (2.0f / 5 + s * (2.0f / 7))));
+}
+
+// The Box-Muller transform over a quarter of the circle, with the sine by its series.
 INLINE floats normal(const Bits bits) {
-    return with_sign(sqrt(-2 * log(unit(bits.a))) * cos(M_PI_2_F * unit(bits.b)), bits.b);
+    const floats angle = M_PI_2_F * unit(bits.b), s = angle * angle;
+    const floats late = 1.0f / 120 - s * (1.0f / 5040 - s * (1.0f / 362880 - s * (1.0f / 39916800)));
+    return with_sign(sqrt(-2 * logarithm(unit(bits.a))) * angle * (1 - s * (1.0f / 6 - s * late)), bits.b);
 }
 
-#if CPU_SCHEDULE
-#define ANY(mask) any(mask)
+INLINE bool any_of(const ints mask) {
+#if CPU_SCHEDULE && LANES == 16
+    const long4 folded = as_long4(mask.lo | mask.hi);
+#elif CPU_SCHEDULE
+    const long4 folded = as_long4(mask);
 #else
-#define ANY(mask) (mask)
+    const long4 folded = mask;
 #endif
+    const long2 pair = folded.lo | folded.hi;
+    return (pair.s0 | pair.s1) != 0;
+}
 
 // The host multiplies uniform numbers until they fall below exp(-mean). A double reaches 0 after
 // about this many, so larger means count as this one.
@@ -80,13 +98,13 @@ INLINE floats poisson(const floats mean, const uint2 key, const uints place, con
         for (float k = 1;; k++) {
             const floats sum = below + chance;
             const ints more = (sum < wanted) & (sum > below);
-            if (!ANY(more)) break;
+            if (!any_of(more)) break;
             count += more ? (floats)1 : (floats)0;
             below = sum;
-            chance = more ? chance * (piece * (1 / k)) : (floats)0;
+            chance = (more ? chance : (floats)0) * (piece * (1 / k));
         }
         left -= piece;
-        if (!ANY(left > 0)) return count;
+        if (!any_of(left > 0)) return count;
         bits = draw(key, place, row, number);
     }
 }
@@ -108,7 +126,7 @@ INLINE floats add_noise(const floats value, const int distribution, const float2
     case IMPULSE:
         return u < terms.s0 ? (floats)0 : 1 - u < terms.s0 ? (floats)RANGE : value;
     case LAPLACIAN:
-        return value + terms.s1 + with_sign(terms.s0 * log(u), bits.a);
+        return value + terms.s1 + with_sign(terms.s0 * logarithm(u), bits.a);
     case POISSON:
         return terms.s1 * poisson(terms.s0 * value, key, place, row, bits);
     default:

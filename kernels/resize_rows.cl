@@ -3,6 +3,7 @@
 // A worker walks down a block of columns, and keeps only a few rows between the passes. The vertical
 // pass has its vectors along a row. The horizontal pass turns LANES rows on their side, so that a
 // vector holds one sample of each: its lanes then share their weights, whatever the channels.
+// With alpha, each colour is either weighted or copied: `Resize::blocks` sees to that.
 
 #if CPU_SCHEDULE
 
@@ -13,21 +14,58 @@
 #define FOR_STEPS(i, count, size) \
     for (int i##_next = 0, i = 0; i##_next < (count); i##_next += (size), i = i##_next > (count) - (size) ? (count) - (size) : i##_next)
 
+// Puts the even lanes of `count` vectors before the odd ones, `rounds` times over.
+// As a function it would be optimised before its counts are known, and keep a loop.
+#define DEAL(vectors, count, rounds)                                                       \
+    UNROLLED(round, rounds) {                                                              \
+        samples dealt[count];                                                              \
+        UNROLLED(d, count / 2) {                                                           \
+            dealt[d] = (samples)(vectors[2 * d].even, vectors[2 * d + 1].even);            \
+            dealt[d + count / 2] = (samples)(vectors[2 * d].odd, vectors[2 * d + 1].odd);  \
+        }                                                                                  \
+        UNROLLED(d, count) vectors[d] = dealt[d];                                          \
+    }
+
+typedef union {
+    samples all;
+    sample lane[LANES];
+} Lanes;
+
+// A vector for each channel: `Sum` for LANES pixels.
+typedef struct {
+    reals channel[CHANNELS], coverage;
+} Sums;
+
+INLINE Sums no_sums(void) {
+    Sums sums;
+    FOR_CHANNELS(c) sums.channel[c] = 0;
+    sums.coverage = 0;
+    return sums;
+}
+
+// Weights every colour by alpha.
+INLINE void add_weighted(Sums *sums, const Format format, const real weight, const reals *pixels) {
+    const reals covered = COVERED(format, weight, pixels[LAST]);
+    sums->coverage += covered;
+    FOR_CHANNELS(c) sums->channel[c] += (c == LAST ? (reals)weight : covered) * pixels[c];
+}
+
+INLINE void divide_by_coverage(Sums *sums, const Format format) {
+    const reals scale = reciprocals(format, sums->coverage);
+    UNROLLED(c, LAST) sums->channel[c] *= scale;
+}
+
 // ---- Down.
 
 // Vectors in one step: enough independent sums to hide the adder's latency.
 #define PLAIN_VECTORS 4
-#define WEIGHTED_VECTORS 2
 
-// Where pixels tile a vector: the last sample of each lane's pixel.
-#if CHANNELS == 2 && LANES == 8
-#define LASTS(vector) (vector).s11335577
-#elif CHANNELS == 2
-#define LASTS(vector) (vector).s1133557799bbddff
-#elif CHANNELS == 4 && LANES == 8
-#define LASTS(vector) (vector).s33337777
-#elif CHANNELS == 4
-#define LASTS(vector) (vector).s33337777bbbbffff
+// A tall window is more streams than the processor follows by itself.
+#if defined(__clang__) && defined(__x86_64__)
+#define FETCH_AHEAD(from, vectors) \
+    UNROLLED(f, ((vectors) * LANES * SAMPLE_BYTES + 63) / 64) __builtin_prefetch((__global const char *)(from) + 256 + 64 * f)
+#else
+#define FETCH_AHEAD(from, vectors)
 #endif
 
 INLINE void down_plain(__global sample *to, const Line line, const int4 span, __global const real *weights,
@@ -38,38 +76,52 @@ INLINE void down_plain(__global sample *to, const Line line, const int4 span, __
         for (int t = 0; t < COUNT(span); t++) {
             __global const sample *from = line_at(line, FIRST(span) + t) + i;
             const real weight = weights[OFFSET(span) + t];
+            FETCH_AHEAD(from, PLAIN_VECTORS);
             UNROLLED(v, PLAIN_VECTORS) sum[v] += weight * widen(LOAD_SAMPLES(from + v * LANES));
         }
         UNROLLED(v, PLAIN_VECTORS) STORE_SAMPLES(to + i + v * LANES, narrow(sum[v]));
     }
 }
 
-#ifdef LASTS
-// Weights every colour by alpha. The caller overwrites those that are only copied.
+INLINE void load_planes(__global const sample *from, reals *pixels) {
+#if CHANNELS == 4 && SAMPLE_BYTES == 2 && defined(__clang__) && defined(__ENDIAN_LITTLE__)
+    // ImageMagick 6's usual pixels. Masks and shifts are far cheaper than shuffles of 16-bit lanes.
+    typedef VECTOR_OF(uint) __attribute__((aligned(1))) pairs;
+    const pairs early = *(__global const pairs *)from, late = *(__global const pairs *)(from + 2 * LANES);
+    const pairs halves[2] = {(pairs)(early.even, late.even), (pairs)(early.odd, late.odd)};
+    FOR_CHANNELS(c) pixels[c] = CONVERT(REAL, CONVERT(int, c % 2 ? halves[c / 2] >> 16 : halves[c / 2] & 0xFFFF));
+#elif CHANNELS == 2 || CHANNELS == 4
+    samples planes[CHANNELS];
+    FOR_CHANNELS(c) planes[c] = LOAD_SAMPLES(from + c * LANES);
+    DEAL(planes, CHANNELS, CHANNELS / 2)
+    FOR_CHANNELS(c) pixels[c] = widen(planes[c]);
+#else
+    FOR_CHANNELS(c) {
+        Lanes plane;
+        UNROLLED(l, LANES) plane.lane[l] = from[l * CHANNELS + c];
+        pixels[c] = widen(plane.all);
+    }
+#endif
+}
+
 INLINE void down_weighted(__global sample *to, const Line line, const int4 span, __global const real *weights,
                           const Format format, const int count) {
-    union { reals all; real lane[LANES]; } is_last;
-    UNROLLED(l, LANES) is_last.lane[l] = l % CHANNELS == LAST;
-    FOR_STEPS(i, count, WEIGHTED_VECTORS * LANES) {
-        reals sum[WEIGHTED_VECTORS], coverage[WEIGHTED_VECTORS];
-        UNROLLED(v, WEIGHTED_VECTORS) sum[v] = 0, coverage[v] = 0;
+    FOR_STEPS(i, count, CHANNELS * LANES) {
+        Sums sums = no_sums();
         for (int t = 0; t < COUNT(span); t++) {
             __global const sample *from = line_at(line, FIRST(span) + t) + i;
-            const real weight = weights[OFFSET(span) + t];
-            UNROLLED(v, WEIGHTED_VECTORS) {
-                const reals values = widen(LOAD_SAMPLES(from + v * LANES));
-                const reals covered = COVERED(format, weight, LASTS(values));
-                coverage[v] += covered;
-                sum[v] += (is_last.all != (reals)0 ? (reals)weight : covered) * values;
-            }
+            FETCH_AHEAD(from, CHANNELS);
+            reals pixels[CHANNELS];
+            load_planes(from, pixels);
+            add_weighted(&sums, format, weights[OFFSET(span) + t], pixels);
         }
-        UNROLLED(v, WEIGHTED_VECTORS) {
-            const reals scale = is_last.all != (reals)0 ? (reals)1 : reciprocals(format, coverage[v]);
-            STORE_SAMPLES(to + i + v * LANES, narrow(scale * sum[v]));
+        divide_by_coverage(&sums, format);
+        FOR_CHANNELS(c) {
+            const Lanes plane = {narrow(sums.channel[c])};
+            UNROLLED(l, LANES) to[(long)i + l * CHANNELS + c] = plane.lane[l];
         }
     }
 }
-#endif
 
 // Makes `pixels` of one row from the rows of `line`.
 OUT_OF_LINE void down(__global sample *to, const Line line, const int4 span, __global const real *weights,
@@ -77,10 +129,8 @@ OUT_OF_LINE void down(__global sample *to, const Line line, const int4 span, __g
     const int count = pixels * CHANNELS;
     if (count >= PLAIN_VECTORS * LANES && !format.weighted) {
         down_plain(to, line, span, weights, count);
-#ifdef LASTS
-    } else if (count >= PLAIN_VECTORS * LANES && (format.weighted | 1u << LAST) == (format.update | 1u << LAST)) {
+    } else if (CHANNELS > 1 && pixels >= LANES && format.weighted) {
         down_weighted(to, line, span, weights, format, count);
-#endif
     } else {
         for (int i = 0; i < count; i += CHANNELS) {
             const Line column = {line.start + i, line.step, line.origin, line.mask};
@@ -97,16 +147,7 @@ OUT_OF_LINE void down(__global sample *to, const Line line, const int4 span, __g
 
 // ---- Across.
 
-INLINE void transpose(samples *square) {
-    UNROLLED(round, LANES == 8 ? 3 : 4) {
-        samples dealt[LANES];
-        UNROLLED(i, LANES / 2) {
-            dealt[i] = (samples)(square[2 * i].even, square[2 * i + 1].even);
-            dealt[i + LANES / 2] = (samples)(square[2 * i].odd, square[2 * i + 1].odd);
-        }
-        UNROLLED(i, LANES) square[i] = dealt[i];
-    }
-}
+#define TRANSPOSE(square) DEAL(square, LANES, LANES == 8 ? 3 : 4)
 
 // Lanes past the last of `rows` rows repeat it, and so come to the same result.
 #define LANE_ROW(start, stride, lane, rows) ((start) + ((lane) < (rows) ? (lane) : (rows) - 1) * (stride))
@@ -121,7 +162,7 @@ INLINE void turn_in(__global real *panel, __global const sample *from, const lon
     FOR_STEPS(i, count, LANES) {
         samples square[LANES];
         UNROLLED(l, LANES) square[l] = LOAD_SAMPLES(LANE_ROW(from, stride, l, rows) + i);
-        transpose(square);
+        TRANSPOSE(square)
         UNROLLED(l, LANES) STORE_REALS(panel + (i + l) * LANES, widen(square[l]));
     }
 }
@@ -135,7 +176,7 @@ INLINE void turn_out(__global sample *to, const long stride, __global const samp
     FOR_STEPS(i, count, LANES) {
         samples square[LANES];
         UNROLLED(l, LANES) square[l] = LOAD_SAMPLES(results + (i + l) * LANES);
-        transpose(square);
+        TRANSPOSE(square)
         UNROLLED(l, LANES) STORE_SAMPLES(LANE_ROW(to, stride, l, rows) + i, square[l]);
     }
 }
@@ -143,28 +184,24 @@ INLINE void turn_out(__global sample *to, const long stride, __global const samp
 // `resize_pixel` for a vector of rows. `window` is the span's first pixel in the panel.
 INLINE void across_pixel(__global sample *to, __global const real *window, const int4 span,
                          __global const real *weights, const Format format) {
-    reals sum[CHANNELS];
-    FOR_CHANNELS(c) sum[c] = 0;
+    Sums sums = no_sums();
     if (CHANNELS == 1 || !format.weighted) {
-        for (int t = 0; t < COUNT(span); t++) {
+        for (long t = 0; t < COUNT(span); t++) {
             const real weight = weights[OFFSET(span) + t];
-            FOR_CHANNELS(c) sum[c] += weight * LOAD_REALS(window + (t * CHANNELS + c) * LANES);
+            FOR_CHANNELS(c) sums.channel[c] += weight * LOAD_REALS(window + (t * CHANNELS + c) * LANES);
         }
     } else {
-        reals coverage = 0;
-        for (int t = 0; t < COUNT(span); t++) {
-            __global const real *pixel = window + t * CHANNELS * LANES;
-            const real weight = weights[OFFSET(span) + t];
-            const reals covered = COVERED(format, weight, LOAD_REALS(pixel + LAST * LANES));
-            coverage += covered;
-            FOR_CHANNELS(c) sum[c] += (c != LAST && HAS(format.weighted, c) ? covered : (reals)weight) * LOAD_REALS(pixel + c * LANES);
+        for (long t = 0; t < COUNT(span); t++) {
+            reals pixels[CHANNELS];
+            FOR_CHANNELS(c) pixels[c] = LOAD_REALS(window + (t * CHANNELS + c) * LANES);
+            add_weighted(&sums, format, weights[OFFSET(span) + t], pixels);
         }
-        const reals scale = reciprocals(format, coverage);
-        FOR_CHANNELS(c) sum[c] *= HAS(format.weighted, c) ? scale : (reals)1;
+        divide_by_coverage(&sums, format);
     }
+    __global const real *nearest = window + (NEAREST(span) - FIRST(span)) * CHANNELS * LANES;
     FOR_CHANNELS(c) {
-        if (!HAS(format.update, c)) sum[c] = LOAD_REALS(window + ((NEAREST(span) - FIRST(span)) * CHANNELS + c) * LANES);
-        STORE_SAMPLES(to + c * LANES, narrow(sum[c]));
+        if (!HAS(format.update, c)) sums.channel[c] = LOAD_REALS(nearest + c * LANES);
+        STORE_SAMPLES(to + c * LANES, narrow(sums.channel[c]));
     }
 }
 

@@ -83,10 +83,10 @@ impl Operation for Noise {
         // The mean count of Poisson noise on mid-gray.
         let events = (6.25 * self.attenuate).clamp(0.0, 745.0);
         let (host, cpu, gpu) = match self.distribution {
-            Distribution::Uniform | Distribution::Impulse | Distribution::Random => (10.0, 2.0, 0.01),
-            Distribution::Laplacian => (25.0, 3.0, 0.01),
-            Distribution::Gaussian | Distribution::Multiplicative => (45.0, 4.0, 0.015),
-            Distribution::Poisson => (25.0 + 4.0 * events, 4.0 + 0.5 * events, 0.015 + 0.001 * events),
+            Distribution::Uniform | Distribution::Impulse | Distribution::Random => (12.0, 2.3, 0.01),
+            Distribution::Laplacian => (30.0, 4.5, 0.01),
+            Distribution::Gaussian | Distribution::Multiplicative => (52.0, 4.7, 0.015),
+            Distribution::Poisson => (30.0 + 4.0 * events, 7.0 + 1.4 * events, 0.015 + 0.001 * events),
         };
         let drawn = if self.gray { 1 } else { self.shape.format.update.count_ones() as usize };
         Cost::of(self.shape.pixels() * drawn, host, 0.0, 0.0) + Cost::of(self.shape.samples(), 1.0, cpu, gpu)

@@ -110,8 +110,11 @@ impl Resize {
         }
     }
 
+    /// The sizes for the kernel that does both passes, where it applies.
     fn blocks(&self, schedule: Schedule) -> Option<Blocks> {
-        Blocks::new(self).filter(|_| schedule == Schedule::Cpu)
+        let Format { update, weighted, channels, .. } = self.output.format;
+        let alike = weighted == 0 || weighted == update & !(1 << (channels - 1));
+        Blocks::new(self).filter(|_| schedule == Schedule::Cpu && alike)
     }
 
     fn tables(&self) -> Result<&[Table; 2]> {
@@ -135,11 +138,13 @@ impl Operation for Resize {
     fn cost(&self) -> Cost {
         let (first, second) =
             if self.across_first { (self.across, self.down) } else { (self.down, self.across) };
-        let weighting = if self.output.format.weighted == 0 { 1.0 } else { 2.0 };
+        let weighting = if self.output.format.weighted == 0 { 1.0 } else { 1.6 };
+        let (host_sample, host_tap) =
+            if self.output.format.sample == Sample::F32 { (12.0, 2.0) } else { (4.0, 1.15) };
         let pass = |shape: Shape, axis: Axis| {
             let taps = axis.taps();
-            Cost::of(shape.samples(), 6.0, 0.5, 0.004)
-                + Cost::of(shape.samples(), taps, 0.12 * weighting * taps, 0.001 * taps)
+            Cost::of(shape.samples(), host_sample, 0.25, 0.004)
+                + Cost::of(shape.samples(), host_tap * taps, 0.18 * weighting * taps, 0.001 * taps)
                 + Cost::of(axis.to, 15.0 * taps, 15.0 * taps, 15.0 * taps)
         };
         pass(self.between(0..1).0, first) + pass(self.output, second)

@@ -1,5 +1,7 @@
 // The functions of `-function` on float samples: `Function::at` in src/ops/function.rs.
 
+#if HDRI
+
 #define POLYNOMIAL 0
 #define SINUSOID 1
 #define ARCSIN 2
@@ -32,3 +34,5 @@ __kernel void function(SOURCE(source), TARGET(target), const int2 rows, const in
         store_some(ROW(target, y) + x, (channel & update) != 0 ? stored : old, length - x);
     }
 }
+
+#endif

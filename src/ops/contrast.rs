@@ -1,6 +1,7 @@
 //! Contrast: each pixel's brightness moves halfway to a sine curve, or as far away from it.
 
-use super::colour::hue::{self, Colour, Model, Quirks};
+use super::colour;
+use super::colour::hue::{Colour, Model, Quirks};
 use crate::engine::{Band, Cost, Operation, Program, Real};
 use crate::error::Result;
 use crate::image::Shape;
@@ -33,7 +34,7 @@ impl Operation for Contrast {
     }
 
     fn program(&self) -> Program {
-        hue::program(&self.shape.format)
+        colour::program(&self.shape.format)
     }
 
     fn cost(&self) -> Cost {

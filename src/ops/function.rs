@@ -3,7 +3,7 @@
 //! Whole-number samples go through a table, made with the C library's functions as the host's
 //! results are. Floats are computed on the device.
 
-use super::colour::lookup::{self, Bins, Lookup};
+use super::colour::lookup::{Bins, Lookup};
 use super::colour::{self, stored};
 use crate::engine::{Band, Cost, Grid, Operation, Program};
 use crate::error::{Error, Result, finite};
@@ -113,12 +113,7 @@ impl Operation for Function {
     }
 
     fn program(&self) -> Program {
-        match self.is_tabulated() {
-            true => colour::program("lookup", &[lookup::TEXT], &self.shape.format),
-            false => {
-                colour::program("function", &[include_str!("../../kernels/function.cl")], &self.shape.format)
-            }
-        }
+        colour::program(&self.shape.format)
     }
 
     fn cost(&self) -> Cost {

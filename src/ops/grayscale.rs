@@ -33,8 +33,7 @@ impl Operation for Grayscale {
     }
 
     fn program(&self) -> Program {
-        let texts = [intensity::TEXT, include_str!("../../kernels/grayscale.cl")];
-        colour::program("grayscale", &texts, &self.input.format)
+        colour::program(&self.input.format)
     }
 
     fn cost(&self) -> Cost {

@@ -1,8 +1,8 @@
 //! Equalize and contrast stretch: count the samples, make tables of the counts, and map the samples.
 
 use super::colour;
-use super::colour::intensity::{self, Formula, Intensity, Method};
-use super::colour::lookup::{self, Bins, Lookup};
+use super::colour::intensity::{Formula, Intensity, Method};
+use super::colour::lookup::{Bins, Lookup};
 use crate::engine::{Arg, Band, Cost, Grid, Memory, Operation, Program};
 use crate::error::{Error, Result, finite};
 use crate::image::{Channels, Shape};
@@ -154,8 +154,7 @@ impl Operation for Levels {
     }
 
     fn program(&self) -> Program {
-        let texts = [intensity::TEXT, lookup::TEXT, include_str!("../../kernels/histogram.cl")];
-        colour::program("histogram", &texts, &self.shape.format)
+        colour::program(&self.shape.format)
     }
 
     fn cost(&self) -> Cost {

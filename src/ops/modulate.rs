@@ -1,6 +1,7 @@
 //! Modulate: scales each pixel's brightness and saturation, and turns its hue.
 
-use super::colour::hue::{self, Colour, Tones};
+use super::colour;
+use super::colour::hue::{Colour, Tones};
 pub use super::colour::hue::{Model, Quirks};
 use crate::engine::{Band, Cost, Operation, Program, Real};
 use crate::error::{Result, finite};
@@ -42,7 +43,7 @@ impl Operation for Modulate {
     }
 
     fn program(&self) -> Program {
-        hue::program(&self.shape.format)
+        colour::program(&self.shape.format)
     }
 
     fn cost(&self) -> Cost {

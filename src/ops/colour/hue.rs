@@ -1,6 +1,5 @@
 //! The hue-based colour models for one colour, as `kernels/hue.cl` has them for images.
 
-use crate::engine::Program;
 use crate::image::{EPSILON, Format};
 
 /// Red, green and blue, in sample units.
@@ -30,10 +29,6 @@ pub(in crate::ops) struct Tones {
     pub saturation: f64,
     /// Lightness, brightness or value.
     pub level: f64,
-}
-
-pub(in crate::ops) fn program(format: &Format) -> Program {
-    super::program("hue", &[include_str!("../../../kernels/hue.cl")], format)
 }
 
 /// Twice the lightness's distance from black or white, whichever is nearer.

@@ -4,8 +4,6 @@ use crate::engine::{Arg, Arguments, Band, Memory};
 use crate::error::Result;
 use crate::image::Format;
 
-pub(in crate::ops) const TEXT: &str = include_str!("../../../kernels/intensity.cl");
-
 /// ImageMagick's `PixelIntensityMethod`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Method {

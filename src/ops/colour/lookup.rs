@@ -6,8 +6,6 @@ use crate::error::Result;
 use crate::image::{Format, Sample};
 use crate::limits::MAX_CHANNELS;
 
-pub(in crate::ops) const TEXT: &str = include_str!("../../../kernels/lookup.cl");
-
 /// How samples are sorted into steps.
 #[derive(Clone, Copy, Debug)]
 pub struct Bins {

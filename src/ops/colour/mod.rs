@@ -7,12 +7,20 @@ pub mod lookup;
 use crate::engine::Program;
 use crate::image::{Format, Sample};
 
-const VECTOR: &str = include_str!("../../../kernels/vector.cl");
-const BATCH: &str = include_str!("../../../kernels/batch.cl");
+const TEXTS: [&str; 8] = [
+    include_str!("../../../kernels/vector.cl"),
+    include_str!("../../../kernels/batch.cl"),
+    include_str!("../../../kernels/hue.cl"),
+    include_str!("../../../kernels/intensity.cl"),
+    include_str!("../../../kernels/grayscale.cl"),
+    include_str!("../../../kernels/lookup.cl"),
+    include_str!("../../../kernels/histogram.cl"),
+    include_str!("../../../kernels/function.cl"),
+];
 
-/// A program whose `texts` may use `kernels/batch.cl`.
-pub(super) fn program(name: &'static str, texts: &[&'static str], format: &Format) -> Program {
-    Program::new(name, &[&[VECTOR, BATCH], texts].concat(), format)
+/// All of these operations have one program: their kernels are small beside a compiler's start-up.
+pub(super) fn program(format: &Format) -> Program {
+    Program::new("colour", &TEXTS, format)
 }
 
 /// The sample that the host stores for `value`: `to_sample` in `kernels/common.cl`.

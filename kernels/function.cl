@@ -13,10 +13,12 @@ INLINE reals evaluate(const int kind, __global const real *terms, const int coun
         _Pragma("nounroll") for (int i = 0; i < count; i++) sum = sum * Q_SCALE * value + terms[i];
         return sum;
     }
-    if (kind == SINUSOID) return terms[2] * sin(2.0 * M_PI * (terms[0] * value + terms[1])) + terms[3];
+    if (kind == SINUSOID) return terms[2] * sine(2.0 * M_PI * (terms[0] * value + terms[1])) + terms[3];
     const reals t = terms[0] * (Q_SCALE * value - terms[1]);
-    if (kind == ARCTAN) return terms[2] * atan(t) + terms[3];
-    return t <= -1.0 ? ALL(terms[4]) : t >= 1.0 ? ALL(terms[5]) : terms[2] * asin(t) + terms[3];
+    const reals run = kind == ARCTAN ? ALL(1) : sqrt((1.0 - t) * (1.0 + t));
+    const reals curve = terms[2] * slope_angle(t, run) + terms[3];
+    if (kind == ARCTAN) return curve;
+    return t <= -1.0 ? ALL(terms[4]) : t >= 1.0 ? ALL(terms[5]) : curve;
 }
 
 // A row is taken as a run of samples. The function sees `inverted` channels as the range minus them.

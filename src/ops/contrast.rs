@@ -38,7 +38,7 @@ impl Operation for Contrast {
     }
 
     fn cost(&self) -> Cost {
-        Cost::of(self.shape.pixels(), 35.0, 10.0, 0.03)
+        Cost::of(self.shape.pixels(), 33.0, 13.0, 0.03)
     }
 
     fn enqueue<'a>(&'a self, band: &Band<'a>) -> Result<()> {

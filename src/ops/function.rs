@@ -119,14 +119,14 @@ impl Operation for Function {
     fn cost(&self) -> Cost {
         let (format, terms) = (&self.shape.format, self.terms.len() as f64);
         let (host, cpu, gpu) = match self.kind {
-            Kind::Polynomial => (2.0 + terms, 0.3 + 0.15 * terms, 0.005 + 0.0003 * terms),
-            _ => (15.0, 4.0, 0.01),
+            Kind::Polynomial => (2.0 + 0.7 * terms, 1.6 + 0.2 * terms, 0.005 + 0.0003 * terms),
+            _ => (13.5, 6.0, 0.01),
         };
         let theirs = Cost::of(self.shape.pixels() * format.update.count_ones() as usize, host, 0.0, 0.0);
         match self.is_tabulated() {
             true => {
                 let table = Cost::of(format.range as usize, 0.0, host, host);
-                theirs + table + Cost::of(self.shape.samples(), 0.0, 0.6, 0.005)
+                theirs + table + Cost::of(self.shape.samples(), 0.0, 1.0, 0.005)
             }
             false => theirs + Cost::of(self.shape.samples(), 0.0, cpu, gpu),
         }

@@ -37,7 +37,7 @@ impl Operation for Grayscale {
     }
 
     fn cost(&self) -> Cost {
-        let (host, cpu) = if self.formula.is_curved() { (70.0, 12.0) } else { (12.0, 2.0) };
+        let (host, cpu) = if self.formula.is_curved() { (70.0, 11.0) } else { (14.0, 2.5) };
         Cost::of(self.input.pixels(), host, cpu, 0.02)
     }
 

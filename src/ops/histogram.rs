@@ -38,6 +38,8 @@ pub struct Quirks {
     pub rounds_in_double: bool,
     /// A stretch divides by the distance between its points, rather than multiplying by a reciprocal.
     pub divides: bool,
+    /// The host's own tables are small enough to be quick. This changes only the cost.
+    pub small_tables: bool,
     /// Channels whose table is made from an empty histogram.
     pub uncounted: Channels,
 }
@@ -158,9 +160,13 @@ impl Operation for Levels {
     }
 
     fn cost(&self) -> Cost {
-        let curve = if self.formula.is_curved() { 1 } else { 0 };
-        Cost::of(self.shape.samples(), 7.0, 1.5, 0.015)
-            + Cost::of(self.shape.pixels() * curve, 60.0, 10.0, 0.01)
+        let host = match (self.quirks.small_tables, self.shared) {
+            (true, _) => 4.0,
+            (false, true) => 20.0,
+            (false, false) => 11.0,
+        };
+        Cost::of(self.shape.samples(), host, 0.7 * self.shape.format.sample.bytes() as f64, 0.015)
+            + Cost::of(self.shape.pixels() * usize::from(self.formula.is_curved()), 57.0, 8.0, 0.01)
             + Cost::of(self.survey_counters(), 10.0, 8.0, 4.0)
     }
 

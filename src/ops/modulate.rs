@@ -47,7 +47,7 @@ impl Operation for Modulate {
     }
 
     fn cost(&self) -> Cost {
-        Cost::of(self.shape.pixels(), 35.0, 8.0, 0.03)
+        Cost::of(self.shape.pixels(), 43.0, 11.0, 0.03)
     }
 
     fn enqueue<'a>(&'a self, band: &Band<'a>) -> Result<()> {

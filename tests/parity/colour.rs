@@ -1,7 +1,8 @@
-use crate::support::hosts::Host;
+use crate::support::hosts::{Host, built, hosts, logging, root, succeed};
 use crate::support::parity::Suite;
 use crate::support::sweep::{between, pick, sweep};
 use fastrand::Rng;
+use std::process::Command;
 
 const METHODS: [&str; 9] = [
     "Average",
@@ -78,6 +79,20 @@ fn modulate() {
 }
 
 #[test]
+fn the_modules_modulate_changes_a_colormap_once() {
+    for host in hosts() {
+        let folder = tempfile::tempdir().unwrap();
+        let program = folder.path().join("colormap");
+        let mut compile = Command::new("cc");
+        compile.args(["-Wall", "-Wextra", "-Werror", "-o"]).arg(&program).args(host.flags("cflags"));
+        compile.arg(format!("-DMAJOR={}", host.version.0)).arg(root().join("tests/parity/colormap.c"));
+        succeed(compile.args(host.flags("libs")).arg("-ldl"));
+        let mut run = Command::new(program);
+        succeed(logging(&mut run).arg(built("libmagick_accel.so")).arg(host.inputs().join("palette.miff")));
+    }
+}
+
+#[test]
 fn function() {
     let function = |random: &mut Rng| {
         let name = pick(random, &["Polynomial", "Sinusoid", "Arcsin", "Arctan"]);
@@ -90,6 +105,9 @@ fn function() {
         "rgb.pam ( +clone -function Polynomial -1,1 ) +append",
         "noise.pam -function Sinusoid 1",
         "rgb.pam -function Sinusoid 4000,-90",
+        "rgb.pam -function Sinusoid 1e9",
+        "rgb.pam -function Arcsin 0.4",
+        "rgb.pam -function Arctan 9",
         "rgba.pam -channel RGBA -function Polynomial 4,-4,1",
         "rgb.pam -channel RGBA -function Polynomial 0.5,0.25 +channel -alpha on",
     ];

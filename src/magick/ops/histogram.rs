@@ -157,7 +157,8 @@ fn tally(image: &Image, shared: bool) -> Result<Tally> {
 }
 
 fn quirks(image: &Image) -> Quirks {
-    Quirks { rounds_in_double: !image.host.is7(), divides: !image.host.is7(), uncounted: 0 }
+    let is6 = !image.host.is7();
+    Quirks { rounds_in_double: is6, divides: is6, small_tables: is6, uncounted: 0 }
 }
 
 /// `position` picks ImageMagick 7's table from a component's entry in the channel map.

@@ -7,9 +7,10 @@ pub mod lookup;
 use crate::engine::Program;
 use crate::image::{Format, Sample};
 
-const TEXTS: [&str; 8] = [
+const TEXTS: [&str; 9] = [
     include_str!("../../../kernels/vector.cl"),
     include_str!("../../../kernels/batch.cl"),
+    include_str!("../../../kernels/trigonometry.cl"),
     include_str!("../../../kernels/hue.cl"),
     include_str!("../../../kernels/intensity.cl"),
     include_str!("../../../kernels/grayscale.cl"),

@@ -80,7 +80,7 @@ impl Scales<'_> {
         // What was expected may have been a wrong guess, or a record of an older driver.
         let device = Prospect::of(&context.device, 0.0);
         match grounds {
-            Grounds::Pays => drop(self.weigh(&device, Some(&context))?),
+            Grounds::Pays => _ = self.weigh(&device, Some(&context))?,
             Grounds::WarmsTheCache => {
                 self.saving(&device)?;
                 ledger::note_attempt(&device.compiler.file(&self.source(&device)?));

@@ -91,8 +91,7 @@ class Case:
 
 
 HEADING = (
-    f"{'operation':17}{'size':>10}{'plain ms':>10}{'always':>10}{'auto':>10}"
-    f"{'chose':>8}{'vs plain':>10}{'vs best':>10}"
+    f"{'operation':17}{'size':>10}{'plain ms':>10}{'always':>10}{'auto':>10}{'chose':>8}{'vs plain':>10}{'vs best':>10}"
 )
 
 

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <locale.h>
+#include <math.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -127,6 +128,24 @@ SCENARIO(tight_limits) {
   }
   rlim_t ample = mapped_bytes() + (1 << 30);
   CHECK(setrlimit(RLIMIT_AS, &(struct rlimit){ample, ample}) == 0 && attempt());
+}
+
+/* What is past a limit is refused before anything large is allocated, or the driver is loaded. */
+SCENARIO(absurd_parameters) {
+  ExceptionInfo *exception = AcquireExceptionInfo();
+  rlim_t room = mapped_bytes() + (300 << 20);
+  CHECK(setrlimit(RLIMIT_AS, &(struct rlimit){room, room}) == 0);
+  double values[] = {1e9, 1e300, INFINITY, NAN};
+  for (int i = 0; i < 4; i++) {
+    CHECK(!AccelerateBlurImage(source, values[i], 1, exception));
+    CHECK(!AccelerateBlurImage(source, 0, values[i], exception));
+    CHECK(!AccelerateUnsharpMaskImage(source, 0, values[i], 1, 0, exception));
+    CHECK(!AccelerateLocalContrastImage(source, values[i], 10, exception));
+    CHECK(!AccelerateRotationalBlurImage(source, values[i] * 1e3, exception));
+  }
+  CHECK(!AccelerateFunctionImage(source, PolynomialFunction, 1ul << 40, values, exception));
+  CHECK(!AccelerateMotionBlurImage(source, values, 1ul << 40, &(OffsetInfo){0, 0}, exception));
+  CHECK(driver->calls == 0);
 }
 
 /* The argument is how many work-items the CPU schedule should use. */

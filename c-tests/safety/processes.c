@@ -126,14 +126,17 @@ static void *run_for_ever(void *unused) {
 static void say_goodbye(void) { fputs("goodbye", stdout); }
 
 static void *exit_soon(void *unused) {
-  AWAIT(strcmp(arguments[0], "compiling") == 0 ? driver->source_builds > 0 : driver->launches > 20);
+  if (strcmp(arguments[0], "starting") == 0) AWAIT(driver->calls > 0);
+  if (strcmp(arguments[0], "compiling") == 0) AWAIT(driver->source_builds > 0);
+  if (strcmp(arguments[0], "running") == 0) AWAIT(driver->launches > 20);
   usleep(atoi(arguments[1]) * 1000);
   say_goodbye();
   exit(0);
   return unused;
 }
 
-/* The arguments are what the driver is doing, `compiling` or `running`, and for how many milliseconds. */
+/* The arguments are what the driver is doing (`starting`, `compiling` or `running`), and for how many
+ * milliseconds. */
 SCENARIO(main_thread_exits) {
   start(run_for_ever);
   start(run_for_ever);

@@ -7,7 +7,7 @@ use crate::engine::cost::{self, Call};
 use crate::engine::{self, Gathered, Monitor, Operation, Options, Pixels, Report};
 use crate::error::{Kind, Result, decline_if};
 use crate::image::Shape;
-use crate::opencl::{Context, env};
+use crate::opencl::{Context, env, room};
 use crate::settings::{self, Mode, Precision};
 use crate::{log, panics};
 use std::ffi::{CStr, c_void};
@@ -63,6 +63,8 @@ pub unsafe fn attempt<T>(
 ) -> Result<T> {
     let outcome = panics::catch(|| {
         env::check_enabled()?;
+        // Planning allocates tables, and running out of memory there would abort.
+        room::to_work(0)?;
         // SAFETY: as the caller promises.
         let image = unsafe { Image::new(image)? };
         let (selection, precision) = (abi::DEFAULT_CHANNELS.on(image.host), settings::get().precision);

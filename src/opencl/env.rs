@@ -31,11 +31,9 @@ impl State {
             room::to_start()?;
         }
         let found = self.devices.get_or_insert_with(|| {
-            exit::overtake_handlers();
             let found = variables::shielding("OCL_ICD_FILENAMES", || {
-                pocl::starting(|| watchdog::call(device::discover))
+                pocl::starting(|| exit::overtaking(|| watchdog::call(device::discover)))
             });
-            exit::overtake_handlers();
             found.map_err(|error| Error::no_device(error.to_string()))
         });
         found.as_deref().map_err(Clone::clone)

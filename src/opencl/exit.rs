@@ -16,12 +16,25 @@ extern "C" fn begin() {
     }
 }
 
-/// Puts [`begin`] ahead of the exit handlers registered so far. Call it after the driver may have
-/// added some: it does when it starts and when it first compiles.
+/// The calls in progress in which the driver may register exit handlers.
+static REGISTERING: AtomicUsize = AtomicUsize::new(0);
+
+/// Runs `work`, which starts the driver or compiles. Both register exit handlers as they go.
+pub(super) fn overtaking<T>(work: impl FnOnce() -> T) -> T {
+    REGISTERING.fetch_add(1, SeqCst);
+    overtake_handlers();
+    let result = work();
+    overtake_handlers();
+    REGISTERING.fetch_sub(1, SeqCst);
+    result
+}
+
+/// Puts [`begin`] ahead of the handlers that [`overtaking`] work has registered so far.
 pub(super) fn overtake_handlers() {
-    const MOST_TIMES: usize = 1024;
+    /// Each takes 32 bytes for good. These last for twenty minutes of compiling.
+    const MOST_TIMES: usize = 1 << 16;
     static TIMES: AtomicUsize = AtomicUsize::new(0);
-    if TIMES.fetch_add(1, SeqCst) < MOST_TIMES {
+    if REGISTERING.load(SeqCst) > 0 && !has_begun() && TIMES.fetch_add(1, SeqCst) < MOST_TIMES {
         // SAFETY: `begin` may run at any time, and the library is never unloaded.
         unsafe { libc::atexit(begin) };
     }

@@ -5,7 +5,7 @@
 //! linker cannot be found, cannot write, or cannot be waited for.
 
 use super::signals::ChildrenDeferred;
-use super::{Device, cache, room, variables};
+use super::{Device, cache, exit, room, variables};
 use crate::error::{Error, Result};
 use crate::settings;
 use once_cell::sync::OnceCell;
@@ -100,5 +100,5 @@ pub(super) fn linking<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
         variables::set(&[("COMPILER_PATH", Some(OsStr::new("/usr/bin")))]);
     }
     let _deferred = ChildrenDeferred::new();
-    work()
+    exit::overtaking(work)
 }

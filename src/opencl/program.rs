@@ -75,14 +75,13 @@ impl Context {
                 Some(_) => pocl::linking(|| Ok(program.raw.binary())).ok()?,
                 None => program.raw.binary(),
             });
-            exit::overtake_handlers();
         }
     }
 
     /// Remembers the compiler's refusal, but not a failure that may pass.
     fn program(&self, source: &Source) -> Result<Arc<Program>> {
         let entry = self.programs.entry(source);
-        let built = entry.get_or_try_init(|| match self.build(source) {
+        let built = entry.get_or_try_init(|| match exit::overtaking(|| self.build(source)) {
             Err(error) if error.kind != Kind::Unsupported => Err(error),
             settled => Ok(settled.map(Arc::new)),
         });
@@ -104,7 +103,6 @@ impl Context {
             Some(raw) => raw,
             None => finish(self.raw.program_from_source(&text)?)?,
         };
-        exit::overtake_handlers();
         Ok(Program {
             idle: Mutex::default(),
             raw,
@@ -137,7 +135,6 @@ impl Kernel {
             event.wait().inspect_err(|_| drop(queue.finish())).map(|()| event)
         })?;
         lock(linked).insert(variant);
-        exit::overtake_handlers();
         Ok(event)
     }
 }

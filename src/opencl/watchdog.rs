@@ -130,6 +130,7 @@ pub fn supervise<T: Send + 'static>(
     loop {
         let answer = early.take().map_or_else(|| answer.recv_timeout(TICK), Ok);
         handlers.restore();
+        exit::overtake_handlers();
         if watch.progressed.swap(false, SeqCst) {
             silence = Silence::default();
         }

@@ -26,6 +26,13 @@ fn a_process_with_no_room_for_the_driver_declines() {
 }
 
 #[test]
+fn what_is_past_a_limit_is_refused_for_that_reason_under_a_cap_on_memory() {
+    let log = Scenario::new("absurd_parameters blur").passes();
+    assert_eq!(log.matches(" declined: ").count(), 22);
+    assert!(!log.contains("no room") && !log.contains("internal error"), "{log}");
+}
+
+#[test]
 fn the_thread_limit_is_honoured() {
     for (major, limit) in [(6, "1"), (7, "1"), (7, "3")] {
         for operation in OPERATIONS {

@@ -2,6 +2,7 @@
 
 use crate::scenario::host;
 use crate::support::hosts::{succeed, words};
+use std::process::Command;
 
 /// Each case's name in the log, and its options.
 const CASES: [(&str, &str); 25] = [
@@ -32,16 +33,15 @@ const CASES: [(&str, &str); 25] = [
     ("resize", "-crop 1x1+0+0 -resize 3x2!"),
 ];
 
+/// Oclgrind lacks some of the instructions that optimising, inlining and built-ins make.
+const OPTIONS: &str = "-cl-opt-disable -Dalways_inline=noinline -D__builtin_elementwise_floor=floor";
+
 /// `input` is cut to a size that no vector or work-group divides.
-fn simulate(major: u32, input: &str, schedule: &str) {
+fn simulated(major: u32, input: &str, schedule: &str) -> Command {
     let mut command = host(major).preloaded();
     command.envs([
         ("OPENCL_DYLIB_PATH", "/usr/lib/oclgrind/liboclgrind-rt.so"),
-        // Oclgrind lacks some of the instructions that optimising, inlining and built-ins make.
-        (
-            "OCLGRIND_BUILD_OPTIONS",
-            "-cl-opt-disable -Dalways_inline=noinline -D__builtin_elementwise_floor=floor",
-        ),
+        ("OCLGRIND_BUILD_OPTIONS", OPTIONS),
         // A cached program may have been built without those options.
         ("MAGICK_ACCEL_CACHE", "/dev/null"),
         ("OCLGRIND_DATA_RACES", "1"),
@@ -54,6 +54,11 @@ fn simulate(major: u32, input: &str, schedule: &str) {
         ("MAGICK_ACCEL_MEMORY", "64m"),
     ]);
     command.args(words(&format!("-respect-parentheses {input} -sample 35x11!")));
+    command
+}
+
+fn simulate(major: u32, input: &str, schedule: &str) {
+    let mut command = simulated(major, input, schedule);
     for (_, options) in CASES {
         command.args(words(&format!("( -clone 0 {options} +repage ) +delete")));
     }
@@ -84,4 +89,12 @@ fn the_cpu_schedule_on_integers_with_alpha() {
 #[test]
 fn the_gpu_schedule_on_integers_with_alpha() {
     simulate(6, "rgba.pam", "gpu");
+}
+
+#[test]
+fn a_kernel_that_strays_is_reported() {
+    let mut command = simulated(7, "rgb.pam", "gpu");
+    command.env("OCLGRIND_BUILD_OPTIONS", format!("{OPTIONS} -DCHANNELS=4"));
+    let output = succeed(command.args(words("-function Polynomial 0.5,0.1 null:")));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("Invalid write"));
 }

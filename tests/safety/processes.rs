@@ -62,7 +62,10 @@ fn any_thread_may_exit_while_others_are_in_calls() {
 }
 
 #[test]
-fn exit_waits_for_the_compiler() {
+fn exit_waits_for_start_up_and_for_the_compiler() {
+    for milliseconds in [0, 10, 30] {
+        Scenario::new(&format!("main_thread_exits function starting {milliseconds}")).prints("goodbye");
+    }
     for milliseconds in [30, 600] {
         Scenario::new(&format!("main_thread_exits function compiling {milliseconds}"))
             .cold()

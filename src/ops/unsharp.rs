@@ -42,7 +42,7 @@ impl Operation for UnsharpMask {
     }
 
     fn program(&self) -> Program {
-        self.blur.program_with("unsharp", &[include_str!("../../kernels/unsharp.cl")])
+        self.blur.program()
     }
 
     fn cost(&self) -> Cost {

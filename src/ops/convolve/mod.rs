@@ -15,12 +15,13 @@ use crate::limits::{MAX_KERNEL_ENTRIES, MAX_PASSES};
 use crate::settings::Schedule;
 use std::ops::Range;
 
-/// The kernels, for an operation that adds its own: see [`Convolution::program_with`].
-const TEXTS: [&str; 4] = [
+/// Unsharp masking's small kernel comes along, which spares it a compilation of all these.
+const TEXTS: [&str; 5] = [
     include_str!("../../../kernels/vector.cl"),
     include_str!("../../../kernels/convolve.cl"),
     include_str!("../../../kernels/convolve_dense.cl"),
     include_str!("../../../kernels/convolve_rows.cl"),
+    include_str!("../../../kernels/unsharp.cl"),
 ];
 
 pub struct Convolution {
@@ -64,14 +65,6 @@ impl Convolution {
             }
         }
         Self::new(shape, border, vec![biased(matrix)])
-    }
-
-    /// The convolution's kernels followed by `more`, for an operation that builds on it.
-    pub fn program_with(&self, name: &'static str, more: &[&'static str]) -> Program {
-        Program::new(name, &[&TEXTS[..], more].concat(), &self.shape.format)
-            .define("WEIGHTED", (self.shape.format.weighted != 0).into())
-            .define("CARRY", self.carry.into())
-            .define("LONG_REACH", self.long_reach.into())
     }
 
     /// Enqueues the passes that make `rows` of `target` from `source`.
@@ -127,7 +120,10 @@ impl Operation for Convolution {
     }
 
     fn program(&self) -> Program {
-        self.program_with("convolve", &[])
+        Program::new("convolve", &TEXTS, &self.shape.format)
+            .define("CARRY", self.carry.into())
+            .define("LONG_REACH", self.long_reach.into())
+            .define_on_gpu("WEIGHTED", (self.shape.format.weighted != 0).into())
     }
 
     fn cost(&self) -> Cost {

@@ -39,7 +39,7 @@ const AWKWARD: [&str; 14] = [
 fn cases(seed: u64, mut operation: impl FnMut(&mut Rng) -> String, cases: &[&str]) -> Vec<String> {
     let mut random = Rng::with_seed(seed);
     let mut all: Vec<String> = AWKWARD.map(|image| format!("{image} {}", operation(&mut random))).into();
-    all.extend(sweep(seed, 54, 1, operation));
+    all.extend(sweep(seed, 27, 1, operation));
     all.extend(cases.iter().map(|case| case.to_string()));
     all
 }

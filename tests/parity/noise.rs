@@ -5,8 +5,13 @@ use crate::support::hosts::{Host, built, hosts, logging, succeed, words};
 use crate::support::miff::{self, Picture};
 use crate::support::parity::Suite;
 use crate::support::sweep::{LAYOUTS, sweep};
+use magick_accel::engine::{self, HostPixels, Options, Pixels};
+use magick_accel::image::{Format, Sample, Shape};
+use magick_accel::opencl::env;
+use magick_accel::ops::noise::{Distribution, Noise};
 use std::collections::HashSet;
 use std::process::Command;
+use std::sync::Arc;
 
 const KINDS: [&str; 7] =
     ["Uniform", "Gaussian", "Multiplicative", "Impulse", "Laplacian", "Poisson", "Random"];
@@ -191,4 +196,25 @@ fn gray_stays_gray() {
 fn a_seed_or_an_absurd_attenuation_declines() {
     Suite::new("noise", KINDS.map(|kind| format!("-seed 5 logo.pam +noise {kind}"))).assert_declines("seed");
     Suite::new("noise", ["logo.pam -attenuate 1e9 +noise Impulse"]).assert_declines("attenuate is over");
+}
+
+#[test]
+fn an_explicit_seed_keys_threefry() {
+    let noise = |seed| {
+        let shape = Shape::new(21, 5, Format::new(Sample::F32, 1, 1, false)).unwrap();
+        let (mut input, mut output) = ([0f32; 105], [0f32; 105]);
+        // SAFETY: each array has the shape's samples, and outlives the call.
+        let [from, to] = [&mut input, &mut output].map(|samples| {
+            Pixels::Host(unsafe { HostPixels::new(samples.as_mut_ptr().cast(), 21 * 4, shape) })
+        });
+        let noise = Arc::new(Noise::new(shape, Distribution::Random, 1.0, seed).unwrap());
+        engine::run(&env::context().unwrap(), noise, vec![from], to, Options::default()).unwrap();
+        output
+    };
+    // The generator's published first word for a key and a counter of zero.
+    assert_eq!(noise(0)[0], 0x6b20_0159 as f32 / 2f32.powi(31));
+    assert_eq!(noise(7), noise(7));
+    for other in [6, 7 | 1 << 63] {
+        assert!(noise(7).iter().zip(noise(other)).all(|(a, b)| *a != b));
+    }
 }

@@ -124,7 +124,13 @@ fn copied_channels() {
 
 #[test]
 fn palettes_survive_filters_no_wider_than_a_pixel() {
-    let images = ["palette.miff", "palettea.miff", "gray.pam -colors 16", "graya.pam -colors 16"];
+    let images = [
+        "palette.miff",
+        "palettea.miff",
+        "gray.pam -colors 16",
+        "graya.pam -colors 16",
+        "cmyka.miff -quantize CMYK -colors 16",
+    ];
     let resizes =
         ["Point -resize 37%", "Point -resize 150x300!", "Box -resize 400x290!", "Box -resize 400x90!"];
     let cases = images.iter().flat_map(|image| resizes.map(|resize| format!("{image} -filter {resize}")));

@@ -111,9 +111,8 @@ const TRANSFORM: &CStr = c"hdrgm:Transform";
 fn gain_map_transform(image: &Image, Sizes { input, output, .. }: &Sizes) -> Result<Option<CString>> {
     let host = image.host;
     // SAFETY: the signature is the host's.
-    if host.before(1, 2, 26)
-        || unsafe { call!(host, GetImageProfile(image.raw(), c"hdrgm".as_ptr()) -> *const c_void) }.is_null()
-    {
+    let map = unsafe { call!(host, GetImageProfile(image.raw(), c"hdrgm".as_ptr()) -> *const c_void) };
+    if map.is_null() || host.before(1, 2, 26) {
         return Ok(None);
     }
     decline_if(!host.before(1, 2, 28), "the image has a gain map, whose record differs between releases")?;

@@ -8,5 +8,6 @@ mod colour;
 mod composite;
 mod convolve;
 mod denoise;
+mod direct;
 mod noise;
 mod resize;

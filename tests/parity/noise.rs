@@ -1,17 +1,15 @@
 //! Noise cannot match sample for sample. Our seeds are fresh in every run, so each statistical
 //! bound here is one that the right distribution passes all but once in a billion times.
 
+use crate::direct;
 use crate::support::hosts::{Host, built, hosts, logging, succeed, words};
 use crate::support::miff::{self, Picture};
 use crate::support::parity::Suite;
 use crate::support::sweep::{LAYOUTS, sweep};
-use magick_accel::engine::{self, HostPixels, Options, Pixels};
 use magick_accel::image::{Format, Sample, Shape};
-use magick_accel::opencl::env;
 use magick_accel::ops::noise::{Distribution, Noise};
 use std::collections::HashSet;
 use std::process::Command;
-use std::sync::Arc;
 
 const KINDS: [&str; 7] =
     ["Uniform", "Gaussian", "Multiplicative", "Impulse", "Laplacian", "Poisson", "Random"];
@@ -202,14 +200,7 @@ fn a_seed_or_an_absurd_attenuation_declines() {
 fn an_explicit_seed_keys_threefry() {
     let noise = |seed| {
         let shape = Shape::new(21, 5, Format::new(Sample::F32, 1, 1, false)).unwrap();
-        let (mut input, mut output) = ([0f32; 105], [0f32; 105]);
-        // SAFETY: each array has the shape's samples, and outlives the call.
-        let [from, to] = [&mut input, &mut output].map(|samples| {
-            Pixels::Host(unsafe { HostPixels::new(samples.as_mut_ptr().cast(), 21 * 4, shape) })
-        });
-        let noise = Arc::new(Noise::new(shape, Distribution::Random, 1.0, seed).unwrap());
-        engine::run(&env::context().unwrap(), noise, vec![from], to, Options::default()).unwrap();
-        output
+        direct::run(Noise::new(shape, Distribution::Random, 1.0, seed).unwrap(), shape, vec![0f32; 105])
     };
     // The generator's published first word for a key and a counter of zero.
     assert_eq!(noise(0)[0], 0x6b20_0159 as f32 / 2f32.powi(31));

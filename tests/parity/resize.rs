@@ -1,9 +1,11 @@
+use crate::direct;
 use crate::support::hosts::Host;
 use crate::support::parity::Suite;
 use crate::support::sweep::{LAYOUTS, pick, sweep};
 use fastrand::Rng;
+use magick_accel::image::{Format, Sample, Shape};
 use magick_accel::magick::Version;
-use magick_accel::ops::resize::Filter;
+use magick_accel::ops::resize::{Curve, Filter, Resize, Tuned, Tuning};
 
 /// The filters that every host has.
 const COMMON: usize = 30;
@@ -186,4 +188,33 @@ fn what_cannot_be_matched_declines() {
     Suite::new("resize", [tuned("Triangle", "support=2000"), tuned("Triangle", "support=40 blur=40")])
         .assert_declines("support or blur");
     Suite::new("resize", [tuned("Cubic", "b=1e308 c=-1e308")]).assert_declines("overflow");
+}
+
+#[test]
+fn bytes_agree_with_floats_and_an_unchanged_size_is_a_copy() {
+    let mut random = Rng::with_seed(8);
+    let bytes: Vec<u8> = (0..45 * 38 * 4).map(|i| random.u8(if i % 4 == 3 { 200.. } else { 0.. })).collect();
+    let floats: Vec<f32> = bytes.iter().map(|&byte| f32::from(byte) / 255.0).collect();
+    let shape = |sample, range| Shape::new(45, 38, Format::new(sample, range, 4, true)).unwrap();
+    let (narrow, wide) = (shape(Sample::U8, 255), shape(Sample::F32, 1));
+    let resize = |shape, (width, height), filter| {
+        Resize::new(shape, width, height, filter, &Tuning::default()).unwrap()
+    };
+    for size in [(20, 50), (60, 19)] {
+        let rounded = direct::run(resize(narrow, size, Some(Filter::Triangle)), narrow, bytes.clone());
+        let smooth = direct::run(resize(wide, size, Some(Filter::Triangle)), wide, floats.clone());
+        // Half a step for each pass, and what rounding alpha between them adds.
+        assert!(rounded.iter().zip(smooth).all(|(&a, b)| (f32::from(a) - b * 255.0).abs() < 1.4));
+    }
+    let holes: Vec<u8> =
+        bytes.iter().enumerate().map(|(i, &byte)| if i % 8 == 3 { 0 } else { byte }).collect();
+    assert_eq!(direct::run(resize(narrow, (45, 38), None), narrow, holes.clone()), holes);
+}
+
+#[test]
+fn the_sinc_of_q8_hosts_is_a_coarser_fit() {
+    let coarse = Tuned::new(Filter::SincFast, &Tuning { coarse_sinc: true, ..Tuning::default() }).unwrap();
+    let exact = Tuned::new(Filter::Sinc, &Tuning::default()).unwrap();
+    let errors = (0..400).map(|i| f64::from(i) / 100.0).map(|z| (coarse.weight(z) - exact.weight(z)).abs());
+    assert!((1e-6..1e-5).contains(&errors.fold(0.0, f64::max)));
 }

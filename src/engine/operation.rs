@@ -18,6 +18,11 @@ pub trait Operation: Send + Sync + 'static {
 
     fn cost(&self) -> Cost;
 
+    /// The share of `Cost::host` that more threads do not shorten.
+    fn host_serial_share(&self) -> f64 {
+        0.0
+    }
+
     /// Enqueues the kernels that fill `band.rows` of `band.target`.
     fn enqueue<'a>(&'a self, band: &Band<'a>) -> Result<()>;
 

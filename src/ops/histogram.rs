@@ -170,6 +170,10 @@ impl Operation for Levels {
             + Cost::of(self.survey_counters(), 10.0, 8.0, 4.0)
     }
 
+    fn host_serial_share(&self) -> f64 {
+        0.5
+    }
+
     fn survey_counters(&self) -> usize {
         self.bins().count() * if self.shared { 1 } else { self.shape.format.channels }
     }

@@ -92,6 +92,10 @@ impl Operation for LocalContrast {
             + Cost::of(self.shape.pixels() * 4 * self.reach, 1.0, 0.1, 0.0004)
     }
 
+    fn host_serial_share(&self) -> f64 {
+        0.2
+    }
+
     fn enqueue<'a>(&'a self, band: &Band<'a>) -> Result<()> {
         let (source, rows, format) = (&band.sources[0], &band.rows, &self.shape.format);
         let (pitch, reach, strength) = (self.pitch(), self.reach as i32, Real(self.strength));

@@ -73,6 +73,10 @@ impl Operation for MotionBlur {
         Cost { host: (host_fetches(&self.output()) * self.taps) as f64 * 22.0, ..self.convolution.cost() }
     }
 
+    fn host_serial_share(&self) -> f64 {
+        0.2
+    }
+
     fn enqueue<'a>(&'a self, band: &Band<'a>) -> Result<()> {
         self.convolution.enqueue(band)
     }

@@ -75,6 +75,10 @@ impl Operation for RotationalBlur {
             + Cost::of(shape.samples() * angles, 0.0, 0.8, 0.001)
     }
 
+    fn host_serial_share(&self) -> f64 {
+        0.2
+    }
+
     fn enqueue<'a>(&'a self, band: &Band<'a>) -> Result<()> {
         let Self { shape: Shape { format, .. }, border, turns, short_strides } = self;
         let counts = [turns.len() as i32, short_strides.len() as i32];

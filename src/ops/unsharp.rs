@@ -49,6 +49,10 @@ impl Operation for UnsharpMask {
         self.blur.cost() + Cost::of(self.output().samples(), 3.0, 0.5, 0.004)
     }
 
+    fn host_serial_share(&self) -> f64 {
+        0.25
+    }
+
     fn enqueue<'a>(&'a self, band: &Band<'a>) -> Result<()> {
         let (source, target) = (&band.sources[0], &band.target);
         self.blur.enqueue_between(band, source, target, band.rows.clone())?;

@@ -122,6 +122,10 @@ impl Operation for Wavelet {
             + Cost::of(self.shape.samples(), 0.0, if self.dialect.shrinks_in_double { 6.0 } else { 4.2 }, 0.0)
     }
 
+    fn host_serial_share(&self) -> f64 {
+        0.6
+    }
+
     fn enqueue<'a>(&'a self, band: &Band<'a>) -> Result<()> {
         if band.schedule() == Schedule::Gpu {
             return self.enqueue_levels(band);

@@ -13,9 +13,6 @@ pub const CAUTION: f64 = 1.15;
 /// What each thread after the first adds to a loop's speed, as a share of the first.
 const THREAD_EFFICIENCY: f64 = 0.8;
 
-/// The share of the host's time that goes on a histogram, which it builds on one thread.
-const SERIAL_SHARE_WITH_HISTOGRAM: f64 = 0.4;
-
 pub struct Rates {
     /// Finding the device and making a context, until that has been measured.
     pub start_up: f64,
@@ -26,7 +23,7 @@ pub struct Rates {
     /// Loading a program from the cache.
     pub load: f64,
     pub call: f64,
-    /// Moving pixels, for each byte of the larger of input and output.
+    /// Moving pixels, for each byte in or out.
     pub byte: f64,
     pub byte_in_place: f64,
     /// Staging on one thread, for each byte in or out. It shows only under a low thread limit.
@@ -41,7 +38,7 @@ pub const CPU: Rates = Rates {
     load: 8.0 * MS,
     call: 0.2 * MS,
     byte: 0.0,
-    byte_in_place: 0.2 * MS_PER_MB,
+    byte_in_place: 0.1 * MS_PER_MB,
     staged_byte: 0.0,
 };
 
@@ -51,10 +48,10 @@ pub const GPU: Rates = Rates {
     first_call: 100.0 * MS,
     compile: 1000.0 * MS,
     load: 5.0 * MS,
-    call: 0.3 * MS,
-    byte: 0.055 * MS_PER_MB,
-    byte_in_place: 0.07 * MS_PER_MB,
-    staged_byte: 0.15 * MS_PER_MB,
+    call: 0.2 * MS,
+    byte: 0.04 * MS_PER_MB,
+    byte_in_place: 0.06 * MS_PER_MB,
+    staged_byte: 0.45 * MS_PER_MB,
 };
 
 /// Those of the GPU that `Cost::gpu` is for.
@@ -70,7 +67,7 @@ fn speed_up(threads: usize) -> f64 {
 }
 
 pub fn host_time(call: &Call<'_>) -> f64 {
-    let serial = if call.operation.survey_counters() > 0 { SERIAL_SHARE_WITH_HISTOGRAM } else { 0.0 };
+    let serial = call.operation.host_serial_share();
     call.operation.cost().host * (serial + (1.0 - serial) / speed_up(call.host_threads))
 }
 
@@ -79,7 +76,7 @@ pub fn device_time(call: &Call<'_>, device: &Prospect) -> f64 {
     let (cost, rates) = (call.operation.cost(), device.rates());
     let threads = call.thread_limit.unwrap_or(usize::MAX);
     let (input, output) = (call.input_bytes as f64, call.operation.output().bytes() as f64);
-    let moving = input.max(output) * if call.in_place { rates.byte_in_place } else { rates.byte };
+    let moving = (input + output) * if call.in_place { rates.byte_in_place } else { rates.byte };
     if device.is_cpu {
         return rates.call + moving + cost.cpu / speed_up(threads.min(device.compute_units));
     }

@@ -136,6 +136,10 @@ impl Operation for Convolution {
             + Cost::of(samples, host_taps as f64, cpu_tap * taps as f64, 0.0004 * taps as f64)
     }
 
+    fn host_serial_share(&self) -> f64 {
+        0.25
+    }
+
     fn enqueue<'a>(&'a self, band: &Band<'a>) -> Result<()> {
         self.enqueue_between(band, &band.sources[0], &band.target, band.rows.clone())
     }

@@ -150,6 +150,10 @@ impl Operation for Resize {
         pass(self.between(0..1).0, first) + pass(self.output, second)
     }
 
+    fn host_serial_share(&self) -> f64 {
+        0.2
+    }
+
     fn enqueue<'a>(&'a self, band: &Band<'a>) -> Result<()> {
         let upload = |table: &'a Table| Ok((band.table(&table.spans)?, band.reals(&table.weights)?));
         let [across, down]: [Result<_>; 2] = self.tables()?.each_ref().map(upload);

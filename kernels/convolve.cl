@@ -11,7 +11,7 @@ typedef JOIN(REAL, 4) real4;
         const int4 name##_box, const real4 name##_terms
 #define PASS_TAPS(name) name##_at, name##_count, name##_weight, name##_box, name##_terms
 
-#if !CPU_SCHEDULE || LONG_REACH
+#if !CPU_SCHEDULE || LONG_REACH || CARRY
 
 // Turns `pixel`, the input at the output's position, into the output.
 INLINE void finish(const Sum *sum, const Format format, const real4 terms, real *pixel) {
@@ -43,6 +43,18 @@ INLINE Sum sum_around(SOURCE(src), const Format format, const Border border, TAP
     return sum;
 }
 
+// The output pixel at (x, y), read straight from the image.
+INLINE void convolve_pixel(SOURCE(src), const Format format, const Border border, TAPS(taps), const int x,
+                           const int y, real *pixel) {
+    const Sum sum = sum_around(PASS(src), format, border, PASS_TAPS(taps), x, y);
+    load_pixel(ROW(src, y), x, pixel);
+    finish(&sum, format, taps_terms, pixel);
+}
+
+// Two passes add in another order than the host's one. Where a value is this close to a rounding tie,
+// as it is midway between two opaque pixels, the pixel is done again with the whole kernel.
+#define NEAR_TIE ((real)1e-13)
+
 #endif
 
 #if LONG_REACH || !CPU_SCHEDULE && !CARRY
@@ -51,10 +63,8 @@ INLINE Sum sum_around(SOURCE(src), const Format format, const Border border, TAP
 __kernel void convolve_plain(SOURCE(src), TARGET(dst), const int2 rows, const Format format, const Border border,
                              TAPS(taps)) {
     FOR_EACH(x, y, WIDTH(dst), rows) {
-        const Sum sum = sum_around(PASS(src), format, border, PASS_TAPS(taps), x, y);
         real pixel[CHANNELS];
-        load_pixel(ROW(src, y), x, pixel);
-        finish(&sum, format, taps_terms, pixel);
+        convolve_pixel(PASS(src), format, border, PASS_TAPS(taps), x, y, pixel);
         store_pixel(ROW(dst, y), x, pixel);
     }
 }
@@ -112,7 +122,7 @@ __kernel void convolve_across(SOURCE(src), SURFACE(real, sums), const int2 rows,
 }
 
 __kernel void convolve_down(SOURCE(src), SURFACE(const real, sums), TARGET(dst), const int2 rows,
-                            const Format format, TAPS(taps)) {
+                            const Format format, const Border border, TAPS(taps), TAPS(whole)) {
     FOR_EACH(x, y, WIDTH(dst), rows) {
         Sum sum = sum_start(taps_terms.s0);
         for (int t = 0; t < taps_count; t++) {
@@ -123,6 +133,9 @@ __kernel void convolve_down(SOURCE(src), SURFACE(const real, sums), TARGET(dst),
         real pixel[CHANNELS];
         load_pixel(ROW(src, y), x, pixel);
         finish(&sum, format, taps_terms, pixel);
+        bool tied = false;
+        FOR_CHANNELS(c) tied |= to_sample(pixel[c] * (1 - NEAR_TIE)) != to_sample(pixel[c] * (1 + NEAR_TIE));
+        if (EXACT && tied) convolve_pixel(PASS(src), format, border, PASS_TAPS(whole), x, y, pixel);
         store_pixel(ROW(dst, y), x, pixel);
     }
 }

@@ -91,10 +91,32 @@ INLINE void finish_chunk(const Window *window, const Format format, __global con
     }
 }
 
+#if CARRY && EXACT
+
+INLINE bool near_a_tie(const reals *values) {
+    union { VECTOR_OF(int) all; long pair[LANES / 2]; } tied = {0};
+    FOR_VECTORS(v, 4) {
+        tied.all |= CONVERT(int, narrow(values[v] * (1 - NEAR_TIE)) != narrow(values[v] * (1 + NEAR_TIE)));
+    }
+    return tied.pair[0] | tied.pair[1] | tied.pair[2] | tied.pair[3];
+}
+
+// Stores the pixels that hold samples `first` to `end` of row `y`, as the whole kernel gives them.
+INLINE void settle_ties(SOURCE(src), TARGET(dst), const Format format, const Border border, TAPS(whole),
+                        const int y, const int first, const int end) {
+    for (int x = first / CHANNELS; x * CHANNELS < end; x++) {
+        real pixel[CHANNELS];
+        convolve_pixel(PASS(src), format, border, PASS_TAPS(whole), x, y, pixel);
+        store_pixel(ROW(dst, y), x, pixel);
+    }
+}
+
+#endif
+
 // `layout` is (pixels in a block, reals in a ring row, reals in the fused pass's line, reals for a
 // worker). There is no fused pass if its line is empty.
 __kernel void convolve_rows(SOURCE(src), TARGET(dst), const int2 rows, const Format format, const Border border,
-                            TAPS(fused), TAPS(taps), __global real *scratch, const int4 layout) {
+                            TAPS(fused), TAPS(taps), TAPS(whole), __global real *scratch, const int4 layout) {
     const int block = layout.s0, pitch = layout.s1, line_length = layout.s2;
     const int ring_rows = taps_box.s3 + BATCH - 1, planes = format.weighted ? 2 : 1;
     __global real *roles = scratch + get_global_id(0) * layout.s3;
@@ -156,6 +178,12 @@ __kernel void convolve_rows(SOURCE(src), TARGET(dst), const int2 rows, const For
                     finish_chunk(&ring, format, roles + i, start, sum, coverage, true);
                     __global sample *to = ROW(dst, y + j) + x * CHANNELS + i;
                     FOR_VECTORS(v, 4) store_some(to + v * LANES, narrow(sum[v]), length - i - v * LANES);
+#if CARRY && EXACT
+                    if (near_a_tie(sum)) {
+                        settle_ties(PASS(src), PASS(dst), format, border, PASS_TAPS(whole), y + j, x * CHANNELS + i,
+                                    x * CHANNELS + min(i + CHUNK, length));
+                    }
+#endif
                     start += start + pitch >= ring.size ? pitch - ring.size : pitch;
                 }
             }

@@ -2,10 +2,11 @@
 
 use super::api::{Buffer, Queue};
 use super::context::Context;
+use super::device::DeviceKind;
 use crate::error::{Error, Result, lock};
 use std::sync::{Arc, Condvar, Mutex};
 
-/// Calls on the device at once. Two keep it busy, and more would only cost memory.
+/// Calls on a GPU at once. Two keep it busy, and more would only cost memory.
 const LANES: usize = 2;
 
 #[derive(Default)]
@@ -78,7 +79,10 @@ pub struct Permit(Arc<Context>);
 impl Context {
     /// Waits for a turn on the device. Does not call the driver.
     pub fn permit(self: &Arc<Self>) -> Result<Permit> {
-        let busy = |state: &mut State| state.permits == LANES && !state.closed;
+        // Under a thread limit, a call may use only one of a CPU device's cores.
+        let lanes =
+            if self.device.kind == DeviceKind::Cpu { self.device.compute_units.max(LANES) } else { LANES };
+        let busy = |state: &mut State| state.permits == lanes && !state.closed;
         let state = self.lanes.changed.wait_while(lock(&self.lanes.state), busy);
         let mut state = state.unwrap_or_else(|poison| poison.into_inner());
         if state.closed {

@@ -68,6 +68,17 @@ fn gaussian_blur() {
 }
 
 #[test]
+fn gaussian_sums_on_rounding_ties() {
+    let cases = [
+        "noise.pam -channel A -threshold 80% +channel -gaussian-blur 1x1",
+        "rgba.pam -evaluate Divide 3 ( noise.pam -alpha extract -threshold 80% ) -compose CopyOpacity -composite -gaussian-blur 0x0.5",
+        "-size 99x20 xc:white -define convolve:scale=0.5 -gaussian-blur 0x2",
+        "-size 99x20 xc:gray(40) -define convolve:bias=0.5 -gaussian-blur 0x2",
+    ];
+    Suite::new("gaussian-blur", cases).assert_exact();
+}
+
+#[test]
 fn sharpen_and_edge() {
     let sharpen = |random: &mut Rng| {
         format!("-sharpen {}x{}", pick(random, &[0.0, 0.0, 1.5]), between(random, 0.1, 2.0))

@@ -44,6 +44,8 @@ pub struct Surroundings {
     suggest_a_gpu: bool,
     /// The cores that this process may use.
     pub cores: usize,
+    /// Whether OpenMP pins each of the host's threads. `cores` is then only the caller's share.
+    pub openmp_binds: bool,
 }
 
 pub fn surroundings() -> &'static Surroundings {
@@ -66,6 +68,9 @@ pub fn surroundings() -> &'static Surroundings {
                 _ => nodes.contains(&true) && (!only_pocl || variables[1].is_some()),
             },
             cores,
+            openmp_binds: ["OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY"]
+                .iter()
+                .any(|name| std::env::var_os(name).is_some_and(|value| !value.eq_ignore_ascii_case("false"))),
         })
     })
 }
@@ -99,7 +104,7 @@ impl Prospect {
     }
 
     fn guess() -> Self {
-        let Surroundings { key, suggest_a_gpu, cores } = *surroundings();
+        let Surroundings { key, suggest_a_gpu, cores, .. } = *surroundings();
         Self {
             is_cpu: !suggest_a_gpu,
             compute_units: if suggest_a_gpu { rates::GPU_COMPUTE_UNITS } else { cores },

@@ -62,12 +62,18 @@ pub const GPU_COMPUTE_UNITS: usize = 132;
 const SERVER_GPU_MEMORY: usize = 36 << 30;
 const CONSUMER_GPU_SLOWDOWN: f64 = 16.0;
 
+fn speed_up_on(threads: usize) -> f64 {
+    1.0 + THREAD_EFFICIENCY * (threads.max(1) - 1) as f64
+}
+
+/// Ours, which have the cores that the calling thread has.
 fn speed_up(threads: usize) -> f64 {
-    1.0 + THREAD_EFFICIENCY * (threads.clamp(1, surroundings().cores) - 1) as f64
+    speed_up_on(threads.min(surroundings().cores))
 }
 
 pub fn host_time(call: &Call<'_>) -> f64 {
     let serial = call.operation.host_serial_share();
+    let speed_up = if surroundings().openmp_binds { speed_up_on } else { speed_up };
     call.operation.cost().host * (serial + (1.0 - serial) / speed_up(call.host_threads))
 }
 

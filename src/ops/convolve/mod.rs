@@ -28,8 +28,8 @@ pub struct Convolution {
     shape: Shape,
     border: Border,
     passes: Vec<Pass>,
-    /// Whether the two passes are the factors of one kernel, with unrounded sums between them.
-    carry: bool,
+    /// The kernel whose factors the two passes are, if they carry unrounded sums between them.
+    whole: Option<Pass>,
     /// Whether a pass is too large for the CPU schedule's ring.
     long_reach: bool,
 }
@@ -51,17 +51,17 @@ impl Convolution {
         )?;
         passes.iter().try_for_each(|pass| finite("bias", pass.bias).map(drop))?;
         let long_reach = passes.iter().any(|pass| rows::reaches_too_far(pass, &shape.format));
-        Ok(Self { shape, border, passes, carry: false, long_reach })
+        Ok(Self { shape, border, passes, whole: None, long_reach })
     }
 
-    /// One Gaussian kernel, as two passes where that gives the same samples. Other separable
-    /// kernels are not split: their sums can fall on rounding ties, which the order of addition settles.
+    /// One Gaussian kernel, as two passes if it has factors. Sums that fall on a rounding tie are done
+    /// again in one. Other separable kernels are not split, since most of their sums may be ties.
     pub fn gaussian(shape: Shape, border: Border, matrix: &Matrix, bias: f64) -> Result<Self> {
         let biased = |matrix: &Matrix| Pass { bias, ..Pass::from(matrix) };
         if let Some([row, column]) = matrix.factors() {
             let split = Self::new(shape, border, vec![Pass::from(&row), biased(&column)])?;
             if !split.long_reach {
-                return Ok(Self { carry: true, ..split });
+                return Ok(Self { whole: Some(biased(matrix)), ..split });
             }
         }
         Self::new(shape, border, vec![biased(matrix)])
@@ -81,14 +81,20 @@ impl Convolution {
             let output =
                 if i + 1 == steps.len() { target.clone() } else { band.scratch_image(&self.shape, &rows)? };
             let ends = (&input, &output);
-            match step.fused {
+            match step.fused.zip(self.whole.as_ref()) {
                 _ if self.uses_ring(band.schedule()) => rows::enqueue(self, step, band, ends, rows)?,
-                Some(across) => tiles::enqueue_carried(self, (across, step.pass), band, ends, rows)?,
+                Some((across, whole)) => {
+                    tiles::enqueue_carried(self, [across, step.pass, whole], band, ends, rows)?
+                }
                 None => tiles::enqueue(self, step.pass, band, ends, rows)?,
             }
             input = output;
         }
         Ok(())
+    }
+
+    fn carries(&self) -> bool {
+        self.whole.is_some()
     }
 
     fn uses_ring(&self, schedule: Schedule) -> bool {
@@ -101,7 +107,7 @@ impl Convolution {
 
     /// The steps in order, each with the rows that it must make for the last to make `rows`.
     fn steps(&self, schedule: Schedule, mut rows: Range<usize>) -> Vec<(Step<'_>, Range<usize>)> {
-        let fuses = self.carry || self.uses_ring(schedule);
+        let fuses = self.carries() || self.uses_ring(schedule);
         let mut steps = Vec::new();
         let mut passes = self.passes.iter().rev().peekable();
         while let Some(pass) = passes.next() {
@@ -121,14 +127,14 @@ impl Operation for Convolution {
 
     fn program(&self) -> Program {
         Program::new("convolve", &TEXTS, &self.shape.format)
-            .define("CARRY", self.carry.into())
+            .define("CARRY", self.carries().into())
             .define("LONG_REACH", self.long_reach.into())
             .define_on_gpu("WEIGHTED", (self.shape.format.weighted != 0).into())
     }
 
     fn cost(&self) -> Cost {
         let taps: usize = self.passes.iter().map(Pass::count).sum();
-        let host_taps = if self.carry { self.passes.iter().map(Pass::count).product() } else { taps };
+        let host_taps = if self.carries() { self.passes.iter().map(Pass::count).product() } else { taps };
         let (samples, weighting) =
             (self.shape.samples(), if self.shape.format.weighted == 0 { 1.0 } else { 2.0 });
         let cpu_tap = if self.long_reach { 0.6 } else { 0.055 * weighting };
@@ -149,7 +155,7 @@ impl Operation for Convolution {
     }
 
     fn scratch_bytes(&self, rows: Range<usize>, schedule: Schedule) -> usize {
-        if self.carry && schedule == Schedule::Gpu {
+        if self.carries() && schedule == Schedule::Gpu {
             return (rows.len() + self.passes[1].height - 1) * tiles::sums_stride(&self.shape) * 8;
         }
         let steps = self.steps(schedule, rows);
@@ -166,7 +172,7 @@ impl Operation for Convolution {
         // passes of whole numbers it can flip a rounding, which only a gain of one keeps to a step.
         let gain =
             |pass: &Pass| pass.weights.iter().map(|weight| weight.abs()).sum::<f64>() * pass.plain_factor;
-        let rounds_twice = format.sample != Sample::F32 && self.passes.len() > 1 && !self.carry;
+        let rounds_twice = format.sample != Sample::F32 && self.passes.len() > 1 && !self.carries();
         let error: f64 =
             self.passes.iter().map(|pass| gain(pass).max(1.0) * (pass.count() as f64).sqrt()).sum();
         let steady = match (self.passes.len(), rounds_twice) {

@@ -27,7 +27,7 @@ pub(super) fn reaches_too_far(pass: &Pass, format: &Format) -> bool {
 }
 
 pub(super) fn enqueue<'a>(
-    convolution: &Convolution,
+    convolution: &'a Convolution,
     step: Step<'a>,
     band: &Band<'a>,
     (source, target): (&Surface, &Surface),
@@ -51,13 +51,15 @@ pub(super) fn enqueue<'a>(
 
     let workers = band.workers(each * real);
     let taps = step.pass.upload(band)?;
-    let fused = step.fused.map_or_else(|| Ok(taps.clone().emptied()), |pass| pass.upload(band))?;
+    let optional =
+        |pass: Option<&'a Pass>| pass.map_or_else(|| Ok(taps.clone().emptied()), |pass| pass.upload(band));
+    let (fused, whole) = (optional(step.fused)?, optional(convolution.whole.as_ref())?);
     let (scratch, layout) =
         (band.scratch(workers * each * real)?, [block, pitch, line, each].map(|n| n as i32));
     let border = &convolution.border;
     band.launch(
         c"convolve_rows",
         Grid::Workers(workers),
-        &[source, target, &rows, &format, border, &fused, &taps, &scratch, &layout],
+        &[source, target, &rows, &format, border, &fused, &taps, &whole, &scratch, &layout],
     )
 }

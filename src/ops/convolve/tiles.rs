@@ -79,7 +79,7 @@ pub(super) fn sums_stride(shape: &Shape) -> usize {
 /// A separable kernel, with unrounded sums between its passes.
 pub(super) fn enqueue_carried<'a>(
     convolution: &Convolution,
-    (across, down): (&'a Pass, &'a Pass),
+    [across, down, whole]: [&'a Pass; 3],
     band: &Band<'a>,
     (source, target): (&Surface, &Surface),
     rows: Range<usize>,
@@ -90,7 +90,7 @@ pub(super) fn enqueue_carried<'a>(
     let memory = band.scratch(count * stride * band.real_bytes())?;
     let sums = Surface { memory, first_row, stride, width: *width, height: *height };
     let summed = [first_row as i32, (first_row + count as isize) as i32];
-    let (across, down) = (across.upload(band)?, down.upload(band)?);
+    let (across, down, whole) = (across.upload(band)?, down.upload(band)?, whole.upload(band)?);
     band.launch(
         c"convolve_across",
         Grid::Each(*width, count),
@@ -99,6 +99,6 @@ pub(super) fn enqueue_carried<'a>(
     band.launch(
         c"convolve_down",
         Grid::Each(*width, rows.len()),
-        &[source, &sums, target, &rows, format, &down],
+        &[source, &sums, target, &rows, format, border, &down, &whole],
     )
 }

@@ -1,0 +1,66 @@
+//! What the shared libraries offer to a process, and what they ask of it.
+
+mod support;
+
+use std::collections::BTreeSet;
+use std::process::Command;
+use support::hosts::{built, succeed};
+
+const LIBRARY: &str = "libmagick_accel.so";
+const PRELOAD: &str = "libmagick_accel_preload.so";
+
+fn inspect(tool: &str, flags: &[&str], library: &str) -> String {
+    String::from_utf8(succeed(Command::new(tool).args(flags).arg(built(library))).stdout).unwrap()
+}
+
+fn names(list: &str) -> BTreeSet<String> {
+    list.lines().filter(|line| !line.starts_with('#')).map(String::from).collect()
+}
+
+fn assert_exports(library: &str, pinned: &str) {
+    let (found, pinned) = (names(&inspect("nm", &["-Dj", "--defined-only"], library)), names(pinned));
+    let (new, lost): (Vec<_>, Vec<_>) =
+        (found.difference(&pinned).collect(), pinned.difference(&found).collect());
+    assert!(
+        new.is_empty() && lost.is_empty(),
+        "{library} differs from tests/exports/: new {new:?}, lost {lost:?}"
+    );
+}
+
+#[test]
+fn the_library_exports_the_pinned_names() {
+    assert_exports(LIBRARY, include_str!("exports/library.txt"));
+}
+
+#[test]
+fn the_preload_library_adds_the_hooks() {
+    assert_exports(PRELOAD, concat!(include_str!("exports/library.txt"), include_str!("exports/hooks.txt")));
+}
+
+#[test]
+fn each_export_is_declared_in_a_header() {
+    let headers =
+        concat!(include_str!("../include/magick_accel.h"), include_str!("../include/magick_accel_module.h"));
+    for name in names(include_str!("exports/library.txt")) {
+        let declares = |line: &str| line.split([' ', '*']).any(|word| word.starts_with(&format!("{name}(")));
+        assert!(headers.lines().filter(|line| !line.starts_with(' ')).any(declares), "{name}");
+    }
+}
+
+#[test]
+fn neither_links_imagemagick_or_opencl() {
+    const SYSTEM: [&str; 7] = ["ld-linux", "libc.", "libdl.", "libgcc_s.", "libm.", "libpthread.", "librt."];
+    for library in [LIBRARY, PRELOAD] {
+        let headers = inspect("objdump", &["-p"], library);
+        let needed: Vec<_> = headers.lines().filter_map(|line| line.trim().strip_prefix("NEEDED")).collect();
+        assert!(!needed.is_empty());
+        for name in needed {
+            assert!(SYSTEM.iter().any(|system| name.trim().starts_with(system)), "{library} needs {name}");
+        }
+        // A symbol that no needed library supplies has no version, and the process would have to supply it.
+        let undefined = inspect("nm", &["-D", "--undefined-only"], library);
+        let loose: Vec<_> =
+            undefined.lines().filter(|line| line.contains(" U ") && !line.contains('@')).collect();
+        assert!(loose.is_empty(), "{library} uses {loose:?}");
+    }
+}

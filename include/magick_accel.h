@@ -236,7 +236,7 @@ typedef uint32_t maccel_format;
 /**
  * What `maccel_device_describe` fills in. Later versions may add fields at the end.
  */
-typedef struct maccel_device_info {
+typedef struct {
   /**
    * Set this to `sizeof(maccel_device_info)` before the call.
    */
@@ -271,7 +271,7 @@ typedef struct maccel_device_info {
 /**
  * The value in column u and row v multiplies the pixel at (x + origin_x - u, y + origin_y - v).
  */
-typedef struct maccel_kernel {
+typedef struct {
   /**
    * `width * height` finite numbers, row by row. They are not normalised.
    */
@@ -290,7 +290,7 @@ typedef struct maccel_kernel {
  * Every operation takes these last, or NULL for the defaults. Zero is each field's default, so write
  * `maccel_options options = {.size = sizeof options};`. Later versions may add fields at the end.
  */
-typedef struct maccel_options {
+typedef struct {
   /**
    * `sizeof(maccel_options)`.
    */
@@ -414,7 +414,7 @@ maccel_status maccel_image_wrap(void *pixels,
                                 size_t height,
                                 ptrdiff_t stride,
                                 maccel_format format,
-                                struct maccel_image **image);
+                                maccel_image **image);
 
 /**
  * `maccel_image_wrap` for memory that must not be written. The image cannot be a destination.
@@ -424,41 +424,38 @@ maccel_status maccel_image_wrap_const(const void *pixels,
                                       size_t height,
                                       ptrdiff_t stride,
                                       maccel_format format,
-                                      struct maccel_image **image);
+                                      maccel_image **image);
 
 /**
  * Makes an image that lives on the device. It must be a destination before it is a source.
  * On failure `*image` is NULL.
  */
-maccel_status maccel_image_create(size_t width,
-                                  size_t height,
-                                  maccel_format format,
-                                  struct maccel_image **image);
+maccel_status maccel_image_create(size_t width, size_t height, maccel_format format, maccel_image **image);
 
 /**
  * Frees an image, but not the memory that it wraps. NULL is allowed.
  */
-void maccel_image_free(struct maccel_image *image);
+void maccel_image_free(maccel_image *image);
 
 /**
  * The image's width in pixels, or 0 for NULL.
  */
-size_t maccel_image_width(const struct maccel_image *image);
+size_t maccel_image_width(const maccel_image *image);
 
 /**
  * The image's height in pixels, or 0 for NULL.
  */
-size_t maccel_image_height(const struct maccel_image *image);
+size_t maccel_image_height(const maccel_image *image);
 
 /**
  * The image's format, or 0 for NULL.
  */
-maccel_format maccel_image_format(const struct maccel_image *image);
+maccel_format maccel_image_format(const maccel_image *image);
 
 /**
  * Copies between images of one size and format: an upload, a download, or within the device.
  */
-maccel_status maccel_copy(const struct maccel_image *source, struct maccel_image *destination);
+maccel_status maccel_copy(const maccel_image *source, maccel_image *destination);
 
 /**
  * Stores the number of usable OpenCL devices, or 0 on failure. The first call loads OpenCL.
@@ -468,7 +465,7 @@ maccel_status maccel_device_count(size_t *count);
 /**
  * Describes the device with this index, which is below the count.
  */
-maccel_status maccel_device_describe(size_t index, struct maccel_device_info *info);
+maccel_status maccel_device_describe(size_t index, maccel_device_info *info);
 
 /**
  * Stores the index of the device that calls run on, or 0 on failure.
@@ -484,46 +481,46 @@ maccel_status maccel_device_choose(size_t index);
 /**
  * `-morphology Convolve`: applies `count` kernels in turn, each to the stored result of the one before.
  */
-maccel_status maccel_convolve(const struct maccel_image *source,
-                              struct maccel_image *destination,
-                              const struct maccel_kernel *kernels,
+maccel_status maccel_convolve(const maccel_image *source,
+                              maccel_image *destination,
+                              const maccel_kernel *kernels,
                               size_t count,
-                              const struct maccel_options *options);
+                              const maccel_options *options);
 
 /**
  * `-blur`: a Gaussian along the rows, then along the columns. A `radius` of 0 suits it to `sigma`.
  */
-maccel_status maccel_blur(const struct maccel_image *source,
-                          struct maccel_image *destination,
+maccel_status maccel_blur(const maccel_image *source,
+                          maccel_image *destination,
                           double radius,
                           double sigma,
-                          const struct maccel_options *options);
+                          const maccel_options *options);
 
 /**
  * `-gaussian-blur`: a two-dimensional Gaussian, rounded once.
  */
-maccel_status maccel_gaussian_blur(const struct maccel_image *source,
-                                   struct maccel_image *destination,
+maccel_status maccel_gaussian_blur(const maccel_image *source,
+                                   maccel_image *destination,
                                    double radius,
                                    double sigma,
-                                   const struct maccel_options *options);
+                                   const maccel_options *options);
 
 /**
  * `-sharpen`.
  */
-maccel_status maccel_sharpen(const struct maccel_image *source,
-                             struct maccel_image *destination,
+maccel_status maccel_sharpen(const maccel_image *source,
+                             maccel_image *destination,
                              double radius,
                              double sigma,
-                             const struct maccel_options *options);
+                             const maccel_options *options);
 
 /**
  * `-edge`.
  */
-maccel_status maccel_edge(const struct maccel_image *source,
-                          struct maccel_image *destination,
+maccel_status maccel_edge(const maccel_image *source,
+                          maccel_image *destination,
                           double radius,
-                          const struct maccel_options *options);
+                          const maccel_options *options);
 
 /**
  * The integer convolution of Arm Compute Library's `convolution_rectangle`, bit for bit.
@@ -533,183 +530,183 @@ maccel_status maccel_edge(const struct maccel_image *source,
  * the top left neighbour. The sum is divided by `scale` toward zero, and then saturated. A `scale` of
  * 0 stands for the magnitude of the coefficients' sum, or 1 if that is 0.
  */
-maccel_status maccel_convolve_rectangle(const struct maccel_image *source,
-                                        struct maccel_image *destination,
+maccel_status maccel_convolve_rectangle(const maccel_image *source,
+                                        maccel_image *destination,
                                         const int16_t *coefficients,
                                         size_t width,
                                         size_t height,
                                         uint32_t scale,
-                                        const struct maccel_options *options);
+                                        const maccel_options *options);
 
 /**
  * `-resize` to the destination's size, with a `MACCEL_FILTER_*`. The border plays no part.
  */
-maccel_status maccel_resize(const struct maccel_image *source,
-                            struct maccel_image *destination,
+maccel_status maccel_resize(const maccel_image *source,
+                            maccel_image *destination,
                             uint32_t filter,
-                            const struct maccel_options *options);
+                            const maccel_options *options);
 
 /**
  * `-unsharp`: adds `gain` times a sample's difference from its blur, where twice that difference reaches
  * `threshold`, a share of the range.
  */
-maccel_status maccel_unsharp_mask(const struct maccel_image *source,
-                                  struct maccel_image *destination,
+maccel_status maccel_unsharp_mask(const maccel_image *source,
+                                  maccel_image *destination,
                                   double radius,
                                   double sigma,
                                   double gain,
                                   double threshold,
-                                  const struct maccel_options *options);
+                                  const maccel_options *options);
 
 /**
  * `-motion-blur`. At an `angle` of 0 degrees a pixel takes from those to its right; at 90, from below.
  */
-maccel_status maccel_motion_blur(const struct maccel_image *source,
-                                 struct maccel_image *destination,
+maccel_status maccel_motion_blur(const maccel_image *source,
+                                 maccel_image *destination,
                                  double radius,
                                  double sigma,
                                  double angle,
-                                 const struct maccel_options *options);
+                                 const maccel_options *options);
 
 /**
  * `-rotational-blur`: the mean along an arc of `angle` degrees about the image's centre.
  */
-maccel_status maccel_rotational_blur(const struct maccel_image *source,
-                                     struct maccel_image *destination,
+maccel_status maccel_rotational_blur(const maccel_image *source,
+                                     maccel_image *destination,
                                      double angle,
-                                     const struct maccel_options *options);
+                                     const maccel_options *options);
 
 /**
  * `-local-contrast`. `radius` counts 500ths of the longer side, and `strength` is a percentage.
  * As in ImageMagick, a black pixel of floats becomes NaN.
  */
-maccel_status maccel_local_contrast(const struct maccel_image *source,
-                                    struct maccel_image *destination,
+maccel_status maccel_local_contrast(const maccel_image *source,
+                                    maccel_image *destination,
                                     double radius,
                                     double strength,
-                                    const struct maccel_options *options);
+                                    const maccel_options *options);
 
 /**
  * `-despeckle`. Everything outside the image counts as zero, whatever the border.
  */
-maccel_status maccel_despeckle(const struct maccel_image *source,
-                               struct maccel_image *destination,
-                               const struct maccel_options *options);
+maccel_status maccel_despeckle(const maccel_image *source,
+                               maccel_image *destination,
+                               const maccel_options *options);
 
 /**
  * `-wavelet-denoise`. `threshold` is a share of the range, and `softness` the share of noise that stays.
  */
-maccel_status maccel_wavelet_denoise(const struct maccel_image *source,
-                                     struct maccel_image *destination,
+maccel_status maccel_wavelet_denoise(const maccel_image *source,
+                                     maccel_image *destination,
                                      double threshold,
                                      double softness,
-                                     const struct maccel_options *options);
+                                     const maccel_options *options);
 
 /**
  * `+noise`, with ImageMagick's distribution for a `MACCEL_NOISE_*`. An `attenuate` of 1 is its default
  * strength. The same `seed` gives the same noise on the same device.
  */
-maccel_status maccel_add_noise(const struct maccel_image *source,
-                               struct maccel_image *destination,
+maccel_status maccel_add_noise(const maccel_image *source,
+                               maccel_image *destination,
                                uint32_t noise,
                                double attenuate,
                                uint64_t seed,
-                               const struct maccel_options *options);
+                               const maccel_options *options);
 
 /**
  * `-contrast` if `increase` is not 0, and `+contrast` if it is.
  */
-maccel_status maccel_contrast(const struct maccel_image *source,
-                              struct maccel_image *destination,
+maccel_status maccel_contrast(const maccel_image *source,
+                              maccel_image *destination,
                               int increase,
-                              const struct maccel_options *options);
+                              const maccel_options *options);
 
 /**
  * `-contrast-stretch`: the darkest share `black` of the pixels become black, and the brightest share
  * `white` become white. 0.02 and 0.01 give `-normalize`. `histogram` is a `MACCEL_HISTOGRAM_*`.
  */
-maccel_status maccel_contrast_stretch(const struct maccel_image *source,
-                                      struct maccel_image *destination,
+maccel_status maccel_contrast_stretch(const maccel_image *source,
+                                      maccel_image *destination,
                                       double black,
                                       double white,
                                       uint32_t histogram,
-                                      const struct maccel_options *options);
+                                      const maccel_options *options);
 
 /**
  * `-equalize`. `histogram` is a `MACCEL_HISTOGRAM_*`.
  */
-maccel_status maccel_equalize(const struct maccel_image *source,
-                              struct maccel_image *destination,
+maccel_status maccel_equalize(const maccel_image *source,
+                              maccel_image *destination,
                               uint32_t histogram,
-                              const struct maccel_options *options);
+                              const maccel_options *options);
 
 /**
  * `-function`: a `MACCEL_FUNCTION_*` of each sample, as a share of the range. Parameters beyond `count`
  * have their defaults.
  */
-maccel_status maccel_function(const struct maccel_image *source,
-                              struct maccel_image *destination,
+maccel_status maccel_function(const maccel_image *source,
+                              maccel_image *destination,
                               uint32_t function,
                               const double *parameters,
                               size_t count,
-                              const struct maccel_options *options);
+                              const maccel_options *options);
 
 /**
  * `-grayscale` by a `MACCEL_INTENSITY_*`. `destination` has the source's format, or its sample type and
  * `MACCEL_GRAY` (`MACCEL_GRAYA` if the source has alpha).
  */
-maccel_status maccel_grayscale(const struct maccel_image *source,
-                               struct maccel_image *destination,
+maccel_status maccel_grayscale(const maccel_image *source,
+                               maccel_image *destination,
                                uint32_t intensity,
-                               const struct maccel_options *options);
+                               const maccel_options *options);
 
 /**
  * `-modulate` in a `MACCEL_MODEL_*`. The three numbers are percentages, and 100 changes nothing.
  */
-maccel_status maccel_modulate(const struct maccel_image *source,
-                              struct maccel_image *destination,
+maccel_status maccel_modulate(const maccel_image *source,
+                              maccel_image *destination,
                               double brightness,
                               double saturation,
                               double hue,
                               uint32_t model,
-                              const struct maccel_options *options);
+                              const maccel_options *options);
 
 /**
  * `-composite`: lays `overlay` on `source` by a `MACCEL_COMPOSE_*`, with its top left corner at `x`, `y`.
  * The overlay has any size, the source's sample type, and the source's colours (or gray, on RGB). Either
  * may have alpha. Results are limited to the range.
  */
-maccel_status maccel_composite(const struct maccel_image *source,
-                               struct maccel_image *destination,
-                               const struct maccel_image *overlay,
+maccel_status maccel_composite(const maccel_image *source,
+                               maccel_image *destination,
+                               const maccel_image *overlay,
                                ptrdiff_t x,
                                ptrdiff_t y,
                                uint32_t compose,
-                               const struct maccel_options *options);
+                               const maccel_options *options);
 
 /**
  * `-compose Blend`: as `maccel_composite`, but a weighted sum of the two.
  */
-maccel_status maccel_blend(const struct maccel_image *source,
-                           struct maccel_image *destination,
-                           const struct maccel_image *overlay,
+maccel_status maccel_blend(const maccel_image *source,
+                           maccel_image *destination,
+                           const maccel_image *overlay,
                            ptrdiff_t x,
                            ptrdiff_t y,
                            double overlay_weight,
                            double source_weight,
-                           const struct maccel_options *options);
+                           const maccel_options *options);
 
 /**
  * `-compose Dissolve`: as `MACCEL_COMPOSE_OVER`, with each image's alpha times its opacity, from 0 to 1.
  */
-maccel_status maccel_dissolve(const struct maccel_image *source,
-                              struct maccel_image *destination,
-                              const struct maccel_image *overlay,
+maccel_status maccel_dissolve(const maccel_image *source,
+                              maccel_image *destination,
+                              const maccel_image *overlay,
                               ptrdiff_t x,
                               ptrdiff_t y,
                               double overlay_opacity,
                               double source_opacity,
-                              const struct maccel_options *options);
+                              const maccel_options *options);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -49,7 +49,7 @@ void test_parity(void) {
   release_operations();
 }
 
-/* Run with the preload library. Programs call some functions that the command line never does. */
+/* Run with the preload library, or on a rebuilt host. Programs call some functions that the command line never does. */
 void test_preload(void) {
   profile_devices();
   for (const Operation *operation = acquire_operations(); operation->name != NULL; operation++) {

@@ -12,7 +12,13 @@ test-c: needs build
 	cmake --build build/c-tests --parallel "$$(nproc)" -- --no-print-directory
 	ctest --test-dir build/c-tests --parallel "$$(nproc)" --output-on-failure
 
+REBUILT := build/replace/hosts/rebuilt
+
+# The C harness is linked with MagickCore first, so that it reaches opencl.h through the host.
 test-replace: build
 	@[ -n "$(MAGICK_SOURCE)" ] || { echo "usage: make test-replace MAGICK_SOURCE=DIR" >&2; exit 2; }
 	replace/build-test-host "$(MAGICK_SOURCE)"
+	$(CC) -Wall -Wextra -Werror -Iinclude $$(cat $(REBUILT)/cflags) c-tests/module*.c $$(cat $(REBUILT)/libs) \
+	  -L"$(RELEASE)" -lmagick_accel -lm -o build/replace/module
+	LD_LIBRARY_PATH="$(RELEASE)" MAGICK_ACCEL=always POCL_DEVICES="basic pthread" build/replace/module environment preload
 	TEST_HOSTS=build/replace/hosts $(CARGO) test --release --workspace --test parity

@@ -124,7 +124,10 @@ fn bands_within_a_small_memory_budget() {
 fn what_cannot_be_matched_declines() {
     let tiny = "logo.pam -crop 2x2+30+30 +repage";
     Suite::new("unsharp", [format!("{tiny} -unsharp 2500x1")]).assert_declines("radius is over");
-    Suite::new("motion-blur", [format!("{tiny} -motion-blur 2500x1+0")]).assert_declines("radius is over");
+    // A rebuilt host passes finished weights, and no radius.
+    Suite::new("motion-blur", [format!("{tiny} -motion-blur 2500x1+0")])
+        .only(|host| !host.rebuilt)
+        .assert_declines("radius is over");
     Suite::new("rotational-blur", [format!("{tiny} -rotational-blur 2000000")]).assert_declines("too large");
     // The host reads memory that it never filled, so no channel is selected for it to show in.
     Suite::new("local-contrast", ["rgb.pam -crop 11x250+0+0 +repage -channel A -local-contrast 23x40"])

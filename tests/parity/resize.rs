@@ -184,7 +184,8 @@ fn fast_precision() {
 
 #[test]
 fn what_cannot_be_matched_declines() {
-    Suite::new("resize", [tuned("Point", "verbose=1")]).assert_declines("print");
+    // A rebuilt host has printed its filter before it calls us.
+    Suite::new("resize", [tuned("Point", "verbose=1")]).only(|host| !host.rebuilt).assert_declines("print");
     Suite::new("resize", [tuned("Triangle", "support=2000"), tuned("Triangle", "support=40 blur=40")])
         .assert_declines("support or blur");
     Suite::new("resize", [tuned("Cubic", "b=1e308 c=-1e308")]).assert_declines("overflow");

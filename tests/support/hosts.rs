@@ -171,7 +171,11 @@ impl Host {
     /// An operation's name in the log. A rebuilt host shows its module only the steps of some.
     pub fn log_name<'a>(&self, operation: &'a str) -> &'a str {
         match operation {
-            "edge" | "gaussian-blur" | "sharpen" if self.rebuilt => "convolve",
+            _ if !self.rebuilt => operation,
+            "edge" | "gaussian-blur" | "sharpen" => "convolve",
+            "brightness-contrast" => "function",
+            "emboss" => "equalize",
+            "normalize" => "contrast-stretch",
             _ => operation,
         }
     }

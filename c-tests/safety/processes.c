@@ -60,11 +60,9 @@ SCENARIO(fork_during_a_call) {
 
 SCENARIO(fork_while_compiling) {
   pthread_t thread = start(run_once);
-  AWAIT(driver->source_builds > 0);
-  do {
-    check_child(false);
-    usleep(200000);
-  } while (pthread_tryjoin_np(thread, NULL) != 0);
+  AWAIT(driver->calls > 0);
+  do check_child(false);
+  while (pthread_tryjoin_np(thread, NULL) != 0);
 }
 
 static void in_threads(int count, void *(*body)(void *)) {

@@ -123,8 +123,8 @@ fn state() -> Result<MutexGuard<'static, State>> {
         ChildrenDeferred::end_all();
     }
     if OWNER.compare_exchange(0, std::process::id(), SeqCst, SeqCst).is_ok() {
-        // SAFETY: the handler neither blocks nor allocates, and the library is never unloaded.
-        unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
+        // SAFETY: the child's handler neither blocks nor allocates, and the library is never unloaded.
+        unsafe { libc::pthread_atfork(Some(exit::before_fork), Some(exit::after_fork), Some(in_child)) };
     }
     refuse_if_forked()?;
     Ok(lock(&STATE))

@@ -2,6 +2,7 @@
 
 use super::{env, watchdog};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::time::Duration;
 
 static EXITING: AtomicBool = AtomicBool::new(false);
 
@@ -18,10 +19,15 @@ extern "C" fn begin() {
 
 /// The calls in progress in which the driver may register exit handlers.
 static REGISTERING: AtomicUsize = AtomicUsize::new(0);
+/// The threads that are registering ours.
+static OVERTAKING: AtomicUsize = AtomicUsize::new(0);
+/// The threads that are in `fork`.
+static FORKING: AtomicUsize = AtomicUsize::new(0);
 
 /// Runs `work`, which starts the driver or compiles. Both register exit handlers as they go.
 pub(super) fn overtaking<T>(work: impl FnOnce() -> T) -> T {
     REGISTERING.fetch_add(1, SeqCst);
+    sleep_until_zero(&FORKING);
     overtake_handlers();
     let result = work();
     overtake_handlers();
@@ -34,9 +40,34 @@ pub(super) fn overtake_handlers() {
     /// Each takes 32 bytes for good. These last for twenty minutes of compiling.
     const MOST_TIMES: usize = 1 << 16;
     static TIMES: AtomicUsize = AtomicUsize::new(0);
-    if REGISTERING.load(SeqCst) > 0 && !has_begun() && TIMES.fetch_add(1, SeqCst) < MOST_TIMES {
+    if REGISTERING.load(SeqCst) == 0 || has_begun() {
+        return;
+    }
+    OVERTAKING.fetch_add(1, SeqCst);
+    if FORKING.load(SeqCst) == 0 && TIMES.fetch_add(1, SeqCst) < MOST_TIMES {
         // SAFETY: `begin` may run at any time, and the library is never unloaded.
         unsafe { libc::atexit(begin) };
+    }
+    OVERTAKING.fetch_sub(1, SeqCst);
+}
+
+/// Holds a `fork` back while exit handlers are being registered. That takes a lock of the C
+/// library's, which the child would wait for when it exits.
+pub(super) extern "C" fn before_fork() {
+    FORKING.fetch_add(1, SeqCst);
+    if !env::is_forked() {
+        watchdog::wait_for_running_driver(|| REGISTERING.load(SeqCst) > 0);
+        sleep_until_zero(&OVERTAKING);
+    }
+}
+
+pub(super) extern "C" fn after_fork() {
+    FORKING.fetch_sub(1, SeqCst);
+}
+
+fn sleep_until_zero(count: &AtomicUsize) {
+    while count.load(SeqCst) > 0 {
+        std::thread::sleep(Duration::from_millis(1));
     }
 }
 

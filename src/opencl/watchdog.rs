@@ -150,8 +150,19 @@ pub fn supervise<T: Send + 'static>(
 
 /// Waits for every task, for as long as its caller would.
 pub(super) fn wait_until_idle() {
+    wait_while(|| true);
+}
+
+/// Waits while `condition` holds and the driver is computing, unless this is the driver's thread.
+pub(super) fn wait_for_running_driver(condition: impl Fn() -> bool) {
+    let is_drivers =
+        || std::fs::read("/proc/thread-self/comm").is_ok_and(|name| name.starts_with(b"magick-accel"));
+    wait_while(|| condition() && !is_drivers() && driver_is_running());
+}
+
+fn wait_while(condition: impl Fn() -> bool) {
     let mut silence = Silence::default();
-    while BUSY.load(SeqCst) > 0 && silence.is_bearable() {
+    while BUSY.load(SeqCst) > 0 && condition() && silence.is_bearable() {
         std::thread::sleep(TICK);
     }
 }

@@ -17,7 +17,7 @@
 #define MACCEL_PRECISION_DEFAULT 0
 
 /**
- * Double precision, in ImageMagick's order of operations.
+ * Double precision, in ImageMagick's order of operations. `MACCEL_UNSUPPORTED` on a device without it.
  */
 #define MACCEL_PRECISION_EXACT 1
 
@@ -53,6 +53,7 @@
 
 /**
  * Filters treat alpha as one more channel, and do not weight colours by it. Right for premultiplied pixels.
+ * With it, laying one image on another is `MACCEL_UNSUPPORTED` if either has alpha.
  */
 #define MACCEL_NO_ALPHA_WEIGHTING 1
 

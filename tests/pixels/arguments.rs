@@ -205,6 +205,36 @@ fn options_are_checked() {
 }
 
 #[test]
+fn overlays_with_alpha_cannot_go_unweighted() {
+    let [plain, alpha] = [RGB, MACCEL_U8 | MACCEL_RGBA].map(|format| buffer(40, 36, format));
+    let options = &maccel_options { flags: MACCEL_NO_ALPHA_WEIGHTING, ..defaults() };
+    for operation in OPERATIONS.iter().filter(|operation| operation.takes_overlay()) {
+        for (image, overlay) in [(plain.image.0, alpha.image.0), (alpha.image.0, plain.image.0)] {
+            let status = operation.call_as_usual(Ends { from: image, to: image, overlay, options });
+            answered(status, MACCEL_UNSUPPORTED, "options.flags");
+        }
+    }
+}
+
+#[test]
+fn colour_operations_take_a_mask_of_the_colours() {
+    for name in ["contrast", "modulate", "grayscale"] {
+        let [all, colours] = [0, 0b111].map(|channels| {
+            let pixels = buffer(40, 36, MACCEL_F32 | MACCEL_RGBA);
+            let (image, options) = (pixels.image.0, &maccel_options { channels, ..defaults() });
+            ok(Operation::named(name).call_as_usual(Ends {
+                from: image,
+                to: image,
+                overlay: null(),
+                options,
+            }));
+            pixels.read()
+        });
+        assert_eq!(all, colours, "{name}");
+    }
+}
+
+#[test]
 fn arrays_and_ranges_are_checked() {
     let (gray, wide, rgb) =
         (buffer(20, 20, GRAY), buffer(20, 20, MACCEL_U16 | MACCEL_GRAY), buffer(20, 20, RGB));

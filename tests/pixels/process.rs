@@ -1,7 +1,8 @@
 //! Copies, threads, `fork` and the choice of device.
 
-use crate::images::{Buffer, Image, PLACES, Place, Samples, message, ok};
-use crate::schedules::{on_schedules, with_settings};
+use crate::images::{Buffer, Image, PLACES, Place, Samples, defaults, message, ok};
+use crate::schedules::{is_child, on_schedules, with_settings};
+use crate::support::hosts::{succeed, words};
 use fastrand::Rng;
 use magick_accel::ffi::pixels::*;
 use std::ptr::null;
@@ -119,4 +120,23 @@ fn calls_run_on_the_chosen_device() {
         let (name, next) = part.split_once('\n').unwrap();
         assert!(next.starts_with(&format!("magick-accel: copy ran on {name} (")), "{part}");
     }
+}
+
+#[test]
+fn exact_precision_is_unsupported_without_doubles() {
+    let folder = tempfile::tempdir().unwrap();
+    let library = folder.path().join("libno_doubles.so");
+    if !is_child() {
+        let flags = "-Wall -Wextra -Werror -shared -fPIC tests/pixels/no_doubles.c -ldl \
+                     -Wl,--no-as-needed -l:libOpenCL.so.1 -o";
+        succeed(std::process::Command::new("cc").args(words(flags)).arg(&library));
+    }
+    with_settings(&[("OPENCL_DYLIB_PATH", library.to_str().unwrap())], || {
+        let exact = maccel_options { precision: MACCEL_PRECISION_EXACT, ..defaults() };
+        let buffer = Buffer::new(&gray(1), Place::Packed);
+        let image = buffer.image.0;
+        assert_eq!(unsafe { maccel_blur(image, image, 0.0, 1.0, &exact) }, MACCEL_UNSUPPORTED);
+        assert!(message().contains("options.precision"));
+        ok(unsafe { maccel_convolve_rectangle(image, image, [1; 9].as_ptr(), 3, 3, 0, &exact) });
+    });
 }

@@ -5,7 +5,7 @@
 
 use super::format::{MACCEL_S16, maccel_format};
 use super::image::{Picture, Place, maccel_image};
-use super::options::maccel_options;
+use super::options::{MACCEL_PRECISION_EXACT, maccel_options};
 use super::resident::Held;
 use super::status::{guard, maccel_status, refuse_if};
 use crate::engine::{self, Operation, Pixels, Report, Resident};
@@ -118,12 +118,29 @@ impl<'a> Call<'a> {
         decline_if(!all, "options.channels leaves a channel out, which this operation cannot")
     }
 
+    /// The same for one that never changes alpha, so that naming the colours alone asks for nothing else.
+    pub fn require_all_colours(&self) -> Result<()> {
+        if self.options.channels == self.source.shape.format.colour_channels() {
+            return Ok(());
+        }
+        self.require_all_channels()
+    }
+
     pub fn require_format(&self, format: maccel_format) -> Result<()> {
         refuse_if(self.destination.format != format, "destination", "has the wrong format for source")
     }
 
-    /// Runs `operation` into the destination. A smaller result goes in the middle of a wrapped one.
+    /// Runs `operation` into the destination.
     pub fn run(&mut self, operation: impl Operation) -> Result<()> {
+        // The engine would fall back on floats.
+        let inexact = self.options.precision == MACCEL_PRECISION_EXACT && !env::context()?.device.fp64;
+        decline_if(inexact, "options.precision is exact, but the device lacks double precision")?;
+        self.run_in_any_precision(operation)
+    }
+
+    /// [`Self::run`] for an operation that has no real arithmetic. A smaller result goes in the middle
+    /// of a wrapped destination.
+    pub fn run_in_any_precision(&mut self, operation: impl Operation) -> Result<()> {
         let context = env::context()?;
         let (shape, options) = (operation.output(), self.options.engine()?);
         // Declared before the engine's references to them, so that these are the last to go.

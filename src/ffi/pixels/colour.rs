@@ -85,7 +85,7 @@ pub unsafe extern "C" fn maccel_contrast(
     // SAFETY: the API's contract.
     unsafe {
         Call::export("contrast", source, destination, options, |call| {
-            call.require_all_channels()?;
+            call.require_all_colours()?;
             call.run(Contrast::new(call.matched_shape()?, increase != 0))
         })
     }
@@ -163,7 +163,7 @@ pub unsafe extern "C" fn maccel_grayscale(
     unsafe {
         Call::export("grayscale", source, destination, options, |call| {
             let (shape, format) = (call.shape()?, call.source.format);
-            call.require_all_channels()?;
+            call.require_all_colours()?;
             call.require_same_size()?;
             if call.destination.format != format {
                 let gray = if format & MACCEL_ALPHA_LAST == 0 { MACCEL_GRAY } else { MACCEL_GRAYA };
@@ -191,7 +191,7 @@ pub unsafe extern "C" fn maccel_modulate(
     unsafe {
         Call::export("modulate", source, destination, options, |call| {
             let (shape, model) = (call.matched_shape()?, choice("model", model, &MODELS)?);
-            call.require_all_channels()?;
+            call.require_all_colours()?;
             call.run(Modulate::new(shape, model, brightness, saturation, hue)?)
         })
     }

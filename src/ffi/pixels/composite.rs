@@ -3,9 +3,9 @@
 use super::call::Call;
 use super::format::SAMPLE_TYPES;
 use super::image::{Picture, maccel_image};
-use super::options::maccel_options;
+use super::options::{MACCEL_NO_ALPHA_WEIGHTING, maccel_options};
 use super::status::{choice, maccel_status, refuse_if, share};
-use crate::error::{Result, finite};
+use crate::error::{Result, decline_if, finite};
 use crate::ops::composite::{Composite, Operator, Parameters};
 
 pub const MACCEL_COMPOSE_OVER: u32 = 0;
@@ -38,6 +38,9 @@ unsafe fn lay(
         (over.colours, over.bgr) == (under.colours, under.bgr) || (over.colours, under.colours) == (1, 3);
     refuse_if(!pairs, "overlay", "has other colours than source")?;
     call.add_input("overlay", overlay)?;
+    let unweighted = call.options.flags & MACCEL_NO_ALPHA_WEIGHTING != 0;
+    let fault = "options.flags turns alpha weighting off, which this operation cannot";
+    decline_if(unweighted && (under.has_alpha() || over.has_alpha()), fault)?;
     let parameters = Parameters { offset, source_factor, canvas_factor, ..Parameters::new(operator) };
     call.run(Composite::new(canvas, overlay.shape, parameters)?)
 }

@@ -200,5 +200,5 @@ fn rectangle(call: &mut Call<'_>, coefficients: Coefficients) -> Result<()> {
             }
         }
     };
-    call.run(Rectangle::new(shape, signed, coefficients, frame)?)
+    call.run_in_any_precision(Rectangle::new(shape, signed, coefficients, frame)?)
 }

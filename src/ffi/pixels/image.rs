@@ -172,7 +172,7 @@ pub unsafe extern "C" fn maccel_copy(
         Call::export("copy", source, destination, null(), |call| {
             call.require_same_size()?;
             call.require_format(call.source.format)?;
-            call.run(Duplicate(call.source.shape))
+            call.run_in_any_precision(Duplicate(call.source.shape))
         })
     }
 }

@@ -8,7 +8,7 @@ use crate::settings::{self, Precision};
 
 /// As `MAGICK_ACCEL_PRECISION` says: exact, unless that is set.
 pub const MACCEL_PRECISION_DEFAULT: u32 = 0;
-/// Double precision, in ImageMagick's order of operations.
+/// Double precision, in ImageMagick's order of operations. `MACCEL_UNSUPPORTED` on a device without it.
 pub const MACCEL_PRECISION_EXACT: u32 = 1;
 /// Single precision wherever that stays within one step of the exact result.
 pub const MACCEL_PRECISION_FAST: u32 = 2;
@@ -25,6 +25,7 @@ pub const MACCEL_BORDER_TILE: u32 = 3;
 pub const MACCEL_BORDER_UNDEFINED: u32 = 4;
 
 /// Filters treat alpha as one more channel, and do not weight colours by it. Right for premultiplied pixels.
+/// With it, laying one image on another is `MACCEL_UNSUPPORTED` if either has alpha.
 pub const MACCEL_NO_ALPHA_WEIGHTING: u32 = 1;
 
 /// Every operation takes these last, or NULL for the defaults. Zero is each field's default, so write

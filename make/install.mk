@@ -9,7 +9,10 @@ DESTDIR ?=
 INSTALLER = PREFIX="$(PREFIX)" LIBDIR="$(LIBDIR)" DESTDIR="$(DESTDIR)" packaging/install
 
 # `sudo make install` takes what `make` built: root may have no cargo, and must not own the build.
-install: $(if $(and $(SUDO_USER),$(wildcard $(RELEASE)/magick-accel)),,build)
+TAKES_BUILD = $(and $(SUDO_USER),$(wildcard $(RELEASE)/magick-accel))
+
+install: $(if $(TAKES_BUILD),,build)
+	@$(if $(TAKES_BUILD),packaging/check-fresh "$(RELEASE)")
 	@$(INSTALLER) from "$(RELEASE)"
 
 uninstall:

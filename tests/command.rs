@@ -34,6 +34,12 @@ fn copy_to(folder: &Path, files: &[&str]) -> Command {
     Command::new(folder.join("magick-accel"))
 }
 
+/// A shell writes it, for the reason in [`copy_to`].
+fn write_script(path: &Path, lines: &str) {
+    let write = r#"printf '#!/bin/sh\n%s\n' "$1" >"$0"; chmod +x "$0""#;
+    succeed(Command::new("sh").args(["-c", write]).arg(path).arg(lines));
+}
+
 #[test]
 fn run_passes_arguments_as_they_are() {
     let output = printed(&mut accel("run printf '[%s]' --help -- '' 'a b' -V"));
@@ -147,8 +153,11 @@ fn doctor_checks_the_hosts_that_it_finds_or_is_given() {
     assert_eq!(report.matches("gave the same pixels").count(), hosts().len(), "{report}");
     assert!(report.contains("chosen: ") && report.contains("No problems"), "{report}");
 
-    // With no command in the path, as on a server that has only PHP's extension.
-    let report = printed(accel("doctor").env("PATH", "/no/such/folder"));
+    // With no working command in the path, as on a server that has only PHP's extension.
+    let folder = TempDir::new().unwrap();
+    write_script(&folder.path().join("magick"), "echo a library is missing >&2; exit 1");
+    let report = printed(accel("doctor").env("PATH", folder.path()));
+    assert!(report.contains("magick failed (exit status: 1) a library is missing"), "{report}");
     assert!(report.contains("libMagickWand-6.Q16.so") && report.contains("gave the same pixels"), "{report}");
 }
 
@@ -162,10 +171,7 @@ fn doctor_gives_each_problem_a_remedy() {
         fs::write(folder.path().join(broken), "").unwrap();
     }
     let sealed = folder.path().join("sealed");
-    let script = format!("#!/bin/sh\nunset LD_PRELOAD\nexec '{}' \"$@\"\n", hosts()[0].path().display());
-    succeed(
-        Command::new("sh").args(["-c", r#"printf %s "$1" >"$0"; chmod +x "$0""#]).arg(&sealed).arg(script),
-    );
+    write_script(&sealed, &format!("unset LD_PRELOAD\nexec '{}' \"$@\"", hosts()[0].path().display()));
 
     let check = |Output { status, stdout, .. }: Output, problem: &str, remedy: &str| {
         let report = text(&stdout);
@@ -188,7 +194,22 @@ fn doctor_gives_each_problem_a_remedy() {
         );
     }
     check(accel("doctor --host").arg(&sealed).output().unwrap(), "cannot be intercepted", "shared libraries");
-    check(accel("doctor --host /bin/true").output().unwrap(), "not ImageMagick", "--host");
+    let no_host = accel("doctor --host /bin/true").output().unwrap();
+    assert!(text(&no_host.stdout).contains("gave the right pixels"), "{no_host:?}");
+    check(no_host, "not ImageMagick", "--host");
+}
+
+#[test]
+fn doctor_notes_limits_that_send_photos_to_disk() {
+    let host = hosts().iter().find(|host| host.is7()).unwrap();
+    let report = |memory, map| {
+        let limits = [("MAGICK_MEMORY_LIMIT", memory), ("MAGICK_MAP_LIMIT", map)];
+        printed(accel("doctor --host").arg(host.path()).envs(limits))
+    };
+    let low = report("256MiB", "512MiB");
+    let megapixels = if low.contains("Q16-HDRI") { 17 } else { 34 };
+    assert!(low.contains(&format!("about {megapixels} megapixels")) && low.contains("policy.xml"), "{low}");
+    assert!(!report("4GiB", "8GiB").contains("megapixels"));
 }
 
 fn programs(cache: &Path) -> usize {
@@ -231,9 +252,50 @@ fn warm_takes_a_choice_of_operations_and_pixel_formats() {
     let cache = TempDir::new().unwrap();
     succeed(accel("warm blur --pixels u16x4").env("MAGICK_ACCEL_CACHE", cache.path()));
     assert_eq!(programs(cache.path()), 1);
+    succeed(accel("warm convolve-rectangle --pixels u8x1").env("MAGICK_ACCEL_CACHE", cache.path()));
+    assert_eq!(programs(cache.path()), 2);
     for wrong in ["warm smudge", "warm --pixels u8x9", "warm --pixels rgb"] {
         assert_eq!(accel(wrong).output().unwrap().status.code(), Some(2), "{wrong}");
     }
     let no_cache = accel("warm").env("MAGICK_ACCEL_CACHE", "/dev/null/cache").output().unwrap();
     assert!(!no_cache.status.success() && text(&no_cache.stderr).contains("cache folder"));
+}
+
+#[test]
+fn warm_drops_the_time_limit_and_tries_again_while_the_cache_grows() {
+    // A host that is cut short after each of two programs.
+    let script = r#"[ "$1" = -version ] && exec echo Version: ImageMagick 7.1.1-43 Q16
+        [ -z "$MAGICK_TIME_LIMIT" ] || exit 1
+        for program in "$MAGICK_ACCEL_CACHE/1.bin" "$MAGICK_ACCEL_CACHE/2.bin"; do
+            [ -e "$program" ] || { : >"$program"; exit 1; }
+        done
+        echo magick-accel: despeckle ran here >&2"#;
+    for (ending, status) in [("exit 0", 0), ("exit 1", 1)] {
+        let cache = TempDir::new().unwrap();
+        let host = cache.path().join("magick");
+        write_script(&host, &format!("{script}\n{ending}"));
+        let mut warm = accel("warm despeckle --host");
+        warm.arg(host).env("MAGICK_ACCEL_CACHE", cache.path()).env("MAGICK_TIME_LIMIT", "1");
+        assert_eq!((warm.output().unwrap().status.code(), programs(cache.path())), (Some(status), 2));
+    }
+}
+
+#[test]
+fn sudo_make_install_refuses_an_old_build() {
+    let folder = TempDir::new().unwrap();
+    let (release, source) = (folder.path().join("release"), folder.path().join("a source.rs"));
+    fs::create_dir(&release).unwrap();
+    fs::write(&source, "").unwrap();
+    let list = format!("product: /no/such/build.rs {}\n", source.display().to_string().replace(' ', "\\ "));
+    for name in ["magick-accel", "libmagick_accel.so", "libmagick_accel.a", PRELOAD] {
+        fs::write(release.join(name), "").unwrap();
+        fs::write(release.join(name).with_extension("d"), &list).unwrap();
+    }
+    let mut make = Command::new("make");
+    make.arg("install").current_dir(root()).env_remove("MAKEFLAGS").env("SUDO_USER", "someone");
+    make.env("CARGO_TARGET_DIR", folder.path()).env("DESTDIR", folder.path().join("staged"));
+    succeed(&mut make);
+    succeed(Command::new("touch").args(["-d", "1 minute"]).arg(source));
+    let old = make.output().unwrap();
+    assert!(!old.status.success() && text(&old.stderr).contains("run make first"), "{old:?}");
 }

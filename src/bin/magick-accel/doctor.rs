@@ -1,7 +1,8 @@
 //! `magick-accel doctor`: why something is or is not accelerated, and what to do about it.
 
-use crate::hosts::{self, Host};
-use crate::{run, warm};
+use crate::hosts::{self, Found, Host};
+use crate::resources::Resources;
+use crate::{device_check, run, warm};
 use magick_accel::engine::cost;
 use magick_accel::opencl::{Device, DeviceKind, env};
 use magick_accel::settings::{self, DeviceChoice, Mode, Precision};
@@ -15,6 +16,11 @@ const CHECK: &str = "-size 97x61 gradient:rgba(255,40,0,0.2)-blue -swirl 200 -bl
 
 const INSTALL_DRIVER: &str =
     "install your GPU's OpenCL driver, or PoCL to use the CPU (Debian: apt install pocl-opencl-icd)";
+
+const OTHER_DEVICE: &str = "choose another device with MAGICK_ACCEL_DEVICE, or set MAGICK_ACCEL=off";
+
+/// Limits that leave room for more megapixels than this get no note.
+const LARGE_PHOTO: f64 = 100.0;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -33,8 +39,18 @@ pub fn doctor(arguments: &Arguments) -> Result<(), String> {
     let mut doctor = Doctor::default();
     let has_library = doctor.installation();
     let device = doctor.devices();
-    doctor.hosts(&arguments.hosts, has_library && device.is_some());
-    doctor.cache(device.as_deref());
+    println!("\nHosts");
+    let has_host = match hosts::find(&arguments.hosts) {
+        Ok(found) => doctor.hosts(&found, has_library && device.is_some()),
+        Err(problem) => {
+            doctor.problem(problem, "give --host a command or a libMagickWand that works");
+            false
+        }
+    };
+    if !has_host && device.is_some() {
+        doctor.device_alone();
+    }
+    doctor.cache(device.as_deref(), has_host);
     println!();
     match doctor.problems {
         0 => println!("No problems. To see each decision of a real job, set MAGICK_ACCEL_LOG=1."),
@@ -119,19 +135,18 @@ impl Doctor {
         started.is_ok().then_some(chosen)
     }
 
-    fn hosts(&mut self, named: &[PathBuf], can_check: bool) {
-        println!("\nHosts");
-        let hosts = match hosts::find(named) {
-            Ok(hosts) => hosts,
-            Err(problem) => {
-                return self.problem(problem, "give --host a command or a libMagickWand that works");
-            }
-        };
-        if hosts.is_empty() {
-            let remedy = "install it (Debian: apt install imagemagick), or name it with --host";
-            self.problem("no ImageMagick was found, so only the pixel API can be used", remedy);
+    /// Says whether any is supported.
+    fn hosts(&mut self, Found { hosts, failures }: &Found, can_check: bool) -> bool {
+        for failure in failures {
+            let remedy = "repair or remove it, or name one that works with --host";
+            if hosts.is_empty() { self.problem(failure, remedy) } else { note(failure, remedy) }
         }
-        for host in &hosts {
+        if hosts.is_empty() && failures.is_empty() {
+            let remedy =
+                "if you need it, install it (Debian: apt install imagemagick), or name it with --host";
+            note("no ImageMagick was found, so only the pixel API can be used", remedy);
+        }
+        for host in hosts {
             println!("  {}, {}", host.name, host.path.display());
             if !host.is_supported() {
                 let remedy = "use ImageMagick 6 from 6.9.10, or 7 from 7.0.10, built as Q8 or Q16";
@@ -146,14 +161,9 @@ impl Doctor {
                     "check that it works without magick-accel, and that its policy allows `gradient:`",
                 );
             }
-            let limits = host.plain("-list resource").map(|printed| printed.output).unwrap_or_default();
-            let time = limits.lines().find_map(|line| line.trim().strip_prefix("Time: "));
-            if let Some(time) = time.filter(|&time| time != "unlimited") {
-                let what =
-                    format!("it has a time limit ({time}), so it will never compile kernels by itself");
-                note(what, "run `magick-accel warm` now, and after each upgrade");
-            }
+            limits(host);
         }
+        hosts.iter().any(Host::is_supported)
     }
 
     /// Fails if the host does.
@@ -170,16 +180,23 @@ impl Doctor {
             Some(line) if !line.contains(", exact,") => {
                 println!("    parity check: a blur ran on the device, but fast precision is not compared");
             }
-            Some(_) if ours.output != theirs.output || ours.output.is_empty() => self.problem(
-                "the device gave different pixels",
-                "choose another device with MAGICK_ACCEL_DEVICE, or set MAGICK_ACCEL=off",
-            ),
+            Some(_) if ours.output != theirs.output || ours.output.is_empty() => {
+                self.problem("the device gave different pixels", OTHER_DEVICE);
+            }
             Some(_) => println!("    parity check: a blur ran on the device, and gave the same pixels"),
         }
         Ok(())
     }
 
-    fn cache(&mut self, device: Option<&Device>) {
+    fn device_alone(&mut self) {
+        match device_check::blurs_correctly() {
+            Ok(true) => println!("  device check: a blur ran on the device, and gave the right pixels"),
+            Ok(false) => self.problem("the device gave wrong pixels", OTHER_DEVICE),
+            Err(error) => self.problem(format!("the device cannot run a blur: {error}"), OTHER_DEVICE),
+        }
+    }
+
+    fn cache(&mut self, device: Option<&Device>, has_host: bool) {
         println!("\nCache");
         let remedy = "set MAGICK_ACCEL_CACHE to a folder of this user's own";
         let Some(folder) = &settings::get().cache else {
@@ -188,7 +205,8 @@ impl Doctor {
         };
         let (usable, shown) = (warm::cache_is_usable(), folder.display());
         println!("  {shown}, programs: {}", warm::programs_in_cache());
-        let warmed = device.is_some_and(warm::is_done);
+        let purpose = if has_host { warm::FOR_HOSTS } else { warm::FOR_PIXELS };
+        let warmed = device.is_some_and(|device| warm::is_done(device, purpose));
         if folder.metadata().is_ok_and(|about| about.mode() & 0o022 != 0) {
             let what = "other users can write to the folder, so it is not trusted";
             self.problem(what, format!("chmod go-w {shown}, or {remedy}"));
@@ -196,12 +214,32 @@ impl Doctor {
             note("the folder is read-only", "run `magick-accel warm` as its owner after each upgrade");
         } else if !usable {
             self.problem("the folder cannot be written, or is another user's", remedy);
-        } else if device.is_some() && !warmed {
+        } else if device.is_some() && has_host && !warmed {
             note(
                 "until their kernels are compiled, only long jobs use the device",
                 "run `magick-accel warm`",
             );
         }
+    }
+}
+
+fn limits(host: &Host) {
+    let resources = Resources(host.plain("-list resource").map(|printed| printed.output).unwrap_or_default());
+    if let Some(time) = resources.text("Time") {
+        let what = format!("it has a time limit ({time}), so it will never compile kernels by itself");
+        note(what, "run `magick-accel warm` now, and after each upgrade");
+    }
+    let megapixels = resources.megapixels(host.pixel_bytes());
+    if megapixels < LARGE_PHOTO {
+        let [memory, map, area] =
+            ["Memory", "Map", "Area"].map(|name| resources.text(name).unwrap_or("unlimited"));
+        note(
+            format!(
+                "images over about {megapixels:.0} megapixels go to a disk cache, and are not accelerated \
+                 (memory {memory}, map {map}, area {area})"
+            ),
+            "raise those limits in its policy.xml, which `-list policy` names",
+        );
     }
 }
 
@@ -233,5 +271,18 @@ fn missing_gpu(devices: &[Arc<Device>]) {
             "there is a GPU, but OpenCL does not list it",
             "install its OpenCL driver, and join the group `render`",
         );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_imagemagick_is_no_problem_but_only_a_broken_one_is() {
+        let mut doctor = Doctor::default();
+        assert_eq!((doctor.hosts(&Found::default(), true), doctor.problems), (false, 0));
+        let broken = Found { hosts: Vec::new(), failures: vec!["convert failed".into()] };
+        assert_eq!((doctor.hosts(&broken, true), doctor.problems), (false, 1));
     }
 }

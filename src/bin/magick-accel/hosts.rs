@@ -1,6 +1,6 @@
 //! The ImageMagick installations on this machine, and running command lines on them.
 
-use crate::run;
+use crate::{run, warm};
 use magick_accel::magick::Version;
 use std::env;
 use std::path::{Path, PathBuf};
@@ -13,6 +13,13 @@ pub struct Host {
     pub path: PathBuf,
     /// Such as `ImageMagick 7.1.2-27 Q16-HDRI`.
     pub name: String,
+}
+
+#[derive(Default)]
+pub struct Found {
+    pub hosts: Vec<Host>,
+    /// Why each other command or library that was found is not among them.
+    pub failures: Vec<String>,
 }
 
 /// What a command line printed.
@@ -37,17 +44,20 @@ fn libraries() -> Vec<PathBuf> {
 }
 
 /// The hosts `named`, or else one of each build that the search path and the loader know of.
-pub fn find(named: &[PathBuf]) -> Result<Vec<Host>, String> {
+pub fn find(named: &[PathBuf]) -> Result<Found, String> {
     if !named.is_empty() {
-        return named.iter().map(|path| Host::at(path)).collect();
+        let hosts = named.iter().map(|path| Host::at(path)).collect::<Result<_, _>>()?;
+        return Ok(Found { hosts, failures: Vec::new() });
     }
-    let mut hosts: Vec<Host> = Vec::new();
-    for host in [commands(), libraries()].concat().iter().filter_map(|path| Host::at(path).ok()) {
-        if hosts.iter().all(|known| known.name != host.name) {
-            hosts.push(host);
+    let mut found = Found::default();
+    for path in [commands(), libraries()].concat() {
+        match Host::at(&path) {
+            Ok(host) if found.hosts.iter().any(|known| known.name == host.name) => {}
+            Ok(host) => found.hosts.push(host),
+            Err(failure) => found.failures.push(failure),
         }
     }
-    Ok(hosts)
+    Ok(found)
 }
 
 impl Host {
@@ -71,16 +81,35 @@ impl Host {
         Version::parse(&self.name).is_some_and(Version::is_supported) && matches!(depth, Some("Q8" | "Q16"))
     }
 
+    /// The size of an RGBA pixel in its cache.
+    pub fn pixel_bytes(&self) -> usize {
+        match self.name.rsplit(' ').next() {
+            Some("Q8") => 4,
+            Some("Q16") => 8,
+            _ => 16,
+        }
+    }
+
     /// Runs `arguments`, which are split at spaces, on the host's own code.
     pub fn plain(&self, arguments: &str) -> Result<Printed, String> {
         self.finish(self.command(arguments)?.env("MAGICK_ACCEL", "off"))
     }
 
     /// The same, on the device wherever that is possible.
+    ///
+    /// Compiling counts against the host's time limit. One set by its policy cannot be lifted, but each
+    /// attempt that it cuts short leaves the programs that it finished in the cache.
     pub fn accelerated(&self, arguments: &str) -> Result<Printed, String> {
         let mut command = self.command(arguments)?;
         run::preload(&mut command)?;
-        self.finish(command.env("MAGICK_ACCEL", "always").env("MAGICK_ACCEL_LOG", "1"))
+        command.env("MAGICK_ACCEL", "always").env("MAGICK_ACCEL_LOG", "1").env_remove("MAGICK_TIME_LIMIT");
+        loop {
+            let before = warm::programs_in_cache();
+            let outcome = self.finish(&mut command);
+            if outcome.is_ok() || warm::programs_in_cache() <= before {
+                return outcome;
+            }
+        }
     }
 
     fn command(&self, arguments: &str) -> Result<Command, String> {

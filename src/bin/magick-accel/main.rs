@@ -1,8 +1,10 @@
 //! The `magick-accel` command.
 
+mod device_check;
 mod doctor;
 mod hosts;
 mod in_library;
+mod resources;
 mod run;
 mod warm;
 

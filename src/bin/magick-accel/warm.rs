@@ -5,11 +5,12 @@
 
 use crate::hosts::{self, Host};
 use indicatif::{ProgressBar, ProgressStyle};
-use magick_accel::engine::{self, HostPixels, Options, Pixels, cost};
+use magick_accel::engine::{self, HostPixels, Operation, Options, Pixels, cost};
 use magick_accel::error;
-use magick_accel::image::{Format, Sample, Shape};
+use magick_accel::image::{Border, Format, Sample, Shape};
 use magick_accel::opencl::{Compiler, Context, Device, cache};
 use magick_accel::ops::catalog::{CATALOG, Entry};
+use magick_accel::ops::rectangle::{Coefficients, Frame, Rectangle};
 use magick_accel::settings::{self, Precision, Schedule};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
@@ -26,8 +27,12 @@ const COMMON_LAYOUTS: [&str; 3] = ["-alpha off", "-alpha set", "-alpha off -colo
 const RARE_LAYOUTS: [&str; 3] =
     ["-colorspace Gray -alpha set", "-alpha off -colorspace CMYK", "-colorspace CMYK -alpha set"];
 
-/// The file in the cache that says what it was last warmed for.
-const NOTE: &str = "warmed";
+/// The files in the cache that say what it was last warmed for.
+pub const FOR_HOSTS: &str = "warmed";
+pub const FOR_PIXELS: &str = "warmed-pixels";
+
+/// The operation that only the pixel API has, and only for one channel of 8 bits.
+const RECTANGLE: &str = "convolve-rectangle";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -46,7 +51,13 @@ pub struct Arguments {
 }
 
 fn operations() -> Vec<&'static str> {
-    CATALOG.iter().map(|entry| entry.operation).collect::<BTreeSet<_>>().into_iter().collect()
+    CATALOG
+        .iter()
+        .map(|entry| entry.operation)
+        .chain([RECTANGLE])
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect()
 }
 
 fn format(text: &str) -> Result<Format, &'static str> {
@@ -65,14 +76,15 @@ fn note(device: &Device) -> Vec<u8> {
     format!("{} {}", env!("CARGO_PKG_VERSION"), Compiler::of(device).identity).into()
 }
 
-/// Whether all operations were warmed for this device, driver and release.
-pub fn is_done(device: &Device) -> bool {
-    cache::read(NOTE) == Some(note(device))
+/// Whether all operations were warmed for this device, driver and release. `purpose` is [`FOR_HOSTS`] or
+/// [`FOR_PIXELS`].
+pub fn is_done(device: &Device, purpose: &str) -> bool {
+    cache::read(purpose) == Some(note(device))
 }
 
 /// Whether the cache folder can be written, and is trusted.
 pub fn cache_is_usable() -> bool {
-    cache::write(NOTE, &cache::read(NOTE).unwrap_or_default())
+    cache::write(FOR_HOSTS, &cache::read(FOR_HOSTS).unwrap_or_default())
 }
 
 pub fn programs_in_cache() -> usize {
@@ -89,18 +101,26 @@ pub fn warm(arguments: &Arguments) -> Result<(), String> {
     let is_wanted =
         |name| arguments.operations.is_empty() || arguments.operations.iter().any(|it| it == name);
     let wanted: Vec<_> = CATALOG.iter().filter(|entry| is_wanted(entry.operation)).collect();
+    let rectangle = arguments.pixels.iter().find(|format| format.pixel_bytes() == 1 && is_wanted(RECTANGLE));
+    if wanted.is_empty() && rectangle.is_none() {
+        return Err(format!("{RECTANGLE} needs --pixels u8x1"));
+    }
     println!("Device: {}", context.device.name);
-    let verdicts = match arguments.pixels[..] {
+    let mut verdicts = match arguments.pixels[..] {
         [] => for_hosts(arguments, &wanted)?,
         _ => for_pixels(&context, &arguments.pixels, &wanted),
     };
+    verdicts.extend(rectangle.map(|&format| verdict(&context, RECTANGLE, format, 1, plan_rectangle)));
     let (ran, others): (BTreeSet<_>, BTreeSet<_>) = verdicts.iter().partition(|line| line.contains(" ran "));
     others.iter().for_each(|line| println!("Left out: {line}"));
     if ran.is_empty() {
         return Err("nothing ran on the device; `magick-accel doctor` gives the remedy".into());
     }
     if arguments.operations.is_empty() {
-        cache::write(NOTE, &note(&context.device));
+        cache::write(
+            if arguments.pixels.is_empty() { FOR_HOSTS } else { FOR_PIXELS },
+            &note(&context.device),
+        );
     }
     let (now, seconds) = (programs_in_cache(), began.elapsed().as_secs_f64());
     let new = now.saturating_sub(before);
@@ -142,7 +162,9 @@ fn by_program<'a>(entries: &[&'a Entry]) -> Result<Vec<Vec<&'a Entry>>, String> 
 
 /// Returns the log's lines.
 fn for_hosts(arguments: &Arguments, entries: &[&Entry]) -> Result<Vec<String>, String> {
-    let hosts: Vec<_> = hosts::find(&arguments.hosts)?.into_iter().filter(Host::is_supported).collect();
+    let found = hosts::find(&arguments.hosts)?;
+    found.failures.iter().for_each(|failure| println!("Left out: {failure}"));
+    let hosts: Vec<_> = found.hosts.into_iter().filter(Host::is_supported).collect();
     if hosts.is_empty() {
         return Err("no supported ImageMagick was found; name one with --host, or use --pixels".into());
     }
@@ -170,24 +192,39 @@ fn for_hosts(arguments: &Arguments, entries: &[&Entry]) -> Result<Vec<String>, S
     Ok(logs?.concat())
 }
 
+fn plan_rectangle(shape: Shape) -> error::Result<Arc<dyn Operation>> {
+    let coefficients = Coefficients::new(3, 3, &[1; 9], 0)?;
+    Ok(Arc::new(Rectangle::new(shape, false, coefficients, Frame::Computed(Border::EDGE))?))
+}
+
+/// Runs an operation on this many images, and returns a line like the log's.
+fn verdict(
+    context: &Arc<Context>,
+    name: &str,
+    format: Format,
+    inputs: usize,
+    plan: impl Fn(Shape) -> error::Result<Arc<dyn Operation>>,
+) -> String {
+    let shape = shape(format);
+    let mut samples: Vec<u8> = (0..shape.bytes()).map(|i| (i % 61) as u8).collect();
+    // SAFETY: the samples fill the shape and outlive the call, and they are not lent to the device.
+    let input = unsafe { HostPixels::new(samples.as_mut_ptr(), shape.row_bytes() as isize, shape) };
+    let inputs = vec![Pixels::Host(input); inputs];
+    match plan(shape).and_then(|operation| engine::gather(context, operation, inputs, Options::default())) {
+        Ok((_, report)) => format!("{name} ran {report}"),
+        Err(error) => format!("{name} declined: {error}"),
+    }
+}
+
 /// Returns lines like the log's.
 fn for_pixels(context: &Arc<Context>, formats: &[Format], entries: &[&Entry]) -> Vec<String> {
     let bar = bar(formats.len() * entries.len());
-    let run = |format: &Format, entry: &Entry| -> error::Result<_> {
-        let (shape, operation) = (shape(*format), entry.plan(shape(*format))?);
-        let mut samples: Vec<u8> = (0..shape.bytes()).map(|i| (i % 61) as u8).collect();
-        // SAFETY: the samples fill the shape and outlive the call, and they are not lent to the device.
-        let input = unsafe { HostPixels::new(samples.as_mut_ptr(), shape.row_bytes() as isize, shape) };
-        Ok(engine::gather(context, operation, vec![Pixels::Host(input); entry.inputs], Options::default())?.1)
-    };
     let mut lines = Vec::new();
-    for (format, entry) in formats.iter().flat_map(|format| entries.iter().map(move |entry| (format, entry)))
-    {
-        lines.push(match run(format, entry) {
-            Ok(report) => format!("{} ran {report}", entry.operation),
-            Err(error) => format!("{} declined: {error}", entry.operation),
-        });
-        advance(&bar, entry.name.into());
+    for &format in formats {
+        for entry in entries {
+            lines.push(verdict(context, entry.operation, format, entry.inputs, |shape| entry.plan(shape)));
+            advance(&bar, entry.name.into());
+        }
     }
     bar.finish_and_clear();
     lines

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 fn main() {
     // Our threads and the OpenCL driver's outlive any `dlclose`, so the code must stay mapped.
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
-    println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rerun-if-changed=Cargo.toml");
     if env!("CARGO_PKG_NAME") != "magick-accel" {
         return;
     }

@@ -57,7 +57,7 @@ def main() -> None:
             os.link("photo.jpg", file)
         Path("out").mkdir()
         command = [*mogrify, "-path", "out", *shlex.split(MOGRIFY), *files]
-        reading = timed([*mogrify, "-format", "null", *files])[0]
+        reading = timed([convert, "xc:", *(word for file in files for word in (file, "+delete")), "null:"])[0]
         rows.append(measure(f"mogrify, {options.files} files", command, reading, 1))
     print(
         "Whole commands, ms. The last three columns split `always`. The rest is start-up, encoding and other steps.\n"

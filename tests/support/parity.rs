@@ -70,6 +70,8 @@ impl Suite {
             let their_logs = self.run(host.plain(), theirs.path());
             for schedule in &schedules {
                 let mut command = host.preloaded();
+                // Drivers have caches of their own, and filling ours makes PoCL compile everything twice.
+                command.env("MAGICK_ACCEL_CACHE", "/dev/null/none");
                 command.env("MAGICK_ACCEL_SCHEDULE", schedule).envs(self.env.iter().copied());
                 for (i, log) in self.run(command, ours.path()).iter().enumerate() {
                     let [ours, theirs] =

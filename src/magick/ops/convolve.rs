@@ -61,16 +61,32 @@ pub(super) fn blur_kernels(request: &Request, radius: f64, sigma: f64) -> Result
 }
 
 fn run(request: &mut Request, kernels: Vec<KernelInfo>, correlate: bool) -> Result<Owned> {
-    let only_columns = kernels.iter().all(|kernel| kernel.matrix.width == 1);
+    let columns: Vec<bool> = kernels.iter().map(|kernel| kernel.matrix.width == 1).collect();
     let convolution = plan(request, kernels, correlate)?;
     let shape = convolution.output();
     request.tag = c"Morphology/Image";
     let result = request.new_image(convolution, shape)?;
-    // The host restores the type after a one-column pass. Other passes write to a plain clone.
-    let kind =
-        if only_columns { request.image.get(abi::TYPE) } else { request.image.type_after_writing()? };
-    result.set(abi::TYPE, kind);
+    settle_type(&request.image, &result, &columns)?;
     Ok(result)
+}
+
+/// The host's passes write to two clones of the source in turn, and a one-column pass then hands its
+/// input's type on. `columns` says which passes are such.
+fn settle_type(source: &Image, result: &Image, columns: &[bool]) -> Result<()> {
+    let (mut before_last, mut last) = (0, source.get(abi::TYPE));
+    for (pass, &column) in columns.iter().enumerate() {
+        let kind = match pass {
+            _ if column => last,
+            0 | 1 => source.type_after_writing()?,
+            _ => {
+                result.set(abi::TYPE, before_last);
+                result.type_after_writing()?
+            }
+        };
+        (before_last, last) = (last, kind);
+    }
+    result.set(abi::TYPE, last);
+    Ok(())
 }
 
 /// What `MorphologyImage` does with these kernels, given the image's settings.

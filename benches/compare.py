@@ -174,18 +174,19 @@ def main() -> None:
             print(f"Eight threads at once: {ms(together)} ms for each {works[0]}")
             one_shot(host, gpu)
 
-    # A GPU needs a copy in and a copy out. A CPU device must at least read the source and fill the result.
-    floor = limits["copy-fresh"] + (limits["copy-used"] if gpu else 0)
+    # A GPU needs the bus, a copy in and a copy out. A CPU device must read the source and fill the result.
+    floor = max(limits["copy-fresh"] + (limits["copy-used"] if gpu else 0), limits.get("bus-both", 0))
+    inward = max(limits["copy-used"], limits.get("bus-up", 0))
     print("Limits for one image, ms: " + ", ".join(f"{name} {ms(time)}" for name, time in limits.items()))
     print(f"\nExact, host memory to host memory; ms. Host: {'all threads' if gpu else 'one thread, over the cores'}.")
     print("OpenCV and libvips neither weight by alpha nor use doubles, so they do less work.\n")
     rows = []
     for work, ours in series["magick-accel"].items():
         best = min(peer[work] for peer in list(series.values())[1:] if work in peer)
-        least = {"resize": limits["copy-used"], "chain": 2 * floor + limits["copy-used"]}.get(work, floor)
+        least = {"resize": inward, "chain": 2 * floor + inward}.get(work, floor)
         ratios = [series["ImageMagick CPU"][work] / ours, best / ours, ours / least]
         rows.append([work, *(ms(peer.get(work)) for peer in series.values()), *(f"{ratio:.1f}" for ratio in ratios)])
-    print_table(["Work", *series, "host / ours", "best other / ours", "ours / copies"], rows)
+    print_table(["Work", *series, "host / ours", "best other / ours", "ours / limit"], rows)
     (OUTPUT / f"{options.host}-{layout}.svg").write_text(chart.draw(title, series))
 
 

@@ -104,12 +104,24 @@ impl Request {
         shape: Shape,
         prepare: impl FnOnce(&Image) -> Result<()>,
     ) -> Result<Owned> {
+        // Asking for a size, even the same one, spares the host a copy of the pixels.
+        self.new_image_by(operation, shape, |image, size| {
+            let result = image.detached(size)?;
+            prepare(&result).map(|()| result)
+        })
+    }
+
+    /// [`Self::new_image`], with `make` giving a blank result for our image and a size.
+    pub fn new_image_by(
+        &mut self,
+        operation: impl Operation,
+        shape: Shape,
+        make: impl FnOnce(&Image, (usize, usize)) -> Result<Owned>,
+    ) -> Result<Owned> {
         let (image, output) = (self.image.clone(), operation.output());
         let inputs = [Input::whole(&image, shape)];
         let context = self.admit(&operation, &inputs, false)?;
-        // Asking for a size, even the same one, spares the host a copy of the pixels.
-        let result = image.detached((output.width, output.height))?;
-        prepare(&result)?;
+        let result = make(&image, (output.width, output.height))?;
         let view = View::new(&result, Access::Fill)?;
         // SAFETY: not used. Asking for one row makes the host allocate the pixels, or put them on disk.
         unsafe { view.pixels(Shape { height: 1, ..output }.into())? };

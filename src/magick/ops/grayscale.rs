@@ -35,12 +35,15 @@ pub fn grayscale(request: &mut Request, method: u32) -> Result<()> {
         let refreshed = unsafe { call!(image.host, SyncImage(source.raw(), source.exception()) -> u32) };
         decline_if(refreshed == 0, "the host cannot allocate the pixels")?;
     }
-    let prepare = |result: &Image| {
-        result.set(abi::STORAGE_CLASS, abi::DIRECT_CLASS.on(image.host));
-        result.relabel(colorspace)?;
-        result.make_direct()
+    // One pixel is relabelled first: at full size, some hosts would clear and copy all of them.
+    let make = |source: &Image, size| {
+        let pattern = source.detached((1, 1))?;
+        pattern.set(abi::STORAGE_CLASS, abi::DIRECT_CLASS.on(image.host));
+        pattern.relabel(colorspace)?;
+        let result = pattern.detached(size)?;
+        result.make_direct().map(|()| result)
     };
-    let result = request.on(&source, |request| request.new_image_with(grayscale, shape, prepare))?;
+    let result = request.on(&source, |request| request.new_image_by(grayscale, shape, make))?;
     image.adopt(&result, Some(colorspace));
     image.set(abi::INTENSITY, method);
     image.set(abi::TYPE, GRAYSCALE_TYPE.on(image.host));

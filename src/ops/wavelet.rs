@@ -118,7 +118,7 @@ impl Operation for Wavelet {
     }
 
     fn cost(&self) -> Cost {
-        Cost::of(self.shape.pixels() * self.update.count_ones() as usize, 100.0, 0.0, 0.04)
+        Cost::of(self.shape.pixels() * self.update.count_ones() as usize, 50.0, 0.0, 0.04)
             + Cost::of(self.shape.samples(), 0.0, if self.dialect.shrinks_in_double { 6.0 } else { 4.2 }, 0.0)
     }
 

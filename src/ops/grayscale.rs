@@ -38,7 +38,8 @@ impl Operation for Grayscale {
 
     fn cost(&self) -> Cost {
         let (host, cpu) = if self.formula.is_curved() { (70.0, 11.0) } else { (14.0, 2.5) };
-        Cost::of(self.input.pixels(), host, cpu, 0.02)
+        // On a GPU, the wait is for the host to free the old pixels, not for the kernel.
+        Cost::of(self.input.pixels(), host, cpu, 1.5)
     }
 
     fn enqueue<'a>(&'a self, band: &Band<'a>) -> Result<()> {

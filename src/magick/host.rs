@@ -128,10 +128,29 @@ impl Host {
         self.library.require(name)
     }
 
+    /// Numbers as the host prints them, whatever the locale.
+    ///
+    /// # Safety
+    /// `pattern` takes at most four arguments, all doubles.
+    pub(super) unsafe fn format(&self, pattern: &CStr, [a, b, c, d]: [f64; 4]) -> Result<[c_char; 256]> {
+        type Format = unsafe extern "C" fn(*mut c_char, usize, *const c_char, ...) -> isize;
+        let mut text = [0; 256];
+        // SAFETY: the signature is the host's, and the caller vouches for the pattern.
+        unsafe {
+            let format: Format = std::mem::transmute(self.require("FormatLocaleString\0")?);
+            format(text.as_mut_ptr(), text.len(), pattern.as_ptr(), a, b, c, d);
+        }
+        Ok(text)
+    }
+
+    pub(super) fn resource_limit(&self, resource: Code) -> Result<u64> {
+        // SAFETY: the signature is the host's.
+        Ok(unsafe { call!(self, GetMagickResourceLimit(resource.on(self)) -> u64) })
+    }
+
     /// The threads that the host's own code would use.
     pub fn threads(&self) -> Result<usize> {
-        // SAFETY: the signature is the host's.
-        let limit = unsafe { call!(self, GetMagickResourceLimit(THREAD_RESOURCE.on(self)) -> u64) };
+        let limit = self.resource_limit(THREAD_RESOURCE)?;
         Ok(if self.openmp { limit.max(1) as usize } else { 1 })
     }
 
@@ -142,14 +161,12 @@ impl Host {
 
     /// The bytes of pixels that the host may keep in memory.
     pub fn memory_limit(&self) -> Result<u64> {
-        // SAFETY: the signature is the host's.
-        Ok(unsafe { call!(self, GetMagickResourceLimit(MEMORY_RESOURCE.on(self)) -> u64) })
+        self.resource_limit(MEMORY_RESOURCE)
     }
 
     /// The seconds that the process may run for. Releases say "no limit" with 0 or a huge number.
     pub fn time_limit(&self) -> Result<Option<u32>> {
-        // SAFETY: the signature is the host's.
-        let limit = unsafe { call!(self, GetMagickResourceLimit(TIME_RESOURCE.on(self)) -> u64) };
+        let limit = self.resource_limit(TIME_RESOURCE)?;
         Ok((1..i32::MAX as u64).contains(&limit).then_some(limit as u32))
     }
 

@@ -10,7 +10,7 @@ use crate::magick::{Image, Owned, Policy, Request, Version};
 use crate::ops::convolve::{Matrix, matrix};
 use crate::ops::histogram::{Levels, Quirks, Tally};
 use crate::settings::Precision;
-use std::ffi::{CStr, c_char};
+use std::ffi::CStr;
 use std::sync::Arc;
 
 const ALL_CHANNELS: Code = Code::new("AllChannels & 0x7ffffff", 0x7ff_ffff, 0x7ff_ffff);
@@ -188,8 +188,7 @@ fn map_colormap(image: &Image, shape: &Shape, levels: &Levels, routes: Routes, o
 
 /// Sets the property that gives the intensities of the black and white points.
 fn record_points(image: &Image, shape: &Shape, levels: &Levels) -> Result<()> {
-    type Format = unsafe extern "C" fn(*mut c_char, usize, *const c_char, ...) -> isize;
-    let (host, mut text) = (image.host, [0; 64]);
+    let host = image.host;
     let percentage = |end: usize| {
         let sample = |c: usize| match (levels.finding(c).points[end], host.sample) {
             (point, Sample::U8) => vec![point as u8],
@@ -207,8 +206,7 @@ fn record_points(image: &Image, shape: &Shape, levels: &Levels) -> Result<()> {
     };
     // SAFETY: the signatures are the host's, and the pattern takes two doubles.
     unsafe {
-        let format: Format = std::mem::transmute(host.require("FormatLocaleString\0")?);
-        format(text.as_mut_ptr(), text.len(), c"%gx%g%%".as_ptr(), percentage(0)?, percentage(1)?);
+        let text = host.format(c"%gx%g%%", [percentage(0)?, percentage(1)?, 0.0, 0.0])?;
         let name = c"histogram:contrast-stretch".as_ptr();
         call!(host, SetImageProperty(image.raw(), name, text.as_ptr(), image.exception()) -> u32);
     }

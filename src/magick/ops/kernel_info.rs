@@ -5,7 +5,7 @@ use crate::limits::{MAX_KERNEL_ENTRIES, MAX_PASSES};
 use crate::magick::abi::{Code, SIGNATURE};
 use crate::magick::{Host, Image};
 use crate::ops::convolve::{Matrix, matrix};
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{CStr, c_void};
 use std::ptr::null;
 
 /// The same in every host.
@@ -94,12 +94,10 @@ impl KernelInfo {
     /// The host's own kernels for a `pattern` that takes the radius and sigma, once or twice.
     /// Distributions patch these formulas without changing the version.
     pub fn named(image: &Image, pattern: &CStr, radius: f64, sigma: f64) -> Result<Vec<Self>> {
-        type Format = unsafe extern "C" fn(*mut c_char, usize, *const c_char, ...) -> isize;
-        let (host, mut text) = (image.host, [0; 256]);
+        let host = image.host;
         // SAFETY: the signatures are the host's, and the pattern takes at most these four doubles.
         let list = unsafe {
-            let format: Format = std::mem::transmute(host.require("FormatLocaleString\0")?);
-            format(text.as_mut_ptr(), text.len(), pattern.as_ptr(), radius, sigma, radius, sigma);
+            let text = host.format(pattern, [radius, sigma, radius, sigma])?;
             call!(host, AcquireKernelInfo(text.as_ptr(), image.exception()) -> _)
         };
         Made(host, list).read()

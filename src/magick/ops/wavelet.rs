@@ -12,8 +12,7 @@ pub fn wavelet_denoise(request: &mut Request, threshold: f64, softness: f64) -> 
     let (shape, host) = (request.shape()?, request.image.host);
     let small = shape.width.min(shape.height) < LEAST_WAVELET_SIDE;
     decline_if(small, "the host's result is undefined for an image this small")?;
-    // SAFETY: the signature is the host's.
-    let width_limit = unsafe { call!(host, GetMagickResourceLimit(WIDTH_RESOURCE.on(host)) -> u64) };
+    let width_limit = host.resource_limit(WIDTH_RESOURCE)?;
     let charged = shape.width as u64 * if host.is7() { 4 } else { 3 };
     decline_if(charged >= width_limit, "the host's planes would be over its width limit")?;
 

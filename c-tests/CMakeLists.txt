@@ -34,7 +34,12 @@ function(add_sanitized name)
   target_compile_options(${name} PRIVATE -fsanitize=address -fno-omit-frame-pointer)
   target_link_options(${name} PRIVATE -fsanitize=address)
 endfunction()
-set(sanitizer "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp:print_suppressions=0")
+
+# Up to GCC 13, the sanitizer misreads a thread-local block of a loaded library that happens to lie 16 bytes
+# into a page, and its leak check then crashes (google/sanitizers#1322). It still scans those blocks when it
+# does not intercept __tls_get_addr, as it does all that the loader allocates.
+set(sanitizer ASAN_OPTIONS=intercept_tls_get_addr=0
+  "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp:print_suppressions=0")
 
 # Programs that need nothing but our library.
 file(GLOB programs CONFIGURE_DEPENDS pixels*.c "${root}/examples/*.c")

@@ -6,7 +6,7 @@ use super::{Image, Owned};
 use crate::engine::cost::{self, Call};
 use crate::engine::{self, Gathered, Monitor, Operation, Options, Pixels, Report};
 use crate::error::{Kind, Result, decline_if};
-use crate::image::Shape;
+use crate::image::{Sample, Shape};
 use crate::opencl::{Context, env, room};
 use crate::settings::{self, Mode, Precision};
 use crate::{log, panics};
@@ -67,7 +67,10 @@ pub unsafe fn attempt<T>(
         room::to_work(0)?;
         // SAFETY: as the caller promises.
         let image = unsafe { Image::new(image)? };
-        let (selection, precision) = (abi::DEFAULT_CHANNELS.on(image.host), settings::get().precision);
+        let selection = abi::DEFAULT_CHANNELS.on(image.host);
+        // Rounding to 8 bits would magnify the least error into 257 steps.
+        let precision =
+            if image.host.sample == Sample::U8 { Precision::Exact } else { settings::get().precision };
         let (tag, name_hash) = (c"Accelerate/Image", xxh3_64(name.as_bytes()));
         let mut request = Request { image, selection, policy, precision, tag, name_hash, report: None };
         Ok((operation(&mut request)?, request.report))

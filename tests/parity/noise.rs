@@ -31,7 +31,8 @@ fn results(mut command: Command, cases: &[String]) -> (Vec<Vec<f64>>, String) {
 fn ours(host: &Host, cases: &[String]) -> Vec<Vec<Vec<f64>>> {
     let run = |schedule| {
         let mut command = host.preloaded();
-        command.env("MAGICK_ACCEL_SCHEDULE", schedule).env("MAGICK_ACCEL_MEMORY", "200k");
+        command.env("MAGICK_ACCEL_SCHEDULE", schedule);
+        command.env("MAGICK_ACCEL_MEMORY", if host.q8 { "100k" } else { "200k" });
         let (results, log) = results(command, cases);
         let ran = log.lines().filter(|line| line.contains("noise ran") && !line.contains("bands: 1,"));
         assert_eq!(ran.count(), cases.len(), "{}: {log}", host.name);

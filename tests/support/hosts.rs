@@ -30,6 +30,8 @@ pub struct Host {
     pub name: String,
     pub version: Version,
     pub hdri: bool,
+    /// Whether its samples are bytes.
+    pub q8: bool,
     pub openmp: bool,
     /// Whether it was built with our module in place of its own, and so needs no preload.
     pub rebuilt: bool,
@@ -97,6 +99,7 @@ impl Host {
             name: folder.file_name().unwrap().to_string_lossy().into(),
             version: Version::parse(text.strip_prefix("Version: ").unwrap()).unwrap(),
             hdri: text.contains("HDRI"),
+            q8: text.contains(" Q8 ") && !text.contains("HDRI"),
             openmp: text.contains("OpenMP"),
             rebuilt: folder.join("module-replaced").exists(),
             folder,

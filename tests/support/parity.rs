@@ -47,7 +47,7 @@ impl Suite {
         self.check(Expect::Exact);
     }
 
-    /// Each case runs in fast precision, and is within one step.
+    /// Each case runs in fast precision, and is within one step. A Q8 host stays exact.
     pub fn assert_close_when_fast(self) {
         Self { logged: ", fast,", ..self.env("MAGICK_ACCEL_PRECISION", "fast") }.check(Expect::WithinAStep);
     }
@@ -99,8 +99,9 @@ impl Suite {
         let verdict = if expect == Expect::Decline { "declined" } else { "ran" };
         let about = format!("magick-accel: {} ", host.log_name(self.operation));
         let verdicts: Vec<_> = ours.iter().filter_map(|line| line.strip_prefix(&about)).collect();
+        let logged = if expect == Expect::WithinAStep && host.q8 { ", exact," } else { self.logged };
         let right = !verdicts.is_empty()
-            && verdicts.iter().all(|line| line.starts_with(verdict) && line.contains(self.logged));
+            && verdicts.iter().all(|line| line.starts_with(verdict) && line.contains(logged));
         (!right || !others.into_iter().eq(theirs.lines())).then(|| format!("the log is {log:?}"))
     }
 

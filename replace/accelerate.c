@@ -110,9 +110,17 @@ MagickBooleanType AccelerateGrayscaleImage(Image *image, PixelIntensityMethod me
   return ASK(AccelerateGrayscaleImage, image, method, exception);
 }
 
+/* The host has changed the colormap by now. The library cannot always tell, and may change it again. */
 MagickBooleanType AccelerateModulateImage(Image *image, double brightness, double hue, double saturation,
                                           ColorspaceType colorspace, ExceptionInfo *exception) {
-  return ASK(AccelerateModulateImage, image, brightness, hue, saturation, colorspace, exception);
+  const size_t bytes = image->colormap == NULL ? 0 : image->colors * sizeof *image->colormap;
+  void *saved = bytes == 0 ? NULL : malloc(bytes);
+  if (bytes != 0 && saved == NULL) return MagickFalse;
+  if (saved != NULL) memcpy(saved, image->colormap, bytes);
+  MagickBooleanType done = ASK(AccelerateModulateImage, image, brightness, hue, saturation, colorspace, exception);
+  if (saved != NULL) memcpy(image->colormap, saved, bytes);
+  free(saved);
+  return done;
 }
 
 /* The operations for which it does not, or not with every argument, or which call one another. */

@@ -74,6 +74,8 @@ fn modulate() {
         "palette.miff -define modulate:colorspace=HSV -modulate 90,150,120",
         "palette.miff -define modulate:colorspace=HSB -modulate 90,150,20",
         "palette.miff -set colorspace YUV -modulate 90,150,20",
+        // Only an entry that no pixel uses changes.
+        "-size 4x4 xc:gray50 xc:red +append -colors 2 -crop 4x4+0+0 +repage -modulate 100,100,150",
     ];
     Suite::new("modulate", cases(31, modulate, &more)).assert_exact();
 }

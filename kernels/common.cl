@@ -47,7 +47,8 @@ typedef SAMPLE sample;
 
 // ---- Loops.
 
-#define FOR_CHANNELS(c) _Pragma("unroll") for (int c = 0; c < CHANNELS; c++)
+#define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
+#define FOR_CHANNELS(c) UNROLLED(c, CHANNELS)
 
 // This work-item's equal share of a range, when it is one of `Grid::Workers`.
 INLINE int2 share_of(const int2 range) {

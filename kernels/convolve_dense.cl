@@ -8,7 +8,6 @@
 #define DEPTH (EXACT ? 4 : 8)
 #define RUN (EXACT ? 3 : 7)
 
-#define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
 #define DENSE_TAPS __global const real *restrict weights, const int4 box, const real4 terms
 
 // Adds `taps` taps to each of `n` sums, for which `load(i, pixel)` gives input number i.

@@ -1,9 +1,15 @@
 // The integer correlation of one 8-bit channel with a matrix of 3 to 9 columns and rows.
 //
-// A work-item makes eight pixels of a row. Each row of the matrix then needs at most sixteen source
-// pixels, which are loaded at once and stay in registers.
+// A work-item makes eight pixels of four rows. It needs at most sixteen pixels of each source row, which
+// are loaded once and stay in registers.
 
 #define RUN 8
+#define ROWS 4
+
+// Every entry, or a row and then a column. As an argument, it needs no upload of its own.
+typedef struct {
+    int of[81];
+} Table;
 
 // PoCL's convert_ functions come apart into scalars, where Clang's own form does not.
 #if defined(__clang__) && CPU_SCHEDULE
@@ -45,7 +51,7 @@ INLINE uchar16 window(SOURCE(image), const Border border, const int x, const int
 }
 
 // One row of coefficients, slid along the window.
-INLINE int8 across(const int16 pixels, __constant const int *k, const int width) {
+INLINE int8 across(const int16 pixels, const int *k, const int width) {
     int8 sum = k[0] * pixels.s01234567 + k[1] * pixels.s12345678 + k[2] * pixels.s23456789;
     if (width > 3) sum += k[3] * pixels.s3456789a + k[4] * pixels.s456789ab;
     if (width > 5) sum += k[5] * pixels.s56789abc + k[6] * pixels.s6789abcd;
@@ -74,39 +80,70 @@ INLINE int8 saturate(const int8 value, const int least, const int most) {
         *(__global type##8 *)to = run;                                                           \
     } else {                                                                                     \
         const type lanes[RUN] = {run.s0, run.s1, run.s2, run.s3, run.s4, run.s5, run.s6, run.s7}; \
-        _Pragma("unroll") for (int i = 0; i < RUN; i++) {                                        \
+        UNROLLED(i, RUN) {                                                                       \
             if (x + i >= columns.s0 && x + i < columns.s1) to[i] = lanes[i];                     \
         }                                                                                        \
     }
+
+#if !CPU_SCHEDULE
+// A group's source pixels, in runs. Groups are at most 32 by 8 under `Grid::Each`.
+#define TILE_RUNS (32 + 2)
+#define TILE_ROWS (8 * ROWS + 8)
+
+// Fills as much of the tile as the group's pixels within `end` will read.
+INLINE void load_tile(SOURCE(source), const Border border, const int2 corner, const int top, const int2 end,
+                      const int height, __local ulong *tile) {
+    const int2 size = (int2)(get_local_size(0), get_local_size(1));
+    const int2 first = (int2)(get_group_id(0) * size.x * RUN, top + get_group_id(1) * size.y * ROWS);
+    const int columns = min(size.x * RUN, end.x - first.x) + 8, rows = min(size.y * ROWS, end.y - first.y) + height - 1;
+    for (int i = 2 * (get_local_id(1) * size.x + get_local_id(0)); i < rows * TILE_RUNS; i += 2 * size.x * size.y) {
+        const int2 within = (int2)(i % TILE_RUNS * RUN, i / TILE_RUNS), at = first + corner + within;
+        if (within.x < columns) vstore2(as_ulong2(window(PASS(source), border, at.x, at.y)), 0, tile + i);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+}
+#endif
 
 // `corner` leads from a pixel of the target to its top left neighbour in the source. `matrix` is the
 // width, the height, whether `table` holds a row and a column, and whether the target is of shorts.
 // Both images start at an aligned address, as staged and resident ones do.
 __kernel void rectangle(SOURCE(source), SURFACE(void, target), const int2 columns, const int2 rows,
-                        const int2 corner, const Border border, __constant const int *table,
-                        const int4 matrix, const uint2 divider) {
+                        const int2 corner, const Border border, const Table table, const int4 matrix,
+                        const uint2 divider) {
     const int width = matrix.s0, height = matrix.s1;
-    FOR_EACH(item, y, (columns.s1 + RUN - 1) / RUN, rows) {
-        const int x = item * RUN;
-        int8 sum = 0;
-        if (matrix.s2) {
-            int16 down = 0;
-            for (int v = 0; v < height; v++) {
-                const uchar16 pixels = window(PASS(source), border, x + corner.x, y + corner.y + v);
-                down += table[width + v] * CAST(int16, pixels);
-            }
-            sum = across(down, table, width);
-        } else {
-            for (int v = 0; v < height; v++) {
-                const uchar16 pixels = window(PASS(source), border, x + corner.x, y + corner.y + v);
-                sum += across(CAST(int16, pixels), table + v * width, width);
+#if !CPU_SCHEDULE
+    __local ulong tile[TILE_ROWS * TILE_RUNS];
+    load_tile(PASS(source), border, corner, rows.s0, (int2)(columns.s1, rows.s1), height, tile);
+    __local const ulong *own = tile + get_local_id(1) * ROWS * TILE_RUNS + get_local_id(0);
+#endif
+    const int2 blocks = (int2)(0, (rows.s1 - rows.s0 + ROWS - 1) / ROWS);
+    FOR_EACH(item, block, (columns.s1 + RUN - 1) / RUN, blocks) {
+        const int x = item * RUN, top = rows.s0 + block * ROWS, count = min(ROWS, rows.s1 - top);
+        int8 sums[ROWS];
+        UNROLLED(r, ROWS) sums[r] = 0;
+        for (int v = 0; v < count + height - 1; v++) {
+#if CPU_SCHEDULE
+            const int16 pixels = CAST(int16, window(PASS(source), border, x + corner.x, top + corner.y + v));
+#else
+            const int16 pixels = CAST(int16, as_uchar16(vload2(0, own + v * TILE_RUNS)));
+#endif
+            if (matrix.s2) {
+                const int8 row = across(pixels, table.of, width);
+                UNROLLED(r, ROWS) if ((uint)(v - r) < (uint)height) sums[r] += table.of[width + v - r] * row;
+            } else {
+                UNROLLED(r, ROWS) {
+                    if ((uint)(v - r) < (uint)height) sums[r] += across(pixels, table.of + (v - r) * width, width);
+                }
             }
         }
-        const int8 quotient = divide(sum, divider);
-        if (matrix.s3) {
-            STORE_RUN(short, saturate(quotient, -32768, 32767))
-        } else {
-            STORE_RUN(uchar, saturate(quotient, 0, 255))
+        UNROLLED(r, ROWS) {
+            const int y = top + r;
+            const int8 quotient = divide(sums[r], divider);
+            if (r < count && matrix.s3) {
+                STORE_RUN(short, saturate(quotient, -32768, 32767))
+            } else if (r < count) {
+                STORE_RUN(uchar, saturate(quotient, 0, 255))
+            }
         }
     }
 }

@@ -7,7 +7,6 @@
 
 #if CPU_SCHEDULE
 
-#define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
 #define OUT_OF_LINE static __attribute__((noinline))
 
 // Visits `count` items in steps of `size`, which is no larger. The last step overlaps the one before.

@@ -5,8 +5,9 @@ use crate::error::{Error, Result};
 use crate::image::{Border, Format, Sample, Shape};
 use std::ops::Range;
 
-/// The pixels that one work-item makes, as in the kernel.
+/// The columns and rows that one work-item makes, as in the kernel.
 const RUN: usize = 8;
+const ROWS: usize = 4;
 
 /// No sum reaches this: 81 * 32768 * 255 is less.
 const SUM_BOUND: u64 = 1 << 30;
@@ -134,10 +135,11 @@ impl Operation for Rectangle {
         }
         let signed = self.output.format.sample == Sample::U16;
         let matrix = [width as i32, height as i32, separable.into(), signed.into()];
-        let (source, table) = (&band.sources[0], band.table(table)?);
+        let source = &band.sources[0];
+        let table: [i32; 81] = std::array::from_fn(|i| table.get(i).copied().unwrap_or(0));
         band.launch(
             c"rectangle",
-            Grid::Each(columns.end.div_ceil(RUN), rows.len()),
+            Grid::Each(columns.end.div_ceil(RUN), rows.len().div_ceil(ROWS)),
             &[source, &band.target, &columns, &rows, &corner, &border, &table, &matrix, &divider(scale)],
         )
     }

@@ -2,6 +2,7 @@
 
 use crate::images::{Buffer, PLACES, Place, Samples, defaults, ok};
 use crate::schedules::{on_each_schedule, on_schedules};
+use crate::support::oclgrind;
 use crate::support::sweep::pick;
 use fastrand::Rng;
 use magick_accel::ffi::pixels::*;
@@ -117,7 +118,8 @@ fn any_width_and_height_will_do() {
         for width in (1..=41).chain([255, 256, 257, 530]) {
             for border in BORDERS {
                 let shape = (pick(&mut random, &SIDES), pick(&mut random, &SIDES));
-                let (height, output) = (random.usize(1..12), pick(&mut random, &[U8, S16]));
+                let (height, output) =
+                    (random.usize(if width < 255 { 1..12 } else { 30..70 }), pick(&mut random, &[U8, S16]));
                 Filter::random(&mut random, shape, width % 4, border).check(
                     &mut random,
                     (width, height),
@@ -126,6 +128,23 @@ fn any_width_and_height_will_do() {
             }
         }
     });
+}
+
+/// The first image is larger than a work-group's tile both ways.
+#[test]
+fn oclgrind_finds_no_stray_access_and_no_race() {
+    let logs = on_schedules(None, &oclgrind::SETTINGS, || {
+        let mut random = Rng::with_seed(6);
+        let sizes = [(267, 35), (1, 1), (40, 9), (23, 13), (33, 6)];
+        for (i, (size, border)) in sizes.into_iter().zip(BORDERS).enumerate() {
+            let filter = Filter::random(&mut random, (SIDES[3 - i % 4], SIDES[3 - i % 2]), i % 2, border);
+            filter.check(&mut random, size, [U8, S16][i / 2 % 2]);
+        }
+    });
+    for log in logs {
+        let ran = |line: &str| line.starts_with("magick-accel: ") && line.contains(" ran on Oclgrind");
+        assert!(log.contains("convolve-rectangle ran") && oclgrind::lines(&log).all(ran), "{log}");
+    }
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use crate::scenario::host;
 use crate::support::hosts::{succeed, words};
+use crate::support::oclgrind::{self, OPTIONS, SETTINGS};
 use std::process::Command;
 
 /// Each case's name in the log, and its options.
@@ -33,26 +34,10 @@ const CASES: [(&str, &str); 25] = [
     ("resize", "-crop 1x1+0+0 -resize 3x2!"),
 ];
 
-/// Oclgrind lacks some of the instructions that optimising, inlining and built-ins make.
-const OPTIONS: &str = "-cl-opt-disable -Dalways_inline=noinline -D__builtin_elementwise_floor=floor";
-
 /// `input` is cut to a size that no vector or work-group divides.
 fn simulated(major: u32, input: &str, schedule: &str) -> Command {
     let mut command = host(major).preloaded();
-    command.envs([
-        ("OPENCL_DYLIB_PATH", "/usr/lib/oclgrind/liboclgrind-rt.so"),
-        ("OCLGRIND_BUILD_OPTIONS", OPTIONS),
-        // A cached program may have been built without those options.
-        ("MAGICK_ACCEL_CACHE", "/dev/null"),
-        ("OCLGRIND_DATA_RACES", "1"),
-        ("OCLGRIND_CHECK_API", "1"),
-        ("OCLGRIND_COMPUTE_UNITS", "3"),
-        ("OCLGRIND_MAX_ERRORS", "10"),
-        ("MAGICK_THREAD_LIMIT", "3"),
-        ("MAGICK_ACCEL_SCHEDULE", schedule),
-        // Under a cap, buffers have exactly the size asked for.
-        ("MAGICK_ACCEL_MEMORY", "64m"),
-    ]);
+    command.envs(SETTINGS).envs([("MAGICK_THREAD_LIMIT", "3"), ("MAGICK_ACCEL_SCHEDULE", schedule)]);
     command.args(words(&format!("-respect-parentheses {input} -sample 35x11!")));
     command
 }
@@ -63,8 +48,7 @@ fn simulate(major: u32, input: &str, schedule: &str) {
         command.args(words(&format!("( -clone 0 {options} +repage ) +delete")));
     }
     let log = String::from_utf8_lossy(&succeed(command.arg("null:")).stderr).into_owned();
-    let is_chatter = |line: &str| line.ends_with(" generated.") || line.contains("option has been replaced");
-    let lines: Vec<_> = log.lines().filter(|line| !is_chatter(line)).collect();
+    let lines: Vec<_> = oclgrind::lines(&log).collect();
     assert_eq!(lines.len(), CASES.len(), "{log}");
     for (line, (name, _)) in lines.into_iter().zip(CASES) {
         assert!(line.starts_with(&format!("magick-accel: {name} ran on Oclgrind")), "{log}");

@@ -4,5 +4,6 @@
 
 pub mod hosts;
 pub mod miff;
+pub mod oclgrind;
 pub mod parity;
 pub mod sweep;

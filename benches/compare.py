@@ -57,18 +57,18 @@ class Bench:
         self.reference = reference
 
     def measure(
-        self, works: Sequence[str], mode: str, repeats: int, env: Mapping[str, str], threads: int = 1
+        self, works: Sequence[str], mode: str, repeats: int, env: Mapping[str, str], calls: str = "1/1"
     ) -> dict[str, Result]:
-        done = run([*self.command, repeats, threads, mode, self.reference, *works], env)
+        done = run([*self.command, repeats, calls, mode, self.reference, *works], env)
         results = {}
         for line, log in zip(done.stdout.splitlines(), done.stderr.split("work ")[1:], strict=True):
             name, time, *errors = line.split()
             results[name] = Result(float(time), devices_in(log), "declined" in log, *map(float, errors))
         return results
 
-    def ours(self, works: Sequence[str], device: str, precision: str = "exact", threads: int = 1) -> dict[str, Result]:
+    def ours(self, works: Sequence[str], device: str, precision: str = "exact", calls: str = "1/1") -> dict[str, Result]:
         env = {**ALWAYS, "MAGICK_ACCEL_PRECISION": precision}
-        results = self.measure(works, "check", 11 if threads == 1 else 5, env, threads)
+        results = self.measure(works, "check", 11, env, calls)
         for work, result in results.items():
             if result.declined or result.devices != {device}:
                 sys.exit(f"{work} did not run on {device}")
@@ -163,7 +163,7 @@ def main() -> None:
         limits = figures(run([compile_c("copy.c", "copy", ["-fopenmp"]), sample]).stdout)
         if not options.alone:
             fast = times(bench.ours([work for work in works if work in WORKS[:4]] or works[:1], device, "fast"))
-            together = bench.ours(works[:1], device, threads=8)[works[0]].time
+            in_turn, together = (bench.ours(works[:1], device, calls=way)[works[0]].time for way in ("8/1", "8/8"))
             if options.opencl_host:
                 series["ImageMagick OpenCL"] = module(
                     Bench(options.opencl_host, size, layout, reference), works, device, gpu
@@ -171,7 +171,7 @@ def main() -> None:
             series |= libraries(size, layout, device, gpu)
             limits |= {name: time for name, time in resident(size, device).items() if name.startswith("bus")}
             print("Fast precision, ms: " + ", ".join(f"{work} {ms(time)}" for work, time in fast.items()))
-            print(f"Eight threads at once: {ms(together)} ms for each {works[0]}")
+            print(f"Eight calls of {works[0]}, ms for each: {ms(in_turn)} on one thread, {ms(together)} on eight")
             one_shot(host, gpu)
 
     # A GPU needs the bus, a copy in and a copy out. A CPU device must read the source and fill the result.

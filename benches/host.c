@@ -1,11 +1,12 @@
 /* Times whole calls of a real ImageMagick, host memory to host memory. compare.py runs it with and
    without the preload library.
 
-   usage: host WIDTH HEIGHT rgb|rgba REPEATS THREADS time|save|check FOLDER WORK...
+   usage: host WIDTH HEIGHT rgb|rgba REPEATS CALLS/THREADS time|save|check FOLDER WORK...
 
    Prints a line for each work: its name, the median milliseconds of a call, and for
    `check` the share of identical samples and the largest error in steps of 65535, against what
-   `save` left in FOLDER. With several THREADS, all call at once, and the time is for each call. */
+   `save` left in FOLDER. Each repeat makes CALLS calls and keeps their results: one after another
+   on one thread, or all at once on as many THREADS. The time is for each call. */
 
 #define _POSIX_C_SOURCE 200809L
 #if __has_include(<MagickCore/MagickCore.h>)
@@ -21,9 +22,10 @@
 
 #define IM7 (MagickLibVersion >= 0x700)
 #define MOST_REPEATS 99
-#define MOST_THREADS 16
+#define MOST_CALLS 16
 
 static ExceptionInfo *exception;
+static int call_count, threads;
 
 static size_t sample_count(const Image *image) {
 #if IM7
@@ -140,12 +142,12 @@ static void *perform(void *argument) {
     return NULL;
 }
 
-/* Times one call on each of `threads`, and keeps the first's result. */
-static double time_calls(const char *work, const Image *source, int threads, Image **kept) {
-    Call calls[MOST_THREADS];
-    pthread_t ids[MOST_THREADS];
+/* Times one repeat, and keeps the first call's result. */
+static double time_calls(const char *work, const Image *source, Image **kept) {
+    Call calls[MOST_CALLS];
+    pthread_t ids[MOST_CALLS];
     if (*kept) DestroyImage(*kept);
-    for (int i = 0; i < threads; i++) {
+    for (int i = 0; i < call_count; i++) {
         calls[i] = (Call){work, source, NULL, {NULL, NULL}};
         if (changes_in_place(work)) {
             calls[i].result = CloneImage(source, 0, 0, MagickTrue, exception);
@@ -156,19 +158,19 @@ static double time_calls(const char *work, const Image *source, int threads, Ima
     if (changes_in_place(work)) nanosleep(&(struct timespec){0, 30000000}, NULL);
     const double start = now();
     for (int i = 1; i < threads; i++) require(!pthread_create(&ids[i], NULL, perform, &calls[i]), "no thread");
-    perform(&calls[0]);
+    for (int i = 0; i < call_count; i += threads) perform(&calls[i]);
     for (int i = 1; i < threads; i++) pthread_join(ids[i], NULL);
     const double elapsed = now() - start;
-    for (int i = 0; i < threads; i++) {
+    for (int i = 0; i < call_count; i++) {
         if (i) DestroyImage(calls[i].result);
         for (int j = 0; j < 2 && calls[i].litter[j]; j++) DestroyImage(calls[i].litter[j]);
     }
     *kept = calls[0].result;
-    return elapsed / threads;
+    return elapsed / call_count;
 }
 
 /* A host with its own OpenCL module falls back to the CPU in silence, so ask it what ran. */
-static void warm_up(const char *work, const Image *source, int threads, Image **kept) {
+static void warm_up(const char *work, const Image *source, Image **kept) {
 #if IM7 && defined(MAGICKCORE_HAVE_CL_CL_H)
     static size_t launches_before;
     size_t devices = 0, records = 0, launches = 0;
@@ -176,14 +178,14 @@ static void warm_up(const char *work, const Image *source, int threads, Image **
     while (devices > 0 && !GetOpenCLDeviceEnabled(*device)) device++, devices--;
     require(devices > 0, "the host's OpenCL module has no device");
     SetOpenCLKernelProfileEnabled(*device, MagickTrue);
-    time_calls(work, source, threads, kept);
+    time_calls(work, source, kept);
     SetOpenCLKernelProfileEnabled(*device, MagickFalse);
     const KernelProfileRecord *record = GetOpenCLKernelProfileRecords(*device, &records);
     for (size_t i = 0; i < records; i++) launches += record[i]->count;
     if (launches > launches_before) fprintf(stderr, "module: ran on %s\n", GetOpenCLDeviceName(*device));
     launches_before = launches;
 #else
-    time_calls(work, source, threads, kept);
+    time_calls(work, source, kept);
 #endif
 }
 
@@ -218,8 +220,9 @@ static void save_or_check(const Image *image, int save, const char *folder, cons
 
 int main(int argc, char **argv) {
     require(argc > 8, "see the top of host.c for the arguments");
-    const int repeats = atoi(argv[4]), threads = atoi(argv[5]);
-    require(repeats >= 1 && repeats <= MOST_REPEATS && threads >= 1 && threads <= MOST_THREADS, "bad count");
+    const int repeats = atoi(argv[4]);
+    require(repeats >= 1 && repeats <= MOST_REPEATS && sscanf(argv[5], "%d/%d", &call_count, &threads) == 2, "bad count");
+    require(call_count >= 1 && call_count <= MOST_CALLS && (threads == 1 || threads == call_count), "bad count");
     MagickCoreGenesis(argv[0], MagickFalse);
     exception = AcquireExceptionInfo();
     Image *source = make_source(atol(argv[1]), atol(argv[2]), argv[3]);
@@ -229,8 +232,8 @@ int main(int argc, char **argv) {
         Image *result = NULL;
         fprintf(stderr, "work %s\n", argv[w]);
         /* One timed call is for the host's CPU code, which needs no warming. */
-        if (repeats > 1) warm_up(argv[w], source, threads, &result);
-        for (int i = 0; i < repeats; i++) times[i] = time_calls(argv[w], source, threads, &result);
+        if (repeats > 1) warm_up(argv[w], source, &result);
+        for (int i = 0; i < repeats; i++) times[i] = time_calls(argv[w], source, &result);
         printf("%s %.3f", argv[w], median(times, repeats));
         if (strcmp(argv[6], "time") != 0) save_or_check(result, strcmp(argv[6], "save") == 0, argv[7], argv[w]);
         puts("");

@@ -115,6 +115,17 @@ SCENARIO(stays_flat) {
   CHECK(entries("/proc/self/task") <= threads + 8 && entries("/proc/self/fd") == files);
 }
 
+/* One call keeps no memory. A series may keep one result's, until it pauses. */
+SCENARIO(gives_memory_back) {
+  CHECK(attempt());
+  make_images(1000, 1000);
+  long most = heap_bytes() + 6000000;
+  CHECK(attempt() && heap_bytes() < most);
+  while (heap_bytes() < most) CHECK(attempt());
+  CHECK(attempt() && heap_bytes() < most + 12000000);
+  AWAIT(heap_bytes() < most);
+}
+
 static void *run_for_ever(void *unused) {
   for (;;) attempt();
   return unused;

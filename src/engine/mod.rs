@@ -2,6 +2,7 @@
 
 mod argument;
 mod band;
+mod block;
 mod copy;
 pub mod cost;
 mod crew;

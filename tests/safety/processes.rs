@@ -42,6 +42,11 @@ fn many_calls_and_threads_leave_memory_flat() {
 }
 
 #[test]
+fn a_series_of_in_place_calls_gives_its_memory_back() {
+    Scenario::new("gives_memory_back function").passes();
+}
+
+#[test]
 fn sixteen_processes_may_start_on_one_cold_cache() {
     let caches = tempfile::tempdir().unwrap();
     std::thread::scope(|scope| {

@@ -92,6 +92,16 @@ SCENARIO(hang) {
   check_late_work_is_harmless();
 }
 
+/* Each round loses one of the threads that move pixels. The argument is how many there are. */
+SCENARIO(hang_and_start_afresh) {
+  for (int round = atoi(arguments[0]); round > 0; round--) {
+    driver->arm(HANG, "clEnqueueWriteBuffer", 1);
+    CHECK(!attempt() && driver->struck);
+    OpenCLTerminus();
+  }
+  CHECK(attempt());
+}
+
 SCENARIO(stalled_kernel) {
   CHECK(attempt());
   driver->arm(STALL, "clEnqueueNDRangeKernel", 1);

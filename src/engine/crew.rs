@@ -10,7 +10,6 @@ use crate::error::{Error, Result, lock};
 use crate::opencl::watchdog::Watch;
 use crate::opencl::{Event, Lane, Pinned};
 use crate::panics;
-use once_cell::sync::Lazy;
 use rayon::ThreadPool;
 use std::ops::Range;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
@@ -19,7 +18,18 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 const SLOT_BYTES: usize = HUGE_PAGE;
 
 /// Apart from the pool for plain copies, since these threads can hang with the driver.
-static THREADS: Lazy<Option<ThreadPool>> = Lazy::new(copy::new_pool);
+static THREADS: Mutex<Option<Arc<ThreadPool>>> = Mutex::new(None);
+
+fn threads() -> Result<Arc<ThreadPool>> {
+    let mut pool = lock(&THREADS);
+    *pool = pool.take().or_else(|| copy::new_pool().map(Arc::new));
+    pool.clone().ok_or_else(|| Error::failed("cannot start threads"))
+}
+
+/// Gives later calls new threads, since some of these may never come back from the driver.
+pub(super) fn dismiss() {
+    lock(&THREADS).take();
+}
 
 /// Up to a slot's worth of an image.
 pub(super) struct Transfer<'a> {
@@ -104,7 +114,7 @@ impl<'a> Crew<'a> {
         if wanted == 0 {
             return lead(self);
         }
-        let pool = THREADS.as_ref().ok_or(Error::failed("cannot start threads"))?;
+        let pool = threads()?;
         let wanted = wanted.min(pool.current_num_threads());
         let mut pinned = lock(&self.lane.pinned);
         self.pin(&mut pinned, wanted)?;

@@ -101,6 +101,7 @@ pub fn run(
     if outcome.as_ref().is_err_and(|error| error.kind == Kind::Abandoned) {
         job.revoke();
         context.close();
+        crew::dismiss();
         // Releasing the context would call the driver.
         std::mem::forget(job);
     }

@@ -51,6 +51,14 @@ fn a_call_that_never_returns_is_given_up_on() {
 }
 
 #[test]
+fn after_terminus_no_call_waits_for_threads_that_hung() {
+    warm("blur", "gpu");
+    let threads = std::thread::available_parallelism().unwrap().get().min(16);
+    let scenario = Scenario::new(&format!("hang_and_start_afresh blur {threads}"));
+    scenario.schedule("gpu").env(("MAGICK_ACCEL_TIMEOUT", "1")).passes();
+}
+
+#[test]
 fn a_kernel_that_runs_late_changes_nothing() {
     for (operation, schedule) in OPERATIONS.iter().flat_map(|operation| SCHEDULES.map(|s| (operation, s))) {
         warm(operation, schedule);

@@ -151,6 +151,7 @@ fn contrast_stretch() {
         "palettea.miff -channel RGBA -contrast-stretch 5%",
         "gray.pam -colorspace sRGB -set colorspace:auto-grayscale false -contrast-stretch 1%",
         "gray.pam -colorspace sRGB -fill red -draw 'point 330,276' -contrast-stretch 1%",
+        "gray.pam -colorspace sRGB -fill red -draw 'point 330,0' -contrast-stretch 1%",
         "gray.pam -colorspace sRGB ( +clone -contrast-stretch 9% -colorspace sRGB ) +append",
     ];
     Suite::new("contrast-stretch", cases(35, stretch, &more)).assert_exact();

@@ -92,7 +92,7 @@ pub fn contrast_stretch(request: &mut Request, points: [f64; 2]) -> Result<()> {
         !image.host.is7() && shape.format.colours == 4 && request.selection & BLACK.on(image.host) != 0;
     let loses_palette = image.has_palette() && (inked || request.selects_opacity());
 
-    let (mut stand_in, relabel) = gray_stand_in(&image)?;
+    let (mut stand_in, relabel) = gray_stand_in(&image, &shape)?;
     if loses_palette {
         stand_in = Some(stand_in.map_or_else(|| image.detached((0, 0)), Ok)?);
         stand_in.iter().try_for_each(|image| image.make_direct())?;
@@ -129,7 +129,7 @@ fn plan_stretch(request: &Request, [black, white]: [f64; 2]) -> Result<(Shape, A
 
 /// If the host would relabel the image as gray, a clone to which that has been done, and how.
 /// The host's test changes nothing, and stops at the first coloured pixel.
-fn gray_stand_in(image: &Image) -> Result<(Option<Owned>, Option<Code>)> {
+fn gray_stand_in(image: &Image, shape: &Shape) -> Result<(Option<Owned>, Option<Code>)> {
     let host = image.host;
     let is_gray = |kind: u32| GRAY_TYPES.iter().any(|gray| gray.on(host) == kind);
     let sets_gray = host.before(1, 0, 5);
@@ -137,6 +137,7 @@ fn gray_stand_in(image: &Image) -> Result<(Option<Owned>, Option<Code>)> {
     let type_lasts = !host.is7() && host.version >= Version(6, 9, 13, 0);
     if (image.is(abi::COLORSPACE, abi::GRAY) && !type_lasts)
         || (image.is(abi::COLORSPACE, abi::CMYK) && !sets_gray)
+        || (!is_gray(image.get(abi::TYPE)) && starts_with_colour(image, shape)?)
         // SAFETY: the signature is the host's.
         || !is_gray(unsafe { call!(host, IdentifyImageGray(image.raw(), image.exception()) -> u32) })
     {
@@ -150,6 +151,14 @@ fn gray_stand_in(image: &Image) -> Result<(Option<Owned>, Option<Code>)> {
     let relabel = (!clone.is(abi::COLORSPACE, abi::GRAY)).then_some(abi::GRAY);
     clone.relabel(abi::GRAY)?;
     Ok((Some(clone), relabel))
+}
+
+/// Whether the first row shows that the host's test would fail. That test wakes the OpenMP threads,
+/// which then spin on the cores that our copies need.
+fn starts_with_colour(image: &Image, shape: &Shape) -> Result<bool> {
+    let is_coloured = |pixel: &[f32]| pixel.windows(2).any(|pair| (pair[0] - pair[1]).abs() >= 1.0);
+    let first_row = Shape { height: 1, ..*shape };
+    Ok(!image.every_pixel(&first_row, |pixel| !is_coloured(&pixel[..shape.format.colours.min(3)]))?)
 }
 
 fn tally(image: &Image, shared: bool) -> Result<Tally> {

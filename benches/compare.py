@@ -66,7 +66,9 @@ class Bench:
             results[name] = Result(float(time), devices_in(log), "declined" in log, *map(float, errors))
         return results
 
-    def ours(self, works: Sequence[str], device: str, precision: str = "exact", calls: str = "1/1") -> dict[str, Result]:
+    def ours(
+        self, works: Sequence[str], device: str, precision: str = "exact", calls: str = "1/1"
+    ) -> dict[str, Result]:
         env = {**ALWAYS, "MAGICK_ACCEL_PRECISION": precision}
         results = self.measure(works, "check", 11, env, calls)
         for work, result in results.items():

@@ -135,7 +135,7 @@ fn any_width_and_height_will_do() {
 fn oclgrind_finds_no_stray_access_and_no_race() {
     let logs = on_schedules(None, &oclgrind::SETTINGS, || {
         let mut random = Rng::with_seed(6);
-        let sizes = [(267, 35), (1, 1), (40, 9), (23, 13), (33, 6)];
+        let sizes = [(275, 43), (1, 1), (40, 9), (23, 13), (33, 6)];
         for (i, (size, border)) in sizes.into_iter().zip(BORDERS).enumerate() {
             let filter = Filter::random(&mut random, (SIDES[3 - i % 4], SIDES[3 - i % 2]), i % 2, border);
             filter.check(&mut random, size, [U8, S16][i / 2 % 2]);

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 /// The allocator itself reuses smaller blocks, and larger ones are too much to hold on to.
 const KEPT_BYTES: RangeInclusive<usize> = 4 << 20..=512 << 20;
 
-/// Calls this close together count as a series.
+/// Calls that end this close together count as a series.
 const PAUSE: Duration = Duration::from_secs(1);
 
 /// Memory with any contents.

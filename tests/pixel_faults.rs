@@ -18,6 +18,7 @@ use std::process::Command;
 use std::ptr::null;
 use std::sync::atomic::{AtomicPtr, Ordering::SeqCst};
 use support::hosts::{succeed, words};
+use support::oclgrind;
 
 /// The start of `struct faulty`, and its faults, in `c-tests/safety/faulty_opencl.h`.
 #[repr(C)]
@@ -100,26 +101,27 @@ fn a_download_that_comes_late_writes_nothing() {
 
 #[test]
 fn the_integer_convolution_keeps_within_its_buffers() {
-    let oclgrind = [
-        ("OPENCL_DYLIB_PATH", "/usr/lib/oclgrind/liboclgrind-rt.so"),
-        ("OCLGRIND_DATA_RACES", "1"),
-        ("OCLGRIND_CHECK_API", "1"),
-        // Under a cap, buffers have exactly the size asked for.
-        ("MAGICK_ACCEL_MEMORY", "64m"),
-    ];
-    let logs = on_schedules(None, &oclgrind, || {
+    let logs = on_schedules(None, &oclgrind::SETTINGS, || {
         let mut random = Rng::with_seed(1);
-        for (i, width) in [1, 19, 20, 21, 27, 28, 32, 35, 36, 41].into_iter().enumerate() {
+        let low = [1, 19, 20, 21, 27, 28, 32, 35, 36, 41].map(|width| (width, 5, 3));
+        // Each with its matrix's rows. The first is larger than a work-group's tile both ways.
+        let others = [(275, 43, 9), (1, 1, 7), (40, 9, 9), (23, 13, 7), (33, 6, 5)];
+        for (i, (width, height, rows)) in low.into_iter().chain(others).enumerate() {
             let outputs = [MACCEL_U8, [MACCEL_U8, MACCEL_S16][i % 2]];
             let [from, to] =
-                outputs.map(|sample| Samples::random(&mut random, width, 5, sample | MACCEL_GRAY));
+                outputs.map(|sample| Samples::random(&mut random, width, height, sample | MACCEL_GRAY));
             let (from, to) = (Buffer::new(&from, Place::Packed), Buffer::new(&to, Place::Packed));
-            let k: Vec<i16> = (0..27).map(|_| if i % 3 == 0 { 1 } else { random.i16(..) }).collect();
+            let k: Vec<i16> = (0..9 * rows).map(|_| if i % 3 == 0 { 1 } else { random.i16(..) }).collect();
             let options = maccel_options { border: i as u32 % 5, ..defaults() };
-            ok(unsafe { maccel_convolve_rectangle(from.image.0, to.image.0, k.as_ptr(), 9, 3, 0, &options) });
+            ok(unsafe {
+                maccel_convolve_rectangle(from.image.0, to.image.0, k.as_ptr(), 9, rows, 0, &options)
+            });
         }
     });
     for log in logs {
-        assert!(log.lines().all(|line| line.contains("convolve-rectangle ran on Oclgrind")), "{log}");
+        assert!(
+            oclgrind::lines(&log).all(|line| line.contains("convolve-rectangle ran on Oclgrind")),
+            "{log}"
+        );
     }
 }

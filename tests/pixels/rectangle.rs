@@ -2,7 +2,6 @@
 
 use crate::images::{Buffer, PLACES, Place, Samples, defaults, ok};
 use crate::schedules::{on_each_schedule, on_schedules};
-use crate::support::oclgrind;
 use crate::support::sweep::pick;
 use fastrand::Rng;
 use magick_accel::ffi::pixels::*;
@@ -128,23 +127,6 @@ fn any_width_and_height_will_do() {
             }
         }
     });
-}
-
-/// The first image is larger than a work-group's tile both ways.
-#[test]
-fn oclgrind_finds_no_stray_access_and_no_race() {
-    let logs = on_schedules(None, &oclgrind::SETTINGS, || {
-        let mut random = Rng::with_seed(6);
-        let sizes = [(275, 43), (1, 1), (40, 9), (23, 13), (33, 6)];
-        for (i, (size, border)) in sizes.into_iter().zip(BORDERS).enumerate() {
-            let filter = Filter::random(&mut random, (SIDES[3 - i % 4], SIDES[3 - i % 2]), i % 2, border);
-            filter.check(&mut random, size, [U8, S16][i / 2 % 2]);
-        }
-    });
-    for log in logs {
-        let ran = |line: &str| line.starts_with("magick-accel: ") && line.contains(" ran on Oclgrind");
-        assert!(log.contains("convolve-rectangle ran") && oclgrind::lines(&log).all(ran), "{log}");
-    }
 }
 
 #[test]

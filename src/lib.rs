@@ -9,6 +9,7 @@ pub mod error;
 pub mod ffi;
 pub mod image;
 pub mod limits;
+pub mod loader;
 mod log;
 pub mod magick;
 pub mod opencl;

@@ -2,7 +2,7 @@
 
 use magick_accel::engine::cost::Stopwatch;
 use magick_accel::error::{Kind, Result};
-use magick_accel::magick::loader::{self, Library, Symbol};
+use magick_accel::loader::{self, Library, Symbol};
 use magick_accel::magick::{self, Host, Owned, Policy, Request};
 use std::cell::Cell;
 use std::ffi::CStr;

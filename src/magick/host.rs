@@ -1,9 +1,9 @@
 //! Which ImageMagick is loaded.
 
 use super::abi::{self, Code};
-use super::loader::{Library, Symbol};
 use crate::error::{Error, Result, decline_if};
 use crate::image::Sample;
+use crate::loader::{Library, Symbol};
 use once_cell::race::OnceBox;
 use std::ffi::{CStr, c_char, c_void};
 

@@ -16,7 +16,6 @@ pub mod abi;
 mod format;
 mod host;
 mod image;
-pub mod loader;
 pub mod ops;
 mod pixels;
 mod request;

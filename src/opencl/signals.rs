@@ -1,8 +1,8 @@
 //! Keeps our threads and the driver out of the host's signal handling.
 
 use crate::error::lock;
+use crate::loader::{self, Symbol};
 use libc::{c_int, sigaction, sigset_t};
-use std::ffi::CStr;
 use std::mem::zeroed;
 use std::ptr::{null, null_mut};
 use std::sync::Mutex;
@@ -117,15 +117,7 @@ fn action(signal: c_int) -> sigaction {
 
 /// Tells the driver's handlers from one that another thread of the host has just installed.
 fn belongs_to_a_driver(handler: usize) -> bool {
-    // SAFETY: `dladdr` takes any address, and on success gives a C string or null.
-    let path = unsafe {
-        let mut info: libc::Dl_info = zeroed();
-        if libc::dladdr(handler as *const _, &mut info) == 0 || info.dli_fname.is_null() {
-            return false;
-        }
-        CStr::from_ptr(info.dli_fname).to_string_lossy().to_lowercase()
-    };
-    let name = path.rsplit('/').next().unwrap_or_default();
+    let name = Symbol::new(handler as *mut _).and_then(loader::owner).unwrap_or_default().to_lowercase();
     name.starts_with("lib")
         && ["pocl", "llvm", "clang", "opencl", "ocl"].iter().any(|part| name.contains(part))
 }

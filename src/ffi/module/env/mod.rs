@@ -4,7 +4,7 @@ mod handles;
 
 use super::{ExceptionInfo, MagickBooleanType, MagickCLEnv};
 use crate::error::Result;
-use crate::magick::loader::{Library, Symbol};
+use crate::loader::{Library, Symbol};
 use crate::opencl::{Device, DeviceKind, env};
 use crate::panics;
 use handles::{Handle, KernelProfileRecord, MagickCLDevice};

@@ -1,8 +1,8 @@
 //! A resize's filter: the host's own where it can be had, and otherwise ours with the image's settings.
 
 use crate::error::{Error, Result, decline_if, finite};
+use crate::loader::Symbol;
 use crate::magick::abi::{self, ABSENT, Code};
-use crate::magick::loader::Symbol;
 use crate::magick::{Host, Image};
 use crate::ops::resize::{Curve, Filter, Scaling, Tuned, Tuning};
 use std::f64::consts::PI;

@@ -114,11 +114,12 @@ fn every_shape_output_and_border_equals_the_reference() {
 fn any_width_and_height_will_do() {
     on_each_schedule(|| {
         let mut random = Rng::with_seed(2);
-        for width in (1..=41).chain([255, 256, 257, 530]) {
+        let wide = [255, 256, 257, 530];
+        let low = (1..=41).chain(wide).map(|width| (width, 1..12));
+        for (width, heights) in low.chain(wide.map(|width| (width, 30..70))) {
             for border in BORDERS {
                 let shape = (pick(&mut random, &SIDES), pick(&mut random, &SIDES));
-                let (height, output) =
-                    (random.usize(if width < 255 { 1..12 } else { 30..70 }), pick(&mut random, &[U8, S16]));
+                let (height, output) = (random.usize(heights.clone()), pick(&mut random, &[U8, S16]));
                 Filter::random(&mut random, shape, width % 4, border).check(
                     &mut random,
                     (width, height),

@@ -34,7 +34,10 @@ fn the_library_exports_the_pinned_names() {
 
 #[test]
 fn the_preload_library_adds_the_hooks() {
-    assert_exports(PRELOAD, concat!(include_str!("exports/library.txt"), include_str!("exports/hooks.txt")));
+    assert_exports(
+        PRELOAD,
+        concat!(include_str!("exports/library.txt"), include_str!("released/0.1.0/hooks.txt")),
+    );
 }
 
 #[test]

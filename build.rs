@@ -1,4 +1,4 @@
-//! Linker settings for both shared libraries.
+//! Linker settings for the shared library.
 
 use std::env;
 use std::path::PathBuf;
@@ -7,15 +7,11 @@ fn main() {
     // Our threads and the OpenCL driver's outlive any `dlclose`, so the code must stay mapped.
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
     println!("cargo::rerun-if-changed=Cargo.toml");
-    if env!("CARGO_PKG_NAME") != "magick-accel" {
-        return;
-    }
 
     // Cargo would pass a `cdylib` argument on to the preload library, and `ldconfig` would then take
-    // one for the other. This form stays in the package, but reaches its command too.
+    // one for the other. This form stays in the package.
     let soname = concat!("libmagick_accel.so.", env!("CARGO_PKG_VERSION_MAJOR"));
     println!("cargo::rustc-link-arg=-Wl,-soname,{soname}");
-    println!("cargo::rustc-link-arg-bins=-Wl,-soname,magick-accel");
 
     // A program linked against the build folder asks for the soname, so put a link there.
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));

@@ -18,29 +18,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
-OPERATIONS = {
-    "blur": "-blur 0x2",
-    "blur-wide": "-blur 0x10",
-    "gaussian-blur": "-gaussian-blur 0x2",
-    "sharpen": "-sharpen 0x1",
-    "convolve": "-define convolve:scale=! -morphology Convolve Rectangle:7x5",
-    "unsharp": "-unsharp 0x1",
-    "resize": "-resize 25%",
-    "resize-up": "-resize 150%",
-    "motion-blur": "-motion-blur 0x5+30",
-    "rotational-blur": "-rotational-blur 5",
-    "local-contrast": "-local-contrast 10x12.5",
-    "despeckle": "-despeckle",
-    "wavelet-denoise": "-wavelet-denoise 5%",
-    "noise": "+noise Gaussian",
-    "contrast": "-contrast",
-    "contrast-stretch": "-normalize",
-    "equalize": "-equalize",
-    "function": "-function Polynomial 4,-4,1",
-    "grayscale": "-grayscale Rec709Luma",
-    "modulate": "-modulate 110,130,90",
-    "composite": "( +clone ) -compose Multiply -composite",
-}
+from rig import samples
+
+SAMPLES = samples()
 SIZES = ["64x64", "256x256", "640x480", "1024x768", "2048x1536", "4000x3000", "6000x4000"]
 
 SLOWER_SHARE, SLOWER_SECONDS, FROM_BEST_SHARE = 0.05, 0.003, 0.25
@@ -116,7 +96,7 @@ class Bench:
 
     def run(self, operation: str, size: str, mode: str, limit: float = 3600) -> tuple[float, str | None]:
         """Returns the seconds and the log, or no log if the command was stopped at `limit`."""
-        command = [self.options.host, str(self.image(size)), *OPERATIONS[operation].split(), "null:"]
+        command = [self.options.host, str(self.image(size)), *SAMPLES[operation].options.split(), "null:"]
         env = self.plain if mode == "plain" else self.preloaded | {"MAGICK_ACCEL": mode}
         start = time.perf_counter()
         with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as process:
@@ -179,7 +159,7 @@ def parse_options() -> argparse.Namespace:
     add("--host", default=shutil.which("magick") or "convert", help="a magick or convert command")
     add("--library", type=Path, default=built, help="the preload library")
     add("--sizes", nargs="+", default=SIZES, metavar="WxH")
-    add("--operations", nargs="+", default=list(OPERATIONS), choices=OPERATIONS, metavar="NAME")
+    add("--operations", nargs="+", default=list(SAMPLES), choices=SAMPLES, metavar="NAME")
     add("--alpha", action="store_true", help="use RGBA images rather than RGB")
     add("--cache", type=Path, help="the cache folder (default: a new one)")
     add("--rounds", type=int, default=7, help="the most times that a case is run")

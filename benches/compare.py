@@ -22,6 +22,7 @@ from rig import (
     RELEASE,
     ROOT,
     Command,
+    Sample,
     compile_c,
     devices_in,
     figures,
@@ -29,14 +30,14 @@ from rig import (
     ms,
     print_table,
     run,
+    samples,
     timed,
 )
 
-FILTERS = "blur-2 blur-10 gaussian-blur convolve unsharp motion-blur wavelet-denoise local-contrast despeckle"
-IN_PLACE = "contrast equalize contrast-stretch function modulate grayscale composite"
-WORKS = f"{FILTERS} rotational-blur noise resize {IN_PLACE} chain".split()
-# What ImageMagick's own module still has. It would run the rest on the CPU.
-MODULE_LACKS = {"gaussian-blur", "convolve", "noise", "contrast-stretch", "composite"}
+CHAIN = Sample("chain", "new-image", "-blur 10x3.5 ; -unsharp 2x2+1+0.05 ; -filter Lanczos -resize 640x480!")
+WORKS = {**samples(), CHAIN.name: CHAIN}
+# These are also timed in fast precision, which is that of the peers.
+FAST_WORKS = {"blur", "blur-wide", "gaussian-blur", "convolve"}
 
 Times = dict[str, float]
 
@@ -53,13 +54,15 @@ class Result:
 class Bench:
     def __init__(self, host: Path, size: Sequence[int], layout: str, reference: str) -> None:
         flags = shlex.split((host / "cflags").read_text() + (host / "libs").read_text())
+        flags += [flag.replace("MagickCore", "MagickWand") for flag in flags if flag.startswith("-lMagickCore")]
         self.command: Command = [compile_c("host.c", f"host-{host.name}", flags), *size, layout]
         self.reference = reference
 
     def measure(
         self, works: Sequence[str], mode: str, repeats: int, env: Mapping[str, str], calls: str = "1/1"
     ) -> dict[str, Result]:
-        done = run([*self.command, repeats, calls, mode, self.reference, *works], env)
+        described = [field for work in works for field in WORKS[work]]
+        done = run([*self.command, repeats, calls, mode, self.reference, *described], env)
         results = {}
         for line, log in zip(done.stdout.splitlines(), done.stderr.split("work ")[1:], strict=True):
             name, time, *errors = line.split()
@@ -67,9 +70,9 @@ class Bench:
         return results
 
     def ours(
-        self, works: Sequence[str], device: str, precision: str = "exact", calls: str = "1/1"
+        self, works: Sequence[str], device: str, precision: str = "exact", calls: str = "1/1", library: str = ""
     ) -> dict[str, Result]:
-        env = {**ALWAYS, "MAGICK_ACCEL_PRECISION": precision}
+        env = {**ALWAYS, "MAGICK_ACCEL_PRECISION": precision, "LD_PRELOAD": library or ALWAYS["LD_PRELOAD"]}
         results = self.measure(works, "check", 11, env, calls)
         for work, result in results.items():
             if result.declined or result.devices != {device}:
@@ -106,12 +109,22 @@ def libraries(size: Sequence[int], layout: str, device: str, gpu: bool) -> dict[
 
 
 def module(bench: Bench, works: Sequence[str], device: str, gpu: bool) -> Times:
-    wanted = [work for work in works if work not in MODULE_LACKS]
-    results = bench.measure(wanted, "check", 3, {"MAGICK_OCL_DEVICE": "GPU" if gpu else "CPU"})
+    results = bench.measure(works, "check", 3, {"MAGICK_OCL_DEVICE": "GPU" if gpu else "CPU"})
     ran = {work: result for work, result in results.items() if result.devices == {device}}
     errors = ", ".join(f"{work} {result.worst:.5g}" for work, result in ran.items())
     print(f"ImageMagick OpenCL: ran {len(ran)} of {len(works)} on {device}. Its largest errors, in steps: {errors}")
     return times(ran)
+
+
+def beside_baseline(bench: Bench, works: Sequence[str], device: str, baseline: Path) -> None:
+    """The two builds take turns, so that a change in the machine's speed reaches both."""
+    rounds = [[times(bench.ours(works, device, library=each)) for each in (str(baseline), "")] for _ in range(3)]
+    rows = []
+    for work in works:
+        theirs, ours = (min(turns[build][work] for turns in rounds) for build in (0, 1))
+        rows.append([work, ms(theirs), ms(ours), f"{ours / theirs:.2f}"])
+    print("\nBeside the baseline; ms, the least of three medians\n")
+    print_table(["Work", "baseline", "ours", "ours / baseline"], rows)
 
 
 def resident(size: Sequence[int], device: str) -> Times:
@@ -142,8 +155,9 @@ def main() -> None:
     parser.add_argument("--host", default="im7", help="a folder in build/hosts")
     parser.add_argument("--size", help="default: 4000x3000 on a GPU, 2048x1536 on a CPU")
     parser.add_argument("--layout", choices=["rgb", "rgba"], help="default: rgba on a GPU, rgb on a CPU")
-    parser.add_argument("--works", nargs="+", choices=WORKS, default=WORKS)
+    parser.add_argument("--works", nargs="+", choices=WORKS, default=list(WORKS))
     parser.add_argument("--opencl-host", type=Path, help="a host folder for the same ImageMagick with --enable-opencl")
+    parser.add_argument("--baseline", type=Path, help="another build's preload library, to time in turns with ours")
     parser.add_argument("--alone", action="store_true", help="leave out the peers and the side measurements")
     options = parser.parse_args()
 
@@ -163,8 +177,10 @@ def main() -> None:
         series["ImageMagick CPU"] = {work: time / (1 if gpu else CORES) for work, time in times(theirs).items()}
         sample = Path(reference, f"{works[0]}.raw").stat().st_size
         limits = figures(run([compile_c("copy.c", "copy", ["-fopenmp"]), sample]).stdout)
+        if options.baseline:
+            beside_baseline(bench, works, device, options.baseline.resolve())
         if not options.alone:
-            fast = times(bench.ours([work for work in works if work in WORKS[:4]] or works[:1], device, "fast"))
+            fast = times(bench.ours([work for work in works if work in FAST_WORKS] or works[:1], device, "fast"))
             in_turn, together = (bench.ours(works[:1], device, calls=way)[works[0]].time for way in ("8/1", "8/8"))
             if options.opencl_host:
                 series["ImageMagick OpenCL"] = module(

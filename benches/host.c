@@ -1,7 +1,10 @@
 /* Times whole calls of a real ImageMagick, host memory to host memory. compare.py runs it with and
    without the preload library.
 
-   usage: host WIDTH HEIGHT rgb|rgba REPEATS CALLS/THREADS time|save|check FOLDER WORK...
+   usage: host WIDTH HEIGHT rgb|rgba REPEATS CALLS/THREADS time|save|check FOLDER [NAME KIND OPTIONS]...
+
+   Each work is a line of `magick-accel list-samples`. A lone `;` in its options starts another stage,
+   which takes the result so far.
 
    Prints a line for each work: its name, the median milliseconds of a call, and for
    `check` the share of identical samples and the largest error in steps of 65535, against what
@@ -10,11 +13,9 @@
 
 #define _POSIX_C_SOURCE 200809L
 #if __has_include(<MagickCore/MagickCore.h>)
-#include <MagickCore/MagickCore.h>
-#define EXCEPTION , exception
+#include <MagickWand/MagickWand.h>
 #else
-#include <magick/MagickCore.h>
-#define EXCEPTION
+#include <wand/MagickWand.h>
 #endif
 #include "timing.h"
 #include <math.h>
@@ -23,6 +24,8 @@
 #define IM7 (MagickLibVersion >= 0x700)
 #define MOST_REPEATS 99
 #define MOST_CALLS 16
+#define MOST_STAGES 3
+#define MOST_WORDS 16
 
 static ExceptionInfo *exception;
 static int call_count, threads;
@@ -56,121 +59,94 @@ static Image *make_source(size_t width, size_t height, const char *layout) {
     return image;
 }
 
-static Image *resize(const Image *image, size_t width, size_t height) {
-#if IM7
-    return ResizeImage(image, width, height, LanczosFilter, exception);
-#else
-    return ResizeImage(image, width, height, LanczosFilter, 1.0, exception);
-#endif
-}
+typedef struct {
+    const char *name;
+    int in_place;
+    /* Whether the options take a second image, which is the source again. */
+    int takes_two;
+    int stages, counts[MOST_STAGES];
+    const char *words[MOST_STAGES][MOST_WORDS];
+} Work;
 
-static Image *convolve(const Image *image) {
-    const char *entries = "7x5: 1,2,3,4,3,2,1 2,5,6,8,6,4,2 3,6,9,12,9,7,3 2,4,6,8,5,4,2 1,2,3,4,3,2,2";
-    KernelInfo *kernel = AcquireKernelInfo(entries EXCEPTION);
-    ScaleKernelInfo(kernel, 1.0, NormalizeValue);
-    Image *result = MorphologyImage(image, ConvolveMorphology, 1, kernel, exception);
-    DestroyKernelInfo(kernel);
-    return result;
-}
-
-static Image *chain(const Image *image, Image **litter) {
-    litter[0] = BlurImage(image, 10, 3.5, exception);
-    litter[1] = UnsharpMaskImage(litter[0], 2, 2, 1, 0.05, exception);
-    return resize(litter[1], 640, 480);
-}
-
-#define IS(name) (strcmp(work, name) == 0)
-
-/* The result of a work that makes an image, or NULL. Intermediate images go to `litter`. */
-static Image *make(const char *work, const Image *image, Image **litter) {
-    if (IS("blur-2")) return BlurImage(image, 0, 2, exception);
-    if (IS("blur-10")) return BlurImage(image, 0, 10, exception);
-    if (IS("gaussian-blur")) return GaussianBlurImage(image, 0, 2, exception);
-    if (IS("convolve")) return convolve(image);
-    if (IS("unsharp")) return UnsharpMaskImage(image, 0, 1, 1, 0.05, exception);
-    if (IS("resize")) return resize(image, image->columns / 4, image->rows / 4);
-    if (IS("local-contrast")) return LocalContrastImage(image, 10, 12.5, exception);
-    if (IS("despeckle")) return DespeckleImage(image, exception);
-    if (IS("motion-blur")) return MotionBlurImage(image, 0, 5, 30, exception);
-    if (IS("rotational-blur")) return RotationalBlurImage(image, 5, exception);
-    if (IS("wavelet-denoise")) return WaveletDenoiseImage(image, 0.05 * QuantumRange, 0, exception);
-    if (IS("chain")) return chain(image, litter);
-#if IM7
-    if (IS("noise")) return AddNoiseImage(image, GaussianNoise, 1, exception);
-#else
-    if (IS("noise")) return AddNoiseImage(image, GaussianNoise, exception);
-#endif
-    return NULL;
-}
-
-static int changes_in_place(const char *work) {
-    return IS("contrast") || IS("equalize") || IS("contrast-stretch") || IS("function") || IS("grayscale") ||
-           IS("modulate") || IS("composite");
-}
-
-static MagickBooleanType change(const char *work, Image *image, const Image *source) {
-    const double pixels = (double)image->columns * image->rows, polynomial[] = {-0.5, 1.4, 0.05};
-    if (IS("contrast")) return ContrastImage(image, MagickTrue EXCEPTION);
-    if (IS("equalize")) return EqualizeImage(image EXCEPTION);
-    if (IS("function")) return FunctionImage(image, PolynomialFunction, 3, polynomial, exception);
-    if (IS("grayscale")) return GrayscaleImage(image, Rec709LumaPixelIntensityMethod EXCEPTION);
-    if (IS("modulate")) return ModulateImage(image, "110,130,90" EXCEPTION);
-#if IM7
-    if (IS("composite")) return CompositeImage(image, source, MultiplyCompositeOp, MagickTrue, 0, 0, exception);
-    return ContrastStretchImage(image, 0.02 * pixels, 0.99 * pixels, exception);
-#else
-    if (IS("composite")) return CompositeImage(image, MultiplyCompositeOp, source, 0, 0);
-    return ContrastStretchImageChannel(image, DefaultChannels, 0.02 * pixels, 0.99 * pixels);
-#endif
+/* `arguments` are a NAME, a KIND and OPTIONS. The options are cut into words where they stand. */
+static Work parse_work(char **arguments) {
+    static const char second[] = "( +clone ) ";
+    Work work = {.name = arguments[0], .in_place = strcmp(arguments[1], "in-place") == 0, .stages = 1};
+    work.takes_two = strncmp(arguments[2], second, strlen(second)) == 0;
+    for (char *word = strtok(arguments[2] + work.takes_two * strlen(second), " "); word; word = strtok(NULL, " ")) {
+        if (strcmp(word, ";") == 0) {
+            require(++work.stages <= MOST_STAGES, "too many stages");
+        } else {
+            int *count = &work.counts[work.stages - 1];
+            require(*count < MOST_WORDS, "too many options");
+            work.words[work.stages - 1][(*count)++] = word;
+        }
+    }
+    return work;
 }
 
 typedef struct {
-    const char *work;
+    const Work *work;
     const Image *source;
-    Image *result, *litter[2];
+    /* A copy of the source for a work that changes its image. */
+    Image *canvas;
+    /* All are kept until the clock has stopped, so that freeing them is not timed. */
+    Image *results[MOST_STAGES];
 } Call;
+
+/* The copy shares its pixels with `image` until one of the two changes them. */
+static Image *share(const Image *image) {
+    return CloneImage(image, 0, 0, MagickTrue, exception);
+}
 
 static void *perform(void *argument) {
     Call *call = argument;
-    if (call->result) {
-        require(change(call->work, call->result, call->source), "the operation failed");
-    } else {
-        call->result = make(call->work, call->source, call->litter);
+    const Work *work = call->work;
+    for (int i = 0; i < work->stages; i++) {
+        Image *images = i ? share(call->results[i - 1]) : call->canvas ? call->canvas : share(call->source);
+        if (work->takes_two) AppendImageToList(&images, share(call->source));
+        ImageInfo *info = AcquireImageInfo();
+        const char **words = (const char **)work->words[i];
+        require(MogrifyImages(info, MagickTrue, work->counts[i], words, &images, exception), "the operation failed");
+        DestroyImageInfo(info);
+        call->results[i] = images;
     }
     /* ImageMagick's own OpenCL module leaves its result on the device until it is asked for. */
-    require(call->result && GetVirtualPixels(call->result, 0, 0, 1, 1, exception), "no result");
+    const Image *result = call->results[work->stages - 1];
+    require(result && GetVirtualPixels(result, 0, 0, 1, 1, exception), "no result");
     return NULL;
 }
 
 /* Times one repeat, and keeps the first call's result. */
-static double time_calls(const char *work, const Image *source, Image **kept) {
+static double time_calls(const Work *work, const Image *source, Image **kept) {
     Call calls[MOST_CALLS];
     pthread_t ids[MOST_CALLS];
     if (*kept) DestroyImage(*kept);
     for (int i = 0; i < call_count; i++) {
-        calls[i] = (Call){work, source, NULL, {NULL, NULL}};
-        if (changes_in_place(work)) {
-            calls[i].result = CloneImage(source, 0, 0, MagickTrue, exception);
-            require(GetAuthenticPixels(calls[i].result, 0, 0, 1, 1, exception) != NULL, "cannot copy the source");
+        calls[i] = (Call){.work = work, .source = source};
+        if (work->in_place) {
+            calls[i].canvas = share(source);
+            require(GetAuthenticPixels(calls[i].canvas, 0, 0, 1, 1, exception) != NULL, "cannot copy the source");
         }
     }
     /* Lets the OpenMP threads that made those copies stop spinning. */
-    if (changes_in_place(work)) nanosleep(&(struct timespec){0, 30000000}, NULL);
+    if (work->in_place) nanosleep(&(struct timespec){0, 30000000}, NULL);
     const double start = now();
     for (int i = 1; i < threads; i++) require(!pthread_create(&ids[i], NULL, perform, &calls[i]), "no thread");
     for (int i = 0; i < call_count; i += threads) perform(&calls[i]);
     for (int i = 1; i < threads; i++) pthread_join(ids[i], NULL);
     const double elapsed = now() - start;
+    *kept = calls[0].results[work->stages - 1];
     for (int i = 0; i < call_count; i++) {
-        if (i) DestroyImage(calls[i].result);
-        for (int j = 0; j < 2 && calls[i].litter[j]; j++) DestroyImage(calls[i].litter[j]);
+        for (int j = 0; j < work->stages; j++) {
+            if (calls[i].results[j] != *kept) DestroyImage(calls[i].results[j]);
+        }
     }
-    *kept = calls[0].result;
     return elapsed / call_count;
 }
 
 /* A host with its own OpenCL module falls back to the CPU in silence, so ask it what ran. */
-static void warm_up(const char *work, const Image *source, Image **kept) {
+static void warm_up(const Work *work, const Image *source, Image **kept) {
 #if IM7 && defined(MAGICKCORE_HAVE_CL_CL_H)
     static size_t launches_before;
     size_t devices = 0, records = 0, launches = 0;
@@ -219,7 +195,7 @@ static void save_or_check(const Image *image, int save, const char *folder, cons
 }
 
 int main(int argc, char **argv) {
-    require(argc > 8, "see the top of host.c for the arguments");
+    require(argc > 8 && (argc - 8) % 3 == 0, "see the top of host.c for the arguments");
     const int repeats = atoi(argv[4]);
     require(repeats >= 1 && repeats <= MOST_REPEATS && sscanf(argv[5], "%d/%d", &call_count, &threads) == 2, "bad count");
     require(call_count >= 1 && call_count <= MOST_CALLS && (threads == 1 || threads == call_count), "bad count");
@@ -227,15 +203,16 @@ int main(int argc, char **argv) {
     exception = AcquireExceptionInfo();
     Image *source = make_source(atol(argv[1]), atol(argv[2]), argv[3]);
     require(source != NULL, "cannot make the source");
-    for (int w = 8; w < argc; w++) {
+    for (int w = 8; w < argc; w += 3) {
+        const Work work = parse_work(&argv[w]);
         double times[MOST_REPEATS];
         Image *result = NULL;
-        fprintf(stderr, "work %s\n", argv[w]);
+        fprintf(stderr, "work %s\n", work.name);
         /* One timed call is for the host's CPU code, which needs no warming. */
-        if (repeats > 1) warm_up(argv[w], source, &result);
-        for (int i = 0; i < repeats; i++) times[i] = time_calls(argv[w], source, &result);
-        printf("%s %.3f", argv[w], median(times, repeats));
-        if (strcmp(argv[6], "time") != 0) save_or_check(result, strcmp(argv[6], "save") == 0, argv[7], argv[w]);
+        if (repeats > 1) warm_up(&work, source, &result);
+        for (int i = 0; i < repeats; i++) times[i] = time_calls(&work, source, &result);
+        printf("%s %.3f", work.name, median(times, repeats));
+        if (strcmp(argv[6], "time") != 0) save_or_check(result, strcmp(argv[6], "save") == 0, argv[7], work.name);
         puts("");
         fflush(stdout);
         DestroyImage(result);

@@ -29,7 +29,7 @@ KERNEL = [
     [1, 2, 3, 4, 3, 2, 2],
 ]
 # Each blur's sigma, and ImageMagick's number of taps for it.
-BLURS = {"blur-2": (2, 17), "blur-10": (10, 79), "gaussian-blur": (2, 15)}
+BLURS = {"blur": (2, 17), "blur-wide": (10, 79), "gaussian-blur": (2, 15)}
 
 
 def opencv(width: int, height: int, channels: int, *, opencl: bool) -> tuple[str, Works] | None:

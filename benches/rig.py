@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
 RELEASE = ROOT / "target/release"
@@ -28,6 +29,19 @@ def run(command: Command, env: Mapping[str, str] | None = None) -> subprocess.Co
     if done.returncode != 0:
         sys.exit(f"{shlex.join(words)} failed with {done.returncode}:\n{done.stderr[-2000:]}")
     return done
+
+
+class Sample(NamedTuple):
+    """A typical call of one operation, from its descriptor."""
+
+    name: str
+    kind: str
+    options: str
+
+
+def samples() -> dict[str, Sample]:
+    lines = run([RELEASE / "magick-accel", "list-samples"]).stdout.splitlines()
+    return {sample.name: sample for sample in (Sample(*line.split("\t")) for line in lines)}
 
 
 def timed(command: Command, env: Mapping[str, str] | None = None) -> tuple[float, str]:

@@ -1,5 +1,11 @@
-// Batches of neighbouring pixels, for operations that treat each pixel alone. A batch is a vector's
-// worth on the CPU schedule and one pixel on the GPU's, so both run the same branch-free arithmetic.
+// This file provides batches of neighbouring pixels, for operations that treat each pixel on its own. It follows
+// vector.cl. On the CPU schedule a batch has as many pixels as a vector has lanes, and on the GPU schedule it is a
+// single pixel. Code that is written with the plural types (`reals`, `samples`, `ints`) therefore runs the same
+// branch-free arithmetic on both.
+//
+// The kernels `contrast`, `modulate`, `grayscale`, `look_up`, `function` and `noise` are called per-pixel kernels.
+// They all start with the same arguments: the source, the target, the rows to make and the format. See
+// crates/plans/src/per_pixel.rs.
 
 #if CPU_SCHEDULE
 #define BATCH LANES
@@ -23,11 +29,13 @@ typedef sample samples;
 typedef BATCH_OF(int) ints;
 typedef BATCH_OF(long) longs;
 
+// LANES_OF declares a union through which a batch can be used whole, as `.all`, or by lanes, as `.lane[i]`. ALL
+// makes a batch with the same value in every lane.
 #define FOR_LANES(i) _Pragma("unroll") for (int i = 0; i < BATCH; i++)
 #define LANES_OF(type) union { BATCH_OF(type) all; type lane[BATCH]; }
 #define ALL(value) ((reals)(value))
 
-// PoCL's floor is a call.
+// PoCL compiles `floor` to a function call, so Clang's builtin is used where it exists.
 #if CPU_SCHEDULE && defined(__has_builtin)
 #if __has_builtin(__builtin_elementwise_floor)
 #define FLOOR __builtin_elementwise_floor
@@ -37,12 +45,13 @@ typedef BATCH_OF(long) longs;
 #define FLOOR floor
 #endif
 
-// The host's MagickMax and MagickMin, which give the second operand if either is NaN.
+// These two are the host's `MagickMax` and `MagickMin`. Unlike `fmax` and `fmin`, they return the second operand if
+// either is NaN.
 INLINE reals larger(const reals a, const reals b) { return a > b ? a : b; }
 INLINE reals smaller(const reals a, const reals b) { return a < b ? a : b; }
 INLINE reals magnitude(const reals a) { return larger(a, -a); }
 
-// `load_pixel` and `store_pixel` without the conversion.
+// `read_pixel` and `write_pixel` are like `load_pixel` and `store_pixel`, but do not convert to or from `real`.
 INLINE void read_pixel(__global const sample *row, const int x, sample *pixel) {
 #if CHANNELS == 4 && !CPU_SCHEDULE
     const JOIN(SAMPLE, 4) all = ((__global const JOIN(SAMPLE, 4) *)row)[x];
@@ -62,7 +71,7 @@ INLINE void write_pixel(__global sample *row, const int x, const sample *pixel) 
 
 #if CPU_SCHEDULE
 
-// Loads `count` samples, which may be none or more than fit. Other lanes are zero.
+// Loads `count` samples, and sets any other lanes to zero. `count` may be zero, or more than a batch holds.
 INLINE samples load_some(__global const sample *from, const int count) {
     if (count >= BATCH) return LOAD_SAMPLES(from);
     LANES_OF(SAMPLE) some = {(samples)0};
@@ -75,7 +84,8 @@ typedef union {
     sample at[BATCH * CHANNELS];
 } Interleaved;
 
-// The pixels from `x` on in a row of `width`, as one vector for each channel.
+// Reads the pixels from column `x` on, in a row of `width` pixels, as one vector for each channel. For example,
+// RGBRGB... becomes RR..., GG... and BB.... Lanes past the end of the row are zero.
 INLINE void read_batch(__global const sample *row, const int x, const int width, samples *pixels) {
     __global const sample *from = row + x * CHANNELS;
     Interleaved run;
@@ -121,7 +131,7 @@ typedef struct {
     reals red, green, blue;
 } Colours;
 
-// A gray sample stands for all three colours.
+// Returns the red, green and blue of a batch. In a gray image, the one sample stands for all three.
 INLINE Colours colours_of(const Format format, const samples *pixels) {
     samples red = pixels[0], green = red, blue = red;
 #if CHANNELS >= 3
@@ -135,7 +145,8 @@ INLINE Colours colours_of(const Format format, const samples *pixels) {
     return colours;
 }
 
-// A gray sample keeps the blue, which the host writes last.
+// Rounds the colours and puts them into a batch. A gray image's one sample gets the blue, because the host writes
+// all three colours to it and blue comes last.
 INLINE void set_colours(const Format format, samples *pixels, const Colours colours) {
     const samples blue = narrow(colours.blue);
     pixels[0] = blue;

@@ -1,11 +1,23 @@
-// What every program starts with: samples, rounding, borders and loops.
+// Every program starts with this file. It defines the sample types, rounding, borders and loops that kernels share.
 //
-// The engine defines
-//   SAMPLE_BYTES, HDRI   the sample type: uchar, ushort, or float if HDRI
-//   RANGE                the value of white
-//   CHANNELS             samples in a pixel; alpha, if there is one, is the last
-//   EXACT                1 for unfused double arithmetic, 0 for float
-//   CPU_SCHEDULE         1 for a few work-items that loop, 0 for one to each pixel
+// In these files, "the host" is the ImageMagick whose CPU code a kernel has to match, and a "sample" is one channel
+// of one pixel. The engine splits the output into bands of rows, and tells a kernel which rows to make in the
+// argument `rows`. Such a range is an int2 of the first position and the one after the last.
+//
+// The engine defines these macros when it compiles a program:
+//
+//   SAMPLE_BYTES, HDRI   The type of a sample: float if HDRI is 1, and otherwise uchar or ushort.
+//   RANGE                The value of white.
+//   CHANNELS             The number of samples in a pixel. Alpha, if there is one, is the last.
+//   EXACT                1 for double arithmetic without fused multiply-adds, and 0 for float arithmetic.
+//   CPU_SCHEDULE         1 for the CPU schedule, in which a few work-items ("workers") loop over the image.
+//                        0 for the GPU schedule, which has a work-item for each pixel.
+//
+// Some names have no definition in any .cl file, because they are generated from the Rust code and placed before
+// the kernel text. The macro `kernel_enum!` names each variant of an enum, so that `Alpha::Opacity` in Rust is
+// `Alpha_Opacity` here. The macro `kernel_constants!` does the same for numbers that both sides need, such as
+// PADDING. Each file's opening comment says where its generated names come from; this file's Alpha_* and Extend_*
+// come from crates/plans/src/image.rs.
 
 #define JOIN_(a, b) a##b
 #define JOIN(a, b) JOIN_(a, b)
@@ -29,12 +41,18 @@ typedef REAL real;
 #endif
 typedef SAMPLE sample;
 
+// Q is ImageMagick's QuantumRange, Q_SCALE its QuantumScale, and EPSILON its MagickEpsilon.
 #define Q ((real)RANGE)
 #define Q_SCALE ((real)(1.0 / RANGE))
 #define EPSILON ((real)1e-12)
 #define LAST (CHANNELS - 1)
 
-// ---- Surfaces: a pointer, and a view that turns a row's number in the image into an offset.
+// ---- Surfaces
+//
+// A surface is an image in device memory, of which only some rows may be present. It takes two arguments: a
+// pointer, and a view that holds (offset of row 0, stride, width, height), with the first two counted in elements.
+// For example, `SOURCE(src)` declares `src_data` and `src_view`, `PASS(src)` hands both to a function, and
+// `ROW(src, 100)` points to row 100 of the whole image, whichever row the buffer starts with.
 
 #define SURFACE(type, name) __global type *restrict name##_data, const long4 name##_view
 #define SOURCE(name) SURFACE(const sample, name)
@@ -45,18 +63,21 @@ typedef SAMPLE sample;
 #define WIDTH(name) ((int)name##_view.s2)
 #define HEIGHT(name) ((int)name##_view.s3)
 
-// ---- Loops.
+// ---- Loops
 
 #define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
 #define FOR_CHANNELS(c) UNROLLED(c, CHANNELS)
 
-// This work-item's equal share of a range, when it is one of `Grid::Workers`.
+// Returns this work-item's equal share of a range, in a kernel that is launched with `Grid::Workers`. For example,
+// the second of four workers gets 25 to 50 of the range 0 to 100.
 INLINE int2 share_of(const int2 range) {
     const long count = range.s1 - range.s0, id = get_global_id(0), all = get_global_size(0);
     return (int2)(range.s0 + (int)(count * id / all), range.s0 + (int)(count * (id + 1) / all));
 }
 
-// Visits this work-item's part of `columns` by `rows` (an int2) under `Grid::Each`.
+// Visits this work-item's part of an area that is `columns` wide and covers the range `rows`, in a kernel that is
+// launched with `Grid::Each`. On the CPU schedule, that part is a share of the rows. On the GPU schedule it is one
+// position at most, so the body runs once or not at all.
 #if CPU_SCHEDULE
 #define FOR_EACH(x, y, columns, rows)                                       \
     for (int y = share_of(rows).s0, y##_end = share_of(rows).s1; y < y##_end; y++) \
@@ -67,33 +88,38 @@ INLINE int2 share_of(const int2 range) {
          x##_once && x < (columns) && y < (rows).s1; x##_once = 0)
 #endif
 
-// ---- The pixel format: `Format` in src/image.rs.
+// ---- The pixel format
 
-#define ALPHA_NONE 0
-#define ALPHA_ALPHA 1
-#define ALPHA_OPACITY 2
-#define ALPHA_UNUSED 3
-
+// This mirrors `Format` in crates/plans/src/image.rs.
+//
+// - `update` and `weighted` are sets in which bit c stands for sample c. An operation changes the samples in
+//   `update` and copies the others. Sums of the samples in `weighted` are weighted by alpha.
+// - `alpha` says what the last sample holds. Alpha_Opacity is ImageMagick 6's form, which is Q minus alpha.
+// - `colours` is the number of leading samples that are colours, and `bgr` is set if blue comes first.
+// - `signed_reciprocal` is explained at `reciprocal`.
 typedef struct {
     uint update, weighted;
     int alpha, colours, bgr, signed_reciprocal;
 } Format;
 
 #define HAS(set, c) ((((set) >> (c)) & 1) != 0)
-#define HAS_ALPHA(format) ((format).alpha == ALPHA_ALPHA || (format).alpha == ALPHA_OPACITY)
+#define HAS_ALPHA(format) ((format).alpha == Alpha_Alpha || (format).alpha == Alpha_Opacity)
 
-// Alpha from 0 to 1, given the last sample of a pixel that has one.
+// Returns alpha on a scale from 0 to 1, given the last sample of a pixel that has alpha or opacity.
 INLINE real alpha_of(const Format format, const real last) {
-    return Q_SCALE * (format.alpha == ALPHA_OPACITY ? Q - last : last);
+    return Q_SCALE * (format.alpha == Alpha_Opacity ? Q - last : last);
 }
 
-// The host's guarded 1 / x.
+// Returns 1 / x with the host's guard against tiny values, for which the result is 1 / EPSILON. In
+// `PerceptibleReciprocal` that result takes the sign of x, and in the later `MagickSafeReciprocal` it does not;
+// `format.signed_reciprocal` chooses between them.
 INLINE real reciprocal(const Format format, const real x) {
     const real tiny = format.signed_reciprocal && x < 0 ? -1 / EPSILON : 1 / EPSILON;
     return (x >= EPSILON || x <= -EPSILON) ? 1 / x : tiny;
 }
 
-// The host's ClampToQuantum: HDRI only narrows; integers are rounded and clipped, with NaN as 0.
+// Converts a value to a sample as the host's `ClampToQuantum` does. With HDRI it is only narrowed to a float.
+// Otherwise it is clipped to the range and rounded, and NaN becomes 0.
 INLINE sample to_sample(const real value) {
 #if HDRI
     return (sample)value;
@@ -105,7 +131,7 @@ INLINE sample to_sample(const real value) {
 
 INLINE void load_pixel(__global const sample *row, const int x, real *pixel) {
 #if CHANNELS == 4 && !CPU_SCHEDULE
-    // Staged and resident rows are packed in aligned buffers, so one wide load is allowed.
+    // The rows of staged and resident images are packed in aligned buffers, so one wide load can fetch the pixel.
     const JOIN(SAMPLE, 4) all = ((__global const JOIN(SAMPLE, 4) *)row)[x];
     pixel[0] = all.s0, pixel[1] = all.s1, pixel[2] = all.s2, pixel[3] = all.s3;
 #else
@@ -113,7 +139,8 @@ INLINE void load_pixel(__global const sample *row, const int x, real *pixel) {
 #endif
 }
 
-// Rounds a pixel as the host does, and stores it. A loaded sample survives unchanged.
+// Rounds a pixel as the host does, and stores it. A sample that comes straight from `load_pixel` is stored
+// unchanged, so kernels can copy a channel by leaving it alone.
 INLINE void store_pixel(__global sample *row, const int x, const real *pixel) {
 #if CHANNELS == 4 && !CPU_SCHEDULE
     ((__global JOIN(SAMPLE, 4) *)row)[x] = (JOIN(SAMPLE, 4))(
@@ -123,13 +150,11 @@ INLINE void store_pixel(__global sample *row, const int x, const real *pixel) {
 #endif
 }
 
-// ---- Pixels outside the image: `Border` in src/image.rs.
+// ---- Pixels outside the image
 
-#define EXTEND_EDGE 0
-#define EXTEND_TILE 1
-#define EXTEND_MIRROR 2
-#define EXTEND_FILL 3
-
+// This mirrors `Border` in crates/plans/src/image.rs, and stands for ImageMagick's virtual pixel method. `x` and
+// `y` hold an Extend_* mode for each axis, and `fill` holds the samples of the fill colour. If `checker` is set,
+// the image is tiled like a chessboard, with the fill colour on every other square.
 typedef struct {
     int x, y, checker;
     float fill[6];
@@ -139,16 +164,17 @@ INLINE int floor_div(const int i, const int n) {
     return i < 0 ? (i + 1) / n - 1 : i / n;
 }
 
-// The position that stands for `i` on an axis of length `n`, or -1 for the fill colour.
+// Returns the position that stands for `i` on an axis of length `n`, or -1 if the fill colour does. For example, on
+// an axis of length 5, position -2 gives 0 with Extend_Edge, 3 with Extend_Tile and 1 with Extend_Mirror.
 INLINE int extend(const int mode, const int i, const int n) {
     if ((uint)i < (uint)n) return i;
-    if (mode == EXTEND_EDGE) return i < 0 ? 0 : n - 1;
-    if (mode == EXTEND_FILL) return -1;
+    if (mode == Extend_Edge) return i < 0 ? 0 : n - 1;
+    if (mode == Extend_Fill) return -1;
     const int tile = floor_div(i, n), within = i - tile * n;
-    return mode == EXTEND_MIRROR && (tile & 1) ? n - 1 - within : within;
+    return mode == Extend_Mirror && (tile & 1) ? n - 1 - within : within;
 }
 
-// Loads the pixel at any position, inside the image or not.
+// Loads the pixel at any position, whether it is inside the image or not.
 INLINE void load_virtual(SOURCE(image), const Border border, const int x, const int y, real *pixel) {
     const int column = extend(border.x, x, WIDTH(image)), row = extend(border.y, y, HEIGHT(image));
     bool filled = (column | row) < 0;
@@ -160,11 +186,11 @@ INLINE void load_virtual(SOURCE(image), const Border border, const int x, const 
     }
 }
 
-// ---- The host's weighted sum, a pixel at a time.
+// ---- The host's weighted sum, computed for one pixel at a time
 
 typedef struct {
     real channel[CHANNELS];
-    // The sum of weight times alpha.
+    // This is the sum of weight times alpha, by which the caller divides the weighted channels at the end.
     real coverage;
 } Sum;
 
@@ -175,7 +201,9 @@ INLINE Sum sum_start(const real bias) {
     return sum;
 }
 
-// `weighted` is `format.weighted`. Pass a literal 0 in a loop that is known to have no alpha.
+// Adds one pixel to a sum. The channels in `weighted`, which is normally `format.weighted`, are multiplied by the
+// pixel's alpha as well as by `weight`. In a loop that is known to have no alpha, pass a literal 0, so that the
+// compiler can drop that work.
 INLINE void sum_add(Sum *sum, const Format format, const uint weighted, const real weight, const real *pixel) {
     const real covered = weighted ? alpha_of(format, pixel[LAST]) * weight : 0;
     sum->coverage += covered;

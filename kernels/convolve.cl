@@ -1,11 +1,19 @@
-// Weighted sums over a list of taps, a work-item to each pixel. convolve_rows.cl has the CPU's form.
+// This file computes convolutions as weighted sums over a list of taps, with a work-item for each pixel. A tap is
+// one input pixel's position and weight. convolve_rows.cl has the form for the CPU schedule. Blur, sharpen, edge,
+// emboss and motion blur all use these kernels, each with its own taps.
 //
-// Taps are in the host's order of addition. Their positions count from the top left corner of
-// `box`, which is (left, above, width, height): the reach of the taps around the output pixel.
-// `terms` is (bias, factor for plain channels, factor for weighted channels, unused).
+// crates/plans/src/ops/convolve/plan.rs defines two switches. CARRY is 1 if a separable kernel runs as two passes
+// that carry unrounded sums between them. LONG_REACH is 1 if the taps reach too far for the ring of
+// convolve_rows.cl.
 
 typedef JOIN(REAL, 4) real4;
 
+// Declares the arguments that describe one pass. The taps are listed in the order in which the host adds them.
+//
+// - `box` is (left, above, width, height): the reach of the taps around the output pixel.
+// - `at` holds each tap's position, counted from the top left corner of the box. For example, a centred 3x3 kernel
+//   has the box (1, 1, 3, 3), and its tap at (1, 1) reads the output's own position.
+// - `terms` is (bias, factor for plain channels, factor for channels that alpha weights, unused).
 #define TAPS(name)                                                                                     \
     __global const int2 *restrict name##_at, const int name##_count, __global const real *restrict name##_weight, \
         const int4 name##_box, const real4 name##_terms
@@ -13,7 +21,8 @@ typedef JOIN(REAL, 4) real4;
 
 #if !CPU_SCHEDULE || LONG_REACH || CARRY
 
-// Turns `pixel`, the input at the output's position, into the output.
+// Turns a sum into the output pixel. On entry, `pixel` holds the input at the output's position, so the channels
+// that are not updated keep their values.
 INLINE void finish(const Sum *sum, const Format format, const real4 terms, real *pixel) {
     const real scale = format.weighted ? reciprocal(format, sum->coverage) * terms.s2 : 0;
     FOR_CHANNELS(c) {
@@ -21,6 +30,7 @@ INLINE void finish(const Sum *sum, const Format format, const real4 terms, real 
     }
 }
 
+// Adds every tap to the caller's `sum`. `load` is a statement that fills `tap` with the pixel at position `at`.
 #define FOR_TAPS(taps, weighted, load)                          \
     for (int t = 0; t < taps##_count; t++) {                    \
         const int2 at = taps##_at[t];                           \
@@ -29,7 +39,7 @@ INLINE void finish(const Sum *sum, const Format format, const real4 terms, real 
         sum_add(&sum, format, weighted, taps##_weight[t], tap); \
     }
 
-// The sum of the taps around (x, y), read straight from the image.
+// Returns the sum of the taps around (x, y), which it reads straight from the image.
 INLINE Sum sum_around(SOURCE(src), const Format format, const Border border, TAPS(taps), const int x, const int y) {
     Sum sum = sum_start(taps_terms.s0);
     const int left = x - taps_box.s0, top = y - taps_box.s1;
@@ -43,7 +53,7 @@ INLINE Sum sum_around(SOURCE(src), const Format format, const Border border, TAP
     return sum;
 }
 
-// The output pixel at (x, y), read straight from the image.
+// Computes the output pixel at (x, y), reading straight from the image.
 INLINE void convolve_pixel(SOURCE(src), const Format format, const Border border, TAPS(taps), const int x,
                            const int y, real *pixel) {
     const Sum sum = sum_around(PASS(src), format, border, PASS_TAPS(taps), x, y);
@@ -51,15 +61,18 @@ INLINE void convolve_pixel(SOURCE(src), const Format format, const Border border
     finish(&sum, format, taps_terms, pixel);
 }
 
-// Two passes add in another order than the host's one. Where a value is this close to a rounding tie,
-// as it is midway between two opaque pixels, the pixel is done again with the whole kernel.
+// Two passes add in another order than the host's single pass, so their result can differ in its last bits. That
+// matters at a rounding tie, which occurs, for example, midway between two opaque pixels. If a value is relatively
+// this close to a tie, its pixel is computed again with the whole kernel.
 #define NEAR_TIE ((real)1e-13)
 
 #endif
 
 #if LONG_REACH || !CPU_SCHEDULE && !CARRY
 
-// For taps that reach too far for a tile.
+// Computes one pass of a convolution, as `MorphologyPrimitive` does under `MorphologyImage`; with a motion blur's
+// taps it mirrors `MotionBlurImage`. It reads every tap from global memory, and serves taps that reach too far for
+// a tile or a ring.
 __kernel void convolve_plain(SOURCE(src), TARGET(dst), const int2 rows, const Format format, const Border border,
                              TAPS(taps)) {
     FOR_EACH(x, y, WIDTH(dst), rows) {
@@ -73,14 +86,15 @@ __kernel void convolve_plain(SOURCE(src), TARGET(dst), const int2 rows, const Fo
 
 #if !CPU_SCHEDULE && !CARRY
 
-// Each group converts its pixels and their surroundings once, into a plane for each channel.
+// Computes one pass of a convolution (`MorphologyPrimitive`) through local memory. Each work-group converts its
+// pixels and their surroundings once, into `tile`, which has a plane for each channel.
 __kernel void convolve_tiled(SOURCE(src), TARGET(dst), const int2 rows, const Format format, const Border border,
                              TAPS(taps), __local real *tile) {
     const int2 size = (int2)(get_local_size(0), get_local_size(1));
     const int2 own = (int2)(get_local_id(0), get_local_id(1));
     const int2 corner = (int2)(get_group_id(0), get_group_id(1)) * size + (int2)(0, rows.s0);
     const int pitch = size.x + taps_box.s2 - 1, plane = pitch * (size.y + taps_box.s3 - 1);
-    // Rows below the band's reach are not on the device.
+    // Rows below the band's reach are not on the device, so the last groups fill only part of their tiles.
     const int needed = pitch * (min(size.y, rows.s1 - corner.y) + taps_box.s3 - 1);
     for (int i = own.y * size.x + own.x; i < needed; i += size.x * size.y) {
         real pixel[CHANNELS];
@@ -109,8 +123,11 @@ __kernel void convolve_tiled(SOURCE(src), TARGET(dst), const int2 rows, const Fo
 
 #if !CPU_SCHEDULE && CARRY
 
-// One separable kernel in two passes. The first keeps its sums unrounded, also for rows outside the
-// image: a row of `sums` is a run of WIDTH values for each channel, then one for the coverage.
+// Computes the horizontal pass of a separable kernel. Together with `convolve_down`, it mirrors the single pass of
+// `MorphologyPrimitive` under `GaussianBlurImage`.
+//
+// The sums are kept unrounded, and are also made for rows outside the image. A row of `sums` has a run of WIDTH
+// values for each channel and then, if alpha weights any channel, a run for the coverage.
 __kernel void convolve_across(SOURCE(src), SURFACE(real, sums), const int2 rows, const Format format,
                               const Border border, TAPS(taps)) {
     FOR_EACH(x, y, WIDTH(src), rows) {
@@ -121,6 +138,9 @@ __kernel void convolve_across(SOURCE(src), SURFACE(real, sums), const int2 rows,
     }
 }
 
+// Computes the vertical pass over the `sums` of `convolve_across`, and stores what `MorphologyPrimitive` would.
+// `taps` is the vertical factor of the kernel. `whole` is the two-dimensional kernel, for pixels that are near a
+// tie.
 __kernel void convolve_down(SOURCE(src), SURFACE(const real, sums), TARGET(dst), const int2 rows,
                             const Format format, const Border border, TAPS(taps), TAPS(whole)) {
     FOR_EACH(x, y, WIDTH(dst), rows) {

@@ -1,16 +1,23 @@
-// The GPU schedule's fast paths, for a full rectangle of taps with the edge pixels as the border.
-// Follows convolve.cl. Each work-item makes several pixels while a window slides over its inputs
-// in registers, so that one load serves them all.
+// This file has the GPU schedule's fast paths for convolution, and follows convolve.cl. They apply when the taps
+// fill a rectangle and the border repeats the edge pixels. Each work-item makes several pixels while a window
+// slides over its inputs in registers, so that one load serves them all.
+//
+// EXACT_DEPTH, FAST_DEPTH, EXACT_RUN and FAST_RUN are generated from crates/plans/src/ops/convolve/tiles.rs.
+// WEIGHTED is defined as 1 if alpha weights any channel.
 
 #if !CPU_SCHEDULE && !CARRY
 
-// Pixels for each work-item, as in tiles.rs. RUN is odd, so that a group's loads miss each other's banks.
-#define DEPTH (EXACT ? 4 : 8)
-#define RUN (EXACT ? 3 : 7)
+// A work-item makes DEPTH pixels of a column in `convolve_columns`, and RUN pixels of a row in `convolve_line`. RUN
+// is odd, so that the work-items of a group load from different banks of local memory.
+#define DEPTH (EXACT ? EXACT_DEPTH : FAST_DEPTH)
+#define RUN (EXACT ? EXACT_RUN : FAST_RUN)
 
+// This is like TAPS, but needs no positions, because `weights` fills the box row by row.
 #define DENSE_TAPS __global const real *restrict weights, const int4 box, const real4 terms
 
-// Adds `taps` taps to each of `n` sums, for which `load(i, pixel)` gives input number i.
+// Adds `taps` taps to each of `n` neighbouring sums. `load(i, pixel)` fetches input number i, and `weight_of(t)` is
+// the weight of tap t. Sum j takes tap t from input t + j. With three sums, for example, tap 0 uses inputs 0 to 2
+// and tap 1 uses inputs 1 to 3, so each further tap costs only one load.
 #define SLIDE(n, taps, weight_of, load)                                                                \
     real window[n][CHANNELS];                                                                          \
     UNROLLED(j, n - 1) load(j, window[j]);                                                             \
@@ -22,11 +29,13 @@
         }                                                                                              \
     }
 
-// Adds column by column, which is the host's order only if there is one.
+// Computes one pass of a convolution, as `MorphologyPrimitive` does under `MorphologyImage`. It adds the taps
+// column by column, whereas the host adds them row by row, so the order is the host's only for a single column of
+// taps.
 __kernel void convolve_columns(SOURCE(src), TARGET(dst), const int2 rows, const Format format, DENSE_TAPS) {
     const int x = get_global_id(0), y = rows.s0 + DEPTH * (int)get_global_id(1);
     if (x >= WIDTH(dst) || y >= rows.s1) return;
-    // Rows below the band's reach are not on the device.
+    // Rows below the band's reach are not on the device, so loads stop at `last_row`.
     const int top = y - box.s1, last_row = min(rows.s1 + box.s3 - box.s1 - 1, HEIGHT(src)) - 1;
     Sum sum[DEPTH];
     UNROLLED(j, DEPTH) sum[j] = sum_start(terms.s0);
@@ -44,8 +53,11 @@ __kernel void convolve_columns(SOURCE(src), TARGET(dst), const int2 rows, const 
     }
 }
 
-// For a single row of taps. A work-item's pixels are neighbours, so they come and go through local
-// memory: a line for each row of the group, with a plane for each channel.
+// Computes one pass of a convolution (`MorphologyPrimitive`) that has a single row of taps.
+//
+// A work-item's pixels are neighbours in a row, but global memory is fastest when neighbouring work-items touch
+// neighbouring pixels. Both the inputs and the results therefore go through `lines` in local memory, which has a
+// line for each row of the group, with a plane for each channel.
 __kernel void convolve_line(SOURCE(src), TARGET(dst), const int2 rows, const Format format, DENSE_TAPS,
                             __local real *lines) {
     const int items = get_local_size(0), own = get_local_id(0), first = get_group_id(0) * items * RUN;

@@ -1,26 +1,32 @@
-// Weighted sums on the CPU schedule. Follows vector.cl and convolve.cl.
+// This file computes convolutions on the CPU schedule. It follows vector.cl and convolve.cl.
 //
-// A worker walks down a block of columns, and keeps the rows that its taps reach in a ring, already
-// converted. A horizontal pass can be fused in front: it then makes the ring's rows. With alpha,
-// a second plane holds the alpha that weights each sample, so all lanes do the same arithmetic.
+// A worker walks down a block of columns. It keeps the rows that its taps reach in a ring buffer, already converted
+// to `real`. A horizontal pass can be fused in front of a vertical one, and its results then become the ring's
+// rows. With alpha, a second plane holds the alpha that weights each sample, so that all lanes do the same
+// arithmetic.
+//
+// BATCH is generated from crates/plans/src/ops/convolve/rows.rs, and is unrelated to the BATCH of batch.cl. It is
+// the number of rows that are made from one chunk's columns while those are in the nearest cache. The Extend_*
+// names come from crates/plans/src/image.rs.
 
 #if CPU_SCHEDULE && !LONG_REACH
 
-// Samples in one step: enough independent sums to hide the adder's latency.
+// A chunk is the samples that one step makes. Four vectors give enough independent sums to hide the adder's
+// latency.
 #define CHUNK (4 * LANES)
-// Rows made from a chunk's columns while they are in the nearest cache. As in rows.rs.
-#define BATCH 8
 
+// A sample's role says whether it is copied, summed plainly, or summed with alpha as a weight.
 #define ROLE_COPY 0
 #define ROLE_PLAIN 1
 #define ROLE_WEIGHTED 2
 
-// Converted rows, and taps as distances within them.
+// A window holds converted rows, and the taps of a pass as distances within those rows.
 typedef struct {
     __global real *values;
     __global const int *offset;
     __global const real *weight;
-    // Distances wrap at `size`, which is also the way to the second plane.
+    // Distances wrap around at `size`, which is also the distance from a value to its alpha in the second plane.
+    // `count` is the number of taps, and `centre` is the distance to the output's own position.
     int size, count, centre;
     real bias, plain_factor, weighted_factor;
 } Window;
@@ -37,7 +43,8 @@ INLINE __global const real *reach(const Window *window, const int start, const i
     return window->values + (i >= window->size ? i - window->size : i);
 }
 
-// A block's rows are too short for the processor to see them coming. PoCL's `prefetch` does nothing.
+// Prefetches a chunk of source row `y`, because a block's rows are too short for the processor to predict the reads
+// by itself. It uses Clang's builtin, as PoCL's `prefetch` does nothing.
 INLINE void fetch_chunk(SOURCE(src), const int y, const int first) {
 #if defined(__clang__) && defined(__x86_64__)
     const size_t address = (size_t)ROW(src, y) + first * sizeof(sample);
@@ -49,8 +56,8 @@ INLINE void fetch_chunk(SOURCE(src), const int y, const int first) {
 
 #define FOR_VECTORS(v, count) _Pragma("unroll") for (int v = 0; v < (count); v++)
 
-// The sums, and with alpha the coverages, of the chunk at `start`. If `summed`, the window holds
-// the sums and coverages of an earlier pass rather than samples and alphas.
+// Computes the sums of the chunk at `start` and, with alpha, their coverages. If `summed` is set, the window holds
+// the sums and coverages of an earlier pass rather than samples and alphas, so alpha is not applied again.
 INLINE void sum_chunk(const Window *window, const Format format, const bool summed, const int start, reals *sum,
                       reals *coverage) {
     FOR_VECTORS(v, 4) sum[v] = window->bias, coverage[v] = 0;
@@ -75,7 +82,8 @@ INLINE void sum_chunk(const Window *window, const Format format, const bool summ
     }
 }
 
-// Turns the sums of the chunk at `start` into values to store.
+// Turns the sums of the chunk at `start` into the values to store, like `finish` in convolve.cl. `divide` is false
+// for a pass whose sums are carried to the next, which then divides by the coverage.
 INLINE void finish_chunk(const Window *window, const Format format, __global const real *roles, const int start,
                          reals *sum, const reals *coverage, const bool divide) {
     const bool copies = format.update != (1u << CHANNELS) - 1;
@@ -93,6 +101,7 @@ INLINE void finish_chunk(const Window *window, const Format format, __global con
 
 #if CARRY && EXACT
 
+// Returns whether any value of a chunk is within NEAR_TIE of a rounding tie.
 INLINE bool near_a_tie(const reals *values) {
     union { VECTOR_OF(int) all; long pair[LANES / 2]; } tied = {0};
     FOR_VECTORS(v, 4) {
@@ -101,7 +110,8 @@ INLINE bool near_a_tie(const reals *values) {
     return tied.pair[0] | tied.pair[1] | tied.pair[2] | tied.pair[3];
 }
 
-// Stores the pixels that hold samples `first` to `end` of row `y`, as the whole kernel gives them.
+// Computes the pixels that hold samples `first` up to `end` of row `y` again with the whole kernel, and stores
+// them.
 INLINE void settle_ties(SOURCE(src), TARGET(dst), const Format format, const Border border, TAPS(whole),
                         const int y, const int first, const int end) {
     for (int x = first / CHANNELS; x * CHANNELS < end; x++) {
@@ -113,12 +123,18 @@ INLINE void settle_ties(SOURCE(src), TARGET(dst), const Format format, const Bor
 
 #endif
 
-// `layout` is (pixels in a block, reals in a ring row, reals in the fused pass's line, reals for a
-// worker). There is no fused pass if its line is empty.
+// Computes one pass of a convolution, or a horizontal and a vertical pass together. Each pass mirrors
+// `MorphologyPrimitive` under `MorphologyImage`.
+//
+// - `taps` is the pass that makes the output, and `fused` is the horizontal pass in front of it, if there is one.
+// - `whole` is the two-dimensional kernel, which settles rounding ties if CARRY is set.
+// - `layout` is (pixels across a block, reals in a row of the ring, reals in the fused pass's input line, reals of
+//   `scratch` for each worker). There is no fused pass if the length of its line is 0.
 __kernel void convolve_rows(SOURCE(src), TARGET(dst), const int2 rows, const Format format, const Border border,
                             TAPS(fused), TAPS(taps), TAPS(whole), __global real *scratch, const int4 layout) {
     const int block = layout.s0, pitch = layout.s1, line_length = layout.s2;
     const int ring_rows = taps_box.s3 + BATCH - 1, planes = format.weighted ? 2 : 1;
+    // A worker's scratch holds the samples' roles, the fused pass's line, the ring, and then the taps' distances.
     __global real *roles = scratch + get_global_id(0) * layout.s3;
     __global real *line_values = roles + pitch, *ring_values = line_values + planes * line_length;
     __global int *offsets = (__global int *)(ring_values + planes * pitch * ring_rows);
@@ -129,7 +145,7 @@ __kernel void convolve_rows(SOURCE(src), TARGET(dst), const int2 rows, const For
         roles[i] = !HAS(format.update, c) ? ROLE_COPY : HAS(format.weighted, c) ? ROLE_WEIGHTED : ROLE_PLAIN;
     }
 
-    // Workers share out the rows of all blocks, block by block.
+    // The rows of all blocks are numbered, block after block, and each worker takes an equal range of them.
     const int height = rows.s1 - rows.s0;
     const long all = (long)height * ((WIDTH(dst) + block - 1) / block);
     const long last = all * (get_global_id(0) + 1) / get_global_size(0);
@@ -145,9 +161,10 @@ __kernel void convolve_rows(SOURCE(src), TARGET(dst), const int2 rows, const For
             for (; loaded < y - top + batch + taps_box.s3 - 1; loaded++) {
                 __global real *slot = ring.values + loaded % ring_rows * pitch;
                 const int row = top - taps_box.s1 + loaded;
-                // A second pass sees the fill colour itself beyond the image, not its sum.
+                // Beyond the image, the host's second pass sees the fill colour itself, and not the first pass's
+                // sum of it.
                 const bool filled = (uint)row >= (uint)HEIGHT(src) &&
-                                    (border.y == EXTEND_FILL || (border.checker && (floor_div(row, HEIGHT(src)) & 1)));
+                                    (border.y == Extend_Fill || (border.checker && (floor_div(row, HEIGHT(src)) & 1)));
                 const bool fusing = line_length && (CARRY || !filled);
                 const int4 box = fusing ? fused_box : taps_box;
                 const int count = pixels + box.s2 - 1;

@@ -1,15 +1,23 @@
-// Despeckle. Follows strips.cl.
+// This file removes speckles with Crimmins' hull steps, as `Hull` does under `DespeckleImage`. It follows
+// strips.cl. HULL_REACH, HULL_RING, SEGMENT and PADDING are generated from crates/plans/src/ops/strips.rs.
 //
-// A hull step along e, rising or falling, has two stages. Rising, with a rung of 1/255:
+// A step moves samples towards their neighbours, a "rung" of 1/255 of the range at a time. It looks along an offset
+// e, either rises or falls, and has two stages. A rising step turns the plane A into G, and G into the new A:
+//
 //   G(p) = A(p) + rung   where A(p + e) >= A(p) + 2 rungs
 //   A(p) = G(p) + rung   where G(p - e) >= G(p) + 2 rungs and G(p + e) > G(p)
-// Each direction d takes four: rising along d and -d, then falling along -d and d. They read six
-// pixels to each side. Everything outside the image is zero at every stage.
+//
+// Other samples keep their values, and a falling step is the mirror image. For example, a rising step turns the
+// 8-bit samples 9 5 9 into 9 6 9, and then into 9 7 9.
+//
+// Each of the four directions d takes four steps: rising along d and -d, then falling along -d and d. Together,
+// those four read six pixels to each side. Everything outside the image is zero at every stage.
 
-// (the samples to change, whether floats are treated as ImageMagick 6 does)
+// This holds (the set of samples to change, whether floats are treated as ImageMagick 6 treats them).
 typedef uint2 Hulls;
 
-// Floats from 0 to 1 are scaled to 16 bits, where whole rungs add up exactly.
+// Floats that range from 0 to 1 are scaled to the 16-bit range, where whole rungs add up exactly. A sample in the
+// form that the steps work on is called a tone.
 #define RUNG (RANGE == 255 ? 1 : 257)
 
 #if HDRI
@@ -30,9 +38,13 @@ typedef TONE tones;
 #endif
 
 #if HDRI
-// ImageMagick 7's `other >= here + 2 rungs` in double, without doubles. Rounding can only make a test
-// pass, and one is always exact: the first for huge samples, the second for negative ones, else the
-// third, whose slack is what a double's sum drops from a tiny `here`. ImageMagick 6 has only the second.
+// FAR_ABOVE and FAR_BELOW test whether `other` is at least two rungs from `here`.
+//
+// ImageMagick 7 evaluates `other >= here + 2 rungs` in double. Three tests in float give the same answer without
+// doubles. Rounding can only make one of them pass when it should fail, never the reverse, and one of them is
+// always exact: the first for huge samples, the second for negative ones, and otherwise the third. SLACK is the
+// amount that a sum in double drops from a tiny `here`. ImageMagick 6 has only the second test, so infinities make
+// the other two pass.
 #define GAP (tones)(hulls.s1 ? -INFINITY : 2 * RUNG)
 #define SLACK (tones)(hulls.s1 ? INFINITY : RUNG == 1 ? 0x1p-52f : 0x1p-44f)
 #define FAR_ABOVE(other) ((other - here >= GAP) & (other >= here + TWO_RUNGS) & (other - TWO_RUNGS + SLACK >= here))
@@ -54,6 +66,7 @@ INLINE tones second_stage(const Hulls hulls, const bool rising, const tones behi
     return (FAR_BELOW(behind) & (ahead < here)) ? here - (tones)RUNG : here;
 }
 
+// Converts a sample to a tone. ImageMagick 6 drops the fraction of a float; from 2^23 on, a float has none.
 INLINE tone to_tone(const Hulls hulls, const sample value) {
 #if RANGE == 1
     return value * 65535.0f;
@@ -64,6 +77,8 @@ INLINE tone to_tone(const Hulls hulls, const sample value) {
 #endif
 }
 
+// Converts a tone back. If it has not moved, the original sample is returned, as scaling up and down might alter
+// it.
 INLINE sample from_tone(const tone value, __global const sample *original) {
 #if RANGE == 1
     return value == *original * 65535.0f ? *original : value / 65535.0f;
@@ -74,16 +89,15 @@ INLINE sample from_tone(const tone value, __global const sample *original) {
 
 #if CPU_SCHEDULE
 
-// As in despeckle.rs. The image's ring covers the steps' lags; each step has three rows of G.
-#define HULL_REACH 18
-#define HULL_RING 32
+// A finished row lies this many rows behind the newest one, as each of the 24 stages that look up or down lags by a
+// row. The image's ring has HULL_RING rows, which covers that lag. Each step also has a ring of three rows of G.
 #define HULL_LAG 24
 
 LOOSE(TONE, TONE_LANES) loose_tones;
 #define GET_TONES(from) GET(loose_tones, TONE_LANES, from)
 #define PUT_TONES(to, vector) PUT(loose_tones, TONE_LANES, to, vector)
 
-// Both stages leave zeros after the row.
+// These two functions apply one stage to a row. Both write zeros after its end, to stand for the pixels outside.
 INLINE void first_stage_row(const Hulls hulls, const bool rising, __global tone *to, __global const tone *here,
                             __global const tone *ahead, const int length) {
     PLAIN_LOOP for (long i = 0; i < length; i += TONE_LANES) {
@@ -100,13 +114,15 @@ INLINE void second_stage_row(const Hulls hulls, const bool rising, __global tone
     PUT_TONES(to + length, (tones)0);
 }
 
-// A row of a ring, or the row of zeros if it lies outside.
+// Returns row `y` from a ring of `size` rows, or the row of zeros if `y` lies outside the strip and its margins.
 INLINE __global tone *hull_row(__global tone *ring, const int size, __global tone *zeros, const int pitch,
                                const Strip *strip, const int y) {
     return within(strip->wide_rows, y) ? ring + y % size * pitch : zeros;
 }
 
-// Each new row passes through all sixteen steps, which work in place, each on older rows than the last.
+// Computes all of `DespeckleImage`, which is sixteen calls of `Hull`, on the CPU schedule. Each new row sets off
+// all sixteen steps. They work in place in one ring, each on older rows than the step before. HULL_REACH, the width
+// of the margins, is how far the steps read together.
 __kernel void despeckle_strips(SOURCE(src), TARGET(dst), const int2 rows, const Hulls hulls, STRIPS) {
     const int pitch = layout.s1;
     __global tone *zeros = (__global tone *)WORKER_SCRATCH + PADDING, *image = zeros + pitch;
@@ -161,16 +177,13 @@ __kernel void despeckle_strips(SOURCE(src), TARGET(dst), const int2 rows, const 
 
 #else
 
-// Pixels that a work-item makes. As in despeckle.rs.
-#define SEGMENT 32
-
-// What a step remembers of the line: its last input, and its last two values of G.
+// This is what a step remembers of the line that it walks along: its last input, and its last two values of G.
 typedef struct {
     tone a, g, older_g;
 } Step;
 
-// Feeds a step the next value on the line. It answers for the position two back if it looks
-// forwards, else one back. Bit n of `inside` is set if the position n back is in the image.
+// Feeds a step the next value on the line, and returns the step's result for an earlier position: two back if the
+// step looks forwards, and one back otherwise. Bit n of `inside` is set if the position n back is in the image.
 INLINE tone advance(const Hulls hulls, Step *step, const bool rising, const bool forwards, const tone next,
                     const uint inside) {
     tone g = forwards ? first_stage(hulls, rising, step->a, next) : first_stage(hulls, rising, next, step->a);
@@ -181,7 +194,11 @@ INLINE tone advance(const Hulls hulls, Step *step, const bool rising, const bool
     return HAS(inside, forwards + 1) ? result : 0;
 }
 
-// All four steps of one direction, in registers. Pass 0 reads the image, and pass 3 writes the result.
+// Computes the four calls of `Hull` that `DespeckleImage` makes for one `direction`, on the GPU schedule. A
+// work-item walks along SEGMENT pixels of one line, in one channel, and keeps all four steps in registers.
+//
+// `pass` counts the directions. Pass 0 reads the image and pass 3 writes the result; the images between them hold
+// tones. `original` is the input image, from which pass 3 takes the samples that do not change.
 __kernel void despeckle_lines(SOURCE(original), SOURCE(src), TARGET(dst), const int2 rows, const Hulls hulls,
                               const int2 direction, const int pass) {
     const int c = get_global_id(0) % CHANNELS, column = get_global_id(0) / CHANNELS, line = get_global_id(1);
@@ -192,7 +209,8 @@ __kernel void despeckle_lines(SOURCE(original), SOURCE(src), TARGET(dst), const 
     const int top = rows.s0 + (dy ? line * SEGMENT : line);
     const int count = min(SEGMENT, dy ? rows.s1 - top : width - left);
 
-    // The line's positions in the image are `first` up to `end`, counted from the segment's start.
+    // Counted from the segment's start, the positions from `first` up to `end` are those that are read and that lie
+    // in the image.
     int first = dy ? max(-6, -top) : -6, end = dy ? min(count + 6, height - top) : count + 6;
     if (dx) {
         first = max(first, dx > 0 ? -left : left - width + 1);

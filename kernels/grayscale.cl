@@ -1,5 +1,10 @@
-// Each target pixel has `layout.s1` samples: `layout.s0` copies of the intensity, then any alpha.
+// This file converts an image to gray. It follows batch.cl and intensity.cl.
 
+// Replaces each pixel's colours with their intensity, as `GrayscaleImage` does.
+//
+// `format` describes the source, and `layout` describes the target as (colours, channels). A target pixel has that
+// many copies of the intensity, followed by alpha if a channel is left for it. For example, (1, 2) is gray with
+// alpha, and (3, 3) is three equal samples.
 __kernel void grayscale(SOURCE(source), TARGET(target), const int2 rows, const Format format, INTENSITY,
                         const int2 layout) {
     const int width = WIDTH(source), colours = layout.s0, channels = layout.s1;

@@ -1,8 +1,13 @@
-// Histograms: one of the intensity if `shared_table` is set, and otherwise one for each channel.
+// This file counts the histograms that equalisation and contrast stretching start from. It follows batch.cl,
+// intensity.cl and lookup.cl, which defines the bins. Each schedule has its own version of the kernel `count`.
 
 #if CPU_SCHEDULE
 
-// Each worker counts in its own part of `scratch`, and adds that to the totals once.
+// Adds the pixels of `rows` to the histograms in `totals`, as the counting loops of `EqualizeImage` and
+// `ContrastStretchImage` do. If `shared_table` is set, there is one histogram, of the intensity. Otherwise there is
+// one of BINS counters for each channel. `half_step` is explained in lookup.cl.
+//
+// Each worker counts in its own part of `scratch`, and adds that to the totals once, at the end.
 __kernel void count(SOURCE(source), const int2 rows, const Format format, INTENSITY, const int shared_table,
                     const float half_step, __global uint *restrict totals, __global uint *restrict scratch) {
     const int size = (shared_table ? 1 : CHANNELS) * BINS, width = WIDTH(source);
@@ -27,9 +32,10 @@ __kernel void count(SOURCE(source), const int2 rows, const Format format, INTENS
 
 #else
 
-// A histogram does not fit in local memory, so a group keeps a small cache of counters there. The
-// first bin to reach a slot owns it. Bins that are common, and would queue up at one global
-// counter, nearly always come first; the others go straight to the totals, and rarely meet.
+// A histogram does not fit in local memory, so each work-group keeps a small cache of counters there. A bin is
+// hashed to a slot, and the first bin to reach a slot owns it. The common bins, whose updates would otherwise queue
+// up at one global counter, nearly always arrive first. The others go straight to the totals, where they rarely
+// collide.
 #define SLOT_BITS 11
 #define SLOTS (1 << SLOT_BITS)
 #define VACANT 0xffffffffu
@@ -44,7 +50,8 @@ INLINE void tally(const uint bin, volatile __local uint *owners, __local uint *c
     }
 }
 
-// A group takes `tile` columns and rows.
+// Counts the same histograms as the kernel above, for `EqualizeImage` and `ContrastStretchImage`. Each work-group
+// takes a rectangle of pixels, whose columns and rows `tile` holds.
 __kernel void count(SOURCE(source), const int2 rows, const Format format, INTENSITY, const int shared_table,
                     const float half_step, __global uint *restrict totals, const int2 tile) {
     __local uint owners[SLOTS], counts[SLOTS];

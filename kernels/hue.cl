@@ -1,15 +1,18 @@
-// Contrast and modulate: to a hue-based model and back. src/ops/colour/hue.rs does the same for
-// the entries of a colormap. Results often fall on rounding ties, so every step is the host's.
+// This file has contrast and modulate, which both convert a colour to a hue-based model, change it, and convert it
+// back. It follows batch.cl and trigonometry.cl. Results often fall on rounding ties, so every step of the
+// arithmetic is the same as the host's.
+//
+// crates/plans/src/ops/colour/hue.rs does the same for the entries of a colormap, and the Model_* names are
+// generated from it.
 
-#define MODEL_HSL 0
-#define MODEL_HSB 1
-#define MODEL_HSV 2
-
+// This is a colour in HSB, HSL or HSV. The hue is in turns, and `level` is the brightness, lightness or value.
 typedef struct {
     reals hue, saturation, level;
 } Tones;
 
-// Sixths of a turn from red, from -1 to 5. `wrap` is added where red leads and blue exceeds green.
+// Returns the hue in sixths of a turn from red, from -1 to 5: yellow is 1, green is 2 and blue is 4. `top` is the
+// highest of the colours, and `chroma` is that minus the lowest. `wrap` is added where red is highest and blue
+// exceeds green, which is where the result would be negative.
 INLINE reals sixths(const Colours c, const reals top, const reals chroma, const real wrap) {
     const reals red_gap = magnitude(top - c.red), green_gap = magnitude(top - c.green);
     const reals other = green_gap < EPSILON ? c.blue - c.red : c.red - c.green;
@@ -18,7 +21,9 @@ INLINE reals sixths(const Colours c, const reals top, const reals chroma, const 
     return offset + (red_gap < EPSILON ? c.green - c.blue : other) / chroma;
 }
 
-// Deals out the highest, middle and lowest values. A sector other than 1 to 5 counts as 0.
+// Assigns the highest, middle and lowest values to red, green and blue, according to the sixth of a turn in which
+// the hue lies. In sector 0, for example, which runs from red to yellow, red is highest and blue is lowest. A
+// sector other than 1 to 5 counts as 0.
 INLINE Colours arrange(const reals sector, const reals high, const reals middle, const reals low) {
     const Colours c = {
         Q * ((sector == 1.0) | (sector == 4.0) ? middle : (sector == 2.0) | (sector == 3.0) ? low : high),
@@ -48,7 +53,8 @@ INLINE Colours from_hsb(const Tones t) {
     return arrange(sector, t.level, middle, vivid < EPSILON ? t.level : t.level * (1.0 - t.saturation));
 }
 
-// Twice the lightness's distance from black or white, whichever is nearer.
+// Returns twice the lightness's distance from black or white, whichever is nearer. That is the most chroma that a
+// colour of this lightness can have.
 INLINE reals headroom(const reals lightness) {
     return lightness <= 0.5 ? 2.0 * lightness : 2.0 - 2.0 * lightness;
 }
@@ -81,7 +87,8 @@ INLINE Colours from_hsl_or_hsv(const Tones t, const bool hsl, const bool full_tu
     return c;
 }
 
-// `pull` is a half to add contrast, and minus a half to remove it.
+// Pulls each pixel's HSB brightness towards an S-shaped curve, or pushes it away, as `ContrastImage` does. `pull`
+// is 0.5 to add contrast, and -0.5 to remove it.
 __kernel void contrast(SOURCE(source), TARGET(target), const int2 rows, const Format format, const real pull) {
     FOR_BATCHES(x, y, WIDTH(source), rows) {
         samples pixels[CHANNELS];
@@ -94,6 +101,11 @@ __kernel void contrast(SOURCE(source), TARGET(target), const int2 rows, const Fo
     }
 }
 
+// Changes each pixel's hue, saturation and level in the colour model `model`, as `ModulateImage` does. `turn` is
+// added to the hue, and `saturation` and `level` are factors.
+//
+// The last two arguments reproduce older hosts. With `divides`, the saturation comes from a plain division instead
+// of the guarded reciprocal. With `full_turn_is_black`, a hue that rounds to a whole turn gives black.
 __kernel void modulate(SOURCE(source), TARGET(target), const int2 rows, const Format format, const int model,
                        const real turn, const real saturation, const real level, const int divides,
                        const int full_turn_is_black) {
@@ -101,9 +113,9 @@ __kernel void modulate(SOURCE(source), TARGET(target), const int2 rows, const Fo
         samples pixels[CHANNELS];
         read_batch(ROW(source, y), x, WIDTH(source), pixels);
         Colours c = colours_of(format, pixels);
-        Tones t = model == MODEL_HSB ? to_hsb(c) : to_hsl_or_hsv(format, c, model == MODEL_HSL, divides);
+        Tones t = model == Model_Hsb ? to_hsb(c) : to_hsl_or_hsv(format, c, model == Model_Hsl, divides);
         t.hue += turn, t.saturation *= saturation, t.level *= level;
-        c = model == MODEL_HSB ? from_hsb(t) : from_hsl_or_hsv(t, model == MODEL_HSL, full_turn_is_black);
+        c = model == Model_Hsb ? from_hsb(t) : from_hsl_or_hsv(t, model == Model_Hsl, full_turn_is_black);
         set_colours(format, pixels, c);
         write_batch(ROW(target, y), x, WIDTH(source), pixels);
     }

@@ -1,33 +1,26 @@
-// A pixel's intensity: `Intensity` in src/ops/colour/intensity.rs.
-
-#define FORMULA_WEIGHTED 0
-#define FORMULA_AVERAGE 1
-#define FORMULA_BRIGHTNESS 2
-#define FORMULA_LIGHTNESS 3
-#define FORMULA_SQUARES 4
-#define FORMULA_ROOT 5
-#define FORMULA_FIRST 6
-
-#define CURVE_NONE 0
-#define CURVE_ENCODE 1
-#define CURVE_DECODE 2
-
-#define SERIES_TERMS 9
-#define LEAST_EXPONENT (-8)
-#define EXPONENTS 138
+// This file computes a pixel's intensity, for grayscale.cl and histogram.cl. It follows batch.cl. Its Rust side is
+// `Intensity` in crates/plans/src/ops/colour/intensity.rs, from which the Mix_* and Transfer_* names, SERIES_TERMS,
+// LEAST_EXPONENT and EXPONENTS are generated.
 
 typedef struct {
+    // These are the weights of red, green and blue, the divisor for a sum of squares or its root, and the slope of
+    // the transfer curve's straight part.
     real weights[3], divisor, slope;
-    // A Chebyshev series for the curve's power of a mantissa, and that power of each power of two.
+    // `series` is a Chebyshev series that raises a mantissa to the curve's power. `scales` holds that power of each
+    // power of two, from the exponent LEAST_EXPONENT on.
     real series[SERIES_TERMS], scales[EXPONENTS];
 } Numbers;
 
+// Declares the arguments that choose an intensity. `formula` is (a Mix_* name that says how the colours are
+// combined, a Transfer_* name for the curve that they pass through first).
 #define INTENSITY const int2 formula, __global const Numbers *restrict numbers
 
+// Raises `x` to the curve's power, which is 5/12 to encode and 7/5 to decode. Like the host, it splits `x` into a
+// mantissa and a power of two, and uses a series for the mantissa. A true power would differ in the last bits.
 INLINE reals power(__global const Numbers *numbers, const reals x) {
     const longs bits = JOIN(as_, BATCH_OF(long))(x);
     const reals mantissa = JOIN(as_, BATCH_OF(double))((bits & 0xfffffffffffffL) | (1022L << 52));
-    // x - x makes NaN of an infinity, as the host's series does.
+    // `x - x` is 0 for a finite x, but turns an infinity into NaN, as the host's series does.
     const reals first = 4.0 * (mantissa + (x - x)) - 3.0;
     reals before = ALL(1), term = first, sum = numbers->series[0] + numbers->series[1] * first;
     _Pragma("unroll") for (int i = 2; i < SERIES_TERMS; i++) {
@@ -41,37 +34,39 @@ INLINE reals power(__global const Numbers *numbers, const reals x) {
     return scale.all * sum;
 }
 
-// The sRGB transfer curve, either way.
+// Applies the sRGB transfer curve in either direction: Transfer_Encode goes from linear light to sRGB, and
+// Transfer_Decode goes back.
 INLINE reals transfer(const int curve, __global const Numbers *numbers, const reals value) {
-    const reals x = curve == CURVE_ENCODE ? Q_SCALE * value : (Q_SCALE * value + 0.055) / 1.055;
+    const reals x = curve == Transfer_Encode ? Q_SCALE * value : (Q_SCALE * value + 0.055) / 1.055;
     const reals raised = power(numbers, x);
-    if (curve == CURVE_ENCODE) {
+    if (curve == Transfer_Encode) {
         return value <= 0.0031306684425005883 * Q ? numbers->slope * value : Q * (1.055 * raised - 0.055);
     }
     return value <= 0.0404482362771076 * Q ? value / numbers->slope : Q * (x * raised);
 }
 
+// Returns the intensities of a batch, as `GetPixelIntensity` computes them, rounded to samples.
 INLINE samples intensity_of(const Format format, const samples *pixels, INTENSITY) {
-    if (formula.s0 == FORMULA_FIRST) return pixels[0];
+    if (formula.s0 == Mix_First) return pixels[0];
     Colours c = colours_of(format, pixels);
-    if (formula.s1 != CURVE_NONE) {
-        // The colours take turns, so that the curve is compiled once.
+    if (formula.s1 != Transfer_None) {
+        // Each round transfers one colour and rotates the three, so that the curve's code is compiled only once.
         _Pragma("nounroll") for (int i = 0; i < 3; i++) {
             const Colours turned = {c.green, c.blue, transfer(formula.s1, numbers, c.red)};
             c = turned;
         }
     }
     reals value;
-    if (formula.s0 == FORMULA_WEIGHTED) {
+    if (formula.s0 == Mix_Weighted) {
         value = numbers->weights[0] * c.red + numbers->weights[1] * c.green + numbers->weights[2] * c.blue;
-    } else if (formula.s0 == FORMULA_AVERAGE) {
+    } else if (formula.s0 == Mix_Average) {
         value = (c.red + c.green + c.blue) / 3.0;
-    } else if (formula.s0 == FORMULA_BRIGHTNESS || formula.s0 == FORMULA_LIGHTNESS) {
+    } else if (formula.s0 == Mix_Brightness || formula.s0 == Mix_Lightness) {
         value = larger(larger(c.red, c.green), c.blue);
-        if (formula.s0 == FORMULA_LIGHTNESS) value = (smaller(smaller(c.red, c.green), c.blue) + value) * 0.5;
+        if (formula.s0 == Mix_Lightness) value = (smaller(smaller(c.red, c.green), c.blue) + value) * 0.5;
     } else {
         value = c.red * c.red + c.green * c.green + c.blue * c.blue;
-        value = (formula.s0 == FORMULA_ROOT ? sqrt(value) : value) / numbers->divisor;
+        value = (formula.s0 == Mix_Root ? sqrt(value) : value) / numbers->divisor;
     }
     return narrow(value);
 }

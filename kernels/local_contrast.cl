@@ -1,8 +1,10 @@
-// Local contrast: a plane of luma, its mean down the columns, then the mean of that along the rows.
-// Follows vector.cl.
+// This file mirrors `LocalContrastImage`, which scales each pixel by how far its luma stands out from that of its
+// surroundings. It follows vector.cl. Three kernels run in turn: the first makes a plane of luma, the second takes
+// its mean down the columns, and the third takes the mean of that along the rows and scales the pixels.
 //
-// Both planes hold floats, and start `reach` columns left of the image. FLOAT_SUMS is 1 for the
-// hosts that do this arithmetic in float.
+// Both planes hold floats, and start `reach` columns to the left of the image.
+// crates/plans/src/ops/local_contrast.rs defines FLOAT_SUMS as 1 for the hosts that do this arithmetic in float
+// rather than double.
 
 #if FLOAT_SUMS
 #define TERM float
@@ -11,7 +13,7 @@
 #endif
 typedef TERM term;
 
-// A work-item sums a run of neighbours, as PARTS values of WIDE lanes each.
+// A work-item makes the sums for a run of neighbouring pixels, which it holds as PARTS values of WIDE lanes each.
 #if CPU_SCHEDULE
 #define PARTS 4
 #define WIDE LANES
@@ -34,7 +36,8 @@ typedef VECTOR_OF(float) __attribute__((aligned(4))) loose_floats;
 #define FOR_PARTS(p) _Pragma("unroll") for (int p = 0; p < PARTS; p++)
 typedef WIDE_OF(TERM) terms;
 
-// OpenCL may round a float division loosely. Through double it is rounded as the host's is.
+// OpenCL allows a float division to be rounded loosely. Dividing in double and then narrowing gives the host's
+// result.
 INLINE terms divide(const terms a, const terms b) {
     return CAST(TERM, CAST(double, a) / CAST(double, b));
 }
@@ -51,7 +54,10 @@ INLINE float luma_of(const Format format, const real *pixel) {
     return (term)0.212656 * red + (term)0.715158 * green + (term)0.072186 * blue;
 }
 
-// The host's lopsided triangle: weights that rise from 1 to reach + 1, and fall only to 3.
+// Computes the weighted means for a run, from taps that start at `from` and lie `step` floats apart.
+//
+// The weights form the host's lopsided triangle: they rise from 1 to reach + 1, but fall only to 3. With a reach of
+// 3, for example, they are 1 2 3 4 3. The divisor is still the sum of the whole triangle, which is 16 in that case.
 INLINE void triangle(__global const float *from, const long step, const int reach, terms *mean) {
     FOR_PARTS(p) mean[p] = 0;
     term weight = 1;
@@ -65,7 +71,8 @@ INLINE void triangle(__global const float *from, const long step, const int reac
     FOR_PARTS(p) mean[p] = divide(mean[p], (terms)total);
 }
 
-// Rows beyond the image follow the border. Columns are reflected, without repeating the edge.
+// Fills `luma` with each pixel's luma, as `GetPixelLuma` gives it to `LocalContrastImage`. Rows beyond the image
+// follow `border`. Columns are always reflected without repeating the edge, so that column -1 is column 1.
 __kernel void local_contrast_luma(SOURCE(src), SURFACE(float, luma), const int2 rows, const Format format,
                                   const Border border, const int reach) {
     const int last = WIDTH(src) - 1;
@@ -75,17 +82,18 @@ __kernel void local_contrast_luma(SOURCE(src), SURFACE(float, luma), const int2 
         if ((uint)x <= (uint)last && (uint)y < (uint)HEIGHT(src)) {
             load_pixel(ROW(src, y), x, pixel);
         } else {
-            // The columns that only round the row up to whole runs may hold any pixel.
+            // The plane's rows are padded to whole runs. The columns of that padding may hold any pixel.
             load_virtual(PASS(src), border, x < 0 ? -x : x <= last ? x : x < 2 * last ? 2 * last - x : 0, y, pixel);
         }
         ROW(luma, y)[i] = luma_of(format, pixel);
     }
 }
 
+// Fills `down` with the means of `luma` along the columns, which is the vertical pass of `LocalContrastImage`.
 __kernel void local_contrast_down(SURFACE(const float, luma), SURFACE(float, down), const int2 rows,
                                   const int reach) {
 #if CPU_SCHEDULE
-    // Column by column, so that a run's taps stay in the nearest cache.
+    // The worker finishes one column of runs before the next, so that a run's taps stay in the nearest cache.
     const int2 runs = share_of((int2)(0, WIDTH(down) / RUN));
     for (int x = runs.s0 * RUN; x < runs.s1 * RUN; x += RUN)
         for (int y = rows.s0; y < rows.s1; y++)
@@ -99,7 +107,8 @@ __kernel void local_contrast_down(SURFACE(const float, luma), SURFACE(float, dow
     }
 }
 
-// `strength` is a share, not a percentage.
+// Takes the means of `down` along the rows, which is the horizontal pass of `LocalContrastImage`, and multiplies
+// each pixel's colours by (luma + (luma - mean) * strength) / luma. `strength` is a fraction, not a percentage.
 __kernel void local_contrast_across(SOURCE(src), SURFACE(const float, luma), SURFACE(const float, down),
                                     TARGET(dst), const int2 rows, const Format format, const int reach,
                                     const real strength) {

@@ -1,17 +1,17 @@
-// The integer correlation of one 8-bit channel with a matrix of 3 to 9 columns and rows.
+// This file computes the integer correlation of one 8-bit channel with a matrix of 3, 5, 7 or 9 columns and rows.
+// It mirrors Arm Compute Library's `convolution_rectangle`, and not anything in ImageMagick.
 //
-// A work-item makes eight pixels of four rows. It needs at most sixteen pixels of each source row, which
-// are loaded once and stay in registers.
+// A work-item makes a run of eight pixels (RUN) in each of four rows (ROWS). Both numbers are generated from
+// crates/plans/src/ops/rectangle.rs. A run needs at most sixteen pixels of each source row, which are loaded once
+// and stay in registers.
 
-#define RUN 8
-#define ROWS 4
-
-// Every entry, or a row and then a column. As an argument, it needs no upload of its own.
+// This holds every entry of the matrix or, if the matrix is separable, the row and then the column whose product it
+// is. It is passed as a kernel argument, so it needs no upload of its own.
 typedef struct {
     int of[81];
 } Table;
 
-// PoCL's convert_ functions come apart into scalars, where Clang's own form does not.
+// PoCL splits the `convert_` functions into scalar operations, whereas Clang's own form stays a vector operation.
 #if defined(__clang__) && CPU_SCHEDULE
 #define CAST(type, vector) __builtin_convertvector(vector, type)
 #else
@@ -22,7 +22,7 @@ typedef struct __attribute__((packed)) {
     uchar16 bytes;
 } Unaligned;
 
-// Sixteen pixels of row `y` from column `x` on, inside the image or not.
+// Returns sixteen pixels of row `y` from column `x` on, whether they are inside the image or not.
 INLINE uchar16 window(SOURCE(image), const Border border, const int x, const int y) {
     const int row = extend(border.y, y, HEIGHT(image));
     const uchar fill = (uchar)border.fill[0];
@@ -31,8 +31,9 @@ INLINE uchar16 window(SOURCE(image), const Border border, const int x, const int
 #if CPU_SCHEDULE
         return ((__global const Unaligned *)(ROW(image, row) + x))->bytes;
 #else
-        // A GPU loads only aligned words, so take the five that hold the pixels and shift them.
-        // Written as a difference of pointers, `at` would lose its rounding under LLVM 15.
+        // A GPU loads only aligned words, so this takes the five words that hold the pixels and shifts them into
+        // place. `at` is computed from the view because, if it were written as a difference of pointers, LLVM 15
+        // would drop its rounding down to a whole word.
         const long at = image_view.s0 + row * STRIDE(image) + x;
         __global const uint *words = (__global const uint *)image_data + (at >> 2);
         const uint shift = 8 * ((uint)at & 3);
@@ -50,7 +51,7 @@ INLINE uchar16 window(SOURCE(image), const Border border, const int x, const int
     return as_uchar16((ulong2)(low, high));
 }
 
-// One row of coefficients, slid along the window.
+// Slides one row of `width` coefficients along the window, and returns the sums for eight neighbouring pixels.
 INLINE int8 across(const int16 pixels, const int *k, const int width) {
     int8 sum = k[0] * pixels.s01234567 + k[1] * pixels.s12345678 + k[2] * pixels.s23456789;
     if (width > 3) sum += k[3] * pixels.s3456789a + k[4] * pixels.s456789ab;
@@ -59,7 +60,8 @@ INLINE int8 across(const int16 pixels, const int *k, const int width) {
     return sum;
 }
 
-// Division toward zero, by the multiplier and shift that stand for the scale.
+// Divides by the scale, rounding towards zero. `divider` holds a multiplier and a shift that stand for the scale:
+// for the magnitude n of any sum, `n * multiplier >> 31 >> shift` equals `n / scale`.
 INLINE int8 divide(const int8 sum, const uint2 divider) {
     const int8 sign = sum >> 31;
     const ulong8 product = CAST(ulong8, as_uint8((sum ^ sign) - sign) << 1) * (ulong)divider.s0;
@@ -71,7 +73,8 @@ INLINE int8 saturate(const int8 value, const int least, const int most) {
     return low < most ? low : (int8)most;
 }
 
-// Stores the pixels from column `x` on that lie within `columns`: at once if they are aligned.
+// Stores those pixels of the run at column `x` that lie within `columns`. If all of them do and their address is
+// aligned, a single store is enough.
 #define STORE_RUN(type, values)                                                                  \
     const long at = target_view.s0 + y * STRIDE(target) + x;                                     \
     __global type *to = (__global type *)target_data + at;                                       \
@@ -86,11 +89,13 @@ INLINE int8 saturate(const int8 value, const int least, const int most) {
     }
 
 #if !CPU_SCHEDULE
-// A group's source pixels, in runs. Groups are at most 32 by 8 under `Grid::Each`.
+// The tile holds a work-group's source pixels in local memory, with one run in each ulong. Under `Grid::Each`, a
+// group is at most 32 by 8 work-items; the rest is room for the matrix's reach.
 #define TILE_RUNS (32 + 2)
 #define TILE_ROWS (8 * ROWS + 8)
 
-// Fills as much of the tile as the group's pixels within `end` will read.
+// Fills as much of the tile as the group will read. Pixels at or past the column and row in `end` are not made, so
+// their inputs are left out.
 INLINE void load_tile(SOURCE(source), const Border border, const int2 corner, const int top, const int2 end,
                       const int height, __local ulong *tile) {
     const int2 size = (int2)(get_local_size(0), get_local_size(1));
@@ -104,9 +109,15 @@ INLINE void load_tile(SOURCE(source), const Border border, const int2 corner, co
 }
 #endif
 
-// `corner` leads from a pixel of the target to its top left neighbour in the source. `matrix` is the
-// width, the height, whether `table` holds a row and a column, and whether the target is of shorts.
-// Both images start at an aligned address, as staged and resident ones do.
+// Correlates the source with the matrix, divides by the scale and saturates, as `convolution_rectangle` does.
+//
+// - `columns` and `rows` are the ranges of the target to make.
+// - `corner` is the offset from a pixel of the target to its top left neighbour in the source. For example, it is
+//   (-1, -1) for a 3x3 matrix and a target of the source's size.
+// - `matrix` is (width, height, whether `table` holds a row and a column, whether the target's samples are shorts).
+// - `divider` is as for `divide`.
+//
+// Both images must start at an aligned address, as staged and resident images do.
 __kernel void rectangle(SOURCE(source), SURFACE(void, target), const int2 columns, const int2 rows,
                         const int2 corner, const Border border, const Table table, const int4 matrix,
                         const uint2 divider) {

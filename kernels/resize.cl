@@ -1,16 +1,23 @@
-// One pass of a resize, a pixel at a time: the GPU schedule, and the arithmetic that the CPU's follows.
+// This file computes one pass of a resize, a pixel at a time. It serves the GPU schedule, and defines the
+// arithmetic that resize_rows.cl follows on the CPU schedule. Alpha_Opacity is generated from
+// crates/plans/src/image.rs.
 
-// `Table` in src/ops/resize/axis.rs.
+// Declares the arguments for a `Table` from crates/plans/src/ops/resize/axis.rs, which has a span for each new
+// position along one axis. The new pixel is the weighted sum of COUNT source pixels from FIRST on, and their
+// weights start at index OFFSET. Channels that are not updated are copied from the source pixel NEAREST.
 #define TABLE(name) __global const int4 *restrict name##_spans, __global const real *restrict name##_weights
 #define FIRST(span) ((span).s0)
 #define COUNT(span) ((span).s1)
 #define OFFSET(span) ((span).s2)
 #define NEAREST(span) ((span).s3)
 
-// The host scales the weight here, not the alpha, so its products round unlike `sum_add`'s.
-#define COVERED(format, weight, last) ((weight) * Q_SCALE * ((format).alpha == ALPHA_OPACITY ? Q - (last) : (last)))
+// Returns a weight times a pixel's alpha. In a resize, the host applies Q_SCALE to the weight and not to the alpha,
+// so the product rounds differently from the one in `sum_add`.
+#define COVERED(format, weight, last) ((weight) * Q_SCALE * ((format).alpha == Alpha_Opacity ? Q - (last) : (last)))
 
-// Rows or pixels `step` samples apart. Number `i` is at `(i - origin) & mask`, which can make a ring.
+// A line is a sequence of rows or pixels that lie `step` samples apart. Number `i` is in slot
+// `(i - origin) & mask`. A mask of -1 gives a plain sequence, and a mask of 7, for example, gives a ring of eight
+// slots.
 typedef struct {
     __global const sample *start;
     long step;
@@ -56,6 +63,8 @@ INLINE void resize_pixel(__global sample *to, const Line line, const int4 span, 
     store_pixel(to, 0, sum.channel);
 }
 
+// Resizes along one axis, as `HorizontalFilter` does under `ResizeImage`, or as `VerticalFilter` does if `vertical`
+// is set. `axis` is the table for that direction.
 __kernel void resize_pass(SOURCE(src), TARGET(dst), const int2 rows, const Format format, TABLE(axis),
                           const int vertical) {
     FOR_EACH(x, y, WIDTH(dst), rows) {

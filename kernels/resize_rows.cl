@@ -1,20 +1,26 @@
-// Both passes of a resize on the CPU schedule. Follows vector.cl and resize.cl.
+// This file computes both passes of a resize on the CPU schedule. It follows vector.cl and resize.cl.
 //
-// A worker walks down a block of columns, and keeps only a few rows between the passes. The vertical
-// pass has its vectors along a row. The horizontal pass turns LANES rows on their side, so that a
-// vector holds one sample of each: its lanes then share their weights, whatever the channels.
-// With alpha, each colour is either weighted or copied: `Resize::blocks` sees to that.
+// A worker walks down a block of columns, and keeps only a few rows between the passes. In the vertical pass
+// ("down"), a vector lies along a row, where all samples have the same weights. The horizontal pass ("across")
+// first transposes LANES rows, so that a vector holds the same sample from each of them. Its lanes then share their
+// weights too, whatever the number of channels.
+//
+// With alpha, this code assumes that each colour is either weighted or copied. `Resize::blocks` in
+// crates/plans/src/ops/resize/plan.rs chooses it only when that holds.
 
 #if CPU_SCHEDULE
 
 #define OUT_OF_LINE static __attribute__((noinline))
 
-// Visits `count` items in steps of `size`, which is no larger. The last step overlaps the one before.
+// Visits `count` items in steps of `size`, which must not exceed `count`. The last step overlaps the one before
+// rather than passing the end: 20 items in steps of 8 start at 0, 8 and 12.
 #define FOR_STEPS(i, count, size) \
     for (int i##_next = 0, i = 0; i##_next < (count); i##_next += (size), i = i##_next > (count) - (size) ? (count) - (size) : i##_next)
 
-// Puts the even lanes of `count` vectors before the odd ones, `rounds` times over.
-// As a function it would be optimised before its counts are known, and keep a loop.
+// Treats `count` vectors as one sequence and puts its even lanes before its odd ones, `rounds` times over. For
+// example, one round turns `a0 b0 a1 b1` into `a0 a1 b0 b1`.
+//
+// This is a macro because a function would be optimised before its counts are known, and would keep a loop.
 #define DEAL(vectors, count, rounds)                                                       \
     UNROLLED(round, rounds) {                                                              \
         samples dealt[count];                                                              \
@@ -30,7 +36,7 @@ typedef union {
     sample lane[LANES];
 } Lanes;
 
-// A vector for each channel: `Sum` for LANES pixels.
+// This is `Sum` for LANES pixels at once, with a vector for each channel.
 typedef struct {
     reals channel[CHANNELS], coverage;
 } Sums;
@@ -42,7 +48,7 @@ INLINE Sums no_sums(void) {
     return sums;
 }
 
-// Weights every colour by alpha.
+// Adds one tap to the sums, and weights every colour by alpha. The callers put back the colours that are copied.
 INLINE void add_weighted(Sums *sums, const Format format, const real weight, const reals *pixels) {
     const reals covered = COVERED(format, weight, pixels[LAST]);
     sums->coverage += covered;
@@ -54,12 +60,13 @@ INLINE void divide_by_coverage(Sums *sums, const Format format) {
     UNROLLED(c, LAST) sums->channel[c] *= scale;
 }
 
-// ---- Down.
+// ---- The vertical pass
 
-// Vectors in one step: enough independent sums to hide the adder's latency.
+// One step makes this many vectors, which gives enough independent sums to hide the adder's latency.
 #define PLAIN_VECTORS 4
 
-// A tall window is more streams than the processor follows by itself.
+// Each row of a window is a separate stream of reads. A tall window has more of them than the processor can follow
+// by itself, so they are prefetched.
 #if defined(__clang__) && defined(__x86_64__)
 #define FETCH_AHEAD(from, vectors) \
     UNROLLED(f, ((vectors) * LANES * SAMPLE_BYTES + 63) / 64) __builtin_prefetch((__global const char *)(from) + 256 + 64 * f)
@@ -82,9 +89,11 @@ INLINE void down_plain(__global sample *to, const Line line, const int4 span, __
     }
 }
 
+// Loads LANES pixels as one vector for each channel.
 INLINE void load_planes(__global const sample *from, reals *pixels) {
 #if CHANNELS == 4 && SAMPLE_BYTES == 2 && defined(__clang__) && defined(__ENDIAN_LITTLE__)
-    // ImageMagick 6's usual pixels. Masks and shifts are far cheaper than shuffles of 16-bit lanes.
+    // These are ImageMagick 6's usual pixels. Masks and shifts separate them far more cheaply than shuffles of
+    // 16-bit lanes do.
     typedef VECTOR_OF(uint) __attribute__((aligned(1))) pairs;
     const pairs early = *(__global const pairs *)from, late = *(__global const pairs *)(from + 2 * LANES);
     const pairs halves[2] = {(pairs)(early.even, late.even), (pairs)(early.odd, late.odd)};
@@ -122,7 +131,8 @@ INLINE void down_weighted(__global sample *to, const Line line, const int4 span,
     }
 }
 
-// Makes `pixels` of one row from the rows of `line`.
+// Makes `pixels` pixels of one new row from the rows of `line`. A row that is too short for the vector code is made
+// a pixel at a time.
 OUT_OF_LINE void down(__global sample *to, const Line line, const int4 span, __global const real *weights,
                       const Format format, const int pixels) {
     const int count = pixels * CHANNELS;
@@ -144,14 +154,16 @@ OUT_OF_LINE void down(__global sample *to, const Line line, const int4 span, __g
     }
 }
 
-// ---- Across.
+// ---- The horizontal pass
 
 #define TRANSPOSE(square) DEAL(square, LANES, LANES == 8 ? 3 : 4)
 
-// Lanes past the last of `rows` rows repeat it, and so come to the same result.
+// Returns the row that a lane works on. If there are fewer than LANES rows, the spare lanes repeat the last one.
+// They come to the same result, so it does no harm to store them.
 #define LANE_ROW(start, stride, lane, rows) ((start) + ((lane) < (rows) ? (lane) : (rows) - 1) * (stride))
 
-// Fills `panel` with one vector for each of `count` samples.
+// Transposes rows into `panel`, which gets one vector for each of `count` samples, with a lane for each row.
+// `turn_out` does the reverse for the results.
 INLINE void turn_in(__global real *panel, __global const sample *from, const long stride, const int rows,
                     const int count) {
     if (count < LANES) {
@@ -180,7 +192,7 @@ INLINE void turn_out(__global sample *to, const long stride, __global const samp
     }
 }
 
-// `resize_pixel` for a vector of rows. `window` is the span's first pixel in the panel.
+// Does what `resize_pixel` does, for a vector of rows. `window` points to the span's first pixel in the panel.
 INLINE void across_pixel(__global sample *to, __global const real *window, const int4 span,
                          __global const real *weights, const Format format) {
     Sums sums = no_sums();
@@ -204,7 +216,8 @@ INLINE void across_pixel(__global sample *to, __global const real *window, const
     }
 }
 
-// A block of columns: the new pixels that it makes, the source pixels that they read, and scratch.
+// This describes a block of columns. It makes `made` new pixels, which read `read` source pixels from `first_read`
+// on. `panel` and `results` are scratch for the transposed input and output.
 typedef struct {
     __global const int4 *spans;
     __global const real *weights;
@@ -213,7 +226,7 @@ typedef struct {
     __global sample *results;
 } Block;
 
-// Makes the block's part of up to LANES rows.
+// Resizes the block's part of up to LANES rows horizontally.
 OUT_OF_LINE void across(__global sample *to, const long to_stride, __global const sample *from, const long from_stride,
                         const int rows, const Block block, const Format format) {
     turn_in(block.panel, from, from_stride, rows, block.read * CHANNELS);
@@ -225,19 +238,25 @@ OUT_OF_LINE void across(__global sample *to, const long to_stride, __global cons
     turn_out(to, to_stride, block.results, rows, block.made * CHANNELS);
 }
 
-// ---- Both.
+// ---- Both passes together
 
 #define END(span) (FIRST(span) + COUNT(span))
 
-// `layout` is (new pixels in a block, rows between the passes, their pitch, whether across is first).
-// `places` is the byte offsets of a worker's panel, results and rows, and of the next worker's.
+// Computes both `HorizontalFilter` and `VerticalFilter` of `ResizeImage`, with the tables `x` and `y`. The rows
+// between the passes are rounded to samples, as the host's intermediate image is.
+//
+// - `layout` is (new pixels across a block, rows kept between the passes, samples from one of those rows to the
+//   next, whether the horizontal pass comes first).
+// - `places` holds the byte offsets of the panel, the results and those rows within a worker's part of `scratch`,
+//   and then the distance to the next worker's part.
 __kernel void resize_rows(SOURCE(src), TARGET(dst), const int2 rows, const Format format, TABLE(x), TABLE(y),
                           __global uchar *scratch, const int4 layout, const int4 places) {
     __global uchar *own = scratch + get_global_id(0) * places.s3;
     __global sample *middle = (__global sample *)(own + places.s2);
     const int pitch = layout.s2, blocks = (WIDTH(dst) + layout.s0 - 1) / layout.s0;
 
-    // Workers share out batches of LANES rows, block by block.
+    // The rows are taken in batches of LANES. The batches of all blocks are numbered, block after block, and each
+    // worker takes an equal range of them.
     const int batches = (rows.s1 - rows.s0 + LANES - 1) / LANES;
     const int2 share = share_of((int2)(0, blocks * batches));
     for (int b = share.s0 / batches; b * batches < share.s1; b++) {

@@ -1,16 +1,19 @@
-// The mean along an arc about the centre. Follows vector.cl.
+// This file blurs an image by taking, for each pixel, the mean along an arc about the image's centre. It follows
+// vector.cl. The Alpha_* and Extend_* names are generated from crates/plans/src/image.rs.
 
 typedef struct {
-    // Each angle's cosine and sine.
+    // This table holds the cosine and sine of each angle along the arc.
     __global const double2 *turns;
-    // See `short_strides` in src/ops/rotational_blur.rs.
+    // This table lists the pixels at which the ratio in `stride_at` is a whole number, but the host's rounding
+    // leaves it just short. See `short_strides` in crates/plans/src/ops/rotational_blur.rs.
     __global const int2 *short_strides;
     int turn_count, short_count;
-    // The last column and row, which are also twice the centre.
+    // These are the last column and row, which are also twice the coordinates of the centre.
     int2 corner;
 } Arc;
 
-// A tap's position before it is truncated, in the host's order. Works on vectors of `dx` too.
+// These give a tap's position before it is truncated, with the operations in the host's order. (dx, dy) is the
+// pixel's offset from the centre, and `dx` may be a vector.
 #define TAP_X(centre, dx, dy, turn) ((centre).x + (dx) * (turn).s0 - (dy) * (turn).s1 + 0.5)
 #define TAP_Y(centre, dx, dy, turn) ((centre).y + (dx) * (turn).s1 + (dy) * (turn).s0 + 0.5)
 
@@ -18,14 +21,17 @@ INLINE double2 centre_of(const Arc arc) {
     return (double2)(0.5 * arc.corner.x, 0.5 * arc.corner.y);
 }
 
-// How many angles lie between a pixel's taps: the whole part of the corner's distance from the
-// centre over its own, or one less. Distances are doubled, to be whole numbers.
+// Returns how many angles lie from one of a pixel's taps to the next. That is the whole part of the corner's
+// distance from the centre divided by the pixel's, or one less for the pixels in `short_strides`. For example, a
+// pixel that is 30% of the way to the corner uses every third angle. Distances are doubled to make the offsets
+// whole numbers.
 INLINE int stride_at(const Arc arc, const int x, const int y) {
     const int2 signed_twice = 2 * (int2)(x, y) - arc.corner, twice = signed_twice < 0 ? -signed_twice : signed_twice;
     const long own = (long)twice.x * twice.x + (long)twice.y * twice.y;
     const long all = (long)arc.corner.x * arc.corner.x + (long)arc.corner.y * arc.corner.y;
     if (own == 0 || 4 * own > all) return 1;
-    // Float only finds the nearest whole number; integers then say on which side of it the ratio lies.
+    // The float ratio only finds the nearest whole number. Exact integers then say on which side of it the true
+    // ratio lies.
     const float ratio = sqrt((float)all / (float)own);
     if (ratio > arc.turn_count + 1) return arc.turn_count - 1;
     int stride = (int)(ratio + 0.5f);
@@ -37,7 +43,7 @@ INLINE int stride_at(const Arc arc, const int x, const int y) {
     return stride < arc.turn_count ? stride : arc.turn_count - 1;
 }
 
-// `weighted` is every sample but the last, or none.
+// Computes and stores one pixel. `weighted` is either the set of all samples but the last, or empty.
 INLINE void blur_pixel(SOURCE(src), TARGET(dst), const Format format, const uint weighted, const Border border,
                        const Arc arc, const int x, const int y) {
     const double2 centre = centre_of(arc);
@@ -69,7 +75,8 @@ INLINE void blur_pixel(SOURCE(src), TARGET(dst), const Format format, const uint
 
 #define RUN LANES
 
-// Eight lanes, as the operation is always exact.
+// Loads a sample from each of eight offsets. A vector always has eight lanes here, because this operation is always
+// compiled with EXACT.
 INLINE reals gather(__global const sample *base, const long8 at) {
     return widen((samples)(base[at.s0], base[at.s1], base[at.s2], base[at.s3], base[at.s4], base[at.s5],
                            base[at.s6], base[at.s7]));
@@ -80,16 +87,18 @@ INLINE int8 nearest_inside(const int8 position, const int last) {
     return low < last ? low : (int8)last;
 }
 
-// `blur_pixel` for a run of neighbours, a lane to each. Gives up, and says so, if their strides
-// differ or if a tap needs a border other than the edge.
+// Does what `blur_pixel` does for a run of neighbouring pixels, with a lane for each. It stores nothing and returns
+// false if the run passes the end of the row, if the pixels' strides may differ, or if a tap needs a border other
+// than the repeated edge.
 INLINE bool blur_run(SOURCE(src), TARGET(dst), const Format format, const Border border, const Arc arc,
                      const int x, const int y) {
-    // On either side of the centre the stride only falls, so the run's ends speak for all of it.
+    // The stride only falls with the distance from the centre. So if a run lies to one side of the centre and its
+    // two ends have the same stride, all of its pixels do.
     const int last = x + RUN - 1, stride = stride_at(arc, x, y);
     if (last > arc.corner.x || (2 * x <= arc.corner.x && 2 * last >= arc.corner.x)) return false;
     if (stride != stride_at(arc, last, y)) return false;
 
-    const bool edge = border.x == EXTEND_EDGE && border.y == EXTEND_EDGE, weighted = CHANNELS > 1 && format.weighted;
+    const bool edge = border.x == Extend_Edge && border.y == Extend_Edge, weighted = CHANNELS > 1 && format.weighted;
     const double2 centre = centre_of(arc);
     const reals dx = (x - centre.x) + (reals)(0, 1, 2, 3, 4, 5, 6, 7);
     const double dy = y - centre.y;
@@ -106,7 +115,7 @@ INLINE bool blur_run(SOURCE(src), TARGET(dst), const Format format, const Border
         const reals final = gather(src_data + LAST, at);
         sum[LAST] += final;
         if (weighted) {
-            const reals alpha = Q_SCALE * (format.alpha == ALPHA_OPACITY ? Q - final : final);
+            const reals alpha = Q_SCALE * (format.alpha == Alpha_Opacity ? Q - final : final);
             coverage += alpha;
             FOR_CHANNELS(c) if (c != LAST) sum[c] += alpha * gather(src_data + c, at);
         } else {
@@ -129,7 +138,8 @@ INLINE bool blur_run(SOURCE(src), TARGET(dst), const Format format, const Border
 #define RUN 1
 #endif
 
-// `counts` is the lengths of the two tables.
+// Replaces each pixel with the mean along its arc, as `RotationalBlurImage` does. `turns` and `short_strides` are
+// the tables that `Arc` describes, and `counts` holds their lengths.
 __kernel void rotational_blur(SOURCE(src), TARGET(dst), const int2 rows, const Format format, const Border border,
                               __global const double2 *restrict turns, __global const int2 *restrict short_strides,
                               const int2 counts) {

@@ -1,19 +1,20 @@
-// What despeckle and wavelet denoise share.
+// This file has what despeckle.cl and wavelet.cl share on the CPU schedule. Its Rust side is
+// crates/plans/src/ops/strips.rs, from which PADDING is generated: the number of spare samples on each side of a
+// ring's row.
 //
-// On the CPU schedule a worker walks down a strip of columns, and keeps the rows that are still
-// needed in rings. It treats the strip and its margins as a whole image: what that gets wrong at the
-// margins' outer edges never reaches the strip.
+// A worker walks down a strip of columns, and keeps the rows that it still needs in ring buffers. It treats the
+// strip and its margins as if they were a whole image. That gives wrong values at the margins' outer edges, but the
+// margins are as wide as the operation's reach, so the errors never get to the strip.
 
 #if CPU_SCHEDULE
 
-// Samples on each side of a ring's row. As in strips.rs.
-#define PADDING 96
-
-// `layout` is (pixels in a strip, samples from one ring row to the next, bytes for a worker).
+// Declares the arguments that divide the work into strips. `layout` is (pixels across a strip, samples from one row
+// of a ring to the next, bytes of `scratch` for each worker, unused).
 #define STRIPS __global uchar *scratch, const int4 layout
 #define WORKER_SCRATCH (scratch + get_global_id(0) * layout.s2)
 
-// PoCL's vloadn and convert_ functions come apart into scalars, where Clang's own forms do not.
+// PoCL splits `vloadn` and the `convert_` functions into scalar operations, whereas Clang's own forms stay vectors.
+// LOOSE declares a vector type that may lie at any address.
 #ifdef __clang__
 #define LOOSE(type, lanes) typedef JOIN(type, lanes) __attribute__((aligned(1)))
 #define GET(loose, lanes, from) (*(__global const loose *)(from))
@@ -26,14 +27,15 @@
 #define RECAST(type, lanes, vector) JOIN(convert_, JOIN(type, lanes))(vector)
 #endif
 
-// Unrolling gains these loops nothing, and takes long to compile.
+// Unrolling makes the loops with these marks no faster, and takes long to compile. The compiler may still vectorise
+// a VECTOR_LOOP.
 #define PLAIN_LOOP _Pragma("clang loop vectorize(disable) interleave(disable) unroll(disable)")
 #define VECTOR_LOOP _Pragma("clang loop interleave(disable) unroll(disable)")
 
 typedef struct {
-    // What to make, and that with its margins, as ranges.
+    // `columns` and `rows` are the ranges to make. The wide ranges include the margins, as far as the image goes.
     int2 columns, rows, wide_columns, wide_rows;
-    // Samples in a row with its margins, and in the left margin.
+    // `length` is the number of samples in a row with its margins, and `margin` is the number in the left margin.
     int length, margin;
 } Strip;
 
@@ -45,13 +47,15 @@ INLINE bool within(const int2 range, const int i) {
     return i >= range.s0 && i < range.s1;
 }
 
-// Workers share out the rows of all strips, strip by strip. This is one worker's range of them.
+// The rows of all strips are numbered, strip after strip, and this returns one worker's range of them. For example,
+// if two workers share three strips of 100 rows, the first gets all of strip 0 and the top half of strip 1.
 INLINE long2 strip_share(const int2 rows, const int width, const int pixels) {
     const long all = (long)(rows.s1 - rows.s0) * ((width + pixels - 1) / pixels), id = get_global_id(0);
     return (long2)(all * id / (long)get_global_size(0), all * (id + 1) / (long)get_global_size(0));
 }
 
-// Takes the next piece off a share.
+// Removes the next piece from a share and returns it. A piece ends at the bottom of its strip, or where the share
+// ends.
 INLINE Strip next_strip(long2 *share, SOURCE(image), const int2 rows, const int pixels, const int reach) {
     const int height = rows.s1 - rows.s0;
     const long left = (*share).s1 - (*share).s0;
@@ -67,7 +71,7 @@ INLINE Strip next_strip(long2 *share, SOURCE(image), const int2 rows, const int 
     return strip;
 }
 
-// Puts back the samples that are not to change.
+// Copies the samples that are not in `update` back from the source row, since they must not change.
 INLINE void keep_others(__global sample *to, __global const sample *from, const int count, const uint update) {
     PLAIN_LOOP for (int c = 0; c < CHANNELS; c++) {
         if (HAS(update, c)) continue;

@@ -1,14 +1,20 @@
-// The last step of unsharp masking. Follows the convolution's kernels, which leave the blur in `dst`.
+// This file has the last step of unsharp masking. It follows the convolution's files, whose kernels run first and
+// leave the blurred image in `dst`.
 
-// Works on a `real` and on a vector of them. A NaN difference is not below the threshold.
+// Adds `gain` times the difference from the blur to a value, unless twice the size of that difference is below
+// `threshold`. It works on a `real` and on a vector of them. As in the host, a NaN difference does not count as
+// below the threshold.
 #define SHARPEN(value, difference) \
     (((2 * (difference) < threshold) & (-2 * (difference) < threshold)) ? (value) : (value) + gain * (difference))
 
 #if CPU_SCHEDULE
 
+// Sharpens `src` by its difference from the blur in `dst`, and overwrites the blur with the result. This mirrors
+// the loop of `UnsharpMaskImage`. `threshold` is in sample units, not a fraction of the range.
 __kernel void unsharp(SOURCE(src), TARGET(dst), const int2 rows, const Format format, const real gain,
                       const real threshold) {
-    // 1 in the lanes that change. The pattern repeats after as many vectors as there are channels.
+    // These masks hold 1 in the lanes whose samples change. A vector need not start with a pixel's first sample,
+    // but the pattern repeats after as many vectors as there are channels.
     union { reals all; real lane[LANES]; } updated[CHANNELS];
     for (int i = 0; i < CHANNELS * LANES; i++) updated[i / LANES].lane[i % LANES] = HAS(format.update, i % CHANNELS);
 
@@ -30,6 +36,7 @@ __kernel void unsharp(SOURCE(src), TARGET(dst), const int2 rows, const Format fo
 
 #else
 
+// Computes the same step of `UnsharpMaskImage` as the kernel above, with a work-item for each pixel.
 __kernel void unsharp(SOURCE(src), TARGET(dst), const int2 rows, const Format format, const real gain,
                       const real threshold) {
     FOR_EACH(x, y, WIDTH(dst), rows) {

@@ -1,4 +1,5 @@
-// Explicit vectors for the CPU schedule's row kernels: 64 bytes of `real`, whatever the channels.
+// This file provides explicit vectors for the kernels that work along rows on the CPU schedule. A vector is always
+// 64 bytes of `real`, whatever the number of channels: LANES is 8 for doubles and 16 for floats.
 
 #if CPU_SCHEDULE
 
@@ -12,7 +13,8 @@
 typedef VECTOR_OF(REAL) reals;
 typedef VECTOR_OF(SAMPLE) samples;
 
-// PoCL's vloadn and convert_ functions come apart into scalars, where Clang's own forms do not.
+// PoCL splits `vloadn` and the `convert_` functions into scalar operations, whereas Clang's own forms stay vectors.
+// The "loose" types are vectors that may lie at any address.
 #ifdef __clang__
 typedef reals __attribute__((aligned(1))) loose_reals;
 typedef samples __attribute__((aligned(1))) loose_samples;
@@ -37,7 +39,7 @@ INLINE reals widen(const samples values) {
 #endif
 }
 
-// `to_sample` for each lane.
+// Does what `to_sample` does, in each lane.
 INLINE samples narrow(const reals values) {
 #if HDRI
     return CONVERT(SAMPLE, values);
@@ -47,21 +49,21 @@ INLINE samples narrow(const reals values) {
 #endif
 }
 
-// `reciprocal` for each lane.
+// Does what `reciprocal` does, in each lane.
 INLINE reals reciprocals(const Format format, const reals x) {
     const reals negative = (reals)(format.signed_reciprocal ? -1 / EPSILON : 1 / EPSILON);
     const reals tiny = x < (reals)0 ? negative : (reals)(1 / EPSILON);
     return ((x >= (reals)EPSILON) | (x <= (reals)(-EPSILON))) ? (real)1 / x : tiny;
 }
 
-// Converts `count` samples.
+// Converts `count` consecutive samples to `real`.
 INLINE void widen_run(__global real *restrict to, __global const sample *restrict from, const int count) {
     int i = 0;
     for (; i + LANES <= count; i += LANES) STORE_REALS(to + i, widen(LOAD_SAMPLES(from + i)));
     _Pragma("nounroll") for (; i < count; i++) to[i] = from[i];
 }
 
-// Stores the first `count` lanes, which may be none or more than there are.
+// Stores the first `count` lanes. `count` may be zero or less, or more than there are lanes.
 INLINE void store_some(__global sample *to, const samples values, const int count) {
     if (count >= LANES) {
         STORE_SAMPLES(to, values);
@@ -71,7 +73,9 @@ INLINE void store_some(__global sample *to, const samples values, const int coun
     }
 }
 
-// Converts `count` pixels of row `y` from column `x` on, inside the image or not.
+// Converts `count` pixels of row `y` to `real`, from column `x` on, whether they are inside the image or not. The
+// pixels from `first` up to `end` lie side by side in memory and are converted as one run; the rest follow one by
+// one.
 INLINE void widen_virtual(__global real *restrict to, SOURCE(image), const Border border, const int x,
                           const int y, const int count) {
     const int row = extend(border.y, y, HEIGHT(image));
@@ -88,7 +92,8 @@ INLINE void widen_virtual(__global real *restrict to, SOURCE(image), const Borde
     }
 }
 
-// For each sample of `count` pixels: the alpha that weights it, or 1.
+// Writes a factor for each sample of `count` pixels: the alpha that weights the sample, or 1 if it is not weighted.
+// For example, an RGBA pixel that is half transparent gives (0.5, 0.5, 0.5, 1).
 INLINE void spread_alpha(__global real *restrict to, __global const real *restrict pixels,
                          const Format format, const int count) {
     for (int i = 0; i < count; i++) {

@@ -1,10 +1,13 @@
-// Wavelet denoise. Follows strips.cl.
+// This file removes noise with a wavelet transform, as `WaveletDenoiseImage` does. It follows strips.cl.
+// DETAIL_RING, RUN and PADDING are generated from crates/plans/src/ops/strips.rs.
 //
-// Level l smooths the level before along rows, then along columns, with a spacing of 2^l. What that
-// removes is a detail, which shrinks. The result is the sum of the details and the last smooth plane.
-// The planes are floats, and reflect at the borders without repeating them.
+// Each level smooths the result of the level before, first along the rows and then along the columns, with three
+// taps that lie a "spacing" apart: 1 pixel at level 0, 2 at level 1, 4 at level 2 and so on. What the smoothing
+// removes is that level's detail, which is shrunk towards zero. The result is the sum of the shrunk details and the
+// last smooth plane. The planes hold floats, and are reflected at the borders without repeating the edge.
 
-// (the samples to change, the number of levels, whether details shrink in double, whether the last sum is a float)
+// This holds (the set of samples to change, the number of levels, whether details shrink in double, whether the
+// last sum is made in float). The last two depend on the host's version.
 typedef uint4 Levels;
 
 #if CPU_SCHEDULE
@@ -18,7 +21,8 @@ typedef PLANE(float) floats;
 typedef PLANE(REAL) wide_floats;
 
 typedef struct {
-    // The largest detail that is noise.
+    // This is the size of the largest detail that counts as noise. Details up to it are multiplied by `softness`,
+    // and larger ones move towards zero by `loss`.
     float limit;
     real loss, softness;
 } Shrink;
@@ -28,12 +32,13 @@ INLINE Shrink shrink_of(__global const real *terms, const int level) {
     return shrink;
 }
 
+// Smooths with the weights 1/4, 1/2 and 1/4, adding in the order of the host's `HatTransform`.
 INLINE floats hat(const floats before, const floats here, const floats after) {
     return 0.25f * (here + here + before + after);
 }
 
 INLINE floats shrunk(const Shrink shrink, const bool in_double, const floats detail) {
-    // Rounding is symmetric, so one subtraction serves both signs.
+    // Rounding is symmetric about zero, so a large negative detail can be negated and use the same subtraction.
     const floats size = detail < (floats)(-shrink.limit) ? -detail : detail;
     const floats large = in_double ? AS(float, AS(REAL, size) - shrink.loss) : size - (float)shrink.loss;
     const floats small = in_double ? AS(float, AS(REAL, size) * shrink.softness) : size * (float)shrink.softness;
@@ -51,7 +56,8 @@ INLINE PLANE(SAMPLE) reconstructed(const Levels levels, const floats details, co
 #endif
 }
 
-// The position that stands for `i` in a range.
+// Returns the position in a range that stands for `i`. For example, in the range of 0 up to 10, -1 gives 1 and 10
+// gives 8.
 INLINE int reflected(const int2 range, const int i) {
     const int turned = i < range.s0 ? 2 * range.s0 - i : i >= range.s1 ? 2 * range.s1 - 2 - i : i;
     return range.s1 - range.s0 > 1 ? turned : range.s0;
@@ -64,10 +70,11 @@ LOOSE(SAMPLE, 8) loose_results;
 #define GET_FLOATS(from) GET(loose_floats, 8, from)
 #define PUT_FLOATS(to, vector) PUT(loose_floats, 8, to, vector)
 
-// The scratch starts with the ring of summed details and the last smooth row. Then each level has a
-// ring of its input, and one of that smoothed along rows. wavelet.rs has the total.
-#define DETAIL_RING 32
+// A worker's scratch starts with a ring of DETAIL_RING rows of summed details, and one row for the last smooth
+// plane. After those, each level has a ring of its input, and a ring of that input smoothed along the rows.
+// crates/plans/src/ops/wavelet.rs has the total number of rows.
 
+// Writes `spacing` reflected pixels into the padding at each end of a row, so that smoothing needs no border tests.
 INLINE void reflect_ends(__global float *row, const int pixels, const int spacing) {
     const int2 range = (int2)(0, pixels);
     PLAIN_LOOP for (int i = 1; i <= spacing; i++) {
@@ -79,6 +86,8 @@ INLINE void reflect_ends(__global float *row, const int pixels, const int spacin
     }
 }
 
+// Finishes one row of a level. It smooths `above`, `here` and `below` into `coarse`, and adds the shrunk difference
+// between `fine` and that to `details`. The first level sets `details` instead of adding to it.
 INLINE void split_row(const Shrink shrink, const bool in_double, const bool first, __global float *coarse,
                       __global float *details, __global const float *fine, __global const float *above,
                       __global const float *here, __global const float *below, const int length) {
@@ -90,7 +99,9 @@ INLINE void split_row(const Shrink shrink, const bool in_double, const bool firs
     }
 }
 
-// Each new row passes through all levels, each of which finishes a row that is its spacing older.
+// Computes all of `WaveletDenoiseImage` on the CPU schedule. `terms` holds the three numbers of a `Shrink` for each
+// level. Each new row sets off all the levels, and each level finishes a row that lies its spacing behind the
+// newest row of its input.
 __kernel void wavelet_strips(SOURCE(src), TARGET(dst), const int2 rows, __global const real *terms,
                              const Levels levels, STRIPS) {
     const int pitch = layout.s1, reach = (1 << levels.s1) - 1;
@@ -149,11 +160,13 @@ __kernel void wavelet_strips(SOURCE(src), TARGET(dst), const int2 rows, __global
 
 #else
 
-// Rows that a work-item makes, a spacing apart, so that they share their row sums. As in wavelet.rs.
-#define RUN 8
-
-// Makes `rows` of the next smooth plane, and adds to the details of `band`. The first level reads
-// the image instead of `fine`, and the last writes the result instead of `coarse`.
+// Computes one level of `WaveletDenoiseImage` on the GPU schedule. It smooths the plane `fine` into `rows` of the
+// plane `coarse`, and adds the shrunk details to `details` for the rows of `band`. `band` is the range of output
+// rows, and `rows` also covers what the later levels read around it. `terms` is as for `wavelet_strips`.
+//
+// The first level reads the image instead of `fine`, and the last writes the result instead of `coarse`. A
+// work-item makes one sample in each of RUN rows. Those rows lie a spacing apart, so that they share their
+// horizontal sums.
 __kernel void wavelet_level(SOURCE(src), TARGET(dst), SURFACE(const float, fine), SURFACE(float, coarse),
                             SURFACE(float, details), const int2 band, const int2 rows, __global const real *terms,
                             const Levels levels, const int level) {
@@ -170,7 +183,7 @@ __kernel void wavelet_level(SOURCE(src), TARGET(dst), SURFACE(const float, fine)
     const int left = reflected(columns, x - spacing) * CHANNELS + c;
     const int right = reflected(columns, x + spacing) * CHANNELS + c;
 
-    // Every load comes before the first store, so that their waits overlap.
+    // All loads come before the first store, so that their waits for memory overlap.
     float centre[RUN + 2], across[RUN + 2], earlier[RUN];
     _Pragma("unroll") for (int j = 0; j < RUN + 2; j++) {
         const int y = reflected(all_rows, min(top + (j - 1) * spacing, end - 1 + spacing));

@@ -1,18 +1,8 @@
 //! ImageMagick's heavy operations on an OpenCL device: the same pixels, or a decline.
 //!
-//! The C headers in `include/` are the public interface. The Rust items are public for this
-//! workspace's own binaries, tests and benchmarks, and may change in any release.
-//! `docs/architecture.md` follows one blur through the layers.
+//! This crate is the C API: every export but the preload library's hooks. It checks arguments, guards
+//! against panics, and forwards to the crates in `crates/`. The C headers in `include/` are the public
+//! interface, and Rust items may change in any release. `docs/architecture.md` has the map.
 
-pub mod engine;
-pub mod error;
-pub mod ffi;
-pub mod image;
-pub mod limits;
-pub mod loader;
-mod log;
-pub mod magick;
-pub mod opencl;
-pub mod ops;
-mod panics;
-pub mod settings;
+pub mod module;
+pub mod pixels;

@@ -16,6 +16,8 @@ const MIDDLING: &str = "-size 1000x1000 xc:red -blur 0x10";
 /// Worth both.
 const LARGE: &str = "-size 2400x2400 xc:red -blur 0x10";
 
+const TOO_SMALL: &str = "too small to start the device for";
+
 /// A machine with a cache of its own.
 struct Machine {
     host: &'static Host,
@@ -37,6 +39,7 @@ impl Outcome {
 
     #[track_caller]
     fn assert_stayed_out(&self, reason: &str) {
+        assert!(!reason.is_empty());
         let declined = !self.log.is_empty() && self.log.iter().all(|line| line.contains(" declined: "));
         assert!(declined && self.log[0].contains(reason) && !self.loaded_opencl, "{self:?}");
     }
@@ -87,12 +90,12 @@ impl Machine {
 fn a_small_job_does_not_load_opencl() {
     for host in hosts() {
         let mut machine = Machine::with(host);
-        machine.run(SMALL).assert_stayed_out("");
+        machine.run(SMALL).assert_stayed_out(TOO_SMALL);
         assert!(!machine.cache().exists());
         machine.warm();
-        machine.run(SMALL).assert_stayed_out("");
+        machine.run(SMALL).assert_stayed_out(TOO_SMALL);
         machine.env.push(("MAGICK_ACCEL_DEVICE", "gpu".into()));
-        machine.run(SMALL).assert_stayed_out("");
+        machine.run(SMALL).assert_stayed_out(TOO_SMALL);
     }
 }
 
@@ -149,7 +152,7 @@ fn tight_limits_on_a_cold_cache_work_as_without_us() {
         for limits in ["-limit time 2", "-limit memory 64MiB -limit map 0 -limit disk 0"] {
             let job = format!("{limits} rgb.pam -blur 0x3 -resize 50% -format %# -write info:");
             let outcome = Machine::with(host).run(&job);
-            outcome.assert_stayed_out("");
+            outcome.assert_stayed_out(TOO_SMALL);
             let plain = succeed(host.plain().args(words(&job)).arg("null:"));
             assert_eq!(outcome.output.as_bytes(), plain.stdout);
         }

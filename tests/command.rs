@@ -2,7 +2,7 @@
 
 mod support;
 
-use magick_accel::ops::catalog::CATALOG;
+use host::bindings::hooked;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
@@ -237,12 +237,14 @@ fn after_warm_no_ordinary_call_compiles() {
     ];
     let mut command = host.preloaded();
     command.env("MAGICK_ACCEL_CACHE", cache.path()).arg("-respect-parentheses");
-    for case in cases.into_iter().chain(CATALOG.iter().map(|entry| entry.options)) {
+    for case in
+        cases.into_iter().chain(hooked().flat_map(|operation| operation.samples).map(|sample| sample.options))
+    {
         command.args(words(&format!("( rgb.pam {case} ) ( rgba.pam {case} )")));
     }
     let log = succeed(command.arg("null:")).stderr;
-    for entry in CATALOG {
-        assert!(text(&log).contains(&format!(": {} ran", entry.operation)), "{}: {}", entry.name, text(&log));
+    for name in hooked().map(|operation| operation.name) {
+        assert!(text(&log).contains(&format!(": {name} ran")), "{name}: {}", text(&log));
     }
     assert_eq!(programs(cache.path()), warmed);
 }

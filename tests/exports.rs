@@ -2,6 +2,7 @@
 
 mod support;
 
+use host::bindings::hooked;
 use std::collections::BTreeSet;
 use std::process::Command;
 use support::hosts::{built, succeed};
@@ -34,10 +35,9 @@ fn the_library_exports_the_pinned_names() {
 
 #[test]
 fn the_preload_library_adds_the_hooks() {
-    assert_exports(
-        PRELOAD,
-        concat!(include_str!("exports/library.txt"), include_str!("released/0.1.0/hooks.txt")),
-    );
+    let hooks = hooked().flat_map(|operation| operation.hooks).map(|hook| hook.symbol.to_str().unwrap());
+    let names: Vec<_> = hooks.chain(["dlopen", include_str!("exports/library.txt")]).collect();
+    assert_exports(PRELOAD, &names.join("\n"));
 }
 
 #[test]

@@ -5,20 +5,18 @@
 
 #[path = "pixels/images.rs"]
 mod images;
-#[path = "pixels/schedules.rs"]
-mod schedules;
 mod support;
 
 use fastrand::Rng;
 use images::{Buffer, Place, Samples, defaults, message, ok};
-use magick_accel::ffi::pixels::*;
-use schedules::{is_child, on_schedules, with_settings};
+use magick_accel::pixels::*;
 use std::ffi::{CString, c_char, c_int, c_long};
 use std::process::Command;
 use std::ptr::null;
 use std::sync::atomic::{AtomicPtr, Ordering::SeqCst};
 use support::hosts::{succeed, words};
 use support::oclgrind;
+use support::schedules::{is_child, on_schedules, with_settings};
 
 /// The start of `struct faulty`, and its faults, in `c-tests/safety/faulty_opencl.h`.
 #[repr(C)]

@@ -4,7 +4,7 @@
 //! that come with it to each other, ahead of anything preloaded. So `dlopen` drops that flag for
 //! this one extension, and passes every other call on as it is.
 
-use magick_accel::loader::Library;
+use process::loader::Library;
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 

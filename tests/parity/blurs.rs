@@ -115,7 +115,7 @@ fn bands_within_a_small_memory_budget() {
     ] {
         let images = ["rgba.pam", "cmyka.miff -virtual-pixel mirror", "palette.miff -virtual-pixel white"];
         Suite::new(name, images.map(|image| format!("{image} -{name} {arguments}")))
-            .env("MAGICK_ACCEL_MEMORY", "600k")
+            .in_bands("600k")
             .assert_exact();
     }
 }

@@ -80,10 +80,10 @@ fn every_pair_of_layouts() {
 fn bands_within_a_small_memory_budget() {
     let cases = [
         "rgba.pam noise.pam -geometry +11-17 -composite",
-        "rgba.pam logo.pam -geometry +40+130 -compose Blend -define compose:args=40 -composite",
+        "rgba.pam ( logo.pam -sample 250% ) -geometry +40+130 -compose Blend -define compose:args=40 -composite",
         "palette.miff palettea.miff -geometry -3+20 -compose Multiply -composite",
     ];
-    Suite::new("composite", cases).env("MAGICK_ACCEL_MEMORY", "300k").assert_exact();
+    Suite::new("composite", cases).in_bands("300k").assert_exact();
 }
 
 #[test]

@@ -59,8 +59,9 @@ fn wavelet_sweep() {
 #[test]
 fn bands_within_a_small_memory_budget() {
     for (name, operation) in [("despeckle", "-despeckle"), ("wavelet-denoise", "-wavelet-denoise 3000x0.2")] {
-        let cases = [GRAINY, "cmyka.miff", "palette.miff"].map(|image| format!("{image} {operation}"));
-        Suite::new(name, cases).env("MAGICK_ACCEL_MEMORY", "1900k").assert_exact();
+        let cases = [GRAINY, "cmyka.miff", "palette.miff"]
+            .map(|image| format!("{image} -sample 100%x200% {operation}"));
+        Suite::new(name, cases).in_bands("1900k").assert_exact();
     }
 }
 

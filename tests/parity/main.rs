@@ -3,11 +3,14 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod bands;
 mod blurs;
 mod colour;
 mod composite;
 mod convolve;
 mod denoise;
 mod direct;
+mod hooks;
 mod noise;
 mod resize;
+mod sequences;

@@ -3,11 +3,12 @@
 
 use crate::direct;
 use crate::support::hosts::{Host, built, hosts, logging, succeed, words};
-use crate::support::miff::{self, Picture};
 use crate::support::parity::Suite;
+use crate::support::picture::{self, Picture};
 use crate::support::sweep::{LAYOUTS, sweep};
-use magick_accel::image::{Format, Sample, Shape};
-use magick_accel::ops::noise::{Distribution, Noise};
+use plans::image::{Format, Sample, Shape};
+use plans::ops::noise::{Distribution, Noise};
+use plans::per_pixel::PerPixel;
 use std::collections::HashSet;
 use std::process::Command;
 
@@ -15,15 +16,15 @@ const KINDS: [&str; 7] =
     ["Uniform", "Gaussian", "Multiplicative", "Impulse", "Laplacian", "Poisson", "Random"];
 
 /// Each case's samples, in steps of 65535, and what was printed.
-fn results(mut command: Command, cases: &[String]) -> (Vec<Vec<f64>>, String) {
+fn results(host: &Host, mut command: Command, cases: &[String]) -> (Vec<Vec<f64>>, String) {
     let folder = tempfile::tempdir().unwrap();
     let stem = |i: usize| folder.path().join(i.to_string());
     command.arg("-respect-parentheses");
     for (i, case) in cases.iter().enumerate() {
-        command.arg("(").args(words(case)).args(miff::dump(&stem(i))).args([")", "+delete"]);
+        command.arg("(").args(words(case)).args(picture::dump(&stem(i))).args([")", "+delete"]);
     }
     let log = String::from_utf8(succeed(command.args(["xc:", "null:"])).stderr).unwrap();
-    let steps = |i| Picture::read(&stem(i)).samples.iter().map(|sample| sample * 65535.0).collect();
+    let steps = |i| Picture::read(host, &stem(i)).samples.iter().map(|sample| sample * 65535.0).collect();
     ((0..cases.len()).map(steps).collect(), log)
 }
 
@@ -33,7 +34,7 @@ fn ours(host: &Host, cases: &[String]) -> Vec<Vec<Vec<f64>>> {
         let mut command = host.preloaded();
         command.env("MAGICK_ACCEL_SCHEDULE", schedule);
         command.env("MAGICK_ACCEL_MEMORY", if host.q8 { "100k" } else { "200k" });
-        let (results, log) = results(command, cases);
+        let (results, log) = results(host, command, cases);
         let ran = log.lines().filter(|line| line.contains("noise ran") && !line.contains("bands: 1,"));
         assert_eq!(ran.count(), cases.len(), "{}: {log}", host.name);
         results
@@ -84,7 +85,7 @@ fn each_distribution_is_the_hosts() {
     // The first has a mean that is drawn in several pieces.
     cases.extend([case(70, 12.0, "Poisson"), case(90, 0.3, "Poisson")]);
     for host in hosts() {
-        let theirs = results(host.plain(), &cases).0;
+        let theirs = results(host, host.plain(), &cases).0;
         for results in ours(host, &cases) {
             for ((ours, theirs), case) in results.iter().zip(&theirs).zip(&cases) {
                 assert_eq!(disagreement(ours, theirs), None, "{}: {case}", host.name);
@@ -201,7 +202,8 @@ fn a_seed_or_an_absurd_attenuation_declines() {
 fn an_explicit_seed_keys_threefry() {
     let noise = |seed| {
         let shape = Shape::new(21, 5, Format::new(Sample::F32, 1, 1, false)).unwrap();
-        direct::run(Noise::new(shape, Distribution::Random, 1.0, seed).unwrap(), shape, vec![0f32; 105])
+        let noise = Noise { distribution: Distribution::Random, attenuate: 1.0, seed, gray: false };
+        direct::run(PerPixel::new(shape, noise).unwrap(), &[0f32; 105])
     };
     // The generator's published first word for a key and a counter of zero.
     assert_eq!(noise(0)[0], 0x6b20_0159 as f32 / 2f32.powi(31));

@@ -3,9 +3,9 @@ use crate::support::hosts::Host;
 use crate::support::parity::Suite;
 use crate::support::sweep::{LAYOUTS, pick, sweep};
 use fastrand::Rng;
-use magick_accel::image::{Format, Sample, Shape};
-use magick_accel::magick::Version;
-use magick_accel::ops::resize::{Curve, Filter, Resize, Tuned, Tuning};
+use plans::image::{Format, Sample, Shape};
+use plans::ops::resize::{Curve, Filter, Resize, Tuned, Tuning};
+use profile::Version;
 
 /// The filters that every host has.
 const COMMON: usize = 30;
@@ -155,7 +155,7 @@ fn several_blocks_and_windows_too_long_for_one() {
 fn bands_within_a_small_memory_budget() {
     let cases =
         ["rgba.pam -resize 60x70%", "cmyka.miff -resize 70x60%", "palette.miff -filter Point -resize 130%"];
-    Suite::new("resize", cases).env("MAGICK_ACCEL_MEMORY", "400k").assert_exact();
+    Suite::new("resize", cases).in_bands("400k").assert_exact();
 }
 
 #[test]
@@ -198,18 +198,16 @@ fn bytes_agree_with_floats_and_an_unchanged_size_is_a_copy() {
     let floats: Vec<f32> = bytes.iter().map(|&byte| f32::from(byte) / 255.0).collect();
     let shape = |sample, range| Shape::new(45, 38, Format::new(sample, range, 4, true)).unwrap();
     let (narrow, wide) = (shape(Sample::U8, 255), shape(Sample::F32, 1));
-    let resize = |shape, (width, height), filter| {
-        Resize::new(shape, width, height, filter, &Tuning::default()).unwrap()
-    };
+    let resize = |shape, (width, height), filter| Resize::to_size(shape, width, height, filter).unwrap();
     for size in [(20, 50), (60, 19)] {
-        let rounded = direct::run(resize(narrow, size, Some(Filter::Triangle)), narrow, bytes.clone());
-        let smooth = direct::run(resize(wide, size, Some(Filter::Triangle)), wide, floats.clone());
+        let rounded = direct::run(resize(narrow, size, Some(Filter::Triangle)), &bytes);
+        let smooth = direct::run(resize(wide, size, Some(Filter::Triangle)), &floats);
         // Half a step for each pass, and what rounding alpha between them adds.
         assert!(rounded.iter().zip(smooth).all(|(&a, b)| (f32::from(a) - b * 255.0).abs() < 1.4));
     }
     let holes: Vec<u8> =
         bytes.iter().enumerate().map(|(i, &byte)| if i % 8 == 3 { 0 } else { byte }).collect();
-    assert_eq!(direct::run(resize(narrow, (45, 38), None), narrow, holes.clone()), holes);
+    assert_eq!(direct::run(resize(narrow, (45, 38), None), &holes), holes);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use crate::images::{Buffer, Image, Place, Samples, defaults, message, ok};
 use crate::operations::{Ends, OPERATIONS, Operation};
 use fastrand::Rng;
-use magick_accel::ffi::pixels::*;
+use magick_accel::pixels::*;
 use std::ptr::{dangling_mut, null, null_mut};
 
 const RGB: maccel_format = MACCEL_U8 | MACCEL_RGB;

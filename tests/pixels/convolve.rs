@@ -1,10 +1,10 @@
 //! `maccel_convolve` against a naive reference, under every option and in every place.
 
 use crate::images::{Buffer, PLACES, Place, Samples, channels, defaults, ok, range};
-use crate::schedules::on_schedules;
+use crate::support::schedules::on_schedules;
 use crate::support::sweep::pick;
 use fastrand::Rng;
-use magick_accel::ffi::pixels::*;
+use magick_accel::pixels::*;
 
 struct Kernel {
     /// Keeps what `raw` points to.

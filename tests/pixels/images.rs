@@ -1,7 +1,7 @@
 //! Buffers, and the API's images of them.
 
 use fastrand::Rng;
-use magick_accel::ffi::pixels::*;
+use magick_accel::pixels::*;
 use std::ffi::CStr;
 use std::ptr::null_mut;
 

@@ -13,4 +13,3 @@ mod oracle;
 mod process;
 mod properties;
 mod rectangle;
-mod schedules;

@@ -1,6 +1,6 @@
 //! Every operation behind one signature, with its numbers apart so that tests can vary them.
 
-use magick_accel::ffi::pixels::*;
+use magick_accel::pixels::*;
 
 /// The arguments that are not numbers.
 #[derive(Clone, Copy)]

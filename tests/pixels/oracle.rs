@@ -5,10 +5,10 @@
 
 use crate::images::{Buffer, PLACES, Place, Samples, channels, defaults, ok, range};
 use crate::operations::{Ends, OFFSET, OPERATIONS, Operation};
-use crate::schedules::on_schedules;
 use crate::support::hosts::{hosts, succeed, words};
+use crate::support::schedules::on_schedules;
 use fastrand::Rng;
-use magick_accel::ffi::pixels::*;
+use magick_accel::pixels::*;
 use std::process::Command;
 
 const SIZE: (usize, usize) = (47, 38);

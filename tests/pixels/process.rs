@@ -1,10 +1,10 @@
 //! Copies, threads, `fork` and the choice of device.
 
 use crate::images::{Buffer, Image, PLACES, Place, Samples, defaults, message, ok};
-use crate::schedules::{is_child, on_schedules, with_settings};
-use crate::support::hosts::{succeed, words};
+use crate::support::drivers::driver;
+use crate::support::schedules::{on_schedules, with_settings};
 use fastrand::Rng;
-use magick_accel::ffi::pixels::*;
+use magick_accel::pixels::*;
 use std::ptr::null;
 
 fn gray(seed: u64) -> Samples {
@@ -124,13 +124,7 @@ fn calls_run_on_the_chosen_device() {
 
 #[test]
 fn exact_precision_is_unsupported_without_doubles() {
-    let folder = tempfile::tempdir().unwrap();
-    let library = folder.path().join("libno_doubles.so");
-    if !is_child() {
-        let flags = "-Wall -Wextra -Werror -shared -fPIC tests/pixels/no_doubles.c -ldl \
-                     -Wl,--no-as-needed -l:libOpenCL.so.1 -o";
-        succeed(std::process::Command::new("cc").args(words(flags)).arg(&library));
-    }
+    let library = driver("no_doubles");
     with_settings(&[("OPENCL_DYLIB_PATH", library.to_str().unwrap())], || {
         let exact = maccel_options { precision: MACCEL_PRECISION_EXACT, ..defaults() };
         let buffer = Buffer::new(&gray(1), Place::Packed);

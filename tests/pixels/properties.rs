@@ -3,10 +3,10 @@
 
 use crate::images::{Buffer, Image, PLACES, Samples, defaults, message};
 use crate::operations::{Ends, OPERATIONS};
-use crate::schedules::{on_schedules, with_settings};
+use crate::support::schedules::{on_schedules, with_settings};
 use crate::support::sweep::pick;
 use fastrand::Rng;
-use magick_accel::ffi::pixels::*;
+use magick_accel::pixels::*;
 use std::collections::BTreeSet;
 use std::ptr::{null, null_mut};
 

@@ -1,10 +1,10 @@
 //! `maccel_convolve_rectangle` against a naive reference.
 
 use crate::images::{Buffer, PLACES, Place, Samples, defaults, ok};
-use crate::schedules::{on_each_schedule, on_schedules};
+use crate::support::schedules::{on_each_schedule, on_schedules};
 use crate::support::sweep::pick;
 use fastrand::Rng;
-use magick_accel::ffi::pixels::*;
+use magick_accel::pixels::*;
 
 const U8: maccel_format = MACCEL_U8 | MACCEL_GRAY;
 const S16: maccel_format = MACCEL_S16 | MACCEL_GRAY;

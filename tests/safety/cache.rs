@@ -1,7 +1,7 @@
 //! A cache that is damaged, foreign or unusable: still accelerated, still right.
 
 use crate::scenario::Scenario;
-use magick_accel::limits::{MAX_CACHE_BYTES, MAX_CACHE_PROGRAMS};
+use base::limits::{MAX_CACHE_BYTES, MAX_CACHE_PROGRAMS};
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};

@@ -1,8 +1,8 @@
 //! Seeded fuzzing of the text that comes from outside.
 
+use base::settings::Settings;
 use fastrand::Rng;
-use magick_accel::magick::Version;
-use magick_accel::settings::Settings;
+use profile::Version;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 

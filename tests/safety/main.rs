@@ -4,6 +4,7 @@
 mod support;
 
 mod cache;
+mod encoding;
 mod faults;
 mod fuzz;
 mod host;

@@ -1,84 +1,98 @@
-//! Every operation's kernels on Oclgrind, which reports each access out of bounds and each race.
+//! Every descriptor's calls on Oclgrind, which reports each access out of bounds and each race.
 
 use crate::scenario::host;
 use crate::support::hosts::{succeed, words};
 use crate::support::oclgrind::{self, OPTIONS, SETTINGS};
+use crate::support::parity::bands;
+use host::Descriptor;
+use host::bindings::hooked;
 use std::process::Command;
 
-/// Each case's name in the log, and its options.
-const CASES: [(&str, &str); 25] = [
-    ("blur", "-blur 0x1"),
-    ("blur", "-virtual-pixel mirror -blur 14x5"),
-    ("gaussian-blur", "-gaussian-blur 1x1"),
-    ("convolve", "-virtual-pixel black -morphology Convolve '4x2+3+0: 1,nan,2,3 4,5,6,7'"),
-    ("unsharp", "-unsharp 1x1"),
-    ("motion-blur", "-motion-blur 0x1+30"),
-    ("rotational-blur", "-rotational-blur 10"),
-    ("local-contrast", "-local-contrast 100x30"),
-    ("resize", "-resize 40%"),
-    ("resize", "-resize 130x170%"),
-    ("despeckle", "-crop 5x4+0+0 -despeckle"),
-    ("wavelet-denoise", "-sample 33x32! -wavelet-denoise 5%"),
-    ("noise", "+noise Gaussian"),
-    ("noise", "+noise Poisson"),
-    ("composite", "( +clone -crop 9x5+0+0 +repage ) -geometry +30+7 -compose Over -composite"),
-    ("composite", "( +clone -flip ) -geometry -3-2 -compose Multiply -composite"),
-    ("contrast", "-contrast"),
-    ("modulate", "-modulate 110,80,120"),
-    ("function", "-function Polynomial 0.5,0.1"),
-    ("function", "-function Sinusoid 3,90"),
-    ("grayscale", "-grayscale Rec709Luminance"),
-    ("equalize", "-equalize"),
-    ("contrast-stretch", "-contrast-stretch 2%x1%"),
-    ("blur", "-crop 1x1+0+0 -blur 0x1"),
-    ("resize", "-crop 1x1+0+0 -resize 3x2!"),
-];
+type Call = (&'static Descriptor, &'static str);
 
-/// `input` is cut to a size that no vector or work-group divides.
-fn simulated(major: u32, input: &str, schedule: &str) -> Command {
+/// This takes the simulator half a minute, and the variant `-blur 14x5` runs the same kernels.
+const TOO_SLOW: &str = "-blur 0x10";
+
+/// Each operation's samples, and its variants too if they are asked for.
+fn calls(with_variants: bool) -> Vec<Call> {
+    let of = |operation: &'static Descriptor| {
+        let count = if with_variants { usize::MAX } else { operation.samples.len() };
+        operation.all_options().take(count).map(move |options| (operation, options))
+    };
+    hooked().flat_map(of).filter(|call| call.1 != TOO_SLOW).collect()
+}
+
+fn simulated(major: u32, schedule: &str) -> Command {
     let mut command = host(major).preloaded();
     command.envs(SETTINGS).envs([("MAGICK_THREAD_LIMIT", "3"), ("MAGICK_ACCEL_SCHEDULE", schedule)]);
-    command.args(words(&format!("-respect-parentheses {input} -sample 35x11!")));
     command
 }
 
-fn simulate(major: u32, input: &str, schedule: &str) {
-    let mut command = simulated(major, input, schedule);
-    for (_, options) in CASES {
-        command.args(words(&format!("( -clone 0 {options} +repage ) +delete")));
+/// Makes each call on `input` at `size`, or at the least size that the operation takes. Checks that each
+/// ran and that Oclgrind had no complaint, and returns how many bands each was cut into.
+fn simulate(mut command: Command, input: &str, size: [usize; 2], calls: &[Call]) -> Vec<usize> {
+    command.arg("-respect-parentheses");
+    for (operation, options) in calls {
+        let [width, height] = size.map(|side| side.max(operation.least_side));
+        command.args(words(&format!("( {input} -sample {width}x{height}! {options} ) +delete")));
     }
-    let log = String::from_utf8_lossy(&succeed(command.arg("null:")).stderr).into_owned();
+    let log = String::from_utf8_lossy(&succeed(command.args(["xc:", "null:"])).stderr).into_owned();
     let lines: Vec<_> = oclgrind::lines(&log).collect();
-    assert_eq!(lines.len(), CASES.len(), "{log}");
-    for (line, (name, _)) in lines.into_iter().zip(CASES) {
-        assert!(line.starts_with(&format!("magick-accel: {name} ran on Oclgrind")), "{log}");
+    assert_eq!(lines.len(), calls.len(), "{log}");
+    for (line, (operation, _)) in lines.iter().zip(calls) {
+        assert!(line.starts_with(&format!("magick-accel: {} ran on Oclgrind", operation.name)), "{log}");
+    }
+    lines.into_iter().map(bands).collect()
+}
+
+/// No vector or work-group divides this size.
+const ODD: [usize; 2] = [35, 11];
+
+fn three_floats(schedule: &str) {
+    simulate(simulated(7, schedule), "rgb.pam", ODD, &calls(true));
+}
+
+fn integers_with_alpha(schedule: &str) {
+    simulate(simulated(6, schedule), "rgba.pam", ODD, &calls(true));
+}
+
+fn five_channels_of_cmyk(schedule: &str) {
+    simulate(simulated(7, schedule), "cmyka.miff", [9, 7], &calls(false));
+}
+
+/// Each slab's buffers hold only the rows that its plan asks for in `source_rows`, so a kernel that reads
+/// any other row is reported. The image is tall enough that those rows stop short of its far edge.
+fn gray_in_bands(schedule: &str) {
+    let (mut command, calls) = (simulated(7, schedule), calls(true));
+    command.env("MAGICK_ACCEL_TEST_SLAB_ROWS", "17");
+    for (bands, (_, options)) in simulate(command, "gray.pam", [7, 72], &calls).into_iter().zip(calls) {
+        assert!(bands > 1, "{options}");
     }
 }
 
-#[test]
-fn the_cpu_schedule_on_three_floats() {
-    simulate(7, "rgb.pam", "cpu");
+macro_rules! on_both_schedules {
+    ($($test:ident),*) => {
+        mod cpu_schedule {
+            $(#[test] fn $test() { super::$test("cpu") })*
+        }
+        mod gpu_schedule {
+            $(#[test] fn $test() { super::$test("gpu") })*
+        }
+    };
 }
 
-#[test]
-fn the_gpu_schedule_on_three_floats() {
-    simulate(7, "rgb.pam", "gpu");
-}
+on_both_schedules!(three_floats, integers_with_alpha, five_channels_of_cmyk, gray_in_bands, one_pixel);
 
-#[test]
-fn the_cpu_schedule_on_integers_with_alpha() {
-    simulate(6, "rgba.pam", "cpu");
-}
-
-#[test]
-fn the_gpu_schedule_on_integers_with_alpha() {
-    simulate(6, "rgba.pam", "gpu");
+fn one_pixel(schedule: &str) {
+    let is_chosen = |(_, options): &Call| ["-blur 0x1", "-filter Lanczos -resize 150%"].contains(options);
+    let calls: Vec<_> = calls(true).into_iter().filter(is_chosen).collect();
+    assert_eq!(simulate(simulated(7, schedule), "rgb.pam", [1, 1], &calls), [1, 1]);
 }
 
 #[test]
 fn a_kernel_that_strays_is_reported() {
-    let mut command = simulated(7, "rgb.pam", "gpu");
+    let mut command = simulated(7, "gpu");
     command.env("OCLGRIND_BUILD_OPTIONS", format!("{OPTIONS} -DCHANNELS=4"));
-    let output = succeed(command.args(words("-function Polynomial 0.5,0.1 null:")));
+    let output = succeed(command.args(words("rgb.pam -sample 35x11! -function Polynomial 0.5,0.1 null:")));
     assert!(String::from_utf8_lossy(&output.stderr).contains("Invalid write"));
 }

@@ -1,6 +1,6 @@
 //! The ImageMagick installations that `scripts/find-hosts` listed, and the images to run them on.
 
-use magick_accel::magick::Version;
+use profile::Version;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::{LazyLock, OnceLock};

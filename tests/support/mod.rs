@@ -2,8 +2,10 @@
 
 #![allow(dead_code, reason = "each test binary uses a part")]
 
+pub mod drivers;
 pub mod hosts;
-pub mod miff;
 pub mod oclgrind;
 pub mod parity;
+pub mod picture;
+pub mod schedules;
 pub mod sweep;

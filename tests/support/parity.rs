@@ -3,7 +3,8 @@
 //! A fallback makes any such comparison pass, so each case also checks what the log says.
 
 use super::hosts::{Host, hosts, words};
-use super::miff::{self, Picture};
+use super::picture::{self, Bar, Picture};
+use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
 
@@ -21,8 +22,17 @@ pub struct Suite {
     operation: &'static str,
     cases: Vec<String>,
     only: fn(&Host) -> bool,
-    env: Vec<(&'static str, &'static str)>,
+    env: Vec<(&'static str, OsString)>,
     logged: &'static str,
+    in_bands: bool,
+    /// Parts of the cases that need not be identical.
+    exceptions: Vec<&'static str>,
+}
+
+/// The number of bands in the log's line about a call that ran.
+pub fn bands(line: &str) -> usize {
+    let number = line.split_once("bands: ").and_then(|(_, rest)| rest.split(',').next()?.parse().ok());
+    number.unwrap_or_else(|| panic!("no bands in {line:?}"))
 }
 
 impl Suite {
@@ -30,19 +40,39 @@ impl Suite {
     pub fn new(operation: &'static str, cases: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let cases: Vec<String> = cases.into_iter().map(Into::into).collect();
         assert!(!cases.is_empty());
-        Self { operation, cases, only: |_| true, env: Vec::new(), logged: "" }
+        Self {
+            operation,
+            cases,
+            only: |_| true,
+            env: Vec::new(),
+            logged: "",
+            in_bands: false,
+            exceptions: Vec::new(),
+        }
     }
 
     pub fn only(self, only: fn(&Host) -> bool) -> Self {
         Self { only, ..self }
     }
 
-    pub fn env(mut self, name: &'static str, value: &'static str) -> Self {
-        self.env.push((name, value));
+    pub fn env(mut self, name: &'static str, value: impl Into<OsString>) -> Self {
+        self.env.push((name, value.into()));
         self
     }
 
-    /// Each case runs on the device, on both schedules, and meets the exact bar.
+    /// Allows a call only this much of the device's memory, and demands that each is cut into bands.
+    pub fn in_bands(self, memory: &'static str) -> Self {
+        Self { in_bands: true, ..self.env("MAGICK_ACCEL_MEMORY", memory) }
+    }
+
+    /// Holds the cases that contain `part` to [`Bar::NearlyIdentical`]. Say why, beside the call.
+    pub fn except(mut self, part: &'static str) -> Self {
+        assert!(self.cases.iter().any(|case| case.contains(part)), "no case has {part}");
+        self.exceptions.push(part);
+        self
+    }
+
+    /// Each case runs on the device, on both schedules, and every sample is the host's own.
     pub fn assert_exact(self) {
         self.check(Expect::Exact);
     }
@@ -54,6 +84,7 @@ impl Suite {
 
     /// Each case declines with a reason that contains `reason`, and gives the host's own result.
     pub fn assert_declines(self, reason: &'static str) {
+        assert!(!reason.is_empty());
         Self { logged: reason, ..self }.check(Expect::Decline);
     }
 
@@ -72,18 +103,18 @@ impl Suite {
                 let mut command = host.preloaded();
                 // Drivers have caches of their own, and filling ours makes PoCL compile everything twice.
                 command.env("MAGICK_ACCEL_CACHE", "/dev/null/none");
-                command.env("MAGICK_ACCEL_SCHEDULE", schedule).envs(self.env.iter().copied());
+                command.env("MAGICK_ACCEL_SCHEDULE", schedule).envs(self.env.clone());
                 for (i, log) in self.run(command, ours.path()).iter().enumerate() {
-                    let [ours, theirs] =
-                        [&ours, &theirs].map(|folder| Picture::read(&folder.path().join(i.to_string())));
-                    let identical = match expect {
-                        Expect::Exact => 0.9999,
-                        Expect::WithinAStep => 0.0,
-                        Expect::Decline => 1.0,
+                    let [ours, theirs] = [&ours, &theirs]
+                        .map(|folder| Picture::read(host, &folder.path().join(i.to_string())));
+                    let is_excepted = self.exceptions.iter().any(|part| self.cases[i].contains(part));
+                    let bar = match expect {
+                        Expect::Exact if is_excepted => Bar::NearlyIdentical,
+                        Expect::Exact | Expect::Decline => Bar::Identical,
+                        Expect::WithinAStep => Bar::WithinAStep,
                     };
-                    if let Some(fault) = self
-                        .log_fault(host, log, &their_logs[i], expect)
-                        .or_else(|| ours.fault(&theirs, identical))
+                    if let Some(fault) =
+                        self.log_fault(host, log, &their_logs[i], expect).or_else(|| ours.fault(&theirs, bar))
                     {
                         faults.push(format!("{} ({schedule}): {}\n    {fault}", host.name, self.cases[i]));
                     }
@@ -101,7 +132,8 @@ impl Suite {
         let verdicts: Vec<_> = ours.iter().filter_map(|line| line.strip_prefix(&about)).collect();
         let logged = if expect == Expect::WithinAStep && host.q8 { ", exact," } else { self.logged };
         let right = !verdicts.is_empty()
-            && verdicts.iter().all(|line| line.starts_with(verdict) && line.contains(logged));
+            && verdicts.iter().all(|line| line.starts_with(verdict) && line.contains(logged))
+            && (!self.in_bands || verdicts.iter().all(|line| bands(line) > 1));
         (!right || !others.into_iter().eq(theirs.lines())).then(|| format!("the log is {log:?}"))
     }
 
@@ -113,7 +145,7 @@ impl Suite {
         command.envs(host.get_envs().filter_map(|(name, value)| Some((name, value?))));
         command.arg("-o0").arg(host.get_program()).arg("-respect-parentheses");
         for (i, case) in self.cases.iter().enumerate() {
-            command.arg("(").args(words(case)).args(miff::dump(&folder.join(i.to_string())));
+            command.arg("(").args(words(case)).args(picture::dump(&folder.join(i.to_string())));
             command.args(["-format", MARK, "-write", "info:", ")", "+delete"]);
         }
         let file = std::fs::File::create(folder.join("log")).unwrap();

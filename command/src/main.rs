@@ -1,0 +1,92 @@
+//! The `magick-accel` command.
+
+mod device_check;
+mod doctor;
+mod hosts;
+mod in_library;
+mod resources;
+mod run;
+mod warm;
+mod warmth;
+
+use clap::{Parser, Subcommand};
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+const SETTINGS: &str = "\
+Settings (environment variables):
+  MAGICK_ACCEL            auto (default: only where it pays), always, off
+  MAGICK_ACCEL_DEVICE     gpu, cpu, an index, or part of a name
+  MAGICK_ACCEL_PRECISION  exact (default), fast
+  MAGICK_ACCEL_CACHE      the folder for compiled kernels and timings
+  MAGICK_ACCEL_LOG        1 prints each decision on standard error";
+
+const RUN_EXAMPLES: &str = "\
+The exit status is the command's own, or 127 if it was not found, 126 if it could not be run,
+and 125 if the preload library is missing.
+
+Examples:
+  magick-accel run convert photo.jpg -blur 0x8 -resize 50% out.png
+  MAGICK_ACCEL_LOG=1 magick-accel run php thumbnails.php";
+
+/// Runs ImageMagick's heavy operations on an OpenCL device, with the same pixels.
+#[derive(Parser)]
+#[command(name = "magick-accel", version, after_help = SETTINGS)]
+struct Arguments {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Run a command, with any ImageMagick in it or its children accelerated
+    #[command(after_help = RUN_EXAMPLES, arg_required_else_help = true)]
+    Run {
+        /// The command and its arguments, which are passed on as they are
+        #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
+        command: Vec<OsString>,
+    },
+    /// List the devices, the hosts and the cache, check the pixels, and give a remedy for each problem
+    #[command(after_help = "The exit status is 1 if there is a problem.")]
+    Doctor(doctor::Arguments),
+    /// Compile the kernels ahead of time, so that no job has to
+    #[command(after_help = "Run it as the user, and with the settings, that the jobs will have.")]
+    Warm(warm::Arguments),
+    /// Lists each operation's sample calls for the benchmarks: a name, where its result goes, and options
+    #[command(hide = true)]
+    ListSamples,
+    /// How `doctor` and `warm` run a host that is only a library
+    #[command(hide = true)]
+    InLibrary {
+        #[arg(required = true)]
+        words: Vec<OsString>,
+    },
+}
+
+fn list_samples() -> ExitCode {
+    for operation in host::bindings::hooked() {
+        let result = if operation.in_place { "in-place" } else { "new-image" };
+        operation.samples.iter().for_each(|sample| println!("{}\t{result}\t{}", sample.name, sample.options));
+    }
+    ExitCode::SUCCESS
+}
+
+fn main() -> ExitCode {
+    let action = Arguments::parse().action;
+    // SAFETY: no other thread runs yet. A closed pipe should end us quietly, not with a panic.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+    let outcome = match action {
+        Action::Run { command } => return run::run(&command),
+        Action::Doctor(arguments) => doctor::doctor(&arguments),
+        Action::Warm(arguments) => warm::warm(&arguments),
+        Action::ListSamples => return list_samples(),
+        Action::InLibrary { words } => in_library::convert(&words),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(problem) => {
+            eprintln!("magick-accel: {problem}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! Every fitted number of the model, except each plan's own [`Cost`](plans::Cost).
+
+pub const MS: f64 = 1e6;
+const MS_PER_MB: f64 = MS / 1e6;
+
+/// Estimates for the device are multiplied by this: a wrong "yes" is worse than a wrong "no".
+pub const CAUTION: f64 = 1.15;
+
+/// What each thread after the first adds to a loop's speed, as a share of the first.
+const THREAD_EFFICIENCY: f64 = 0.8;
+
+pub struct Rates {
+    /// Finding the device and making a context, until that has been measured.
+    pub start_up: f64,
+    /// What else a process pays once: queues, pinned memory, threads, and the driver's exit.
+    pub first_call: f64,
+    /// Compiling a program and storing it.
+    pub compile: f64,
+    /// Loading a program from the cache.
+    pub load: f64,
+    /// The fixed cost of each call.
+    pub call: f64,
+    /// Moving pixels, for each byte in or out.
+    pub byte: f64,
+    pub byte_in_place: f64,
+    /// Staging on one thread, for each byte in or out. It shows only under a low thread limit.
+    pub staged_byte: f64,
+}
+
+/// PoCL on AMD EPYC cores. Its kernels work in the host's memory.
+pub const CPU: Rates = Rates {
+    start_up: 70.0 * MS,
+    first_call: 10.0 * MS,
+    compile: 2500.0 * MS,
+    load: 8.0 * MS,
+    call: 0.2 * MS,
+    byte: 0.0,
+    byte_in_place: 0.1 * MS_PER_MB,
+    staged_byte: 0.0,
+};
+
+/// An NVIDIA H100.
+pub const GPU: Rates = Rates {
+    start_up: 500.0 * MS,
+    first_call: 100.0 * MS,
+    compile: 1000.0 * MS,
+    load: 5.0 * MS,
+    call: 0.2 * MS,
+    byte: 0.04 * MS_PER_MB,
+    byte_in_place: 0.06 * MS_PER_MB,
+    staged_byte: 0.45 * MS_PER_MB,
+};
+
+/// The compute units of the GPU that `Cost::gpu` is for.
+pub const GPU_COMPUTE_UNITS: usize = 132;
+
+/// A GPU with less memory is taken for a consumer's, whose double precision is slow. The factor is
+/// an allowance, not a measurement.
+pub const SERVER_GPU_MEMORY: usize = 36 << 30;
+pub const CONSUMER_GPU_SLOWDOWN: f64 = 16.0;
+
+/// How many times faster a loop runs on so many threads.
+pub fn speed_up(threads: usize) -> f64 {
+    1.0 + THREAD_EFFICIENCY * (threads.max(1) - 1) as f64
+}

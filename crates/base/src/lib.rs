@@ -1,0 +1,19 @@
+//! What every other crate needs: errors, limits, settings and the log.
+
+#![forbid(unsafe_code)]
+
+pub mod error;
+pub mod limits;
+pub mod log;
+pub mod panics;
+pub mod settings;
+mod source;
+
+pub use source::Source;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Locks a mutex whose data stays sound even if an earlier holder panicked.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,11 @@
+//! The text of an OpenCL program, as plans hand it to the driver and the cache names it.
+
+/// Everything that a program is compiled from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Source {
+    /// A short stand-in for `texts`: two programs with the same name have the same texts.
+    pub name: &'static str,
+    pub texts: Vec<&'static str>,
+    /// The compiler's options, such as ` -DCHANNELS=3`.
+    pub options: String,
+}

@@ -1,0 +1,14 @@
+//! The cache folder: compiled programs, and small files that processes leave for later ones.
+//!
+//! Any entry may be lost: one that is missing, damaged or not trusted reads as absent. Nothing
+//! here starts OpenCL or takes a lock, so it is safe in the child of a `fork`.
+
+#![forbid(unsafe_code)]
+
+mod compiler;
+mod folder;
+mod table;
+
+pub use compiler::Compiler;
+pub use folder::{is_private, read, store, write};
+pub use table::Table;

@@ -1,0 +1,198 @@
+//! The process's one OpenCL environment: its devices, the one chosen, and the context on it.
+//! Nothing is loaded until a caller asks for a device.
+
+use crate::context::Context;
+use crate::device::{self, Device};
+use crate::pocl;
+use base::error::{Error, Kind, Result};
+use base::settings::{self, DeviceChoice, Mode};
+use base::{lock, log};
+use process::{exit, fork, lifecycle, rlimits, variables, watchdog};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+/// After so many failed calls in a row, the device is left alone.
+const FAILURES_ALLOWED: u32 = 3;
+
+struct State {
+    devices: Option<Result<Vec<Arc<Device>>>>,
+    /// Overrides the settings' choice of device.
+    choice: Option<DeviceChoice>,
+    /// Overrides both: calls run on the best of these, or decline if there is none.
+    enabled: Option<Vec<Arc<Device>>>,
+    context: Option<Arc<Context>>,
+    failures: u32,
+}
+
+impl State {
+    const FRESH: Self = Self { devices: None, choice: None, enabled: None, context: None, failures: 0 };
+
+    fn devices(&mut self) -> Result<&[Arc<Device>]> {
+        if self.devices.is_none() {
+            rlimits::check_start()?;
+        }
+        let found = self.devices.get_or_insert_with(|| {
+            let found = variables::with_copy_of("OCL_ICD_FILENAMES", || {
+                pocl::starting(|| exit::with_our_handler_first(|| watchdog::call(device::discover)))
+            });
+            found.map_err(|error| Error::no_device(error.to_string()))
+        });
+        found.as_deref().map_err(Clone::clone)
+    }
+
+    fn chosen(&mut self) -> Result<Arc<Device>> {
+        if let Some(enabled) = &self.enabled {
+            let best = device::choose(enabled, &DeviceChoice::Best);
+            return best.ok_or(Error::no_device("every device is switched off"));
+        }
+        let choice = self.choice.clone().unwrap_or_else(|| settings::get().device.clone());
+        if let Some(device) = device::choose(self.devices()?, &choice) {
+            return Ok(device);
+        }
+        if let DeviceChoice::Gpu | DeviceChoice::Cpu = choice {
+            return Err(Error::no_device("no OpenCL device of the kind asked for"));
+        }
+        let value = std::env::var("MAGICK_ACCEL_DEVICE").unwrap_or_default();
+        log::line(format_args!("MAGICK_ACCEL_DEVICE={value:?} matches no device; the default applies"));
+        self.choice = Some(DeviceChoice::Best);
+        self.chosen()
+    }
+
+    fn enabled(&mut self) -> Vec<Arc<Device>> {
+        self.enabled.clone().unwrap_or_else(|| self.chosen().into_iter().collect())
+    }
+
+    /// Lets go of a context whose device is no longer the chosen one.
+    fn follow_choice(&mut self) {
+        let chosen = self.chosen().ok().map(|device| device.index);
+        if self.context.as_ref().is_some_and(|context| Some(context.device.index) != chosen) {
+            self.retire_context();
+            self.failures = 0;
+        }
+    }
+
+    fn count(&mut self, error: Option<&Error>) {
+        self.failures = match error.map(|error| error.kind) {
+            None if self.failures < FAILURES_ALLOWED => 0,
+            Some(Kind::DeviceFailed) => self.failures.saturating_add(1),
+            Some(Kind::Abandoned) => FAILURES_ALLOWED,
+            _ => self.failures,
+        };
+    }
+
+    fn retire_context(&mut self) {
+        if let Some(context) = self.context.take() {
+            context.retire();
+        }
+    }
+}
+
+static STATE: Mutex<State> = Mutex::new(State::FRESH);
+static ENABLED: AtomicBool = AtomicBool::new(true);
+static STARTED: AtomicBool = AtomicBool::new(false);
+
+fn refuse_if_forked() -> Result<()> {
+    if lifecycle::is_forked() {
+        return Err(Error::no_device("the device was started before this process was forked"));
+    }
+    Ok(())
+}
+
+fn state() -> Result<MutexGuard<'static, State>> {
+    fork::claim_driver();
+    refuse_if_forked()?;
+    Ok(lock(&STATE))
+}
+
+/// Fails if acceleration is off or impossible in this process. This starts nothing and takes no lock.
+pub fn check_enabled() -> Result<()> {
+    if settings::get().mode == Mode::Off || !ENABLED.load(SeqCst) {
+        return Err(Error::no_device("acceleration is switched off"));
+    }
+    refuse_if_forked()
+}
+
+pub fn set_enabled(enabled: bool) {
+    ENABLED.store(enabled, SeqCst);
+}
+
+/// Every usable device. The first call loads OpenCL.
+pub fn devices() -> Result<Vec<Arc<Device>>> {
+    state()?.devices().map(<[_]>::to_vec)
+}
+
+/// The device that calls run on.
+pub fn chosen() -> Result<Arc<Device>> {
+    state()?.chosen()
+}
+
+/// Makes later calls run on the device with this index.
+pub fn choose(index: usize) -> Result<()> {
+    let mut state = state()?;
+    if index >= state.devices()?.len() {
+        return Err(Error::invalid("index names no device"));
+    }
+    (state.choice, state.enabled) = (Some(DeviceChoice::Index(index)), None);
+    state.follow_choice();
+    Ok(())
+}
+
+/// The devices that calls may run on. At first that is the chosen one alone.
+pub fn enabled_devices() -> Result<Vec<Arc<Device>>> {
+    Ok(state()?.enabled())
+}
+
+/// Adds a device to the enabled ones, or takes it out. Later calls run on the best of them.
+pub fn enable_device(device: &Arc<Device>, enable: bool) -> Result<()> {
+    let mut state = state()?;
+    let mut enabled = state.enabled();
+    enabled.retain(|other| other.index != device.index);
+    enabled.extend(enable.then(|| device.clone()));
+    enabled.sort_by_key(|device| device.index);
+    state.enabled = Some(enabled);
+    state.follow_choice();
+    Ok(())
+}
+
+/// The context on the chosen device, made if this is the first call.
+pub fn context() -> Result<Arc<Context>> {
+    check_enabled()?;
+    let mut state = state()?;
+    if state.failures >= FAILURES_ALLOWED {
+        return Err(Error::no_device("the device has failed, and is left alone"));
+    }
+    if let Some(context) = &state.context {
+        return Ok(context.clone());
+    }
+    let device = state.chosen()?;
+    let made = watchdog::call(|| Context::new(device).map(Arc::new));
+    let context = made.map_err(|error| {
+        state.count(Some(&error));
+        Error::no_device(error.to_string())
+    })?;
+    STARTED.store(true, SeqCst);
+    Ok(state.context.insert(context).clone())
+}
+
+/// The context, if it has been made already. This starts nothing.
+pub fn started() -> Option<Arc<Context>> {
+    STARTED.load(SeqCst).then(|| state().ok()?.context.clone())?
+}
+
+/// Counts a call's outcome towards leaving the device alone.
+pub fn report(error: Option<&Error>) {
+    if let Ok(mut state) = state() {
+        state.count(error);
+    }
+}
+
+/// Releases everything. Calls in progress finish, and the next one starts afresh.
+pub fn terminate() {
+    if !lifecycle::is_untouched()
+        && let Ok(mut state) = state()
+    {
+        STARTED.store(false, SeqCst);
+        state.retire_context();
+        *state = State::FRESH;
+    }
+}

@@ -1,0 +1,71 @@
+//! The driver thread's side of a run.
+
+use crate::copy;
+use crate::direct::Direct;
+use crate::job::Job;
+use crate::pixels::Pixels;
+use crate::replay::{Phase, Replayer, Sweep};
+use crate::staged::Staged;
+use base::error::{Error, Kind, Result};
+use base::settings::{Precision, Schedule};
+use base::{Source, panics};
+use driver::Permit;
+use plans::findings::Findings;
+use process::watchdog::Watch;
+
+/// How a plan ran.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub precision: Precision,
+    pub bands: usize,
+    pub findings: Option<Findings>,
+}
+
+/// Does the whole job. Unless the error is `Abandoned`, the device has stopped working on it by the
+/// time this returns.
+pub(crate) fn execute(job: &Job, permit: &Permit, watch: &Watch) -> Result<Outcome> {
+    let queues = permit.queue_set()?;
+    let replayer = Replayer::new(job, &queues.compute, watch);
+    let wrappable = |pixels: &Pixels| matches!(pixels, Pixels::Host(host) if host.can_be_wrapped());
+    let is_direct =
+        job.capabilities.schedule == Schedule::Cpu && job.inputs.iter().chain([&job.output]).all(wrappable);
+    let done = panics::catch(|| {
+        if let Pixels::Host(output) = &job.output {
+            job.borrowing(|| copy::prefer_huge_pages(output))?;
+        }
+        match is_direct {
+            true => phases(job, &replayer, Direct::new(job, &replayer)?),
+            false => phases(job, &replayer, Staged::new(job, &queues, &replayer)?),
+        }
+    });
+    if let Err(error) = &done
+        && !queues.settle()
+    {
+        std::mem::forget(replayer);
+        std::mem::forget(queues);
+        return Err(Error::new(Kind::Abandoned, error.to_string()));
+    }
+    drop(replayer);
+    permit.keep(queues);
+    let (outcome, programs) = done?;
+    if watch.beat().is_ok() {
+        programs.iter().for_each(|source| job.context.programs.save(source));
+    }
+    Ok(outcome)
+}
+
+/// Goes over the image once, or twice if the plan has a survey. Also returns the programs that ran.
+fn phases(job: &Job, replayer: &Replayer<'_>, mut sweep: impl Sweep) -> Result<(Outcome, Vec<Source>)> {
+    let mut outcome = Outcome { precision: job.capabilities.precision, bands: sweep.bands(), findings: None };
+    let first = Phase::new(&*job.plan, &job.capabilities);
+    let Some(survey) = job.plan.survey() else {
+        sweep.sweep(&first)?;
+        return Ok((outcome, vec![first.source]));
+    };
+    let counts = replayer.counting(survey.counters(), || sweep.sweep(&first))?;
+    let conclusion = survey.conclude(&counts)?;
+    let second = Phase::new(&*conclusion.pixels, &job.capabilities);
+    sweep.sweep(&second)?;
+    outcome.findings = Some(conclusion.findings);
+    Ok((outcome, vec![first.source, second.source]))
+}

@@ -1,0 +1,84 @@
+//! A finished result in memory of our own, waiting to be committed to the caller's image.
+//!
+//! An operation that works in place must change all of its image or nothing. So it is run into this
+//! memory first, and the image is written only once nothing can fail any more.
+
+use crate::copy;
+use crate::host_buffer::HostBuffer;
+use crate::host_pixels::HostPixels;
+use crate::pixels::Pixels;
+use base::error::{Error, Kind, Result};
+use plans::image::Shape;
+
+pub struct Gathered {
+    buffer: Option<HostBuffer>,
+    shape: Shape,
+    threads: Option<usize>,
+}
+
+impl Gathered {
+    /// Has `run` fill new memory with an image of this shape. Committing will use up to `threads`.
+    ///
+    /// # Safety
+    /// If `run` succeeds, it has written every pixel. It keeps no copy of its argument, unless it
+    /// fails as `Abandoned`.
+    pub unsafe fn filled_by<T>(
+        shape: Shape,
+        threads: Option<usize>,
+        run: impl FnOnce(Pixels) -> Result<T>,
+    ) -> Result<(Self, T)> {
+        let buffer = HostBuffer::new(shape.bytes());
+        let buffer = buffer.ok_or_else(|| Error::unsupported("there is no memory for the result"))?;
+        let gathered = Self { buffer: Some(buffer), shape, threads };
+        // SAFETY: as the caller promises.
+        unsafe { gathered.lend(run) }
+    }
+
+    /// Lets `run` use the pixels. If the device may still be using them afterwards, they are never freed.
+    ///
+    /// # Safety
+    /// `run` keeps no copy of its argument, unless it fails as `Abandoned`.
+    pub unsafe fn lend<T>(self, run: impl FnOnce(Pixels) -> Result<T>) -> Result<(Self, T)> {
+        let stride = self.shape.row_bytes() as isize;
+        // SAFETY: the buffer holds this shape, nothing else uses it, and it leaks below if need be.
+        match run(Pixels::Host(unsafe { HostPixels::new(self.start(), stride, self.shape).lendable() })) {
+            Ok(value) => Ok((self, value)),
+            Err(error) => {
+                if error.kind == Kind::Abandoned {
+                    std::mem::forget(self);
+                }
+                Err(error)
+            }
+        }
+    }
+
+    fn start(&self) -> *mut u8 {
+        self.buffer.as_ref().expect("taken only on drop").start()
+    }
+
+    pub fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
+    /// The image's packed rows.
+    pub fn bytes(&self) -> &[u8] {
+        // SAFETY: the buffer is this long, and `filled_by` has had all of it written.
+        unsafe { std::slice::from_raw_parts(self.start(), self.shape.bytes()) }
+    }
+
+    /// Copies the result from `first_row` on into `image`, which has the same width and pixel size.
+    /// This cannot fail, so the image is never left half done.
+    pub fn commit(&self, first_row: usize, image: &HostPixels) {
+        assert_eq!(image.shape.row_bytes(), self.shape.row_bytes());
+        let rows = &self.bytes()[first_row * self.shape.row_bytes()..][..image.shape.bytes()];
+        copy::write(image, rows, self.threads);
+    }
+}
+
+impl Drop for Gathered {
+    fn drop(&mut self) {
+        if let Some(buffer) = self.buffer.take() {
+            buffer.recycle();
+        }
+    }
+}

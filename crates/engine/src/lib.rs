@@ -1,0 +1,26 @@
+//! Runs one plan on a device: it checks the images, cuts the output into bands, moves the pixels,
+//! replays the plan's launches, and waits.
+//!
+//! Start reading at [`run`]. Nothing here depends on which operation a plan is for.
+
+mod bands;
+mod copy;
+mod direct;
+mod execute;
+mod gathered;
+mod host_buffer;
+mod host_pixels;
+mod job;
+mod pixels;
+mod replay;
+mod run;
+mod staged;
+mod stream;
+mod transfers;
+
+pub use execute::Outcome;
+pub use gathered::Gathered;
+pub use host_pixels::{HostPixels, Track};
+pub use job::{Options, memory_budget};
+pub use pixels::{Pixels, Resident};
+pub use run::run;

@@ -1,0 +1,16 @@
+//! Runs sequences of plans, and takes a call from admission to its line in the log.
+//!
+//! The host layer and the pixel API both go through [`attempt`] and its [`Pipeline`]. They see an
+//! [`Executor`], and nothing of the driver behind it.
+
+mod in_process;
+mod interface;
+mod pipeline;
+mod start;
+
+pub use admission::{Circumstances, Stopwatch};
+pub use engine::{Gathered, HostPixels, Options, Pixels, Track};
+pub use in_process::InProcess;
+pub use interface::{Executor, Images, Monitor, Progress, Report, UNWATCHED, gather, run_on_bytes};
+pub use pipeline::{Admitted, Pipeline, attempt};
+pub use start::{check_available, start};

@@ -1,0 +1,66 @@
+//! Getting an executor: acting on admission's verdict, and starting the device.
+
+use crate::in_process::InProcess;
+use admission::{Calibration, DeviceEstimate, Ledger, Offer, Verdict};
+use base::error::{Kind, Result};
+use driver::{Device, DeviceKind, env};
+use process::{lifecycle, rlimits};
+use std::time::{Duration, Instant};
+
+/// Fails if no call could run in this process. This starts nothing, so ask it before planning, which
+/// allocates and would abort if it ran out of memory.
+pub fn check_available() -> Result<()> {
+    env::check_enabled().and_then(|()| rlimits::check_call(0))
+}
+
+/// Starts the device if need be, and tells later processes what that took.
+pub fn start() -> Result<InProcess> {
+    // If the program has listed the devices, or has chosen one, this start-up is not a typical one.
+    let began = lifecycle::is_untouched().then(Instant::now);
+    let context = env::context()?;
+    if let Some(began) = began {
+        estimate(&context.device, began.elapsed()).record();
+    }
+    Ok(InProcess(context))
+}
+
+/// Starts the device if the call should run there. Fails with `NotWorthIt` if it should not.
+pub(crate) fn start_if_it_pays(offer: Offer<'_>) -> Result<InProcess> {
+    let calibration = Calibration::of(&offer);
+    weigh_and_start(&Offer { host_time: calibration.host_time(), ..offer }).inspect_err(|error| {
+        if error.kind == Kind::NotWorthIt {
+            calibration.note_declined();
+        }
+    })
+}
+
+fn weigh_and_start(offer: &Offer<'_>) -> Result<InProcess> {
+    let verdict = match env::started() {
+        Some(_) => Verdict::Run,
+        None => Ledger { device: DeviceEstimate::expected()?, has_built: None }.weigh(offer)?,
+    };
+    let began = lifecycle::is_untouched().then(Instant::now);
+    let executor = start().inspect_err(|_| {
+        if let Some(began) = began {
+            DeviceEstimate::record_failure(began.elapsed());
+        }
+    })?;
+    // What was expected may have been a wrong guess, or the record of an older driver.
+    let (context, device) = (&executor.0, estimate(&executor.0.device, Duration::ZERO));
+    let ledger = Ledger { device, has_built: Some(&|program| context.programs.has_built(program)) };
+    match verdict {
+        Verdict::CompileForOthers => ledger.confirm_compilation(offer)?,
+        _ => _ = ledger.weigh(offer)?,
+    }
+    Ok(executor)
+}
+
+fn estimate(device: &Device, start_up: Duration) -> DeviceEstimate {
+    DeviceEstimate {
+        is_cpu: device.kind == DeviceKind::Cpu,
+        compute_units: device.compute_units,
+        memory: device.memory,
+        compiler: device.compiler(),
+        start_up: start_up.as_nanos() as f64,
+    }
+}

@@ -1,0 +1,30 @@
+//! `-contrast` and `+contrast`.
+
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::request::Request;
+use crate::signature::Exception;
+use base::error::Result;
+use plans::ops::contrast::Contrast;
+use plans::per_pixel::PerPixel;
+
+pub static CONTRAST: Descriptor = Descriptor {
+    name: "contrast",
+    in_place: true,
+    progress_tags: &[c"Contrast/Image"],
+    hooks: &[Hook::each(
+        c"ContrastImage",
+        signature!(|request, sharpen: bool| contrast(request, sharpen)),
+        signature!(|request, sharpen: bool, _: Exception| contrast(request, sharpen)),
+    )],
+    samples: &[SampleCall::new("contrast", "-contrast", |shape, _| {
+        Ok(PerPixel::new(shape, Contrast { sharpen: true })?.into())
+    })],
+    ..Descriptor::USUAL
+};
+
+pub fn contrast(request: &mut Request, sharpen: bool) -> Result<()> {
+    let (shape, profile, contrast) = (request.shape()?, request.profile(), Contrast { sharpen });
+    request.rewrite(PerPixel::new(shape, contrast)?)?;
+    request.image.recolour_colormap(&shape.format, |colour| contrast.apply(colour, &shape.format, &profile));
+    Ok(())
+}

@@ -1,0 +1,179 @@
+//! `-contrast-stretch` and `-normalize`.
+
+use super::histogram::{ALL_CHANNELS, effective, found_levels, map_colormap, tally};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::magick::abi::{self, ABSENT, Code};
+use crate::magick::{Image, Owned};
+use crate::request::Request;
+use crate::signature::{Channels, Exception};
+use base::error::{Result, decline_if};
+use plans::Work;
+use plans::findings::FoundLevels;
+use plans::image::{Sample, Shape};
+use plans::ops::histogram::{Levels, Tally};
+use profile::Profile;
+use std::ffi::{CStr, CString};
+
+const BLACK: Code = Code::new("IndexChannel", 0x20, ABSENT);
+const GRAY_TYPES: [Code; 3] = [
+    Code::new("BilevelType", 1, 1),
+    Code::new("GrayscaleType", 2, 2),
+    // Its name has "Matte" in ImageMagick 6, and "Alpha" in 7.
+    Code::new("GrayscaleType + 1", 3, 3),
+];
+
+pub static CONTRAST_STRETCH: Descriptor = Descriptor {
+    name: "contrast-stretch",
+    in_place: true,
+    progress_tags: &[c"ContrastStretch/Image"],
+    hooks: &[
+        Hook::each(
+            c"ContrastStretchImage",
+            signature!(|request, points: CString| stretch_by_text(request, &points)),
+            signature!(|request, black: f64, white: f64, _: Exception| contrast_stretch(
+                request,
+                [black, white]
+            )),
+        ),
+        Hook::six(
+            c"ContrastStretchImageChannel",
+            signature!(|request, _: Channels, black: f64, white: f64| contrast_stretch(
+                request,
+                [black, white]
+            )),
+        ),
+    ],
+    samples: &[SampleCall::new("contrast-stretch", "-contrast-stretch 2%x1%", usual_stretch)],
+    ..Descriptor::USUAL
+};
+
+pub static NORMALIZE: Descriptor = Descriptor {
+    name: "normalize",
+    in_place: true,
+    progress_tags: &[c"ContrastStretch/Image"],
+    hooks: &[
+        Hook::each(
+            c"NormalizeImage",
+            signature!(|request| normalize(request)),
+            signature!(|request, _: Exception| normalize(request)),
+        ),
+        Hook::six(c"NormalizeImageChannel", signature!(|request, _: Channels| normalize(request))),
+    ],
+    samples: &[SampleCall::new("normalize", "-normalize", usual_stretch)],
+    ..Descriptor::USUAL
+};
+
+fn usual_stretch(shape: Shape, profile: Profile) -> Result<Work> {
+    Ok(Levels::stretch(shape, Tally::usual(&shape), Levels::normal_points(&shape, &profile), profile)?.into())
+}
+
+fn normalize(request: &mut Request) -> Result<()> {
+    let profile = request.profile();
+    // The host then calls its contrast stretch, whose hook takes the call.
+    decline_if(profile.normalize_is_unknown, "this release works out its own stretch, which is tried next")?;
+    contrast_stretch(request, Levels::normal_points(&request.shape()?, &profile))
+}
+
+/// ImageMagick 6's `ContrastStretchImage`, which takes its points as text.
+fn stretch_by_text(request: &mut Request, text: &CStr) -> Result<()> {
+    let geometry = request.image.host.parse_geometry(text);
+    let (pixels, range) = (request.shape()?.pixels() as f64, f64::from(request.image.host.range));
+    let unit = if geometry.percent { range / 100.0 } else { 1.0 };
+    let black = geometry.values[0].unwrap_or(0.0) * unit;
+    contrast_stretch(request, [black, geometry.values[1].map_or(pixels - black, |white| white * unit)])
+}
+
+/// The points are counts of pixels, as for [`Levels::stretch`].
+pub fn contrast_stretch(request: &mut Request, points: [f64; 2]) -> Result<()> {
+    let (image, profile) = (request.image.clone(), request.profile());
+    let work = plan(request, points)?;
+    let mut shape = work.output();
+    request.decide(&work, true)?;
+    let inked = profile.channels_are_an_argument
+        && shape.format.colours == 4
+        && request.selection & BLACK.on(image.host) != 0;
+    let loses_palette = image.has_palette() && (inked || request.selects_opacity());
+
+    // If the host would change the image's layout, that is done to a clone first.
+    let (mut stand_in, relabel) = gray_stand_in(&image, &shape)?;
+    if loses_palette {
+        stand_in = Some(stand_in.map_or_else(|| image.detached((0, 0)), Ok)?);
+        stand_in.iter().try_for_each(|image| image.make_direct())?;
+    }
+    if let Some(stand_in) = stand_in {
+        request.on(&stand_in, |request| {
+            let work = plan(request, points)?;
+            shape = work.output();
+            request.rewrite(work)
+        })?;
+        image.adopt(stand_in, relabel);
+    } else {
+        request.rewrite(work)?;
+    }
+
+    let (levels, routes) =
+        (found_levels(request), image.colormap_routes(&shape.format, |entry| entry.offset as usize));
+    let routes = if profile.stretch_maps_the_whole_colormap { routes } else { effective(routes, levels) };
+    map_colormap(&image, &shape.format, levels, routes);
+    if profile.stretch_records_its_points {
+        record_points(&image, levels);
+    }
+    Ok(())
+}
+
+fn plan(request: &Request, points: [f64; 2]) -> Result<Work> {
+    let (image, profile, shape) = (&request.image, request.profile(), request.shape_with_opacity()?);
+    let all = ALL_CHANNELS.on(image.host);
+    let shared =
+        if profile.channels_are_an_argument { request.is_synced() } else { request.channels() & all == all };
+    let mut levels = Levels::stretch(shape, tally(image, shared)?, points, profile)?;
+    let overflows = profile.stretch_may_overflow
+        && shape.format.sample != Sample::F32
+        && points[0] >= shape.pixels() as f64;
+    decline_if(overflows, "the black point is past the last pixel, which overflows on this host")?;
+    levels.uncounted = u32::from(shared && request.selects_opacity()) << (shape.format.channels - 1);
+    Ok(levels.into())
+}
+
+/// If the host would relabel the image as gray, returns a clone to which that has been done, and the new
+/// colourspace if it differs.
+fn gray_stand_in(image: &Image, shape: &Shape) -> Result<(Option<Owned>, Option<Code>)> {
+    let host = image.host;
+    let is_gray = |kind: u32| GRAY_TYPES.iter().any(|gray| gray.on(host) == kind);
+    let sets_gray = host.profile.stretch_calls_set_image_gray;
+    // For an image that is gray already, `SetImageGray` would only set the type.
+    if (image.is(abi::COLORSPACE, abi::GRAY) && !host.profile.stretch_keeps_the_gray_type)
+        || (image.is(abi::COLORSPACE, abi::CMYK) && !sets_gray)
+        || (!is_gray(image.get(abi::TYPE)) && starts_with_colour(image, shape)?)
+        || !is_gray(image.identify_gray())
+    {
+        return Ok((None, None));
+    }
+    let clone = image.detached((0, 0))?;
+    if sets_gray && !clone.set_gray() {
+        return Ok((None, None));
+    }
+    let relabel = (!clone.is(abi::COLORSPACE, abi::GRAY)).then_some(abi::GRAY);
+    clone.relabel(abi::GRAY)?;
+    Ok((Some(clone), relabel))
+}
+
+/// Whether the first row shows that the host's test would fail. That test wakes the OpenMP threads,
+/// which then spin on the cores that our copies need.
+fn starts_with_colour(image: &Image, shape: &Shape) -> Result<bool> {
+    let is_coloured = |pixel: &[f32]| pixel.windows(2).any(|pair| (pair[0] - pair[1]).abs() >= 1.0);
+    let first_row = Shape { height: 1, ..*shape };
+    Ok(!image.every_pixel(&first_row, |pixel| !is_coloured(&pixel[..shape.format.colours.min(3)]))?)
+}
+
+/// Sets the property that gives the intensities of the black and white points.
+fn record_points(image: &Image, levels: &FoundLevels) {
+    let [black, white] = [0, 1].map(|end| {
+        let intensity = image.intensity_of(levels.channels.iter().map(|channel| channel.points[end]));
+        image.host.format_number(100.0 * (1.0 / f64::from(image.host.range)) * intensity, 6)
+    });
+    image.set_property(
+        c"histogram:contrast-stretch",
+        &CString::new(format!("{black}x{white}%")).unwrap_or_default(),
+    );
+}

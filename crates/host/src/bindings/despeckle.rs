@@ -1,0 +1,29 @@
+//! `-despeckle`.
+
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::magick::{Owned, abi};
+use crate::request::Request;
+use crate::signature::Exception;
+use base::error::Result;
+use plans::ops::despeckle::Despeckle;
+
+pub static DESPECKLE: Descriptor = Descriptor {
+    name: "despeckle",
+    progress_tags: &[c"Despeckle/Image"],
+    hooks: &[Hook::shared(c"DespeckleImage", signature!(|request, _: Exception| despeckle(request)))],
+    samples: &[SampleCall::new("despeckle", "-despeckle", |shape, profile| {
+        Ok(Despeckle { shape, profile }.into())
+    })],
+    ..Descriptor::USUAL
+};
+
+pub fn despeckle(request: &mut Request) -> Result<Owned> {
+    let (mut shape, profile) = (request.shape()?, request.profile());
+    // This function has no channel argument in any release.
+    if profile.channels_are_an_argument {
+        shape.format.update = shape.format.colour_channels() | shape.format.alpha_channel();
+    }
+    let result = request.new_image(Despeckle { shape, profile })?;
+    result.set(abi::TYPE, request.image.get(abi::TYPE));
+    Ok(result)
+}

@@ -1,0 +1,132 @@
+//! The one description of each operation.
+//!
+//! The preload library's exports are generated from the descriptors. `magick-accel warm`, the
+//! benchmarks, and the tests under Oclgrind and in bands all run their sample calls.
+
+use crate::request::{self, Policy, Request};
+use crate::signature::{Registers, Signature, Unread};
+use base::error::{Error, Result};
+use plans::Work;
+use plans::image::Shape;
+use profile::{Major, Profile};
+use std::ffi::{CStr, c_void};
+
+pub struct Descriptor {
+    /// The name in the log and for `magick-accel warm`. Once released, it never changes.
+    pub name: &'static str,
+    /// Whether the host's functions change their image and return a boolean, rather than a new image.
+    pub in_place: bool,
+    /// What the host calls the work when it reports progress, for each plan that runs.
+    pub progress_tags: &'static [&'static CStr],
+    /// The host's functions that we answer. An operation that only the pixel API has, has none.
+    pub hooks: &'static [Hook],
+    /// Typical calls. Together they use every program that ordinary calls do.
+    pub samples: &'static [SampleCall],
+    /// More options of `convert`, which take the kernels' other paths. They suit an image of any size.
+    pub variants: &'static [&'static str],
+    /// The shortest side of an image that the operation takes.
+    pub least_side: usize,
+}
+
+/// One function of the host, and its signature in each series that has it.
+pub struct Hook {
+    pub symbol: &'static CStr,
+    six: Option<Signature>,
+    seven: Option<Signature>,
+}
+
+pub struct SampleCall {
+    /// The name in benchmarks. No two samples have the same.
+    pub name: &'static str,
+    /// The call as options of `convert` on one image, with no space inside a word.
+    pub options: &'static str,
+    /// The same call without a host.
+    plan: fn(Shape, Profile) -> Result<Work>,
+}
+
+impl Descriptor {
+    /// The values of the fields that most descriptors leave out.
+    pub(crate) const USUAL: Self = Self {
+        name: "",
+        in_place: false,
+        progress_tags: &[],
+        hooks: &[],
+        samples: &[],
+        variants: &[],
+        least_side: 1,
+    };
+
+    /// The options of every sample and every variant.
+    pub fn all_options(&self) -> impl Iterator<Item = &'static str> {
+        self.samples.iter().map(|sample| sample.options).chain(self.variants.iter().copied())
+    }
+
+    /// Tries a binding of this operation on an image, and logs how that went. No panic escapes.
+    ///
+    /// # Safety
+    /// As for [`Image::new`](crate::magick::Image::new).
+    pub unsafe fn attempt<T>(
+        &self,
+        image: *const c_void,
+        policy: Policy,
+        binding: impl FnOnce(&mut Request) -> Result<T>,
+    ) -> Result<T> {
+        // SAFETY: as the caller promises.
+        unsafe { request::attempt(self.name, self.progress_tags, image, policy, binding) }
+    }
+
+    /// Tries to answer a call of one of this operation's hooks, and returns what the function should.
+    ///
+    /// # Safety
+    /// The registers hold the arguments of the hook's function, in the library that made the image in
+    /// the first word.
+    pub unsafe fn answer(&self, hook: &Hook, registers: Registers, policy: Policy) -> Result<usize> {
+        // SAFETY: as the caller promises, and the signature is the one for that library.
+        unsafe {
+            self.attempt(registers.words[0] as _, policy, |request| {
+                let signature = hook.signature(request.image.host.version.major());
+                let signature = signature.ok_or(Error::unsupported("this series has no such function"))?;
+                (signature.call)(request, &mut Unread::new(registers))
+            })
+        }
+    }
+}
+
+impl Hook {
+    /// A function that has the same signature in both series.
+    pub(crate) const fn shared(symbol: &'static CStr, signature: Signature) -> Self {
+        Self { symbol, six: Some(signature), seven: Some(signature) }
+    }
+
+    /// A function that has one signature in ImageMagick 6, and another in 7.
+    pub(crate) const fn each(symbol: &'static CStr, six: Signature, seven: Signature) -> Self {
+        Self { symbol, six: Some(six), seven: Some(seven) }
+    }
+
+    /// A function that only ImageMagick 6 has.
+    pub(crate) const fn six(symbol: &'static CStr, signature: Signature) -> Self {
+        Self { symbol, six: Some(signature), seven: None }
+    }
+
+    pub fn signature(&self, major: Major) -> Option<Signature> {
+        match major {
+            Major::Six => self.six,
+            Major::Seven => self.seven,
+        }
+    }
+}
+
+impl SampleCall {
+    pub(crate) const fn new(
+        name: &'static str,
+        options: &'static str,
+        plan: fn(Shape, Profile) -> Result<Work>,
+    ) -> Self {
+        Self { name, options, plan }
+    }
+
+    /// Plans the call as the pixel API would. All of its inputs have this shape.
+    pub fn work(&self, shape: Shape) -> Result<Work> {
+        (self.plan)(shape, Profile::for_pixel_api())
+    }
+}

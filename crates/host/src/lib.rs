@@ -1,0 +1,21 @@
+//! The loaded ImageMagick, which we call the *host*, and each operation as that host defines it.
+//!
+//! - [`magick`] is the border with the host's C: its structs and its functions, behind safe types.
+//! - [`bindings`] has a file for each operation, in safe Rust. It reads the call's settings, makes a
+//!   plan, and leaves the side effects that the host's own code would. Its [`Descriptor`] is there too.
+//! - A [`Request`] is what a binding runs its plan with.
+//!
+//! This is the only crate that knows what an `Image` is, and it knows no OpenCL type.
+//! `docs/hosts.md` has the facts behind it.
+
+#[macro_use]
+mod signature;
+
+pub mod bindings;
+mod descriptor;
+pub mod magick;
+mod request;
+
+pub use descriptor::{Descriptor, Hook, SampleCall};
+pub use request::{Policy, Request};
+pub use signature::{Registers, Signature};

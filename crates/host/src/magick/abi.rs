@@ -1,0 +1,120 @@
+//! Offsets and enum values of the hosts, on x86-64 Linux.
+//!
+//! `tests/abi/` finds every `Field::new` and `Code::new` in the sources, and checks it against the
+//! headers of each host. So write them with literal numbers, wherever they are needed.
+
+use plans::image::Sample;
+use profile::{Major, Version};
+use std::marker::PhantomData;
+
+pub const SIGNATURE: usize = 0xabac_adab;
+
+/// Stands for a field or value that one major version does not have.
+pub const ABSENT: usize = usize::MAX;
+
+/// What a host says of itself. That decides the layout of its structs and the values of its enums.
+#[derive(Clone, Copy, Debug)]
+pub struct Build {
+    pub version: Version,
+    pub sample: Sample,
+    /// `QuantumRange`.
+    pub range: u32,
+    pub openmp: bool,
+}
+
+impl Build {
+    /// This is for telling the two ABIs apart. For what a release does, ask its `Profile`.
+    pub(super) fn is7(&self) -> bool {
+        self.version.major() == Major::Seven
+    }
+}
+
+/// A field of `Image`, of type `T`.
+pub struct Field<T> {
+    im6: [usize; 3],
+    im7: usize,
+    kind: PhantomData<T>,
+}
+
+impl<T> Field<T> {
+    /// Takes the C name, ImageMagick 6's offsets for samples of 1, 2 and 4 bytes, and ImageMagick 7's.
+    pub const fn new(_name: &str, im6: [usize; 3], im7: usize) -> Self {
+        Self { im6, im7, kind: PhantomData }
+    }
+
+    pub fn offset(&self, host: &Build) -> usize {
+        let offset = match (host.is7(), host.sample) {
+            (true, _) => self.im7,
+            (false, Sample::U8) => self.im6[0],
+            (false, Sample::U16) => self.im6[1],
+            (false, Sample::F32) => self.im6[2],
+        };
+        assert_ne!(offset, ABSENT, "the host has no such field");
+        offset
+    }
+}
+
+/// An enum value or other constant, which may differ between the major versions.
+#[derive(Clone, Copy, Debug)]
+pub struct Code([usize; 2]);
+
+impl Code {
+    /// Takes a C expression, and its values in ImageMagick 6 and 7.
+    pub const fn new(_name: &str, im6: usize, im7: usize) -> Self {
+        Self([im6, im7])
+    }
+
+    /// The host's value. An absent one equals no value that the host uses.
+    pub fn on(self, host: &Build) -> u32 {
+        self.0[usize::from(host.is7())] as u32
+    }
+}
+
+pub const STORAGE_CLASS: Field<u32> = Field::new("storage_class", [0, 0, 0], 0);
+pub const COLORSPACE: Field<u32> = Field::new("colorspace", [4, 4, 4], 4);
+pub const COLUMNS: Field<usize> = Field::new("columns", [40, 40, 40], 32);
+pub const ROWS: Field<usize> = Field::new("rows", [48, 48, 48], 40);
+pub const COLORS: Field<usize> = Field::new("colors", [64, 64, 64], 56);
+pub const COLORMAP: Field<*mut u8> = Field::new("colormap", [72, 72, 72], 64);
+pub const TYPE: Field<u32> = Field::new("type", [13176, 13184, 13216], 800);
+pub const INTENSITY: Field<u32> = Field::new("intensity", [13216, 13224, 13256], 676);
+pub const PROGRESS_MONITOR: Field<usize> = Field::new("progress_monitor", [560, 568, 592], 968);
+pub const CLIENT_DATA: Field<usize> = Field::new("client_data", [568, 576, 600], 976);
+pub const FILENAME: Field<u8> = Field::new("filename", [608, 616, 640], 1016);
+pub const IMAGE_SIGNATURE: Field<usize> = Field::new("signature", [13072, 13080, 13104], 13392);
+
+pub const MATTE: Field<u32> = Field::new("matte", [32, 32, 32], ABSENT);
+pub const CLIP_MASK: Field<usize> = Field::new("clip_mask", [416, 424, 448], ABSENT);
+pub const MASK: Field<usize> = Field::new("mask", [13120, 13128, 13160], ABSENT);
+
+pub const ALPHA_TRAIT: Field<u32> = Field::new("alpha_trait", [ABSENT, ABSENT, ABSENT], 828);
+pub const NUMBER_CHANNELS: Field<usize> = Field::new("number_channels", [ABSENT, ABSENT, ABSENT], 832);
+/// The low half, where the mask has 64 bits.
+pub const CHANNEL_MASK: Field<u32> = Field::new("channel_mask", [ABSENT, ABSENT, ABSENT], 856);
+pub const CHANNEL_MAP: Field<*const ChannelMap> = Field::new("channel_map", [ABSENT, ABSENT, ABSENT], 864);
+
+/// ImageMagick 7's `PixelChannelMap`. Entry `i` names the channel at position `i`, and holds the
+/// traits and position of channel `i`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ChannelMap {
+    pub channel: u32,
+    pub traits: u32,
+    pub offset: isize,
+}
+
+pub const DIRECT_CLASS: Code = Code::new("DirectClass", 1, 1);
+pub const PSEUDO_CLASS: Code = Code::new("PseudoClass", 2, 2);
+
+pub const RGB: Code = Code::new("RGBColorspace", 1, 21);
+pub const GRAY: Code = Code::new("GRAYColorspace", 2, 3);
+pub const CMYK: Code = Code::new("CMYKColorspace", 12, 2);
+pub const SRGB: Code = Code::new("sRGBColorspace", 13, 23);
+pub const LINEAR_GRAY: Code = Code::new("LinearGRAYColorspace", 35, 33);
+
+pub const COPY_TRAIT: Code = Code::new("CopyPixelTrait", ABSENT, 1);
+pub const BLEND_TRAIT: Code = Code::new("BlendPixelTrait", ABSENT, 4);
+
+pub const OPACITY_CHANNEL: Code = Code::new("OpacityChannel", 8, 0x10);
+pub const DEFAULT_CHANNELS: Code = Code::new("DefaultChannels & 0x7ffffff", 0x7ff_fff7, 0x7ff_ffff);
+pub const SYNC_CHANNELS: Code = Code::new("SyncChannels", 0x100, 0x2_0000);

@@ -1,0 +1,55 @@
+//! Copying the arrays that callers pass, once their lengths have been checked against the limits.
+
+use base::error::{Error, Result};
+use plans::ops::convolve::{Matrix, matrix};
+use plans::ops::function;
+
+/// # Safety
+/// `start` is null, or points to `count` values.
+unsafe fn copy<T: Copy>(start: *const T, count: usize) -> Option<Vec<T>> {
+    // SAFETY: as the caller promises.
+    (!start.is_null() && start.is_aligned())
+        .then(|| unsafe { std::slice::from_raw_parts(start, count) }.to_vec())
+}
+
+/// The parameters of `FunctionImage`, or `None` if the caller passed no array.
+pub struct FunctionParameters(pub Option<Vec<f64>>);
+
+impl FunctionParameters {
+    /// # Safety
+    /// `start` is null, or points to `count` doubles.
+    pub unsafe fn read(count: usize, start: *const f64) -> Result<Self> {
+        function::check_count(count)?;
+        // SAFETY: as the caller promises.
+        Ok(Self(if count == 0 { Some(Vec::new()) } else { unsafe { copy(start, count) } }))
+    }
+}
+
+/// The kernel of ImageMagick 6's `ConvolveImage`.
+pub struct SquareKernel(pub Matrix);
+
+impl SquareKernel {
+    /// # Safety
+    /// `start` is null, or points to `order` squared doubles.
+    pub unsafe fn read(order: usize, start: *const f64) -> Result<Self> {
+        // SAFETY: as the caller promises.
+        let values = unsafe { copy(start, matrix::entries(order, order)?) };
+        let centre = (order - 1) / 2;
+        Matrix::new(order, order, (centre, centre), values.ok_or(Error::invalid("kernel is null"))?).map(Self)
+    }
+}
+
+/// The weights of a motion blur, and the `[x, y]` offset of each.
+pub struct MotionTaps(pub Vec<f64>, pub Vec<[isize; 2]>);
+
+impl MotionTaps {
+    /// # Safety
+    /// Each pointer is null, or points to `count` values.
+    pub unsafe fn read(weights: *const f64, offsets: *const [isize; 2], count: usize) -> Result<Self> {
+        matrix::entries(count, 1)?;
+        // SAFETY: as the caller promises.
+        let both = unsafe { copy(weights, count).zip(copy(offsets, count)) };
+        let (weights, offsets) = both.ok_or(Error::invalid("kernel or offset is not an array"))?;
+        Ok(Self(weights, offsets))
+    }
+}

@@ -1,0 +1,111 @@
+//! Describing a host's image to the plans: its channels, and what lies beyond its edges.
+
+use super::abi::{self, ABSENT, ChannelMap, Code};
+use super::image::Image;
+use base::error::{Error, Result, decline_if};
+use base::limits::MAX_CHANNELS;
+use plans::image::{Alpha, Border, Channels, Extend, Format, Shape};
+
+const BLACK_CHANNEL: Code = Code::new("BlackPixelChannel", ABSENT, 3);
+const ALPHA_CHANNEL: Code = Code::new("AlphaPixelChannel", ABSENT, 4);
+const INDEX_CHANNEL: Code = Code::new("IndexPixelChannel", ABSENT, 5);
+
+const RED: Code = Code::new("RedChannel", 1, 1);
+const GREEN: Code = Code::new("GreenChannel", 2, 2);
+const BLUE: Code = Code::new("BlueChannel", 4, 4);
+const BLACK: Code = Code::new("BlackChannel", 0x20, 8);
+
+/// Each virtual pixel method but the random ones, and how it extends x and y.
+const BORDERS: [(Code, Extend, Extend); 15] = [
+    (Code::new("UndefinedVirtualPixelMethod", 0, 0), Extend::Edge, Extend::Edge),
+    (Code::new("BackgroundVirtualPixelMethod", 1, 1), Extend::Fill, Extend::Fill),
+    (Code::new("EdgeVirtualPixelMethod", 4, 3), Extend::Edge, Extend::Edge),
+    (Code::new("MirrorVirtualPixelMethod", 5, 4), Extend::Mirror, Extend::Mirror),
+    (Code::new("TileVirtualPixelMethod", 7, 6), Extend::Tile, Extend::Tile),
+    (Code::new("TransparentVirtualPixelMethod", 8, 7), Extend::Fill, Extend::Fill),
+    (Code::new("MaskVirtualPixelMethod", 9, 8), Extend::Fill, Extend::Fill),
+    (Code::new("BlackVirtualPixelMethod", 10, 9), Extend::Fill, Extend::Fill),
+    (Code::new("GrayVirtualPixelMethod", 11, 10), Extend::Fill, Extend::Fill),
+    (Code::new("WhiteVirtualPixelMethod", 12, 11), Extend::Fill, Extend::Fill),
+    (Code::new("HorizontalTileVirtualPixelMethod", 13, 12), Extend::Tile, Extend::Fill),
+    (Code::new("VerticalTileVirtualPixelMethod", 14, 13), Extend::Fill, Extend::Tile),
+    (Code::new("HorizontalTileEdgeVirtualPixelMethod", 15, 14), Extend::Tile, Extend::Edge),
+    (Code::new("VerticalTileEdgeVirtualPixelMethod", 16, 15), Extend::Edge, Extend::Tile),
+    (CHECKER, Extend::Tile, Extend::Tile),
+];
+const CHECKER: Code = Code::new("CheckerTileVirtualPixelMethod", 17, 16);
+
+impl Image {
+    /// The image's colours and alpha, without any palette index.
+    ///
+    /// On ImageMagick 7, `update` and `weighted` are the image's traits. On 6, `update` is what
+    /// `selection` names, and nothing is weighted: each operation has its own rule there.
+    pub fn shape(&self, selection: u32) -> Result<Shape> {
+        let format = if self.host.is7() { self.format7()? } else { self.format6(selection)? };
+        let signed_reciprocal = self.host.profile.reciprocal_keeps_sign;
+        Shape::new(self.get(abi::COLUMNS), self.get(abi::ROWS), Format { signed_reciprocal, ..format })
+    }
+
+    fn format7(&self) -> Result<Format> {
+        let (host, count) = (self.host, self.get(abi::NUMBER_CHANNELS));
+        let unusual = || Error::unsupported("the image has a mask or meta channels");
+        let map = self.get(abi::CHANNEL_MAP);
+        if map.is_null() || !(1..=MAX_CHANNELS).contains(&count) {
+            return Err(unusual());
+        }
+        // SAFETY: every host's map has more entries than this.
+        let map: &[ChannelMap] = unsafe { std::slice::from_raw_parts(map, MAX_CHANNELS) };
+        let mut order: Vec<u32> = map[..count].iter().map(|entry| entry.channel).collect();
+        order.pop_if(|last| *last == INDEX_CHANNEL.on(host));
+        let alpha = order.last() == Some(&ALPHA_CHANNEL.on(host));
+        let colours = &order[..order.len() - usize::from(alpha)];
+        if !matches!(colours.len(), 1 | 3 | 4)
+            || colours != &[0, 1, 2, BLACK_CHANNEL.on(host)][..colours.len()]
+        {
+            return Err(unusual());
+        }
+        let alpha_trait = self.get(abi::ALPHA_TRAIT);
+        decline_if(alpha != (alpha_trait != 0), "the image's channels are out of date")?;
+        let having = |wanted: Code| {
+            let has = |&(_, &channel): &(usize, &u32)| map[channel as usize].traits & wanted.on(host) != 0;
+            order.iter().enumerate().filter(has).map(|(c, _)| 1 << c).sum::<Channels>()
+        };
+        let format = Format::new(host.sample, host.range, order.len(), alpha);
+        let update = format.all_channels() & !having(abi::COPY_TRAIT);
+        Ok(Format { update, weighted: format.weighted & update & having(abi::BLEND_TRAIT), ..format })
+    }
+
+    fn format6(&self, selection: u32) -> Result<Format> {
+        decline_if(self.get(abi::CLIP_MASK) != 0 || self.get(abi::MASK) != 0, "the image has a mask")?;
+        let matte = self.get(abi::MATTE) != 0;
+        let order: &[Code] = match self.is(abi::COLORSPACE, abi::CMYK) {
+            true => &[BLUE, GREEN, RED, BLACK, abi::OPACITY_CHANNEL],
+            false => &[BLUE, GREEN, RED, abi::OPACITY_CHANNEL],
+        };
+        let format = Format {
+            alpha: if matte { Alpha::Opacity } else { Alpha::Unused },
+            bgr: true,
+            weighted: 0,
+            ..Format::new(self.host.sample, self.host.range, order.len(), true)
+        };
+        let selected = order.iter().enumerate().filter(|(_, code)| selection & code.on(self.host) != 0);
+        let update = selected.map(|(c, _)| 1 << c).sum::<Channels>();
+        Ok(Format { update: update & (format.colour_channels() | format.alpha_channel()), ..format })
+    }
+
+    /// The image's virtual pixel method, for pixels in `format`.
+    pub fn border(&self, format: &Format) -> Result<Border> {
+        // SAFETY: the image is the host's.
+        let method = unsafe { (self.host.functions.GetImageVirtualPixelMethod)(self.raw()) };
+        let known = BORDERS.iter().find(|border| border.0.on(self.host) == method);
+        let &(_, x, y) = known.ok_or(Error::unsupported("the virtual pixel method is random"))?;
+        let mut border = Border { checker: method == CHECKER.on(self.host), ..Border::new(x, y) };
+        // The host knows the fill colour best: read a pixel that has it.
+        if x == Extend::Fill || border.checker {
+            border.fill = self.virtual_pixel(-1, 0, format)?;
+        } else if y == Extend::Fill {
+            border.fill = self.virtual_pixel(0, -1, format)?;
+        }
+        Ok(border)
+    }
+}

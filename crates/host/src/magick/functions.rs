@@ -1,0 +1,129 @@
+//! The host's functions that we call, with their C signatures. They are looked up once, when the host is
+//! found. `tests/abi/` checks each signature against the headers of each host.
+//!
+//! Where ImageMagick 7 added a last `ExceptionInfo` argument, the signature here has it. ImageMagick 6
+//! ignores the extra argument.
+
+#![allow(non_snake_case, reason = "the fields have the functions' own names")]
+
+use base::error::{Error, Result};
+use process::loader::{Library, Symbol};
+use std::ffi::{CStr, c_char, c_void};
+
+/// The host's structs, as far as only pointers to them are needed.
+pub enum RawImage {}
+pub enum RawException {}
+pub enum RawView {}
+pub enum RawRandom {}
+
+/// A name, the argument types and the result type, as they are written in the table below.
+pub type Declaration = (&'static str, &'static str, &'static str);
+
+macro_rules! functions {
+    (
+        required { $($name:ident($($argument:tt)*) -> $result:ty;)* }
+        optional { $($field:ident = $symbol:ident($($its_argument:tt)*) -> $its_result:ty;)* }
+    ) => {
+        #[derive(Debug)]
+        pub(super) struct Functions {
+            $(pub $name: unsafe extern "C" fn($($argument)*) -> $result,)*
+            $(pub $field: Option<unsafe extern "C" fn($($its_argument)*) -> $its_result>,)*
+        }
+
+        impl Functions {
+            /// # Safety
+            /// `library` is a supported release of MagickCore.
+            pub unsafe fn resolve(library: Library) -> Result<Self> {
+                // SAFETY: as the caller promises, each name is a function with the signature given.
+                unsafe {
+                    Ok(Self {
+                        $($name: find(library, concat!(stringify!($name), "\0"))
+                            .ok_or(Error::unsupported(concat!("the host has no ", stringify!($name))))?,)*
+                        $($field: find(library, concat!(stringify!($symbol), "\0")),)*
+                    })
+                }
+            }
+        }
+
+        /// The functions that every host has.
+        pub const REQUIRED: &[Declaration] =
+            &[$((stringify!($name), stringify!($($argument)*), stringify!($result)),)*];
+        /// The functions that only ImageMagick 6 is asked for, and those that older releases lack.
+        pub const OPTIONAL: &[Declaration] =
+            &[$((stringify!($symbol), stringify!($($its_argument)*), stringify!($its_result)),)*];
+    };
+}
+
+functions! {
+    required {
+        AcquireAuthenticCacheView(*mut RawImage, *mut RawException) -> *mut RawView;
+        AcquireExceptionInfo() -> *mut RawException;
+        AcquireKernelInfo(*const c_char, *mut RawException) -> *mut c_void;
+        AcquireRandomInfo() -> *mut RawRandom;
+        AcquireVirtualCacheView(*mut RawImage, *mut RawException) -> *mut RawView;
+        CloneImage(*mut RawImage, usize, usize, u32, *mut RawException) -> *mut RawImage;
+        CloneKernelInfo(*const c_void) -> *mut c_void;
+        DestroyCacheView(*mut RawView) -> *mut RawView;
+        DestroyExceptionInfo(*mut RawException) -> *mut RawException;
+        DestroyImage(*mut RawImage) -> *mut RawImage;
+        DestroyKernelInfo(*mut c_void) -> *mut c_void;
+        DestroyRandomInfo(*mut RawRandom) -> *mut RawRandom;
+        FormatLocaleString(*mut c_char, usize, *const c_char, ...) -> isize;
+        GetCacheViewAuthenticPixels(*mut RawView, isize, isize, usize, usize, *mut RawException) -> *mut u8;
+        GetCacheViewVirtualPixels(*mut RawView, isize, isize, usize, usize, *mut RawException) -> *mut u8;
+        GetImageArtifact(*mut RawImage, *const c_char) -> *const c_char;
+        GetImagePixelCacheType(*mut RawImage) -> u32;
+        GetImageProfile(*mut RawImage, *const c_char) -> *const c_void;
+        GetImageProperty(*mut RawImage, *const c_char, *mut RawException) -> *const c_char;
+        GetImageVirtualPixelMethod(*mut RawImage) -> u32;
+        GetMagickResourceLimit(u32) -> u64;
+        GetPixelIntensity(*mut RawImage, *const c_void) -> f64;
+        GetRandomSecretKey(*mut RawRandom) -> u64;
+        IdentifyImageGray(*mut RawImage, *mut RawException) -> u32;
+        InterpretLocaleValue(*const c_char, *mut *const c_char) -> f64;
+        IsGeometry(*const c_char) -> u32;
+        ParseCommandOption(u32, u32, *const c_char) -> isize;
+        ParseGeometry(*const c_char, *mut [f64; 5]) -> u32;
+        QueueCacheViewAuthenticPixels(*mut RawView, isize, isize, usize, usize, *mut RawException) -> *mut u8;
+        ScaleGeometryKernelInfo(*mut c_void, *const c_char) -> ();
+        SetImageColorspace(*mut RawImage, u32, *mut RawException) -> u32;
+        SetImageGray(*mut RawImage, *mut RawException) -> u32;
+        SetImageProperty(*mut RawImage, *const c_char, *const c_char, *mut RawException) -> u32;
+        SetImageStorageClass(*mut RawImage, u32, *mut RawException) -> u32;
+        SyncCacheViewAuthenticPixels(*mut RawView, *mut RawException) -> u32;
+        SyncImage(*mut RawImage, *mut RawException) -> u32;
+    }
+    optional {
+        GetResizeFilterWeight = GetResizeFilterWeight(*const c_void, f64) -> f64;
+        SetImageProgress = SetImageProgress(*mut RawImage, *const c_char, i64, u64) -> u32;
+        // The rest have ImageMagick 6's signatures. Never call them in 7.
+        AcquireImage6 = AcquireImage(*const c_void) -> *mut RawImage;
+        AcquireImageColormap6 = AcquireImageColormap(*mut RawImage, usize) -> u32;
+        AcquireResizeFilter6 = AcquireResizeFilter(*mut RawImage, u32, f64, u32, *mut RawException) -> *mut c_void;
+        ConvertFloatsToHSL6 = ConvertRGBToHSL(f32, f32, f32, *mut f64, *mut f64, *mut f64) -> ();
+        ConvertHSLToRGB6 = ConvertHSLToRGB(f64, f64, f64, *mut u64, *mut u64, *mut u64) -> ();
+        ConvertWholeNumbersToHSL6 = ConvertRGBToHSL(u32, u32, u32, *mut f64, *mut f64, *mut f64) -> ();
+        DestroyResizeFilter6 = DestroyResizeFilter(*mut c_void) -> *mut c_void;
+        GetCacheViewAuthenticIndexQueue6 = GetCacheViewAuthenticIndexQueue(*mut RawView) -> *mut u8;
+        GetCacheViewVirtualIndexQueue6 = GetCacheViewVirtualIndexQueue(*mut RawView) -> *mut u8;
+        ResizeImage6 = ResizeImage(*mut RawImage, usize, usize, u32, f64, *mut RawException) -> *mut RawImage;
+        SetImageBackgroundColor6 = SetImageBackgroundColor(*mut RawImage) -> u32;
+        SetImageExtent6 = SetImageExtent(*mut RawImage, usize, usize) -> u32;
+    }
+}
+
+/// Looks a function up. `name` ends with a NUL.
+///
+/// # Safety
+/// `F` is the type of a pointer to the library's function of that name.
+pub(super) unsafe fn find<F>(library: Library, name: &str) -> Option<F> {
+    const { assert!(size_of::<F>() == size_of::<Symbol>()) };
+    let symbol = library.symbol(CStr::from_bytes_with_nul(name.as_bytes()).ok()?)?;
+    // SAFETY: as the caller promises.
+    Some(unsafe { std::mem::transmute_copy(&symbol) })
+}
+
+/// An optional function, or a decline if this host lacks it.
+pub(super) fn need<F>(function: Option<F>) -> Result<F> {
+    function.ok_or(Error::unsupported("the host lacks a function that this needs"))
+}

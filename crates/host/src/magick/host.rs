@@ -1,0 +1,167 @@
+//! Which ImageMagick is loaded, and the limits that it runs under.
+
+use super::abi::{self, Build, Code};
+use super::functions::{Functions, find};
+use super::probes;
+use base::error::{Error, Result, decline_if};
+use once_cell::race::OnceBox;
+use plans::image::Sample;
+use process::loader::Library;
+use profile::{Profile, Version};
+use std::ffi::{CStr, c_char, c_void};
+use std::ops::Deref;
+
+#[derive(Debug)]
+pub struct Host {
+    pub library: Library,
+    pub profile: Profile,
+    build: Build,
+    pub(super) functions: Functions,
+}
+
+impl Deref for Host {
+    type Target = Build;
+
+    fn deref(&self) -> &Build {
+        &self.build
+    }
+}
+
+/// The hosts found so far. A process rarely has more than one.
+static HOSTS: [OnceBox<Host>; 4] = [const { OnceBox::new() }; 4];
+
+const MEMORY_RESOURCE: Code = Code::new("MemoryResource", 5, 6);
+const THREAD_RESOURCE: Code = Code::new("ThreadResource", 6, 7);
+const TIME_RESOURCE: Code = Code::new("TimeResource", 7, 9);
+
+/// Asks a library what it is, before anything else of it is trusted.
+fn identify(library: Library) -> Result<Build> {
+    type Describe = unsafe extern "C" fn(*mut usize) -> *const c_char;
+    let describe = |name: &str, number: &mut usize| {
+        // SAFETY: each of the three functions below takes at most this argument, and returns a static C
+        // string. GraphicsMagick's `GetMagickVersion` does too, and its answer then ends the matter.
+        unsafe {
+            let lacking = || Error::unsupported(format!("the host has no {}", name.trim_end_matches('\0')));
+            let text = find::<Describe>(library, name).ok_or_else(lacking)?(number);
+            Ok::<_, Error>(if text.is_null() { "".into() } else { CStr::from_ptr(text).to_string_lossy() })
+        }
+    };
+    let version =
+        Version::parse(&describe("GetMagickVersion\0", &mut 0)?).filter(|version| version.is_supported());
+    let version = version.ok_or(Error::unsupported("this version of ImageMagick is not supported"))?;
+    let mut depth = 0;
+    describe("GetMagickQuantumDepth\0", &mut depth)?;
+    let features = describe("GetMagickFeatures\0", &mut 0)?;
+    let sample = match (depth, features.contains("HDRI")) {
+        (8 | 16, true) => Sample::F32,
+        (8, false) => Sample::U8,
+        (16, false) => Sample::U16,
+        _ => return Err(Error::unsupported("only Q8 and Q16 hosts are supported")),
+    };
+    Ok(Build { version, sample, range: (1 << depth) - 1, openmp: features.contains("OpenMP") })
+}
+
+impl Host {
+    fn detect(library: Library) -> Result<Self> {
+        decline_if(!cfg!(target_arch = "x86_64"), "only x86-64 hosts are supported")?;
+        let build = identify(library)?;
+        // SAFETY: the library has just said that it is a supported release.
+        let functions = unsafe { Functions::resolve(library)? };
+        let profile = probes::hue_conversions(&build, &functions, Profile::of(build.version));
+        Ok(Self { library, profile, build, functions })
+    }
+
+    /// Looks for hosts that have been loaded since the last search.
+    fn search() -> Result<()> {
+        let mut libraries = Library::named("MagickCore");
+        if libraries.is_empty() {
+            libraries.push(Library::GLOBAL);
+        }
+        let mut outcome = Ok(());
+        for library in libraries {
+            if !Self::known().any(|host| host.library == library) {
+                outcome = Self::detect(library).map(|host| {
+                    // Passes the host on until a slot is free.
+                    let _ = HOSTS.iter().try_fold(Box::new(host), |host, slot| slot.set(host).err());
+                });
+            }
+        }
+        outcome
+    }
+
+    fn known() -> impl Iterator<Item = &'static Self> {
+        HOSTS.iter().filter_map(OnceBox::get)
+    }
+
+    /// The host that made an image.
+    ///
+    /// # Safety
+    /// `image` is null, or points to at least as many bytes as the loaded host's `Image` has.
+    pub unsafe fn of(image: *const c_void) -> Result<&'static Self> {
+        if image.is_null() || !image.cast::<usize>().is_aligned() {
+            return Err(Error::invalid("image is not an image"));
+        }
+        let find = || {
+            // In order of offset: the signature of ImageMagick 7 lies beyond the end of 6's image.
+            let mut hosts: Vec<_> =
+                Self::known().map(|host| (abi::IMAGE_SIGNATURE.offset(host), host)).collect();
+            hosts.sort_by_key(|entry| entry.0);
+            // SAFETY: as the caller promises.
+            let signed = |offset| unsafe { image.byte_add(offset).cast::<usize>().read() == abi::SIGNATURE };
+            hosts.into_iter().find(|entry| signed(entry.0)).map(|entry| entry.1)
+        };
+        if let Some(host) = find() {
+            return Ok(host);
+        }
+        let searched = Self::search();
+        find().ok_or_else(|| searched.err().unwrap_or(Error::invalid("image is not an image")))
+    }
+
+    pub fn resource_limit(&self, resource: Code) -> u64 {
+        // SAFETY: the function takes any number.
+        unsafe { (self.functions.GetMagickResourceLimit)(resource.on(self)) }
+    }
+
+    /// The threads that the host's own code may use.
+    fn threads(&self) -> usize {
+        if self.openmp { self.resource_limit(THREAD_RESOURCE).max(1) as usize } else { 1 }
+    }
+
+    /// The threads that it would use on so many rows: it gives no thread a small share.
+    pub fn threads_for(&self, rows: usize) -> usize {
+        self.threads().min(rows / if self.profile.threads_take_few_rows { 64 } else { 128 }).max(1)
+    }
+
+    /// The bytes of pixels that the host may keep in memory.
+    pub fn memory_limit(&self) -> u64 {
+        self.resource_limit(MEMORY_RESOURCE)
+    }
+
+    /// The seconds that the process may run for. Releases say "no limit" with 0 or with a huge number.
+    pub fn time_limit(&self) -> Option<u32> {
+        let limit = self.resource_limit(TIME_RESOURCE);
+        (1..i32::MAX as u64).contains(&limit).then_some(limit as u32)
+    }
+
+    /// The user's limit on threads. A host without OpenMP always reports one, whatever was asked.
+    pub fn thread_limit(&self) -> Option<usize> {
+        if self.openmp {
+            return Some(self.threads());
+        }
+        let asked = std::env::var("MAGICK_THREAD_LIMIT").ok().and_then(|limit| limit.trim().parse().ok());
+        asked.filter(|&limit| limit > 0)
+    }
+
+    /// What `-seed` or `SetRandomSecretKey` gave the host.
+    pub fn user_seed(&self) -> Result<Option<u64>> {
+        // SAFETY: the generator is ours until it is destroyed.
+        let key = unsafe {
+            let random = (self.functions.AcquireRandomInfo)();
+            decline_if(random.is_null(), "the host is out of memory")?;
+            let key = (self.functions.GetRandomSecretKey)(random);
+            (self.functions.DestroyRandomInfo)(random);
+            key
+        };
+        Ok((key != u64::MAX).then_some(key))
+    }
+}

@@ -1,0 +1,245 @@
+//! A host's `Image`: its fields, its settings, and the host's functions that take one.
+
+use super::abi::{self, Code, Field};
+use super::functions::{RawException, RawImage};
+use super::host::Host;
+use super::probes;
+use base::error::{Error, Result, decline_if};
+use plans::image::Sample;
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::ops::Deref;
+use std::rc::Rc;
+
+const EXCEPTION_SIGNATURE: Code = Code::new("offsetof(ExceptionInfo, signature)", 48, 48);
+
+/// An `ExceptionInfo` of our own, so that the caller's never changes.
+struct Exception(&'static Host, *mut RawException);
+
+impl Drop for Exception {
+    fn drop(&mut self) {
+        // SAFETY: it came from this host's `AcquireExceptionInfo`.
+        unsafe { (self.0.functions.DestroyExceptionInfo)(self.1) };
+    }
+}
+
+/// An image that someone else owns.
+#[derive(Clone)]
+pub struct Image {
+    pub host: &'static Host,
+    raw: *mut RawImage,
+    exception: Rc<Exception>,
+}
+
+impl Image {
+    /// # Safety
+    /// As for [`Host::of`]. If `raw` is an image, it outlives the result.
+    pub unsafe fn new(raw: *const c_void) -> Result<Self> {
+        // SAFETY: as the caller promises.
+        let host = unsafe { Host::of(raw)? };
+        // SAFETY: the function has no preconditions.
+        let exception = unsafe { (host.functions.AcquireExceptionInfo)() };
+        decline_if(exception.is_null(), "the host is out of memory")?;
+        Ok(Self { host, raw: raw.cast_mut().cast(), exception: Rc::new(Exception(host, exception)) })
+    }
+
+    /// Refuses an `ExceptionInfo` argument that the host's own function would not accept.
+    ///
+    /// # Safety
+    /// `exception` is null, or points to at least as many bytes as an `ExceptionInfo` has.
+    pub unsafe fn check_exception(&self, exception: *const c_void) -> Result<()> {
+        let signature =
+            exception.wrapping_byte_add(EXCEPTION_SIGNATURE.on(self.host) as usize).cast::<usize>();
+        // SAFETY: as the caller promises.
+        if exception.is_null() || unsafe { signature.read_unaligned() } != abi::SIGNATURE {
+            return Err(Error::invalid("exception is not an ExceptionInfo"));
+        }
+        Ok(())
+    }
+
+    pub(super) fn raw(&self) -> *mut RawImage {
+        self.raw
+    }
+
+    /// The exception to pass to the host's functions.
+    pub(super) fn exception(&self) -> *mut RawException {
+        self.exception.1
+    }
+
+    pub(super) fn address<T>(&self, field: Field<T>) -> *mut T {
+        self.raw.wrapping_byte_add(field.offset(self.host)).cast()
+    }
+
+    pub fn get<T: Copy>(&self, field: Field<T>) -> T {
+        // SAFETY: the image is this host's, and the field's offset is checked against its headers.
+        unsafe { self.address(field).read() }
+    }
+
+    /// Sets an enum field, such as the type.
+    pub fn set(&self, field: Field<u32>, value: u32) {
+        // SAFETY: as for `get`.
+        unsafe { self.address(field).write(value) }
+    }
+
+    pub fn is(&self, field: Field<u32>, code: Code) -> bool {
+        self.get(field) == code.on(self.host)
+    }
+
+    pub fn has_palette(&self) -> bool {
+        self.is(abi::STORAGE_CLASS, abi::PSEUDO_CLASS)
+    }
+
+    /// The value of a `-define`.
+    pub fn artifact(&self, name: &CStr) -> Option<CString> {
+        // SAFETY: the function returns a C string or null.
+        unsafe { copy_of((self.host.functions.GetImageArtifact)(self.raw, name.as_ptr())) }
+    }
+
+    /// Whether a `-define` is set to what the host takes for true.
+    pub fn artifact_is_true(&self, name: &CStr) -> bool {
+        let value = self.artifact(name).unwrap_or_default();
+        ["true", "on", "yes", "1"].iter().any(|word| value.as_bytes().eq_ignore_ascii_case(word.as_bytes()))
+    }
+
+    pub fn property(&self, name: &CStr) -> Option<CString> {
+        // SAFETY: the function returns a C string or null.
+        unsafe { copy_of((self.host.functions.GetImageProperty)(self.raw, name.as_ptr(), self.exception())) }
+    }
+
+    /// A failure is ignored, as the host's own operations ignore it.
+    pub fn set_property(&self, name: &CStr, value: &CStr) {
+        // SAFETY: the host copies both strings.
+        unsafe {
+            (self.host.functions.SetImageProperty)(self.raw, name.as_ptr(), value.as_ptr(), self.exception())
+        };
+    }
+
+    /// Whether the image carries an embedded profile, such as `icc`.
+    pub fn has_embedded_profile(&self, name: &CStr) -> bool {
+        // SAFETY: the name is a C string, and the result is not read.
+        !unsafe { (self.host.functions.GetImageProfile)(self.raw, name.as_ptr()) }.is_null()
+    }
+
+    /// A detached clone. With a size its pixels are undefined; with `(0, 0)` it shares ours.
+    pub fn detached(&self, (width, height): (usize, usize)) -> Result<Owned> {
+        // SAFETY: the host checks the size, and the clone is new.
+        unsafe { self.own((self.host.functions.CloneImage)(self.raw, width, height, 1, self.exception())) }
+    }
+
+    /// # Safety
+    /// `raw` is null, or is an image of this host that nobody else holds.
+    unsafe fn own(&self, raw: *mut RawImage) -> Result<Owned> {
+        decline_if(raw.is_null(), "the host cannot make an image")?;
+        Ok(Owned(Self { raw, ..self.clone() }))
+    }
+
+    /// Makes the image DirectClass, with pixels of its own.
+    pub fn make_direct(&self) -> Result<()> {
+        let class = abi::DIRECT_CLASS.on(self.host);
+        // SAFETY: the image and the class are the host's.
+        allocated(unsafe { (self.host.functions.SetImageStorageClass)(self.raw, class, self.exception()) })
+    }
+
+    /// Changes the colourspace without converting the samples.
+    pub fn relabel(&self, colorspace: Code) -> Result<()> {
+        let colorspace = colorspace.on(self.host);
+        // SAFETY: the image and the colourspace are the host's.
+        allocated(unsafe { (self.host.functions.SetImageColorspace)(self.raw, colorspace, self.exception()) })
+    }
+
+    /// Gives each pixel of a palette image the colour of its entry.
+    pub fn refresh_from_colormap(&self) -> Result<()> {
+        // SAFETY: the image is the host's.
+        allocated(unsafe { (self.host.functions.SyncImage)(self.raw, self.exception()) })
+    }
+
+    /// The `ImageType` that `IdentifyImageGray` finds. It changes nothing, and stops at the first colour.
+    pub fn identify_gray(&self) -> u32 {
+        // SAFETY: the image is the host's.
+        unsafe { (self.host.functions.IdentifyImageGray)(self.raw, self.exception()) }
+    }
+
+    /// `SetImageGray`, which marks the image as gray if it is, and says whether it did.
+    pub fn set_gray(&self) -> bool {
+        // SAFETY: the image is the host's.
+        unsafe { (self.host.functions.SetImageGray)(self.raw, self.exception()) != 0 }
+    }
+
+    /// What `GetPixelIntensity` makes of a pixel with these samples, in the host's order.
+    pub fn intensity_of(&self, samples: impl Iterator<Item = usize>) -> f64 {
+        let bytes = samples.flat_map(|sample| match self.host.sample {
+            Sample::U8 => vec![sample as u8],
+            Sample::U16 => (sample as u16).to_ne_bytes().into(),
+            Sample::F32 => (sample as f32).to_ne_bytes().into(),
+        });
+        let mut pixel = [0u32; 64];
+        bytemuck::bytes_of_mut(&mut pixel).iter_mut().zip(bytes).for_each(|(to, byte)| *to = byte);
+        // SAFETY: the pixel is aligned, and is as long as any that the host has.
+        unsafe { (self.host.functions.GetPixelIntensity)(self.raw, pixel.as_ptr().cast()) }
+    }
+
+    /// `Profile::resize_divides`, which this asks the host for if its version does not tell.
+    pub fn resize_divides(&self) -> Result<bool> {
+        if self.host.is7() || !self.host.profile.resize_division_is_unknown {
+            return Ok(self.host.profile.resize_divides);
+        }
+        // SAFETY: this is ImageMagick 6, and the result is a new image.
+        Ok(unsafe { self.own(probes::resize_49(&self.host.functions, self.exception())?)? }.has_palette())
+    }
+
+    /// Tells the image's progress monitor, as the host would. Returns false if that asks to stop.
+    pub(crate) fn report_progress(&self, tag: &CStr, done: usize, all: usize) -> bool {
+        type Monitor = unsafe extern "C" fn(*const c_char, i64, u64, usize) -> u32;
+        // SAFETY: the field holds a monitor, or null.
+        let monitor =
+            unsafe { std::mem::transmute::<usize, Option<Monitor>>(self.get(abi::PROGRESS_MONITOR)) };
+        let (Some(monitor), done, all) = (monitor, done as i64, all as u64) else { return true };
+        if let Some(through_host) = self.host.functions.SetImageProgress {
+            // SAFETY: the tag is a C string.
+            return unsafe { through_host(self.raw, tag.as_ptr(), done, all) } != 0;
+        }
+        // SAFETY: older hosts have that function inline, and this is what it does. The name is a C string.
+        unsafe {
+            let file = CStr::from_ptr(self.address(abi::FILENAME).cast());
+            let text = [tag.to_bytes(), b"/", file.to_bytes_with_nul()].concat();
+            monitor(text.as_ptr().cast(), done, all, self.get(abi::CLIENT_DATA)) != 0
+        }
+    }
+}
+
+/// # Safety
+/// `text` is null, or is a C string.
+unsafe fn copy_of(text: *const c_char) -> Option<CString> {
+    // SAFETY: as the caller promises.
+    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_owned())
+}
+
+/// Takes the result of a function that fails only if it cannot get pixels for the image.
+fn allocated(status: u32) -> Result<()> {
+    decline_if(status == 0, "the host cannot allocate the pixels")
+}
+
+/// An image that we made. It is destroyed unless it is handed over.
+pub struct Owned(Image);
+
+impl Owned {
+    pub fn into_raw(mut self) -> *mut c_void {
+        std::mem::take(&mut self.0.raw).cast()
+    }
+}
+
+impl Deref for Owned {
+    type Target = Image;
+
+    fn deref(&self) -> &Image {
+        &self.0
+    }
+}
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        if !self.raw.is_null() {
+            // SAFETY: we hold the image's one reference.
+            unsafe { (self.host.functions.DestroyImage)(self.raw) };
+        }
+    }
+}

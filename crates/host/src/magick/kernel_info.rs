@@ -1,0 +1,130 @@
+//! The host's `KernelInfo` lists: reading them, and having the host make and scale them.
+
+use super::abi::{Code, SIGNATURE};
+use super::host::Host;
+use super::image::Image;
+use base::error::{Error, Result, decline_if};
+use base::limits::{MAX_KERNEL_ENTRIES, MAX_PASSES};
+use plans::ops::convolve::{Matrix, matrix};
+use std::ffi::{CStr, CString, c_void};
+use std::ptr::null;
+
+/// The host's `KernelInfo`, which is the same in every host.
+#[repr(C)]
+struct Raw {
+    kind: u32,
+    width: usize,
+    height: usize,
+    x: isize,
+    y: isize,
+    values: *const f64,
+    /// Minimum, maximum, the sums of the negative and positive entries, and angle.
+    summary: [f64; 5],
+    next: *const Raw,
+    signature: usize,
+}
+
+const _: [Code; 3] = [
+    Code::new("offsetof(KernelInfo, values)", 40, 40),
+    Code::new("offsetof(KernelInfo, next)", 88, 88),
+    Code::new("offsetof(KernelInfo, signature)", 96, 96),
+];
+const _: () = assert!(std::mem::offset_of!(Raw, values) == 40 && std::mem::offset_of!(Raw, signature) == 96);
+
+/// A copy of one of the host's kernels.
+#[derive(Clone)]
+pub struct KernelInfo {
+    /// Its `KernelInfoType`.
+    pub kind: u32,
+    pub matrix: Matrix,
+    summary: [f64; 5],
+}
+
+/// As the host's own effects leave their kernels: with no type, and a summary of zeros.
+impl From<Matrix> for KernelInfo {
+    fn from(matrix: Matrix) -> Self {
+        Self { kind: 0, matrix, summary: [0.0; 5] }
+    }
+}
+
+/// A list that the host made for us.
+struct Made(&'static Host, *mut c_void);
+
+impl Made {
+    fn read(&self) -> Result<Vec<KernelInfo>> {
+        decline_if(self.1.is_null(), "the host cannot make the kernel")?;
+        // SAFETY: the host's own list.
+        unsafe { KernelInfo::read(self.1) }
+    }
+}
+
+impl Drop for Made {
+    fn drop(&mut self) {
+        if !self.1.is_null() {
+            // SAFETY: the list is ours.
+            unsafe { (self.0.functions.DestroyKernelInfo)(self.1) };
+        }
+    }
+}
+
+impl KernelInfo {
+    /// # Safety
+    /// `list` is null, or points to as many bytes as a `KernelInfo` has. A signed one is sound.
+    pub unsafe fn read(list: *const c_void) -> Result<Vec<Self>> {
+        let (mut kernels, mut next, mut total) = (Vec::new(), list.cast::<Raw>(), 0);
+        while kernels.is_empty() || !next.is_null() {
+            // SAFETY: as the caller promises.
+            let raw = if next.is_aligned() { unsafe { next.as_ref() } } else { None };
+            let raw = raw.filter(|raw| raw.signature == SIGNATURE && !raw.values.is_null());
+            let raw = raw.ok_or(Error::invalid("kernel is not a KernelInfo"))?;
+            let count = matrix::entries(raw.width, raw.height)?;
+            total += count;
+            decline_if(
+                kernels.len() == MAX_PASSES || total > MAX_KERNEL_ENTRIES,
+                "the kernel list is too long",
+            )?;
+            // SAFETY: a sound kernel has this many values.
+            let values = unsafe { std::slice::from_raw_parts(raw.values, count) }.to_vec();
+            let matrix = Matrix::new(raw.width, raw.height, (raw.x as usize, raw.y as usize), values)?;
+            kernels.push(Self { kind: raw.kind, matrix, summary: raw.summary });
+            next = raw.next;
+        }
+        Ok(kernels)
+    }
+
+    /// The host's own kernels for a description such as `gaussian:0x2`. We ask for them because
+    /// distributions patch these formulas without changing the version.
+    pub fn named(image: &Image, description: &str) -> Result<Vec<Self>> {
+        let text = CString::new(description).unwrap_or_default();
+        // SAFETY: the text is a C string.
+        Made(image.host, unsafe {
+            (image.host.functions.AcquireKernelInfo)(text.as_ptr(), image.exception())
+        })
+        .read()
+    }
+
+    /// The kernel after the host has applied a `convolve:scale` setting.
+    pub fn scaled(&self, host: &'static Host, geometry: &CStr) -> Result<Vec<Self>> {
+        let Matrix { width, height, origin: (x, y), ref values } = self.matrix;
+        let (kind, summary, x, y) = (self.kind, self.summary, x as isize, y as isize);
+        let raw = Raw {
+            kind,
+            width,
+            height,
+            x,
+            y,
+            values: values.as_ptr(),
+            summary,
+            next: null(),
+            signature: SIGNATURE,
+        };
+        // SAFETY: the host only reads `raw`, and scales its own copy.
+        unsafe {
+            let copy = Made(host, (host.functions.CloneKernelInfo)((&raw const raw).cast()));
+            if !copy.1.is_null() {
+                (host.functions.ScaleGeometryKernelInfo)(copy.1, geometry.as_ptr());
+            }
+            copy.read()
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! The border with ImageMagick's C: detection, struct layouts and functions. All calls into the host
+//! are made here, and other code gets safe types.
+
+pub mod abi;
+mod adopt;
+pub mod arrays;
+mod colormap;
+mod format;
+pub mod functions;
+mod host;
+mod image;
+mod kernel_info;
+mod probes;
+mod resize_filter;
+mod text;
+mod view;
+
+pub(crate) use colormap::Routes;
+pub use host::Host;
+pub use image::{Image, Owned};
+pub use kernel_info::KernelInfo;
+pub use resize_filter::HostFilter;
+pub(crate) use view::{Access, View};

@@ -1,0 +1,218 @@
+//! Reaching the pixels of a host's image, through cache views so that threads do not collide.
+
+use super::abi::{self, Code};
+use super::functions::{RawView, need};
+use super::image::Image;
+use base::error::{Result, decline_if};
+use base::limits::MAX_CHANNELS;
+use executor::{Gathered, HostPixels, Track};
+use plans::image::{Alpha, Format, Sample, Shape};
+
+const MEMORY_CACHE: Code = Code::new("MemoryCache", 1, 4);
+const MAP_CACHE: Code = Code::new("MapCache", 2, 3);
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Access {
+    Read,
+    /// For pixels that will all be written.
+    Fill,
+    /// For pixels that will be read and written.
+    Update,
+}
+
+/// A rectangle of an image, which may lie outside it when it is only read.
+#[derive(Clone, Copy)]
+pub(crate) struct Region {
+    pub x: isize,
+    pub y: isize,
+    pub shape: Shape,
+}
+
+impl From<Shape> for Region {
+    fn from(shape: Shape) -> Self {
+        Self { x: 0, y: 0, shape }
+    }
+}
+
+pub(crate) struct View<'a> {
+    image: &'a Image,
+    raw: *mut RawView,
+    access: Access,
+}
+
+impl<'a> View<'a> {
+    pub fn new(image: &'a Image, access: Access) -> Result<Self> {
+        let acquire = match access {
+            Access::Read => image.host.functions.AcquireVirtualCacheView,
+            _ => image.host.functions.AcquireAuthenticCacheView,
+        };
+        // SAFETY: the image and the exception are the host's.
+        let raw = unsafe { acquire(image.raw(), image.exception()) };
+        decline_if(raw.is_null(), "the host is out of memory")?;
+        Ok(Self { image, raw, access })
+    }
+
+    /// Where each of the region's channels lies. A format with a sample between its colours and
+    /// its alpha has the palette index there.
+    fn tracks(&self, Region { x, y, shape }: Region) -> Result<Vec<Track>> {
+        let (image, host, view, exception) = (self.image, self.image.host, self.raw, self.image.exception());
+        let Shape { width, height, format } = shape;
+        let get_pixels = match self.access {
+            Access::Read => host.functions.GetCacheViewVirtualPixels,
+            Access::Fill => host.functions.QueueCacheViewAuthenticPixels,
+            Access::Update => host.functions.GetCacheViewAuthenticPixels,
+        };
+        // SAFETY: the view is ours, and the host checks the rectangle.
+        let start = unsafe { get_pixels(view, x, y, width, height, exception) };
+        decline_if(start.is_null(), "the host cannot provide the pixels")?;
+        let bytes = host.sample.bytes();
+        let track = |start: *mut u8, position: usize, samples: usize| Track {
+            start: start.wrapping_add(position * bytes),
+            step: samples * bytes,
+            stride: (width * samples * bytes) as isize,
+        };
+        let last = usize::from(format.alpha != Alpha::None);
+        if host.is7() {
+            let samples = image.get(abi::NUMBER_CHANNELS);
+            decline_if(format.channels > samples, "the image's channels have changed")?;
+            let index = format.colours + last..format.channels;
+            let positions = (0..format.colours).chain(index).chain(format.colours..format.colours + last);
+            return Ok(positions.map(|position| track(start, position, samples)).collect());
+        }
+        let mut tracks: Vec<Track> = (0..4).map(|position| track(start, position, 4)).collect();
+        if format.channels > 4 {
+            let get_plane = need(match self.access {
+                Access::Read => host.functions.GetCacheViewVirtualIndexQueue6,
+                _ => host.functions.GetCacheViewAuthenticIndexQueue6,
+            })?;
+            // SAFETY: this is ImageMagick 6, and the view has just been given its pixels.
+            let plane = unsafe { get_plane(view) };
+            decline_if(plane.is_null(), "the host cannot provide the black channel")?;
+            tracks.insert(3, track(plane, 0, 1));
+        }
+        decline_if(format.channels != tracks.len(), "the image's channels have changed")?;
+        Ok(tracks)
+    }
+
+    /// # Safety
+    /// The result is used only until the view is dropped or asked again, and written only if the
+    /// view is not for reading.
+    pub unsafe fn pixels(&self, region: Region) -> Result<HostPixels> {
+        let tracks = self.tracks(region)?;
+        // SAFETY: the host gave these pixels for this region, for as long as the caller promises.
+        Ok(unsafe { HostPixels::scattered(region.shape, |c| tracks[c]) })
+    }
+
+    pub fn sync(&self) -> Result<()> {
+        // SAFETY: the view is ours.
+        let done = unsafe {
+            (self.image.host.functions.SyncCacheViewAuthenticPixels)(self.raw, self.image.exception())
+        };
+        decline_if(done == 0, "the host cannot store the pixels")
+    }
+}
+
+impl Drop for View<'_> {
+    fn drop(&mut self) {
+        // SAFETY: the view is ours.
+        unsafe { (self.image.host.functions.DestroyCacheView)(self.raw) };
+    }
+}
+
+impl Image {
+    /// Declines unless the host can hand out the whole image without copying it into memory.
+    pub(crate) fn require_addressable(&self) -> Result<()> {
+        // SAFETY: the image is the host's.
+        let cache = unsafe { (self.host.functions.GetImagePixelCacheType)(self.raw()) };
+        let addressable = cache == MEMORY_CACHE.on(self.host) || cache == MAP_CACHE.on(self.host);
+        decline_if(!addressable, "the pixel cache is on disk, or empty")
+    }
+
+    /// The type that a clone which shares our pixels has, once it is DirectClass and has been
+    /// written. Releases and distributions differ, so this tries it on one pixel.
+    pub fn type_after_writing(&self) -> Result<u32> {
+        let pixel = self.detached((1, 1))?;
+        let region = Region::from(pixel.shape_of_samples()?);
+        View::new(&pixel, Access::Fill)?.tracks(region)?;
+        pixel.set(abi::TYPE, self.get(abi::TYPE));
+        pixel.make_direct()?;
+        View::new(&pixel, Access::Fill)?.tracks(region)?;
+        Ok(pixel.get(abi::TYPE))
+    }
+
+    /// Has the side effects of changing pixels in place, such as a reset type, without changing any.
+    pub fn touch(&self) -> Result<()> {
+        let view = View::new(self, Access::Update)?;
+        view.tracks(Shape { height: 1, ..self.shape_of_samples()? }.into())?;
+        view.sync()
+    }
+
+    /// A shape with which the host's samples can be asked for, whatever they stand for.
+    fn shape_of_samples(&self) -> Result<Shape> {
+        let channels = if self.host.is7() { 1 } else { 4 };
+        let format = Format::new(self.host.sample, self.host.range, channels, false);
+        Shape::new(self.get(abi::COLUMNS), self.get(abi::ROWS), format)
+    }
+
+    /// The samples of one pixel, inside the image or not.
+    pub(super) fn virtual_pixel(&self, x: isize, y: isize, format: &Format) -> Result<[f32; MAX_CHANNELS]> {
+        let view = View::new(self, Access::Read)?;
+        let tracks = view.tracks(Region { x, y, shape: Shape::new(1, 1, *format)? })?;
+        // SAFETY: the view is alive.
+        Ok(unsafe { self.samples(&tracks, 0) })
+    }
+
+    /// Whether `test` holds for the samples of every pixel. It stops at the first that fails.
+    pub fn every_pixel(&self, shape: &Shape, test: impl Fn([f32; MAX_CHANNELS]) -> bool) -> Result<bool> {
+        let view = View::new(self, Access::Read)?;
+        for y in 0..shape.height as isize {
+            let tracks = view.tracks(Region { x: 0, y, shape: Shape { height: 1, ..*shape } })?;
+            // SAFETY: the view is alive, and the row has this many pixels.
+            if !(0..shape.width).all(|x| test(unsafe { self.samples(&tracks, x) })) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// # Safety
+    /// The tracks are the latest of a live view, and reach as far as column `x`.
+    unsafe fn samples(&self, tracks: &[Track], x: usize) -> [f32; MAX_CHANNELS] {
+        let mut pixel = [0.0; MAX_CHANNELS];
+        for (value, track) in pixel.iter_mut().zip(tracks) {
+            let place = track.start.wrapping_add(x * track.step);
+            // SAFETY: as the caller promises, there is a sample of the host's type there.
+            *value = unsafe {
+                match self.host.sample {
+                    Sample::U8 => place.read().into(),
+                    Sample::U16 => place.cast::<u16>().read().into(),
+                    Sample::F32 => place.cast::<f32>().read(),
+                }
+            };
+        }
+        pixel
+    }
+
+    /// Writes a finished result into the image, with its top left corner at `(x, y)`. Images that
+    /// shared the pixels keep the old ones.
+    pub fn commit(&self, result: &Gathered, (x, y): (usize, usize)) -> Result<()> {
+        let (shape, view) = (*result.shape(), View::new(self, Access::Update)?);
+        let rows =
+            |y: usize, height| Region { x: x as isize, y: y as isize, shape: Shape { height, ..shape } };
+        // The first access unshares the pixels, which may move them to disk.
+        view.tracks(rows(y, 1))?;
+        if self.require_addressable().is_ok() {
+            let whole = Shape { width: self.get(abi::COLUMNS), height: self.get(abi::ROWS), ..shape };
+            // SAFETY: used at once, through a view for writing.
+            let pixels = unsafe { view.pixels(whole.into())? };
+            result.commit(0, &pixels.crop(x..x + shape.width, y..y + shape.height));
+            return view.sync();
+        }
+        for row in 0..shape.height {
+            // SAFETY: as above.
+            result.commit(row, &unsafe { view.pixels(rows(y + row, 1))? });
+            view.sync()?;
+        }
+        Ok(())
+    }
+}

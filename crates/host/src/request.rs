@@ -1,0 +1,258 @@
+//! One call from the host: what a binding uses to run its plan on the host's images.
+
+use crate::magick::{Access, Image, Owned, View, abi};
+use base::error::{Kind, Result, decline_if};
+use base::settings::{self, Mode, Precision};
+use executor::{Circumstances, Gathered, Monitor, Options, Pipeline, Pixels};
+use plans::Work;
+use plans::findings::Findings;
+use plans::image::{Sample, Shape};
+use profile::Profile;
+use std::ffi::{CStr, c_void};
+use std::ops::Range;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Policy {
+    /// `Compute*` runs whenever that is possible.
+    Always,
+    /// `Accelerate*` and the hooks also ask whether the device would be faster.
+    WhereItPays,
+    /// The same for a step of a call that we declined. It must be exact, since the host's next step may
+    /// magnify an error.
+    AsAStep,
+}
+
+pub struct Request<'a> {
+    pub image: Image,
+    /// ImageMagick 6's channel argument.
+    pub(crate) selection: u32,
+    pub(crate) policy: Policy,
+    /// Set this to `Exact` where a later step would magnify an error.
+    pub(crate) precision: Precision,
+    name: &'a str,
+    progress_tags: &'a [&'a CStr],
+    pipeline: &'a mut Pipeline,
+}
+
+/// A part of a host's image that a plan reads.
+pub(crate) struct Input<'a> {
+    pub image: &'a Image,
+    /// The shape of the whole image.
+    pub shape: Shape,
+    pub columns: Range<usize>,
+    pub rows: Range<usize>,
+}
+
+impl<'a> Input<'a> {
+    fn whole(image: &'a Image, shape: Shape) -> Self {
+        Self { image, shape, columns: 0..shape.width, rows: 0..shape.height }
+    }
+
+    /// The shape of the part.
+    pub fn part(&self) -> Shape {
+        Shape { width: self.columns.len(), height: self.rows.len(), ..self.shape }
+    }
+}
+
+/// # Safety
+/// As for [`Image::new`].
+pub(crate) unsafe fn attempt<T>(
+    name: &str,
+    progress_tags: &[&CStr],
+    image: *const c_void,
+    policy: Policy,
+    binding: impl FnOnce(&mut Request) -> Result<T>,
+) -> Result<T> {
+    executor::attempt(name, |pipeline| {
+        executor::check_available()?;
+        // SAFETY: as the caller promises.
+        let image = unsafe { Image::new(image)? };
+        let selection = abi::DEFAULT_CHANNELS.on(image.host);
+        // Rounding to 8 bits would magnify the least error into 257 steps.
+        let is_magnified = image.host.sample == Sample::U8 || policy == Policy::AsAStep;
+        let precision = if is_magnified { Precision::Exact } else { settings::get().precision };
+        binding(&mut Request { image, selection, policy, precision, name, progress_tags, pipeline })
+    })
+}
+
+/// What the call is about.
+impl Request<'_> {
+    pub(crate) fn profile(&self) -> Profile {
+        self.image.host.profile
+    }
+
+    /// The image's shape: see [`Image::shape`].
+    pub(crate) fn shape(&self) -> Result<Shape> {
+        self.image.shape(self.selection)
+    }
+
+    /// The shape, for an operation in which ImageMagick 6 changes a selected opacity even if the
+    /// image has no transparency.
+    pub(crate) fn shape_with_opacity(&self) -> Result<Shape> {
+        let mut shape = self.shape()?;
+        if self.selects_opacity() {
+            shape.format.update |= 1 << (shape.format.channels - 1);
+        }
+        Ok(shape)
+    }
+
+    /// Whether the call has a channel argument, and that includes opacity.
+    pub(crate) fn selects_opacity(&self) -> bool {
+        self.profile().channels_are_an_argument
+            && self.channels() & abi::OPACITY_CHANNEL.on(self.image.host) != 0
+    }
+
+    /// Whether the caller's channels have the Sync flag.
+    pub(crate) fn is_synced(&self) -> bool {
+        self.channels() & abi::SYNC_CHANNELS.on(self.image.host) != 0
+    }
+
+    /// The caller's channels, from the argument or from the image's mask.
+    pub(crate) fn channels(&self) -> u32 {
+        if self.profile().channels_are_an_argument {
+            self.selection
+        } else {
+            self.image.get(abi::CHANNEL_MASK)
+        }
+    }
+
+    /// Runs `work` with another image in place of the caller's.
+    pub(crate) fn on<T>(&mut self, image: &Image, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let own = std::mem::replace(&mut self.image, image.clone());
+        let outcome = work(self);
+        self.image = own;
+        outcome
+    }
+}
+
+/// Running plans.
+impl Request<'_> {
+    /// Runs work that makes a new DirectClass image from ours.
+    pub(crate) fn new_image(&mut self, work: impl Into<Work>) -> Result<Owned> {
+        // Asking for a size, even the same one, spares the host a copy of the pixels.
+        self.new_image_by(work, |image, size| {
+            let result = image.detached(size)?;
+            result.make_direct().map(|()| result)
+        })
+    }
+
+    /// [`Self::new_image`], where `make` is given our image and a size, and returns the blank result.
+    pub(crate) fn new_image_by(
+        &mut self,
+        work: impl Into<Work>,
+        make: impl FnOnce(&Image, (usize, usize)) -> Result<Owned>,
+    ) -> Result<Owned> {
+        let (image, work) = (self.image.clone(), self.as_required(work.into()));
+        let (inputs, output) = ([Input::whole(&image, work.input())], work.output());
+        let circumstances = self.circumstances(&work, &inputs, false)?;
+        let admitted = self.pipeline.admit(work, circumstances)?;
+        let result = make(&image, (output.width, output.height))?;
+        let view = View::new(&result, Access::Fill)?;
+        // SAFETY: not used. Asking for one row makes the host allocate the pixels, or put them on disk.
+        unsafe { view.pixels(Shape { height: 1, ..output }.into())? };
+        result.require_addressable()?;
+        // SAFETY: used while the view lives. If the call is abandoned, the result leaks below.
+        let target = Pixels::Host(unsafe { view.pixels(output.into())?.lendable() });
+        let outcome = self.lending(&inputs, |pipeline, sources, options, monitor| {
+            pipeline.run(admitted, (sources, target), options, monitor)
+        });
+        let outcome = outcome.and_then(|()| view.sync());
+        drop(view);
+        match outcome {
+            Err(error) if error.kind == Kind::Abandoned => {
+                result.into_raw();
+                Err(error)
+            }
+            outcome => outcome.map(|()| result),
+        }
+    }
+
+    /// Replaces the samples of our image with the work's result, all at once or not at all.
+    pub(crate) fn rewrite(&mut self, work: impl Into<Work>) -> Result<()> {
+        let (image, work) = (self.image.clone(), work.into());
+        let input = Input::whole(&image, work.input());
+        image.commit(&self.gather(work, &[input])?, (0, 0))
+    }
+
+    /// Runs in-place work without touching the image. Make the host's other changes next, and then
+    /// [`Image::commit`] the result.
+    pub(crate) fn gather(&mut self, work: impl Into<Work>, inputs: &[Input<'_>]) -> Result<Gathered> {
+        let work = self.as_required(work.into());
+        let circumstances = self.circumstances(&work, inputs, true)?;
+        let admitted = self.pipeline.admit(work, circumstances)?;
+        self.lending(inputs, |pipeline, sources, options, monitor| {
+            pipeline.gather(admitted, sources, options, monitor)
+        })
+    }
+
+    /// Decides now, for a binding that has costly things to do first. The call is not weighed again.
+    pub(crate) fn decide(&mut self, work: &Work, in_place: bool) -> Result<()> {
+        let circumstances = self.circumstances(work, &[Input::whole(&self.image, work.input())], in_place)?;
+        self.pipeline.decide(work, circumstances).map(drop)
+    }
+
+    /// What the plans that have just run found out.
+    pub(crate) fn findings(&self) -> &[Findings] {
+        self.pipeline.findings()
+    }
+
+    fn as_required(&self, work: Work) -> Work {
+        if self.policy == Policy::AsAStep { work.without_floats() } else { work }
+    }
+
+    /// Declines what the host's memory rules out. Returns what admission should weigh, if it is to.
+    fn circumstances(
+        &self,
+        work: &Work,
+        inputs: &[Input<'_>],
+        in_place: bool,
+    ) -> Result<Option<Circumstances>> {
+        let (host, outlines) = (self.image.host, work.outlines());
+        inputs.iter().try_for_each(|input| input.image.require_addressable())?;
+        // These results may be held in our own memory. An image that is mapped from a file can be larger
+        // than the machine's.
+        let held = &outlines[..outlines.len() - usize::from(!in_place)];
+        let too_large = held.iter().any(|outline| outline.output.bytes() as u64 > host.memory_limit());
+        decline_if(too_large, "the result would not fit within the host's memory limit")?;
+        if self.policy == Policy::Always || settings::get().mode == Mode::Always {
+            return Ok(None);
+        }
+        let rows = inputs.iter().map(|input| input.rows.len()).fold(work.output().height, usize::max);
+        let build = format!("{:?} {:?} {}", host.version, host.sample, host.range);
+        Ok(Some(Circumstances {
+            kind: xxh3_64_with_seed(build.as_bytes(), xxh3_64(self.name.as_bytes())),
+            precision: self.precision,
+            in_place,
+            host_threads: host.threads_for(rows),
+            thread_limit: host.thread_limit(),
+            time_limit: host.time_limit(),
+        }))
+    }
+
+    /// Gives `run` the inputs' pixels, and keeps those alive for ever if it is abandoned.
+    fn lending<T>(
+        &mut self,
+        inputs: &[Input<'_>],
+        run: impl FnOnce(&mut Pipeline, Vec<Pixels>, Options, Monitor<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let views =
+            inputs.iter().map(|input| View::new(input.image, Access::Read)).collect::<Result<Vec<_>>>()?;
+        let lend = |(input, view): (&Input<'_>, &View<'_>)| {
+            // SAFETY: only read, while the view lives. If the call is abandoned, a clone leaks below.
+            let whole = unsafe { view.pixels(input.shape.into())?.lendable() };
+            Ok(Pixels::Host(whole.crop(input.columns.clone(), input.rows.clone())))
+        };
+        let sources = inputs.iter().zip(&views).map(lend).collect::<Result<_>>()?;
+        let (image, tags) = (&self.image, self.progress_tags);
+        let options = Options { precision: self.precision, threads: image.host.thread_limit() };
+        let monitor: Monitor<'_> = &|now| image.report_progress(tags[now.step], now.rows_done, now.rows);
+        let outcome = run(self.pipeline, sources, options, monitor);
+        if outcome.as_ref().is_err_and(|error| error.kind == Kind::Abandoned) {
+            for input in inputs {
+                let _ = input.image.detached((0, 0)).map(Owned::into_raw);
+            }
+        }
+        outcome
+    }
+}

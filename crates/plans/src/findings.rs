@@ -1,0 +1,39 @@
+//! What a run finds out about its image. It comes back to the caller beside the pixels.
+
+use crate::tables::Tables;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Findings {
+    Levels(FoundLevels),
+}
+
+/// What equalizing or stretching made of the histograms. A caller needs it to change a colormap in the
+/// same way as the pixels.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FoundLevels {
+    /// One for each channel, whether or not that channel was changed.
+    pub channels: Vec<ChannelLevels>,
+    pub(crate) tables: Tables,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct ChannelLevels {
+    /// The two values that become black and white: bins for a stretch, and counts for an equalization.
+    pub points: [usize; 2],
+    pub(crate) table: usize,
+}
+
+impl ChannelLevels {
+    /// If the points are equal, the channel's samples are left alone.
+    pub fn has_effect(&self) -> bool {
+        self.points[0] != self.points[1]
+    }
+}
+
+impl FoundLevels {
+    /// What a channel's table makes of a sample.
+    pub fn map(&self, channel: usize, value: f64) -> f64 {
+        self.tables.look_up(self.channels[channel].table, value)
+    }
+}

@@ -1,0 +1,132 @@
+//! What every plan type tells admission and the engine.
+
+use crate::band::Band;
+use crate::cost::Cost;
+use crate::findings::Findings;
+use crate::image::Shape;
+use crate::program::Program;
+use base::error::{Error, Result};
+use base::settings::Precision;
+use std::ops::Range;
+
+/// Work on inputs of known shapes. The engine cuts the output into bands of rows, and asks
+/// [`Self::record`] for the kernels of each.
+///
+/// Implement this on plain data that derives `Serialize` and `Deserialize`.
+pub trait Operation: Send + Sync {
+    /// The images that it reads. The engine refuses any others.
+    fn inputs(&self) -> Vec<Shape>;
+
+    fn output(&self) -> Shape;
+
+    /// Checks everything that the other methods and the kernels rely on, as if a stranger had filled
+    /// in the fields. The shapes of [`Self::inputs`] and [`Self::output`] are checked elsewhere.
+    fn validate(&self) -> Result<()>;
+
+    fn program(&self) -> Program;
+
+    fn cost(&self) -> Cost;
+
+    /// The share of `Cost::host` that more threads do not shorten.
+    fn host_serial_share(&self) -> f64 {
+        0.0
+    }
+
+    /// Records the launches that fill `band.rows` of `band.target`. The engine also calls this to
+    /// learn how much scratch memory a band takes, so keep it quick.
+    fn record<'a>(&'a self, band: &Band<'a>);
+
+    /// The rows of input number `input` that these output rows read. For example, rows 10..20 of a
+    /// 5×5 blur read rows 8..22. The answer is never empty, and never shrinks when `rows` grows.
+    fn source_rows(&self, _input: usize, rows: Range<usize>) -> Range<usize> {
+        rows
+    }
+
+    /// Bands lower than this would mostly repeat their neighbours' work.
+    fn least_band_rows(&self) -> usize {
+        1
+    }
+
+    /// Whether float arithmetic keeps every sample within one step of the host's.
+    fn tolerates_fast(&self) -> bool {
+        false
+    }
+
+    /// The first phase of an operation that must see the whole image before it changes a pixel.
+    fn survey(&self) -> Option<&dyn Survey> {
+        None
+    }
+
+    /// Returns `self` if it is valid. Constructors end with this.
+    fn validated(self) -> Result<Self>
+    where
+        Self: Sized,
+    {
+        self.validate().map(|()| self)
+    }
+}
+
+/// Counting something over a whole image, such as a histogram. Here [`Operation::record`] writes no
+/// pixels: it adds the band to [`Memory::Counters`](crate::argument::Memory::Counters).
+pub trait Survey {
+    /// The number of 32-bit counters. They start at zero.
+    fn counters(&self) -> usize;
+
+    /// Works out what the final counts mean.
+    fn conclude(&self, counts: &[u32]) -> Result<Conclusion>;
+}
+
+pub struct Conclusion {
+    /// What makes the output. It runs on the survey's bands, so it must read the same rows, and take
+    /// no scratch.
+    pub pixels: Box<dyn Operation>,
+    pub findings: Findings,
+}
+
+/// What admission needs to know of a plan. It can be had before the plan's tables are made.
+#[derive(Clone, Debug)]
+pub struct Outline {
+    pub inputs: Vec<Shape>,
+    pub output: Shape,
+    pub program: Program,
+    pub cost: Cost,
+    pub host_serial_share: f64,
+    pub tolerates_fast: bool,
+}
+
+impl Outline {
+    pub fn of(operation: &dyn Operation) -> Self {
+        Self {
+            inputs: operation.inputs(),
+            output: operation.output(),
+            program: operation.program(),
+            cost: operation.cost(),
+            host_serial_share: operation.host_serial_share(),
+            tolerates_fast: operation.tolerates_fast(),
+        }
+    }
+
+    /// The precision that the plan runs in, on a device with or without doubles.
+    pub fn precision(&self, wanted: Precision, fp64: bool) -> Result<Precision> {
+        if self.tolerates_fast && (wanted == Precision::Fast || !fp64) {
+            Ok(Precision::Fast)
+        } else if fp64 {
+            Ok(Precision::Exact)
+        } else {
+            Err(Error::unsupported("this needs double precision, which the device lacks"))
+        }
+    }
+}
+
+/// A plan whose tables are still to be made, so that a call which is declined never pays for them.
+/// A draft stays in the caller's process and on its thread, and so `finish` may call the host.
+pub struct Draft<O> {
+    pub(crate) outline: Outline,
+    pub(crate) finish: Box<dyn FnOnce() -> Result<O>>,
+}
+
+impl<O> Draft<O> {
+    pub fn new(outline: Outline, finish: impl FnOnce() -> Result<O> + 'static) -> Self {
+        Self { outline, finish: Box::new(finish) }
+    }
+}

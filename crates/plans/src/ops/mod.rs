@@ -1,0 +1,69 @@
+//! The plan types. A new one gets a file here, and a line in the list below.
+
+pub mod colour;
+pub mod composite;
+pub mod contrast;
+pub mod convolve;
+pub mod copy;
+pub mod despeckle;
+pub mod function;
+pub mod grayscale;
+pub mod histogram;
+pub mod local_contrast;
+pub mod modulate;
+pub mod motion_blur;
+pub mod noise;
+pub mod rectangle;
+pub mod resize;
+pub mod rotational_blur;
+mod strips;
+pub mod unsharp;
+pub mod wavelet;
+
+use crate::operation::Operation;
+use crate::per_pixel::PerPixel;
+use serde::{Deserialize, Serialize};
+
+macro_rules! plan_types {
+    ($($name:ident($type:ty),)*) => {
+        /// A plan of any type. It may not be valid: a [`Plan`](crate::Plan) is.
+        #[derive(Clone, Debug, Serialize, Deserialize)]
+        pub enum AnyPlan {
+            $($name(Box<$type>),)*
+        }
+
+        impl AnyPlan {
+            pub(crate) fn operation(&self) -> &(dyn Operation + 'static) {
+                match self {
+                    $(Self::$name(plan) => &**plan,)*
+                }
+            }
+        }
+
+        $(impl From<$type> for AnyPlan {
+            fn from(plan: $type) -> Self {
+                Self::$name(Box::new(plan))
+            }
+        })*
+    };
+}
+
+plan_types! {
+    Composite(composite::Composite),
+    Contrast(PerPixel<contrast::Contrast>),
+    Convolution(convolve::Convolution),
+    Despeckle(despeckle::Despeckle),
+    Duplicate(copy::Duplicate),
+    Function(PerPixel<function::Function>),
+    Grayscale(PerPixel<grayscale::Grayscale>),
+    Levels(histogram::Levels),
+    LocalContrast(local_contrast::LocalContrast),
+    Lookup(PerPixel<colour::lookup::Lookup>),
+    Modulate(PerPixel<modulate::Modulate>),
+    Noise(PerPixel<noise::Noise>),
+    Rectangle(rectangle::Rectangle),
+    Resize(resize::Resize),
+    RotationalBlur(rotational_blur::RotationalBlur),
+    UnsharpMask(unsharp::UnsharpMask),
+    Wavelet(wavelet::Wavelet),
+}

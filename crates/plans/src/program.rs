@@ -1,0 +1,48 @@
+//! Which kernels a plan needs, and how they are built.
+
+use crate::image::{Alpha, Extend, Format, Sample};
+use base::Source;
+use base::settings::{Precision, Schedule};
+
+/// A plan's kernels. Each distinct program costs a second or more to compile, so define
+/// only choices with few values, and pass the rest as arguments.
+#[derive(Clone, Debug)]
+pub struct Program {
+    source: Source,
+    gpu_options: String,
+}
+
+impl Program {
+    /// `texts` follow `kernels/common.cl`, built for the samples of `format`. Programs with the
+    /// same name must have the same texts.
+    pub fn new(name: &'static str, texts: &[&'static str], format: &Format) -> Self {
+        let texts = [&[Alpha::FOR_KERNELS, Extend::FOR_KERNELS, kernel!("common.cl")], texts].concat();
+        Self { source: Source { name, texts, options: String::new() }, gpu_options: String::new() }
+            .define("SAMPLE_BYTES", format.sample.bytes())
+            .define("HDRI", usize::from(format.sample == Sample::F32))
+            .define("RANGE", format.range as usize)
+            .define("CHANNELS", format.channels)
+    }
+
+    /// Builds the kernels with `-Dname=value`.
+    pub fn define(mut self, name: &str, value: usize) -> Self {
+        self.source.options += &format!(" -D{name}={value}");
+        self
+    }
+
+    /// For a choice that only the GPU schedule's kernels are built for.
+    pub fn define_on_gpu(mut self, name: &str, value: usize) -> Self {
+        self.gpu_options += &format!(" -D{name}={value}");
+        self
+    }
+
+    /// What the driver compiles, once the precision and the schedule are known.
+    pub fn source(mut self, precision: Precision, schedule: Schedule) -> Source {
+        if schedule == Schedule::Gpu {
+            self.source.options += &self.gpu_options;
+        }
+        self.define("EXACT", usize::from(precision == Precision::Exact))
+            .define("CPU_SCHEDULE", usize::from(schedule == Schedule::Cpu))
+            .source
+    }
+}

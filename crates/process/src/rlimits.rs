@@ -1,0 +1,87 @@
+//! Checks that the process's resource limits leave room for the driver. A driver that runs out of
+//! memory, descriptors or threads aborts the host, so we decline before it can.
+
+use base::error::{Error, Result};
+use rustix::process::Resource;
+use std::sync::RwLock;
+
+/// What a driver maps when it starts and first compiles: its libraries, and for each core a thread
+/// with a stack and a heap.
+const START_BYTES: usize = 640 << 20;
+const START_BYTES_PER_CORE: usize = 96 << 20;
+
+/// What a call or a compilation may allocate beyond its images.
+const WORKING_BYTES: usize = 256 << 20;
+
+/// The files that the compiler and its linker open at once, with some to spare.
+const FILES: usize = 32;
+
+/// The compiler's largest file, with some to spare.
+pub const FILE_BYTES: u64 = 32 << 20;
+
+fn require(enough: bool, what: &str) -> Result<()> {
+    if !enough {
+        return Err(Error::no_device(format!("the process's limit on {what} leaves no room for the driver")));
+    }
+    Ok(())
+}
+
+/// Fails unless the driver can start, and leave the host as much memory again.
+pub fn check_start() -> Result<()> {
+    // SAFETY: `sysconf` has no preconditions.
+    let cores = unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }.max(1) as usize;
+    memory(2 * (START_BYTES + cores * START_BYTES_PER_CORE))?;
+    files()?;
+    threads(cores + 4)
+}
+
+/// Fails unless a call can work, after `bytes` more have been allocated.
+pub fn check_call(bytes: usize) -> Result<()> {
+    memory(bytes.saturating_add(WORKING_BYTES))
+}
+
+/// Fails unless a compiler can write its files, and start a linker.
+pub fn check_compile() -> Result<()> {
+    check_call(0)?;
+    files()?;
+    require(limit(Resource::Fsize).is_none_or(|bytes| bytes >= FILE_BYTES), "file size")?;
+    threads(2)
+}
+
+/// The soft limit, or `None` if there is none.
+fn limit(resource: Resource) -> Option<u64> {
+    rustix::process::getrlimit(resource).current
+}
+
+fn memory(bytes: usize) -> Result<()> {
+    // Each limit, and the field of `statm` that counts the pages under it.
+    for (resource, field) in [(Resource::As, 0), (Resource::Data, 5)] {
+        let Some(limit) = limit(resource) else { continue };
+        let counts = std::fs::read_to_string("/proc/self/statm").unwrap_or_default();
+        let pages = counts.split(' ').nth(field).and_then(|pages| pages.parse::<u64>().ok());
+        let page = rustix::param::page_size() as u64;
+        require(pages.is_some_and(|pages| limit.saturating_sub(pages * page) >= bytes as u64), "memory")?;
+    }
+    Ok(())
+}
+
+/// Counts free descriptors from the top, without taking any from the host.
+fn files() -> Result<()> {
+    let most = limit(Resource::Nofile).map_or(i32::MAX, |most| most.try_into().unwrap_or(i32::MAX));
+    // SAFETY: only asks whether the descriptor is open.
+    let mut free = (0..most).rev().filter(|&file| unsafe { libc::fcntl(file, libc::F_GETFD) } == -1);
+    require(free.nth(FILES - 1).is_some(), "open files")
+}
+
+/// Starts the threads to find out: the limit may be the user's, a control group's or the system's.
+fn threads(count: usize) -> Result<()> {
+    let gate = RwLock::new(());
+    let started = std::thread::scope(|scope| {
+        let _closed = gate.write();
+        (0..count).all(|_| {
+            let builder = std::thread::Builder::new().stack_size(64 << 10);
+            crate::signals::blocked(|| builder.spawn_scoped(scope, || drop(gate.read()))).is_ok()
+        })
+    });
+    require(started, "threads")
+}

@@ -1,0 +1,57 @@
+//! What every operation's export shares: ImageMagick's types, and the way to a binding.
+
+use base::error::Result;
+use host::magick::Owned;
+use host::{Descriptor, Policy, Request};
+use std::ffi::{c_uint, c_void};
+
+// ImageMagick's headers declare these.
+/// cbindgen:no-export
+pub enum Image {}
+/// cbindgen:no-export
+pub enum ExceptionInfo {}
+/// cbindgen:no-export
+pub enum KernelInfo {}
+/// cbindgen:no-export
+pub type MagickBooleanType = c_uint;
+/// cbindgen:no-export
+pub type MagickCLEnv = *mut c_void;
+
+/// What an operation gives its C caller, and what stands for "use the CPU".
+pub(super) trait Outcome: Sized {
+    type C;
+    fn to_c(outcome: Result<Self>) -> Self::C;
+}
+
+impl Outcome for Owned {
+    type C = *mut Image;
+
+    fn to_c(outcome: Result<Self>) -> Self::C {
+        outcome.map_or(std::ptr::null_mut(), |image| image.into_raw().cast())
+    }
+}
+
+impl Outcome for () {
+    type C = MagickBooleanType;
+
+    fn to_c(outcome: Result<Self>) -> Self::C {
+        outcome.is_ok().into()
+    }
+}
+
+/// The body of every operation's export.
+pub(super) unsafe fn export<T: Outcome>(
+    operation: &Descriptor,
+    policy: Policy,
+    image: *const Image,
+    exception: *mut ExceptionInfo,
+    binding: impl FnOnce(&mut Request) -> Result<T>,
+) -> T::C {
+    // SAFETY: the module's contract.
+    T::to_c(unsafe {
+        operation.attempt(image.cast(), policy, |request| {
+            request.image.check_exception(exception.cast())?;
+            binding(request)
+        })
+    })
+}

@@ -1,0 +1,170 @@
+//! One call of an operation, from the caller's arguments to the committed result.
+//!
+//! The result is made in memory of our own, and reaches the destination only once it is whole. That
+//! is what keeps a failed call from touching the destination, and lets it be the source.
+
+use super::format::{MACCEL_S16, maccel_format};
+use super::options::{MACCEL_PRECISION_EXACT, maccel_options};
+use super::picture::{Picture, Place, maccel_image};
+use super::status::{guard, maccel_status, refuse_if};
+use base::error::{Error, Result, decline_if};
+use driver::{Context, env};
+use engine::Resident;
+use executor::{Pipeline, Pixels, UNWATCHED};
+use plans::Work;
+use plans::image::{Border, Shape};
+
+pub(super) struct Invocation<'a> {
+    pub source: &'a Picture,
+    pub destination: &'a Picture,
+    pub options: maccel_options,
+    /// What the operation reads, by the arguments' names.
+    inputs: Vec<(&'static str, &'a Picture)>,
+    pipeline: &'a mut Pipeline,
+}
+
+impl<'a> Invocation<'a> {
+    /// The body of every operation's export. `name` is the operation's in the log.
+    pub unsafe fn export(
+        name: &str,
+        source: *const maccel_image,
+        destination: *mut maccel_image,
+        options: *const maccel_options,
+        work: impl FnOnce(&mut Invocation<'_>) -> Result<()>,
+    ) -> maccel_status {
+        let invoke = |pipeline: &mut Pipeline| {
+            // SAFETY: the API's contract.
+            let (source, destination) =
+                unsafe { (Picture::from_c("source", source)?, Picture::from_c("destination", destination)?) };
+            let read_only = matches!(destination.place, Place::Caller { writable: false, .. });
+            refuse_if(read_only, "destination", "is read-only")?;
+            // SAFETY: as above.
+            let options = unsafe { maccel_options::read(options, &source.shape.format)? };
+            let mut call = Invocation { source, destination, options, inputs: Vec::new(), pipeline };
+            call.add_input("source", source)?;
+            work(&mut call)
+        };
+        guard(|| executor::attempt(name, invoke))
+    }
+
+    /// [`Self::export`] for an operation that keeps the size and the format.
+    pub unsafe fn filter<W: Into<Work>>(
+        name: &str,
+        source: *const maccel_image,
+        destination: *mut maccel_image,
+        options: *const maccel_options,
+        plan: impl FnOnce(Shape, Border) -> Result<W>,
+    ) -> maccel_status {
+        // SAFETY: the API's contract.
+        unsafe {
+            Self::export(name, source, destination, options, |call| {
+                let shape = call.matched_shape()?;
+                call.run(plan(shape, call.border()?)?)
+            })
+        }
+    }
+
+    /// Makes `image` the operation's next input.
+    pub fn add_input(&mut self, name: &'static str, image: &'a Picture) -> Result<()> {
+        if let (Place::Caller { memory: read, .. }, Place::Caller { memory: written, .. }) =
+            (&image.place, &self.destination.place)
+            && read != written
+            && read.overlaps(written)
+        {
+            return Err(Error::invalid(format!("destination overlaps {name}, and is not the same pixels")));
+        }
+        self.inputs.push((name, image));
+        Ok(())
+    }
+
+    /// The source's shape, with the options' channels and weighting. Refuses what only the integer
+    /// convolution takes.
+    pub fn shape(&self) -> Result<Shape> {
+        refuse_if(self.source.format & MACCEL_S16 != 0, "source", "has signed samples")?;
+        self.border()?;
+        Ok(Shape { format: self.options.applied_to(self.source.shape.format), ..self.source.shape })
+    }
+
+    /// [`Self::shape`], which must be the destination's too.
+    pub fn matched_shape(&self) -> Result<Shape> {
+        self.require_same_size()?;
+        self.require_format(self.source.format)?;
+        self.shape()
+    }
+
+    fn border(&self) -> Result<Border> {
+        let border = self.options.border(&self.source.shape.format)?;
+        border.ok_or_else(|| Error::invalid("options.border cannot be undefined for this operation"))
+    }
+
+    pub fn require_same_size(&self) -> Result<()> {
+        let [from, to] = [self.source, self.destination].map(|image| (image.shape.width, image.shape.height));
+        refuse_if(from != to, "destination", "differs from source in size")
+    }
+
+    /// For an operation that, like ImageMagick's, cannot be kept to some channels.
+    pub fn require_all_channels(&self) -> Result<()> {
+        let all = [0, self.source.shape.format.all_channels()].contains(&self.options.channels);
+        decline_if(!all, "options.channels leaves a channel out, which this operation cannot")
+    }
+
+    /// The same for one that never changes alpha, so that naming the colours alone asks for nothing else.
+    pub fn require_all_colours(&self) -> Result<()> {
+        if self.options.channels == self.source.shape.format.colour_channels() {
+            return Ok(());
+        }
+        self.require_all_channels()
+    }
+
+    pub fn require_format(&self, format: maccel_format) -> Result<()> {
+        refuse_if(self.destination.format != format, "destination", "has the wrong format for source")
+    }
+
+    /// Runs `work` into the destination.
+    pub fn run(&mut self, work: impl Into<Work>) -> Result<()> {
+        // The engine would fall back on floats.
+        let inexact = self.options.precision == MACCEL_PRECISION_EXACT && !env::context()?.device.fp64;
+        decline_if(inexact, "options.precision is exact, but the device lacks double precision")?;
+        self.run_in_any_precision(work)
+    }
+
+    /// [`Self::run`] for an operation that has no real arithmetic. A smaller result goes in the middle
+    /// of a wrapped destination.
+    pub fn run_in_any_precision(&mut self, work: impl Into<Work>) -> Result<()> {
+        let (work, options, whole) = (work.into(), self.options.engine()?, self.destination.shape);
+        let shape = work.output();
+        let admitted = self.pipeline.admit(work, None)?;
+        let context = env::context()?;
+        let inputs = self.inputs.iter().map(|&(name, image)| pixels(name, image, &context));
+        let inputs = inputs.collect::<Result<_>>()?;
+        match &self.destination.place {
+            Place::Caller { memory, .. } => {
+                let result = self.pipeline.gather(admitted, inputs, options, UNWATCHED)?;
+                let (x, y) = ((whole.width - shape.width) / 2, (whole.height - shape.height) / 2);
+                // SAFETY: used within this call.
+                let target = unsafe { memory.pixels(whole) };
+                result.commit(0, &target.crop(x..x + shape.width, y..y + shape.height));
+            }
+            Place::Device(contents) => {
+                let result = Resident::new(&context, whole)?;
+                self.pipeline.run(admitted, (inputs, Pixels::Device(result.clone())), options, UNWATCHED)?;
+                contents.replace(result);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The pixels of the argument called `name`, as an input.
+fn pixels(name: &str, image: &Picture, context: &Context) -> Result<Pixels> {
+    match &image.place {
+        // SAFETY: used within this call. The engine stops reading before it abandons one.
+        Place::Caller { memory, .. } => Ok(Pixels::Host(unsafe { memory.pixels(image.shape) })),
+        Place::Device(contents) => {
+            let current =
+                contents.get().ok_or_else(|| Error::invalid(format!("{name} has no pixels yet")))?;
+            refuse_if(!current.is_on(context), name, "is on a device that is no longer in use")?;
+            Ok(Pixels::Device(current))
+        }
+    }
+}

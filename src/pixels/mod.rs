@@ -1,0 +1,42 @@
+//! The pixel API: `maccel_*` on plain buffers. `docs/pixel-api.md` is its reference.
+//!
+//! Every export here has one contract. Each pointer is null, or points to a live object at least as
+//! large as its declared type and count. The memory under a wrapped image is valid during each call
+//! that is given the image, and nobody else writes it, or reads a destination's, meanwhile.
+//!
+//! The doc comments of public items become those of `include/magick_accel.h`.
+
+#![allow(non_camel_case_types, clippy::missing_safety_doc, clippy::too_many_arguments)]
+
+// In the order of the header.
+mod status;
+
+mod format;
+
+mod picture;
+
+mod image;
+
+mod options;
+
+mod device;
+
+mod convolve;
+
+mod resize;
+
+mod filters;
+
+mod noise;
+
+mod colour;
+
+mod composite;
+
+mod invocation;
+mod wrapped;
+
+pub use {
+    colour::*, composite::*, convolve::*, device::*, filters::*, format::*, image::*, noise::*, options::*,
+    picture::*, resize::*, status::*,
+};

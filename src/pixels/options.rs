@@ -1,0 +1,114 @@
+//! What the caller can choose for any operation.
+
+use super::status::{array, choice, declared_size, refuse_if};
+use base::error::{Result, decline_if};
+use base::settings::{self, Precision};
+use executor::Options;
+use plans::image::{Border, Extend, Format, Sample};
+
+/// As `MAGICK_ACCEL_PRECISION` says: exact, unless that is set.
+pub const MACCEL_PRECISION_DEFAULT: u32 = 0;
+/// Double precision, in ImageMagick's order of operations. `MACCEL_UNSUPPORTED` on a device without it.
+pub const MACCEL_PRECISION_EXACT: u32 = 1;
+/// Single precision wherever that stays within one step of the exact result.
+pub const MACCEL_PRECISION_FAST: u32 = 2;
+
+/// Pixels outside the image are the nearest one inside.
+pub const MACCEL_BORDER_REPLICATE: u32 = 0;
+/// They are `fill`.
+pub const MACCEL_BORDER_CONSTANT: u32 = 1;
+/// The image is reflected, and its outermost pixels repeat.
+pub const MACCEL_BORDER_MIRROR: u32 = 2;
+/// The image repeats.
+pub const MACCEL_BORDER_TILE: u32 = 3;
+/// Results that would need them are left unwritten. Only for `maccel_convolve_rectangle`.
+pub const MACCEL_BORDER_UNDEFINED: u32 = 4;
+
+/// Filters treat alpha as one more channel, and do not weight colours by it. Right for premultiplied pixels.
+/// With it, laying one image on another is `MACCEL_UNSUPPORTED` if either has alpha.
+pub const MACCEL_NO_ALPHA_WEIGHTING: u32 = 1;
+
+/// Every operation takes these last, or NULL for the defaults. Zero is each field's default, so write
+/// `maccel_options options = {.size = sizeof options};`. Later versions may add fields at the end.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct maccel_options {
+    /// `sizeof(maccel_options)`.
+    pub size: usize,
+    /// A `MACCEL_PRECISION_*`.
+    pub precision: u32,
+    /// Flags such as `MACCEL_NO_ALPHA_WEIGHTING`.
+    pub flags: u32,
+    /// The channels to change: bit 0 is a pixel's first sample. The others are copied. 0 is all.
+    pub channels: u32,
+    /// The most CPU threads to keep busy. 0 is no limit.
+    pub threads: u32,
+    /// A `MACCEL_BORDER_*`.
+    pub border: u32,
+    /// The samples of `MACCEL_BORDER_CONSTANT`: whole numbers within the range, for integer formats.
+    pub fill: [f32; 5],
+}
+
+impl maccel_options {
+    /// A copy of the caller's, checked against the source's `format`.
+    pub(super) unsafe fn read(options: *const Self, format: &Format) -> Result<Self> {
+        if options.is_null() {
+            return Ok(Self::default());
+        }
+        // SAFETY: the API's contract.
+        let (known, bytes) = unsafe {
+            let size = declared_size("options", options)?;
+            (options.read(), array("options", options.cast::<u8>(), size)?)
+        };
+        let newer = bytes[size_of::<Self>()..].iter().any(|&byte| byte != 0);
+        decline_if(newer, "options sets a field that this version lacks")?;
+        refuse_if(known.flags & !MACCEL_NO_ALPHA_WEIGHTING != 0, "options.flags", "has an unknown flag")?;
+        let lacking = known.channels & !format.all_channels() != 0;
+        refuse_if(lacking, "options.channels", "names a channel that source lacks")?;
+        known.engine()?;
+        known.border(format)?;
+        Ok(known)
+    }
+
+    pub(super) fn engine(&self) -> Result<Options> {
+        let precisions = [
+            (MACCEL_PRECISION_DEFAULT, settings::get().precision),
+            (MACCEL_PRECISION_EXACT, Precision::Exact),
+            (MACCEL_PRECISION_FAST, Precision::Fast),
+        ];
+        Ok(Options {
+            precision: choice("options.precision", self.precision, &precisions)?,
+            threads: (self.threads != 0).then_some(self.threads as usize),
+        })
+    }
+
+    /// `format` with the chosen channels and weighting.
+    pub(super) fn applied_to(&self, format: Format) -> Format {
+        let update = if self.channels == 0 { format.update } else { self.channels };
+        let weighted = if self.flags & MACCEL_NO_ALPHA_WEIGHTING == 0 { format.weighted & update } else { 0 };
+        Format { update, weighted, ..format }
+    }
+
+    /// `None` for `MACCEL_BORDER_UNDEFINED`.
+    pub(super) fn border(&self, format: &Format) -> Result<Option<Border>> {
+        let borders = [
+            (MACCEL_BORDER_REPLICATE, Some(Extend::Edge)),
+            (MACCEL_BORDER_CONSTANT, Some(Extend::Fill)),
+            (MACCEL_BORDER_MIRROR, Some(Extend::Mirror)),
+            (MACCEL_BORDER_TILE, Some(Extend::Tile)),
+            (MACCEL_BORDER_UNDEFINED, None),
+        ];
+        let Some(extend) = choice("options.border", self.border, &borders)? else { return Ok(None) };
+        let mut border = Border::new(extend, extend);
+        if extend == Extend::Fill {
+            for (to, &value) in border.fill.iter_mut().zip(&self.fill[..format.channels]) {
+                refuse_if(!value.is_finite(), "options.fill", "is not a finite number")?;
+                let storable = value.fract() == 0.0 && (0.0..=format.range as f32).contains(&value);
+                let fault = "is not a whole number within the format's range";
+                refuse_if(format.sample != Sample::F32 && !storable, "options.fill", fault)?;
+                *to = value;
+            }
+        }
+        Ok(Some(border))
+    }
+}

@@ -1,0 +1,53 @@
+//! The host's functions call each other. These tests show which of the hooks on the way get a turn.
+
+use crate::support::drivers::driver;
+use crate::support::hosts::{Host, hosts, succeed, words};
+use crate::support::parity::Suite;
+
+/// The operations that a command's log names, each with its verdict.
+fn verdicts(host: &Host, arguments: &str, variables: &[(&str, &str)]) -> Vec<String> {
+    let output =
+        succeed(host.preloaded().envs(variables.iter().copied()).args(words(arguments)).arg("null:"));
+    let log = String::from_utf8(output.stderr).unwrap();
+    let verdict = |line: &str| line.split([' ', ':']).take(2).collect::<Vec<_>>().join(" ");
+    log.lines().filter_map(|line| line.strip_prefix("magick-accel: ")).map(verdict).collect()
+}
+
+fn stock_hosts() -> impl Iterator<Item = &'static Host> {
+    hosts().iter().filter(|host| !host.rebuilt)
+}
+
+/// We cannot convolve with random virtual pixels, but the host's `EmbossImage` also equalizes.
+const DITHERED_EMBOSS: &str = "-seed 1 rgb.pam -virtual-pixel dither -emboss 0x1";
+
+#[test]
+fn an_unsupported_call_leaves_its_steps_to_their_own_hooks() {
+    for host in stock_hosts() {
+        let verdicts = verdicts(host, DITHERED_EMBOSS, &[]);
+        assert_eq!(verdicts[0], "emboss declined", "{}", host.name);
+        assert_eq!(verdicts[verdicts.len() - 1], "equalize ran", "{}: {verdicts:?}", host.name);
+    }
+    Suite::new("equalize", [DITHERED_EMBOSS]).only(|host| !host.rebuilt).assert_exact();
+}
+
+#[test]
+fn a_call_that_does_not_pay_or_finds_no_device_is_logged_once() {
+    for host in stock_hosts() {
+        for variables in
+            [&[("MAGICK_ACCEL", "auto")][..], &[("OCL_ICD_VENDORS", "/none"), ("OCL_ICD_FILENAMES", "")]]
+        {
+            assert_eq!(
+                verdicts(host, "logo.pam -emboss 0x1", variables),
+                ["emboss declined"],
+                "{variables:?}"
+            );
+        }
+    }
+}
+
+/// The host's unsharp mask compares its blur with a threshold, which would magnify the error of floats.
+#[test]
+fn a_step_of_an_unsupported_call_is_exact_or_declines_too() {
+    let suite = Suite::new("blur", ["rgb.pam -unsharp 0x2+3+0.02"]).only(|host| !host.rebuilt);
+    suite.env("OPENCL_DYLIB_PATH", driver("no_doubles")).assert_declines("needs double precision");
+}

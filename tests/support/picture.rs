@@ -1,0 +1,117 @@
+//! Reading back what a host made, and the bars that two results must meet.
+//!
+//! No image operation takes part in measuring, since any of them might be one of ours. The host only
+//! writes the image twice: as MIFF for its description, and as MPC, which is its pixel cache as it is.
+
+use super::hosts::Host;
+use std::path::Path;
+
+/// One step of 65535, and room for the rounding of a division by the range.
+const STEP: f64 = 1.0 / 65535.0 + f64::EPSILON;
+
+/// How close two results must be. Their descriptions are always the same.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Bar {
+    Identical,
+    /// Within a step, and at most one sample in 10,000 differs. `docs/settings.md` promises this much.
+    NearlyIdentical,
+    /// No sample is more than a step away, or 1e-6 of its value beyond the range.
+    WithinAStep,
+}
+
+pub struct Picture {
+    /// Class, colourspace, type, page, properties and so on.
+    header: Vec<String>,
+    colormap: Vec<u8>,
+    /// Each pixel's colours and then its alpha, with 1 for the full range.
+    pub samples: Vec<f64>,
+}
+
+/// The arguments that write the current image to `stem`, for [`Picture::read`].
+pub fn dump(stem: &Path) -> Vec<String> {
+    let write = |format| ["-write".into(), format!("{format}:{}", stem.with_extension(format).display())];
+    [["-compress".into(), "None".into()], write("miff"), write("mpc")].concat()
+}
+
+fn read(path: &Path) -> Vec<u8> {
+    std::fs::read(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+}
+
+/// The header and the body of a MIFF or MPC file.
+fn split(path: &Path) -> (String, Vec<u8>) {
+    let bytes = read(path);
+    let end = bytes.windows(4).position(|window| window == b"\x0c\n:\x1a").expect("a header");
+    (String::from_utf8_lossy(&bytes[..end]).into(), bytes[end + 4..].to_vec())
+}
+
+fn samples(host: &Host, stem: &Path) -> Vec<f64> {
+    let (header, bytes) = (split(&stem.with_extension("mpc")).0, read(&stem.with_extension("cache")));
+    let field = |name| header.split_whitespace().find_map(|word| word.strip_prefix(name)).unwrap_or("");
+    let number = |name| field(name).parse::<usize>().unwrap();
+    let pixels = number("columns=") * number("rows=");
+    let stored: Vec<f64> = match (host.hdri, host.q8) {
+        (true, _) => bytes.as_chunks().0.iter().map(|&sample| f32::from_ne_bytes(sample).into()).collect(),
+        (_, true) => bytes.iter().map(|&sample| f64::from(sample) * 257.0).collect(),
+        _ => bytes.as_chunks().0.iter().map(|&sample| u16::from_ne_bytes(sample).into()).collect(),
+    };
+    let ordered: Vec<f64> = if host.is7() {
+        assert_eq!(stored.len(), pixels * number("number-channels="), "{header}");
+        stored
+    } else {
+        // ImageMagick 6 keeps blue, green, red and opacity. Black lies in a plane of its own after them.
+        let (quartets, blacks) = stored.split_at(4 * pixels);
+        let (has_black, has_alpha) = (field("colorspace=") == "CMYK", field("matte=") == "True");
+        let pixel = |(i, &[blue, green, red, opacity]): (usize, &[f64; 4])| {
+            let more = [has_black.then(|| blacks[i]), has_alpha.then_some(65535.0 - opacity)];
+            [red, green, blue].into_iter().chain(more.into_iter().flatten())
+        };
+        quartets.as_chunks().0.iter().enumerate().flat_map(pixel).collect()
+    };
+    assert!(!ordered.is_empty());
+    ordered.into_iter().map(|sample| sample / 65535.0).collect()
+}
+
+impl Picture {
+    pub fn read(host: &Host, stem: &Path) -> Self {
+        let (header, body) = split(&stem.with_extension("miff"));
+        let lasting = |line: &&str| !line.starts_with("date:") && !line.starts_with("Thumb::MTime");
+        Self {
+            colormap: if header.contains("class=PseudoClass") { body } else { Vec::new() },
+            header: header.lines().filter(lasting).map(String::from).collect(),
+            samples: samples(host, stem),
+        }
+    }
+
+    /// How this misses the bar, if it does.
+    pub fn fault(&self, expected: &Self, bar: Bar) -> Option<String> {
+        if self.header != expected.header {
+            let only = |a: &Self, b: &Self| {
+                a.header.iter().filter(|line| !b.header.contains(line)).cloned().collect::<Vec<_>>()
+            };
+            return Some(format!(
+                "we have {:?} where the host has {:?}",
+                only(self, expected),
+                only(expected, self)
+            ));
+        }
+        if self.colormap != expected.colormap || self.samples.len() != expected.samples.len() {
+            return Some("the colormap, the indexes or the number of samples differ".into());
+        }
+        let pairs = self.samples.iter().zip(&expected.samples).enumerate();
+        let different: Vec<_> = pairs.filter(|(_, (a, b))| a != b && !(a.is_nan() && b.is_nan())).collect();
+        let near = |a: f64, b: f64| b.is_finite() && (a - b).abs() <= STEP.max(1e-6 * b.abs());
+        let far = different.iter().find(|(_, (a, b))| !near(**a, **b));
+        let too_many = match bar {
+            Bar::Identical => true,
+            Bar::NearlyIdentical => different.len() * 10_000 > self.samples.len(),
+            Bar::WithinAStep => false,
+        };
+        let (i, (ours, theirs)) = far.or(different.first().filter(|_| too_many))?;
+        let (count, all) = (different.len(), self.samples.len());
+        Some(format!(
+            "{count} of {all} samples differ; number {i} is {} for {}",
+            *ours * 65535.0,
+            *theirs * 65535.0
+        ))
+    }
+}

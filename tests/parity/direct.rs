@@ -1,4 +1,7 @@
 //! Runs plans on plain samples, for what no installed host can show.
+//!
+//! Use this in a child process, through `with_settings`. While some OpenCL loaders start, they edit the
+//! environment that other tests are handing to their hosts.
 
 use bytemuck::Pod;
 use executor::Report;

@@ -5,6 +5,7 @@ use crate::direct;
 use crate::support::hosts::{Host, built, hosts, logging, succeed, words};
 use crate::support::parity::Suite;
 use crate::support::picture::{self, Picture};
+use crate::support::schedules::with_settings;
 use crate::support::sweep::{LAYOUTS, sweep};
 use plans::image::{Format, Sample, Shape};
 use plans::ops::noise::{Distribution, Noise};
@@ -200,15 +201,17 @@ fn a_seed_or_an_absurd_attenuation_declines() {
 
 #[test]
 fn an_explicit_seed_keys_threefry() {
-    let noise = |seed| {
-        let shape = Shape::new(21, 5, Format::new(Sample::F32, 1, 1, false)).unwrap();
-        let noise = Noise { distribution: Distribution::Random, attenuate: 1.0, seed, gray: false };
-        direct::run(PerPixel::new(shape, noise).unwrap(), &[0f32; 105])
-    };
-    // The generator's published first word for a key and a counter of zero.
-    assert_eq!(noise(0)[0], 0x6b20_0159 as f32 / 2f32.powi(31));
-    assert_eq!(noise(7), noise(7));
-    for other in [6, 7 | 1 << 63] {
-        assert!(noise(7).iter().zip(noise(other)).all(|(a, b)| *a != b));
-    }
+    with_settings(&[], || {
+        let noise = |seed| {
+            let shape = Shape::new(21, 5, Format::new(Sample::F32, 1, 1, false)).unwrap();
+            let noise = Noise { distribution: Distribution::Random, attenuate: 1.0, seed, gray: false };
+            direct::run(PerPixel::new(shape, noise).unwrap(), &[0f32; 105])
+        };
+        // The generator's published first word for a key and a counter of zero.
+        assert_eq!(noise(0)[0], 0x6b20_0159 as f32 / 2f32.powi(31));
+        assert_eq!(noise(7), noise(7));
+        for other in [6, 7 | 1 << 63] {
+            assert!(noise(7).iter().zip(noise(other)).all(|(a, b)| *a != b));
+        }
+    });
 }

@@ -1,6 +1,7 @@
 use crate::direct;
 use crate::support::hosts::Host;
 use crate::support::parity::Suite;
+use crate::support::schedules::with_settings;
 use crate::support::sweep::{LAYOUTS, pick, sweep};
 use fastrand::Rng;
 use plans::image::{Format, Sample, Shape};
@@ -193,21 +194,24 @@ fn what_cannot_be_matched_declines() {
 
 #[test]
 fn bytes_agree_with_floats_and_an_unchanged_size_is_a_copy() {
-    let mut random = Rng::with_seed(8);
-    let bytes: Vec<u8> = (0..45 * 38 * 4).map(|i| random.u8(if i % 4 == 3 { 200.. } else { 0.. })).collect();
-    let floats: Vec<f32> = bytes.iter().map(|&byte| f32::from(byte) / 255.0).collect();
-    let shape = |sample, range| Shape::new(45, 38, Format::new(sample, range, 4, true)).unwrap();
-    let (narrow, wide) = (shape(Sample::U8, 255), shape(Sample::F32, 1));
-    let resize = |shape, (width, height), filter| Resize::to_size(shape, width, height, filter).unwrap();
-    for size in [(20, 50), (60, 19)] {
-        let rounded = direct::run(resize(narrow, size, Some(Filter::Triangle)), &bytes);
-        let smooth = direct::run(resize(wide, size, Some(Filter::Triangle)), &floats);
-        // Half a step for each pass, and what rounding alpha between them adds.
-        assert!(rounded.iter().zip(smooth).all(|(&a, b)| (f32::from(a) - b * 255.0).abs() < 1.4));
-    }
-    let holes: Vec<u8> =
-        bytes.iter().enumerate().map(|(i, &byte)| if i % 8 == 3 { 0 } else { byte }).collect();
-    assert_eq!(direct::run(resize(narrow, (45, 38), None), &holes), holes);
+    with_settings(&[], || {
+        let mut random = Rng::with_seed(8);
+        let bytes: Vec<u8> =
+            (0..45 * 38 * 4).map(|i| random.u8(if i % 4 == 3 { 200.. } else { 0.. })).collect();
+        let floats: Vec<f32> = bytes.iter().map(|&byte| f32::from(byte) / 255.0).collect();
+        let shape = |sample, range| Shape::new(45, 38, Format::new(sample, range, 4, true)).unwrap();
+        let (narrow, wide) = (shape(Sample::U8, 255), shape(Sample::F32, 1));
+        let resize = |shape, (width, height), filter| Resize::to_size(shape, width, height, filter).unwrap();
+        for size in [(20, 50), (60, 19)] {
+            let rounded = direct::run(resize(narrow, size, Some(Filter::Triangle)), &bytes);
+            let smooth = direct::run(resize(wide, size, Some(Filter::Triangle)), &floats);
+            // Half a step for each pass, and what rounding alpha between them adds.
+            assert!(rounded.iter().zip(smooth).all(|(&a, b)| (f32::from(a) - b * 255.0).abs() < 1.4));
+        }
+        let holes: Vec<u8> =
+            bytes.iter().enumerate().map(|(i, &byte)| if i % 8 == 3 { 0 } else { byte }).collect();
+        assert_eq!(direct::run(resize(narrow, (45, 38), None), &holes), holes);
+    });
 }
 
 #[test]

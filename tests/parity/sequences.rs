@@ -1,7 +1,7 @@
 //! Several plans in one run, against the same plans one at a time.
 
 use crate::direct;
-use crate::support::schedules::on_schedules;
+use crate::support::schedules::{on_schedules, with_settings};
 use base::error::Kind;
 use base::settings::Schedule;
 use executor::{Executor, HostPixels, Options, Pixels, Report, UNWATCHED};
@@ -64,28 +64,30 @@ fn what_does_not_fit_the_device_goes_through_memory() {
 
 #[test]
 fn images_other_than_the_planned_ones_are_refused() {
-    let (planned, executor) = (shape(40, 30), executor::start().unwrap());
-    let sequence = Work::from(Resize::to_size(planned, 20, 15, None).unwrap()).finish().unwrap();
-    let outcome = |inputs: &[Shape], output: Shape| {
-        let mut memory: Vec<_> =
-            inputs.iter().chain([&output]).map(|&shape| (shape, noise(shape, 3))).collect();
-        let lend = |(shape, samples): &mut (Shape, Vec<u16>)| {
-            // SAFETY: the samples have this shape, and outlive the run.
-            Pixels::Host(unsafe {
-                HostPixels::new(samples.as_mut_ptr().cast(), shape.row_bytes() as _, *shape)
-            })
+    with_settings(&[], || {
+        let (planned, executor) = (shape(40, 30), executor::start().unwrap());
+        let sequence = Work::from(Resize::to_size(planned, 20, 15, None).unwrap()).finish().unwrap();
+        let outcome = |inputs: &[Shape], output: Shape| {
+            let mut memory: Vec<_> =
+                inputs.iter().chain([&output]).map(|&shape| (shape, noise(shape, 3))).collect();
+            let lend = |(shape, samples): &mut (Shape, Vec<u16>)| {
+                // SAFETY: the samples have this shape, and outlive the run.
+                Pixels::Host(unsafe {
+                    HostPixels::new(samples.as_mut_ptr().cast(), shape.row_bytes() as _, *shape)
+                })
+            };
+            let mut inputs: Vec<_> = memory.iter_mut().map(lend).collect();
+            let output = inputs.pop().unwrap();
+            let outcome = executor.run(&sequence, (inputs, output), Options::default(), UNWATCHED);
+            outcome.map(drop).map_err(|error| error.kind)
         };
-        let mut inputs: Vec<_> = memory.iter_mut().map(lend).collect();
-        let output = inputs.pop().unwrap();
-        let outcome = executor.run(&sequence, (inputs, output), Options::default(), UNWATCHED);
-        outcome.map(drop).map_err(|error| error.kind)
-    };
-    let gray = Shape { format: Format::new(Sample::U16, 65535, 1, false), ..planned };
-    assert_eq!(outcome(&[planned], shape(20, 15)), Ok(()));
-    for inputs in [&[][..], &[planned, planned], &[shape(40, 29)], &[shape(39, 30)], &[gray]] {
-        assert_eq!(outcome(inputs, shape(20, 15)), Err(Kind::Invalid), "{inputs:?}");
-    }
-    assert_eq!(outcome(&[planned], shape(20, 14)), Err(Kind::Invalid));
+        let gray = Shape { format: Format::new(Sample::U16, 65535, 1, false), ..planned };
+        assert_eq!(outcome(&[planned], shape(20, 15)), Ok(()));
+        for inputs in [&[][..], &[planned, planned], &[shape(40, 29)], &[shape(39, 30)], &[gray]] {
+            assert_eq!(outcome(inputs, shape(20, 15)), Err(Kind::Invalid), "{inputs:?}");
+        }
+        assert_eq!(outcome(&[planned], shape(20, 14)), Err(Kind::Invalid));
+    });
 }
 
 #[test]

@@ -86,9 +86,9 @@ pub fn words(arguments: &str) -> Vec<String> {
     shlex::split(arguments).unwrap()
 }
 
-/// Makes a command use the device whenever it can, and say so.
+/// Makes a command use the device whenever it can, and say so. Its plans go through their form as bytes.
 pub fn logging(command: &mut Command) -> &mut Command {
-    command.env("MAGICK_ACCEL", "always").env("MAGICK_ACCEL_LOG", "1")
+    command.env("MAGICK_ACCEL", "always").env("MAGICK_ACCEL_LOG", "1").env("MAGICK_ACCEL_TEST_ENCODE", "1")
 }
 
 impl Host {

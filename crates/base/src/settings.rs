@@ -57,10 +57,18 @@ pub struct Settings {
     pub schedule: Option<Schedule>,
     /// Caps the device memory of one call, in bytes.
     pub memory: Option<usize>,
-    /// Caps the rows of a slab, so that the tests can cut a tiny image into several. It is not for users.
-    pub slab_rows: Option<NonZeroUsize>,
     /// How long the driver may make no progress.
     pub timeout: Duration,
+    pub testing: Testing,
+}
+
+/// The `MAGICK_ACCEL_TEST_*` variables. They are for our own tests, and may change in any release.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Testing {
+    /// Caps the rows of a slab, so that a tiny image is cut into several.
+    pub slab_rows: Option<NonZeroUsize>,
+    /// Passes every sequence of plans through its form as bytes before it runs.
+    pub encodes_plans: bool,
 }
 
 /// The process's settings. This takes no lock, so it is safe in the child of a `fork`.
@@ -101,8 +109,11 @@ impl Settings {
             log: env.parse("MAGICK_ACCEL_LOG", switch).unwrap_or(false),
             schedule: env.parse("MAGICK_ACCEL_SCHEDULE", schedule).flatten(),
             memory: env.parse("MAGICK_ACCEL_MEMORY", bytes),
-            slab_rows: env.parse("MAGICK_ACCEL_TEST_SLAB_ROWS", |text| text.parse().ok()),
             timeout: (env.parse("MAGICK_ACCEL_TIMEOUT", seconds)).unwrap_or(Duration::from_secs(15)),
+            testing: Testing {
+                slab_rows: env.parse("MAGICK_ACCEL_TEST_SLAB_ROWS", |text| text.parse().ok()),
+                encodes_plans: env.parse("MAGICK_ACCEL_TEST_ENCODE", switch).unwrap_or(false),
+            },
         };
         (settings, env.complaints)
     }

@@ -27,7 +27,7 @@ const BAND_NANOSECONDS: f64 = 1e8;
 const MOST_BAND_ROWS: usize = 32_768;
 
 fn most_slab_rows() -> usize {
-    settings::get().slab_rows.map_or(usize::MAX, usize::from)
+    settings::get().testing.slab_rows.map_or(usize::MAX, usize::from)
 }
 
 /// The longest range from `start`, ending by `end`, that `fits`. It has at least one row.

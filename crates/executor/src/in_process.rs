@@ -2,7 +2,7 @@
 
 use crate::interface::{Executor, Images, Monitor, Progress, Report};
 use base::error::{Result, ensure};
-use base::settings::{Precision, Schedule};
+use base::settings::{self, Precision, Schedule};
 use driver::Context;
 use engine::{Gathered, Options, Pixels, Resident};
 use plans::{Plan, Sequence};
@@ -86,9 +86,10 @@ impl Executor for InProcess {
     ) -> Result<Report> {
         let (began, device, (inputs, output)) = (Instant::now(), &self.0.device, images);
         ensure(inputs.len() == sequence.inputs().len(), "the number of inputs is not the one planned")?;
-        // A driver thread needs plans of its own, since it outlives a call that gives up on it. Making
-        // them through bytes costs microseconds, and shows on every call that they are plain data.
-        let mut plans = Sequence::decode(&sequence.encode())?.into_plans();
+        let mut plans = match settings::get().testing.encodes_plans {
+            true => Sequence::decode(&sequence.encode())?.into_plans(),
+            false => sequence.plans().to_vec(),
+        };
         let report = Report {
             device: device.name.clone(),
             schedule: device.schedule(),

@@ -6,12 +6,13 @@ use crate::ops::AnyPlan;
 use base::error::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::ops::Deref;
+use std::sync::Arc;
 
 /// Every way of getting one, decoding included, validates it, and it cannot be changed afterwards.
 /// So its kernels stay within their buffers, provided that it is given the inputs that it declares.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "AnyPlan")]
-pub struct Plan(AnyPlan);
+pub struct Plan(Arc<AnyPlan>);
 
 impl TryFrom<AnyPlan> for Plan {
     type Error = Error;
@@ -21,7 +22,7 @@ impl TryFrom<AnyPlan> for Plan {
         operation.inputs().iter().try_for_each(Shape::validate)?;
         operation.validate()?;
         operation.output().validate()?;
-        Ok(Self(any))
+        Ok(Self(Arc::new(any)))
     }
 }
 

@@ -99,7 +99,7 @@ fn a_download_that_comes_late_writes_nothing() {
 
 #[test]
 fn the_integer_convolution_keeps_within_its_buffers() {
-    let logs = on_schedules(None, &oclgrind::SETTINGS, || {
+    let logs = on_schedules(None, &oclgrind::settings(), || {
         let mut random = Rng::with_seed(1);
         let low = [1, 19, 20, 21, 27, 28, 32, 35, 36, 41].map(|width| (width, 5, 3));
         // Each with its matrix's rows. The first is larger than a work-group's tile both ways.

@@ -2,7 +2,7 @@
 
 use crate::scenario::host;
 use crate::support::hosts::{succeed, words};
-use crate::support::oclgrind::{self, OPTIONS, SETTINGS};
+use crate::support::oclgrind::{self, OPTIONS};
 use crate::support::parity::bands;
 use host::Descriptor;
 use host::bindings::hooked;
@@ -24,7 +24,9 @@ fn calls(with_variants: bool) -> Vec<Call> {
 
 fn simulated(major: u32, schedule: &str) -> Command {
     let mut command = host(major).preloaded();
-    command.envs(SETTINGS).envs([("MAGICK_THREAD_LIMIT", "3"), ("MAGICK_ACCEL_SCHEDULE", schedule)]);
+    command
+        .envs(oclgrind::settings())
+        .envs([("MAGICK_THREAD_LIMIT", "3"), ("MAGICK_ACCEL_SCHEDULE", schedule)]);
     command
 }
 

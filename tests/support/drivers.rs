@@ -6,13 +6,18 @@ use std::process::Command;
 
 /// Builds `c-tests/drivers/NAME.c`, which changes a few functions. The real library does the rest.
 pub fn driver(name: &str) -> PathBuf {
+    driver_over(name, "-l:libOpenCL.so.1")
+}
+
+/// The same, with another library in place of the real one. `link` is the linker's flags for it.
+pub fn driver_over(name: &str, link: &str) -> PathBuf {
     let (folder, source) = (root().join("build/drivers"), format!("c-tests/drivers/{name}.c"));
     std::fs::create_dir_all(&folder).unwrap();
     // Another test may be building or using the same library.
     let (draft, library) =
         (tempfile::NamedTempFile::new_in(&folder).unwrap(), folder.join(format!("lib{name}.so")));
-    let flags = "-Wall -Wextra -Werror -shared -fPIC -ldl -Wl,--no-as-needed -l:libOpenCL.so.1 -o";
-    succeed(Command::new("cc").arg(source).args(words(flags)).arg(draft.path()));
+    let flags = format!("-Wall -Wextra -Werror -shared -fPIC -ldl -Wl,--no-as-needed {link} -o");
+    succeed(Command::new("cc").arg(source).args(words(&flags)).arg(draft.path()));
     draft.persist(&library).unwrap();
     library
 }

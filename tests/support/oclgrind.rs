@@ -1,10 +1,26 @@
 //! Running on Oclgrind, which reports each access out of bounds and each race.
 
+use super::drivers::driver_over;
+use super::hosts::root;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
 /// Oclgrind lacks some of the instructions that optimising, inlining and built-ins make.
 pub const OPTIONS: &str = "-cl-opt-disable -Dalways_inline=noinline -D__builtin_elementwise_floor=floor";
 
-pub const SETTINGS: [(&str, &str); 8] = [
-    ("OPENCL_DYLIB_PATH", "/usr/lib/oclgrind/liboclgrind-rt.so"),
+pub fn settings() -> Vec<(&'static str, &'static str)> {
+    static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| {
+        // The library calls itself by the loader's name, so it must be found under that one.
+        let folder = root().join("build/drivers/oclgrind");
+        std::fs::create_dir_all(&folder).unwrap();
+        let _ =
+            std::os::unix::fs::symlink("/usr/lib/oclgrind/liboclgrind-rt.so", folder.join("libOpenCL.so"));
+        driver_over("serial_oclgrind", &format!("'-L{0}' '-Wl,-rpath,{0}' -lOpenCL", folder.display()))
+    });
+    [&[("OPENCL_DYLIB_PATH", LIBRARY.to_str().unwrap())], SETTINGS].concat()
+}
+
+const SETTINGS: &[(&str, &str)] = &[
     ("OCLGRIND_BUILD_OPTIONS", OPTIONS),
     // A cached program may have been built without those options.
     ("MAGICK_ACCEL_CACHE", "/dev/null"),

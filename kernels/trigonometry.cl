@@ -46,6 +46,7 @@ INLINE reals slope_angle(const reals rise, const reals run) {
     const reals t = (up > high ? -run : up > low ? up - run : up) / (up > high ? up : up > low ? up + run : run);
     const reals z = t * t;
     HORNER(sum, z, terms);
-    const reals angle = base + (t + t * z * sum);
+    // The last term is what the doubles lack of pi / 4 and pi / 2. With it, a steep slope rounds as in the C library.
+    const reals angle = base + (t + (t * z * sum + base * 3.8981718325193755e-17));
     return rise < 0.0 ? -angle : angle;
 }

@@ -253,9 +253,10 @@ fn after_warm_no_ordinary_call_compiles() {
 fn warm_takes_a_choice_of_operations_and_pixel_formats() {
     let cache = TempDir::new().unwrap();
     succeed(accel("warm blur --pixels u16x4").env("MAGICK_ACCEL_CACHE", cache.path()));
-    assert_eq!(programs(cache.path()), 1);
-    succeed(accel("warm convolve-rectangle --pixels u8x1").env("MAGICK_ACCEL_CACHE", cache.path()));
+    // The other program is the self-check's.
     assert_eq!(programs(cache.path()), 2);
+    succeed(accel("warm convolve-rectangle --pixels u8x1").env("MAGICK_ACCEL_CACHE", cache.path()));
+    assert_eq!(programs(cache.path()), 3);
     for wrong in ["warm smudge", "warm --pixels u8x9", "warm --pixels rgb"] {
         assert_eq!(accel(wrong).output().unwrap().status.code(), Some(2), "{wrong}");
     }

@@ -37,7 +37,9 @@ fn with_faults(settings: &[(&str, &str)], body: impl FnOnce(&Faulty)) {
         let flags = words("-D_GNU_SOURCE -shared -fPIC -pthread c-tests/safety/faulty_opencl.c -ldl -o");
         succeed(Command::new("cc").args(flags).arg(&library));
     }
-    with_settings(&[settings, &[("OPENCL_DYLIB_PATH", library.to_str().unwrap())]].concat(), || {
+    // The faults are meant for the test's own calls, and not for the self-check's.
+    let own = [("OPENCL_DYLIB_PATH", library.to_str().unwrap()), ("MAGICK_ACCEL_TEST_UNCHECKED", "1")];
+    with_settings(&[settings, &own].concat(), || {
         let path = CString::new(std::env::var("OPENCL_DYLIB_PATH").unwrap()).unwrap();
         let controls =
             unsafe { libc::dlsym(libc::dlopen(path.as_ptr(), libc::RTLD_NOW), c"faulty".as_ptr()) };

@@ -120,6 +120,8 @@ STATUS(clGetDeviceInfo, NULL, (cl_device_id id, cl_uint what, ANSWER), (id, what
 STATUS(clGetProgramInfo, NULL, (cl_program program, cl_uint what, ANSWER), (program, what, size, value, needed))
 STATUS(clGetProgramBuildInfo, NULL, (cl_program program, cl_device_id id, cl_uint what, ANSWER),
        (program, id, what, size, value, needed))
+STATUS(clGetKernelWorkGroupInfo, NULL, (cl_kernel kernel, cl_device_id id, cl_uint what, ANSWER),
+       (kernel, id, what, size, value, needed))
 STATUS(clGetEventProfilingInfo, NULL, (cl_event event, cl_uint what, ANSWER), (event, what, size, value, needed))
 STATUS(clBuildProgram, NULL,
        (cl_program program, cl_uint count, const cl_device_id *ids, const char *options,

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -187,4 +188,15 @@ SCENARIO(progress_and_cancelling) {
   /* More often than failures are put up with. */
   for (int i = 0; i < 4; i++) CHECK(monitored(false) < launches && progress.reports == 1);
   monitored(true);
+}
+
+/* An image of another library ends before the place of this host's signature. Here nothing follows it. */
+SCENARIO(a_smaller_image) {
+  CHECK(attempt());
+  char *pages = mmap(NULL, 4 * 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  CHECK(pages != MAP_FAILED && mprotect(pages + 3 * 4096, 4096, PROT_NONE) == 0);
+  for (size_t name = 0; name < 400; name++) {
+    memset(pages + 608, '1', name);
+    CHECK(!on_device((Image *)pages));
+  }
 }

@@ -2,7 +2,7 @@
 
 use crate::hosts::{self, Found, Host};
 use crate::resources::Resources;
-use crate::{device_check, run, warmth};
+use crate::{run, warmth};
 use base::settings::{self, DeviceChoice, Mode, Precision};
 use driver::{Device, DeviceKind, env};
 use std::fmt::Display;
@@ -10,11 +10,15 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// Prints the hash of a blurred image with varying alpha.
-const CHECK: &str = "-size 97x61 gradient:rgba(255,40,0,0.2)-blue -swirl 200 -blur 0x2 -format %# info:";
+/// Prints the samples of a blurred image as text. A device without doubles can blur an opaque one.
+const CHECK: &str =
+    "-size 97x61 gradient:red-blue -swirl 200 -alpha off -blur 0x2 -depth 16 -compress none ppm:-";
 
 const INSTALL_DRIVER: &str =
     "install your GPU's OpenCL driver, or PoCL to use the CPU (Debian: apt install pocl-opencl-icd)";
+
+const FAILING_DRIVER: &str =
+    "install the library that the error names, or put the driver's own copy of it in LD_PRELOAD";
 
 const OTHER_DEVICE: &str = "choose another device with MAGICK_ACCEL_DEVICE, or set MAGICK_ACCEL=off";
 
@@ -50,6 +54,7 @@ pub fn doctor(arguments: &Arguments) -> Result<(), String> {
         doctor.device_alone();
     }
     doctor.cache(device.as_deref(), has_host);
+    self_checks();
     println!();
     match doctor.problems {
         0 => println!("No problems. To see each decision of a real job, set MAGICK_ACCEL_LOG=1."),
@@ -99,6 +104,7 @@ impl Doctor {
             Ok(devices) => devices,
             Err(error) => {
                 let remedy = match error.to_string() {
+                    text if text.contains(" does not load: ") => FAILING_DRIVER,
                     text if text.contains("library") => {
                         "install the loader (Debian: apt install ocl-icd-libopencl1)"
                     }
@@ -117,11 +123,14 @@ impl Doctor {
         let why = match &settings::get().device {
             _ if devices.len() == 1 => "it is the only one",
             DeviceChoice::Best => {
-                "it ranks first by double precision, then GPU, own memory and compute units"
+                "it ranks first by being real hardware, then double precision, GPU, own memory and compute units"
             }
             _ => "it is the best that fits MAGICK_ACCEL_DEVICE (or MAGICK_OCL_DEVICE)",
         };
         println!("  chosen: {}, because {why}", chosen.index);
+        if chosen.is_software_renderer() {
+            note("it is a software renderer, which `auto` never uses", INSTALL_DRIVER);
+        }
         if !chosen.fp64 {
             note(
                 "without double precision, results are within one step and most operations decline",
@@ -168,29 +177,41 @@ impl Doctor {
     /// Fails if the host does.
     fn parity(&mut self, host: &Host) -> Result<(), String> {
         let (theirs, ours) = (host.plain(CHECK)?, host.accelerated(CHECK)?);
+        for failure in ours.log.iter().filter(|line| line.starts_with("driver ")) {
+            note(format!("inside this host, {failure}"), FAILING_DRIVER);
+        }
         match ours.log.iter().find(|line| line.starts_with("blur ")) {
             None => self.problem(
                 "its calls cannot be intercepted: it is static, linked with -Bsymbolic, or sandboxed",
                 "use a build with ordinary shared libraries, or build it with our module (see the docs)",
             ),
+            Some(line) if line.contains(" does not load: ") => self.problem(line, FAILING_DRIVER),
             Some(line) if !line.starts_with("blur ran") => {
                 self.problem(line, "update the driver, or choose another device with MAGICK_ACCEL_DEVICE");
             }
-            Some(line) if !line.contains(", exact,") => {
-                println!("    parity check: a blur ran on the device, but fast precision is not compared");
+            Some(line) => {
+                // In a Q8 host, a step is one of 255.
+                let step = if host.name.ends_with("Q8") { 257 } else { 1 };
+                match steps_apart(&ours.output, &theirs.output) {
+                    Some(0) => {
+                        println!("    parity check: a blur ran on the device, and gave the same pixels")
+                    }
+                    Some(steps) if steps <= step && line.contains(", fast,") => {
+                        println!(
+                            "    parity check: a blur ran on the device in fast precision, and was within a step"
+                        );
+                    }
+                    _ => self.problem("the device gave different pixels", OTHER_DEVICE),
+                }
             }
-            Some(_) if ours.output != theirs.output || ours.output.is_empty() => {
-                self.problem("the device gave different pixels", OTHER_DEVICE);
-            }
-            Some(_) => println!("    parity check: a blur ran on the device, and gave the same pixels"),
         }
         Ok(())
     }
 
     fn device_alone(&mut self) {
-        match device_check::blurs_correctly() {
-            Ok(true) => println!("  device check: a blur ran on the device, and gave the right pixels"),
-            Ok(false) => self.problem("the device gave wrong pixels", OTHER_DEVICE),
+        match executor::start().and_then(|executor| executor::driver_fault(&executor)) {
+            Ok(None) => println!("  device check: a blur ran on the device, and gave the right pixels"),
+            Ok(Some(fault)) => self.problem(format!("the device gave wrong pixels: {fault}"), OTHER_DEVICE),
             Err(error) => self.problem(format!("the device cannot run a blur: {error}"), OTHER_DEVICE),
         }
     }
@@ -219,6 +240,32 @@ impl Doctor {
                 "run `magick-accel warm`",
             );
         }
+    }
+}
+
+/// How many steps apart the samples of two plain PPM files are, at most.
+fn steps_apart(ours: &str, theirs: &str) -> Option<u32> {
+    let numbers = |text: &str| {
+        text.strip_prefix("P3")?
+            .split_whitespace()
+            .map(|word| word.parse().ok())
+            .collect::<Option<Vec<u32>>>()
+    };
+    let (ours, theirs) = (numbers(ours)?, numbers(theirs)?);
+    ours.iter().zip(&theirs).map(|(a, b)| a.abs_diff(*b)).max().filter(|_| ours.len() == theirs.len())
+}
+
+fn self_checks() {
+    println!("\nSelf-checks");
+    let mismatches = executor::mismatches();
+    if mismatches.is_empty() {
+        println!("  no kind of call has been found to differ");
+    }
+    for mismatch in mismatches {
+        note(
+            format!("left to the host: {mismatch}"),
+            "none is needed. A new host, driver or release is checked afresh",
+        );
     }
 }
 

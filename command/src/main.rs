@@ -1,6 +1,5 @@
 //! The `magick-accel` command.
 
-mod device_check;
 mod doctor;
 mod hosts;
 mod in_library;

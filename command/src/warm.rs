@@ -64,6 +64,7 @@ pub fn warm(arguments: &Arguments) -> Result<(), String> {
         executor::start().map_err(|error| format!("{error}; `magick-accel doctor` gives the remedy"))?;
     let folder = settings::get().cache.as_ref().filter(|_| cache_is_usable());
     let folder = folder.ok_or("the cache folder cannot be used; `magick-accel doctor` gives the remedy")?;
+    cache::Compiler::forget_giving_up();
     let is_wanted = |operation: &&Descriptor| {
         arguments.operations.is_empty() || arguments.operations.iter().any(|name| name == operation.name)
     };
@@ -186,12 +187,18 @@ fn for_pixels(
     if calls.is_empty() {
         return Err(needs_one_byte(operations));
     }
+    executor::check_driver().map_err(|error| error.to_string())?;
     let bar = bar(calls.len());
     let mut lines = Vec::new();
     for (name, sample, work) in calls {
         let pixels: Vec<u8> = (0..work.input().bytes()).map(|i| (i % 61) as u8).collect();
         let ran = work.finish().and_then(|sequence| {
-            executor::run_on_bytes(executor, &sequence, &vec![&pixels[..]; sequence.inputs().len()])
+            executor::run_on_bytes(
+                executor,
+                &sequence,
+                &vec![&pixels[..]; sequence.inputs().len()],
+                Default::default(),
+            )
         });
         lines.push(match ran {
             Ok((_, report)) => format!("{name} ran {report}"),

@@ -8,9 +8,6 @@ use process::loader::{self, Library, Symbol};
 use std::cell::Cell;
 use std::ffi::{CStr, c_void};
 
-type Function =
-    unsafe extern "C-unwind" fn(usize, usize, usize, usize, usize, usize, usize, f64, f64, f64, f64) -> usize;
-
 /// NULL and `MagickFalse` are both 0.
 const FAILURE: usize = 0;
 
@@ -80,12 +77,8 @@ pub unsafe fn intercept(operation: &Descriptor, hook: &Hook, registers: Register
 /// # Safety
 /// The registers hold the arguments of the function `symbol`, and the first is the caller's image.
 unsafe fn forward(symbol: &CStr, registers: Registers) -> usize {
-    let Registers { words: [a, b, c, d, e, f, g], reals: [p, q, r, s] } = registers;
-    // SAFETY: the real function gets every argument that the caller can have passed.
-    unsafe {
-        let Some(real) = real_function(symbol, a as _) else { return FAILURE };
-        std::mem::transmute::<Symbol, Function>(real)(a, b, c, d, e, f, g, p, q, r, s)
-    }
+    // SAFETY: as the caller promises.
+    unsafe { real_function(symbol, registers.words[0] as _).map_or(FAILURE, |real| registers.call(real)) }
 }
 
 /// Finds another interposer's function if one follows us. Otherwise it finds that of the image's own

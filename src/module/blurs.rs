@@ -1,7 +1,8 @@
 //! Unsharp masking, motion blur, rotational blur and local contrast.
 
 use super::export::{ExceptionInfo, Image, MagickCLEnv, export};
-use host::Policy::{Always, WhereItPays};
+use host::HostCall;
+use host::Policy::{self, Always, WhereItPays};
 use host::bindings::local_contrast::LOCAL_CONTRAST;
 use host::bindings::local_contrast::local_contrast;
 use host::bindings::motion_blur::MOTION_BLUR;
@@ -10,6 +11,7 @@ use host::bindings::rotational_blur::ROTATIONAL_BLUR;
 use host::bindings::rotational_blur::rotational_blur;
 use host::bindings::unsharp::UNSHARP;
 use host::bindings::unsharp::unsharp_mask;
+use host::magick::Host;
 use host::magick::abi::Code;
 use host::magick::arrays::MotionTaps;
 
@@ -31,11 +33,7 @@ pub unsafe extern "C" fn ComputeUnsharpMaskImage(
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
     // SAFETY: the module's contract.
-    unsafe {
-        export(&UNSHARP, Always, image, exception, |request| {
-            unsharp_mask(request, radius, sigma, gain, threshold)
-        })
-    }
+    unsafe { try_unsharp_mask(Always, image, radius, sigma, gain, threshold, exception) }
 }
 
 /// `ComputeUnsharpMaskImage`, if that would be faster than the CPU.
@@ -49,11 +47,7 @@ pub unsafe extern "C" fn AccelerateUnsharpMaskImage(
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
     // SAFETY: the module's contract.
-    unsafe {
-        export(&UNSHARP, WhereItPays, image, exception, |request| {
-            unsharp_mask(request, radius, sigma, gain, threshold)
-        })
-    }
+    unsafe { try_unsharp_mask(WhereItPays, image, radius, sigma, gain, threshold, exception) }
 }
 
 /// `MotionBlurImage` on the device, given its `width` weights and offsets, or NULL.
@@ -67,11 +61,7 @@ pub unsafe extern "C" fn ComputeMotionBlurImage(
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
     // SAFETY: the module's contract.
-    unsafe {
-        export(&MOTION_BLUR, Always, image, exception, |request| {
-            motion_blur_with_taps(request, MotionTaps::read(kernel, offset.cast(), width)?)
-        })
-    }
+    unsafe { try_motion_blur(Always, image, kernel, width, offset, exception) }
 }
 
 /// `ComputeMotionBlurImage`, if that would be faster than the CPU.
@@ -84,11 +74,7 @@ pub unsafe extern "C" fn AccelerateMotionBlurImage(
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
     // SAFETY: the module's contract.
-    unsafe {
-        export(&MOTION_BLUR, WhereItPays, image, exception, |request| {
-            motion_blur_with_taps(request, MotionTaps::read(kernel, offset.cast(), width)?)
-        })
-    }
+    unsafe { try_motion_blur(WhereItPays, image, kernel, width, offset, exception) }
 }
 
 /// `RotationalBlurImage` on the device, or NULL.
@@ -100,7 +86,7 @@ pub unsafe extern "C" fn ComputeRotationalBlurImage(
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
     // SAFETY: the module's contract.
-    unsafe { export(&ROTATIONAL_BLUR, Always, image, exception, |request| rotational_blur(request, angle)) }
+    unsafe { try_rotational_blur(Always, image, angle, exception) }
 }
 
 /// `ComputeRotationalBlurImage`, if that would be faster than the CPU.
@@ -111,9 +97,7 @@ pub unsafe extern "C" fn AccelerateRotationalBlurImage(
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
     // SAFETY: the module's contract.
-    unsafe {
-        export(&ROTATIONAL_BLUR, WhereItPays, image, exception, |request| rotational_blur(request, angle))
-    }
+    unsafe { try_rotational_blur(WhereItPays, image, angle, exception) }
 }
 
 /// `LocalContrastImage` on the device, or NULL.
@@ -126,9 +110,7 @@ pub unsafe extern "C" fn ComputeLocalContrastImage(
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
     // SAFETY: the module's contract.
-    unsafe {
-        export(&LOCAL_CONTRAST, Always, image, exception, |request| local_contrast(request, radius, strength))
-    }
+    unsafe { try_local_contrast(Always, image, radius, strength, exception) }
 }
 
 /// `ComputeLocalContrastImage`, if that would be faster than the CPU.
@@ -140,8 +122,69 @@ pub unsafe extern "C" fn AccelerateLocalContrastImage(
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
     // SAFETY: the module's contract.
+    unsafe { try_local_contrast(WhereItPays, image, radius, strength, exception) }
+}
+
+unsafe fn try_unsharp_mask(
+    policy: Policy,
+    image: *const Image,
+    radius: f64,
+    sigma: f64,
+    gain: f64,
+    threshold: f64,
+    exception: *mut ExceptionInfo,
+) -> *mut Image {
+    let twin = |_: &Host| HostCall::new(c"UnsharpMaskImage", &[], &[radius, sigma, gain, threshold]);
+    // SAFETY: the module's contract.
     unsafe {
-        export(&LOCAL_CONTRAST, WhereItPays, image, exception, |request| {
+        export(&UNSHARP, policy, image, exception, twin, |request| {
+            unsharp_mask(request, radius, sigma, gain, threshold)
+        })
+    }
+}
+
+unsafe fn try_motion_blur(
+    policy: Policy,
+    image: *const Image,
+    kernel: *const f64,
+    width: usize,
+    offset: *const OffsetInfo,
+    exception: *mut ExceptionInfo,
+) -> *mut Image {
+    // No function of the host's takes these taps, so the self-check runs a typical motion blur.
+    let twin = |_: &Host| HostCall::new(c"MotionBlurImage", &[], &[0.0, 2.0, 30.0]);
+    // SAFETY: the module's contract.
+    unsafe {
+        export(&MOTION_BLUR, policy, image, exception, twin, |request| {
+            motion_blur_with_taps(request, MotionTaps::read(kernel, offset.cast(), width)?)
+        })
+    }
+}
+
+unsafe fn try_rotational_blur(
+    policy: Policy,
+    image: *const Image,
+    angle: f64,
+    exception: *mut ExceptionInfo,
+) -> *mut Image {
+    let twin = |_: &Host| HostCall::new(c"RotationalBlurImage", &[], &[angle]);
+    // SAFETY: the module's contract.
+    unsafe {
+        export(&ROTATIONAL_BLUR, policy, image, exception, twin, |request| rotational_blur(request, angle))
+    }
+}
+
+unsafe fn try_local_contrast(
+    policy: Policy,
+    image: *const Image,
+    radius: f64,
+    strength: f64,
+    exception: *mut ExceptionInfo,
+) -> *mut Image {
+    let twin = |_: &Host| HostCall::new(c"LocalContrastImage", &[], &[radius, strength]);
+    // SAFETY: the module's contract.
+    unsafe {
+        export(&LOCAL_CONTRAST, policy, image, exception, twin, |request| {
             local_contrast(request, radius, strength)
         })
     }

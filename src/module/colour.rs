@@ -1,7 +1,8 @@
 //! Contrast, contrast stretch, equalize, function, grayscale and modulate. All work in place.
 
 use super::export::{ExceptionInfo, Image, MagickBooleanType, MagickCLEnv, export};
-use host::Policy::{Always, WhereItPays};
+use host::HostCall;
+use host::Policy::{self, Always, WhereItPays};
 use host::bindings::contrast::CONTRAST;
 use host::bindings::contrast_stretch::CONTRAST_STRETCH;
 use host::bindings::equalize::EQUALIZE;
@@ -9,6 +10,7 @@ use host::bindings::function::FUNCTION;
 use host::bindings::grayscale::GRAYSCALE;
 use host::bindings::modulate::MODULATE;
 use host::bindings::{contrast, contrast_stretch, equalize, function, grayscale, modulate};
+use host::magick::Host;
 use host::magick::arrays::FunctionParameters;
 use std::ffi::c_uint;
 
@@ -28,9 +30,7 @@ pub unsafe extern "C" fn ComputeContrastImage(
     exception: *mut ExceptionInfo,
 ) -> MagickBooleanType {
     // SAFETY: the module's contract.
-    unsafe {
-        export(&CONTRAST, Always, image, exception, |request| contrast::contrast(request, sharpen != 0))
-    }
+    unsafe { try_contrast(Always, image, sharpen, exception) }
 }
 
 /// `ComputeContrastImage`, if that would be faster than the CPU.
@@ -41,9 +41,7 @@ pub unsafe extern "C" fn AccelerateContrastImage(
     exception: *mut ExceptionInfo,
 ) -> MagickBooleanType {
     // SAFETY: the module's contract.
-    unsafe {
-        export(&CONTRAST, WhereItPays, image, exception, |request| contrast::contrast(request, sharpen != 0))
-    }
+    unsafe { try_contrast(WhereItPays, image, sharpen, exception) }
 }
 
 /// `ContrastStretchImage` on the device, or MagickFalse. The points are counts of pixels.
@@ -56,11 +54,7 @@ pub unsafe extern "C" fn ComputeContrastStretchImage(
     exception: *mut ExceptionInfo,
 ) -> MagickBooleanType {
     // SAFETY: the module's contract.
-    unsafe {
-        export(&CONTRAST_STRETCH, Always, image, exception, |request| {
-            contrast_stretch::contrast_stretch(request, [black_point, white_point])
-        })
-    }
+    unsafe { try_contrast_stretch(Always, image, black_point, white_point, exception) }
 }
 
 /// `ComputeContrastStretchImage`, if that would be faster than the CPU.
@@ -72,11 +66,7 @@ pub unsafe extern "C" fn AccelerateContrastStretchImage(
     exception: *mut ExceptionInfo,
 ) -> MagickBooleanType {
     // SAFETY: the module's contract.
-    unsafe {
-        export(&CONTRAST_STRETCH, WhereItPays, image, exception, |request| {
-            contrast_stretch::contrast_stretch(request, [black_point, white_point])
-        })
-    }
+    unsafe { try_contrast_stretch(WhereItPays, image, black_point, white_point, exception) }
 }
 
 /// `EqualizeImage` on the device, or MagickFalse.
@@ -87,7 +77,7 @@ pub unsafe extern "C" fn ComputeEqualizeImage(
     exception: *mut ExceptionInfo,
 ) -> MagickBooleanType {
     // SAFETY: the module's contract.
-    unsafe { export(&EQUALIZE, Always, image, exception, equalize::equalize) }
+    unsafe { try_equalize(Always, image, exception) }
 }
 
 /// `ComputeEqualizeImage`, if that would be faster than the CPU.
@@ -97,7 +87,7 @@ pub unsafe extern "C" fn AccelerateEqualizeImage(
     exception: *mut ExceptionInfo,
 ) -> MagickBooleanType {
     // SAFETY: the module's contract.
-    unsafe { export(&EQUALIZE, WhereItPays, image, exception, equalize::equalize) }
+    unsafe { try_equalize(WhereItPays, image, exception) }
 }
 
 /// `FunctionImage` on the device, or MagickFalse.
@@ -111,11 +101,7 @@ pub unsafe extern "C" fn ComputeFunctionImage(
     exception: *mut ExceptionInfo,
 ) -> MagickBooleanType {
     // SAFETY: the module's contract.
-    unsafe {
-        export(&FUNCTION, Always, image, exception, |request| {
-            function::function(request, function, FunctionParameters::read(number_parameters, parameters)?)
-        })
-    }
+    unsafe { try_function(Always, image, function, number_parameters, parameters, exception) }
 }
 
 /// `ComputeFunctionImage`, if that would be faster than the CPU.
@@ -128,11 +114,7 @@ pub unsafe extern "C" fn AccelerateFunctionImage(
     exception: *mut ExceptionInfo,
 ) -> MagickBooleanType {
     // SAFETY: the module's contract.
-    unsafe {
-        export(&FUNCTION, WhereItPays, image, exception, |request| {
-            function::function(request, function, FunctionParameters::read(number_parameters, parameters)?)
-        })
-    }
+    unsafe { try_function(WhereItPays, image, function, number_parameters, parameters, exception) }
 }
 
 /// `GrayscaleImage` on the device, or MagickFalse.
@@ -144,7 +126,7 @@ pub unsafe extern "C" fn ComputeGrayscaleImage(
     exception: *mut ExceptionInfo,
 ) -> MagickBooleanType {
     // SAFETY: the module's contract.
-    unsafe { export(&GRAYSCALE, Always, image, exception, |request| grayscale::grayscale(request, method)) }
+    unsafe { try_grayscale(Always, image, method, exception) }
 }
 
 /// `ComputeGrayscaleImage`, if that would be faster than the CPU.
@@ -155,9 +137,7 @@ pub unsafe extern "C" fn AccelerateGrayscaleImage(
     exception: *mut ExceptionInfo,
 ) -> MagickBooleanType {
     // SAFETY: the module's contract.
-    unsafe {
-        export(&GRAYSCALE, WhereItPays, image, exception, |request| grayscale::grayscale(request, method))
-    }
+    unsafe { try_grayscale(WhereItPays, image, method, exception) }
 }
 
 /// `ModulateImage` on the device, or MagickFalse. Hue comes before saturation.
@@ -173,13 +153,15 @@ pub unsafe extern "C" fn ComputeModulateImage(
 ) -> MagickBooleanType {
     // SAFETY: the module's contract.
     unsafe {
-        export(&MODULATE, Always, image, exception, |request| {
-            modulate::modulate_parsed(
-                request,
-                [percent_brightness, percent_saturation, percent_hue],
-                colorspace,
-            )
-        })
+        try_modulate(
+            Always,
+            image,
+            percent_brightness,
+            percent_hue,
+            percent_saturation,
+            colorspace,
+            exception,
+        )
     }
 }
 
@@ -195,7 +177,103 @@ pub unsafe extern "C" fn AccelerateModulateImage(
 ) -> MagickBooleanType {
     // SAFETY: the module's contract.
     unsafe {
-        export(&MODULATE, WhereItPays, image, exception, |request| {
+        try_modulate(
+            WhereItPays,
+            image,
+            percent_brightness,
+            percent_hue,
+            percent_saturation,
+            colorspace,
+            exception,
+        )
+    }
+}
+
+unsafe fn try_contrast(
+    policy: Policy,
+    image: *mut Image,
+    sharpen: MagickBooleanType,
+    exception: *mut ExceptionInfo,
+) -> MagickBooleanType {
+    let twin = |_: &Host| HostCall::new(c"ContrastImage", &[sharpen as usize], &[]);
+    // SAFETY: the module's contract.
+    unsafe {
+        export(&CONTRAST, policy, image, exception, twin, |request| contrast::contrast(request, sharpen != 0))
+    }
+}
+
+unsafe fn try_contrast_stretch(
+    policy: Policy,
+    image: *mut Image,
+    black_point: f64,
+    white_point: f64,
+    exception: *mut ExceptionInfo,
+) -> MagickBooleanType {
+    let twin = |host: &Host| contrast_stretch::twin(host, [black_point, white_point]);
+    // SAFETY: the module's contract.
+    unsafe {
+        export(&CONTRAST_STRETCH, policy, image, exception, twin, |request| {
+            contrast_stretch::contrast_stretch(request, [black_point, white_point])
+        })
+    }
+}
+
+unsafe fn try_equalize(
+    policy: Policy,
+    image: *mut Image,
+    exception: *mut ExceptionInfo,
+) -> MagickBooleanType {
+    let twin = |_: &Host| HostCall::new(c"EqualizeImage", &[], &[]);
+    // SAFETY: the module's contract.
+    unsafe { export(&EQUALIZE, policy, image, exception, twin, equalize::equalize) }
+}
+
+unsafe fn try_function(
+    policy: Policy,
+    image: *mut Image,
+    function: MagickFunction,
+    number_parameters: usize,
+    parameters: *const f64,
+    exception: *mut ExceptionInfo,
+) -> MagickBooleanType {
+    let twin = |_: &Host| {
+        HostCall::new(c"FunctionImage", &[function as usize, number_parameters, parameters as usize], &[])
+    };
+    // SAFETY: the module's contract.
+    unsafe {
+        export(&FUNCTION, policy, image, exception, twin, |request| {
+            function::function(request, function, FunctionParameters::read(number_parameters, parameters)?)
+        })
+    }
+}
+
+unsafe fn try_grayscale(
+    policy: Policy,
+    image: *mut Image,
+    method: PixelIntensityMethod,
+    exception: *mut ExceptionInfo,
+) -> MagickBooleanType {
+    let twin = |_: &Host| HostCall::new(c"GrayscaleImage", &[method as usize], &[]);
+    // SAFETY: the module's contract.
+    unsafe {
+        export(&GRAYSCALE, policy, image, exception, twin, |request| grayscale::grayscale(request, method))
+    }
+}
+
+unsafe fn try_modulate(
+    policy: Policy,
+    image: *mut Image,
+    percent_brightness: f64,
+    percent_hue: f64,
+    percent_saturation: f64,
+    colorspace: ColorspaceType,
+    exception: *mut ExceptionInfo,
+) -> MagickBooleanType {
+    let twin =
+        |host: &Host| modulate::twin(host, [percent_brightness, percent_saturation, percent_hue], colorspace);
+    // SAFETY: the module's contract.
+    unsafe {
+        export(&MODULATE, policy, image, exception, twin, |request| {
             modulate::modulate_parsed(
                 request,
                 [percent_brightness, percent_saturation, percent_hue],

@@ -2,10 +2,11 @@
 
 use super::export::{ExceptionInfo, Image, MagickBooleanType, MagickCLEnv, export};
 use base::error::Result;
-use host::Policy::{Always, WhereItPays};
+use host::Policy::{self, Always, WhereItPays};
 use host::bindings::composite::COMPOSITE;
-use host::bindings::composite::{Factors, Layer, composite};
+use host::bindings::composite::{self, Factors, Layer, composite};
 use host::magick;
+use host::magick::Host;
 use std::ffi::c_uint;
 
 /// cbindgen:no-export
@@ -34,11 +35,7 @@ pub unsafe extern "C" fn ComputeCompositeImage(
     exception: *mut ExceptionInfo,
 ) -> MagickBooleanType {
     // SAFETY: the module's contract.
-    unsafe {
-        export(&COMPOSITE, Always, image, exception, |request| {
-            composite(request, layer(compose, source, destination_dissolve, source_dissolve)?)
-        })
-    }
+    unsafe { try_composite(Always, image, compose, source, destination_dissolve, source_dissolve, exception) }
 }
 
 /// `ComputeCompositeImage`, if that would be faster than the CPU.
@@ -53,7 +50,28 @@ pub unsafe extern "C" fn AccelerateCompositeImage(
 ) -> MagickBooleanType {
     // SAFETY: the module's contract.
     unsafe {
-        export(&COMPOSITE, WhereItPays, image, exception, |request| {
+        try_composite(WhereItPays, image, compose, source, destination_dissolve, source_dissolve, exception)
+    }
+}
+
+unsafe fn try_composite(
+    policy: Policy,
+    image: *mut Image,
+    compose: CompositeOperator,
+    source: *const Image,
+    destination_dissolve: f32,
+    source_dissolve: f32,
+    exception: *mut ExceptionInfo,
+) -> MagickBooleanType {
+    let twin = |host: &Host| {
+        composite::twin(host, source as usize, compose, true, (0, 0)).defining(
+            c"compose:args",
+            format!("{}x{}", 100.0 * source_dissolve, 100.0 * destination_dissolve),
+        )
+    };
+    // SAFETY: the module's contract.
+    unsafe {
+        export(&COMPOSITE, policy, image, exception, twin, |request| {
             composite(request, layer(compose, source, destination_dissolve, source_dissolve)?)
         })
     }

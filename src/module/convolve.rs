@@ -1,11 +1,15 @@
 //! Blur and convolve.
 
 use super::export::{ExceptionInfo, Image, KernelInfo, MagickCLEnv, export};
-use host::Policy::{Always, WhereItPays};
+use host::HostCall;
+use host::Policy::{self, Always, WhereItPays};
 use host::bindings::blur::BLUR;
 use host::bindings::convolve::CONVOLVE;
 use host::bindings::{blur, convolve};
 use host::magick;
+use host::magick::Host;
+
+const CONVOLVE_METHOD: usize = 1;
 
 /// `BlurImage` on the device, or NULL.
 #[unsafe(no_mangle)]
@@ -17,7 +21,7 @@ pub unsafe extern "C" fn ComputeBlurImage(
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
     // SAFETY: the module's contract.
-    unsafe { export(&BLUR, Always, image, exception, |request| blur::blur(request, radius, sigma)) }
+    unsafe { try_blur(Always, image, radius, sigma, exception) }
 }
 
 /// `ComputeBlurImage`, if that would be faster than the CPU.
@@ -29,7 +33,7 @@ pub unsafe extern "C" fn AccelerateBlurImage(
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
     // SAFETY: the module's contract.
-    unsafe { export(&BLUR, WhereItPays, image, exception, |request| blur::blur(request, radius, sigma)) }
+    unsafe { try_blur(WhereItPays, image, radius, sigma, exception) }
 }
 
 /// `ConvolveImage` on the device, or NULL.
@@ -41,11 +45,7 @@ pub unsafe extern "C" fn ComputeConvolveImage(
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
     // SAFETY: the module's contract.
-    unsafe {
-        export(&CONVOLVE, Always, image, exception, |request| {
-            convolve::convolve(request, magick::KernelInfo::read(kernel.cast())?)
-        })
-    }
+    unsafe { try_convolve(Always, image, kernel, exception) }
 }
 
 /// `ComputeConvolveImage`, if that would be faster than the CPU.
@@ -56,8 +56,31 @@ pub unsafe extern "C" fn AccelerateConvolveImage(
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
     // SAFETY: the module's contract.
+    unsafe { try_convolve(WhereItPays, image, kernel, exception) }
+}
+
+unsafe fn try_blur(
+    policy: Policy,
+    image: *const Image,
+    radius: f64,
+    sigma: f64,
+    exception: *mut ExceptionInfo,
+) -> *mut Image {
+    let twin = |_: &Host| HostCall::new(c"BlurImage", &[], &[radius, sigma]);
+    // SAFETY: the module's contract.
+    unsafe { export(&BLUR, policy, image, exception, twin, |request| blur::blur(request, radius, sigma)) }
+}
+
+unsafe fn try_convolve(
+    policy: Policy,
+    image: *const Image,
+    kernel: *const KernelInfo,
+    exception: *mut ExceptionInfo,
+) -> *mut Image {
+    let twin = |_: &Host| HostCall::new(c"MorphologyImage", &[CONVOLVE_METHOD, 1, kernel as usize], &[]);
+    // SAFETY: the module's contract.
     unsafe {
-        export(&CONVOLVE, WhereItPays, image, exception, |request| {
+        export(&CONVOLVE, policy, image, exception, twin, |request| {
             convolve::convolve(request, magick::KernelInfo::read(kernel.cast())?)
         })
     }

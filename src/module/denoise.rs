@@ -1,11 +1,13 @@
 //! Despeckle and wavelet denoise.
 
 use super::export::{ExceptionInfo, Image, MagickCLEnv, export};
-use host::Policy::{Always, WhereItPays};
+use host::HostCall;
+use host::Policy::{self, Always, WhereItPays};
 use host::bindings::despeckle::DESPECKLE;
 use host::bindings::despeckle::despeckle;
 use host::bindings::wavelet::WAVELET_DENOISE;
 use host::bindings::wavelet::wavelet_denoise;
+use host::magick::Host;
 
 /// `DespeckleImage` on the device, or NULL.
 #[unsafe(no_mangle)]
@@ -15,7 +17,7 @@ pub unsafe extern "C" fn ComputeDespeckleImage(
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
     // SAFETY: the module's contract.
-    unsafe { export(&DESPECKLE, Always, image, exception, despeckle) }
+    unsafe { try_despeckle(Always, image, exception) }
 }
 
 /// `ComputeDespeckleImage`, if that would be faster than the CPU.
@@ -25,7 +27,7 @@ pub unsafe extern "C" fn AccelerateDespeckleImage(
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
     // SAFETY: the module's contract.
-    unsafe { export(&DESPECKLE, WhereItPays, image, exception, despeckle) }
+    unsafe { try_despeckle(WhereItPays, image, exception) }
 }
 
 /// `WaveletDenoiseImage` with a softness of 0 on the device, or NULL.
@@ -37,9 +39,7 @@ pub unsafe extern "C" fn ComputeWaveletDenoiseImage(
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
     // SAFETY: the module's contract.
-    unsafe {
-        export(&WAVELET_DENOISE, Always, image, exception, |request| wavelet_denoise(request, threshold, 0.0))
-    }
+    unsafe { try_wavelet_denoise(Always, image, threshold, exception) }
 }
 
 /// `ComputeWaveletDenoiseImage`, if that would be faster than the CPU.
@@ -50,8 +50,25 @@ pub unsafe extern "C" fn AccelerateWaveletDenoiseImage(
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
     // SAFETY: the module's contract.
+    unsafe { try_wavelet_denoise(WhereItPays, image, threshold, exception) }
+}
+
+unsafe fn try_despeckle(policy: Policy, image: *const Image, exception: *mut ExceptionInfo) -> *mut Image {
+    let twin = |_: &Host| HostCall::new(c"DespeckleImage", &[], &[]);
+    // SAFETY: the module's contract.
+    unsafe { export(&DESPECKLE, policy, image, exception, twin, despeckle) }
+}
+
+unsafe fn try_wavelet_denoise(
+    policy: Policy,
+    image: *const Image,
+    threshold: f64,
+    exception: *mut ExceptionInfo,
+) -> *mut Image {
+    let twin = |_: &Host| HostCall::new(c"WaveletDenoiseImage", &[], &[threshold, 0.0]);
+    // SAFETY: the module's contract.
     unsafe {
-        export(&WAVELET_DENOISE, WhereItPays, image, exception, |request| {
+        export(&WAVELET_DENOISE, policy, image, exception, twin, |request| {
             wavelet_denoise(request, threshold, 0.0)
         })
     }

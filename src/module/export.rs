@@ -1,8 +1,8 @@
 //! What every operation's export shares: ImageMagick's types, and the way to a binding.
 
 use base::error::Result;
-use host::magick::Owned;
-use host::{Descriptor, Policy, Request};
+use host::magick::{Host, Owned};
+use host::{Descriptor, HostCall, Policy, Request};
 use std::ffi::{c_uint, c_void};
 
 // ImageMagick's headers declare these.
@@ -39,17 +39,18 @@ impl Outcome for () {
     }
 }
 
-/// The body of every operation's export.
+/// The body of every operation's export. `twin` gives the call of the host's own function that does the same.
 pub(super) unsafe fn export<T: Outcome>(
     operation: &Descriptor,
     policy: Policy,
     image: *const Image,
     exception: *mut ExceptionInfo,
+    twin: impl Fn(&Host) -> HostCall,
     binding: impl FnOnce(&mut Request) -> Result<T>,
 ) -> T::C {
     // SAFETY: the module's contract.
     T::to_c(unsafe {
-        operation.attempt(image.cast(), policy, |request| {
+        operation.attempt(image.cast(), policy, twin, |request| {
             request.image.check_exception(exception.cast())?;
             binding(request)
         })

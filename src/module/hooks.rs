@@ -3,14 +3,15 @@
 
 use super::composite::CompositeOperator;
 use super::export::{ExceptionInfo, Image, KernelInfo, MagickBooleanType, export};
+use host::HostCall;
 use host::Policy::WhereItPays;
 use host::bindings::composite::COMPOSITE;
-use host::bindings::composite::{Layer, composite};
+use host::bindings::composite::{self, Layer, composite};
 use host::bindings::convolve;
 use host::bindings::convolve::CONVOLVE;
 use host::bindings::wavelet::WAVELET_DENOISE;
 use host::bindings::wavelet::wavelet_denoise;
-use host::magick;
+use host::magick::{self, Host};
 use std::ffi::c_uint;
 
 /// cbindgen:no-export
@@ -28,9 +29,12 @@ pub unsafe extern "C" fn maccel_hook_composite(
     y_offset: isize,
     exception: *mut ExceptionInfo,
 ) -> MagickBooleanType {
+    let twin = |host: &Host| {
+        composite::twin(host, source as usize, compose, clip_to_self != 0, (x_offset, y_offset))
+    };
     // SAFETY: the module's contract.
     unsafe {
-        export(&COMPOSITE, WhereItPays, image, exception, |request| {
+        export(&COMPOSITE, WhereItPays, image, exception, twin, |request| {
             let layer = Layer::at(magick::Image::new(source.cast())?, compose, (x_offset, y_offset));
             composite(request, Layer { clip_to_self: clip_to_self != 0, ..layer })
         })
@@ -46,9 +50,12 @@ pub unsafe extern "C" fn maccel_hook_morphology(
     kernel: *const KernelInfo,
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
+    let twin = |_: &Host| {
+        HostCall::new(c"MorphologyImage", &[method as usize, iterations as usize, kernel as usize], &[])
+    };
     // SAFETY: the module's contract.
     unsafe {
-        export(&CONVOLVE, WhereItPays, image, exception, |request| {
+        export(&CONVOLVE, WhereItPays, image, exception, twin, |request| {
             convolve::morphology(request, method, iterations, magick::KernelInfo::read(kernel.cast())?)
         })
     }
@@ -62,9 +69,10 @@ pub unsafe extern "C" fn maccel_hook_wavelet_denoise(
     softness: f64,
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
+    let twin = |_: &Host| HostCall::new(c"WaveletDenoiseImage", &[], &[threshold, softness]);
     // SAFETY: the module's contract.
     unsafe {
-        export(&WAVELET_DENOISE, WhereItPays, image, exception, |request| {
+        export(&WAVELET_DENOISE, WhereItPays, image, exception, twin, |request| {
             wavelet_denoise(request, threshold, softness)
         })
     }

@@ -1,9 +1,11 @@
 //! Noise.
 
 use super::export::{ExceptionInfo, Image, MagickCLEnv, export};
-use host::Policy::{Always, WhereItPays};
+use host::HostCall;
+use host::Policy::{self, Always, WhereItPays};
 use host::bindings::noise::NOISE;
 use host::bindings::noise::add_noise;
+use host::magick::Host;
 use std::ffi::c_uint;
 
 /// cbindgen:no-export
@@ -19,7 +21,7 @@ pub unsafe extern "C" fn ComputeAddNoiseImage(
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
     // SAFETY: the module's contract.
-    unsafe { export(&NOISE, Always, image, exception, |request| add_noise(request, noise_type, attenuate)) }
+    unsafe { try_add_noise(Always, image, noise_type, attenuate, exception) }
 }
 
 /// `ComputeAddNoiseImage`, if that would be faster than the CPU and no seed is set.
@@ -31,7 +33,19 @@ pub unsafe extern "C" fn AccelerateAddNoiseImage(
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
     // SAFETY: the module's contract.
+    unsafe { try_add_noise(WhereItPays, image, noise_type, attenuate, exception) }
+}
+
+unsafe fn try_add_noise(
+    policy: Policy,
+    image: *const Image,
+    noise_type: NoiseType,
+    attenuate: f64,
+    exception: *mut ExceptionInfo,
+) -> *mut Image {
+    let twin = |_: &Host| HostCall::new(c"AddNoiseImage", &[noise_type as usize], &[attenuate]);
+    // SAFETY: the module's contract.
     unsafe {
-        export(&NOISE, WhereItPays, image, exception, |request| add_noise(request, noise_type, attenuate))
+        export(&NOISE, policy, image, exception, twin, |request| add_noise(request, noise_type, attenuate))
     }
 }

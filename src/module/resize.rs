@@ -1,10 +1,12 @@
 //! Resize.
 
 use super::export::{ExceptionInfo, Image, MagickCLEnv, export};
+use host::HostCall;
 use host::Policy::{self, Always, WhereItPays};
 use host::bindings::resize::RESIZE;
 use host::bindings::resize::resize_with;
-use host::magick::HostFilter;
+use host::magick::{Host, HostFilter};
+use plans::ops::resize::Filter;
 
 /// cbindgen:no-export
 pub enum ResizeFilter {}
@@ -16,9 +18,11 @@ unsafe fn resize(
     filter: *const ResizeFilter,
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
+    // No function of the host's takes a finished filter, so the self-check resizes with a typical one.
+    let twin = |_: &Host| HostCall::new(c"ResizeImage", &[size.0, size.1, Filter::Lanczos as usize], &[1.0]);
     // SAFETY: the module's contract.
     unsafe {
-        export(&RESIZE, policy, image, exception, |request| {
+        export(&RESIZE, policy, image, exception, twin, |request| {
             let filter = HostFilter::read(request.image.host, filter.cast())?;
             resize_with(request, size, filter)
         })

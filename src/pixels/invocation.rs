@@ -133,7 +133,8 @@ impl<'a> Invocation<'a> {
     pub fn run_in_any_precision(&mut self, work: impl Into<Work>) -> Result<()> {
         let (work, options, whole) = (work.into(), self.options.engine()?, self.destination.shape);
         let shape = work.output();
-        let admitted = self.pipeline.admit(work, None)?;
+        executor::check_driver()?;
+        let admitted = self.pipeline.admit(work)?;
         let context = env::context()?;
         let inputs = self.inputs.iter().map(|&(name, image)| pixels(name, image, &context));
         let inputs = inputs.collect::<Result<_>>()?;
@@ -143,7 +144,7 @@ impl<'a> Invocation<'a> {
                 let (x, y) = ((whole.width - shape.width) / 2, (whole.height - shape.height) / 2);
                 // SAFETY: used within this call.
                 let target = unsafe { memory.pixels(whole) };
-                result.commit(0, &target.crop(x..x + shape.width, y..y + shape.height));
+                result.commit(&target.crop(x..x + shape.width, y..y + shape.height));
             }
             Place::Device(contents) => {
                 let result = Resident::new(&context, whole)?;

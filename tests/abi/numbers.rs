@@ -1,17 +1,8 @@
 //! Every offset and enum value in the source.
 
-use crate::support::hosts::{hosts, root, succeed};
+use crate::support::hosts::{hosts, root, sources, succeed};
 use std::fmt::Write;
-use std::path::Path;
 use std::process::Command;
-
-fn sources(folder: &Path) -> String {
-    let read = |entry: std::io::Result<std::fs::DirEntry>| match entry.unwrap().path() {
-        path if path.is_dir() => sources(&path),
-        path => std::fs::read_to_string(path).unwrap(),
-    };
-    std::fs::read_dir(folder).unwrap().map(read).collect()
-}
 
 /// The name and numbers of each call of `constructor`.
 fn calls<'a>(text: &'a str, constructor: &str) -> Vec<(&'a str, Vec<String>)> {

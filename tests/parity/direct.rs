@@ -11,7 +11,7 @@ use plans::Work;
 pub fn report<T: Pod>(work: impl Into<Work>, inputs: &[&[T]]) -> (Vec<T>, Report) {
     let inputs: Vec<&[u8]> = inputs.iter().map(|samples| bytemuck::cast_slice(samples)).collect();
     let (executor, sequence) = (executor::start().unwrap(), work.into().finish().unwrap());
-    let (result, report) = executor::run_on_bytes(&executor, &sequence, &inputs).unwrap();
+    let (result, report) = executor::run_on_bytes(&executor, &sequence, &inputs, Default::default()).unwrap();
     (bytemuck::cast_slice(result.bytes()).to_vec(), report)
 }
 

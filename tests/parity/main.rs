@@ -5,6 +5,7 @@ mod support;
 
 mod bands;
 mod blurs;
+mod chains;
 mod colour;
 mod composite;
 mod convolve;
@@ -12,5 +13,6 @@ mod denoise;
 mod direct;
 mod hooks;
 mod noise;
+mod other_drivers;
 mod resize;
 mod sequences;

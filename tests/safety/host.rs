@@ -70,3 +70,8 @@ fn a_pixel_cache_on_disk_declines() {
         suite.assert_declines("on disk");
     }
 }
+
+#[test]
+fn an_image_of_another_library_is_not_read_past_its_end() {
+    assert!(Scenario::new("a_smaller_image blur").passes().contains("is not an image"));
+}

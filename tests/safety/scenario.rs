@@ -72,6 +72,8 @@ impl Scenario {
     pub fn on(major: u32, arguments: &str) -> Self {
         let mut command = bounded(program(major));
         command.args(words(arguments)).env("OPENCL_DYLIB_PATH", faulty_opencl());
+        // Scenarios count the driver's calls.
+        command.env("MAGICK_ACCEL_TEST_UNCHECKED", "1");
         // OpenMP's own threads do not survive a fork.
         command.env("OMP_NUM_THREADS", "1");
         Self { command, caches: None }

@@ -44,6 +44,15 @@ pub fn root() -> PathBuf {
     std::env::current_dir().unwrap()
 }
 
+/// The text of every file under a folder.
+pub fn sources(folder: &Path) -> String {
+    let read = |entry: std::io::Result<std::fs::DirEntry>| match entry.unwrap().path() {
+        path if path.is_dir() => sources(&path),
+        path => std::fs::read_to_string(path).unwrap(),
+    };
+    std::fs::read_dir(folder).unwrap().map(read).collect()
+}
+
 /// A file that `cargo build --release --workspace` made.
 pub fn built(name: &str) -> PathBuf {
     let path = std::env::current_exe().unwrap().parent().unwrap().with_file_name(name);
@@ -166,7 +175,13 @@ impl Host {
             true => {
                 logging(&mut command).env("LD_LIBRARY_PATH", built("libmagick_accel.so").parent().unwrap())
             }
-            false => logging(&mut command).env("LD_PRELOAD", built("libmagick_accel_preload.so")),
+            false => {
+                // `TEST_PRELOAD` names a library that the driver needs ahead of the host's.
+                let libraries = [built("libmagick_accel_preload.so")]
+                    .into_iter()
+                    .chain(std::env::var_os("TEST_PRELOAD").map(PathBuf::from));
+                logging(&mut command).env("LD_PRELOAD", std::env::join_paths(libraries).unwrap())
+            }
         };
         command
     }

@@ -24,6 +24,8 @@ const SETTINGS: &[(&str, &str)] = &[
     ("OCLGRIND_BUILD_OPTIONS", OPTIONS),
     // A cached program may have been built without those options.
     ("MAGICK_ACCEL_CACHE", "/dev/null"),
+    // The self-check's image would take the simulator minutes.
+    ("MAGICK_ACCEL_TEST_UNCHECKED", "1"),
     ("OCLGRIND_DATA_RACES", "1"),
     ("OCLGRIND_CHECK_API", "1"),
     ("OCLGRIND_COMPUTE_UNITS", "3"),

@@ -4,6 +4,7 @@
 
 use super::hosts::{Host, hosts, words};
 use super::picture::{self, Bar, Picture};
+use profile::Profile;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
@@ -15,6 +16,8 @@ enum Expect {
     Exact,
     WithinAStep,
     Decline,
+    /// Any call may decline, but so many in a hundred must run. One that ran in floats is within a step.
+    Share(usize),
 }
 
 /// Cases for one operation. A case is the arguments that leave one image, such as `rgb.pam -blur 0x3`.
@@ -49,6 +52,11 @@ impl Suite {
             in_bands: false,
             exceptions: Vec::new(),
         }
+    }
+
+    /// Cases of any operations.
+    pub fn mixed(cases: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self::new("", cases)
     }
 
     pub fn only(self, only: fn(&Host) -> bool) -> Self {
@@ -88,6 +96,21 @@ impl Suite {
         Self { logged: reason, ..self }.check(Expect::Decline);
     }
 
+    /// Every result is the host's own, most calls run, and the self-check turns none away.
+    pub fn assert_same_and_mostly_ran(self) {
+        self.check(Expect::Share(70));
+    }
+
+    /// The same, where only an outer function may decline, and leave the work to its step.
+    pub fn assert_same_and_all_ran(self) {
+        self.check(Expect::Share(95));
+    }
+
+    /// For a driver that may be wrong. It must have been tried, but every call may decline.
+    pub fn assert_close_or_declined(self) {
+        self.check(Expect::Share(0));
+    }
+
     fn check(&self, expect: Expect) {
         // `TEST_SCHEDULES=gpu` spares a real GPU the CPU's schedule.
         let schedules = std::env::var("TEST_SCHEDULES").unwrap_or("cpu gpu".into());
@@ -104,13 +127,32 @@ impl Suite {
                 // Drivers have caches of their own, and filling ours makes PoCL compile everything twice.
                 command.env("MAGICK_ACCEL_CACHE", "/dev/null/none");
                 command.env("MAGICK_ACCEL_SCHEDULE", schedule).envs(self.env.clone());
-                for (i, log) in self.run(command, ours.path()).iter().enumerate() {
+                let logs = self.run(command, ours.path());
+                if let Expect::Share(percent) = expect {
+                    let log = logs.concat();
+                    let [ran, declined, checked] =
+                        [" ran on ", " declined: ", "self-check"].map(|part| log.matches(part).count());
+                    let is_enough = ran + checked > 0 && 100 * ran >= percent * (ran + declined);
+                    if !is_enough || (percent > 0 && checked > 0) {
+                        let declines: Vec<_> =
+                            log.lines().filter(|line| line.contains(" declined: ")).collect();
+                        faults.push(format!("{} ({schedule}): {ran} ran, beside {declines:#?}", host.name));
+                    }
+                }
+                for (i, log) in logs.iter().enumerate() {
+                    // The host's own result differs from run to run.
+                    if Profile::of(host.version).dissolve_is_random
+                        && log.contains("Dissolve picks samples at random")
+                    {
+                        continue;
+                    }
                     let [ours, theirs] = [&ours, &theirs]
                         .map(|folder| Picture::read(host, &folder.path().join(i.to_string())));
                     let is_excepted = self.exceptions.iter().any(|part| self.cases[i].contains(part));
                     let bar = match expect {
                         Expect::Exact if is_excepted => Bar::NearlyIdentical,
-                        Expect::Exact | Expect::Decline => Bar::Identical,
+                        Expect::Share(0) if log.contains(", fast,") => Bar::WithinAStep,
+                        Expect::Exact | Expect::Decline | Expect::Share(_) => Bar::Identical,
                         Expect::WithinAStep => Bar::WithinAStep,
                     };
                     if let Some(fault) =
@@ -127,6 +169,9 @@ impl Suite {
     fn log_fault(&self, host: &Host, log: &str, theirs: &str, expect: Expect) -> Option<String> {
         let (ours, others): (Vec<_>, Vec<_>) =
             log.lines().partition(|line| line.starts_with("magick-accel: "));
+        if matches!(expect, Expect::Share(_)) {
+            return (!others.into_iter().eq(theirs.lines())).then(|| format!("the log is {log:?}"));
+        }
         let verdict = if expect == Expect::Decline { "declined" } else { "ran" };
         let about = format!("magick-accel: {} ", host.log_name(self.operation));
         let verdicts: Vec<_> = ours.iter().filter_map(|line| line.strip_prefix(&about)).collect();

@@ -19,7 +19,7 @@ const FASTEST: f64 = 0.25;
 const SLOWEST: f64 = 16.0;
 
 /// A shorter estimate is not worth looking up, and a shorter call not worth writing down.
-const LEAST_ESTIMATE: f64 = 3.0 * MS;
+pub(crate) const LEAST_ESTIMATE: f64 = 3.0 * MS;
 const LEAST_RECORDED: f64 = 20.0 * MS;
 
 thread_local!(static DECLINED: Cell<Option<Calibration>> = const { Cell::new(None) });

@@ -10,6 +10,8 @@ use base::error::Result;
 const SHARE_OF_TIME_LIMIT: f64 = 0.05;
 
 pub(crate) const NO_SAVING: &str = "the CPU is as fast for this job";
+const SOFTWARE: &str = "the device is a software renderer, which is slower than the host";
+const CHECKING: &str = "the job is too small to make the self-check for";
 const START_UP: &str = "the job is too small to start the device for";
 const LOADING: &str = "the job is too small to load kernels for";
 const TIME_LIMIT: &str = "kernels are never compiled under a time limit; run `magick-accel warm`";
@@ -25,12 +27,25 @@ pub enum ProgramState {
     Missing,
 }
 
+/// A self-check that has still to be made.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct DueCheck {
+    pub key: u64,
+    pub price: f64,
+    /// What this process has missed for want of it.
+    pub missed: f64,
+}
+
 /// What has happened before this call. A saving is *missed* when a call stays in the host only because
 /// something that is paid once, a start-up or a program, has not been paid for yet.
 pub trait History {
     fn is_started(&self) -> bool;
 
-    fn state_of(&self, program: &Source) -> ProgramState;
+    /// This fails if the program is missing, and compiling it has been given up on.
+    fn state_of(&self, program: &Source) -> Result<ProgramState>;
+
+    /// This fails if the call's self-check has found a mismatch.
+    fn due_check(&self, offer: &Offer<'_>) -> Result<Option<DueCheck>>;
 
     /// What this process has missed for want of a running device.
     fn missed_before_start_up(&self) -> f64;
@@ -59,8 +74,9 @@ pub struct Decision {
     pub verdict: Verdict,
     /// The saving that waits for a start-up.
     pub start_up_saving: f64,
-    /// The programs that are not built yet, and the saving that waits for them.
+    /// The programs that are not built yet, the check that is not made yet, and the saving that waits for them.
     pub programs: Vec<(Source, ProgramState)>,
+    pub check: Option<DueCheck>,
     pub program_saving: f64,
 }
 
@@ -69,11 +85,42 @@ pub(crate) fn saving(offer: &Offer<'_>, device: &DeviceEstimate) -> f64 {
     offer.host_time - CAUTION * offer.device_time(device)
 }
 
+pub(crate) fn start_up_price(device: &DeviceEstimate) -> f64 {
+    CAUTION * device.start_up + device.rates().first_call
+}
+
+/// The call's programs that are not built yet, and the price of building them.
+pub(crate) fn unbuilt(
+    offer: &Offer<'_>,
+    device: &DeviceEstimate,
+    history: &dyn History,
+) -> Result<(Vec<(Source, ProgramState)>, f64)> {
+    let (mut programs, mut price) = (Vec::new(), 0.0);
+    for program in offer.programs(device)? {
+        let state = history.state_of(&program)?;
+        price += match state {
+            ProgramState::Built => continue,
+            ProgramState::Cached => device.rates().load,
+            ProgramState::Missing => device.rates().compile,
+        };
+        programs.push((program, state));
+    }
+    Ok((programs, price))
+}
+
 /// Fails only if the device cannot run the call at all.
 pub fn decide(offer: &Offer<'_>, device: &DeviceEstimate, history: &dyn History) -> Result<Decision> {
     let (saving, rates, time_limit) = (saving(offer, device), device.rates(), offer.circumstances.time_limit);
-    let mut decision =
-        Decision { verdict: Verdict::Run, start_up_saving: 0.0, programs: Vec::new(), program_saving: 0.0 };
+    let mut decision = Decision {
+        verdict: Verdict::Run,
+        start_up_saving: 0.0,
+        programs: Vec::new(),
+        check: None,
+        program_saving: 0.0,
+    };
+    if device.is_software_renderer {
+        return Ok(Decision { verdict: Verdict::Decline(SOFTWARE), ..decision });
+    }
     if saving <= 0.0 {
         return Ok(Decision { verdict: Verdict::Decline(NO_SAVING), ..decision });
     }
@@ -83,7 +130,7 @@ pub fn decide(offer: &Offer<'_>, device: &DeviceEstimate, history: &dyn History)
     let mut gain = saving;
     if !history.is_started() {
         decision.start_up_saving = saving;
-        let price = CAUTION * device.start_up + rates.first_call;
+        let price = start_up_price(device);
         let affordable = time_limit.is_none_or(|limit| price <= f64::from(limit) * 1e9 * SHARE_OF_TIME_LIMIT);
         if !(affordable && history.missed_before_start_up() >= price) {
             gain -= price;
@@ -93,30 +140,27 @@ pub fn decide(offer: &Offer<'_>, device: &DeviceEstimate, history: &dyn History)
         }
     }
 
-    let programs = offer.programs(device)?.into_iter().map(|program| {
-        let state = history.state_of(&program);
-        (program, state)
-    });
-    let programs: Vec<_> = programs.filter(|program| program.1 != ProgramState::Built).collect();
+    let ((programs, price), check) = (unbuilt(offer, device, history)?, history.due_check(offer)?);
     let missing: Vec<_> = programs.iter().filter(|program| program.1 == ProgramState::Missing).collect();
-    let price = missing.len() as f64 * rates.compile + (programs.len() - missing.len()) as f64 * rates.load;
-    let missed = programs.iter().map(|program| history.missed_for(&program.0)).fold(f64::INFINITY, f64::min);
-    let pays = gain.max(missed) >= price;
+    let missed = programs.iter().map(|program| history.missed_for(&program.0));
+    let missed = missed.chain(check.map(|check| check.missed)).fold(f64::INFINITY, f64::min);
+    let pays = gain.max(missed) >= price + check.map_or(0.0, |check| check.price);
     let is_due = |program: &Source| history.missed_by_all(program, gain) >= Some(rates.compile);
     let verdict = match (missing.is_empty(), pays) {
         (true, true) => Verdict::Run,
-        (true, false) => Verdict::Decline(LOADING),
+        (true, false) => Verdict::Decline(if check.is_some() { CHECKING } else { LOADING }),
         (false, _) if time_limit.is_some() => Verdict::Decline(TIME_LIMIT),
         (false, true) => Verdict::Run,
         (false, false) if missing.iter().all(|program| is_due(&program.0)) => Verdict::CompileForOthers,
         (false, false) => Verdict::Decline(COMPILING),
     };
-    Ok(Decision { verdict, programs, program_saving: gain, ..decision })
+    Ok(Decision { verdict, programs, check, program_saving: gain, ..decision })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::checks::CallKind;
     use crate::offer::Circumstances;
     use crate::rates::{CPU, MS};
     use ProgramState::{Built, Cached, Missing};
@@ -138,8 +182,12 @@ mod tests {
             self.0
         }
 
-        fn state_of(&self, _: &Source) -> ProgramState {
-            self.1
+        fn state_of(&self, _: &Source) -> Result<ProgramState> {
+            Ok(self.1)
+        }
+
+        fn due_check(&self, offer: &Offer<'_>) -> Result<Option<DueCheck>> {
+            Ok(offer.kind.map(|kind| DueCheck { key: 1, price: kind.price, missed: self.2 * MS }))
         }
 
         fn missed_before_start_up(&self) -> f64 {
@@ -165,6 +213,11 @@ mod tests {
 
     /// The verdict on work that takes next to no time on a CPU device, and `host_ms` in the host.
     fn verdict(outlines: &[Outline], host_ms: f64, time_limit: Option<u32>, past: Past) -> Verdict {
+        let device = DeviceEstimate { is_cpu: true, start_up: CPU.start_up, ..DeviceEstimate::guess() };
+        decide(&offer(outlines, host_ms, time_limit), &device, &past).unwrap().verdict
+    }
+
+    fn offer(outlines: &[Outline], host_ms: f64, time_limit: Option<u32>) -> Offer<'_> {
         let circumstances = Circumstances {
             kind: 0,
             precision: Precision::Exact,
@@ -173,9 +226,20 @@ mod tests {
             thread_limit: None,
             time_limit,
         };
-        let offer = Offer { outlines, circumstances, cores: 2, host_time: host_ms * MS };
-        let device = DeviceEstimate { is_cpu: true, start_up: CPU.start_up, ..DeviceEstimate::guess() };
-        decide(&offer, &device, &past).unwrap().verdict
+        Offer { cores: 2, host_time: host_ms * MS, ..Offer::new(outlines, circumstances, None) }
+    }
+
+    #[test]
+    fn a_self_check_has_a_price_too() {
+        let (work, kind) =
+            (blur(), CallKind { description: "".into(), code: Box::new(|| 0), price: 30.0 * MS });
+        for (host_ms, missed_ms, expected) in
+            [(20.0, 0.0, Decline(CHECKING)), (20.0, 30.0, Run), (40.0, 0.0, Run)]
+        {
+            let offer = Offer { kind: Some(&kind), ..offer(work.outlines(), host_ms, None) };
+            let decision = decide(&offer, &DeviceEstimate::guess(), &Past(true, Built, missed_ms, 0.0));
+            assert_eq!(decision.unwrap().verdict, expected);
+        }
     }
 
     #[test]

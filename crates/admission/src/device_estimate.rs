@@ -1,13 +1,16 @@
 //! What is known of the device without loading OpenCL: the last start-up's record, or else a guess.
 
+use crate::measured::Measured;
 use crate::rates::{self, MS, Rates};
 use crate::surroundings::{Surroundings, surroundings};
+use base::Source;
 use base::error::{Error, Result};
-use base::settings::Schedule;
-use cache::{Compiler, Table};
+use base::settings::{Precision, Schedule};
+use cache::{Compiler, Table, now};
 use once_cell::race::OnceBox;
+use plans::Outline;
 use serde::{Deserialize, Serialize};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 /// What happened at the last start-up in each set of surroundings.
 const RECORDS: Table<Record> = Table::new("devices.table");
@@ -20,7 +23,7 @@ const FAILURE_SECONDS: u64 = 3600;
 pub struct DeviceEstimate {
     pub is_cpu: bool,
     pub compute_units: usize,
-    pub memory: usize,
+    pub is_software_renderer: bool,
     pub compiler: Compiler,
     /// The time that it takes to find the device and make a context.
     pub start_up: f64,
@@ -28,21 +31,24 @@ pub struct DeviceEstimate {
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 enum Record {
-    Started(DeviceEstimate),
-    /// The time is in seconds since 1970.
+    /// Both times are in seconds since 1970.
+    Started(DeviceEstimate, u64),
     FailedAt(u64),
 }
 
 impl DeviceEstimate {
     /// The device that a start-up would find.
     pub fn expected() -> Result<Self> {
-        static KNOWN: OnceBox<DeviceEstimate> = OnceBox::new();
-        if let Some(known) = KNOWN.get() {
-            return Ok(*known);
+        static KNOWN: OnceBox<(DeviceEstimate, u64)> = OnceBox::new();
+        if let Some(&(known, at)) = KNOWN.get() {
+            return Ok(known.faded(at));
         }
         // Without a record each call looks again, so that a running service notices `magick-accel warm`.
         match Record::read() {
-            Some(Record::Started(device)) => Ok(*KNOWN.get_or_init(|| Box::new(device))),
+            Some(Record::Started(device, at)) => {
+                let _ = KNOWN.set(Box::new((device, at)));
+                Ok(device.faded(at))
+            }
             Some(Record::FailedAt(then)) if now().abs_diff(then) < FAILURE_SECONDS => Err(Error::no_device(
                 "the device failed to start within the last hour; run `magick-accel doctor`",
             )),
@@ -53,7 +59,7 @@ impl DeviceEstimate {
     /// Tells later processes of this device, which has just been started.
     pub fn record(self) {
         if let Some(device) = self.following(Record::read()) {
-            Record::Started(device).write();
+            Record::Started(device, now()).write();
         }
     }
 
@@ -69,10 +75,32 @@ impl DeviceEstimate {
         Self {
             is_cpu: !suggest_a_gpu,
             compute_units: if suggest_a_gpu { rates::GPU_COMPUTE_UNITS } else { cores },
-            memory: 0,
+            is_software_renderer: false,
             compiler: Compiler { identity: key, fp64: true, exact_division: true },
             start_up: if suggest_a_gpu { rates::GPU.start_up } else { rates::CPU.start_up },
         }
+    }
+
+    /// The estimate as it is to be believed now, if its start-up was timed `at` some earlier second.
+    fn faded(self, at: u64) -> Self {
+        Self { start_up: Measured { value: self.start_up, at }.faded(self.rates().start_up), ..self }
+    }
+
+    /// The program that a plan runs on this device.
+    pub fn program(&self, outline: &Outline, wanted: Precision) -> Result<Source> {
+        Ok(outline.program.clone().source(outline.precision(wanted, self.compiler.fp64)?, self.schedule()))
+    }
+
+    /// The programs of several plans, each once.
+    pub fn programs(&self, outlines: &[Outline], wanted: Precision) -> Result<Vec<Source>> {
+        let mut programs = Vec::new();
+        for outline in outlines {
+            let program = self.program(outline, wanted)?;
+            if !programs.contains(&program) {
+                programs.push(program);
+            }
+        }
+        Ok(programs)
     }
 
     pub(crate) fn rates(&self) -> &'static Rates {
@@ -87,7 +115,8 @@ impl DeviceEstimate {
     /// be many times too slow, so neither time counts for more than twice the other.
     fn following(self, old: Option<Record>) -> Option<Self> {
         match old {
-            Some(Record::Started(old)) if old == Self { start_up: old.start_up, ..self } => {
+            Some(Record::Started(old, at)) if old == Self { start_up: old.start_up, ..self } => {
+                let old = old.faded(at);
                 let most = 2.0 * self.start_up.min(old.start_up);
                 let start_up = self.start_up.min(most).midpoint(old.start_up.min(most));
                 ((start_up - old.start_up).abs() > 0.1 * old.start_up).then_some(Self { start_up, ..self })
@@ -104,7 +133,7 @@ impl Record {
 
     fn is_possible(&self) -> bool {
         match self {
-            Self::Started(device) => device.compute_units > 0 && device.start_up >= 0.0,
+            Self::Started(device, _) => device.compute_units > 0 && device.start_up >= 0.0,
             Self::FailedAt(_) => true,
         }
     }
@@ -112,10 +141,6 @@ impl Record {
     fn write(&self) {
         RECORDS.set(&surroundings().key.to_string(), self);
     }
-}
-
-fn now() -> u64 {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
 }
 
 #[cfg(test)]
@@ -128,19 +153,21 @@ mod tests {
 
     #[test]
     fn one_slow_start_up_does_not_spoil_the_record() {
-        let next = |old, new| starting_in(new).following(Some(Record::Started(starting_in(old))));
-        assert_eq!(next(100.0, 5000.0), Some(starting_in(150.0)));
-        assert_eq!(next(5000.0, 100.0), Some(starting_in(150.0)));
+        let next = |old, new| starting_in(new).following(Some(Record::Started(starting_in(old), now())));
+        let rounded = |device: Option<DeviceEstimate>| device.map(|device| (device.start_up / MS).round());
+        assert_eq!(rounded(next(100.0, 5000.0)), Some(150.0));
+        assert_eq!(rounded(next(5000.0, 100.0)), Some(150.0));
+        assert!(starting_in(5000.0).faded(now() - 86_400).start_up < 1.01 * DeviceEstimate::guess().start_up);
         assert_eq!(next(100.0, 110.0), None);
         let other = DeviceEstimate { compute_units: 999, ..starting_in(5000.0) };
-        assert_eq!(other.following(Some(Record::Started(starting_in(100.0)))), Some(other));
+        assert_eq!(other.following(Some(Record::Started(starting_in(100.0), now()))), Some(other));
     }
 
     #[test]
     fn records_read_back_and_damaged_ones_stay_harmless() {
         let parse = |text: &str| serde_json::from_str(text).ok().filter(Record::is_possible);
         let mut random = fastrand::Rng::with_seed(1);
-        for record in [Record::Started(starting_in(70.0)), Record::FailedAt(12)] {
+        for record in [Record::Started(starting_in(70.0), 12), Record::FailedAt(12)] {
             let text = serde_json::to_string(&record).unwrap();
             assert_eq!(parse(&text), Some(record));
             for _ in 0..2000 {
@@ -150,7 +177,7 @@ mod tests {
                     at..=at,
                     random.choice(["", " ", "0", "-", "NaN", "99999999999"]).unwrap(),
                 );
-                if let Some(Record::Started(device)) = parse(&damaged) {
+                if let Some(Record::Started(device, _)) = parse(&damaged) {
                     assert!(device.compute_units > 0 && (0.0..f64::INFINITY).contains(&device.start_up));
                 }
             }

@@ -1,12 +1,15 @@
 //! The real history: what this process has missed, and what others have noted in the cache folder.
 
-use crate::decision::{self, Decision, History, ProgramState, Verdict};
+use crate::calibration::LEAST_ESTIMATE;
+use crate::decision::{self, Decision, DueCheck, History, ProgramState, Verdict};
 use crate::device_estimate::DeviceEstimate;
 use crate::missed::{self, Account, LEAST_REPORT};
 use crate::offer::Offer;
 use crate::rates::MS;
+use crate::speed::Speed;
 use base::Source;
 use base::error::{Error, Kind, Result};
+use base::settings;
 use cache::Table;
 
 /// The savings that processes have missed for want of each program.
@@ -24,6 +27,13 @@ pub struct Ledger<'a> {
 impl Ledger<'_> {
     /// Decides on a call, and records what that misses. A decline is a `NotWorthIt` error.
     pub fn weigh(&self, offer: &Offer<'_>) -> Result<Verdict> {
+        let slowdown = |outline| {
+            Ok(Speed::of(&self.device, &self.device.program(outline, offer.circumstances.precision)?)
+                .expected())
+        };
+        let looked_up = if offer.host_time >= LEAST_ESTIMATE { offer.outlines } else { &[] };
+        let slowdowns = looked_up.iter().map(slowdown).collect::<Result<Vec<_>>>()?;
+        let offer = &Offer { slowdowns: &slowdowns, ..*offer };
         let decision = decision::decide(offer, &self.device, self)?;
         match self.record(&decision) {
             Verdict::Decline(reason) => Err(self.decline(offer, reason)),
@@ -34,7 +44,7 @@ impl Ledger<'_> {
     /// For a process that was picked to compile while the device was only expected. Checks that the
     /// device which was found saves anything, and notes the attempt under that device's own name.
     pub fn confirm_compilation(&self, offer: &Offer<'_>) -> Result<()> {
-        if decision::saving(offer, &self.device) <= 0.0 {
+        if self.device.is_software_renderer || decision::saving(offer, &self.device) <= 0.0 {
             return Err(self.decline(offer, decision::NO_SAVING));
         }
         offer.programs(&self.device)?.iter().for_each(|program| _ = self.note_attempt(program));
@@ -43,17 +53,30 @@ impl Ledger<'_> {
 
     fn decline(&self, offer: &Offer<'_>, reason: &str) -> Error {
         let [host, device] = [offer.host_time, offer.device_time(&self.device)].map(|time| time / MS);
-        let text =
-            format!("{reason} (expected: {host:.1} ms in the host, {device:.1} ms on a running device)");
+        // Only the log shows them, and they take longer to find than the decision did.
+        let prices = settings::get().log.then(|| self.prices(offer).ok()).flatten().unwrap_or_default();
+        let text = format!(
+            "{reason} (expected: {host:.1} ms in the host, {device:.1} ms on a running device{prices})"
+        );
         Error::new(Kind::NotWorthIt, text)
+    }
+
+    /// What would still have to be paid once.
+    fn prices(&self, offer: &Offer<'_>) -> Result<String> {
+        let start_up = if self.is_started() { 0.0 } else { decision::start_up_price(&self.device) };
+        let kernels = decision::unbuilt(offer, &self.device, self)?.1;
+        let check = self.due_check(offer)?.map_or(0.0, |check| check.price);
+        let [start_up, kernels, check] = [start_up, kernels, check].map(|price| price / MS);
+        Ok(format!("; unpaid: start-up {start_up:.0} ms, kernels {kernels:.0} ms, self-check {check:.0} ms"))
     }
 
     /// Returns the verdict that stands, which differs if another process has just been picked to compile.
     fn record(&self, decision: &Decision) -> Verdict {
         missed::BEFORE_START_UP.add(decision.start_up_saving);
+        decision.check.inspect(|check| Account::of(check.key).missed.add(decision.program_saving));
         let mut verdict = decision.verdict;
         for (program, state) in &decision.programs {
-            Account::of(program).missed.add(decision.program_saving);
+            Account::of(program.key()).missed.add(decision.program_saving);
             if *state == ProgramState::Missing && decision.verdict != Verdict::Run {
                 self.report(program, decision.program_saving);
                 if verdict == Verdict::CompileForOthers && !self.note_attempt(program) {
@@ -66,7 +89,7 @@ impl Ledger<'_> {
 
     /// Tells other processes what this one has missed, once that is worth a write.
     fn report(&self, program: &Source, more: f64) {
-        let (unreported, sum) = (&Account::of(program).unreported, self.missed_by_all(program, more));
+        let (unreported, sum) = (&Account::of(program.key()).unreported, self.missed_by_all(program, more));
         unreported.add(more);
         if let Some(sum) = sum {
             unreported.take();
@@ -88,14 +111,22 @@ impl History for Ledger<'_> {
         self.has_built.is_some()
     }
 
-    fn state_of(&self, program: &Source) -> ProgramState {
+    fn state_of(&self, program: &Source) -> Result<ProgramState> {
         if self.has_built.is_some_and(|has_built| has_built(program)) {
-            ProgramState::Built
+            Ok(ProgramState::Built)
         } else if cache::read(&self.device.compiler.file(program)).is_some() {
-            ProgramState::Cached
+            Ok(ProgramState::Cached)
         } else {
-            ProgramState::Missing
+            self.device.compiler.check_not_given_up(program).map(|()| ProgramState::Missing)
         }
+    }
+
+    fn due_check(&self, offer: &Offer<'_>) -> Result<Option<DueCheck>> {
+        let Some(kind) = offer.kind else { return Ok(None) };
+        let check = kind.on(&self.device, &offer.programs(&self.device)?);
+        let due =
+            || DueCheck { key: check.key, price: kind.price, missed: Account::of(check.key).missed.get() };
+        Ok(check.is_due()?.then(due))
     }
 
     fn missed_before_start_up(&self) -> f64 {
@@ -103,12 +134,12 @@ impl History for Ledger<'_> {
     }
 
     fn missed_for(&self, program: &Source) -> f64 {
-        Account::of(program).missed.get()
+        Account::of(program.key()).missed.get()
     }
 
     fn missed_by_all(&self, program: &Source, more: f64) -> Option<f64> {
         let unreported =
-            Some(Account::of(program).unreported.get() + more).filter(|&sum| sum >= LEAST_REPORT)?;
+            Some(Account::of(program.key()).unreported.get() + more).filter(|&sum| sum >= LEAST_REPORT)?;
         let file = self.device.compiler.file(program);
         ATTEMPTS.get(&file).is_none().then(|| SAVINGS.get(&file).unwrap_or(0) as f64 + unreported)
     }

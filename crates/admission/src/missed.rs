@@ -1,9 +1,7 @@
 //! The savings that this process has missed, kept without locks.
 
 use crate::rates::MS;
-use base::Source;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// A smaller sum waits for more, so that writing it down costs a small part of what it records.
 pub const LEAST_REPORT: f64 = 20.0 * MS;
@@ -32,9 +30,9 @@ impl Sum {
     }
 }
 
-/// What was missed for want of one program.
+/// What was missed for want of one program, or of one self-check.
 pub struct Account {
-    /// A hash of the program, or 0 while the account is free.
+    /// Its hash, or 0 while the account is free.
     key: AtomicU64,
     pub missed: Sum,
     /// The part of that which other processes have not been told of yet.
@@ -42,11 +40,11 @@ pub struct Account {
 }
 
 impl Account {
-    /// Programs beyond the table's size share its last account.
-    pub fn of(source: &Source) -> &'static Self {
-        static ACCOUNTS: [Account; 128] =
-            [const { Account { key: AtomicU64::new(0), missed: Sum::new(), unreported: Sum::new() } }; 128];
-        let key = xxh3_64_with_seed(source.options.as_bytes(), xxh3_64(source.name.as_bytes())).max(1);
+    /// Hashes beyond the table's size share its last account.
+    pub fn of(key: u64) -> &'static Self {
+        static ACCOUNTS: [Account; 512] =
+            [const { Account { key: AtomicU64::new(0), missed: Sum::new(), unreported: Sum::new() } }; 512];
+        let key = key.max(1);
         let takes = |account: &&Self| {
             account.key.compare_exchange(0, key, Relaxed, Relaxed).err().is_none_or(|held| held == key)
         };

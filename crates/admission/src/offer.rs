@@ -1,13 +1,15 @@
 //! A call that could run on the device, and how long it would take there and in the host.
 
+use crate::checks::CallKind;
 use crate::device_estimate::DeviceEstimate;
-use crate::rates::{self, speed_up};
+use crate::rates::speed_up;
+use crate::speed::Speed;
 use crate::surroundings::surroundings;
 use base::Source;
 use base::error::Result;
 use base::settings::Precision;
+use plans::Outline;
 use plans::image::Shape;
-use plans::{Cost, Outline};
 
 /// What the host would bring to a call.
 #[derive(Clone, Copy, Debug)]
@@ -21,15 +23,19 @@ pub struct Circumstances {
     pub host_threads: usize,
     /// The most threads that we may keep busy.
     pub thread_limit: Option<usize>,
-    /// The host's limit on the life of the process, in seconds.
+    /// The seconds that the host allows the process, or the few that are left of its CPU time.
     pub time_limit: Option<u32>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Offer<'a> {
     /// The plans that would run, in order. There is at least one.
     pub outlines: &'a [Outline],
     pub circumstances: Circumstances,
+    /// What the self-check would have to be made for.
+    pub kind: Option<&'a CallKind>,
+    /// How many times longer than its cost says each plan takes on the device, where that is known.
+    pub slowdowns: &'a [f64],
     /// The cores that this process may use.
     pub cores: usize,
     /// How long the host is expected to take. A [`Calibration`](crate::Calibration) corrects this.
@@ -37,7 +43,7 @@ pub struct Offer<'a> {
 }
 
 impl<'a> Offer<'a> {
-    pub fn new(outlines: &'a [Outline], circumstances: Circumstances) -> Self {
+    pub fn new(outlines: &'a [Outline], circumstances: Circumstances, kind: Option<&'a CallKind>) -> Self {
         let machine = surroundings();
         // Where OpenMP pins its threads, they have more cores than the calling thread sees.
         let threads =
@@ -45,7 +51,14 @@ impl<'a> Offer<'a> {
         let time = |Outline { cost, host_serial_share: serial, .. }: &Outline| {
             cost.host * (serial + (1.0 - serial) / speed_up(threads))
         };
-        Self { outlines, circumstances, cores: machine.cores, host_time: outlines.iter().map(time).sum() }
+        Self {
+            outlines,
+            circumstances,
+            kind,
+            slowdowns: &[],
+            cores: machine.cores,
+            host_time: outlines.iter().map(time).sum(),
+        }
     }
 
     pub(crate) fn output(&self) -> Shape {
@@ -61,31 +74,26 @@ impl<'a> Offer<'a> {
 
     /// The time on a device that has started, and has the programs loaded.
     pub(crate) fn device_time(&self, device: &DeviceEstimate) -> f64 {
-        let cost = self.outlines.iter().fold(Cost::default(), |sum, outline| sum + outline.cost);
+        let kernels = |(i, Outline { cost, .. }): (usize, &Outline)| {
+            let slowdown =
+                self.slowdowns.get(i).copied().unwrap_or_else(|| Speed::unknown(device).expected());
+            slowdown * if device.is_cpu { cost.cpu } else { cost.gpu }
+        };
+        let kernels: f64 = self.outlines.iter().enumerate().map(kernels).sum();
         let (rates, bytes) = (device.rates(), self.moved_bytes() as f64);
         let threads = self.circumstances.thread_limit.unwrap_or(usize::MAX).min(self.cores);
         let fixed = rates.call * self.outlines.len() as f64;
         let moving = bytes * if self.circumstances.in_place { rates.byte_in_place } else { rates.byte };
         if device.is_cpu {
-            return fixed + moving + cost.cpu / speed_up(threads.min(device.compute_units));
+            return fixed + moving + kernels / speed_up(threads.min(device.compute_units));
         }
-        let size = (rates::GPU_COMPUTE_UNITS as f64 / device.compute_units as f64).max(1.0);
-        let grade = if device.memory < rates::SERVER_GPU_MEMORY { rates::CONSUMER_GPU_SLOWDOWN } else { 1.0 };
         let staging = bytes * rates.staged_byte / speed_up(threads);
         // Staging, the bus and the kernels overlap.
-        fixed + moving.max(staging).max(cost.gpu * size * grade)
+        fixed + moving.max(staging).max(kernels)
     }
 
     /// The programs that the call needs on this device, each once.
     pub(crate) fn programs(&self, device: &DeviceEstimate) -> Result<Vec<Source>> {
-        let mut programs = Vec::new();
-        for outline in self.outlines {
-            let precision = outline.precision(self.circumstances.precision, device.compiler.fp64)?;
-            let source = outline.program.clone().source(precision, device.schedule());
-            if !programs.contains(&source) {
-                programs.push(source);
-            }
-        }
-        Ok(programs)
+        device.programs(self.outlines, self.circumstances.precision)
     }
 }

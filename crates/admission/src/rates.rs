@@ -54,10 +54,10 @@ pub const GPU: Rates = Rates {
 /// The compute units of the GPU that `Cost::gpu` is for.
 pub const GPU_COMPUTE_UNITS: usize = 132;
 
-/// A GPU with less memory is taken for a consumer's, whose double precision is slow. The factor is
-/// an allowance, not a measurement.
-pub const SERVER_GPU_MEMORY: usize = 36 << 30;
-pub const CONSUMER_GPU_SLOWDOWN: f64 = 16.0;
+/// How much slower a GPU of that size is taken to be, until it has been measured: for deciding on a call,
+/// and for sizing its launches. Most cards run double precision at a 32nd or a 64th of their speed.
+pub const LIKELY_GPU_SLOWDOWN: f64 = 16.0;
+pub const WORST_GPU_SLOWDOWN: f64 = 64.0;
 
 /// How many times faster a loop runs on so many threads.
 pub fn speed_up(threads: usize) -> f64 {

@@ -42,7 +42,7 @@ pub enum DeviceChoice {
     Gpu,
     Cpu,
     Index(usize),
-    /// Part of a device's or its platform's name, in lower case.
+    /// Part of a device's name, vendor, platform or version, in lower case.
     Name(String),
 }
 
@@ -69,6 +69,8 @@ pub struct Testing {
     pub slab_rows: Option<NonZeroUsize>,
     /// Passes every sequence of plans through its form as bytes before it runs.
     pub encodes_plans: bool,
+    /// Leaves out the self-check, for tests that count the driver's calls or run on a simulator.
+    pub skips_checks: bool,
 }
 
 /// The process's settings. This takes no lock, so it is safe in the child of a `fork`.
@@ -91,11 +93,11 @@ impl Settings {
     pub fn read(lookup: impl Fn(&str) -> Option<OsString>) -> (Self, Vec<String>) {
         let complaints = Vec::new();
         let mut env = Reader { lookup, complaints };
-        let mode = env.parse("MAGICK_ACCEL", mode);
-        let device = env.parse("MAGICK_ACCEL_DEVICE", device);
+        let mode = env.parse("MAGICK_ACCEL", mode, "auto, always or off");
+        let device = env.parse("MAGICK_ACCEL_DEVICE", device, DEVICES);
         let inherited = match (mode, &device) {
             (Some(_), Some(_)) => None,
-            _ => env.parse("MAGICK_OCL_DEVICE", inherited_device),
+            _ => env.parse("MAGICK_OCL_DEVICE", inherited_device, "GPU, CPU, true or OFF"),
         };
         let inherited_mode = match inherited {
             Some(None) => Mode::Off,
@@ -104,20 +106,30 @@ impl Settings {
         let settings = Self {
             mode: mode.unwrap_or(inherited_mode),
             device: device.or(inherited.flatten()).unwrap_or(DeviceChoice::Best),
-            precision: (env.parse("MAGICK_ACCEL_PRECISION", precision)).unwrap_or(Precision::Exact),
+            precision: (env.parse("MAGICK_ACCEL_PRECISION", precision, "exact or fast"))
+                .unwrap_or(Precision::Exact),
             cache: env.cache(),
-            log: env.parse("MAGICK_ACCEL_LOG", switch).unwrap_or(false),
-            schedule: env.parse("MAGICK_ACCEL_SCHEDULE", schedule).flatten(),
-            memory: env.parse("MAGICK_ACCEL_MEMORY", bytes),
-            timeout: (env.parse("MAGICK_ACCEL_TIMEOUT", seconds)).unwrap_or(Duration::from_secs(15)),
+            log: env.parse("MAGICK_ACCEL_LOG", switch, SWITCHES).unwrap_or(false),
+            schedule: env.parse("MAGICK_ACCEL_SCHEDULE", schedule, "auto, cpu or gpu").flatten(),
+            memory: env.parse("MAGICK_ACCEL_MEMORY", bytes, "a size such as 512M or 1.5G"),
+            timeout: (env.parse(
+                "MAGICK_ACCEL_TIMEOUT",
+                seconds,
+                "a time from 0.1 to 1000000 seconds, such as 30s or 2min",
+            ))
+            .unwrap_or(Duration::from_secs(15)),
             testing: Testing {
-                slab_rows: env.parse("MAGICK_ACCEL_TEST_SLAB_ROWS", |text| text.parse().ok()),
-                encodes_plans: env.parse("MAGICK_ACCEL_TEST_ENCODE", switch).unwrap_or(false),
+                slab_rows: env.parse("MAGICK_ACCEL_TEST_SLAB_ROWS", |text| text.parse().ok(), "a count"),
+                encodes_plans: env.parse("MAGICK_ACCEL_TEST_ENCODE", switch, SWITCHES).unwrap_or(false),
+                skips_checks: env.parse("MAGICK_ACCEL_TEST_UNCHECKED", switch, SWITCHES).unwrap_or(false),
             },
         };
         (settings, env.complaints)
     }
 }
+
+const SWITCHES: &str = "1 or 0";
+const DEVICES: &str = "gpu, cpu, a number or part of a name";
 
 struct Reader<F> {
     lookup: F,
@@ -125,7 +137,7 @@ struct Reader<F> {
 }
 
 impl<F: Fn(&str) -> Option<OsString>> Reader<F> {
-    fn parse<T>(&mut self, name: &str, parser: fn(&str) -> Option<T>) -> Option<T> {
+    fn parse<T>(&mut self, name: &str, parser: fn(&str) -> Option<T>, valid: &str) -> Option<T> {
         let raw = (self.lookup)(name)?;
         let raw = raw.to_string_lossy();
         let text = raw.trim().to_lowercase();
@@ -134,7 +146,7 @@ impl<F: Fn(&str) -> Option<OsString>> Reader<F> {
         }
         let value = parser(&text);
         if value.is_none() {
-            let complaint = format!("{name}={raw:?} makes no sense; the default applies");
+            let complaint = format!("{name}={raw:?} makes no sense; the default applies. It takes {valid}");
             self.complaints.push(complaint);
         }
         value
@@ -208,22 +220,16 @@ fn schedule(text: &str) -> Option<Option<Schedule>> {
     }
 }
 
+/// Units count in powers of 1024, with or without an `i`.
 fn bytes(text: &str) -> Option<usize> {
-    let digits = text.trim_end_matches(char::is_alphabetic);
-    let unit: usize = match &text[digits.len()..] {
-        "" | "b" => 1,
-        "k" | "kb" | "kib" => 1 << 10,
-        "m" | "mb" | "mib" => 1 << 20,
-        "g" | "gb" | "gib" => 1 << 30,
-        _ => return None,
-    };
-    let count: usize = digits.trim().parse().ok()?;
-    count.checked_mul(unit).filter(|&bytes| bytes > 0)
+    let bytes = parse_size::Config::new().with_binary().parse_size(text).ok()?;
+    bytes.try_into().ok().filter(|&bytes| bytes > 0)
 }
 
+/// A bare number counts seconds.
 fn seconds(text: &str) -> Option<Duration> {
-    let seconds = text.parse().ok().filter(|s| (0.1..=1e6).contains(s))?;
-    Some(Duration::from_secs_f64(seconds))
+    let seconds = text.parse().ok().or_else(|| Some(humantime::parse_duration(text).ok()?.as_secs_f64()))?;
+    (0.1..=1e6).contains(&seconds).then(|| Duration::from_secs_f64(seconds))
 }
 
 #[cfg(test)]
@@ -250,11 +256,25 @@ mod tests {
     }
 
     #[test]
+    fn sizes_and_times_are_read_as_people_write_them() {
+        for (text, bytes) in
+            [("1.5G", 3 << 29), ("1Gi", 1 << 30), ("1T", 1 << 40), ("512MB", 512 << 20), ("7", 7)]
+        {
+            assert_eq!(read(&[("MAGICK_ACCEL_MEMORY", text)]).0.memory, Some(bytes), "{text}");
+        }
+        for (text, ms) in [("30s", 30_000), ("1.5", 1500), ("500ms", 500), ("2 min", 120_000), ("1.5S", 1500)]
+        {
+            assert_eq!(read(&[("MAGICK_ACCEL_TIMEOUT", text)]).0.timeout.as_millis(), ms, "{text}");
+        }
+    }
+
+    #[test]
     fn a_senseless_value_is_named_and_the_default_applies() {
         let (settings, complaints) = read(&[("MAGICK_ACCEL_PRECISION", "roughly")]);
         assert_eq!(settings, read(&[]).0);
         assert_eq!(complaints.len(), 1);
         assert!(complaints[0].starts_with("MAGICK_ACCEL_PRECISION=\"roughly\""));
+        assert!(complaints[0].ends_with("exact or fast"));
     }
 
     #[test]

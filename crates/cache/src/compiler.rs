@@ -1,8 +1,16 @@
 //! A device's compiler, as far as binaries depend on it. Nothing here calls the driver.
 
 use crate::folder;
+use crate::table::Table;
 use base::Source;
+use base::error::{Error, Result};
 use serde::{Deserialize, Serialize};
+
+/// When a compilation of each program was given up on.
+const GIVEN_UP: Table<u64> = Table::new("given-up.table");
+
+/// No process tries again for this long. The machine may only have been overloaded.
+const GIVEN_UP_SECONDS: u64 = 7 * 24 * 3600;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Compiler {
@@ -26,6 +34,30 @@ impl Compiler {
             options += " -cl-single-precision-constant";
         }
         options
+    }
+
+    /// Notes that the driver stopped answering while it had this program, if that was still to be compiled.
+    pub fn give_up(&self, source: &Source) {
+        let file = self.file(source);
+        if folder::read(&file).is_none() {
+            GIVEN_UP.set(&file, &crate::now());
+        }
+    }
+
+    /// Fails if a process has lately given up on compiling this program.
+    pub fn check_not_given_up(&self, source: &Source) -> Result<()> {
+        if GIVEN_UP.get(&self.file(source)).is_some_and(|then| crate::now().abs_diff(then) < GIVEN_UP_SECONDS)
+        {
+            return Err(Error::no_device(
+                "compiling these kernels was given up on; `magick-accel warm` tries again",
+            ));
+        }
+        Ok(())
+    }
+
+    /// Lets every program be tried again.
+    pub fn forget_giving_up() {
+        GIVEN_UP.clear();
     }
 
     /// The name of a program's binary in the cache.

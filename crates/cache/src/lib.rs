@@ -1,14 +1,21 @@
 //! The cache folder: compiled programs, and small files that processes leave for later ones.
 //!
 //! Any entry may be lost: one that is missing, damaged or not trusted reads as absent. Nothing
-//! here starts OpenCL or takes a lock, so it is safe in the child of a `fork`.
+//! here starts OpenCL or waits for a lock, so it is safe in the child of a `fork`.
 
 #![forbid(unsafe_code)]
 
 mod compiler;
 mod folder;
+mod memo;
 mod table;
 
 pub use compiler::Compiler;
 pub use folder::{is_private, read, store, write};
+pub use memo::Memo;
 pub use table::Table;
+
+/// The time in seconds since 1970, by which entries are dated.
+pub fn now() -> u64 {
+    std::time::SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
+}

@@ -130,6 +130,12 @@ pub enum Argument<'a> {
 }
 
 impl RawKernel {
+    pub fn largest_group(&self, device: DeviceId) -> Result<usize> {
+        let size =
+            kernel::get_kernel_work_group_info(self.0, device.raw(), kernel::CL_KERNEL_WORK_GROUP_SIZE);
+        check("clGetKernelWorkGroupInfo", size).map(usize::from)
+    }
+
     pub fn set(&mut self, index: u32, argument: Argument<'_>) -> Result<()> {
         let (size, value): (usize, *const c_void) = match argument {
             Argument::Buffer(buffer) => (size_of::<*mut c_void>(), (&raw const buffer.0).cast()),

@@ -1,9 +1,11 @@
 //! Finding devices on every platform, and choosing one.
 
 use crate::api::{DeviceId, check};
+use crate::icd;
 use crate::kernel_times::KernelTimes;
 use base::error::{Error, Result};
-use base::settings::{DeviceChoice, Schedule};
+use base::log;
+use base::settings::{self, DeviceChoice, Schedule};
 use cache::Compiler;
 use opencl3::device as cl;
 use opencl3::error_codes::DLOPEN_RUNTIME_LOAD_FAILED;
@@ -94,9 +96,27 @@ impl Device {
         self.platform == "Portable Computing Language"
     }
 
-    /// Higher is better. Double precision comes first, because exact results need it.
+    /// Whether one queue may fill or empty some rows of a buffer while another runs kernels on other rows.
+    /// OpenCL leaves that undefined (appendix A.1), so it is allowed only on the drivers that we test.
+    pub(crate) fn overlaps_transfers(&self) -> bool {
+        self.is_pocl() || self.platform == "NVIDIA CUDA"
+    }
+
+    /// Whether this is a graphics driver that runs on the CPU. It is slower than ImageMagick's own code.
+    pub fn is_software_renderer(&self) -> bool {
+        let name = self.name.to_lowercase();
+        ["llvmpipe", "softpipe", "swiftshader", "basic render"].iter().any(|part| name.contains(part))
+    }
+
+    /// Higher is better. Double precision comes early, because exact results need it.
     pub fn rank(&self) -> impl Ord + use<> {
-        (self.fp64, self.kind == DeviceKind::Gpu, !self.shares_memory, self.compute_units)
+        (
+            !self.is_software_renderer(),
+            self.fp64,
+            self.kind == DeviceKind::Gpu,
+            !self.shares_memory,
+            self.compute_units,
+        )
     }
 
     fn matches(&self, choice: &DeviceChoice) -> bool {
@@ -105,9 +125,9 @@ impl Device {
             DeviceChoice::Gpu => self.kind == DeviceKind::Gpu,
             DeviceChoice::Cpu => self.kind == DeviceKind::Cpu,
             DeviceChoice::Index(index) => self.index == *index,
-            DeviceChoice::Name(part) => {
-                [&self.name, &self.platform].iter().any(|name| name.to_lowercase().contains(part))
-            }
+            DeviceChoice::Name(part) => [&self.name, &self.vendor, &self.platform, &self.version]
+                .iter()
+                .any(|name| name.to_lowercase().contains(part)),
         }
     }
 }
@@ -132,7 +152,11 @@ pub(crate) fn discover() -> Result<Vec<Arc<Device>>> {
         }
     }
     if devices.is_empty() {
-        return Err(Error::no_device("no OpenCL device"));
+        let causes: String = icd::failures().iter().map(|failure| format!("; {failure}")).collect();
+        return Err(Error::no_device(format!("no OpenCL device{causes}")));
+    }
+    if settings::get().log {
+        icd::failures().iter().for_each(|failure| log::line(format_args!("{failure}")));
     }
     Ok(devices)
 }

@@ -7,7 +7,7 @@ use crate::pocl;
 use base::error::{Error, Kind, Result};
 use base::settings::{self, DeviceChoice, Mode};
 use base::{lock, log};
-use process::{exit, fork, lifecycle, rlimits, variables, watchdog};
+use process::{exit, fork, inherited, lifecycle, rlimits, variables, watchdog};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -53,7 +53,11 @@ impl State {
             return Err(Error::no_device("no OpenCL device of the kind asked for"));
         }
         let value = std::env::var("MAGICK_ACCEL_DEVICE").unwrap_or_default();
-        log::line(format_args!("MAGICK_ACCEL_DEVICE={value:?} matches no device; the default applies"));
+        let valid: String =
+            self.devices()?.iter().map(|device| format!(", {} ({})", device.index, device.name)).collect();
+        log::line(format_args!(
+            "MAGICK_ACCEL_DEVICE={value:?} matches no device; the default applies. It takes gpu, cpu{valid}"
+        ));
         self.choice = Some(DeviceChoice::Best);
         self.chosen()
     }
@@ -91,16 +95,22 @@ static STATE: Mutex<State> = Mutex::new(State::FRESH);
 static ENABLED: AtomicBool = AtomicBool::new(true);
 static STARTED: AtomicBool = AtomicBool::new(false);
 
-fn refuse_if_forked() -> Result<()> {
-    if lifecycle::is_forked() {
+fn check_process() -> Result<()> {
+    // Drivers take libraries, linkers and compiled code from more variables than anyone could list.
+    if lifecycle::is_privileged() {
+        return Err(Error::no_device("the program is privileged, and a driver would trust its environment"));
+    }
+    if lifecycle::is_forked() || inherited::is_known() {
         return Err(Error::no_device("the device was started before this process was forked"));
     }
     Ok(())
 }
 
 fn state() -> Result<MutexGuard<'static, State>> {
-    fork::claim_driver();
-    refuse_if_forked()?;
+    if !inherited::is_found() {
+        fork::claim_driver();
+    }
+    check_process()?;
     Ok(lock(&STATE))
 }
 
@@ -109,7 +119,7 @@ pub fn check_enabled() -> Result<()> {
     if settings::get().mode == Mode::Off || !ENABLED.load(SeqCst) {
         return Err(Error::no_device("acceleration is switched off"));
     }
-    refuse_if_forked()
+    check_process()
 }
 
 pub fn set_enabled(enabled: bool) {

@@ -98,12 +98,20 @@ impl Programs {
         let (options, file) = (compiler.options(source), compiler.file(source));
         let options = CString::new(options).map_err(|_| Error::failed("a NUL in build options"))?;
         let finish = |raw: RawProgram| raw.build(device.id, &options).map(|()| raw);
-        let cached = cache::read(&file)
-            .and_then(|binary| self.context.program_from_binary(device.id, &binary).and_then(finish).ok());
+        let prepare = |binary: Option<&[u8]>| device.is_pocl().then(|| pocl::repair_folder(binary));
+        let cached = cache::read(&file).and_then(|binary| {
+            prepare(Some(&binary));
+            self.context.program_from_binary(device.id, &binary).and_then(finish).ok()
+        });
         let unsaved = AtomicBool::new(cached.is_none());
         let raw = match cached {
             Some(raw) => raw,
-            None => finish(self.context.program_from_source(&text)?)?,
+            None => {
+                compiler.check_not_given_up(source)?;
+                rlimits::check_build()?;
+                prepare(None);
+                finish(self.context.program_from_source(&text)?)?
+            }
         };
         Ok(Program {
             idle: Mutex::default(),
@@ -122,6 +130,11 @@ impl Kernel {
 
     pub fn set(&mut self, index: u32, argument: Argument<'_>) -> Result<()> {
         self.raw().set(index, argument)
+    }
+
+    /// The most work-items that this kernel takes in a group, which can be fewer than the device's limit.
+    pub fn largest_group(&mut self, device: &Device) -> Result<usize> {
+        self.raw().largest_group(device.id)
     }
 
     /// Enqueues `items` work-items in groups of `group`, which divides it.

@@ -25,14 +25,14 @@ struct State {
     closed: bool,
 }
 
-/// Three in-order queues, so that uploads, kernels and downloads overlap.
+/// Three in-order queues, so that uploads, kernels and downloads overlap. They are one and the same
+/// queue unless the device [can overlap them](Device::overlaps_transfers).
 pub struct QueueSet {
     /// The memory that pixels are staged through. It grows when it is first needed.
     pub pinned: Mutex<Vec<Pinned>>,
     pub upload: Arc<Queue>,
-    pub compute: Queue,
-    pub download: Queue,
-    profiling: bool,
+    pub compute: Arc<Queue>,
+    pub download: Arc<Queue>,
     context: Arc<RawContext>,
 }
 
@@ -115,19 +115,16 @@ impl Permit {
     /// An idle queue set, or else a new one.
     pub fn queue_set(&self) -> Result<QueueSet> {
         let QueueSets { state, device, context, .. } = &*self.0;
-        let profiling = device.kernel_times.is_enabled();
-        let idle = lock(state).idle.pop();
-        if let Some(queues) = idle.filter(|queues| queues.profiling == profiling) {
+        if let Some(queues) = lock(state).idle.pop() {
             return Ok(queues);
         }
-        Ok(QueueSet {
-            pinned: Mutex::default(),
-            upload: Arc::new(context.queue(device.id, false)?),
-            compute: context.queue(device.id, profiling)?,
-            download: context.queue(device.id, false)?,
-            profiling,
-            context: context.clone(),
-        })
+        let compute = Arc::new(context.queue(device.id, true)?);
+        let for_transfers = || match device.overlaps_transfers() {
+            true => context.queue(device.id, false).map(Arc::new),
+            false => Ok(compute.clone()),
+        };
+        let (upload, download) = (for_transfers()?, for_transfers()?);
+        Ok(QueueSet { pinned: Mutex::default(), upload, compute, download, context: context.clone() })
     }
 
     /// Keeps a queue set, which has settled, for the next call.

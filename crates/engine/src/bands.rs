@@ -6,7 +6,7 @@
 
 use crate::job::Job;
 use crate::pixels::Pixels;
-use base::error::{Error, Result};
+use base::error::{Error, Result, decline_if};
 use base::settings;
 use driver::DeviceKind;
 use plans::band::Band;
@@ -21,7 +21,10 @@ const STAGED_BAND_BYTES: usize = 8 << 20;
 
 /// A band's kernels should take about this long at most, so that progress shows, a cancellation
 /// is prompt, and a slow device is not taken for a hung one.
-const BAND_NANOSECONDS: f64 = 1e8;
+pub(crate) const BAND_NANOSECONDS: f64 = 1e8;
+
+/// A GPU that drives a display is reset after a launch of two seconds.
+const GPU_ROW_NANOSECONDS: f64 = 1e9;
 
 /// This keeps a launch within every driver's grid.
 const MOST_BAND_ROWS: usize = 32_768;
@@ -67,7 +70,7 @@ fn cut(
 impl Job {
     /// The scratch that the plan takes for a band of these rows.
     fn scratch_bytes(&self, rows: Range<usize>) -> usize {
-        let band = Band::measuring(rows, &self.outline.inputs, &self.outline.output, self.capabilities);
+        let band = Band::measuring(rows, &self.outline.inputs, &self.outline.output, self.capabilities());
         self.plan.record(&band);
         band.into_recording().band_scratch_bytes
     }
@@ -83,16 +86,16 @@ impl Job {
         (up, moved(&self.output, rows))
     }
 
-    fn most_band_rows(&self) -> usize {
-        let (device, cost) = (&self.context.device, self.outline.cost);
-        let time = match device.kind {
-            DeviceKind::Cpu => cost.cpu / self.capabilities.workers as f64,
-            // The estimate is for a large GPU, and this one may be far smaller.
-            _ => cost.gpu * 10.0,
-        };
-        let rows = (self.outline.output.height as f64 * BAND_NANOSECONDS / time) as usize;
-        let least = if time > 0.0 { rows.saturating_mul(10) } else { usize::MAX };
-        rows.max(self.plan.least_band_rows().min(least)).clamp(1, MOST_BAND_ROWS)
+    fn most_band_rows(&self) -> Result<usize> {
+        let is_cpu = self.context.device.kind == DeviceKind::Cpu;
+        decline_if(
+            !is_cpu && self.row_time() > GPU_ROW_NANOSECONDS,
+            "one row would keep the GPU busy for too long",
+        )?;
+        let rows = (BAND_NANOSECONDS / self.row_time()) as usize;
+        // A band may run over, rather than mostly repeat its neighbours' work.
+        let most = rows.saturating_mul(if is_cpu { 10 } else { 3 });
+        Ok(rows.max(self.plan.least_band_rows().min(most)).clamp(1, MOST_BAND_ROWS))
     }
 
     fn scratch_aim(&self) -> usize {
@@ -101,7 +104,7 @@ impl Job {
 
     /// Bands for kernels that work in the host's memory.
     pub(crate) fn direct_bands(&self) -> Result<Vec<Range<usize>>> {
-        let (budget, least) = (self.budget, self.plan.least_band_rows());
+        let (budget, least) = (self.allowance.memory, self.plan.least_band_rows());
         let total = |rows: Range<usize>| {
             let (up, down) = self.moved_bytes(rows.clone());
             up + down + self.scratch_bytes(rows)
@@ -109,7 +112,7 @@ impl Job {
         let mut bands = Vec::new();
         for slab in cut(0..self.outline.output.height, 1, most_slab_rows(), (budget, budget), total)? {
             let scratch = |rows| self.scratch_bytes(rows);
-            bands.extend(cut(slab, least, self.most_band_rows(), (self.scratch_aim(), budget), scratch)?);
+            bands.extend(cut(slab, least, self.most_band_rows()?, (self.scratch_aim(), budget), scratch)?);
         }
         Ok(bands)
     }
@@ -118,7 +121,7 @@ impl Job {
     pub(crate) fn staged_slabs(&self) -> Result<Vec<Vec<Range<usize>>>> {
         let (shape, least) = (self.outline.output, self.plan.least_band_rows());
         let all = 0..shape.height;
-        let budget = self.budget;
+        let budget = self.allowance.memory;
         let scratch_limit = self.scratch_bytes(all.clone()).min(budget / 2);
         let limit = budget - scratch_limit;
         let aim = if self.context.device.shares_memory { SHARED_SLAB_BYTES } else { limit };
@@ -128,7 +131,7 @@ impl Job {
         })?;
         let (up, down) = self.moved_bytes(all);
         let overlapping = shape.height.div_ceil(up.max(down).div_ceil(STAGED_BAND_BYTES).max(1));
-        let most = overlapping.max(least).min(self.most_band_rows());
+        let most = overlapping.max(least).min(self.most_band_rows()?);
         let scratch = |rows| self.scratch_bytes(rows);
         slabs
             .into_iter()

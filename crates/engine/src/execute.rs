@@ -19,21 +19,35 @@ pub struct Outcome {
     pub precision: Precision,
     pub bands: usize,
     pub findings: Option<Findings>,
+    /// The nanoseconds that the kernels took, and those that the plan's cost would have them take.
+    pub kernel_time: f64,
+    pub reference_time: f64,
+    /// The compute units that it kept busy.
+    pub workers: usize,
 }
 
 /// Does the whole job. Unless the error is `Abandoned`, the device has stopped working on it by the
 /// time this returns.
 pub(crate) fn execute(job: &Job, permit: &Permit, watch: &Watch) -> Result<Outcome> {
+    loop {
+        let largest_group = job.capabilities().largest_group;
+        match attempt(job, permit, watch) {
+            // A kernel has refused its groups. The inputs are as they were, so start again with smaller ones.
+            Err(error)
+                if error.kind == Kind::Unsupported && job.capabilities().largest_group < largest_group => {}
+            outcome => return outcome,
+        }
+    }
+}
+
+fn attempt(job: &Job, permit: &Permit, watch: &Watch) -> Result<Outcome> {
     let queues = permit.queue_set()?;
     let replayer = Replayer::new(job, &queues.compute, watch);
-    let wrappable = |pixels: &Pixels| matches!(pixels, Pixels::Host(host) if host.can_be_wrapped());
-    let is_direct =
-        job.capabilities.schedule == Schedule::Cpu && job.inputs.iter().chain([&job.output]).all(wrappable);
     let done = panics::catch(|| {
         if let Pixels::Host(output) = &job.output {
             job.borrowing(|| copy::prefer_huge_pages(output))?;
         }
-        match is_direct {
+        match job.capabilities().schedule == Schedule::Cpu && Direct::suits(job) {
             true => phases(job, &replayer, Direct::new(job, &replayer)?),
             false => phases(job, &replayer, Staged::new(job, &queues, &replayer)?),
         }
@@ -45,26 +59,34 @@ pub(crate) fn execute(job: &Job, permit: &Permit, watch: &Watch) -> Result<Outco
         std::mem::forget(queues);
         return Err(Error::new(Kind::Abandoned, error.to_string()));
     }
+    let kernel_time = replayer.kernel_time();
     drop(replayer);
     permit.keep(queues);
     let (outcome, programs) = done?;
     if watch.beat().is_ok() {
         programs.iter().for_each(|source| job.context.programs.save(source));
     }
-    Ok(outcome)
+    Ok(Outcome { kernel_time, ..outcome })
 }
 
 /// Goes over the image once, or twice if the plan has a survey. Also returns the programs that ran.
 fn phases(job: &Job, replayer: &Replayer<'_>, mut sweep: impl Sweep) -> Result<(Outcome, Vec<Source>)> {
-    let mut outcome = Outcome { precision: job.capabilities.precision, bands: sweep.bands(), findings: None };
-    let first = Phase::new(&*job.plan, &job.capabilities);
+    let mut outcome = Outcome {
+        precision: job.capabilities().precision,
+        bands: sweep.bands(),
+        findings: None,
+        kernel_time: 0.0,
+        reference_time: job.reference_time(),
+        workers: job.capabilities().workers,
+    };
+    let first = Phase::new(&*job.plan, &job.capabilities());
     let Some(survey) = job.plan.survey() else {
         sweep.sweep(&first)?;
         return Ok((outcome, vec![first.source]));
     };
     let counts = replayer.counting(survey.counters(), || sweep.sweep(&first))?;
     let conclusion = survey.conclude(&counts)?;
-    let second = Phase::new(&*conclusion.pixels, &job.capabilities);
+    let second = Phase::new(&*conclusion.pixels, &job.capabilities());
     sweep.sweep(&second)?;
     outcome.findings = Some(conclusion.findings);
     Ok((outcome, vec![first.source, second.source]))

@@ -66,12 +66,14 @@ impl Gathered {
         unsafe { std::slice::from_raw_parts(self.start(), self.shape.bytes()) }
     }
 
-    /// Copies the result from `first_row` on into `image`, which has the same width and pixel size.
+    /// Copies the result into `image`, which has the same size and pixel size.
     /// This cannot fail, so the image is never left half done.
-    pub fn commit(&self, first_row: usize, image: &HostPixels) {
-        assert_eq!(image.shape.row_bytes(), self.shape.row_bytes());
-        let rows = &self.bytes()[first_row * self.shape.row_bytes()..][..image.shape.bytes()];
-        copy::write(image, rows, self.threads);
+    pub fn commit(&self, image: &HostPixels) {
+        assert_eq!(
+            (image.shape.row_bytes(), image.shape.height),
+            (self.shape.row_bytes(), self.shape.height)
+        );
+        copy::write(image, self.bytes(), self.threads);
     }
 }
 

@@ -6,7 +6,7 @@ use base::settings::{self, Precision};
 use driver::{Context, Device, DeviceKind};
 use plans::band::Capabilities;
 use plans::{Outline, Plan};
-use process::rlimits;
+use process::{cgroup, rlimits};
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, RwLock};
@@ -18,17 +18,30 @@ pub struct Options {
     pub precision: Precision,
     /// The most CPU threads to keep busy.
     pub threads: Option<usize>,
+    /// Whether this is a self-check, whose small image is exempt from the cap on memory, and whose
+    /// kernels stay out of the caller's profile.
+    pub is_check: bool,
+}
+
+/// What the executor grants one plan, and tells it of the device.
+#[derive(Clone, Copy, Debug)]
+pub struct Allowance {
+    /// The device memory that the bands may take, beyond images that are on the device already.
+    pub memory: usize,
+    /// How many times longer than its cost says the plan's kernels may take.
+    pub slowdown: f64,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { precision: settings::get().precision, threads: None }
+        Self { precision: settings::get().precision, threads: None, is_check: false }
     }
 }
 
 /// The device memory that one call may use.
-pub fn memory_budget(device: &Device) -> usize {
-    (device.memory / 3).min(device.largest_buffer).min(settings::get().memory.unwrap_or(usize::MAX))
+pub fn memory_budget(device: &Device, options: &Options) -> usize {
+    let cap = settings::get().memory.filter(|_| !options.is_check);
+    (device.memory / 3).min(device.largest_buffer).min(cap.unwrap_or(usize::MAX))
 }
 
 pub(crate) struct Job {
@@ -36,10 +49,11 @@ pub(crate) struct Job {
     pub outline: Outline,
     pub inputs: Vec<Pixels>,
     pub output: Pixels,
-    pub capabilities: Capabilities,
-    pub threads: Option<usize>,
-    /// The device memory that the bands may take, beyond images that are on the device already.
-    pub budget: usize,
+    capabilities: Capabilities,
+    /// The device's limit on a group, until a kernel turns out to have a lower one.
+    largest_group: AtomicUsize,
+    pub options: Options,
+    pub allowance: Allowance,
     pub context: Arc<Context>,
     rows_done: AtomicUsize,
     /// Whether the caller has stopped waiting, and has taken its memory back.
@@ -53,7 +67,7 @@ impl Job {
         plan: Plan,
         (inputs, output): (Vec<Pixels>, Pixels),
         options: Options,
-        budget: usize,
+        allowance: Allowance,
     ) -> Result<Self> {
         let (outline, device) = (Outline::of(&*plan), &context.device);
         ensure(inputs.len() == outline.inputs.len(), "the number of inputs is not the one planned")?;
@@ -66,9 +80,15 @@ impl Job {
                 return Err(Error::invalid("an image lives on a device that is no longer in use"));
             }
         }
-        rlimits::check_call(0)?;
-        // The host's thread limit concerns only a device that runs on the host's cores.
-        let thread_limit = options.threads.filter(|_| device.kind == DeviceKind::Cpu);
+        let is_in_memory = device.shares_memory || matches!(output, Pixels::Host(_));
+        rlimits::check_run(if is_in_memory { outline.output.bytes() } else { 0 })?;
+        // These limits concern only a device that runs on the host's cores.
+        let thread_limit = options
+            .threads
+            .into_iter()
+            .chain(cgroup::cores())
+            .min()
+            .filter(|_| device.kind == DeviceKind::Cpu);
         let capabilities = Capabilities {
             schedule: device.schedule(),
             precision: outline.precision(options.precision, device.fp64)?,
@@ -76,8 +96,42 @@ impl Job {
             largest_group: device.largest_group,
             local_memory: device.local_memory,
         };
-        let (threads, (rows_done, revoked)) = (options.threads, Default::default());
-        Ok(Self { plan, outline, inputs, output, capabilities, threads, budget, context, rows_done, revoked })
+        let (largest_group, (rows_done, revoked)) = (device.largest_group.into(), Default::default());
+        Ok(Self {
+            plan,
+            outline,
+            inputs,
+            output,
+            capabilities,
+            largest_group,
+            options,
+            allowance,
+            context,
+            rows_done,
+            revoked,
+        })
+    }
+
+    pub fn capabilities(&self) -> Capabilities {
+        Capabilities { largest_group: self.largest_group.load(Relaxed), ..self.capabilities }
+    }
+
+    /// Makes later launches use groups of at most `items`, rounded down to a power of two.
+    pub fn limit_groups(&self, items: usize) {
+        self.largest_group.fetch_min(1 << items.max(1).ilog2(), Relaxed);
+    }
+
+    /// The nanoseconds that the plan's kernels would take on the reference device of this kind.
+    pub fn reference_time(&self) -> f64 {
+        match self.context.device.kind {
+            DeviceKind::Cpu => self.outline.cost.cpu / self.capabilities.workers as f64,
+            _ => self.outline.cost.gpu,
+        }
+    }
+
+    /// The nanoseconds that they may take here, for each row of the output.
+    pub fn row_time(&self) -> f64 {
+        self.reference_time() * self.allowance.slowdown / self.outline.output.height as f64
     }
 
     /// The rows of input number `input` that these output rows read.

@@ -21,6 +21,6 @@ mod transfers;
 pub use execute::Outcome;
 pub use gathered::Gathered;
 pub use host_pixels::{HostPixels, Track};
-pub use job::{Options, memory_budget};
+pub use job::{Allowance, Options, memory_budget};
 pub use pixels::{Pixels, Resident};
 pub use run::run;

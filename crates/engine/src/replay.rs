@@ -2,14 +2,14 @@
 
 use crate::job::Job;
 use base::Source;
-use base::error::{Error, Result};
+use base::error::{Error, Result, decline_if};
 use base::settings::Precision;
-use driver::{Argument, Buffer, Event, Pooled, Queue};
+use driver::{Argument, Buffer, Event, Kernel, Pooled, Queue};
 use plans::Operation;
 use plans::argument::{Memory, Surface, Value};
 use plans::band::{Band, Capabilities, Command, Table};
 use process::watchdog::Watch;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ffi::CStr;
 use std::ops::{Deref, Range};
 use std::sync::Arc;
@@ -78,12 +78,18 @@ pub(crate) struct Replayer<'a> {
     /// Tables on their way to the device.
     writes: RefCell<Vec<(Vec<u8>, Event)>>,
     launches: RefCell<Vec<(&'static CStr, Event)>>,
+    /// The nanoseconds of the launches that have completed.
+    kernel_time: Cell<u64>,
 }
 
 impl<'a> Replayer<'a> {
     pub fn new(job: &'a Job, queue: &'a Queue, watch: &'a Watch) -> Self {
-        let (tables, scratch, counters, held, writes, launches) = Default::default();
-        Self { job, queue, watch, tables, scratch, counters, held, writes, launches }
+        let (tables, scratch, counters, held, writes, launches, kernel_time) = Default::default();
+        Self { job, queue, watch, tables, scratch, counters, held, writes, launches, kernel_time }
+    }
+
+    pub fn kernel_time(&self) -> f64 {
+        self.kernel_time.get() as f64
     }
 
     /// Gets a buffer from the device's pool.
@@ -105,7 +111,7 @@ impl<'a> Replayer<'a> {
         target: &Placed,
     ) -> Result<()> {
         let surfaces = sources.iter().map(|source| source.surface).collect();
-        let band = Band::new(rows, surfaces, target.surface, self.job.capabilities);
+        let band = Band::new(rows, surfaces, target.surface, self.job.capabilities());
         phase.operation.record(&band);
         let recording = band.into_recording();
         let tables = recording.tables.iter().map(|&table| self.table(table)).collect::<Result<Vec<_>>>()?;
@@ -127,6 +133,7 @@ impl<'a> Replayer<'a> {
                 }
                 Command::Launch { kernel: name, items, group, arguments } => {
                     let mut kernel = self.job.context.programs.kernel(&phase.source, name)?;
+                    self.check_group(&mut kernel, group[0] * group[1])?;
                     for (index, value) in (0..).zip(&arguments) {
                         let argument = match value {
                             Value::Memory(memory) => Argument::Buffer(buffer(*memory)?),
@@ -143,19 +150,36 @@ impl<'a> Replayer<'a> {
         Ok(())
     }
 
+    /// Fails if the kernel takes fewer work-items in a group, and lowers the job's limit to that.
+    fn check_group(&self, kernel: &mut Kernel, items: usize) -> Result<()> {
+        let most = if items > 1 { kernel.largest_group(&self.job.context.device)? } else { 1 };
+        if items > most {
+            self.job.limit_groups(most);
+        }
+        decline_if(items > most, "the driver's work-groups are too small")
+    }
+
     /// Waits for every command enqueued so far, and fails if one did.
     pub fn complete(&self) -> Result<()> {
         self.writes.borrow().iter().try_for_each(|write| write.1.wait())?;
         self.writes.take();
+        self.await_launches()?;
+        self.held.take();
+        Ok(())
+    }
+
+    /// Waits for the kernels enqueued so far, and notes their times.
+    pub fn await_launches(&self) -> Result<()> {
         let times = &self.job.context.device.kernel_times;
         for (name, event) in self.launches.take() {
             event.wait()?;
             self.watch.beat()?;
-            if let Some(time) = times.is_enabled().then(|| event.nanoseconds()).flatten() {
+            let Some(time) = event.nanoseconds() else { continue };
+            self.kernel_time.set(self.kernel_time.get() + time);
+            if times.is_enabled() && !self.job.options.is_check {
                 times.add(name, time);
             }
         }
-        self.held.take();
         Ok(())
     }
 
@@ -202,7 +226,7 @@ impl<'a> Replayer<'a> {
             return Ok(buffer.clone());
         }
         let bytes = match table {
-            Table::Reals(reals) if self.job.capabilities.precision == Precision::Fast => {
+            Table::Reals(reals) if self.job.capabilities().precision == Precision::Fast => {
                 reals.iter().flat_map(|&value| (value as f32).to_ne_bytes()).collect()
             }
             _ => original.to_vec(),

@@ -1,7 +1,7 @@
 //! The caller's side of a run: it hands the job to a driver thread, and watches it.
 
 use crate::execute::{self, Outcome};
-use crate::job::{Job, Options};
+use crate::job::{Allowance, Job, Options};
 use crate::pixels::Pixels;
 use crate::transfers;
 use base::error::{Error, Kind, Result};
@@ -10,9 +10,8 @@ use plans::Plan;
 use process::watchdog;
 use std::sync::Arc;
 
-/// Runs `plan` from its inputs into its output, which overlaps none of them. The bands take at most
-/// `budget` bytes of the device's memory. `proceed` is told the rows done and the rows in all, on this
-/// thread, and returns false to cancel.
+/// Runs `plan` from its inputs into its output, which overlaps none of them. `proceed` is told the
+/// rows done and the rows in all, on this thread, and returns false to cancel.
 ///
 /// After an error the output holds anything. After `Abandoned` the device may still use whatever was
 /// [lendable](crate::HostPixels::lendable), so the caller must never free that.
@@ -21,10 +20,10 @@ pub fn run(
     plan: Plan,
     images: (Vec<Pixels>, Pixels),
     options: Options,
-    budget: usize,
+    allowance: Allowance,
     proceed: &dyn Fn(usize, usize) -> bool,
 ) -> Result<Outcome> {
-    let job = Arc::new(Job::new(context.clone(), plan, images, options, budget)?);
+    let job = Arc::new(Job::new(context.clone(), plan, images, options, allowance)?);
     let height = job.outline.output.height;
     let permit = context.queues.permit()?;
     let shared = job.clone();
@@ -41,6 +40,11 @@ pub fn run(
     env::report(outcome.as_ref().err());
     if outcome.as_ref().is_err_and(|error| error.kind == Kind::Abandoned) {
         job.revoke();
+        let device = job.capabilities();
+        context
+            .device
+            .compiler()
+            .give_up(&job.outline.program.clone().source(device.precision, device.schedule));
         context.queues.close();
         transfers::abandon_threads();
         // Releasing the context would call the driver.

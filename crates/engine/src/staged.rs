@@ -4,6 +4,7 @@
 //! the band's inputs are on their way. The device never sees the host's own memory, and so cannot
 //! write to it late.
 
+use crate::bands::BAND_NANOSECONDS;
 use crate::job::Job;
 use crate::pixels::Pixels;
 use crate::replay::{Phase, Placed, Replayer, SharedBuffer, Sweep};
@@ -12,6 +13,8 @@ use base::error::Result;
 use driver::QueueSet;
 use plans::argument::{Memory, Surface};
 use std::ops::Range;
+
+const QUEUED_NANOSECONDS: f64 = 2.0 * BAND_NANOSECONDS;
 
 pub(crate) struct Staged<'a> {
     job: &'a Job,
@@ -91,7 +94,14 @@ impl Sweep for Staged<'_> {
             let uploads = if is_uploaded { Vec::new() } else { self.uploads(&slab, bands) };
             let downloads = if phase.writes_pixels() { self.downloads(&slab, bands) } else { Vec::new() };
             TransferPool::new(job, queues, replayer.watch, uploads, downloads).work_while(|transfers| {
+                let mut queued_time = 0.0;
                 for (i, rows) in bands.iter().enumerate() {
+                    // What has been enqueued cannot be cancelled, so it is kept short.
+                    if queued_time > QUEUED_NANOSECONDS {
+                        replayer.await_launches()?;
+                        queued_time = 0.0;
+                    }
+                    queued_time += job.row_time() * rows.len() as f64;
                     transfers.await_inputs(i)?;
                     replayer.replay(phase, rows.clone(), &slab.sources, &slab.target)?;
                     transfers.band_enqueued()?;

@@ -113,7 +113,8 @@ impl<'a> TransferPool<'a> {
 
     /// Makes every transfer while `lead` enqueues the bands on this thread.
     pub fn work_while(&self, lead: impl FnOnce(&Self) -> Result<()>) -> Result<()> {
-        let wanted = self.uploads.len().max(self.downloads.len()).min(self.job.threads.unwrap_or(usize::MAX));
+        let wanted =
+            self.uploads.len().max(self.downloads.len()).min(self.job.options.threads.unwrap_or(usize::MAX));
         if wanted == 0 {
             return lead(self);
         }

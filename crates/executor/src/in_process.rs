@@ -1,11 +1,13 @@
 //! The executor that uses a driver in this process.
 
+use crate::estimates::{cpu_time, estimate};
 use crate::interface::{Executor, Images, Monitor, Progress, Report};
+use admission::Speed;
 use base::error::{Result, ensure};
 use base::settings::{self, Precision, Schedule};
 use driver::Context;
-use engine::{Gathered, Options, Pixels, Resident};
-use plans::{Plan, Sequence};
+use engine::{Allowance, Gathered, Options, Pixels, Resident};
+use plans::{Outline, Plan, Sequence};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -44,8 +46,13 @@ impl Run<'_> {
     fn plan(&mut self, plan: Plan, images: Images, reserved: usize) -> Result<()> {
         let (step, monitor) = (self.step, self.monitor);
         let proceed = |rows_done, rows| monitor(Progress { step, rows_done, rows });
-        let budget = engine::memory_budget(&self.context.device) - reserved;
-        let outcome = engine::run(self.context, plan, images, self.options, budget, &proceed)?;
+        let device = estimate(&self.context.device);
+        let speed = Speed::of(&device, &device.program(&Outline::of(&*plan), self.options.precision)?);
+        let memory = engine::memory_budget(&self.context.device, &self.options) - reserved;
+        let (allowance, used) = (Allowance { memory, slowdown: speed.cautious() }, cpu_time());
+        let outcome = engine::run(self.context, plan, images, self.options, allowance, &proceed)?;
+        let most = if device.is_cpu { (cpu_time() - used) / outcome.workers as f64 } else { f64::INFINITY };
+        speed.observe(outcome.kernel_time.min(most), outcome.reference_time);
         if outcome.precision == Precision::Fast {
             self.report.precision = Precision::Fast;
         }
@@ -62,7 +69,7 @@ impl Run<'_> {
         // On the CPU schedule the kernels work in ordinary memory, so ours is as near as the device's.
         let is_staged = device.schedule() == Schedule::Gpu;
         // Half of the budget is left for the bands.
-        if is_staged && input_bytes + shape.bytes() <= engine::memory_budget(device) / 2 {
+        if is_staged && input_bytes + shape.bytes() <= engine::memory_budget(device, &self.options) / 2 {
             let image = Resident::new(self.context, shape)?;
             self.kept_bytes = shape.bytes();
             self.plan(plan, (inputs, Pixels::Device(image.clone())), input_bytes + shape.bytes())?;

@@ -85,11 +85,12 @@ pub fn gather(
     unsafe { Gathered::filled_by(sequence.output(), options.threads, run) }
 }
 
-/// Runs a sequence on images that are plain slices of packed rows, with the default options.
+/// Runs a sequence on images that are plain slices of packed rows.
 pub fn run_on_bytes(
     executor: &dyn Executor,
     sequence: &Sequence,
     inputs: &[&[u8]],
+    options: Options,
 ) -> Result<(Gathered, Report)> {
     let shapes = sequence.inputs();
     let sizes = shapes.iter().map(|shape| shape.bytes());
@@ -98,5 +99,5 @@ pub fn run_on_bytes(
         // SAFETY: the slice holds this shape, and outlives the run. It is only read, and is not lent.
         Pixels::Host(unsafe { HostPixels::new(bytes.as_ptr().cast_mut(), shape.row_bytes() as isize, shape) })
     });
-    gather(executor, sequence, pixels.collect(), Options::default(), UNWATCHED)
+    gather(executor, sequence, pixels.collect(), options, UNWATCHED)
 }

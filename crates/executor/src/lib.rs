@@ -3,12 +3,15 @@
 //! The host layer and the pixel API both go through [`attempt`] and its [`Pipeline`]. They see an
 //! [`Executor`], and nothing of the driver behind it.
 
+mod driver_check;
+mod estimates;
 mod in_process;
 mod interface;
 mod pipeline;
 mod start;
 
-pub use admission::{Circumstances, Stopwatch};
+pub use admission::{CallKind, Check, Circumstances, Stopwatch, mismatches};
+pub use driver_check::{CHECK_SIZE, check_driver, driver_fault};
 pub use engine::{Gathered, HostPixels, Options, Pixels, Track};
 pub use in_process::InProcess;
 pub use interface::{Executor, Images, Monitor, Progress, Report, UNWATCHED, gather, run_on_bytes};

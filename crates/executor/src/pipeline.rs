@@ -1,8 +1,9 @@
-//! The steps that every call goes through: plan, admit, make the tables, run, and log.
+//! The steps that every call goes through: plan, decide, make the tables, run, and log.
 
+use crate::estimates::estimate;
 use crate::interface::{self, Executor, Images, Monitor, Report};
 use crate::start;
-use admission::{Circumstances, Offer};
+use admission::{CallKind, Check, Circumstances, Offer};
 use base::error::Result;
 use base::settings::Precision;
 use base::{log, panics, settings};
@@ -13,8 +14,6 @@ use plans::{Sequence, Work};
 /// One call, from a hook, from the module or from the pixel API.
 #[derive(Default)]
 pub struct Pipeline {
-    /// Whether the call has been found to pay. It is weighed only once.
-    pays: bool,
     report: Option<Report>,
 }
 
@@ -39,23 +38,28 @@ pub fn attempt<T>(name: &str, call: impl FnOnce(&mut Pipeline) -> Result<T>) -> 
 }
 
 impl Pipeline {
-    /// Decides on the call, and starts the device if it is to run. Without `circumstances` it runs
-    /// whether or not that pays. Call this first if there is costly work to do before [`Self::admit`].
-    pub fn decide(&mut self, work: &Work, circumstances: Option<Circumstances>) -> Result<Box<dyn Executor>> {
-        let executor = match circumstances.filter(|_| !self.pays) {
-            Some(circumstances) => start::start_if_it_pays(Offer::new(work.outlines(), circumstances))?,
+    /// Decides on the call, and starts the device if it is to run. Without `circumstances` it runs whether
+    /// or not that pays. Returns the self-check of the call's `kind`, if that is still to be made.
+    pub fn decide(
+        &mut self,
+        work: &Work,
+        precision: Precision,
+        circumstances: Option<Circumstances>,
+        kind: Option<&CallKind>,
+    ) -> Result<Option<Check>> {
+        let executor = match circumstances {
+            Some(circumstances) => start::start_if_it_pays(Offer::new(work.outlines(), circumstances, kind))?,
             None => start::start()?,
         };
-        let fp64 = executor.0.device.fp64;
-        work.outlines().iter().try_for_each(|outline| outline.precision(Precision::Exact, fp64).map(drop))?;
-        self.pays = true;
-        Ok(Box::new(executor))
+        let device = estimate(&executor.0.device);
+        let programs = device.programs(work.outlines(), precision)?;
+        let Some(check) = kind.map(|kind| kind.on(&device, &programs)) else { return Ok(None) };
+        Ok(check.is_due()?.then_some(check))
     }
 
-    /// Decides, unless that has been done, and then makes the work's tables.
-    pub fn admit(&mut self, work: Work, circumstances: Option<Circumstances>) -> Result<Admitted> {
-        let executor = self.decide(&work, circumstances)?;
-        Ok(Admitted { executor, sequence: work.finish()? })
+    /// Starts the device if need be, and makes the work's tables.
+    pub fn admit(&mut self, work: Work) -> Result<Admitted> {
+        Ok(Admitted { executor: Box::new(start::start()?), sequence: work.finish()? })
     }
 
     /// As [`Executor::run`].
@@ -82,6 +86,11 @@ impl Pipeline {
             interface::gather(&*admitted.executor, &admitted.sequence, inputs, options, monitor)?;
         self.report = Some(report);
         Ok(gathered)
+    }
+
+    /// The precision that the last run had.
+    pub fn precision(&self) -> Option<Precision> {
+        self.report.as_ref().map(|report| report.precision)
     }
 
     /// What the last run found out.

@@ -1,11 +1,12 @@
 //! Getting an executor: acting on admission's verdict, and starting the device.
 
+use crate::estimates::{cpu_time, estimate};
 use crate::in_process::InProcess;
 use admission::{Calibration, DeviceEstimate, Ledger, Offer, Verdict};
 use base::error::{Kind, Result};
-use driver::{Device, DeviceKind, env};
+use driver::env;
 use process::{lifecycle, rlimits};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 /// Fails if no call could run in this process. This starts nothing, so ask it before planning, which
 /// allocates and would abort if it ran out of memory.
@@ -16,10 +17,12 @@ pub fn check_available() -> Result<()> {
 /// Starts the device if need be, and tells later processes what that took.
 pub fn start() -> Result<InProcess> {
     // If the program has listed the devices, or has chosen one, this start-up is not a typical one.
-    let began = lifecycle::is_untouched().then(Instant::now);
+    let began = lifecycle::is_untouched().then(|| (Instant::now(), cpu_time()));
     let context = env::context()?;
-    if let Some(began) = began {
-        estimate(&context.device, began.elapsed()).record();
+    if let Some((began, used)) = began {
+        let (device, elapsed) = (estimate(&context.device), began.elapsed().as_nanos() as f64);
+        let start_up = if device.is_cpu { elapsed.min(cpu_time() - used) } else { elapsed };
+        DeviceEstimate { start_up, ..device }.record();
     }
     Ok(InProcess(context))
 }
@@ -46,21 +49,11 @@ fn weigh_and_start(offer: &Offer<'_>) -> Result<InProcess> {
         }
     })?;
     // What was expected may have been a wrong guess, or the record of an older driver.
-    let (context, device) = (&executor.0, estimate(&executor.0.device, Duration::ZERO));
+    let (context, device) = (&executor.0, estimate(&executor.0.device));
     let ledger = Ledger { device, has_built: Some(&|program| context.programs.has_built(program)) };
     match verdict {
         Verdict::CompileForOthers => ledger.confirm_compilation(offer)?,
         _ => _ = ledger.weigh(offer)?,
     }
     Ok(executor)
-}
-
-fn estimate(device: &Device, start_up: Duration) -> DeviceEstimate {
-    DeviceEstimate {
-        is_cpu: device.kind == DeviceKind::Cpu,
-        compute_units: device.compute_units,
-        memory: device.memory,
-        compiler: device.compiler(),
-        start_up: start_up.as_nanos() as f64,
-    }
 }

@@ -3,19 +3,21 @@
 //! The preload library's exports are generated from the descriptors. `magick-accel warm`, the
 //! benchmarks, and the tests under Oclgrind and in bands all run their sample calls.
 
-use crate::request::{self, Policy, Request};
-use crate::signature::{Registers, Signature, Unread};
+use crate::magick::Host;
+use crate::signature::Signature;
 use base::error::{Error, Result};
 use plans::Work;
 use plans::image::Shape;
 use profile::{Major, Profile};
-use std::ffi::{CStr, c_void};
+use std::ffi::CStr;
 
 pub struct Descriptor {
     /// The name in the log and for `magick-accel warm`. Once released, it never changes.
     pub name: &'static str,
     /// Whether the host's functions change their image and return a boolean, rather than a new image.
     pub in_place: bool,
+    /// Whether its result has the host's distribution, rather than the host's samples.
+    pub is_random: bool,
     /// What the host calls the work when it reports progress, for each plan that runs.
     pub progress_tags: &'static [&'static CStr],
     /// The host's functions that we answer. An operation that only the pixel API has, has none.
@@ -49,6 +51,7 @@ impl Descriptor {
     pub(crate) const USUAL: Self = Self {
         name: "",
         in_place: false,
+        is_random: false,
         progress_tags: &[],
         hooks: &[],
         samples: &[],
@@ -61,34 +64,11 @@ impl Descriptor {
         self.samples.iter().map(|sample| sample.options).chain(self.variants.iter().copied())
     }
 
-    /// Tries a binding of this operation on an image, and logs how that went. No panic escapes.
-    ///
-    /// # Safety
-    /// As for [`Image::new`](crate::magick::Image::new).
-    pub unsafe fn attempt<T>(
-        &self,
-        image: *const c_void,
-        policy: Policy,
-        binding: impl FnOnce(&mut Request) -> Result<T>,
-    ) -> Result<T> {
-        // SAFETY: as the caller promises.
-        unsafe { request::attempt(self.name, self.progress_tags, image, policy, binding) }
-    }
-
-    /// Tries to answer a call of one of this operation's hooks, and returns what the function should.
-    ///
-    /// # Safety
-    /// The registers hold the arguments of the hook's function, in the library that made the image in
-    /// the first word.
-    pub unsafe fn answer(&self, hook: &Hook, registers: Registers, policy: Policy) -> Result<usize> {
-        // SAFETY: as the caller promises, and the signature is the one for that library.
-        unsafe {
-            self.attempt(registers.words[0] as _, policy, |request| {
-                let signature = hook.signature(request.image.host.version.major());
-                let signature = signature.ok_or(Error::unsupported("this series has no such function"))?;
-                (signature.call)(request, &mut Unread::new(registers))
-            })
-        }
+    /// The signature that one of its hooks has in a host.
+    pub(crate) fn signature(&self, symbol: &CStr, host: &Host) -> Result<Signature> {
+        let hook = self.hooks.iter().find(|hook| hook.symbol == symbol);
+        let signature = hook.and_then(|hook| hook.signature(host.version.major()));
+        signature.ok_or(Error::unsupported("this series has no such function"))
     }
 }
 

@@ -3,7 +3,7 @@
 //! - [`magick`] is the border with the host's C: its structs and its functions, behind safe types.
 //! - [`bindings`] has a file for each operation, in safe Rust. It reads the call's settings, makes a
 //!   plan, and leaves the side effects that the host's own code would. Its [`Descriptor`] is there too.
-//! - A [`Request`] is what a binding runs its plan with.
+//! - A [`Request`] is what a binding runs its plan with. The first of each kind is checked against the host.
 //!
 //! This is the only crate that knows what an `Image` is, and it knows no OpenCL type.
 //! `docs/hosts.md` has the facts behind it.
@@ -11,11 +11,14 @@
 #[macro_use]
 mod signature;
 
+mod attempt;
 pub mod bindings;
 mod descriptor;
+mod kind;
 pub mod magick;
 mod request;
+mod self_check;
 
 pub use descriptor::{Descriptor, Hook, SampleCall};
 pub use request::{Policy, Request};
-pub use signature::{Registers, Signature};
+pub use signature::{HostCall, Registers, Signature};

@@ -1,14 +1,17 @@
 //! One call from the host: what a binding uses to run its plan on the host's images.
 
-use crate::magick::{Access, Image, Owned, View, abi};
+use crate::kind;
+use crate::magick::{Access, Deadline, Image, Owned, View, abi};
 use base::error::{Kind, Result, decline_if};
 use base::settings::{self, Mode, Precision};
 use executor::{Circumstances, Gathered, Monitor, Options, Pipeline, Pixels};
 use plans::Work;
 use plans::findings::Findings;
 use plans::image::{Sample, Shape};
+use process::rlimits;
 use profile::Profile;
-use std::ffi::{CStr, c_void};
+use std::ffi::CStr;
+use std::fmt::{self, Write};
 use std::ops::Range;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -32,6 +35,11 @@ pub struct Request<'a> {
     pub(crate) precision: Precision,
     name: &'a str,
     progress_tags: &'a [&'a CStr],
+    /// What [`Self::selects`] has been told.
+    choices: String,
+    gate: Gate<'a>,
+    is_check: bool,
+    host_time: f64,
     pipeline: &'a mut Pipeline,
 }
 
@@ -55,25 +63,62 @@ impl<'a> Input<'a> {
     }
 }
 
-/// # Safety
-/// As for [`Image::new`].
-pub(crate) unsafe fn attempt<T>(
-    name: &str,
-    progress_tags: &[&CStr],
-    image: *const c_void,
-    policy: Policy,
-    binding: impl FnOnce(&mut Request) -> Result<T>,
-) -> Result<T> {
-    executor::attempt(name, |pipeline| {
-        executor::check_available()?;
-        // SAFETY: as the caller promises.
-        let image = unsafe { Image::new(image)? };
-        let selection = abi::DEFAULT_CHANNELS.on(image.host);
+/// Makes the self-check for the caller's image, and says how the results differ, if they do.
+pub(crate) type Checker<'a> = &'a dyn Fn(&Image, Precision) -> Result<Option<String>>;
+
+/// What is left to do before the call's first plan may run.
+enum Gate<'a> {
+    /// Admission and the self-check, for the caller's own image.
+    Closed(Image, Checker<'a>),
+    /// The call is itself a self-check, and declines if the host would take longer than this.
+    Budget(f64),
+    Open,
+}
+
+impl<'a> Request<'a> {
+    pub(crate) fn new(
+        name: &'a str,
+        progress_tags: &'a [&'a CStr],
+        image: Image,
+        policy: Policy,
+        checker: Checker<'a>,
+        pipeline: &'a mut Pipeline,
+    ) -> Self {
         // Rounding to 8 bits would magnify the least error into 257 steps.
         let is_magnified = image.host.sample == Sample::U8 || policy == Policy::AsAStep;
         let precision = if is_magnified { Precision::Exact } else { settings::get().precision };
-        binding(&mut Request { image, selection, policy, precision, name, progress_tags, pipeline })
-    })
+        let gate = Gate::Closed(image.clone(), checker);
+        Self {
+            name,
+            progress_tags,
+            policy,
+            gate,
+            is_check: false,
+            ..Self::for_check(image, precision, 0.0, pipeline)
+        }
+    }
+
+    /// Our side of a self-check. `budget` is the most nanoseconds that the host's side should take.
+    pub(crate) fn for_check(
+        image: Image,
+        precision: Precision,
+        budget: f64,
+        pipeline: &'a mut Pipeline,
+    ) -> Self {
+        Self {
+            selection: abi::DEFAULT_CHANNELS.on(image.host),
+            image,
+            policy: Policy::Always,
+            precision,
+            name: "",
+            progress_tags: &[],
+            choices: String::new(),
+            gate: Gate::Budget(budget),
+            is_check: true,
+            host_time: 0.0,
+            pipeline,
+        }
+    }
 }
 
 /// What the call is about.
@@ -117,6 +162,17 @@ impl Request<'_> {
         }
     }
 
+    /// Names a choice that selects a formula, such as an operator or a filter. Calls that differ in their
+    /// choices each get a self-check of their own.
+    pub(crate) fn selects(&mut self, choice: fmt::Arguments<'_>) {
+        let _ = write!(self.choices, " {choice}");
+    }
+
+    /// The nanoseconds that one thread of the host would take, once the call has been planned.
+    pub(crate) fn host_time(&self) -> f64 {
+        self.host_time
+    }
+
     /// Runs `work` with another image in place of the caller's.
     pub(crate) fn on<T>(&mut self, image: &Image, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let own = std::mem::replace(&mut self.image, image.clone());
@@ -145,8 +201,8 @@ impl Request<'_> {
     ) -> Result<Owned> {
         let (image, work) = (self.image.clone(), self.as_required(work.into()));
         let (inputs, output) = ([Input::whole(&image, work.input())], work.output());
-        let circumstances = self.circumstances(&work, &inputs, false)?;
-        let admitted = self.pipeline.admit(work, circumstances)?;
+        self.pass_gate(&work, &inputs, false)?;
+        let admitted = self.pipeline.admit(work)?;
         let result = make(&image, (output.width, output.height))?;
         let view = View::new(&result, Access::Fill)?;
         // SAFETY: not used. Asking for one row makes the host allocate the pixels, or put them on disk.
@@ -179,8 +235,8 @@ impl Request<'_> {
     /// [`Image::commit`] the result.
     pub(crate) fn gather(&mut self, work: impl Into<Work>, inputs: &[Input<'_>]) -> Result<Gathered> {
         let work = self.as_required(work.into());
-        let circumstances = self.circumstances(&work, inputs, true)?;
-        let admitted = self.pipeline.admit(work, circumstances)?;
+        self.pass_gate(&work, inputs, true)?;
+        let admitted = self.pipeline.admit(work)?;
         self.lending(inputs, |pipeline, sources, options, monitor| {
             pipeline.gather(admitted, sources, options, monitor)
         })
@@ -188,8 +244,23 @@ impl Request<'_> {
 
     /// Decides now, for a binding that has costly things to do first. The call is not weighed again.
     pub(crate) fn decide(&mut self, work: &Work, in_place: bool) -> Result<()> {
-        let circumstances = self.circumstances(work, &[Input::whole(&self.image, work.input())], in_place)?;
-        self.pipeline.decide(work, circumstances).map(drop)
+        self.pass_gate(work, &[Input::whole(&self.image.clone(), work.input())], in_place)
+    }
+
+    /// Weighs the call and has it checked, unless that has been done.
+    fn pass_gate(&mut self, work: &Work, inputs: &[Input<'_>], in_place: bool) -> Result<()> {
+        let circumstances = self.circumstances(work, inputs, in_place)?;
+        self.host_time = work.outlines().iter().map(|outline| outline.cost.host).sum();
+        match std::mem::replace(&mut self.gate, Gate::Open) {
+            Gate::Closed(subject, checker) => {
+                let kind = kind::kind(&format!("{}{}", self.name, self.choices), &subject, work)?;
+                let kind = (!settings::get().testing.skips_checks).then_some(&kind);
+                let due = self.pipeline.decide(work, self.precision, circumstances, kind)?;
+                due.map_or(Ok(()), |check| check.conclude(checker(&subject, self.precision)?))
+            }
+            Gate::Budget(most) => decline_if(self.host_time > most, "the host would take too long"),
+            Gate::Open => Ok(()),
+        }
     }
 
     /// What the plans that have just run found out.
@@ -226,7 +297,7 @@ impl Request<'_> {
             in_place,
             host_threads: host.threads_for(rows),
             thread_limit: host.thread_limit(),
-            time_limit: host.time_limit(),
+            time_limit: host.time_limit().into_iter().chain(rlimits::scarce_cpu_seconds()).min(),
         }))
     }
 
@@ -245,9 +316,17 @@ impl Request<'_> {
         };
         let sources = inputs.iter().zip(&views).map(lend).collect::<Result<_>>()?;
         let (image, tags) = (&self.image, self.progress_tags);
-        let options = Options { precision: self.precision, threads: image.host.thread_limit() };
-        let monitor: Monitor<'_> = &|now| image.report_progress(tags[now.step], now.rows_done, now.rows);
-        let outcome = run(self.pipeline, sources, options, monitor);
+        let options = Options {
+            precision: self.precision,
+            threads: image.host.thread_limit(),
+            is_check: self.is_check,
+        };
+        let deadline = if self.is_check { Deadline::default() } else { Deadline::of(image)? };
+        let monitor: Monitor<'_> = &|now| {
+            let report = |tag| image.report_progress(tag, now.rows_done, now.rows);
+            deadline.allows_more() && tags.get(now.step).copied().is_none_or(report)
+        };
+        let outcome = run(self.pipeline, sources, options, monitor).map_err(|error| deadline.explain(error));
         if outcome.as_ref().is_err_and(|error| error.kind == Kind::Abandoned) {
             for input in inputs {
                 let _ = input.image.detached((0, 0)).map(Owned::into_raw);

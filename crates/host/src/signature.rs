@@ -8,6 +8,7 @@ use crate::magick::arrays::{FunctionParameters, SquareKernel};
 use crate::magick::{Image, KernelInfo, Owned};
 use crate::request::Request;
 use base::error::{Error, Result};
+use process::loader::Symbol;
 use std::ffi::{CStr, CString};
 
 /// A call's integer and pointer arguments, and its floating ones, each in order. The two kinds travel
@@ -18,13 +19,99 @@ pub struct Registers {
     pub reals: [f64; 4],
 }
 
+impl Registers {
+    /// # Safety
+    /// These are arguments of `function`.
+    pub unsafe fn call(self, function: Symbol) -> usize {
+        type Function = unsafe extern "C-unwind" fn(
+            usize,
+            usize,
+            usize,
+            usize,
+            usize,
+            usize,
+            usize,
+            f64,
+            f64,
+            f64,
+            f64,
+        ) -> usize;
+        let Self { words: [a, b, c, d, e, f, g], reals: [p, q, r, s] } = self;
+        // SAFETY: the function gets every argument that it can have, and ignores the others.
+        unsafe { std::mem::transmute::<Symbol, Function>(function)(a, b, c, d, e, f, g, p, q, r, s) }
+    }
+}
+
+/// A call of one of the host's hooked functions, which the self-check repeats on an image of its own.
+pub struct HostCall {
+    pub(crate) symbol: &'static CStr,
+    pub(crate) registers: Registers,
+    /// A setting that the image must have, for an argument that the function does not take.
+    pub(crate) define: Option<(&'static CStr, CString)>,
+    /// Text that one of the words points to.
+    text: CString,
+}
+
+impl HostCall {
+    /// Takes the arguments between the image and the exception. Doubles that the function lacks are ignored.
+    pub fn new(symbol: &'static CStr, words: &[usize], reals: &[f64]) -> Self {
+        let mut registers = Registers { words: [0; 7], reals: [0.0; 4] };
+        registers.words[1..=words.len()].copy_from_slice(words);
+        registers.reals[..reals.len()].copy_from_slice(reals);
+        Self { symbol, registers, define: None, text: CString::default() }
+    }
+
+    /// The same for a function whose one argument is text.
+    pub fn with_text(symbol: &'static CStr, text: String) -> Self {
+        let mut call = Self { text: CString::new(text).unwrap_or_default(), ..Self::new(symbol, &[], &[]) };
+        call.registers.words[1] = call.text.as_ptr() as usize;
+        call
+    }
+
+    pub fn defining(self, name: &'static CStr, value: String) -> Self {
+        Self { define: Some((name, CString::new(value).unwrap_or_default())), ..self }
+    }
+
+    pub(crate) fn of_hook(symbol: &'static CStr, registers: Registers) -> Self {
+        Self { registers, ..Self::new(symbol, &[], &[]) }
+    }
+}
+
+/// What an argument has to do with the image. The self-check fits such arguments to its own image.
+#[derive(Clone, Copy)]
+pub(crate) enum Role {
+    Plain,
+    Exception,
+    /// Another image.
+    Image,
+    /// The result's size.
+    Width,
+    Height,
+    /// A place in the image, along either axis.
+    Offset,
+    /// A number of the image's pixels.
+    PixelCount,
+}
+
 /// The arguments of a function that come after its image, and what to do with them.
 #[derive(Clone, Copy)]
 pub struct Signature {
     /// The C types of each argument, spelt as in `magick/functions.rs`. `tests/abi/` checks them
     /// against the headers of each host.
     pub types: &'static [&'static str],
+    pub(crate) roles: &'static [Role],
     pub(crate) call: fn(&mut Request, &mut Unread) -> Result<usize>,
+}
+
+impl Signature {
+    /// Each argument's role, and its position among the words, or among the reals if it is a double.
+    pub(crate) fn places(&self) -> impl Iterator<Item = (Role, usize)> {
+        let (mut words, mut reals) = (1, 0);
+        self.roles.iter().zip(self.types).map(move |(&role, &types)| {
+            let next = if types == "f64" { &mut reals } else { &mut words };
+            (role, std::mem::replace(next, *next + types.split(',').count()))
+        })
+    }
 }
 
 /// Makes a [`Signature`] of a closure that takes the request, and then every argument of the C function
@@ -34,6 +121,7 @@ macro_rules! signature {
     (|$request:ident $(, $name:tt: $type:ty)* $(,)?| $body:expr) => {
         $crate::signature::Signature {
             types: &[$(<$type as $crate::signature::Argument>::C_TYPES),*],
+            roles: &[$(<$type as $crate::signature::Argument>::ROLE),*],
             call: |$request, _unread| {
                 $(let $name: $type = $crate::signature::Argument::take(_unread, $request)?;)*
                 $body.map($crate::signature::Returned::into_word)
@@ -67,15 +155,17 @@ impl Unread {
 /// A Rust value that stands for one or more C arguments.
 pub(crate) trait Argument: Sized {
     const C_TYPES: &str;
+    const ROLE: Role = Role::Plain;
 
     fn take(unread: &mut Unread, request: &mut Request) -> Result<Self>;
 }
 
 macro_rules! arguments {
-    ($($(#[$about:meta])* $type:ty = $c_types:literal, |$unread:pat_param, $request:pat_param| $take:expr;)*) => {$(
+    ($($(#[$about:meta])* $type:ty = $c_types:literal $(as $role:ident)?, |$unread:pat_param, $request:pat_param| $take:expr;)*) => {$(
         $(#[$about])*
         impl Argument for $type {
             const C_TYPES: &str = $c_types;
+            $(const ROLE: Role = Role::$role;)?
 
             fn take($unread: &mut Unread, $request: &mut Request) -> Result<Self> {
                 Ok($take)
@@ -90,18 +180,27 @@ pub(crate) struct Exception;
 /// The `ChannelType` of ImageMagick 6's `*Channel` functions. Reading it sets the request's selection.
 pub(crate) struct Channels;
 
+/// Numbers that have the [`Role`] of the same name.
+pub(crate) struct Width(pub usize);
+pub(crate) struct Height(pub usize);
+pub(crate) struct Offset(pub isize);
+pub(crate) struct PixelCount(pub f64);
+
 arguments! {
     f64 = "f64", |unread, _| {
         unread.reals += 1;
         unread.registers.reals[unread.reals - 1]
     };
-    usize = "usize", |unread, _| unread.word();
+    PixelCount = "f64" as PixelCount, |unread, request| PixelCount(f64::take(unread, request)?);
+    Width = "usize" as Width, |unread, _| Width(unread.word());
+    Height = "usize" as Height, |unread, _| Height(unread.word());
+    Offset = "isize" as Offset, |unread, _| Offset(unread.word() as isize);
     isize = "isize", |unread, _| unread.word() as isize;
     /// Any enum, in the host's numbering.
     u32 = "u32", |unread, _| unread.word() as u32;
     /// `MagickBooleanType`.
     bool = "u32", |unread, _| unread.word() as u32 != 0;
-    Exception = "*mut RawException", |unread, _| {
+    Exception = "*mut RawException" as Exception, |unread, _| {
         unread.word();
         Exception
     };
@@ -114,7 +213,7 @@ arguments! {
         // SAFETY: the signature says that this argument is a C string.
         text => unsafe { CStr::from_ptr(text as _) }.to_owned(),
     };
-    Image = "*const RawImage", |unread, _| {
+    Image = "*const RawImage" as Image, |unread, _| {
         // SAFETY: the signature says that this argument is an image, which outlives the call.
         unsafe { Image::new(unread.word() as _)? }
     };

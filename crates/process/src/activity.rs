@@ -45,11 +45,17 @@ impl Silence {
     }
 }
 
-/// Whether a thread of ours, or one of the driver's (they inherit the name), is ready to run.
+/// Whether another thread is ready to run that is ours or the driver's. The driver's threads inherit our
+/// name. Those that it renames still have the signals that we blocked for them.
 fn driver_is_running() -> bool {
-    std::fs::read_dir("/proc/self/task").into_iter().flatten().flatten().any(|thread| {
+    const BLOCKED: u64 = 1 << (libc::SIGHUP - 1) | 1 << (libc::SIGTERM - 1) | 1 << (libc::SIGWINCH - 1);
+    let own = rustix::thread::gettid().as_raw_nonzero().to_string();
+    let threads = std::fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
+    threads.filter(|thread| thread.file_name() != *own).any(|thread| {
         let status = std::fs::read_to_string(thread.path().join("stat")).unwrap_or_default();
-        status.contains(" (magick-accel") && status.contains(") R ")
+        let Some((name, fields)) = status.rsplit_once(") R ") else { return false };
+        let blocked = fields.split(' ').nth(28).and_then(|mask| mask.parse::<u64>().ok());
+        name.contains(" (magick-accel") || blocked.is_some_and(|mask| mask & BLOCKED == BLOCKED)
     })
 }
 

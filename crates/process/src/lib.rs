@@ -5,8 +5,10 @@
 //! itself. `docs/safety.md` states the promises that it keeps.
 
 mod activity;
+pub mod cgroup;
 pub mod exit;
 pub mod fork;
+pub mod inherited;
 pub mod lifecycle;
 pub mod loader;
 pub mod rlimits;

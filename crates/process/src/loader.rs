@@ -1,8 +1,10 @@
-//! Finding libraries and their symbols in this process, without loading any.
+//! Finding libraries and their symbols in this process.
 
 use libc::{RTLD_LAZY, RTLD_NOLOAD, c_int, c_void, dl_phdr_info};
+use once_cell::race::OnceBox;
 use std::ffi::{CStr, CString};
 use std::ptr::NonNull;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 pub type Symbol = NonNull<c_void>;
 
@@ -19,18 +21,8 @@ impl Library {
     /// The loaded libraries whose file names contain `part`. These include the ones that Python or
     /// PHP opened privately, which neither constant sees.
     pub fn named(part: &str) -> Vec<Self> {
-        unsafe extern "C" fn collect(info: *mut dl_phdr_info, _: usize, paths: *mut c_void) -> c_int {
-            // SAFETY: the loader passes a valid record, and `paths` is the vector below.
-            unsafe {
-                if !(*info).dlpi_name.is_null() {
-                    (*paths.cast::<Vec<CString>>()).push(CStr::from_ptr((*info).dlpi_name).to_owned());
-                }
-            }
-            0
-        }
         let mut paths: Vec<CString> = Vec::new();
-        // SAFETY: the callback matches the data that it is given.
-        unsafe { libc::dl_iterate_phdr(Some(collect), (&raw mut paths).cast()) };
+        each_object(&mut |path, _| paths.push(path.to_owned()));
         let open = |path: &CString| {
             // SAFETY: with RTLD_NOLOAD nothing is loaded, so no initialiser runs.
             NonNull::new(unsafe { libc::dlopen(path.as_ptr(), RTLD_LAZY | RTLD_NOLOAD) })
@@ -47,6 +39,73 @@ impl Library {
             unsafe { libc::dlerror() };
         }
         symbol
+    }
+}
+
+type Visitor<'a> = &'a mut dyn FnMut(&CStr, &dl_phdr_info);
+
+/// Visits the program and each loaded library, with its path. None is unloaded meanwhile.
+fn each_object(mut visit: Visitor<'_>) {
+    unsafe extern "C" fn call(info: *mut dl_phdr_info, _: usize, visit: *mut c_void) -> c_int {
+        // SAFETY: the loader passes a valid record, and `visit` is the one below.
+        unsafe {
+            let path = if (*info).dlpi_name.is_null() { c"" } else { CStr::from_ptr((*info).dlpi_name) };
+            (*visit.cast::<Visitor<'_>>())(path, &*info);
+        }
+        0
+    }
+    // SAFETY: the callback matches the data that it is given.
+    unsafe { libc::dl_iterate_phdr(Some(call), (&raw mut visit).cast()) };
+}
+
+/// Whether a library is loaded whose file name has one of these beginnings. This allocates nothing.
+pub(crate) fn has_loaded(beginnings: &[&str]) -> bool {
+    let mut found = false;
+    each_object(&mut |path, _| {
+        let name = path.to_bytes().rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+        found |= beginnings.iter().any(|beginning| name.starts_with(beginning.as_bytes()));
+    });
+    found
+}
+
+/// A hash of the code and the constants of the library that holds `address`, as they are in memory. Its
+/// file may have been replaced since, and a patched copy has the same version and the same build ID.
+pub fn fingerprint(address: usize) -> u64 {
+    let mut hash = 0;
+    each_object(&mut |_, info| {
+        // SAFETY: the record has so many headers.
+        let headers = unsafe { std::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()) };
+        let is_constant = |header: &&libc::Elf64_Phdr| {
+            header.p_type == libc::PT_LOAD && header.p_flags & (libc::PF_R | libc::PF_W) == libc::PF_R
+        };
+        let segments = headers.iter().filter(is_constant).map(|header| {
+            let start = info.dlpi_addr.wrapping_add(header.p_vaddr) as usize;
+            start..start + header.p_filesz as usize
+        });
+        if segments.clone().any(|segment| segment.contains(&address)) {
+            for segment in segments {
+                // SAFETY: the segment is mapped, readable and never written.
+                let bytes = unsafe { std::slice::from_raw_parts(segment.start as *const u8, segment.len()) };
+                hash = xxh3_64_with_seed(bytes, hash);
+            }
+        }
+    });
+    hash
+}
+
+/// The [`fingerprint`] of this build.
+pub fn own_fingerprint() -> u64 {
+    static OWN: OnceBox<u64> = OnceBox::new();
+    *OWN.get_or_init(|| Box::new(fingerprint(each_object as *const () as usize)))
+}
+
+/// Tries to load a library, and returns the system's words if that fails.
+pub fn error_of_loading(path: &str) -> Option<String> {
+    let path = CString::new(path).ok()?;
+    // SAFETY: the path names a driver that the OpenCL loader has just tried too. The message is a C string.
+    unsafe {
+        let message = libc::dlopen(path.as_ptr(), RTLD_LAZY).is_null().then(|| libc::dlerror())?;
+        (!message.is_null()).then(|| CStr::from_ptr(message).to_string_lossy().into())
     }
 }
 

@@ -1,8 +1,10 @@
 //! Checks that the process's resource limits leave room for the driver. A driver that runs out of
 //! memory, descriptors or threads aborts the host, so we decline before it can.
 
+use crate::cgroup;
 use base::error::{Error, Result};
 use rustix::process::Resource;
+use rustix::time::{ClockId, clock_gettime};
 use std::sync::RwLock;
 
 /// What a driver maps when it starts and first compiles: its libraries, and for each core a thread
@@ -12,6 +14,15 @@ const START_BYTES_PER_CORE: usize = 96 << 20;
 
 /// What a call or a compilation may allocate beyond its images.
 const WORKING_BYTES: usize = 256 << 20;
+
+/// The memory that is really used, which is what a control group counts: by a driver that starts, by its
+/// compiler, and by a call beyond its images.
+const START_RESIDENT_BYTES: usize = 192 << 20;
+const COMPILER_RESIDENT_BYTES: usize = 384 << 20;
+const CALL_RESIDENT_BYTES: usize = 64 << 20;
+
+/// The CPU time that must be left before a program is compiled. PoCL 7 can take half of it.
+const COMPILER_SECONDS: u32 = 30;
 
 /// The files that the compiler and its linker open at once, with some to spare.
 const FILES: usize = 32;
@@ -31,6 +42,7 @@ pub fn check_start() -> Result<()> {
     // SAFETY: `sysconf` has no preconditions.
     let cores = unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }.max(1) as usize;
     memory(2 * (START_BYTES + cores * START_BYTES_PER_CORE))?;
+    cgroup::check_memory(START_RESIDENT_BYTES)?;
     files()?;
     threads(cores + 4)
 }
@@ -38,6 +50,24 @@ pub fn check_start() -> Result<()> {
 /// Fails unless a call can work, after `bytes` more have been allocated.
 pub fn check_call(bytes: usize) -> Result<()> {
     memory(bytes.saturating_add(WORKING_BYTES))
+}
+
+/// [`check_call`] for a call that is about to run, and will fill `bytes` of fresh memory.
+pub fn check_run(bytes: usize) -> Result<()> {
+    check_call(0)?;
+    cgroup::check_memory(bytes.saturating_add(CALL_RESIDENT_BYTES))
+}
+
+/// The seconds until the kernel kills the process for its CPU time, if that is too few to compile in.
+pub fn scarce_cpu_seconds() -> Option<u32> {
+    let left = limit(Resource::Cpu)?.saturating_sub(clock_gettime(ClockId::ProcessCPUTime).tv_sec as u64);
+    left.try_into().ok().filter(|&left| left < COMPILER_SECONDS)
+}
+
+/// Fails unless there is time and memory to compile a program from its source.
+pub fn check_build() -> Result<()> {
+    require(scarce_cpu_seconds().is_none(), "CPU time")?;
+    cgroup::check_memory(COMPILER_RESIDENT_BYTES)
 }
 
 /// Fails unless a compiler can write its files, and start a linker.

@@ -189,6 +189,10 @@ behaviours! {
     composite_uses_opacity: All, No;
     /// Over between opaque images copies the samples, if the source lies strictly inside the canvas.
     opaque_over_copies: All, No;
+    /// A gray canvas becomes sRGB.
+    composite_colours_a_gray_canvas: Before(Version(6, 9, 10, 85)), No;
+    /// Dissolve takes each sample from one image or the other, at random.
+    dissolve_is_random: No, Between(Version(7, 1, 2, 16), Version(7, 1, 2, 18));
     /// Multiply also multiplies the alphas.
     multiply_multiplies_alphas: No, Before(Version(7, 1, 0, 14));
     /// Multiply, Screen and ColorDodge have the newer formulas, in which colours are not premultiplied.
@@ -207,6 +211,14 @@ mod tests {
         let releases =
             [Version(6, 9, 12, 25), Version(6, 9, 12, 26), Version(7, 1, 0, 10), Version(7, 1, 0, 11)];
         assert_eq!(releases.map(is_zero), [true, false, true, false]);
+    }
+
+    #[test]
+    fn the_composites_that_we_cannot_match_have_their_releases() {
+        let is_random = |patch| Profile::of(Version(7, 1, 2, patch)).dissolve_is_random;
+        assert_eq!([15, 16, 17, 18].map(is_random), [false, true, true, false]);
+        let colours = |patch| Profile::of(Version(6, 9, 10, patch)).composite_colours_a_gray_canvas;
+        assert_eq!([84, 85].map(colours), [true, false]);
     }
 
     #[test]

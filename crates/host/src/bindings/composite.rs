@@ -1,16 +1,19 @@
 //! `-composite`, and everything else that lays one image on another.
 
 use crate::descriptor::{Descriptor, Hook, SampleCall};
-use crate::magick::abi::Code;
+use crate::kind;
+use crate::magick::abi::{self, Code};
 use crate::magick::{Host, Image};
 use crate::request::Input;
 use crate::request::Request;
-use crate::signature::{Channels, Exception};
+use crate::signature::{Channels, Exception, HostCall, Offset};
 use base::error::{Error, Result, decline_if};
 use plans::image::{EPSILON, Sample, Shape};
 use plans::ops::composite::{Composite, Operator, Parameters, overlap};
+use profile::Major;
 use std::ffi::CStr;
 
+const COMPOSE_OPTIONS: Code = Code::new("MagickComposeOptions", 11, 13);
 const OVER: Code = Code::new("OverCompositeOp", 40, 54);
 const OPERATORS: [(Code, Operator); 7] = [
     (OVER, Operator::Over),
@@ -29,26 +32,26 @@ pub static COMPOSITE: Descriptor = Descriptor {
     hooks: &[
         Hook::each(
             c"CompositeImage",
-            signature!(|request, operator: u32, source: Image, x: isize, y: isize| composite(
+            signature!(|request, operator: u32, source: Image, x: Offset, y: Offset| composite(
                 request,
-                Layer::at(source, operator, (x, y))
+                Layer::at(source, operator, (x.0, y.0))
             )),
             signature!(|request,
                         source: Image,
                         operator: u32,
                         clips: bool,
-                        x: isize,
-                        y: isize,
+                        x: Offset,
+                        y: Offset,
                         _: Exception| composite(
                 request,
-                Layer { clip_to_self: clips, ..Layer::at(source, operator, (x, y)) }
+                Layer { clip_to_self: clips, ..Layer::at(source, operator, (x.0, y.0)) }
             )),
         ),
         Hook::six(
             c"CompositeImageChannel",
-            signature!(|request, _: Channels, operator: u32, source: Image, x: isize, y: isize| composite(
+            signature!(|request, _: Channels, operator: u32, source: Image, x: Offset, y: Offset| composite(
                 request,
-                Layer::at(source, operator, (x, y))
+                Layer::at(source, operator, (x.0, y.0))
             )),
         ),
     ],
@@ -88,11 +91,35 @@ pub struct Factors {
     pub canvas: f64,
 }
 
+/// The call of `CompositeImage` that does what [`composite`] does. `source` points to the layer's image.
+pub fn twin(
+    host: &Host,
+    source: usize,
+    operator: u32,
+    clip_to_self: bool,
+    (x, y): (isize, isize),
+) -> HostCall {
+    let (operator, x, y) = (operator as usize, x as usize, y as usize);
+    match host.version.major() {
+        Major::Six => HostCall::new(c"CompositeImage", &[operator, source, x, y], &[]),
+        Major::Seven => HostCall::new(c"CompositeImage", &[source, operator, clip_to_self.into(), x, y], &[]),
+    }
+}
+
 /// Lays a source on the request's image, in place.
 pub fn composite(request: &mut Request, layer: Layer) -> Result<()> {
     let (canvas, host) = (request.image.clone(), request.image.host);
+    let name = || host.option_name(COMPOSE_OPTIONS, layer.operator);
     let known = OPERATORS.iter().find(|entry| entry.0.on(host) == layer.operator);
-    let &(_, operator) = known.ok_or(Error::unsupported("the operator has no kernel"))?;
+    let &(_, operator) =
+        known.ok_or_else(|| Error::unsupported(format!("the operator {} has no kernel", name())))?;
+    let is_random = operator == Operator::Dissolve && host.profile.dissolve_is_random;
+    decline_if(is_random, "this release's Dissolve picks samples at random")?;
+    let is_gray = [abi::GRAY, abi::LINEAR_GRAY].iter().any(|&gray| canvas.is(abi::COLORSPACE, gray));
+    decline_if(
+        is_gray && host.profile.composite_colours_a_gray_canvas,
+        "this release turns a gray canvas into sRGB",
+    )?;
     let source = &layer.source;
     decline_if(!std::ptr::eq(source.host, host), "the source belongs to another host")?;
     let (mut under, over) = (request.shape()?, source.shape(request.selection)?);
@@ -118,6 +145,16 @@ pub fn composite(request: &mut Request, layer: Layer) -> Result<()> {
     } else if host.profile.channels_are_an_argument {
         under.format.update = under.format.all_channels();
     }
+
+    let is_whole = |factor| [0.0, 1.0].contains(&factor);
+    let traits = [
+        (parameters.operator == Operator::Copy, " as a copy"),
+        (parameters.by_channel, " by channel"),
+        (parameters.fades_outside, " with fading"),
+        (!is_whole(parameters.source_factor) || !is_whole(parameters.canvas_factor), " in part"),
+    ];
+    let traits: String = traits.iter().filter(|named| named.0).map(|named| named.1).collect();
+    request.selects(format_args!("{}{traits} of {}", name(), kind::format_of(source)?));
 
     let laid = Input {
         image: source,

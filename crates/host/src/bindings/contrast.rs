@@ -24,6 +24,7 @@ pub static CONTRAST: Descriptor = Descriptor {
 
 pub fn contrast(request: &mut Request, sharpen: bool) -> Result<()> {
     let (shape, profile, contrast) = (request.shape()?, request.profile(), Contrast { sharpen });
+    request.selects(format_args!("{}", if sharpen { "up" } else { "down" }));
     request.rewrite(PerPixel::new(shape, contrast)?)?;
     request.image.recolour_colormap(&shape.format, |colour| contrast.apply(colour, &shape.format, &profile));
     Ok(())

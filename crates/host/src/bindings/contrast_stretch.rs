@@ -3,9 +3,9 @@
 use super::histogram::{ALL_CHANNELS, effective, found_levels, map_colormap, tally};
 use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::magick::abi::{self, ABSENT, Code};
-use crate::magick::{Image, Owned};
+use crate::magick::{Host, Image, Owned};
 use crate::request::Request;
-use crate::signature::{Channels, Exception};
+use crate::signature::{Channels, Exception, HostCall, PixelCount};
 use base::error::{Result, decline_if};
 use plans::Work;
 use plans::findings::FoundLevels;
@@ -30,16 +30,16 @@ pub static CONTRAST_STRETCH: Descriptor = Descriptor {
         Hook::each(
             c"ContrastStretchImage",
             signature!(|request, points: CString| stretch_by_text(request, &points)),
-            signature!(|request, black: f64, white: f64, _: Exception| contrast_stretch(
+            signature!(|request, black: PixelCount, white: PixelCount, _: Exception| contrast_stretch(
                 request,
-                [black, white]
+                [black.0, white.0]
             )),
         ),
         Hook::six(
             c"ContrastStretchImageChannel",
-            signature!(|request, _: Channels, black: f64, white: f64| contrast_stretch(
+            signature!(|request, _: Channels, black: PixelCount, white: PixelCount| contrast_stretch(
                 request,
-                [black, white]
+                [black.0, white.0]
             )),
         ),
     ],
@@ -83,6 +83,16 @@ fn stretch_by_text(request: &mut Request, text: &CStr) -> Result<()> {
     contrast_stretch(request, [black, geometry.values[1].map_or(pixels - black, |white| white * unit)])
 }
 
+/// The call of the host's function that does what [`contrast_stretch`] does.
+pub fn twin(host: &Host, points: [f64; 2]) -> HostCall {
+    match host.profile.channels_are_an_argument {
+        true => {
+            HostCall::new(c"ContrastStretchImageChannel", &[abi::DEFAULT_CHANNELS.on(host) as usize], &points)
+        }
+        false => HostCall::new(c"ContrastStretchImage", &[], &points),
+    }
+}
+
 /// The points are counts of pixels, as for [`Levels::stretch`].
 pub fn contrast_stretch(request: &mut Request, points: [f64; 2]) -> Result<()> {
     let (image, profile) = (request.image.clone(), request.profile());
@@ -121,12 +131,12 @@ pub fn contrast_stretch(request: &mut Request, points: [f64; 2]) -> Result<()> {
     Ok(())
 }
 
-fn plan(request: &Request, points: [f64; 2]) -> Result<Work> {
-    let (image, profile, shape) = (&request.image, request.profile(), request.shape_with_opacity()?);
+fn plan(request: &mut Request, points: [f64; 2]) -> Result<Work> {
+    let (image, profile, shape) = (&request.image.clone(), request.profile(), request.shape_with_opacity()?);
     let all = ALL_CHANNELS.on(image.host);
     let shared =
         if profile.channels_are_an_argument { request.is_synced() } else { request.channels() & all == all };
-    let mut levels = Levels::stretch(shape, tally(image, shared)?, points, profile)?;
+    let mut levels = Levels::stretch(shape, tally(request, shared)?, points, profile)?;
     let overflows = profile.stretch_may_overflow
         && shape.format.sample != Sample::F32
         && points[0] >= shape.pixels() as f64;
@@ -142,7 +152,9 @@ fn gray_stand_in(image: &Image, shape: &Shape) -> Result<(Option<Owned>, Option<
     let is_gray = |kind: u32| GRAY_TYPES.iter().any(|gray| gray.on(host) == kind);
     let sets_gray = host.profile.stretch_calls_set_image_gray;
     // For an image that is gray already, `SetImageGray` would only set the type.
-    if (image.is(abi::COLORSPACE, abi::GRAY) && !host.profile.stretch_keeps_the_gray_type)
+    let type_stays =
+        !host.profile.stretch_keeps_the_gray_type && (!sets_gray || is_gray(image.get(abi::TYPE)));
+    if (image.is(abi::COLORSPACE, abi::GRAY) && type_stays)
         || (image.is(abi::COLORSPACE, abi::CMYK) && !sets_gray)
         || (!is_gray(image.get(abi::TYPE)) && starts_with_colour(image, shape)?)
         || !is_gray(image.identify_gray())

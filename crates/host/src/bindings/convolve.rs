@@ -102,6 +102,12 @@ pub fn convolve(request: &mut Request, kernels: Vec<KernelInfo>) -> Result<Owned
 
 fn run(request: &mut Request, kernels: Vec<KernelInfo>, correlate: bool) -> Result<Owned> {
     let columns: Vec<bool> = kernels.iter().map(|kernel| kernel.matrix.width == 1).collect();
+    if correlate {
+        request.selects(format_args!("Correlate"));
+    }
+    if kernels.iter().any(|kernel| kernel.matrix.has_simple_ratios()) {
+        request.selects(format_args!("with simple weights"));
+    }
     let convolution = plan(request, kernels, correlate)?;
     let result = request.new_image(convolution)?;
     settle_type(&request.image, &result, &columns)?;

@@ -40,7 +40,8 @@ fn emboss(request: &mut Request, radius: f64, sigma: f64) -> Result<Owned> {
     pixel.make_direct()?;
     request.selection = ALL_CHANNELS.on(pixel.host) & !abi::SYNC_CHANNELS.on(pixel.host);
     let levels = request.on(&pixel, |request| {
-        equalize::plan(request, Shape { width, height, ..request.shape_with_opacity()? })
+        let shape = Shape { width, height, ..request.shape_with_opacity()? };
+        equalize::plan(request, shape)
     })?;
 
     let result = request.new_image(Work::from(convolution).then(levels))?;

@@ -29,7 +29,8 @@ pub static EQUALIZE: Descriptor = Descriptor {
 };
 
 pub fn equalize(request: &mut Request) -> Result<()> {
-    let plan = plan(request, request.shape_with_opacity()?)?;
+    let shape = request.shape_with_opacity()?;
+    let plan = plan(request, shape)?;
     let format = plan.output().format;
     // ImageMagick 7 takes a component's number for a position, and that position's channel for a table.
     // Where that is the palette index, it decides by memory that it never set.
@@ -43,10 +44,10 @@ pub fn equalize(request: &mut Request) -> Result<()> {
 }
 
 /// Plans for pixels of this shape, with the settings of the request's image.
-pub(super) fn plan(request: &Request, mut shape: Shape) -> Result<Levels> {
+pub(super) fn plan(request: &mut Request, mut shape: Shape) -> Result<Levels> {
     let (synced, profile) = (request.is_synced(), request.profile());
     if synced && profile.channels_are_an_argument {
         shape.format.update = shape.format.all_channels();
     }
-    Levels::equalize(shape, tally(&request.image, synced)?, profile)
+    Levels::equalize(shape, tally(request, synced)?, profile)
 }

@@ -120,6 +120,7 @@ fn run(request: &mut Request, curve: Curve, parameters: &[f64]) -> Result<()> {
         narrow && request.profile().arcsin_may_divide_by_zero,
         "the width is zero, and this release may divide by it",
     )?;
+    request.selects(format_args!("{curve:?}"));
     let function = Function::draft(shape, curve, parameters)?;
     if !image.has_palette() {
         return request.rewrite(function);

@@ -43,6 +43,7 @@ pub static GRAYSCALE: Descriptor = Descriptor {
 pub fn grayscale(request: &mut Request, method: u32) -> Result<()> {
     let (image, shape, profile) = (request.image.clone(), request.shape()?, request.profile());
     let intensity = intensity(&image, method, &[abi::SRGB], &[abi::RGB])?;
+    request.selects(format_args!("{:?}", intensity.method));
     let colorspace = if intensity.method.is_luminance() { abi::LINEAR_GRAY } else { abi::GRAY };
     let colours = if profile.gray_has_three_samples { 3 } else { 1 };
     let work = Work::from(Grayscale::plan(shape, intensity, colours, &profile)?);

@@ -12,8 +12,13 @@ use plans::ops::histogram::Tally;
 pub(super) const ALL_CHANNELS: Code = Code::new("AllChannels & 0x7ffffff", 0x7ff_ffff, 0x7ff_ffff);
 
 /// With `shared`, all channels follow the histogram of the image's own intensity.
-pub(super) fn tally(image: &Image, shared: bool) -> Result<Tally> {
-    Ok(if shared { Tally::Shared(grayscale::own_intensity(image)?) } else { Tally::PerChannel })
+pub(super) fn tally(request: &mut Request, shared: bool) -> Result<Tally> {
+    if !shared {
+        return Ok(Tally::PerChannel);
+    }
+    let intensity = grayscale::own_intensity(&request.image)?;
+    request.selects(format_args!("by {:?}", intensity.method));
+    Ok(Tally::Shared(intensity))
 }
 
 /// What the plan that has just run made of the histograms.

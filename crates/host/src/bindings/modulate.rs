@@ -1,18 +1,17 @@
 //! `-modulate`, in HSL, HSB and HSV.
 
 use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::kind::COLORSPACE_OPTIONS;
 use crate::magick::Host;
 use crate::magick::abi::{self, ABSENT, Code};
 use crate::request::Request;
-use crate::signature::Exception;
+use crate::signature::{Exception, HostCall};
 use base::error::{Error, Result, decline_if};
 use plans::Work;
 use plans::ops::colour::hue::Model;
 use plans::ops::modulate::Modulate;
 use plans::per_pixel::PerPixel;
 use std::ffi::{CStr, CString};
-
-const COLORSPACE_OPTIONS: Code = Code::new("MagickColorspaceOptions", 9, 9);
 
 /// The models that are not HSL, which every other colourspace stands for. `None` is left to the host.
 const MODELS: [(Code, Option<Model>); 9] = [
@@ -72,6 +71,13 @@ fn modulate(request: &mut Request, text: &CStr) -> Result<()> {
     run(request, model, [brightness, saturation, hue].map(|value| value.unwrap_or(100.0)), false)
 }
 
+/// The call of `ModulateImage` that does what [`modulate_parsed`] does.
+pub fn twin(host: &Host, percentages: [f64; 3], colorspace: u32) -> HostCall {
+    let text = percentages.map(|value| host.format_number(value, 17)).join(",");
+    let model = host.option_name(COLORSPACE_OPTIONS, colorspace);
+    HostCall::with_text(c"ModulateImage", text).defining(c"modulate:colorspace", model)
+}
+
 /// The module's function. A host calls it after changing the colormap, and other programs do not.
 pub fn modulate_parsed(request: &mut Request, percentages: [f64; 3], colorspace: u32) -> Result<()> {
     run(request, model(request.image.host, colorspace)?, percentages, true)
@@ -87,6 +93,12 @@ fn model(host: &Host, colorspace: u32) -> Result<Model> {
 fn run(request: &mut Request, model: Model, percentages: [f64; 3], colormap_may_be_done: bool) -> Result<()> {
     let (image, shape) = (request.image.clone(), request.shape()?);
     let modulate = Modulate::new(model, percentages, request.profile())?;
+    let changed =
+        ["brightness", "saturation", "hue"].into_iter().zip(percentages).filter(|part| part.1 != 100.0);
+    request.selects(format_args!(
+        "{model:?} of {:?}",
+        changed.map(|part| part.0).collect::<Vec<_>>().join(", ")
+    ));
     let work = Work::from(PerPixel::new(shape, modulate)?);
     request.decide(&work, true)?;
     // A colormap that is done no longer matches the pixels, unless that changed none of their colours.

@@ -25,6 +25,7 @@ const NOISES: [Code; 7] = [
 
 pub static NOISE: Descriptor = Descriptor {
     name: "noise",
+    is_random: true,
     progress_tags: &[c"AddNoise/Image"],
     hooks: &[
         Hook::each(
@@ -56,6 +57,7 @@ pub fn add_noise(request: &mut Request, kind: u32, attenuate: f64) -> Result<Own
         None if kind == UNDEFINED_NOISE.on(host) => Distribution::Uniform,
         None => return Err(Error::invalid("the noise type is unknown")),
     };
+    request.selects(format_args!("{distribution:?}"));
     let seeded = host.user_seed()?;
     decline_if(
         seeded.is_some() && request.policy != Policy::Always,

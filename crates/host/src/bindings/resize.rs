@@ -4,7 +4,7 @@ use super::resize_filter;
 use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::magick::{HostFilter, Image, Owned, abi};
 use crate::request::Request;
-use crate::signature::Exception;
+use crate::signature::{Exception, Height, Width};
 use base::error::{Result, decline_if};
 use plans::Work;
 use plans::image::{Alpha, Format, Shape};
@@ -17,15 +17,15 @@ pub static RESIZE: Descriptor = Descriptor {
     progress_tags: &[c"Resize/Image"],
     hooks: &[Hook::each(
         c"ResizeImage",
-        signature!(|request, width: usize, height: usize, filter: u32, blur: f64, _: Exception| resize(
+        signature!(|request, width: Width, height: Height, filter: u32, blur: f64, _: Exception| resize(
             request,
-            (width, height),
+            (width.0, height.0),
             filter,
             blur
         )),
-        signature!(|request, width: usize, height: usize, filter: u32, _: Exception| resize(
+        signature!(|request, width: Width, height: Height, filter: u32, _: Exception| resize(
             request,
-            (width, height),
+            (width.0, height.0),
             filter,
             1.0
         )),
@@ -53,6 +53,9 @@ fn resize(request: &mut Request, size: (usize, usize), filter: u32, blur: f64) -
         number => resize_filter::named(&request.profile(), number)?,
     };
     let curve = resize_filter::curve(image, filter, blur)?;
+    let window =
+        image.artifact(c"filter:window").map(|name| format!(" windowed by {}", name.to_string_lossy()));
+    request.selects(format_args!("{filter:?}{}", window.unwrap_or_default()));
     run(request, sizes, curve)
 }
 
@@ -79,6 +82,12 @@ fn sizes(request: &Request, (width, height): (usize, usize)) -> Result<Sizes> {
 
 fn run(request: &mut Request, sizes: Sizes, curve: Box<dyn Curve>) -> Result<Owned> {
     let transform = gain_map_transform(&request.image, &sizes)?;
+    // Simple ratios put many sums on rounding ties, where the least difference in arithmetic shows.
+    let is_simple = |from: usize, to: usize| (1..=8).any(|times| (to * times).is_multiple_of(from));
+    if is_simple(sizes.input.width, sizes.output.width) && is_simple(sizes.input.height, sizes.output.height)
+    {
+        request.selects(format_args!("to {:.0}%", 100.0 * sizes.factors().0.min(8.0)));
+    }
     let passes = Passes::new(sizes, curve.reach())?;
     let result = if request.image.has_palette() && !passes.blends() {
         let passes = passes.with_format(with_index(sizes.input.format));

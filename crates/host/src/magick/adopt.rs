@@ -14,8 +14,7 @@ impl Image {
     /// With `relabel`, the colourspace brings its gamma and primaries. The host finds the pixels laid
     /// out as it wants them, which spares it a copy sample by sample.
     pub fn adopt(&self, clone: Owned, relabel: Option<Code>) {
-        let size = |image: &Image| (image.get(abi::COLUMNS), image.get(abi::ROWS));
-        assert!(std::ptr::eq(self.host, clone.host) && size(self) == size(&clone), "that is not a clone");
+        assert!(std::ptr::eq(self.host, clone.host) && self.size() == clone.size(), "that is not a clone");
         // SAFETY: both are this host's images, of one size. Each cache moves with its description.
         unsafe {
             self.address(CACHE).swap(clone.address(CACHE));

@@ -38,7 +38,7 @@ impl Image {
         (0..count).map(move |i| offsets.map(|offset| start.wrapping_add(i * size + offset)))
     }
 
-    fn colormap(&self) -> Vec<Entry> {
+    pub(crate) fn colormap(&self) -> Vec<Entry> {
         // SAFETY: the colormap has `colors` entries: of doubles in ImageMagick 7, and of samples in 6.
         let read = |place: *mut u8| unsafe {
             match self.host.sample {

@@ -46,6 +46,15 @@ impl Image {
         Shape::new(self.get(abi::COLUMNS), self.get(abi::ROWS), Format { signed_reciprocal, ..format })
     }
 
+    /// The shape of every sample that the image stores, a palette's index among them. ImageMagick 6 keeps
+    /// the index of a CMYK image in its black.
+    pub(crate) fn stored_shape(&self) -> Result<Shape> {
+        let mut shape = self.shape(0)?;
+        shape.format.channels +=
+            usize::from(self.has_palette() && (self.host.is7() || shape.format.colours < 4));
+        Ok(shape)
+    }
+
     fn format7(&self) -> Result<Format> {
         let (host, count) = (self.host, self.get(abi::NUMBER_CHANNELS));
         let unusual = || Error::unsupported("the image has a mask or meta channels");

@@ -63,6 +63,7 @@ functions! {
         AcquireVirtualCacheView(*mut RawImage, *mut RawException) -> *mut RawView;
         CloneImage(*mut RawImage, usize, usize, u32, *mut RawException) -> *mut RawImage;
         CloneKernelInfo(*const c_void) -> *mut c_void;
+        CommandOptionToMnemonic(u32, isize) -> *const c_char;
         DestroyCacheView(*mut RawView) -> *mut RawView;
         DestroyExceptionInfo(*mut RawException) -> *mut RawException;
         DestroyImage(*mut RawImage) -> *mut RawImage;
@@ -77,6 +78,7 @@ functions! {
         GetImageProperty(*mut RawImage, *const c_char, *mut RawException) -> *const c_char;
         GetImageVirtualPixelMethod(*mut RawImage) -> u32;
         GetMagickResourceLimit(u32) -> u64;
+        GetNextImageProperty(*mut RawImage) -> *const c_char;
         GetPixelIntensity(*mut RawImage, *const c_void) -> f64;
         GetRandomSecretKey(*mut RawRandom) -> u64;
         IdentifyImageGray(*mut RawImage, *mut RawException) -> u32;
@@ -85,7 +87,9 @@ functions! {
         ParseCommandOption(u32, u32, *const c_char) -> isize;
         ParseGeometry(*const c_char, *mut [f64; 5]) -> u32;
         QueueCacheViewAuthenticPixels(*mut RawView, isize, isize, usize, usize, *mut RawException) -> *mut u8;
+        ResetImagePropertyIterator(*mut RawImage) -> ();
         ScaleGeometryKernelInfo(*mut c_void, *const c_char) -> ();
+        SetImageArtifact(*mut RawImage, *const c_char, *const c_char) -> u32;
         SetImageColorspace(*mut RawImage, u32, *mut RawException) -> u32;
         SetImageGray(*mut RawImage, *mut RawException) -> u32;
         SetImageProperty(*mut RawImage, *const c_char, *const c_char, *mut RawException) -> u32;

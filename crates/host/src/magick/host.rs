@@ -6,7 +6,7 @@ use super::probes;
 use base::error::{Error, Result, decline_if};
 use once_cell::race::OnceBox;
 use plans::image::Sample;
-use process::loader::Library;
+use process::loader::{self, Library};
 use profile::{Profile, Version};
 use std::ffi::{CStr, c_char, c_void};
 use std::ops::Deref;
@@ -17,6 +17,7 @@ pub struct Host {
     pub profile: Profile,
     build: Build,
     pub(super) functions: Functions,
+    fingerprint: OnceBox<u64>,
 }
 
 impl Deref for Host {
@@ -61,6 +62,18 @@ fn identify(library: Library) -> Result<Build> {
     Ok(Build { version, sample, range: (1 << depth) - 1, openmp: features.contains("OpenMP") })
 }
 
+/// Whether an image is ImageMagick 7's, by fields near its start. The signature of 7 lies beyond the end of
+/// other libraries' images, and such a library may be one that we have not found, or do not support. Those
+/// have their file name here, and no text has a lone character, then zeros, and then something again.
+///
+/// # Safety
+/// `image` points to an image of some library of the family.
+unsafe fn has_channels_as_in_7(image: *const c_void, seven: &Build) -> bool {
+    // SAFETY: as the caller promises. The smallest such image has several thousand bytes.
+    let word = |offset| unsafe { image.byte_add(offset).cast::<usize>().read() };
+    word(abi::NUMBER_CHANNELS.offset(seven)) <= 64 && word(abi::CHANNEL_MAP.offset(seven)) != 0
+}
+
 impl Host {
     fn detect(library: Library) -> Result<Self> {
         decline_if(!cfg!(target_arch = "x86_64"), "only x86-64 hosts are supported")?;
@@ -68,7 +81,7 @@ impl Host {
         // SAFETY: the library has just said that it is a supported release.
         let functions = unsafe { Functions::resolve(library)? };
         let profile = probes::hue_conversions(&build, &functions, Profile::of(build.version));
-        Ok(Self { library, profile, build, functions })
+        Ok(Self { library, profile, build, functions, fingerprint: OnceBox::new() })
     }
 
     /// Looks for hosts that have been loaded since the last search.
@@ -96,15 +109,17 @@ impl Host {
     /// The host that made an image.
     ///
     /// # Safety
-    /// `image` is null, or points to at least as many bytes as the loaded host's `Image` has.
+    /// `image` is null, or points to at least as many bytes as the `Image` of a loaded host has.
     pub unsafe fn of(image: *const c_void) -> Result<&'static Self> {
         if image.is_null() || !image.cast::<usize>().is_aligned() {
             return Err(Error::invalid("image is not an image"));
         }
         let find = || {
             // In order of offset: the signature of ImageMagick 7 lies beyond the end of 6's image.
+            // SAFETY: as the caller promises.
+            let may_own = |host: &&Self| !host.is7() || unsafe { has_channels_as_in_7(image, host) };
             let mut hosts: Vec<_> =
-                Self::known().map(|host| (abi::IMAGE_SIGNATURE.offset(host), host)).collect();
+                Self::known().filter(may_own).map(|host| (abi::IMAGE_SIGNATURE.offset(host), host)).collect();
             hosts.sort_by_key(|entry| entry.0);
             // SAFETY: as the caller promises.
             let signed = |offset| unsafe { image.byte_add(offset).cast::<usize>().read() == abi::SIGNATURE };
@@ -115,6 +130,11 @@ impl Host {
         }
         let searched = Self::search();
         find().ok_or_else(|| searched.err().unwrap_or(Error::invalid("image is not an image")))
+    }
+
+    /// A hash of the library's code and constants, which tells a patched build from any other.
+    pub fn fingerprint(&self) -> u64 {
+        *self.fingerprint.get_or_init(|| Box::new(loader::fingerprint(self.functions.SyncImage as usize)))
     }
 
     pub fn resource_limit(&self, resource: Code) -> u64 {

@@ -84,6 +84,19 @@ impl Image {
         self.get(field) == code.on(self.host)
     }
 
+    pub fn size(&self) -> (usize, usize) {
+        (self.get(abi::COLUMNS), self.get(abi::ROWS))
+    }
+
+    /// The image, as an argument of one of the host's functions.
+    pub(crate) fn as_word(&self) -> usize {
+        self.raw as usize
+    }
+
+    pub(crate) fn exception_as_word(&self) -> usize {
+        self.exception() as usize
+    }
+
     pub fn has_palette(&self) -> bool {
         self.is(abi::STORAGE_CLASS, abi::PSEUDO_CLASS)
     }
@@ -92,6 +105,11 @@ impl Image {
     pub fn artifact(&self, name: &CStr) -> Option<CString> {
         // SAFETY: the function returns a C string or null.
         unsafe { copy_of((self.host.functions.GetImageArtifact)(self.raw, name.as_ptr())) }
+    }
+
+    pub(crate) fn set_artifact(&self, name: &CStr, value: &CStr) {
+        // SAFETY: the host copies both strings.
+        unsafe { (self.host.functions.SetImageArtifact)(self.raw, name.as_ptr(), value.as_ptr()) };
     }
 
     /// Whether a `-define` is set to what the host takes for true.
@@ -103,6 +121,17 @@ impl Image {
     pub fn property(&self, name: &CStr) -> Option<CString> {
         // SAFETY: the function returns a C string or null.
         unsafe { copy_of((self.host.functions.GetImageProperty)(self.raw, name.as_ptr(), self.exception())) }
+    }
+
+    /// Each property's name and value. This moves the image's iterator, so use it only on our own images.
+    pub(crate) fn properties(&self) -> Vec<(String, String)> {
+        // SAFETY: the image is the host's.
+        unsafe { (self.host.functions.ResetImagePropertyIterator)(self.raw) };
+        // SAFETY: the function returns a C string or null.
+        let next = || unsafe { copy_of((self.host.functions.GetNextImageProperty)(self.raw)) };
+        let (names, text) =
+            (std::iter::from_fn(next).collect::<Vec<_>>(), |text: &CStr| text.to_string_lossy().into());
+        names.iter().map(|name| (text(name), text(&self.property(name).unwrap_or_default()))).collect()
     }
 
     /// A failure is ignored, as the host's own operations ignore it.
@@ -127,7 +156,7 @@ impl Image {
 
     /// # Safety
     /// `raw` is null, or is an image of this host that nobody else holds.
-    unsafe fn own(&self, raw: *mut RawImage) -> Result<Owned> {
+    pub(crate) unsafe fn own(&self, raw: *mut RawImage) -> Result<Owned> {
         decline_if(raw.is_null(), "the host cannot make an image")?;
         Ok(Owned(Self { raw, ..self.clone() }))
     }
@@ -184,6 +213,11 @@ impl Image {
         }
         // SAFETY: this is ImageMagick 6, and the result is a new image.
         Ok(unsafe { self.own(probes::resize_49(&self.host.functions, self.exception())?)? }.has_palette())
+    }
+
+    pub(crate) fn remove_progress_monitor(&self) {
+        // SAFETY: the field may be null.
+        unsafe { self.address(abi::PROGRESS_MONITOR).write(0) }
     }
 
     /// Tells the image's progress monitor, as the host would. Returns false if that asks to stop.

@@ -5,6 +5,7 @@ pub mod abi;
 mod adopt;
 pub mod arrays;
 mod colormap;
+mod deadline;
 mod format;
 pub mod functions;
 mod host;
@@ -16,6 +17,7 @@ mod text;
 mod view;
 
 pub(crate) use colormap::Routes;
+pub(crate) use deadline::Deadline;
 pub use host::Host;
 pub use image::{Image, Owned};
 pub use kernel_info::KernelInfo;

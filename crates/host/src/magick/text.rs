@@ -40,6 +40,17 @@ impl Host {
         unsafe { (self.functions.ParseCommandOption)(list.on(self), 0, name.as_ptr()) }.try_into().ok()
     }
 
+    /// The name of an enum value in one of the host's lists of options.
+    pub fn option_name(&self, list: Code, value: u32) -> String {
+        // SAFETY: the function takes any list and any value, and returns a static C string.
+        let name = unsafe {
+            (self.functions.CommandOptionToMnemonic)(list.on(self), value as isize)
+                .as_ref()
+                .map(|name| CStr::from_ptr(name))
+        };
+        name.unwrap_or_default().to_string_lossy().into()
+    }
+
     /// The number at the start of `text`, and the rest of the text.
     pub fn number<'a>(&self, text: &'a CStr) -> (f64, &'a [u8]) {
         let mut rest = text.as_ptr();

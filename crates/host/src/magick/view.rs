@@ -163,7 +163,11 @@ impl Image {
     }
 
     /// Whether `test` holds for the samples of every pixel. It stops at the first that fails.
-    pub fn every_pixel(&self, shape: &Shape, test: impl Fn([f32; MAX_CHANNELS]) -> bool) -> Result<bool> {
+    pub fn every_pixel(
+        &self,
+        shape: &Shape,
+        mut test: impl FnMut([f32; MAX_CHANNELS]) -> bool,
+    ) -> Result<bool> {
         let view = View::new(self, Access::Read)?;
         for y in 0..shape.height as isize {
             let tracks = view.tracks(Region { x: 0, y, shape: Shape { height: 1, ..*shape } })?;
@@ -173,6 +177,29 @@ impl Image {
             }
         }
         Ok(true)
+    }
+
+    /// Sets every sample to what `value` gives for its column, its row and its channel.
+    pub(crate) fn paint(&self, shape: &Shape, value: impl Fn(usize, usize, usize) -> f64) -> Result<()> {
+        let view = View::new(self, Access::Fill)?;
+        for y in 0..shape.height {
+            let tracks = view.tracks(Region { x: 0, y: y as isize, shape: Shape { height: 1, ..*shape } })?;
+            for (channel, track) in tracks.iter().enumerate() {
+                for x in 0..shape.width {
+                    let (place, value) = (track.start.wrapping_add(x * track.step), value(x, y, channel));
+                    // SAFETY: the view is for writing, and has a sample of the host's type there.
+                    unsafe {
+                        match self.host.sample {
+                            Sample::U8 => place.write(value as u8),
+                            Sample::U16 => place.cast::<u16>().write(value as u16),
+                            Sample::F32 => place.cast::<f32>().write(value as f32),
+                        }
+                    }
+                }
+            }
+            view.sync()?;
+        }
+        Ok(())
     }
 
     /// # Safety
@@ -197,22 +224,16 @@ impl Image {
     /// shared the pixels keep the old ones.
     pub fn commit(&self, result: &Gathered, (x, y): (usize, usize)) -> Result<()> {
         let (shape, view) = (*result.shape(), View::new(self, Access::Update)?);
-        let rows =
-            |y: usize, height| Region { x: x as isize, y: y as isize, shape: Shape { height, ..shape } };
-        // The first access unshares the pixels, which may move them to disk.
-        view.tracks(rows(y, 1))?;
-        if self.require_addressable().is_ok() {
-            let whole = Shape { width: self.get(abi::COLUMNS), height: self.get(abi::ROWS), ..shape };
-            // SAFETY: used at once, through a view for writing.
-            let pixels = unsafe { view.pixels(whole.into())? };
-            result.commit(0, &pixels.crop(x..x + shape.width, y..y + shape.height));
-            return view.sync();
-        }
-        for row in 0..shape.height {
-            // SAFETY: as above.
-            result.commit(row, &unsafe { view.pixels(rows(y + row, 1))? });
-            view.sync()?;
-        }
+        // The first access unshares the pixels, which may move them to disk. Writing there could fail
+        // half-way, and the host would then apply the operation to some rows again.
+        view.tracks(Shape { width: 1, height: 1, ..shape }.into())?;
+        self.require_addressable()?;
+        let (width, height) = self.size();
+        // SAFETY: used at once, through a view for writing.
+        let pixels = unsafe { view.pixels(Shape { width, height, ..shape }.into())? };
+        result.commit(&pixels.crop(x..x + shape.width, y..y + shape.height));
+        // The pixels are in place, so nothing that the host says now may make the call decline.
+        let _ = view.sync();
         Ok(())
     }
 }

@@ -132,6 +132,15 @@ impl Matrix {
         self
     }
 
+    /// Whether the entries are whole multiples of the least, and add up to an even number of it, as in a box
+    /// of 2×3. Such a kernel puts many sums exactly on rounding ties.
+    pub fn has_simple_ratios(&self) -> bool {
+        let entries = || self.values.iter().map(|value| value.abs()).filter(|&value| value > 0.0);
+        let least = entries().fold(f64::INFINITY, f64::min);
+        let is_whole = |ratio: f64| ratio < 1e4 && (ratio - ratio.round()).abs() < 1e-6;
+        entries().all(|value| is_whole(value / least)) && is_whole(entries().sum::<f64>() / least / 2.0)
+    }
+
     /// Turned half a turn, which makes a convolution a correlation.
     pub fn reflected(mut self) -> Self {
         self.values.reverse();

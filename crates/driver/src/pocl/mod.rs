@@ -4,6 +4,8 @@
 //! make one: at a kernel's first launch, and when asked for a program's binary. It aborts if the
 //! linker cannot be found, cannot write, or cannot be waited for.
 
+mod repair;
+
 use base::error::{Error, Result};
 use base::settings;
 use once_cell::sync::OnceCell;
@@ -15,6 +17,7 @@ use std::ffi::OsStr;
 use std::fs::{self, DirBuilder};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 
 /// The folder that PoCL was given, once it has been loaded.
 static FOLDER: OnceCell<Option<PathBuf>> = OnceCell::new();
@@ -77,6 +80,25 @@ pub(crate) fn ready_to_compile() -> Result<()> {
         return Err(Error::no_device("PoCL's cache folder is full, or cannot be written"));
     }
     Ok(())
+}
+
+/// Call this before PoCL is given a program: its binary, or else `None` for its source.
+pub(crate) fn repair_folder(binary: Option<&[u8]>) {
+    /// A source's folder is not known beforehand, so all are looked at, once in a process.
+    static EVERY_FOLDER: Once = Once::new();
+    let Some(folder) = FOLDER.get().and_then(Option::as_deref) else { return };
+    match binary.and_then(repair::folder_of) {
+        Some(own) => repair::repair(&folder.join(own)),
+        None => EVERY_FOLDER.call_once(|| {
+            // The user may have named a folder that holds more than PoCL's own, whose names are two capitals.
+            let is_pocls =
+                |name: &OsStr| name.len() == 2 && name.as_encoded_bytes().iter().all(u8::is_ascii_uppercase);
+            let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+            entries
+                .filter(|entry| is_pocls(&entry.file_name()))
+                .for_each(|entry| repair::repair(&entry.path()));
+        }),
+    }
 }
 
 /// Runs `work`, during which PoCL may run the linker.

@@ -1,0 +1,65 @@
+//! The self-check's verdicts. `docs/self-check.md` explains what is checked, and when.
+
+use crate::device_estimate::DeviceEstimate;
+use base::Source;
+use base::error::{Error, Result};
+use cache::{Memo, Table};
+use xxhash_rust::xxh3::xxh3_64;
+
+/// These are apart from the passes, which are many and may crowd each other out.
+static MISMATCHES: Memo<String> = Memo::new(Table::new("mismatches.table"));
+static PASSES: Memo<()> = Memo::new(Table::with_lines("passes.table", 8192));
+
+/// Calls that share one formula, and so one verdict on each device.
+pub struct CallKind {
+    /// The operation, the format and the choices, in words for the log and for `magick-accel doctor`.
+    pub description: String,
+    /// Gives a hash of the host's code and of our own. That takes a millisecond, so it is put off.
+    pub code: Box<dyn Fn() -> u64>,
+    /// What checking it would take.
+    pub price: f64,
+}
+
+/// Where the verdict on one kind of call, on one device, is kept.
+pub struct Check {
+    pub(crate) key: u64,
+    description: String,
+}
+
+impl CallKind {
+    pub fn on(&self, device: &DeviceEstimate, programs: &[Source]) -> Check {
+        let ours = [(self.code)(), device.compiler.identity, xxh3_64(self.description.as_bytes())];
+        let parts: Vec<_> =
+            ours.into_iter().chain(programs.iter().map(Source::key)).map(u64::to_le_bytes).collect();
+        Check { key: xxh3_64(parts.as_flattened()), description: self.description.clone() }
+    }
+}
+
+impl Check {
+    /// Whether the check has still to be made. This fails if it has found a mismatch.
+    pub fn is_due(&self) -> Result<bool> {
+        if PASSES.recall(self.key).is_some() {
+            return Ok(false);
+        }
+        match MISMATCHES.get(self.key) {
+            Some(mismatch) => {
+                Err(Error::unsupported(format!("the self-check found other results for {mismatch}")))
+            }
+            None => Ok(PASSES.get(self.key).is_none()),
+        }
+    }
+
+    /// Records how the results differed, or that they did not. This fails if they did.
+    pub fn conclude(&self, difference: Option<String>) -> Result<()> {
+        match difference {
+            Some(difference) => MISMATCHES.set(self.key, &format!("{}: {difference}", self.description)),
+            None => PASSES.set(self.key, &()),
+        }
+        self.is_due().map(drop)
+    }
+}
+
+/// Every mismatch that the cache folder knows of, newest first.
+pub fn mismatches() -> Vec<String> {
+    MISMATCHES.stored()
+}

@@ -1,0 +1,53 @@
+//! The two ways into a binding: from a hook, and from the module.
+
+use crate::descriptor::{Descriptor, Hook};
+use crate::magick::{Host, Image};
+use crate::request::{Policy, Request};
+use crate::self_check::{self, SelfCheck};
+use crate::signature::{HostCall, Registers, Unread};
+use base::error::{Error, Result};
+use std::ffi::c_void;
+
+impl Descriptor {
+    /// Tries a binding of this operation on an image, and logs how that went. No panic escapes. `twin` gives
+    /// the call of the host's own function that does the same, for the self-check.
+    ///
+    /// # Safety
+    /// As for [`Image::new`]. The twin's arguments suit its function, and what they point to is alive.
+    pub unsafe fn attempt<T>(
+        &self,
+        image: *const c_void,
+        policy: Policy,
+        twin: impl Fn(&Host) -> HostCall,
+        binding: impl FnOnce(&mut Request) -> Result<T>,
+    ) -> Result<T> {
+        if self_check::is_running() {
+            return Err(Error::no_device("the host is doing its side of a self-check"));
+        }
+        executor::attempt(self.name, |pipeline| {
+            executor::check_available()?;
+            // SAFETY: as the caller promises.
+            let image = unsafe { Image::new(image)? };
+            let check = |subject: &Image, precision| {
+                // SAFETY: as the caller promises.
+                unsafe { SelfCheck { operation: self, call: &twin(subject.host) }.run(subject, precision) }
+            };
+            binding(&mut Request::new(self.name, self.progress_tags, image, policy, &check, pipeline))
+        })
+    }
+
+    /// Tries to answer a call of one of this operation's hooks, and returns what the function should.
+    ///
+    /// # Safety
+    /// The registers hold the arguments of the hook's function, in the library that made the image in
+    /// the first word.
+    pub unsafe fn answer(&self, hook: &Hook, registers: Registers, policy: Policy) -> Result<usize> {
+        let twin = |_: &Host| HostCall::of_hook(hook.symbol, registers);
+        // SAFETY: as the caller promises, and the signature is the one for that library.
+        unsafe {
+            self.attempt(registers.words[0] as _, policy, twin, |request| {
+                (self.signature(hook.symbol, request.image.host)?.call)(request, &mut Unread::new(registers))
+            })
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! Which calls share a self-check.
+
+use crate::magick::Image;
+use crate::magick::abi::{self, Code};
+use base::error::Result;
+use executor::{CHECK_SIZE, CallKind};
+use plans::Work;
+use plans::image::Sample;
+use process::loader;
+use profile::Version;
+
+pub(crate) const COLORSPACE_OPTIONS: Code = Code::new("MagickColorspaceOptions", 9, 9);
+
+/// The nanoseconds that the host's side of a self-check may take. A costlier call gets a smaller image.
+pub(crate) const CHECK_HOST_TIME: f64 = 3e8;
+
+/// What else a check takes: making the image, our own side, and the comparison.
+const CHECK_OVERHEAD: f64 = 1.5e7;
+
+/// An image's format in words, such as "sRGB with alpha".
+pub(crate) fn format_of(image: &Image) -> Result<String> {
+    let colorspace = image.host.option_name(COLORSPACE_OPTIONS, image.get(abi::COLORSPACE));
+    let alpha = if image.shape(0)?.format.has_alpha() { " with alpha" } else { "" };
+    Ok(format!("{}{colorspace}{alpha}", if image.has_palette() { "a palette in " } else { "" }))
+}
+
+/// The kind of a call on `image`. `formula` is the operation's name, and the choices that select its formula.
+pub(crate) fn kind(formula: &str, image: &Image, work: &Work) -> Result<CallKind> {
+    let (host, Version(major, minor, micro, patch)) = (image.host, image.host.version);
+    let (depth, hdri) = (host.range.count_ones(), if host.sample == Sample::F32 { "-HDRI" } else { "" });
+    let release = format!("ImageMagick {major}.{minor}.{micro}-{patch} Q{depth}{hdri}");
+    let host_time: f64 = work.outlines().iter().map(|outline| outline.cost.host).sum();
+    let share = (CHECK_SIZE.0 * CHECK_SIZE.1) as f64 / work.input().pixels() as f64;
+    Ok(CallKind {
+        description: format!("{formula} on {} in {release}", format_of(image)?),
+        code: Box::new(move || host.fingerprint() ^ loader::own_fingerprint().rotate_left(1)),
+        price: CHECK_OVERHEAD + (host_time * share).min(CHECK_HOST_TIME),
+    })
+}

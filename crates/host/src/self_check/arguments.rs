@@ -1,0 +1,91 @@
+//! A call's own arguments, fitted to the test image wherever they are measured in the caller's pixels.
+
+use super::test_image;
+use crate::magick::{Image, Owned};
+use crate::signature::{Registers, Role, Signature};
+use base::error::Result;
+
+/// An offset is kept within this many pixels, so that a second image still meets the first.
+const MARGIN: usize = 16;
+
+/// A result's side stays between these multiples of the test image's.
+const LEAST_RATIO: f64 = 0.125;
+const MOST_RATIO: f64 = 2.0;
+
+pub(super) struct Scaled {
+    registers: Registers,
+    /// The word that carries the exception, if one does.
+    exception: Option<usize>,
+    /// The stand-ins for the call's other images.
+    _images: Vec<Owned>,
+}
+
+/// The side of a result for a test image's side of `test`, where the caller turns `from` into `to`.
+fn side(test: usize, from: usize, to: usize) -> usize {
+    let side = (test as f64 * (to as f64 / from as f64).clamp(LEAST_RATIO, MOST_RATIO)).round() as usize;
+    // A side that changes only a little must still change.
+    if side == test { (side as isize + to.cmp(&from) as isize).max(1) as usize } else { side.max(1) }
+}
+
+impl Scaled {
+    /// # Safety
+    /// The registers hold arguments of this signature, and what they point to is alive.
+    pub unsafe fn new(
+        mut registers: Registers,
+        signature: &Signature,
+        subject: &Image,
+        test: (usize, usize),
+    ) -> Result<Self> {
+        let (own, mut exception, mut images) = (subject.size(), None, Vec::new());
+        let Registers { words, reals } = &mut registers;
+        for (role, i) in signature.places() {
+            match role {
+                Role::Plain => {}
+                Role::Exception => exception = Some(i),
+                Role::Width => words[i] = side(test.0, own.0, words[i]),
+                Role::Height => words[i] = side(test.1, own.1, words[i]),
+                Role::Offset => {
+                    let most = MARGIN.min(test.0.min(test.1) / 4) as isize;
+                    words[i] = (words[i] as isize).clamp(-most, most) as usize;
+                }
+                Role::PixelCount => reals[i] *= (test.0 * test.1) as f64 / (own.0 * own.1) as f64,
+                Role::Image => {
+                    // SAFETY: as the caller promises.
+                    let other = unsafe { Image::new(words[i] as _)? };
+                    // It covers the test image if it could cover the caller's.
+                    let side = |test: usize, own, other| {
+                        if other >= own { test + MARGIN } else { (2 * test).div_ceil(3) }
+                    };
+                    let size = (side(test.0, own.0, other.size().0), side(test.1, own.1, other.size().1));
+                    let stand_in = test_image::like(&other, size, 2)?;
+                    words[i] = stand_in.as_word();
+                    images.push(stand_in);
+                }
+            }
+        }
+        Ok(Self { registers, exception, _images: images })
+    }
+
+    /// The arguments of the call on `image`. The exception is that image's own, which nobody reads.
+    pub fn on(&self, image: &Image) -> Registers {
+        let mut registers = self.registers;
+        registers.words[0] = image.as_word();
+        if let Some(i) = self.exception {
+            registers.words[i] = image.exception_as_word();
+        }
+        registers
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::side;
+
+    #[test]
+    fn a_side_keeps_its_ratio_and_its_direction() {
+        assert_eq!(
+            [2000, 6000, 4000, 3999, 4001, 10, 90_000].map(|to| side(336, 4000, to)),
+            [168, 504, 336, 335, 337, 42, 672]
+        );
+    }
+}

@@ -1,0 +1,114 @@
+//! Comparing our result with the host's: its samples, and all else that an operation may change.
+
+use crate::magick::Image;
+use crate::magick::abi::{self, Field};
+use base::error::Result;
+use plans::image::Alpha;
+use std::collections::BTreeMap;
+
+const DEPTH: Field<usize> = Field::new("depth", [56, 56, 56], 48);
+const GAMMA: Field<f64> = Field::new("gamma", [96, 104, 128], 424);
+const PAGE: Field<[isize; 4]> = Field::new("page", [272, 280, 304], 600);
+
+/// In exact precision, one sample in so many may be a step away. That is five times stricter than what
+/// `docs/settings.md` promises, since another image may have more ties than this one.
+const RARE: usize = 50_000;
+
+/// Two means of the same noise are never so many standard errors apart.
+const STANDARD_ERRORS: f64 = 12.0;
+
+pub(super) enum Bar {
+    Exact,
+    WithinAStep,
+    /// What was added to this image has the same mean and the same spread.
+    SameDistribution(Snapshot),
+}
+
+pub(super) struct Snapshot {
+    /// Fields and properties, by name.
+    facts: BTreeMap<String, String>,
+    samples: Vec<f32>,
+    colormap: Vec<f64>,
+    /// One step of 65535, in the host's units.
+    step: f64,
+}
+
+impl Snapshot {
+    pub fn of(image: &Image) -> Result<Self> {
+        let shape = image.stored_shape()?;
+        let fields = [
+            ("size", format!("{:?}", image.size())),
+            ("layout", format!("{} channels, {:?}", shape.format.channels, shape.format.alpha)),
+            ("class", image.get(abi::STORAGE_CLASS).to_string()),
+            ("colourspace", image.get(abi::COLORSPACE).to_string()),
+            ("type", image.get(abi::TYPE).to_string()),
+            ("intensity method", image.get(abi::INTENSITY).to_string()),
+            ("depth", image.get(DEPTH).to_string()),
+            ("gamma", image.get(GAMMA).to_string()),
+            ("page", format!("{:?}", image.get(PAGE))),
+            ("colormap's length", image.colormap().len().to_string()),
+        ];
+        let properties = image.properties().into_iter().filter(|property| !property.0.starts_with("date:"));
+        let facts = fields.into_iter().map(|(name, value)| (name.into(), value)).chain(properties).collect();
+        // Some of the host's functions never set an opacity that is not in use.
+        let channels = shape.format.channels - usize::from(shape.format.alpha == Alpha::Unused);
+        let mut samples = Vec::with_capacity(shape.samples());
+        image.every_pixel(&shape, |pixel| {
+            samples.extend_from_slice(&pixel[..channels]);
+            true
+        })?;
+        Ok(Self {
+            facts,
+            samples,
+            colormap: image.colormap().concat(),
+            step: f64::from(image.host.range) / 65535.0,
+        })
+    }
+
+    /// How this differs from the host's result, if it misses the bar.
+    pub fn difference(&self, theirs: &Self, bar: &Bar) -> Option<String> {
+        let mut names = self.facts.keys().chain(theirs.facts.keys());
+        if let Some(name) = names.find(|&name| self.facts.get(name) != theirs.facts.get(name)) {
+            return Some(format!("the {name} differs"));
+        }
+        if let Bar::SameDistribution(source) = bar {
+            return [1, 2].into_iter().find_map(|power| {
+                let [(a, a_variance), (b, b_variance)] =
+                    [self, theirs].map(|result| result.added(source, power));
+                let is_close =
+                    (a - b).abs() <= STANDARD_ERRORS * (a_variance + b_variance).sqrt() + self.step;
+                (!is_close).then(|| format!("moment {power} of the noise is {a:.4} for {b:.4}"))
+            });
+        }
+        // Only a device without doubles runs a Q8 host's calls in floats, and a step is then one of 255.
+        let step = if matches!(bar, Bar::WithinAStep) && self.step < 1.0 { 1.0 } else { self.step };
+        let differ = |&(a, b): &(f64, f64)| a != b && !(a.is_nan() && b.is_nan());
+        let is_near = |&(a, b): &(f64, f64)| (a - b).abs() <= step.max(1e-6 * b.abs());
+        if !self
+            .colormap
+            .iter()
+            .copied()
+            .zip(theirs.colormap.iter().copied())
+            .filter(differ)
+            .all(|pair| is_near(&pair))
+        {
+            return Some("the colormap differs".into());
+        }
+        let pairs = self.samples.iter().zip(&theirs.samples).map(|(&a, &b)| (f64::from(a), f64::from(b)));
+        let different: Vec<_> = pairs.filter(differ).collect();
+        let are_too_many = matches!(bar, Bar::Exact) && different.len() * RARE > self.samples.len();
+        (are_too_many || !different.iter().all(is_near)).then(|| {
+            let steps = different.iter().map(|(a, b)| (a - b).abs() / self.step).fold(0.0, f64::max).ceil();
+            format!("{} of {} samples differ, by up to {steps} in 65535", different.len(), self.samples.len())
+        })
+    }
+
+    /// The mean of a power of what was added to `source`, and the variance of that mean. A palette's index
+    /// puts the source's samples out of step, which only widens both.
+    fn added(&self, source: &Self, power: i32) -> (f64, f64) {
+        let terms = self.samples.iter().zip(&source.samples).map(|(&a, &b)| f64::from(a - b).powi(power));
+        let (count, (sum, squares)) =
+            (terms.len() as f64, terms.fold((0.0, 0.0), |sums, term| (sums.0 + term, sums.1 + term * term)));
+        (sum / count, (squares / count - (sum / count).powi(2)).max(0.0) / count)
+    }
+}

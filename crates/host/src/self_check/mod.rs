@@ -1,0 +1,159 @@
+//! The self-check: making a call on a small image, here and in the host, and comparing what comes out.
+//! `docs/self-check.md` explains when that happens, and what is done with the verdict.
+
+mod arguments;
+mod comparison;
+mod test_image;
+
+use crate::descriptor::Descriptor;
+use crate::kind::CHECK_HOST_TIME;
+use crate::magick::{Image, Owned};
+use crate::request::Request;
+use crate::signature::{HostCall, Signature, Unread};
+use arguments::Scaled;
+use base::error::{Error, Kind, Result};
+use base::settings::Precision;
+use comparison::{Bar, Snapshot};
+use executor::{CHECK_SIZE, Pipeline};
+use std::cell::Cell;
+
+/// A costly call is checked on a smaller image, but not on one with a shorter side than this.
+const LEAST_SIDE: usize = 4;
+
+thread_local!(static IS_RUNNING: Cell<bool> = const { Cell::new(false) });
+
+/// Whether this thread is in a self-check. The calls that the host makes meanwhile must reach its own code.
+pub(crate) fn is_running() -> bool {
+    IS_RUNNING.get()
+}
+
+struct Running;
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        IS_RUNNING.set(false);
+    }
+}
+
+/// One call of an operation, as the host's own function would get it.
+pub(crate) struct SelfCheck<'a> {
+    pub operation: &'a Descriptor,
+    pub call: &'a HostCall,
+}
+
+/// How our side of one trial ended.
+enum Ours {
+    Made(Owned, Precision),
+    /// The host would take so many times longer than a check may.
+    TooCostly(f64),
+}
+
+impl SelfCheck<'_> {
+    /// Says how our result differs from the host's, if it does. `subject` is the caller's image, which
+    /// lends its format and its settings. An error means that no verdict was reached.
+    ///
+    /// # Safety
+    /// The call's arguments suit its function in the subject's host, and what they point to is alive.
+    pub unsafe fn run(&self, subject: &Image, precision: Precision) -> Result<Option<String>> {
+        IS_RUNNING.set(true);
+        let _running = Running;
+        let (width, height) = subject.size();
+        let shrink = ((CHECK_SIZE.0 * CHECK_SIZE.1) as f64 / (width * height) as f64).sqrt().min(1.0);
+        // SAFETY: as the caller promises.
+        let at = |size| unsafe { self.at_most(size, subject, precision) };
+        let outcome = at(CHECK_SIZE).or_else(|error| match error.kind {
+            // The arguments, or the host's limits, may suit only an image that is shaped like the caller's.
+            Kind::Unsupported | Kind::Invalid => at(self.scaled((width, height), shrink, 1)),
+            _ => Err(error),
+        });
+        outcome.map_err(|error| match error.kind {
+            Kind::Unsupported | Kind::Invalid => {
+                Error::unsupported(format!("the self-check cannot be made: {error}"))
+            }
+            _ => error,
+        })
+    }
+
+    fn scaled(&self, size: (usize, usize), factor: f64, least: usize) -> (usize, usize) {
+        let side = |side: usize| {
+            ((side as f64 * factor) as usize).max(least).max(self.operation.least_side).min(side)
+        };
+        (side(size.0), side(size.1))
+    }
+
+    /// Checks at `size`, or at a smaller one if the host would take too long.
+    ///
+    /// # Safety
+    /// As for [`Self::run`].
+    unsafe fn at_most(
+        &self,
+        mut size: (usize, usize),
+        subject: &Image,
+        precision: Precision,
+    ) -> Result<Option<String>> {
+        let signature = self.operation.signature(self.call.symbol, subject.host)?;
+        loop {
+            let image = test_image::like(subject, size, 1)?;
+            self.call.define.iter().for_each(|(name, value)| image.set_artifact(name, value));
+            // SAFETY: as the caller promises.
+            let scaled = unsafe { Scaled::new(self.call.registers, &signature, subject, size)? };
+            let may_shrink = self.scaled(size, 0.5, LEAST_SIDE) != size;
+            let budget = if may_shrink { CHECK_HOST_TIME } else { f64::INFINITY };
+            // SAFETY: as the caller promises.
+            match unsafe { self.ours(&signature, &scaled, &image, precision, budget)? } {
+                Ours::TooCostly(excess) => size = self.scaled(size, 0.9 / excess.sqrt(), LEAST_SIDE),
+                Ours::Made(ours, precision) => {
+                    // SAFETY: as the caller promises.
+                    let theirs = unsafe { self.theirs(&scaled, &image)? };
+                    let bar = match precision {
+                        _ if self.operation.is_random => Bar::SameDistribution(Snapshot::of(&image)?),
+                        Precision::Exact => Bar::Exact,
+                        Precision::Fast => Bar::WithinAStep,
+                    };
+                    return Ok(Snapshot::of(&ours)?.difference(&Snapshot::of(&theirs)?, &bar));
+                }
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`Self::run`].
+    unsafe fn ours(
+        &self,
+        signature: &Signature,
+        scaled: &Scaled,
+        image: &Image,
+        precision: Precision,
+        budget: f64,
+    ) -> Result<Ours> {
+        let (copy, mut pipeline) = (image.detached((0, 0))?, Pipeline::default());
+        let mut request = Request::for_check(copy.clone(), precision, budget, &mut pipeline);
+        // SAFETY: as the caller promises.
+        let returned = (signature.call)(&mut request, &mut unsafe { Unread::new(scaled.on(&copy)) });
+        if request.host_time() > budget {
+            return Ok(Ours::TooCostly(request.host_time() / budget));
+        }
+        // SAFETY: the binding returns what the host's function would.
+        let result = unsafe { self.result(returned?, copy)? };
+        Ok(Ours::Made(result, pipeline.precision().unwrap_or(precision)))
+    }
+
+    /// # Safety
+    /// As for [`Self::run`].
+    unsafe fn theirs(&self, scaled: &Scaled, image: &Image) -> Result<Owned> {
+        let (copy, function) = (image.detached((0, 0))?, image.host.library.symbol(self.call.symbol));
+        // SAFETY: as the caller promises.
+        unsafe { self.result(function.map_or(0, |function| scaled.on(&copy).call(function)), copy) }
+    }
+
+    /// # Safety
+    /// `returned` is what the operation's function returned for `copy`.
+    unsafe fn result(&self, returned: usize, copy: Owned) -> Result<Owned> {
+        match self.operation.in_place {
+            true if returned as u32 != 0 => Ok(copy),
+            true => Err(Error::unsupported("the host's function failed")),
+            // SAFETY: as the caller promises, this is a new image or null.
+            false => unsafe { copy.own(returned as _) },
+        }
+    }
+}

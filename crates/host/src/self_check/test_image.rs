@@ -1,0 +1,75 @@
+//! The image that a self-check runs on.
+
+use crate::magick::{Image, Owned, abi};
+use base::error::Result;
+use plans::image::{Alpha, Sample};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+/// The image is a patchwork of squares of this side.
+const PATCH: usize = 24;
+
+/// A number from 0 up to 1 that depends only on its arguments.
+fn random(seed: u64, place: [usize; 3]) -> f64 {
+    (xxh3_64_with_seed(bytemuck::bytes_of(&place), seed) >> 40) as f64 / f64::from(1 << 24)
+}
+
+fn in_steps(value: f64, steps: f64) -> f64 {
+    (value * steps).round() / steps
+}
+
+/// A colour's sample, from 0 to 1.
+fn colour(seed: u64, x: usize, y: usize, channel: usize) -> f64 {
+    let (column, row) = (x / PATCH, y / PATCH);
+    let (noise, level) = (random(seed, [x, y, channel]), random(!seed, [column, row, channel]));
+    match (column + 3 * row) % 7 {
+        0 => noise,
+        // Photos have 8 bits, and formulas put those on rounding ties more often.
+        1 => in_steps(noise, 255.0),
+        2 => in_steps(level, 255.0),
+        // Faint grain is what despeckling and thresholds act on.
+        3 => in_steps(0.95 * level + 0.05 * noise, 255.0),
+        4 => in_steps(noise, 2.0),
+        5 => random(seed, [x, y, 0]),
+        _ => (x % PATCH + y % PATCH * channel.min(2)) as f64 / (3 * PATCH) as f64,
+    }
+}
+
+fn alpha(seed: u64, x: usize, y: usize) -> f64 {
+    let noise = random(seed, [x, y, usize::MAX]);
+    match (x / PATCH + 2 * (y / PATCH) + seed as usize) % 5 {
+        0 => 1.0,
+        1 => noise,
+        2 => in_steps(noise, 1.0),
+        3 => in_steps(noise, 255.0),
+        _ => 0.0,
+    }
+}
+
+/// An image with the format, the settings and any colormap of `model`, but no progress monitor.
+pub(super) fn like(model: &Image, size: (usize, usize), seed: u64) -> Result<Owned> {
+    let image = model.detached(size)?;
+    image.remove_progress_monitor();
+    let (shape, host) = (image.stored_shape()?, image.host);
+    let (format, entries) = (shape.format, image.get(abi::COLORS));
+    let is_gray = [abi::GRAY, abi::LINEAR_GRAY].iter().any(|&gray| image.is(abi::COLORSPACE, gray));
+    let index = image.has_palette().then_some(format.colours.min(if format.bgr { 3 } else { 4 }));
+    image.paint(&shape, |x, y, channel| {
+        let share = match format.alpha {
+            _ if index == Some(channel) => {
+                return (colour(seed, x, y, 0) * entries.saturating_sub(1) as f64).round();
+            }
+            _ if channel < format.colours => colour(seed, x, y, if is_gray { 0 } else { channel }),
+            Alpha::Unused => 0.0,
+            _ => alpha(seed, x, y),
+        };
+        // Float samples keep their fractions.
+        let value = share * f64::from(host.range);
+        if host.sample == Sample::F32 { value } else { value.round() }
+    })?;
+    if image.has_palette() {
+        image.refresh_from_colormap()?;
+    }
+    // The model's type describes the model's pixels.
+    image.set(abi::TYPE, 0);
+    Ok(image)
+}

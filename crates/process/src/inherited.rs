@@ -1,0 +1,59 @@
+//! Whether this process was forked from one in which another library had started an OpenCL driver.
+//!
+//! The driver's threads do not survive a `fork`, and a call in the child would wait for them for ever.
+
+use crate::{lifecycle, loader};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+/// How the drivers' libraries are named. An OpenCL loader opens them only when it is first used.
+const DRIVERS: [&str; 7] = [
+    "libpocl",
+    "libnvidia-opencl",
+    "libamdocl",
+    "libigdrcl",
+    "libintelocl",
+    "libRusticlOpenCL",
+    "libMesaOpenCL",
+];
+
+/// The kernel's flag for a process that has been forked, and has not run a new program since.
+const FORKED_WITHOUT_EXEC: u64 = 0x40;
+
+static LOADED_AT_FORK: AtomicBool = AtomicBool::new(false);
+static INHERITED: AtomicBool = AtomicBool::new(false);
+
+/// Whether a fork that we saw brought a driver along. This takes no lock.
+pub fn is_known() -> bool {
+    INHERITED.load(SeqCst)
+}
+
+/// Call this before the driver is first loaded. It also covers a fork from before this library was
+/// loaded, which shows as a driver that has no threads.
+pub fn is_found() -> bool {
+    let is_lone_child = || {
+        let status = std::fs::read_to_string("/proc/self/stat").ok()?;
+        let field = |position| status.rsplit_once(") ")?.1.split(' ').nth(position)?.parse::<u64>().ok();
+        Some(field(6)? & FORKED_WITHOUT_EXEC != 0 && field(17)? == 1)
+    };
+    if lifecycle::is_untouched() && loader::has_loaded(&DRIVERS) && is_lone_child() == Some(true) {
+        INHERITED.store(true, SeqCst);
+    }
+    is_known()
+}
+
+#[used]
+#[unsafe(link_section = ".init_array")]
+static WATCH_FORKS: extern "C" fn() = {
+    extern "C" fn before_fork() {
+        // A driver that we started has its own guard, in `lifecycle`.
+        LOADED_AT_FORK.store(lifecycle::is_untouched() && loader::has_loaded(&DRIVERS), SeqCst);
+    }
+    extern "C" fn in_child() {
+        INHERITED.fetch_or(LOADED_AT_FORK.load(SeqCst), SeqCst);
+    }
+    extern "C" fn at_load() {
+        // SAFETY: neither handler allocates, and the library is never unloaded.
+        unsafe { libc::pthread_atfork(Some(before_fork), None, Some(in_child)) };
+    }
+    at_load
+};

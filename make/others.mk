@@ -1,0 +1,19 @@
+# Parity on hosts and drivers that CI does not have. docs/hosts.md describes them.
+
+.PHONY: test-hosts test-drivers
+
+OTHER := $(abspath build/other)
+PARITY = $(CARGO) test --release --workspace --test parity
+ON_DRIVER = TEST_HOSTS="$(OTHER)/two-hosts" OCL_ICD_VENDORS="$(OTHER)/$(1)/etc/OpenCL/vendors"
+
+test-hosts: needs build
+	scripts/fetch-others hosts
+	TEST_HOSTS="$(OTHER)/hosts" $(PARITY)
+
+# Intel's runtime needs a newer C++ library than Debian's ImageMagick brings.
+test-drivers: needs build
+	scripts/fetch-others drivers
+	$(call ON_DRIVER,pocl7) $(PARITY) other_drivers::with_doubles
+	$(call ON_DRIVER,intel) TEST_PRELOAD="$(OTHER)/intel/lib/libstdc++.so.6" $(PARITY) other_drivers::with_doubles
+	$(call ON_DRIVER,rusticl) RUSTICL_ENABLE=llvmpipe LD_LIBRARY_PATH="$(OTHER)/rusticl/usr/lib/x86_64-linux-gnu" \
+	  $(PARITY) other_drivers::without_doubles

@@ -1,0 +1,71 @@
+//! Random chains of options, with settings, palettes and extreme values, against the host.
+
+use crate::support::parity::Suite;
+use crate::support::sweep::{between, pick, sweep};
+use fastrand::Rng;
+use host::bindings::hooked;
+
+const SETTINGS: [&str; 12] = [
+    "-filter Triangle",
+    "-filter Catrom",
+    "-define filter:blur=0.8",
+    "-define convolve:bias=10%",
+    "-define convolve:scale=50%,50%",
+    "-define compose:clamp=off",
+    "-intensity Rec601Luminance",
+    "-set colorspace RGB",
+    "-type Palette",
+    "-colors 7",
+    "-depth 8",
+    "+channel",
+];
+
+/// In an HDRI host, these leave values that are negative, huge, tiny, infinite or no number at all.
+const EXTREMES: [&str; 6] = [
+    "-evaluate Subtract 50%",
+    "-brightness-contrast 0x100",
+    "-evaluate Multiply 1e30",
+    "-evaluate Divide 1e9",
+    "-evaluate Subtract 50% -evaluate Multiply 1e30 -evaluate Multiply 1e30",
+    "-evaluate Subtract 10% -evaluate Multiply 1e30 -evaluate Multiply 1e30 -evaluate Multiply 0",
+];
+
+fn option(random: &mut Rng) -> String {
+    let known: Vec<_> = hooked()
+        .filter(|operation| !operation.is_random)
+        .flat_map(|operation| operation.all_options())
+        .collect();
+    match random.u8(..12) {
+        0 => format!("-blur 0x{}", between(random, 0.2, 3.0)),
+        1 => format!("-resize {}x{}!", random.u8(32..90), random.u8(32..90)),
+        2 => format!("-modulate {},{},{}", random.u8(40..), random.u8(..), random.u8(..200)),
+        3 => format!("-unsharp 0x1+{}+0.02", between(random, 0.2, 3.0)),
+        _ => pick(random, &known).into(),
+    }
+}
+
+fn chain(random: &mut Rng, start: &str) -> String {
+    let step = |_| match random.u8(..3) {
+        0 => format!("{} {}", pick(random, &SETTINGS), option(random)),
+        _ => option(random),
+    };
+    // Wavelet denoise is undefined in the host for what a resize may leave, so each step starts large enough.
+    format!("{start} {}", (0..3).map(step).collect::<Vec<_>>().join(" -sample 48x40! "))
+}
+
+#[test]
+fn chains_of_options_and_settings() {
+    Suite::mixed(sweep(61, 90, 32, |random| chain(random, ""))).assert_same_and_mostly_ran();
+}
+
+#[test]
+fn chains_on_extreme_values() {
+    let extreme = |random: &mut Rng| format!("{} {}", pick(random, &EXTREMES), option(random));
+    Suite::mixed(sweep(62, 144, 32, extreme)).only(|host| host.hdri).assert_same_and_mostly_ran();
+}
+
+#[test]
+fn despeckle_on_values_that_no_integer_holds() {
+    let cases = EXTREMES.map(|extreme| format!("rose: {extreme} -despeckle"));
+    Suite::new("despeckle", cases).only(|host| host.hdri).assert_exact();
+}

@@ -1,0 +1,24 @@
+//! Each descriptor's samples. `make test-drivers` runs these on drivers that CI does not have.
+
+use crate::support::drivers::driver;
+use crate::support::parity::Suite;
+use host::bindings::hooked;
+
+fn samples(input: &str) -> Suite {
+    let samples = hooked().filter(|operation| !operation.is_random).flat_map(|operation| operation.samples);
+    Suite::mixed(samples.map(|sample| format!("{input} {}", sample.options)))
+}
+
+#[test]
+fn with_doubles_every_sample_runs() {
+    samples("rgba.pam").assert_same_and_all_ran();
+}
+
+#[test]
+fn without_doubles_each_sample_is_within_a_step_or_declines() {
+    let suite = samples("rgb.pam").only(|host| !host.hdri);
+    // The driver that the environment has chosen may lack doubles by itself.
+    let is_chosen = std::env::var_os("OCL_ICD_VENDORS").is_some();
+    if is_chosen { suite } else { suite.env("OPENCL_DYLIB_PATH", driver("no_doubles")) }
+        .assert_close_or_declined();
+}

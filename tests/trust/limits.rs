@@ -1,0 +1,101 @@
+//! The limits that guard a server.
+
+use crate::job::Machine;
+use crate::support::drivers::driver;
+use crate::support::hosts::words;
+use std::fs;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+const FUNCTION: &str = "rgb.pam -function Polynomial 0.5,0.1";
+
+/// Has the kernel kill the command after so many seconds of CPU time.
+fn with_cpu_seconds(command: &mut Command, seconds: u64) -> &mut Command {
+    let limit = libc::rlimit { rlim_cur: seconds, rlim_max: seconds };
+    // SAFETY: `setrlimit` may be called between `fork` and `exec`.
+    unsafe {
+        command.pre_exec(move || {
+            (libc::setrlimit(libc::RLIMIT_CPU, &limit) == 0)
+                .then_some(())
+                .ok_or_else(std::io::Error::last_os_error)
+        })
+    }
+}
+
+/// The job would take hours. A command that did not stop would be killed instead of raising the error.
+#[test]
+fn a_call_stops_at_the_hosts_deadline_with_the_hosts_error() {
+    const KERNEL: &str = "-morphology Convolve Disk:200";
+    for (major, schedule) in [(6, "cpu"), (7, "cpu"), (7, "gpu")] {
+        let mut machine = Machine::new(major);
+        machine
+            .set("MAGICK_ACCEL_SCHEDULE", schedule)
+            .assert_logs(&format!("rgb.pam -sample 4x4 {KERNEL}"), "convolve ran");
+        let job = words(&format!("-limit time 3 rgb.pam -sample 2000x3000! {KERNEL} null:"));
+        let output = with_cpu_seconds(&mut machine.preloaded(), 120).args(job).output().unwrap();
+        let errors = String::from_utf8_lossy(&output.stderr).to_lowercase().replace(' ', "");
+        assert!(output.status.code().is_some() && errors.contains("timelimitexceeded"), "{output:?}");
+    }
+}
+
+#[test]
+fn nothing_is_compiled_when_little_cpu_time_is_left() {
+    let mut machine = Machine::new(6);
+    let log = |machine: &Machine, job: &str| {
+        let output =
+            with_cpu_seconds(&mut machine.preloaded(), 20).args(words(job)).arg("null:").output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stderr).unwrap()
+    };
+    assert!(log(&machine, FUNCTION).contains("limit on CPU time"));
+    machine.assert_logs(FUNCTION, "function ran");
+    assert!(log(&machine, FUNCTION).contains("function ran"));
+    machine.set("MAGICK_ACCEL", "auto").set("MAGICK_THREAD_LIMIT", "1");
+    for _ in 0..8 {
+        assert!(
+            log(&machine, "rose: -sample 1200x900 -blur 0x8").contains("never compiled under a time limit")
+        );
+    }
+}
+
+#[test]
+fn a_control_groups_cap_on_memory_is_kept() {
+    let mut machine = Machine::new(7);
+    let groups = machine.folder.path().join("groups");
+    fs::create_dir_all(groups.join("service")).unwrap();
+    fs::write(groups.join("own"), "0::/service\n").unwrap();
+    fs::write(groups.join("service/memory.current"), "0\n").unwrap();
+    machine.preloads.push(driver("surroundings"));
+    machine.set("PRETEND_CGROUPS", &groups);
+    // The second cap has room for a driver, but not for its compiler.
+    for (mebibytes, expected) in
+        [(100, "cap on memory"), (300, "cap on memory"), (900, "function ran"), (300, "function ran")]
+    {
+        fs::write(groups.join("service/memory.max"), format!("{}\n", mebibytes << 20)).unwrap();
+        machine.assert_logs(FUNCTION, expected);
+    }
+}
+
+#[test]
+fn a_privileged_program_takes_no_folder_and_no_driver_from_its_environment() {
+    let mut machine = Machine::odd(7, "");
+    machine.preloads.push(driver("surroundings"));
+    machine.set("PRETEND_PRIVILEGED", "1").assert_logs(FUNCTION, "the program is privileged");
+    let output =
+        machine.preloaded().env("LD_DEBUG", "files").args(words(FUNCTION)).arg("null:").output().unwrap();
+    assert!(!String::from_utf8_lossy(&output.stderr).contains("libodd.so"));
+    assert!(!machine.folder.path().join("cache").exists());
+}
+
+/// The image shares its pixels with a clone, and there is no memory for it to get its own.
+#[test]
+fn a_result_is_never_committed_to_a_disk_cache() {
+    for (major, memory) in [(6, "1000KB"), (7, "1500KB")] {
+        let mut machine = Machine::new(major);
+        machine
+            .set("MAGICK_MEMORY_LIMIT", memory)
+            .set("MAGICK_MAP_LIMIT", "0")
+            .set("MAGICK_ACCEL_TEST_UNCHECKED", "1");
+        machine.assert_logs("rgb.pam ( +clone -function Polynomial 0.5,0.1 )", "the pixel cache is on disk");
+    }
+}

@@ -1,0 +1,132 @@
+//! The self-check, on hosts that have been patched and on a driver that corrupts results.
+
+use crate::job::{Machine, number_after};
+use crate::support::drivers::driver;
+use crate::support::hosts::{succeed, words};
+use crate::support::schedules::with_settings;
+use magick_accel::pixels::*;
+use std::fs;
+
+const DIFFERS: &str = "declined: the self-check found other results for";
+
+/// Gives the machine a copy of its host's library in which `old` is replaced.
+fn patch(machine: &mut Machine, old: &[u8], new: &[u8]) {
+    let loaded = succeed(machine.host.plain().env("LD_TRACE_LOADED_OBJECTS", "1")).stdout;
+    let loaded = String::from_utf8(loaded).unwrap();
+    let path = loaded
+        .split_whitespace()
+        .find(|word| word.starts_with('/') && word.contains("libMagickCore"))
+        .unwrap();
+    let mut bytes = fs::read(path).unwrap();
+    let places: Vec<_> = (0..bytes.len()).filter(|&i| bytes[i..].starts_with(old)).collect();
+    assert!(!places.is_empty() && old.len() == new.len());
+    places.into_iter().for_each(|i| bytes[i..][..new.len()].copy_from_slice(new));
+    // Its own libraries may be found relative to it.
+    let folder = machine.folder.path().join("lib");
+    fs::create_dir(&folder).unwrap();
+    let original = std::path::Path::new(path);
+    for entry in fs::read_dir(original.parent().unwrap()).unwrap().flatten() {
+        std::os::unix::fs::symlink(entry.path(), folder.join(entry.file_name())).unwrap();
+    }
+    fs::write(folder.join("libMagickCore-patched.so"), bytes).unwrap();
+    machine.preloads = vec![folder.join("libMagickCore-patched.so")];
+}
+
+#[test]
+fn a_changed_constant_declines_its_own_kind_on_its_own_host() {
+    const CHANGED: &str = "rgb.pam -grayscale Rec601Luma";
+    for major in [6, 7] {
+        let mut machine = Machine::new(major);
+        machine.assert_logs(CHANGED, "grayscale ran");
+        patch(&mut machine, &0.298839f64.to_le_bytes(), &0.2988f64.to_le_bytes());
+        machine
+            .assert_logs(CHANGED, &format!("{DIFFERS} grayscale Rec601Luma on sRGB in ImageMagick {major}."));
+        machine.assert_logs("rgb.pam -grayscale Rec709Luma", "grayscale ran");
+        let (report, is_healthy) = machine.command("doctor");
+        assert!(is_healthy && report.contains("left to the host: grayscale Rec601Luma"), "{report}");
+        machine.preloads.clear();
+        machine.assert_logs(CHANGED, "grayscale ran");
+    }
+}
+
+#[test]
+fn a_changed_side_effect_declines_too() {
+    let mut machine = Machine::new(7);
+    patch(&mut machine, b"histogram:contrast-stretch\0", b"histogram:contrast-STRAINS\0");
+    machine.assert_logs("rgb.pam -contrast-stretch 2%x1%", "the histogram:contrast-");
+}
+
+#[test]
+fn a_driver_that_corrupts_results_is_found_out_once() {
+    for schedule in ["cpu", "gpu"] {
+        let mut machine = Machine::odd(7, "corrupt");
+        machine.set("MAGICK_ACCEL_SCHEDULE", schedule);
+        // The caller's own image is too small to show the fault.
+        machine.assert_logs("logo.pam -blur 0x2", DIFFERS);
+        machine.assert_logs("rgb.pam -function Polynomial 0.5,0.1", DIFFERS);
+        machine.set("ODD", "").assert_logs("rgb.pam -function Polynomial 0.7,0.2", DIFFERS);
+        machine.assert_logs("rgb.pam -function Sinusoid 3,90", "function ran");
+    }
+}
+
+#[test]
+fn the_pixel_api_checks_its_driver() {
+    let (library, cache) = (driver("odd"), tempfile::tempdir().unwrap());
+    let settings = [
+        ("OPENCL_DYLIB_PATH", library.to_str().unwrap()),
+        ("ODD", "corrupt"),
+        ("MAGICK_ACCEL_CACHE", cache.path().to_str().unwrap()),
+    ];
+    let log = with_settings(&settings, || {
+        let (mut pixels, mut image) = ([0, 90, 0, 0u8], std::ptr::null_mut());
+        // SAFETY: the image has these pixels, and is used only here.
+        unsafe {
+            assert_eq!(
+                maccel_image_wrap(pixels.as_mut_ptr().cast(), 2, 2, 2, MACCEL_U8 | 1, &mut image),
+                MACCEL_OK
+            );
+            assert_eq!(maccel_blur(image, image, 0.0, 1.0, std::ptr::null()), MACCEL_UNSUPPORTED);
+        }
+        assert_eq!(pixels, [0, 90, 0, 0]);
+    });
+    log.inspect(|log| assert!(log.contains(&format!("{DIFFERS} the pixel API")), "{log}"));
+}
+
+#[test]
+fn the_price_is_counted_until_it_has_been_paid() {
+    const JOB: &str = "logo.pam -blur 0x2";
+    let mut machine = Machine::new(7);
+    let prices = |machine: &mut Machine| {
+        let log = machine.set("MAGICK_ACCEL", "auto").log(JOB);
+        ["start-up ", "kernels ", "self-check "]
+            .map(|label| number_after(log.split_once("unpaid").unwrap().1, label))
+    };
+    let [start_up, kernels, check] = prices(&mut machine);
+    assert!(start_up > 0.0 && kernels > 500.0 && check > 0.0);
+    machine.set("MAGICK_ACCEL", "always").assert_logs(JOB, "blur ran");
+    let [_, kernels, check] = prices(&mut machine);
+    assert!(kernels < 50.0 && check == 0.0);
+}
+
+#[test]
+fn it_makes_no_progress_call_and_uses_up_no_random_number() {
+    for major in [6, 7] {
+        let job = "-seed 4 logo.pam -monitor -function Polynomial 0.5,0.1 -resize 50% +monitor +noise Random -spread 2";
+        let printed = |unchecked| {
+            let mut command = Machine::new(major).preloaded();
+            command.env("MAGICK_ACCEL_CACHE", "/dev/null/none").env("MAGICK_ACCEL_TEST_UNCHECKED", unchecked);
+            let output = succeed(
+                command.env("MAGICK_THREAD_LIMIT", "1").args(words(job)).args(["-format", "%#", "info:"]),
+            );
+            let log = String::from_utf8(output.stderr).unwrap();
+            assert_eq!(log.matches(" ran on ").count(), 2, "{log}");
+            // Each report gives the number of rows, and how often they come depends on the clock.
+            let mut reports: Vec<_> =
+                log.split(" of ").skip(1).map(|rest| rest.split(',').next().unwrap().to_owned()).collect();
+            reports.dedup();
+            (output.stdout, reports)
+        };
+        let (checked, unchecked) = (printed("0"), printed("1"));
+        assert!(checked == unchecked && !checked.1.is_empty(), "{checked:?} {unchecked:?}");
+    }
+}

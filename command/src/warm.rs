@@ -144,7 +144,8 @@ fn for_hosts(arguments: &Arguments, operations: &[&'static Descriptor]) -> Resul
     let layouts = [&COMMON_LAYOUTS[..], if arguments.all_layouts { &RARE_LAYOUTS } else { &[] }].concat();
     let bar = bar(hosts.len() * groups.len());
     let run = |(host, group): (&Host, &Vec<&SampleCall>)| {
-        let mut line = format!("-respect-parentheses -size {}x{}", SIZE.0, SIZE.1);
+        // ImageMagick 7.0.10 knows only this spelling, and every release knows it.
+        let mut line = format!("-respect-parenthesis -size {}x{}", SIZE.0, SIZE.1);
         for layout in &layouts {
             line.extend(
                 group.iter().map(|sample| format!(" ( gradient:red-blue {layout} {} )", sample.options)),

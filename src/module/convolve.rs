@@ -9,8 +9,6 @@ use host::bindings::{blur, convolve};
 use host::magick;
 use host::magick::Host;
 
-const CONVOLVE_METHOD: usize = 1;
-
 /// `BlurImage` on the device, or NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ComputeBlurImage(
@@ -77,7 +75,13 @@ unsafe fn try_convolve(
     kernel: *const KernelInfo,
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
-    let twin = |_: &Host| HostCall::new(c"MorphologyImage", &[CONVOLVE_METHOD, 1, kernel as usize], &[]);
+    let twin = |host: &Host| {
+        HostCall::new(
+            c"MorphologyImage",
+            &[magick::abi::CONVOLVE_METHOD.on(host) as usize, 1, kernel as usize],
+            &[],
+        )
+    };
     // SAFETY: the module's contract.
     unsafe {
         export(&CONVOLVE, policy, image, exception, twin, |request| {

@@ -20,7 +20,7 @@ const KINDS: [&str; 7] =
 fn results(host: &Host, mut command: Command, cases: &[String]) -> (Vec<Vec<f64>>, String) {
     let folder = tempfile::tempdir().unwrap();
     let stem = |i: usize| folder.path().join(i.to_string());
-    command.arg("-respect-parentheses");
+    command.arg("-respect-parenthesis");
     for (i, case) in cases.iter().enumerate() {
         command.arg("(").args(words(case)).args(picture::dump(&stem(i))).args([")", "+delete"]);
     }

@@ -41,7 +41,8 @@ fn a_file_that_was_cut_short_in_pocls_cache_heals() {
 fn a_compilation_that_was_given_up_on_waits_for_warm() {
     let mut machine = Machine::odd(7, "stuck");
     machine.set("MAGICK_ACCEL_TIMEOUT", "1s").assert_logs(FUNCTION, "did not answer");
-    machine.set("MAGICK_ACCEL_TIMEOUT", "15s").assert_logs(FUNCTION, "was given up on");
+    machine.assert_logs(FUNCTION, "was given up on");
+    machine.set("MAGICK_ACCEL_TIMEOUT", "1.5s").assert_logs(FUNCTION, "did not answer");
     assert!(machine.set("ODD", "").command("warm function").1);
     machine.assert_logs(FUNCTION, "function ran");
 }

@@ -4,6 +4,7 @@ use crate::job::{Machine, number_after};
 use crate::support::drivers::driver;
 use crate::support::hosts::{succeed, words};
 use crate::support::schedules::with_settings;
+use host::bindings::hooked;
 use magick_accel::pixels::*;
 use std::fs;
 
@@ -129,4 +130,51 @@ fn it_makes_no_progress_call_and_uses_up_no_random_number() {
         let (checked, unchecked) = (printed("0"), printed("1"));
         assert!(checked == unchecked && !checked.1.is_empty(), "{checked:?} {unchecked:?}");
     }
+}
+
+#[test]
+fn a_call_that_shows_nothing_vouches_for_no_other() {
+    for (idle, real) in [
+        ("-blur 0x0", "-blur 0x2"),
+        ("-function Polynomial 0", "-function Polynomial 4,-4,1"),
+        ("-channel B -blur 0x2", "-blur 0x2"),
+    ] {
+        let mut machine = Machine::odd(7, "");
+        machine.assert_logs(&format!("rgb.pam {idle}"), " ran on ");
+        machine.set("ODD", "corrupt").assert_logs(&format!("rgb.pam {real}"), DIFFERS);
+    }
+}
+
+#[test]
+fn every_ordinary_call_gets_a_lasting_verdict() {
+    let others = [
+        "-resize 60x60!",
+        "-resize 300%",
+        "-resize 500%",
+        "-resize 9x7!",
+        "logo.pam -geometry +60+90 -composite",
+    ];
+    let options = hooked().flat_map(|operation| operation.samples).map(|sample| sample.options).chain(others);
+    let job: String =
+        options.map(|options| format!("( rgb.pam -sample 100x100! {options} ) +delete ")).collect();
+    for major in [6, 7] {
+        let mut machine = Machine::new(major);
+        let logs = ["always", "auto"].map(|mode| {
+            let mut command = machine.set("MAGICK_ACCEL", mode).preloaded();
+            let output =
+                succeed(command.arg("-respect-parentheses").args(words(&job)).args(["xc:", "null:"]));
+            String::from_utf8(output.stderr).unwrap()
+        });
+        let priced: Vec<_> = logs[1].lines().filter(|line| line.contains(", self-check ")).collect();
+        assert!(priced.len() > 10 && priced.iter().all(|line| line.contains("self-check 0 ms")), "{logs:#?}");
+    }
+}
+
+#[test]
+fn a_host_that_fuses_its_arithmetic_keeps_only_what_survives_that() {
+    let mut machine = Machine::new(7);
+    // A kernel whose weights no longer cancel stands for the rounding error that fusing leaves.
+    machine.preloads.push(driver("fusing"));
+    machine.assert_logs("rgb.pam -rotational-blur 5", "the host fuses its arithmetic");
+    machine.assert_logs("rgb.pam -blur 0x2", "blur ran");
 }

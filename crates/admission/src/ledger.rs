@@ -73,7 +73,12 @@ impl Ledger<'_> {
     /// Returns the verdict that stands, which differs if another process has just been picked to compile.
     fn record(&self, decision: &Decision) -> Verdict {
         missed::BEFORE_START_UP.add(decision.start_up_saving);
-        decision.check.inspect(|check| Account::of(check.key).missed.add(decision.program_saving));
+        match decision.check.map(|check| &Account::of(check.key).missed) {
+            // A check that reaches no lasting verdict is made again, and must then be paid for again.
+            Some(missed) if decision.verdict == Verdict::Run => _ = missed.take(),
+            Some(missed) => missed.add(decision.program_saving),
+            None => {}
+        }
         let mut verdict = decision.verdict;
         for (program, state) in &decision.programs {
             Account::of(program.key()).missed.add(decision.program_saving);

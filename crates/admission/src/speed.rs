@@ -8,6 +8,7 @@ use crate::measured::Measured;
 use crate::rates::{self, MS};
 use base::Source;
 use cache::{Memo, Table};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 static SLOWDOWNS: Memo<Measured> = Memo::new(Table::new("speeds.table"));
@@ -54,9 +55,19 @@ impl Speed {
         self.measured.map_or(self.assumed(rates::WORST_GPU_SLOWDOWN), |measured| measured.value)
     }
 
-    /// Notes that kernels took `time`, where the reference device would have taken `reference`.
-    pub fn observe(&self, time: f64, reference: f64) {
-        if let Some(slowdown) = self.after(time, reference) {
+    /// Whether this call's kernels should be timed: until the program is measured, and then now and again.
+    /// Call it once for each call.
+    pub fn wants_timing(&self) -> bool {
+        static CALLS: AtomicUsize = AtomicUsize::new(0);
+        let earlier = CALLS.fetch_add(1, Relaxed);
+        self.measured.is_none() || earlier < 4 || earlier.is_multiple_of(16)
+    }
+
+    /// Notes that kernels took `time`, where the reference device would have taken `reference`. A self-check's
+    /// image is too small to fill a GPU, so it too can only make the device faster.
+    pub fn observe(&self, time: f64, reference: f64, is_check: bool) {
+        let is_too_slow = is_check && time / reference >= self.expected();
+        if let Some(slowdown) = self.after(time, reference).filter(|_| !is_too_slow) {
             SLOWDOWNS.set(self.key, &Measured::now(slowdown));
         }
     }

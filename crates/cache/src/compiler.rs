@@ -4,10 +4,12 @@ use crate::folder;
 use crate::table::Table;
 use base::Source;
 use base::error::{Error, Result};
+use base::settings;
 use serde::{Deserialize, Serialize};
+use std::time::Duration;
 
-/// When a compilation of each program was given up on.
-const GIVEN_UP: Table<u64> = Table::new("given-up.table");
+/// When a compilation of each program was given up on, and under what timeout.
+const GIVEN_UP: Table<(u64, Duration)> = Table::new("given-up.table");
 
 /// No process tries again for this long. The machine may only have been overloaded.
 const GIVEN_UP_SECONDS: u64 = 7 * 24 * 3600;
@@ -40,14 +42,15 @@ impl Compiler {
     pub fn give_up(&self, source: &Source) {
         let file = self.file(source);
         if folder::read(&file).is_none() {
-            GIVEN_UP.set(&file, &crate::now());
+            GIVEN_UP.set(&file, &(crate::now(), settings::get().timeout));
         }
     }
 
-    /// Fails if a process has lately given up on compiling this program.
+    /// Fails if a process has lately given up on compiling this program, with as much patience as we have.
     pub fn check_not_given_up(&self, source: &Source) -> Result<()> {
-        if GIVEN_UP.get(&self.file(source)).is_some_and(|then| crate::now().abs_diff(then) < GIVEN_UP_SECONDS)
-        {
+        if GIVEN_UP.get(&self.file(source)).is_some_and(|(then, timeout)| {
+            crate::now().abs_diff(then) < GIVEN_UP_SECONDS && timeout >= settings::get().timeout
+        }) {
             return Err(Error::no_device(
                 "compiling these kernels was given up on; `magick-accel warm` tries again",
             ));

@@ -33,6 +33,8 @@ pub struct QueueSet {
     pub upload: Arc<Queue>,
     pub compute: Arc<Queue>,
     pub download: Arc<Queue>,
+    /// Timing kernels slows them, so there is a queue for them that does and one that does not.
+    plain_and_timed: [Arc<Queue>; 2],
     context: Arc<RawContext>,
 }
 
@@ -112,19 +114,30 @@ impl QueueSets {
 }
 
 impl Permit {
-    /// An idle queue set, or else a new one.
-    pub fn queue_set(&self) -> Result<QueueSet> {
-        let QueueSets { state, device, context, .. } = &*self.0;
-        if let Some(queues) = lock(state).idle.pop() {
-            return Ok(queues);
-        }
-        let compute = Arc::new(context.queue(device.id, true)?);
-        let for_transfers = || match device.overlaps_transfers() {
+    /// An idle queue set, or else a new one. If it `is_timed`, its kernels' events have their times.
+    pub fn queue_set(&self, is_timed: bool) -> Result<QueueSet> {
+        let idle = lock(&self.0.state).idle.pop();
+        let mut queues = idle.map_or_else(|| self.new_queue_set(), Ok)?;
+        queues.compute = queues.plain_and_timed[usize::from(is_timed)].clone();
+        Ok(queues)
+    }
+
+    fn new_queue_set(&self) -> Result<QueueSet> {
+        let QueueSets { device, context, .. } = &*self.0;
+        let timed = Arc::new(context.queue(device.id, true)?);
+        let another = || match device.overlaps_transfers() {
             true => context.queue(device.id, false).map(Arc::new),
-            false => Ok(compute.clone()),
+            false => Ok(timed.clone()),
         };
-        let (upload, download) = (for_transfers()?, for_transfers()?);
-        Ok(QueueSet { pinned: Mutex::default(), upload, compute, download, context: context.clone() })
+        let (upload, download, plain_and_timed) = (another()?, another()?, [another()?, timed.clone()]);
+        Ok(QueueSet {
+            pinned: Mutex::default(),
+            upload,
+            compute: timed,
+            download,
+            plain_and_timed,
+            context: context.clone(),
+        })
     }
 
     /// Keeps a queue set, which has settled, for the next call.

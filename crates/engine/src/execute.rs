@@ -19,7 +19,7 @@ pub struct Outcome {
     pub precision: Precision,
     pub bands: usize,
     pub findings: Option<Findings>,
-    /// The nanoseconds that the kernels took, and those that the plan's cost would have them take.
+    /// The nanoseconds that the kernels took (0 unless they were timed), and those that the plan's cost would have them take.
     pub kernel_time: f64,
     pub reference_time: f64,
     /// The compute units that it kept busy.
@@ -41,7 +41,7 @@ pub(crate) fn execute(job: &Job, permit: &Permit, watch: &Watch) -> Result<Outco
 }
 
 fn attempt(job: &Job, permit: &Permit, watch: &Watch) -> Result<Outcome> {
-    let queues = permit.queue_set()?;
+    let queues = permit.queue_set(job.is_timed())?;
     let replayer = Replayer::new(job, &queues.compute, watch);
     let done = panics::catch(|| {
         if let Pixels::Host(output) = &job.output {

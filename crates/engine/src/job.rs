@@ -30,6 +30,8 @@ pub struct Allowance {
     pub memory: usize,
     /// How many times longer than its cost says the plan's kernels may take.
     pub slowdown: f64,
+    /// Whether to measure what they do take.
+    pub is_timed: bool,
 }
 
 impl Default for Options {
@@ -110,6 +112,10 @@ impl Job {
             rows_done,
             revoked,
         })
+    }
+
+    pub fn is_timed(&self) -> bool {
+        self.allowance.is_timed || self.context.device.kernel_times.is_enabled()
     }
 
     pub fn capabilities(&self) -> Capabilities {

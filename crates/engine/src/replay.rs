@@ -174,7 +174,7 @@ impl<'a> Replayer<'a> {
         for (name, event) in self.launches.take() {
             event.wait()?;
             self.watch.beat()?;
-            let Some(time) = event.nanoseconds() else { continue };
+            let Some(time) = self.job.is_timed().then(|| event.nanoseconds()).flatten() else { continue };
             self.kernel_time.set(self.kernel_time.get() + time);
             if times.is_enabled() && !self.job.options.is_check {
                 times.add(name, time);

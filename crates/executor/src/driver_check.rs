@@ -13,8 +13,8 @@ use plans::ops::convolve::{Convolution, Matrix};
 use process::loader;
 
 /// The size of every self-check's image. Smaller ones hide a driver that cuts long loops short. Both sides
-/// have many divisors, so that a resize by a simple ratio keeps that ratio, and with it its ties.
-pub const CHECK_SIZE: (usize, usize) = (336, 288);
+/// are multiples of 120, so that a resize by a simple ratio keeps that ratio, and with it its ties.
+pub const CHECK_SIZE: (usize, usize) = (480, 240);
 const WIDTH: isize = CHECK_SIZE.0 as isize;
 const HEIGHT: isize = CHECK_SIZE.1 as isize;
 

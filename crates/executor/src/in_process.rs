@@ -49,10 +49,11 @@ impl Run<'_> {
         let device = estimate(&self.context.device);
         let speed = Speed::of(&device, &device.program(&Outline::of(&*plan), self.options.precision)?);
         let memory = engine::memory_budget(&self.context.device, &self.options) - reserved;
-        let (allowance, used) = (Allowance { memory, slowdown: speed.cautious() }, cpu_time());
+        let (allowance, used) =
+            (Allowance { memory, slowdown: speed.cautious(), is_timed: speed.wants_timing() }, cpu_time());
         let outcome = engine::run(self.context, plan, images, self.options, allowance, &proceed)?;
         let most = if device.is_cpu { (cpu_time() - used) / outcome.workers as f64 } else { f64::INFINITY };
-        speed.observe(outcome.kernel_time.min(most), outcome.reference_time);
+        speed.observe(outcome.kernel_time.min(most), outcome.reference_time, self.options.is_check);
         if outcome.precision == Precision::Fast {
             self.report.precision = Precision::Fast;
         }

@@ -28,9 +28,11 @@ impl Descriptor {
             executor::check_available()?;
             // SAFETY: as the caller promises.
             let image = unsafe { Image::new(image)? };
-            let check = |subject: &Image, precision| {
+            let check = |subject: &Image, precision, formula: &str| {
                 // SAFETY: as the caller promises.
-                unsafe { SelfCheck { operation: self, call: &twin(subject.host) }.run(subject, precision) }
+                unsafe {
+                    SelfCheck { operation: self, call: &twin(subject.host), formula }.run(subject, precision)
+                }
             };
             binding(&mut Request::new(self.name, self.progress_tags, image, policy, &check, pipeline))
         })

@@ -18,6 +18,9 @@ pub struct Descriptor {
     pub in_place: bool,
     /// Whether its result has the host's distribution, rather than the host's samples.
     pub is_random: bool,
+    /// Whether it stays exact in a host that fuses its arithmetic: it has no products, or only sums of positive
+    /// terms that seldom land on a tie.
+    pub survives_fusing: bool,
     /// What the host calls the work when it reports progress, for each plan that runs.
     pub progress_tags: &'static [&'static CStr],
     /// The host's functions that we answer. An operation that only the pixel API has, has none.
@@ -52,6 +55,7 @@ impl Descriptor {
         name: "",
         in_place: false,
         is_random: false,
+        survives_fusing: false,
         progress_tags: &[],
         hooks: &[],
         samples: &[],

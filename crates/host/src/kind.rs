@@ -17,6 +17,23 @@ pub(crate) const CHECK_HOST_TIME: f64 = 3e8;
 /// What else a check takes: making the image, our own side, and the comparison.
 const CHECK_OVERHEAD: f64 = 1.5e7;
 
+/// Whether one side of a resize has a ratio such as 1/2, 3/5 or 3. Those put many sums on rounding ties,
+/// where the least difference in arithmetic shows.
+pub(crate) fn is_simple_ratio(from: usize, to: usize) -> bool {
+    to <= 4 * from && [5, 6, 8].iter().any(|times| (to * times).is_multiple_of(from))
+}
+
+/// What a call's settings add to its choices: the channels that it changes, and its virtual pixels.
+pub(crate) fn settings_of(image: &Image, work: &Work) -> String {
+    let (format, method) = (work.output().format, image.virtual_pixel_method());
+    let is_usual =
+        [format.all_channels(), format.colour_channels() | format.alpha_channel()].contains(&format.update);
+    let channels = (!is_usual).then(|| format!(" of channels {:#b}", format.update));
+    let weighted = (format.has_alpha() && format.weighted == 0).then(|| " unweighted".to_owned());
+    let border = (method != 0).then(|| format!(" with virtual pixel method {method}"));
+    [channels, weighted, border].into_iter().flatten().collect()
+}
+
 /// An image's format in words, such as "sRGB with alpha".
 pub(crate) fn format_of(image: &Image) -> Result<String> {
     let colorspace = image.host.option_name(COLORSPACE_OPTIONS, image.get(abi::COLORSPACE));

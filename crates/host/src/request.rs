@@ -39,6 +39,7 @@ pub struct Request<'a> {
     choices: String,
     gate: Gate<'a>,
     is_check: bool,
+    formula: String,
     host_time: f64,
     pipeline: &'a mut Pipeline,
 }
@@ -63,8 +64,16 @@ impl<'a> Input<'a> {
     }
 }
 
-/// Makes the self-check for the caller's image, and says how the results differ, if they do.
-pub(crate) type Checker<'a> = &'a dyn Fn(&Image, Precision) -> Result<Option<String>>;
+/// Makes the self-check for the caller's image, precision and [formula](Request::formula).
+pub(crate) type Checker<'a> = &'a dyn Fn(&Image, Precision, &str) -> Result<Finding>;
+
+pub(crate) enum Finding {
+    Same,
+    /// The results are the same, but that says nothing of other calls of the kind. The call changes next
+    /// to nothing, as `-blur 0x0` does, or it took another formula on the test image.
+    SameThisTime,
+    Different(String),
+}
 
 /// What is left to do before the call's first plan may run.
 enum Gate<'a> {
@@ -115,6 +124,7 @@ impl<'a> Request<'a> {
             choices: String::new(),
             gate: Gate::Budget(budget),
             is_check: true,
+            formula: String::new(),
             host_time: 0.0,
             pipeline,
         }
@@ -166,6 +176,11 @@ impl Request<'_> {
     /// choices each get a self-check of their own.
     pub(crate) fn selects(&mut self, choice: fmt::Arguments<'_>) {
         let _ = write!(self.choices, " {choice}");
+    }
+
+    /// The call's choices and settings in words, once it has been planned.
+    pub(crate) fn formula(&self) -> &str {
+        &self.formula
     }
 
     /// The nanoseconds that one thread of the host would take, once the call has been planned.
@@ -250,13 +265,22 @@ impl Request<'_> {
     /// Weighs the call and has it checked, unless that has been done.
     fn pass_gate(&mut self, work: &Work, inputs: &[Input<'_>], in_place: bool) -> Result<()> {
         let circumstances = self.circumstances(work, inputs, in_place)?;
+        if !matches!(self.gate, Gate::Open) {
+            self.formula = self.choices.clone() + &kind::settings_of(&self.image, work);
+        }
         self.host_time = work.outlines().iter().map(|outline| outline.cost.host).sum();
         match std::mem::replace(&mut self.gate, Gate::Open) {
             Gate::Closed(subject, checker) => {
-                let kind = kind::kind(&format!("{}{}", self.name, self.choices), &subject, work)?;
+                let kind = kind::kind(&format!("{}{}", self.name, self.formula), &subject, work)?;
                 let kind = (!settings::get().testing.skips_checks).then_some(&kind);
-                let due = self.pipeline.decide(work, self.precision, circumstances, kind)?;
-                due.map_or(Ok(()), |check| check.conclude(checker(&subject, self.precision)?))
+                let Some(check) = self.pipeline.decide(work, self.precision, circumstances, kind)? else {
+                    return Ok(());
+                };
+                match checker(&subject, self.precision, &self.formula)? {
+                    Finding::Same => check.conclude(None),
+                    Finding::SameThisTime => Ok(()),
+                    Finding::Different(how) => check.conclude(Some(how)),
+                }
             }
             Gate::Budget(most) => decline_if(self.host_time > most, "the host would take too long"),
             Gate::Open => Ok(()),

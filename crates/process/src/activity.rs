@@ -1,6 +1,9 @@
 //! Whether the driver is busy and getting on, and how long it may be waited for.
 
 use base::settings;
+use once_cell::race::OnceBox;
+use std::ffi::OsString;
+use std::fs::DirEntry;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 
@@ -45,13 +48,25 @@ impl Silence {
     }
 }
 
+/// The threads that the host had before the driver was first used.
+static HOST_THREADS: OnceBox<Vec<OsString>> = OnceBox::new();
+
+fn threads() -> impl Iterator<Item = DirEntry> {
+    std::fs::read_dir("/proc/self/task").into_iter().flatten().flatten()
+}
+
+pub(crate) fn note_host_threads() {
+    HOST_THREADS.get_or_init(|| Box::new(threads().map(|thread| thread.file_name()).collect()));
+}
+
 /// Whether another thread is ready to run that is ours or the driver's. The driver's threads inherit our
-/// name. Those that it renames still have the signals that we blocked for them.
+/// name. Those that it renames still have the signals that we blocked for them. So may a later thread of
+/// the host's, which then makes us more patient than we need be.
 fn driver_is_running() -> bool {
     const BLOCKED: u64 = 1 << (libc::SIGHUP - 1) | 1 << (libc::SIGTERM - 1) | 1 << (libc::SIGWINCH - 1);
     let own = rustix::thread::gettid().as_raw_nonzero().to_string();
-    let threads = std::fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
-    threads.filter(|thread| thread.file_name() != *own).any(|thread| {
+    let is_hosts = |id: OsString| id == *own || HOST_THREADS.get().is_some_and(|known| known.contains(&id));
+    threads().filter(|thread| !is_hosts(thread.file_name())).any(|thread| {
         let status = std::fs::read_to_string(thread.path().join("stat")).unwrap_or_default();
         let Some((name, fields)) = status.rsplit_once(") R ") else { return false };
         let blocked = fields.split(' ').nth(28).and_then(|mask| mask.parse::<u64>().ok());

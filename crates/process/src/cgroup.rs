@@ -2,7 +2,11 @@
 
 use base::error::{Error, Result};
 use once_cell::race::OnceBox;
+use rustix::time::{ClockId, clock_gettime};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+const AMPLE_BYTES: u64 = 4 << 30;
 
 /// What the files about memory are called in one version of control groups.
 struct Names {
@@ -66,7 +70,13 @@ pub fn check_memory(bytes: usize) -> Result<()> {
         let membership = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
         Box::new(Capped::all(&membership, Path::new("/sys/fs/cgroup")))
     });
-    if groups.iter().any(|group| group.lacks(bytes as u64) == Some(true)) {
+    let lacks = |bytes: u64| groups.iter().any(|group| group.lacks(bytes) == Some(true));
+    // Reading the files can take a millisecond in a sandbox, so ample room is believed for a second.
+    static AMPLE_AT: AtomicU64 = AtomicU64::new(u64::MAX);
+    let (now, is_modest) = (clock_gettime(ClockId::Monotonic).tv_sec as u64, bytes as u64 <= AMPLE_BYTES / 4);
+    if is_modest && (AMPLE_AT.load(Relaxed) == now || !lacks(AMPLE_BYTES)) {
+        AMPLE_AT.store(now, Relaxed);
+    } else if lacks(bytes as u64) {
         return Err(Error::no_device("the control group's cap on memory leaves no room for the driver"));
     }
     Ok(())

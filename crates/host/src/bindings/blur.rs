@@ -11,6 +11,7 @@ use plans::ops::convolve::{Convolution, Matrix, matrix};
 
 pub static BLUR: Descriptor = Descriptor {
     name: "blur",
+    survives_fusing: true,
     progress_tags: &[c"Morphology/Image"],
     hooks: &[
         Hook::shared(
@@ -38,6 +39,7 @@ pub static BLUR: Descriptor = Descriptor {
 
 pub static GAUSSIAN_BLUR: Descriptor = Descriptor {
     name: "gaussian-blur",
+    survives_fusing: true,
     progress_tags: &[c"Morphology/Image"],
     hooks: &[
         Hook::shared(

@@ -14,7 +14,6 @@ use profile::Profile;
 use std::ffi::{CStr, CString};
 
 const BIAS: Field<f64> = Field::new("bias", [368, 376, 400], ABSENT);
-const CONVOLVE_METHOD: Code = Code::new("ConvolveMorphology", 1, 1);
 const CORRELATE_METHOD: Code = Code::new("CorrelateMorphology", 2, 2);
 const GAUSSIAN_KERNEL: Code = Code::new("GaussianKernel", 2, 2);
 const BLUR_KERNEL: Code = Code::new("BlurKernel", 5, 5);
@@ -88,7 +87,7 @@ pub fn morphology(
     let host = request.image.host;
     let correlate = method == CORRELATE_METHOD.on(host);
     decline_if(
-        !correlate && method != CONVOLVE_METHOD.on(host),
+        !correlate && method != abi::CONVOLVE_METHOD.on(host),
         "the method is neither Convolve nor Correlate",
     )?;
     // More iterations stop as soon as one changes nothing, which only the host's loop sees.

@@ -9,6 +9,7 @@ use plans::ops::despeckle::Despeckle;
 
 pub static DESPECKLE: Descriptor = Descriptor {
     name: "despeckle",
+    survives_fusing: true,
     progress_tags: &[c"Despeckle/Image"],
     hooks: &[Hook::shared(c"DespeckleImage", signature!(|request, _: Exception| despeckle(request)))],
     samples: &[SampleCall::new("despeckle", "-despeckle", |shape, profile| {

@@ -12,6 +12,7 @@ use plans::ops::motion_blur as plan;
 
 pub static MOTION_BLUR: Descriptor = Descriptor {
     name: "motion-blur",
+    survives_fusing: true,
     progress_tags: &[c"Blur/Image"],
     hooks: &[
         Hook::shared(

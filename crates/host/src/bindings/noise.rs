@@ -25,6 +25,7 @@ const NOISES: [Code; 7] = [
 
 pub static NOISE: Descriptor = Descriptor {
     name: "noise",
+    survives_fusing: true,
     is_random: true,
     progress_tags: &[c"AddNoise/Image"],
     hooks: &[

@@ -2,6 +2,7 @@
 
 use super::resize_filter;
 use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::kind::is_simple_ratio;
 use crate::magick::{HostFilter, Image, Owned, abi};
 use crate::request::Request;
 use crate::signature::{Exception, Height, Width};
@@ -62,6 +63,8 @@ fn resize(request: &mut Request, size: (usize, usize), filter: u32, blur: f64) -
 /// The two passes of `ResizeImage`, with a filter that the host has made.
 pub fn resize_with(request: &mut Request, size: (usize, usize), filter: HostFilter) -> Result<Owned> {
     let sizes = sizes(request, size)?;
+    // This is the filter that the self-check takes in its place.
+    request.selects(format_args!("{:?}", Filter::Lanczos));
     run(request, sizes, Box::new(filter))
 }
 
@@ -82,11 +85,9 @@ fn sizes(request: &Request, (width, height): (usize, usize)) -> Result<Sizes> {
 
 fn run(request: &mut Request, sizes: Sizes, curve: Box<dyn Curve>) -> Result<Owned> {
     let transform = gain_map_transform(&request.image, &sizes)?;
-    // Simple ratios put many sums on rounding ties, where the least difference in arithmetic shows.
-    let is_simple = |from: usize, to: usize| (1..=8).any(|times| (to * times).is_multiple_of(from));
-    if is_simple(sizes.input.width, sizes.output.width) && is_simple(sizes.input.height, sizes.output.height)
-    {
-        request.selects(format_args!("to {:.0}%", 100.0 * sizes.factors().0.min(8.0)));
+    let Sizes { input, output, .. } = sizes;
+    if is_simple_ratio(input.width, output.width) && is_simple_ratio(input.height, output.height) {
+        request.selects(format_args!("to {}%", 100 * output.width / input.width));
     }
     let passes = Passes::new(sizes, curve.reach())?;
     let result = if request.image.has_palette() && !passes.blends() {

@@ -118,3 +118,5 @@ pub const BLEND_TRAIT: Code = Code::new("BlendPixelTrait", ABSENT, 4);
 pub const OPACITY_CHANNEL: Code = Code::new("OpacityChannel", 8, 0x10);
 pub const DEFAULT_CHANNELS: Code = Code::new("DefaultChannels & 0x7ffffff", 0x7ff_fff7, 0x7ff_ffff);
 pub const SYNC_CHANNELS: Code = Code::new("SyncChannels", 0x100, 0x2_0000);
+
+pub const CONVOLVE_METHOD: Code = Code::new("ConvolveMorphology", 1, 1);

@@ -102,10 +102,15 @@ impl Image {
         Ok(Format { update: update & (format.colour_channels() | format.alpha_channel()), ..format })
     }
 
+    /// The host's number for it.
+    pub(crate) fn virtual_pixel_method(&self) -> u32 {
+        // SAFETY: the image is the host's.
+        unsafe { (self.host.functions.GetImageVirtualPixelMethod)(self.raw()) }
+    }
+
     /// The image's virtual pixel method, for pixels in `format`.
     pub fn border(&self, format: &Format) -> Result<Border> {
-        // SAFETY: the image is the host's.
-        let method = unsafe { (self.host.functions.GetImageVirtualPixelMethod)(self.raw()) };
+        let method = self.virtual_pixel_method();
         let known = BORDERS.iter().find(|border| border.0.on(self.host) == method);
         let &(_, x, y) = known.ok_or(Error::unsupported("the virtual pixel method is random"))?;
         let mut border = Border { checker: method == CHECKER.on(self.host), ..Border::new(x, y) };

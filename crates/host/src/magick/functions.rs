@@ -58,6 +58,7 @@ functions! {
     required {
         AcquireAuthenticCacheView(*mut RawImage, *mut RawException) -> *mut RawView;
         AcquireExceptionInfo() -> *mut RawException;
+        AcquireImage(*const c_void, *mut RawException) -> *mut RawImage;
         AcquireKernelInfo(*const c_char, *mut RawException) -> *mut c_void;
         AcquireRandomInfo() -> *mut RawRandom;
         AcquireVirtualCacheView(*mut RawImage, *mut RawException) -> *mut RawView;
@@ -84,6 +85,7 @@ functions! {
         IdentifyImageGray(*mut RawImage, *mut RawException) -> u32;
         InterpretLocaleValue(*const c_char, *mut *const c_char) -> f64;
         IsGeometry(*const c_char) -> u32;
+        MorphologyImage(*mut RawImage, u32, isize, *const c_void, *mut RawException) -> *mut RawImage;
         ParseCommandOption(u32, u32, *const c_char) -> isize;
         ParseGeometry(*const c_char, *mut [f64; 5]) -> u32;
         QueueCacheViewAuthenticPixels(*mut RawView, isize, isize, usize, usize, *mut RawException) -> *mut u8;
@@ -101,7 +103,6 @@ functions! {
         GetResizeFilterWeight = GetResizeFilterWeight(*const c_void, f64) -> f64;
         SetImageProgress = SetImageProgress(*mut RawImage, *const c_char, i64, u64) -> u32;
         // The rest have ImageMagick 6's signatures. Never call them in 7.
-        AcquireImage6 = AcquireImage(*const c_void) -> *mut RawImage;
         AcquireImageColormap6 = AcquireImageColormap(*mut RawImage, usize) -> u32;
         AcquireResizeFilter6 = AcquireResizeFilter(*mut RawImage, u32, f64, u32, *mut RawException) -> *mut c_void;
         ConvertFloatsToHSL6 = ConvertRGBToHSL(f32, f32, f32, *mut f64, *mut f64, *mut f64) -> ();

@@ -154,6 +154,13 @@ impl Image {
         unsafe { self.own((self.host.functions.CloneImage)(self.raw, width, height, 1, self.exception())) }
     }
 
+    /// A new RGB image of the same host, which has none of this one's settings. Its pixels are undefined.
+    pub(crate) fn blank(&self, size: (usize, usize)) -> Result<Owned> {
+        // SAFETY: the function takes a null for its settings, and the image is new.
+        unsafe { self.own((self.host.functions.AcquireImage)(std::ptr::null(), self.exception()))? }
+            .detached(size)
+    }
+
     /// # Safety
     /// `raw` is null, or is an image of this host that nobody else holds.
     pub(crate) unsafe fn own(&self, raw: *mut RawImage) -> Result<Owned> {

@@ -1,8 +1,9 @@
 //! The host's `KernelInfo` lists: reading them, and having the host make and scale them.
 
+use super::abi;
 use super::abi::{Code, SIGNATURE};
 use super::host::Host;
-use super::image::Image;
+use super::image::{Image, Owned};
 use base::error::{Error, Result, decline_if};
 use base::limits::{MAX_KERNEL_ENTRIES, MAX_PASSES};
 use plans::ops::convolve::{Matrix, matrix};
@@ -101,6 +102,23 @@ impl KernelInfo {
             (image.host.functions.AcquireKernelInfo)(text.as_ptr(), image.exception())
         })
         .read()
+    }
+
+    /// What the host's own `MorphologyImage` makes of an image with the kernel of this description.
+    pub(crate) fn convolve_in_host(image: &Image, description: &CStr) -> Result<Owned> {
+        let (host, exception) = (image.host, image.exception());
+        // SAFETY: the description is a C string, the kernel outlives the call, and the result is a new image.
+        unsafe {
+            let kernel = Made(host, (host.functions.AcquireKernelInfo)(description.as_ptr(), exception));
+            decline_if(kernel.1.is_null(), "the host cannot make the kernel")?;
+            image.own((host.functions.MorphologyImage)(
+                image.raw(),
+                abi::CONVOLVE_METHOD.on(host),
+                1,
+                kernel.1,
+                exception,
+            ))
+        }
     }
 
     /// The kernel after the host has applied a `convolve:scale` setting.

@@ -1,6 +1,7 @@
 //! A call's own arguments, fitted to the test image wherever they are measured in the caller's pixels.
 
 use super::test_image;
+use crate::kind::is_simple_ratio;
 use crate::magick::{Image, Owned};
 use crate::signature::{Registers, Role, Signature};
 use base::error::Result;
@@ -8,7 +9,7 @@ use base::error::Result;
 /// An offset is kept within this many pixels, so that a second image still meets the first.
 const MARGIN: usize = 16;
 
-/// A result's side stays between these multiples of the test image's.
+/// Unless its ratio is simple, a result's side stays about between these multiples of the test image's.
 const LEAST_RATIO: f64 = 0.125;
 const MOST_RATIO: f64 = 2.0;
 
@@ -22,9 +23,17 @@ pub(super) struct Scaled {
 
 /// The side of a result for a test image's side of `test`, where the caller turns `from` into `to`.
 fn side(test: usize, from: usize, to: usize) -> usize {
+    if is_simple_ratio(from, to) {
+        return (test * to / from).max(1);
+    }
     let side = (test as f64 * (to as f64 / from as f64).clamp(LEAST_RATIO, MOST_RATIO)).round() as usize;
-    // A side that changes only a little must still change.
-    if side == test { (side as isize + to.cmp(&from) as isize).max(1) as usize } else { side.max(1) }
+    // It must not become simple by rounding, and so neither stay as it is.
+    let mut nearby =
+        std::iter::successors(
+            Some(side),
+            |side| if to > from { Some(side + 1) } else { side.checked_sub(1) },
+        );
+    nearby.find(|&side| !is_simple_ratio(test, side)).unwrap_or(side).max(1)
 }
 
 impl Scaled {
@@ -38,6 +47,8 @@ impl Scaled {
     ) -> Result<Self> {
         let (own, mut exception, mut images) = (subject.size(), None, Vec::new());
         let Registers { words, reals } = &mut registers;
+        let offsets = signature.places().filter(|place| matches!(place.0, Role::Offset));
+        let offsets: Vec<_> = offsets.map(|place| words[place.1] as isize).chain([0, 0]).collect();
         for (role, i) in signature.places() {
             match role {
                 Role::Plain => {}
@@ -52,12 +63,18 @@ impl Scaled {
                 Role::Image => {
                     // SAFETY: as the caller promises.
                     let other = unsafe { Image::new(words[i] as _)? };
-                    // It covers the test image if it could cover the caller's.
-                    let side = |test: usize, own, other| {
-                        if other >= own { test + MARGIN } else { (2 * test).div_ceil(3) }
+                    // It reaches the test image's far edge if it reaches the caller's.
+                    let side = |test: usize, own, other: usize, offset| match other
+                        .saturating_add_signed(offset)
+                        >= own
+                    {
+                        true => test + MARGIN,
+                        false => (2 * test).div_ceil(3),
                     };
-                    let size = (side(test.0, own.0, other.size().0), side(test.1, own.1, other.size().1));
-                    let stand_in = test_image::like(&other, size, 2)?;
+                    let (width, height) = other.size();
+                    let size =
+                        (side(test.0, own.0, width, offsets[0]), side(test.1, own.1, height, offsets[1]));
+                    let stand_in = test_image::like(&other, size, 2, false)?;
                     words[i] = stand_in.as_word();
                     images.push(stand_in);
                 }
@@ -84,8 +101,8 @@ mod tests {
     #[test]
     fn a_side_keeps_its_ratio_and_its_direction() {
         assert_eq!(
-            [2000, 6000, 4000, 3999, 4001, 10, 90_000].map(|to| side(336, 4000, to)),
-            [168, 504, 336, 335, 337, 42, 672]
+            [2400, 12_000, 4000, 3999, 4001, 10, 90_000].map(|to| side(480, 4000, to)),
+            [288, 1440, 480, 479, 481, 59, 961]
         );
     }
 }

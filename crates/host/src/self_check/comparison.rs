@@ -17,11 +17,11 @@ const RARE: usize = 50_000;
 /// Two means of the same noise are never so many standard errors apart.
 const STANDARD_ERRORS: f64 = 12.0;
 
-pub(super) enum Bar {
+pub(super) enum Bar<'a> {
     Exact,
     WithinAStep,
     /// What was added to this image has the same mean and the same spread.
-    SameDistribution(Snapshot),
+    SameDistribution(&'a Snapshot),
 }
 
 pub(super) struct Snapshot {
@@ -65,8 +65,14 @@ impl Snapshot {
         })
     }
 
+    /// Whether the samples that differ from those of `source` have more than one value.
+    pub fn shows_work_on(&self, source: &Self) -> bool {
+        let mut changed = self.samples.iter().zip(&source.samples).filter(|(a, b)| a != b).map(|pair| pair.0);
+        changed.next().is_some_and(|first| changed.any(|other| other != first))
+    }
+
     /// How this differs from the host's result, if it misses the bar.
-    pub fn difference(&self, theirs: &Self, bar: &Bar) -> Option<String> {
+    pub fn difference(&self, theirs: &Self, bar: &Bar<'_>) -> Option<String> {
         let mut names = self.facts.keys().chain(theirs.facts.keys());
         if let Some(name) = names.find(|&name| self.facts.get(name) != theirs.facts.get(name)) {
             return Some(format!("the {name} differs"));

@@ -3,12 +3,13 @@
 
 mod arguments;
 mod comparison;
+mod fusing;
 mod test_image;
 
 use crate::descriptor::Descriptor;
 use crate::kind::CHECK_HOST_TIME;
 use crate::magick::{Image, Owned};
-use crate::request::Request;
+use crate::request::{Finding, Request};
 use crate::signature::{HostCall, Signature, Unread};
 use arguments::Scaled;
 use base::error::{Error, Kind, Result};
@@ -39,22 +40,25 @@ impl Drop for Running {
 pub(crate) struct SelfCheck<'a> {
     pub operation: &'a Descriptor,
     pub call: &'a HostCall,
+    /// The formula that the caller's own call takes.
+    pub formula: &'a str,
 }
 
 /// How our side of one trial ended.
 enum Ours {
-    Made(Owned, Precision),
+    /// The result, its precision, and whether it took the formula that is to be checked.
+    Made(Owned, Precision, bool),
     /// The host would take so many times longer than a check may.
     TooCostly(f64),
 }
 
 impl SelfCheck<'_> {
-    /// Says how our result differs from the host's, if it does. `subject` is the caller's image, which
+    /// Compares our result with the host's. `subject` is the caller's image, which
     /// lends its format and its settings. An error means that no verdict was reached.
     ///
     /// # Safety
     /// The call's arguments suit its function in the subject's host, and what they point to is alive.
-    pub unsafe fn run(&self, subject: &Image, precision: Precision) -> Result<Option<String>> {
+    pub unsafe fn run(&self, subject: &Image, precision: Precision) -> Result<Finding> {
         IS_RUNNING.set(true);
         let _running = Running;
         let (width, height) = subject.size();
@@ -90,10 +94,11 @@ impl SelfCheck<'_> {
         mut size: (usize, usize),
         subject: &Image,
         precision: Precision,
-    ) -> Result<Option<String>> {
+    ) -> Result<Finding> {
         let signature = self.operation.signature(self.call.symbol, subject.host)?;
+        let mut is_dull = false;
         loop {
-            let image = test_image::like(subject, size, 1)?;
+            let image = test_image::like(subject, size, 1, is_dull)?;
             self.call.define.iter().for_each(|(name, value)| image.set_artifact(name, value));
             // SAFETY: as the caller promises.
             let scaled = unsafe { Scaled::new(self.call.registers, &signature, subject, size)? };
@@ -102,15 +107,32 @@ impl SelfCheck<'_> {
             // SAFETY: as the caller promises.
             match unsafe { self.ours(&signature, &scaled, &image, precision, budget)? } {
                 Ours::TooCostly(excess) => size = self.scaled(size, 0.9 / excess.sqrt(), LEAST_SIDE),
-                Ours::Made(ours, precision) => {
+                Ours::Made(ours, precision, is_the_formula) => {
+                    if precision == Precision::Exact
+                        && !self.operation.survives_fusing
+                        && fusing::fuses(&image)?
+                    {
+                        return Ok(Finding::Different("the host fuses its arithmetic".into()));
+                    }
                     // SAFETY: as the caller promises.
                     let theirs = unsafe { self.theirs(&scaled, &image)? };
+                    let [source, ours, theirs] = [&image, &ours, &theirs].map(|image| Snapshot::of(image));
+                    let (source, theirs) = (source?, theirs?);
                     let bar = match precision {
-                        _ if self.operation.is_random => Bar::SameDistribution(Snapshot::of(&image)?),
+                        _ if self.operation.is_random => Bar::SameDistribution(&source),
                         Precision::Exact => Bar::Exact,
                         Precision::Fast => Bar::WithinAStep,
                     };
-                    return Ok(Snapshot::of(&ours)?.difference(&Snapshot::of(&theirs)?, &bar));
+                    return Ok(match ours?.difference(&theirs, &bar) {
+                        Some(how) => Finding::Different(how),
+                        None if is_the_formula && theirs.shows_work_on(&source) => Finding::Same,
+                        // A stretch has nothing to do on an image that has black and white already.
+                        None if is_the_formula && !is_dull => {
+                            is_dull = true;
+                            continue;
+                        }
+                        None => Finding::SameThisTime,
+                    });
                 }
             }
         }
@@ -135,7 +157,8 @@ impl SelfCheck<'_> {
         }
         // SAFETY: the binding returns what the host's function would.
         let result = unsafe { self.result(returned?, copy)? };
-        Ok(Ours::Made(result, pipeline.precision().unwrap_or(precision)))
+        let is_the_formula = request.formula() == self.formula;
+        Ok(Ours::Made(result, pipeline.precision().unwrap_or(precision), is_the_formula))
     }
 
     /// # Safety

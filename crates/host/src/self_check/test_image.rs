@@ -45,8 +45,9 @@ fn alpha(seed: u64, x: usize, y: usize) -> f64 {
     }
 }
 
-/// An image with the format, the settings and any colormap of `model`, but no progress monitor.
-pub(super) fn like(model: &Image, size: (usize, usize), seed: u64) -> Result<Owned> {
+/// An image with the format, the settings and any colormap of `model`, but no progress monitor. If it
+/// `is_dull`, its colours reach neither end of their range.
+pub(super) fn like(model: &Image, size: (usize, usize), seed: u64, is_dull: bool) -> Result<Owned> {
     let image = model.detached(size)?;
     image.remove_progress_monitor();
     let (shape, host) = (image.stored_shape()?, image.host);
@@ -58,7 +59,10 @@ pub(super) fn like(model: &Image, size: (usize, usize), seed: u64) -> Result<Own
             _ if index == Some(channel) => {
                 return (colour(seed, x, y, 0) * entries.saturating_sub(1) as f64).round();
             }
-            _ if channel < format.colours => colour(seed, x, y, if is_gray { 0 } else { channel }),
+            _ if channel < format.colours => {
+                let colour = colour(seed, x, y, if is_gray { 0 } else { channel });
+                if is_dull { 0.2 + 0.6 * colour } else { colour }
+            }
             Alpha::Unused => 0.0,
             _ => alpha(seed, x, y),
         };

@@ -156,9 +156,13 @@ impl Image {
 
     /// A new RGB image of the same host, which has none of this one's settings. Its pixels are undefined.
     pub(crate) fn blank(&self, size: (usize, usize)) -> Result<Owned> {
-        // SAFETY: the function takes a null for its settings, and the image is new.
-        unsafe { self.own((self.host.functions.AcquireImage)(std::ptr::null(), self.exception()))? }
-            .detached(size)
+        // SAFETY: the function takes a null for its settings. A new image gets its size as in the host's readers.
+        unsafe {
+            let image = self.own((self.host.functions.AcquireImage)(std::ptr::null(), self.exception()))?;
+            image.address(abi::COLUMNS).write(size.0);
+            image.address(abi::ROWS).write(size.1);
+            image.make_direct().map(|()| image)
+        }
     }
 
     /// # Safety

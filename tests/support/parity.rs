@@ -183,6 +183,14 @@ impl Suite {
             return (!others.into_iter().eq(theirs.lines())).then(|| format!("the log is {log:?}"));
         }
         let verdict = if expect == Expect::Decline { "declined" } else { "ran" };
+        // On some releases an outer function declines, so that its one step can run.
+        if ours.len() == 2 && ours[0].ends_with("which is tried next") && ours[1].contains(" ran on ") {
+            return self
+                .in_bands
+                .then(|| bands(ours[1]))
+                .filter(|&bands| bands < 2)
+                .map(|_| format!("the log is {log:?}"));
+        }
         let about = format!("magick-accel: {} ", host.log_name(self.operation));
         let verdicts: Vec<_> = ours.iter().filter_map(|line| line.strip_prefix(&about)).collect();
         let logged = if expect == Expect::WithinAStep && host.q8 { ", exact," } else { self.logged };

@@ -1,7 +1,7 @@
 //! A device's compiler, as far as binaries depend on it. Nothing here calls the driver.
 
 use crate::folder;
-use crate::table::Table;
+use crate::table::{Table, now};
 use base::Source;
 use base::error::{Error, Result};
 use base::settings;
@@ -42,14 +42,14 @@ impl Compiler {
     pub fn give_up(&self, source: &Source) {
         let file = self.file(source);
         if folder::read(&file).is_none() {
-            GIVEN_UP.set(&file, &(crate::now(), settings::get().timeout));
+            GIVEN_UP.set(&file, &(now(), settings::get().timeout));
         }
     }
 
     /// Fails if a process has lately given up on compiling this program, with as much patience as we have.
     pub fn check_not_given_up(&self, source: &Source) -> Result<()> {
         if GIVEN_UP.get(&self.file(source)).is_some_and(|(then, timeout)| {
-            crate::now().abs_diff(then) < GIVEN_UP_SECONDS && timeout >= settings::get().timeout
+            now().abs_diff(then) < GIVEN_UP_SECONDS && timeout >= settings::get().timeout
         }) {
             return Err(Error::no_device(
                 "compiling these kernels was given up on; `magick-accel warm` tries again",

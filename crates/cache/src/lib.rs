@@ -13,9 +13,4 @@ mod table;
 pub use compiler::Compiler;
 pub use folder::{is_private, read, store, write};
 pub use memo::Memo;
-pub use table::Table;
-
-/// The time in seconds since 1970, by which entries are dated.
-pub fn now() -> u64 {
-    std::time::SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
-}
+pub use table::{Table, now};

@@ -18,6 +18,11 @@ pub struct Table<T> {
     values: PhantomData<T>,
 }
 
+/// The time in seconds since 1970, by which entries are dated.
+pub fn now() -> u64 {
+    std::time::SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
+}
+
 fn entries(text: &str) -> impl Iterator<Item = (&str, &str)> {
     text.lines().filter_map(|line| line.split_once(' '))
 }

@@ -17,6 +17,9 @@ static SLOWDOWNS: Memo<Measured> = Memo::new(Table::new("speeds.table"));
 const TELLING_ON_A_CPU: f64 = 20.0 * MS;
 const TELLING_ON_A_GPU: f64 = 1.0 * MS;
 
+/// The same holds for less work than this on the reference device, however long it took here.
+const LEAST_WORK: f64 = 0.002 * MS;
+
 /// What is known of one program on one device.
 pub struct Speed {
     key: u64,
@@ -75,7 +78,8 @@ impl Speed {
     /// The slowdown to record, unless the one in use is near enough.
     fn after(&self, time: f64, reference: f64) -> Option<f64> {
         let (seen, old) = (time / reference, self.expected());
-        let is_telling = time >= if self.is_cpu { TELLING_ON_A_CPU } else { TELLING_ON_A_GPU };
+        let is_long = time >= if self.is_cpu { TELLING_ON_A_CPU } else { TELLING_ON_A_GPU };
+        let is_telling = is_long && reference >= LEAST_WORK;
         if !seen.is_normal() || !(is_telling || (!self.is_cpu && seen < old)) {
             return None;
         }
@@ -107,5 +111,6 @@ mod tests {
         assert_eq!(gpu(Some(1.0)).after(16.0 * MS, MS), Some(4.0));
         assert_eq!(gpu(Some(1.0)).after(11.0 * MS, 10.0 * MS), None);
         assert_eq!(gpu(None).after(MS, 0.0), None);
+        assert_eq!(gpu(None).after(200.0 * MS, 0.0001 * MS), None);
     }
 }

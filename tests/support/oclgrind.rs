@@ -26,6 +26,7 @@ const SETTINGS: &[(&str, &str)] = &[
     ("MAGICK_ACCEL_CACHE", "/dev/null"),
     // The self-check's image would take the simulator minutes.
     ("MAGICK_ACCEL_TEST_UNCHECKED", "1"),
+    ("MAGICK_ACCEL_TEST_UNTIMED", "1"),
     ("OCLGRIND_DATA_RACES", "1"),
     ("OCLGRIND_CHECK_API", "1"),
     ("OCLGRIND_COMPUTE_UNITS", "3"),

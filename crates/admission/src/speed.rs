@@ -6,7 +6,7 @@
 use crate::device_estimate::DeviceEstimate;
 use crate::measured::Measured;
 use crate::rates::{self, MS};
-use base::Source;
+use base::{Source, settings};
 use cache::{Memo, Table};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -55,6 +55,9 @@ impl Speed {
 
     /// The slowdown to size launches by. It never fades, and assumes the worst until it is measured.
     pub fn cautious(&self) -> f64 {
+        if settings::get().testing.ignores_speed {
+            return 1.0;
+        }
         self.measured.map_or(self.assumed(rates::WORST_GPU_SLOWDOWN), |measured| measured.value)
     }
 

@@ -71,6 +71,8 @@ pub struct Testing {
     pub encodes_plans: bool,
     /// Leaves out the self-check, for tests that count the driver's calls or run on a simulator.
     pub skips_checks: bool,
+    /// Sizes launches as for the reference device. A simulator is so slow that calls would decline.
+    pub ignores_speed: bool,
 }
 
 /// The process's settings. This takes no lock, so it is safe in the child of a `fork`.
@@ -122,6 +124,7 @@ impl Settings {
                 slab_rows: env.parse("MAGICK_ACCEL_TEST_SLAB_ROWS", |text| text.parse().ok(), "a count"),
                 encodes_plans: env.parse("MAGICK_ACCEL_TEST_ENCODE", switch, SWITCHES).unwrap_or(false),
                 skips_checks: env.parse("MAGICK_ACCEL_TEST_UNCHECKED", switch, SWITCHES).unwrap_or(false),
+                ignores_speed: env.parse("MAGICK_ACCEL_TEST_UNTIMED", switch, SWITCHES).unwrap_or(false),
             },
         };
         (settings, env.complaints)

@@ -3,7 +3,8 @@
 use crate::hosts::{self, Found, Host};
 use crate::resources::Resources;
 use crate::{run, warmth};
-use base::settings::{self, DeviceChoice, Mode, Precision};
+use base::error::Kind;
+use base::settings::{self, DeviceChoice, Mode, Precision, ServerChoice};
 use driver::{Device, DeviceKind, env};
 use std::fmt::Display;
 use std::os::unix::fs::MetadataExt;
@@ -35,6 +36,8 @@ pub struct Arguments {
 #[derive(Default)]
 struct Doctor {
     problems: usize,
+    /// The socket of the server that jobs would use.
+    server: Option<PathBuf>,
 }
 
 /// Fails if there is a problem.
@@ -42,6 +45,7 @@ pub fn doctor(arguments: &Arguments) -> Result<(), String> {
     let mut doctor = Doctor::default();
     let has_library = doctor.installation();
     let device = doctor.devices();
+    doctor.server();
     println!("\nHosts");
     let has_host = match hosts::find(&arguments.hosts) {
         Ok(found) => doctor.hosts(&found, has_library && device.is_some()),
@@ -143,6 +147,34 @@ impl Doctor {
         started.is_ok().then_some(chosen)
     }
 
+    fn server(&mut self) {
+        println!("\nServer");
+        let (choice, socket) = (&settings::get().server, wire::address::socket());
+        if *choice == ServerChoice::Off {
+            return println!("  none is used, since MAGICK_ACCEL_SERVER is off");
+        }
+        match server::control::status(&socket) {
+            Ok(status) => {
+                println!("  socket: {}", socket.display());
+                status.text.lines().for_each(|line| println!("  {line}"));
+                if status.is_this_build {
+                    self.server = Some(socket);
+                } else {
+                    self.problem("it is of another build, and is not used", "run `magick-accel stop`");
+                }
+            }
+            Err(error) if error.kind != Kind::NoDevice => {
+                self.problem(error, "end its process, and start it again")
+            }
+            Err(_) if *choice == ServerChoice::Auto => {
+                println!("  none is at {}; `magick-accel run` starts one", socket.display())
+            }
+            Err(error) => {
+                self.problem(error, "start `magick-accel serve` as this user, or unset MAGICK_ACCEL_SERVER")
+            }
+        }
+    }
+
     /// Says whether any is supported.
     fn hosts(&mut self, Found { hosts, failures }: &Found, can_check: bool) -> bool {
         for failure in failures {
@@ -176,7 +208,7 @@ impl Doctor {
 
     /// Fails if the host does.
     fn parity(&mut self, host: &Host) -> Result<(), String> {
-        let (theirs, ours) = (host.plain(CHECK)?, host.accelerated(CHECK)?);
+        let (theirs, ours) = (host.plain(CHECK)?, host.accelerated(CHECK, self.server.as_deref())?);
         for failure in ours.log.iter().filter(|line| line.starts_with("driver ")) {
             note(format!("inside this host, {failure}"), FAILING_DRIVER);
         }

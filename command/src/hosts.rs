@@ -95,14 +95,16 @@ impl Host {
         self.finish(self.command(arguments)?.env("MAGICK_ACCEL", "off"))
     }
 
-    /// The same, on the device wherever that is possible.
+    /// The same, on the device wherever that is possible: through the `server` at a socket, or else in the
+    /// host's own process.
     ///
     /// Compiling counts against the host's time limit. One set by its policy cannot be lifted, but each
     /// attempt that it cuts short leaves the programs that it finished in the cache.
-    pub fn accelerated(&self, arguments: &str) -> Result<Printed, String> {
+    pub fn accelerated(&self, arguments: &str, server: Option<&Path>) -> Result<Printed, String> {
         let mut command = self.command(arguments)?;
         run::preload(&mut command)?;
         command.env("MAGICK_ACCEL", "always").env("MAGICK_ACCEL_LOG", "1").env_remove("MAGICK_TIME_LIMIT");
+        command.env("MAGICK_ACCEL_SERVER", server.unwrap_or(Path::new("off")));
         loop {
             let before = warmth::programs_in_cache();
             let outcome = self.finish(&mut command);

@@ -3,8 +3,10 @@
 mod doctor;
 mod hosts;
 mod in_library;
+mod on_demand;
 mod resources;
 mod run;
+mod serve;
 mod warm;
 mod warmth;
 
@@ -17,6 +19,7 @@ Settings (environment variables):
   MAGICK_ACCEL            auto (default: only where it pays), always, off
   MAGICK_ACCEL_DEVICE     gpu, cpu, an index, or part of a name
   MAGICK_ACCEL_PRECISION  exact (default), fast
+  MAGICK_ACCEL_SERVER     auto (default), off, or the path of a socket
   MAGICK_ACCEL_CACHE      the folder for compiled kernels and timings
   MAGICK_ACCEL_LOG        1 prints each decision on standard error";
 
@@ -45,6 +48,16 @@ enum Action {
         #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
         command: Vec<OsString>,
     },
+    /// Own the driver, and run the work of this user's other processes, in the foreground
+    #[command(
+        after_help = "`run` starts a server by itself. A socket from systemd takes the place of --socket."
+    )]
+    Serve(serve::Arguments),
+    /// Show the server's devices, clients, calls and memory
+    #[command(after_help = "The exit status is 1 if no server answers.")]
+    Status(serve::Address),
+    /// End the server, if there is one
+    Stop(serve::Address),
     /// List the devices, the hosts and the cache, check the pixels, and give a remedy for each problem
     #[command(after_help = "The exit status is 1 if there is a problem.")]
     Doctor(doctor::Arguments),
@@ -72,10 +85,16 @@ fn list_samples() -> ExitCode {
 
 fn main() -> ExitCode {
     let action = Arguments::parse().action;
-    // SAFETY: no other thread runs yet. A closed pipe should end us quietly, not with a panic.
-    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+    if !matches!(action, Action::Serve(_)) {
+        // SAFETY: no other thread runs yet. A closed pipe should end us quietly, not with a panic.
+        unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+    }
+    driver::env::allow_own_driver();
     let outcome = match action {
         Action::Run { command } => return run::run(&command),
+        Action::Serve(arguments) => serve::serve(&arguments),
+        Action::Status(address) => serve::status(&address),
+        Action::Stop(address) => serve::stop(&address),
         Action::Doctor(arguments) => doctor::doctor(&arguments),
         Action::Warm(arguments) => warm::warm(&arguments),
         Action::ListSamples => return list_samples(),

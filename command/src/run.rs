@@ -1,5 +1,6 @@
 //! `magick-accel run`: becomes the command, with the preload library added to its environment.
 
+use crate::on_demand;
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::io::ErrorKind;
@@ -87,6 +88,7 @@ pub fn run(words: &[OsString]) -> ExitCode {
         eprintln!("magick-accel: {problem}");
         return OUR_FAILURE.into();
     }
+    on_demand::start_server();
     if SIGPIPE_WAS_IGNORED.load(Relaxed) {
         // SAFETY: ignoring a signal is sound at any time, and `exec` does not fork.
         unsafe {

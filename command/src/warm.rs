@@ -151,7 +151,7 @@ fn for_hosts(arguments: &Arguments, operations: &[&'static Descriptor]) -> Resul
                 group.iter().map(|sample| format!(" ( gradient:red-blue {layout} {} )", sample.options)),
             );
         }
-        let log = host.accelerated(&(line + " null:"))?.log;
+        let log = host.accelerated(&(line + " null:"), None)?.log;
         advance(&bar, group.iter().map(|sample| sample.name).collect::<Vec<_>>().join(", "));
         Ok(log)
     };

@@ -6,6 +6,7 @@
 
 #![allow(non_snake_case)]
 
+mod aligned_memory;
 #[cfg(target_arch = "x86_64")]
 mod deep_bind;
 mod interception;

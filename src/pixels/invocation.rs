@@ -134,13 +134,13 @@ impl<'a> Invocation<'a> {
         let (work, options, whole) = (work.into(), self.options.engine()?, self.destination.shape);
         let shape = work.output();
         executor::check_driver()?;
-        let admitted = self.pipeline.admit(work)?;
+        let admitted = self.pipeline.admit(work, options)?;
         let context = env::context()?;
         let inputs = self.inputs.iter().map(|&(name, image)| pixels(name, image, &context));
         let inputs = inputs.collect::<Result<_>>()?;
         match &self.destination.place {
             Place::Caller { memory, .. } => {
-                let result = self.pipeline.gather(admitted, inputs, options, UNWATCHED)?;
+                let result = self.pipeline.gather(admitted, inputs, UNWATCHED)?;
                 let (x, y) = ((whole.width - shape.width) / 2, (whole.height - shape.height) / 2);
                 // SAFETY: used within this call.
                 let target = unsafe { memory.pixels(whole) };
@@ -148,7 +148,7 @@ impl<'a> Invocation<'a> {
             }
             Place::Device(contents) => {
                 let result = Resident::new(&context, whole)?;
-                self.pipeline.run(admitted, (inputs, Pixels::Device(result.clone())), options, UNWATCHED)?;
+                self.pipeline.run(admitted, (inputs, Pixels::Device(result.clone())), UNWATCHED)?;
                 contents.replace(result);
             }
         }

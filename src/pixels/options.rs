@@ -79,7 +79,7 @@ impl maccel_options {
         Ok(Options {
             precision: choice("options.precision", self.precision, &precisions)?,
             threads: (self.threads != 0).then_some(self.threads as usize),
-            is_check: false,
+            ..Options::default()
         })
     }
 

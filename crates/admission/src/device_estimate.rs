@@ -5,7 +5,7 @@ use crate::rates::{self, MS, Rates};
 use crate::surroundings::{Surroundings, surroundings};
 use base::Source;
 use base::error::{Error, Result};
-use base::settings::{Precision, Schedule};
+use base::settings::{self, Precision, Schedule};
 use cache::{Compiler, Table, now};
 use once_cell::race::OnceBox;
 use plans::Outline;
@@ -27,6 +27,13 @@ pub struct DeviceEstimate {
     pub compiler: Compiler,
     /// The time that it takes to find the device and make a context.
     pub start_up: f64,
+    /// This belongs to the caller, and so is not part of a record.
+    #[serde(skip, default = "own_schedule")]
+    pub forced_schedule: Option<Schedule>,
+}
+
+fn own_schedule() -> Option<Schedule> {
+    settings::get().schedule
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -78,6 +85,7 @@ impl DeviceEstimate {
             is_software_renderer: false,
             compiler: Compiler { identity: key, fp64: true, exact_division: true },
             start_up: if suggest_a_gpu { rates::GPU.start_up } else { rates::CPU.start_up },
+            forced_schedule: own_schedule(),
         }
     }
 
@@ -108,7 +116,7 @@ impl DeviceEstimate {
     }
 
     pub(crate) fn schedule(&self) -> Schedule {
-        Schedule::for_device(self.is_cpu)
+        Schedule::for_device(self.is_cpu, self.forced_schedule)
     }
 
     /// The record that should follow `old`, unless that is near enough. A start-up on a busy machine may

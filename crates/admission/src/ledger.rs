@@ -18,27 +18,66 @@ const SAVINGS: Table<u64> = Table::new("savings.table");
 /// updates could lose an entry.
 const ATTEMPTS: Table<()> = Table::new("attempts.table");
 
+/// The savings that the server's clients have missed for want of each self-check. Most of them make one
+/// call of a kind, which may never pay for its check alone.
+const UNCHECKED: Table<u64> = Table::new("unchecked.table");
+
 pub struct Ledger<'a> {
     pub device: DeviceEstimate,
-    /// Once the device has started, this says whether a program is built.
-    pub has_built: Option<&'a dyn Fn(&Source) -> bool>,
+    pub driver: Driver<'a>,
+}
+
+/// The driver that a call would run on.
+#[derive(Clone, Copy)]
+pub enum Driver<'a> {
+    NotStarted,
+    /// The function says whether a program is built.
+    Started(&'a dyn Fn(&Source) -> bool),
+    /// The server's, whose start-up and programs cost this process nothing. The function gives a program's
+    /// slowdown, if the server knows that.
+    Served(&'a dyn Fn(&Source) -> Option<f64>),
 }
 
 impl Ledger<'_> {
     /// Decides on a call, and records what that misses. A decline is a `NotWorthIt` error.
     pub fn weigh(&self, offer: &Offer<'_>) -> Result<Verdict> {
-        let slowdown = |outline| {
-            Ok(Speed::of(&self.device, &self.device.program(outline, offer.circumstances.precision)?)
-                .expected())
-        };
-        let looked_up = if offer.host_time >= LEAST_ESTIMATE { offer.outlines } else { &[] };
-        let slowdowns = looked_up.iter().map(slowdown).collect::<Result<Vec<_>>>()?;
-        let offer = &Offer { slowdowns: &slowdowns, ..*offer };
+        let slowdowns = self.slowdowns(offer)?;
+        let offer = &Offer { slowdowns: &slowdowns, is_served: self.is_served(), ..*offer };
         let decision = decision::decide(offer, &self.device, self)?;
         match self.record(&decision) {
             Verdict::Decline(reason) => Err(self.decline(offer, reason)),
             verdict => Ok(verdict),
         }
+    }
+
+    /// Whether this process should start a CPU device of its own although a server has one, which saves the
+    /// copies. That must pay for the start-up, now or over the calls so far, and needs no compiling.
+    pub fn beats_the_server(&self, offer: &Offer<'_>) -> Result<bool> {
+        let slowdowns = self.slowdowns(offer)?;
+        let time = |is_served| Offer { slowdowns: &slowdowns, is_served, ..*offer }.device_time(&self.device);
+        let gain = (offer.host_time.min(time(true)) - time(false)).max(0.0);
+        missed::BEFORE_START_UP.add(gain);
+        let (missed, start_up) = (missed::BEFORE_START_UP.get(), decision::start_up_price(&self.device));
+        Ok(gain > 0.0 && missed >= start_up + self.device.rates().load && !self.needs_compiling(offer)?)
+    }
+
+    pub fn needs_compiling(&self, offer: &Offer<'_>) -> Result<bool> {
+        let (programs, _) = decision::unbuilt(offer, &self.device, self)?;
+        Ok(programs.iter().any(|program| program.1 == ProgramState::Missing))
+    }
+
+    fn is_served(&self) -> bool {
+        matches!(self.driver, Driver::Served(_))
+    }
+
+    fn slowdowns(&self, offer: &Offer<'_>) -> Result<Vec<f64>> {
+        let slowdown = |outline| {
+            let program = self.device.program(outline, offer.circumstances.precision)?;
+            let told = if let Driver::Served(slowdown) = self.driver { slowdown(&program) } else { None };
+            Ok(told.unwrap_or_else(|| Speed::of(&self.device, &program).expected()))
+        };
+        let looked_up = if offer.host_time >= LEAST_ESTIMATE { offer.outlines } else { &[] };
+        looked_up.iter().map(slowdown).collect()
     }
 
     /// For a process that was picked to compile while the device was only expected. Checks that the
@@ -73,11 +112,14 @@ impl Ledger<'_> {
     /// Returns the verdict that stands, which differs if another process has just been picked to compile.
     fn record(&self, decision: &Decision) -> Verdict {
         missed::BEFORE_START_UP.add(decision.start_up_saving);
-        match decision.check.map(|check| &Account::of(check.key).missed) {
+        if let Some(check) = decision.check {
             // A check that reaches no lasting verdict is made again, and must then be paid for again.
-            Some(missed) if decision.verdict == Verdict::Run => _ = missed.take(),
-            Some(missed) => missed.add(decision.program_saving),
-            None => {}
+            let missed =
+                if decision.verdict == Verdict::Run { 0.0 } else { check.missed + decision.program_saving };
+            Account::of(check.key).missed.set(missed);
+            if self.is_served() && missed != check.missed {
+                UNCHECKED.set(&check.key.to_string(), &(missed as u64));
+            }
         }
         let mut verdict = decision.verdict;
         for (program, state) in &decision.programs {
@@ -97,7 +139,7 @@ impl Ledger<'_> {
         let (unreported, sum) = (&Account::of(program.key()).unreported, self.missed_by_all(program, more));
         unreported.add(more);
         if let Some(sum) = sum {
-            unreported.take();
+            unreported.set(0.0);
             SAVINGS.set(&self.device.compiler.file(program), &(sum as u64));
         }
     }
@@ -113,11 +155,11 @@ impl Ledger<'_> {
 
 impl History for Ledger<'_> {
     fn is_started(&self) -> bool {
-        self.has_built.is_some()
+        !matches!(self.driver, Driver::NotStarted)
     }
 
     fn state_of(&self, program: &Source) -> Result<ProgramState> {
-        if self.has_built.is_some_and(|has_built| has_built(program)) {
+        if self.is_served() || matches!(self.driver, Driver::Started(has_built) if has_built(program)) {
             Ok(ProgramState::Built)
         } else if cache::read(&self.device.compiler.file(program)).is_some() {
             Ok(ProgramState::Cached)
@@ -129,8 +171,11 @@ impl History for Ledger<'_> {
     fn due_check(&self, offer: &Offer<'_>) -> Result<Option<DueCheck>> {
         let Some(kind) = offer.kind else { return Ok(None) };
         let check = kind.on(&self.device, &offer.programs(&self.device)?);
-        let due =
-            || DueCheck { key: check.key, price: kind.price, missed: Account::of(check.key).missed.get() };
+        let due = || {
+            let by_all = self.is_served().then(|| UNCHECKED.get(&check.key.to_string())).flatten();
+            let missed = Account::of(check.key).missed.get().max(by_all.unwrap_or(0) as f64);
+            DueCheck { key: check.key, price: kind.price, missed }
+        };
         Ok(check.is_due()?.then(due))
     }
 

@@ -23,6 +23,7 @@ pub use calibration::{Calibration, Stopwatch};
 pub use checks::{CallKind, Check, mismatches};
 pub use decision::{Decision, DueCheck, History, ProgramState, Verdict, decide};
 pub use device_estimate::DeviceEstimate;
-pub use ledger::Ledger;
+pub use ledger::{Driver, Ledger};
 pub use offer::{Circumstances, Offer};
 pub use speed::Speed;
+pub use surroundings::DEVICE_VARIABLES;

@@ -24,9 +24,8 @@ impl Sum {
         self.0.fetch_add(time as u64, Relaxed);
     }
 
-    /// Returns the sum, and starts it again at zero.
-    pub fn take(&self) -> f64 {
-        self.0.swap(0, Relaxed) as f64
+    pub fn set(&self, time: f64) {
+        self.0.store(time as u64, Relaxed);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::checks::CallKind;
 use crate::device_estimate::DeviceEstimate;
-use crate::rates::speed_up;
+use crate::rates::{LEAST_SERVED, speed_up};
 use crate::speed::Speed;
 use crate::surroundings::surroundings;
 use base::Source;
@@ -36,6 +36,8 @@ pub struct Offer<'a> {
     pub kind: Option<&'a CallKind>,
     /// How many times longer than its cost says each plan takes on the device, where that is known.
     pub slowdowns: &'a [f64],
+    /// Whether the device is the server's.
+    pub is_served: bool,
     /// The cores that this process may use.
     pub cores: usize,
     /// How long the host is expected to take. A [`Calibration`](crate::Calibration) corrects this.
@@ -56,9 +58,15 @@ impl<'a> Offer<'a> {
             circumstances,
             kind,
             slowdowns: &[],
+            is_served: false,
             cores: machine.cores,
             host_time: outlines.iter().map(time).sum(),
         }
+    }
+
+    /// Whether the call is so short that asking the server would cost too large a part of it.
+    pub fn is_too_short_to_serve(&self) -> bool {
+        self.host_time < LEAST_SERVED
     }
 
     pub(crate) fn output(&self) -> Shape {
@@ -82,14 +90,16 @@ impl<'a> Offer<'a> {
         let kernels: f64 = self.outlines.iter().enumerate().map(kernels).sum();
         let (rates, bytes) = (device.rates(), self.moved_bytes() as f64);
         let threads = self.circumstances.thread_limit.unwrap_or(usize::MAX).min(self.cores);
-        let fixed = rates.call * self.outlines.len() as f64;
+        let serving = rates.served_call + bytes * rates.served_byte / speed_up(threads.min(2));
+        let fixed = rates.call * self.outlines.len() as f64 + if self.is_served { serving } else { 0.0 };
         let moving = bytes * if self.circumstances.in_place { rates.byte_in_place } else { rates.byte };
         if device.is_cpu {
             return fixed + moving + kernels / speed_up(threads.min(device.compute_units));
         }
         let staging = bytes * rates.staged_byte / speed_up(threads);
-        // Staging, the bus and the kernels overlap.
-        fixed + moving.max(staging).max(kernels)
+        // Staging and the bus overlap. So do the kernels, unless the server has them wait for all the pixels.
+        let transfers = moving.max(staging);
+        fixed + if self.is_served { transfers + kernels } else { transfers.max(kernels) }
     }
 
     /// The programs that the call needs on this device, each once.

@@ -25,6 +25,9 @@ pub struct Rates {
     pub byte_in_place: f64,
     /// Staging on one thread, for each byte in or out. It shows only under a low thread limit.
     pub staged_byte: f64,
+    /// What going through the server adds to a call, and to each byte that one thread moves.
+    pub served_call: f64,
+    pub served_byte: f64,
 }
 
 /// PoCL on AMD EPYC cores. Its kernels work in the host's memory.
@@ -37,6 +40,8 @@ pub const CPU: Rates = Rates {
     byte: 0.0,
     byte_in_place: 0.1 * MS_PER_MB,
     staged_byte: 0.0,
+    served_call: 1.5 * MS,
+    served_byte: 0.4 * MS_PER_MB,
 };
 
 /// An NVIDIA H100.
@@ -49,7 +54,12 @@ pub const GPU: Rates = Rates {
     byte: 0.04 * MS_PER_MB,
     byte_in_place: 0.06 * MS_PER_MB,
     staged_byte: 0.45 * MS_PER_MB,
+    served_call: 2.0 * MS,
+    served_byte: 0.0,
 };
+
+/// The server is not asked about a call that the host does in less time than this.
+pub const LEAST_SERVED: f64 = 2.0 * MS;
 
 /// The compute units of the GPU that `Cost::gpu` is for.
 pub const GPU_COMPUTE_UNITS: usize = 132;

@@ -48,7 +48,7 @@ impl Speed {
     }
 
     /// The slowdown to decide by.
-    pub(crate) fn expected(&self) -> f64 {
+    pub fn expected(&self) -> f64 {
         let usual = self.assumed(rates::LIKELY_GPU_SLOWDOWN);
         self.measured.map_or(usual, |measured| measured.faded(usual))
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 use xxhash_rust::xxh3::xxh3_64;
 
 /// The variables that change which devices the loader and the drivers show.
-const VARIABLES: [&str; 4] =
+pub const DEVICE_VARIABLES: [&str; 4] =
     ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_DYLIB_PATH", "CUDA_VISIBLE_DEVICES"];
 const GPU_NODES: [&str; 4] = ["/dev/nvidiactl", "/dev/kfd", "/dev/dxg", "/dev/dri/renderD128"];
 
@@ -23,7 +23,7 @@ pub struct Surroundings {
 pub fn surroundings() -> &'static Surroundings {
     static SURROUNDINGS: OnceBox<Surroundings> = OnceBox::new();
     SURROUNDINGS.get_or_init(|| {
-        let (choice, variables) = (&settings::get().device, VARIABLES.map(std::env::var_os));
+        let (choice, variables) = (&settings::get().device, DEVICE_VARIABLES.map(std::env::var_os));
         let vendors = variables[0].clone().unwrap_or("/etc/OpenCL/vendors".into());
         let entries = std::fs::read_dir(vendors).into_iter().flatten().flatten();
         let mut drivers: Vec<String> =

@@ -59,3 +59,12 @@ pub const MAX_RESIZE_WEIGHTS: usize = 1 << 22;
 
 /// The largest attenuation of noise, of either sign.
 pub const MAX_ATTENUATE: f64 = 1e6;
+
+/// The largest message to or from the server, in bytes. It holds the largest resize's weights.
+pub const MAX_MESSAGE_BYTES: usize = 128 << 20;
+
+/// The most connections that the server has open. Each is one call.
+pub const MAX_CONNECTIONS: usize = 256;
+
+/// The most calls that wait in each of the server's queues.
+pub const MAX_WAITING_CALLS: usize = 64;

@@ -2,6 +2,7 @@
 
 use crate::log;
 use once_cell::race::OnceBox;
+use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -14,14 +15,14 @@ pub enum Mode {
     Off,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Precision {
     Exact,
     Fast,
 }
 
 /// How work is laid out and how pixels reach the device.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Schedule {
     /// A few work-items walk strips of rows, in the host's own memory.
     Cpu,
@@ -30,13 +31,13 @@ pub enum Schedule {
 }
 
 impl Schedule {
-    /// The schedule that a device gets, unless `MAGICK_ACCEL_SCHEDULE` forces the other.
-    pub fn for_device(is_cpu: bool) -> Self {
-        get().schedule.unwrap_or(if is_cpu { Self::Cpu } else { Self::Gpu })
+    /// The schedule that a device gets, unless one is `forced` on it.
+    pub fn for_device(is_cpu: bool, forced: Option<Self>) -> Self {
+        forced.unwrap_or(if is_cpu { Self::Cpu } else { Self::Gpu })
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum DeviceChoice {
     Best,
     Gpu,
@@ -44,6 +45,15 @@ pub enum DeviceChoice {
     Index(usize),
     /// Part of a device's name, vendor, platform or version, in lower case.
     Name(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ServerChoice {
+    /// The user's server, if there is one and it is the better way.
+    Auto,
+    Off,
+    /// The server at this socket, and never a driver in this process.
+    Only(PathBuf),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -59,6 +69,12 @@ pub struct Settings {
     pub memory: Option<usize>,
     /// How long the driver may make no progress.
     pub timeout: Duration,
+    pub server: ServerChoice,
+    /// The folders in which the user's server may have its own, the better one first.
+    pub runtime_folder: Option<PathBuf>,
+    pub temporary_folder: PathBuf,
+    /// Whether the preload library spares the host's pixel caches their page faults.
+    pub pages: bool,
     pub testing: Testing,
 }
 
@@ -120,6 +136,10 @@ impl Settings {
                 "a time from 0.1 to 1000000 seconds, such as 30s or 2min",
             ))
             .unwrap_or(Duration::from_secs(15)),
+            server: env.server(),
+            runtime_folder: env.path("XDG_RUNTIME_DIR"),
+            temporary_folder: env.path("TMPDIR").unwrap_or("/tmp".into()),
+            pages: env.parse("MAGICK_ACCEL_PAGES", automatic_switch, "on or off").unwrap_or(true),
             testing: Testing {
                 slab_rows: env.parse("MAGICK_ACCEL_TEST_SLAB_ROWS", |text| text.parse().ok(), "a count"),
                 encodes_plans: env.parse("MAGICK_ACCEL_TEST_ENCODE", switch, SWITCHES).unwrap_or(false),
@@ -162,6 +182,19 @@ impl<F: Fn(&str) -> Option<OsString>> Reader<F> {
         std::path::absolute(path).ok()
     }
 
+    fn server(&self) -> ServerChoice {
+        const NAME: &str = "MAGICK_ACCEL_SERVER";
+        let raw = (self.lookup)(NAME).unwrap_or_default();
+        let text = raw.to_string_lossy();
+        // No shell has been over a value in a service's unit, or in a pool of php-fpm.
+        let in_home = || Some(self.path("HOME")?.join(text.trim().strip_prefix("~/")?));
+        match automatic_switch(&text.trim().to_lowercase()) {
+            Some(true) => ServerChoice::Auto,
+            Some(false) => ServerChoice::Off,
+            None => in_home().or_else(|| self.path(NAME)).map_or(ServerChoice::Auto, ServerChoice::Only),
+        }
+    }
+
     fn cache(&self) -> Option<PathBuf> {
         self.path("MAGICK_ACCEL_CACHE").or_else(|| {
             let parent = (self.path("MAGICK_OPENCL_CACHE_DIR"))
@@ -178,6 +211,10 @@ fn switch(text: &str) -> Option<bool> {
         "0" | "off" | "no" | "n" | "false" | "disable" | "disabled" | "none" | "never" => Some(false),
         _ => None,
     }
+}
+
+fn automatic_switch(text: &str) -> Option<bool> {
+    if text == "auto" { Some(true) } else { switch(text) }
 }
 
 fn mode(text: &str) -> Option<Mode> {
@@ -224,13 +261,13 @@ fn schedule(text: &str) -> Option<Option<Schedule>> {
 }
 
 /// Units count in powers of 1024, with or without an `i`.
-fn bytes(text: &str) -> Option<usize> {
+pub fn bytes(text: &str) -> Option<usize> {
     let bytes = parse_size::Config::new().with_binary().parse_size(text).ok()?;
     bytes.try_into().ok().filter(|&bytes| bytes > 0)
 }
 
 /// A bare number counts seconds.
-fn seconds(text: &str) -> Option<Duration> {
+pub fn seconds(text: &str) -> Option<Duration> {
     let seconds = text.parse().ok().or_else(|| Some(humantime::parse_duration(text).ok()?.as_secs_f64()))?;
     (0.1..=1e6).contains(&seconds).then(|| Duration::from_secs_f64(seconds))
 }
@@ -268,6 +305,25 @@ mod tests {
         for (text, ms) in [("30s", 30_000), ("1.5", 1500), ("500ms", 500), ("2 min", 120_000), ("1.5S", 1500)]
         {
             assert_eq!(read(&[("MAGICK_ACCEL_TIMEOUT", text)]).0.timeout.as_millis(), ms, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_server_is_a_word_or_a_path() {
+        let only = |path: &str| ServerChoice::Only(path.into());
+        for (text, expected) in [
+            (" Auto", ServerChoice::Auto),
+            (" ", ServerChoice::Auto),
+            ("OFF ", ServerChoice::Off),
+            ("0", ServerChoice::Off),
+            (" /run/Accel/socket ", only("/run/Accel/socket")),
+            ("~/accel.sock", only("/home/a/accel.sock")),
+        ] {
+            assert_eq!(
+                read(&[("MAGICK_ACCEL_SERVER", text), ("HOME", "/home/a")]).0.server,
+                expected,
+                "{text}"
+            );
         }
     }
 

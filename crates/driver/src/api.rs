@@ -191,12 +191,14 @@ impl Queue {
         check("clEnqueueCopyBuffer", event).map(Event)
     }
 
-    /// Zeroes the start of a buffer. `bytes` is a multiple of four.
+    /// Zeroes the start of a buffer.
     pub fn zero(&self, buffer: &Buffer, bytes: usize) -> Result<Event> {
-        static ZERO: u32 = 0;
-        let pattern = (&raw const ZERO).cast();
-        // SAFETY: the pattern is four bytes long, and the driver checks the range.
-        let event = unsafe { queue::enqueue_fill_buffer(self.0, buffer.0, pattern, 4, 0, bytes, 0, null()) };
+        static ZEROS: [u64; 2] = [0; 2];
+        // Drivers are quicker with a longer pattern, but its length must divide `bytes`.
+        let (pattern, length) = (ZEROS.as_ptr().cast(), 1 << bytes.trailing_zeros().min(4));
+        // SAFETY: the pattern is long enough, and the driver checks the range.
+        let event =
+            unsafe { queue::enqueue_fill_buffer(self.0, buffer.0, pattern, length, 0, bytes, 0, null()) };
         check("clEnqueueFillBuffer", event).map(Event)
     }
 

@@ -4,7 +4,7 @@ use crate::api::{Buffer, RawContext};
 use crate::device::Device;
 use crate::pool::Pool;
 use crate::program::Programs;
-use crate::queues::QueueSets;
+use crate::queues::{Pinned, QueueSets};
 use base::error::Result;
 use process::watchdog;
 use std::sync::Arc;
@@ -36,6 +36,16 @@ impl Context {
     pub unsafe fn wrap(&self, start: *mut u8, bytes: usize, writable: bool) -> Result<Buffer> {
         // SAFETY: as the caller promises.
         unsafe { self.raw.wrap(start, bytes, writable) }
+    }
+
+    /// Pins memory of the caller's, and gives it a queue of its own.
+    ///
+    /// # Safety
+    /// The memory must stay valid until the result is dropped.
+    pub unsafe fn pin(&self, start: *mut u8, bytes: usize) -> Result<Pinned> {
+        // SAFETY: as the caller promises.
+        let buffer = unsafe { self.raw.wrap(start, bytes, true)? };
+        Pinned::new(buffer, bytes, Arc::new(self.raw.queue(self.device.id, false)?))
     }
 
     /// Drops this reference on a driver thread, since releasing the last one calls the driver.

@@ -5,7 +5,7 @@ use crate::icd;
 use crate::kernel_times::KernelTimes;
 use base::error::{Error, Result};
 use base::log;
-use base::settings::{self, DeviceChoice, Schedule};
+use base::settings::{self, DeviceChoice};
 use cache::Compiler;
 use opencl3::device as cl;
 use opencl3::error_codes::DLOPEN_RUNTIME_LOAD_FAILED;
@@ -82,14 +82,15 @@ impl Device {
         }))
     }
 
-    pub fn schedule(&self) -> Schedule {
-        Schedule::for_device(self.kind == DeviceKind::Cpu)
-    }
-
     /// What the binaries of this device's programs depend on.
     pub fn compiler(&self) -> Compiler {
         let identity = xxh3_64(format!("{}\0{}\0{}", self.platform, self.name, self.version).as_bytes());
         Compiler { identity, fp64: self.fp64, exact_division: self.exact_division }
+    }
+
+    /// Whether a kernel's first launch compiles it, for that size of group.
+    pub fn compiles_at_launch(&self) -> bool {
+        self.is_pocl()
     }
 
     pub(crate) fn is_pocl(&self) -> bool {
@@ -108,18 +109,18 @@ impl Device {
         ["llvmpipe", "softpipe", "swiftshader", "basic render"].iter().any(|part| name.contains(part))
     }
 
-    /// Higher is better. Double precision comes early, because exact results need it.
-    pub fn rank(&self) -> impl Ord + use<> {
-        (
-            !self.is_software_renderer(),
-            self.fp64,
-            self.kind == DeviceKind::Gpu,
-            !self.shares_memory,
-            self.compute_units,
-        )
+    /// Higher is better. Double precision comes early, because exact results need it. Devices of one class
+    /// differ only in size.
+    pub fn class(&self) -> impl Ord + use<> {
+        (!self.is_software_renderer(), self.fp64, self.kind == DeviceKind::Gpu, !self.shares_memory)
     }
 
-    fn matches(&self, choice: &DeviceChoice) -> bool {
+    /// Higher is better.
+    pub fn rank(&self) -> impl Ord + use<> {
+        (self.class(), self.compute_units)
+    }
+
+    pub fn matches(&self, choice: &DeviceChoice) -> bool {
         match choice {
             DeviceChoice::Best => true,
             DeviceChoice::Gpu => self.kind == DeviceKind::Gpu,

@@ -5,7 +5,7 @@ use crate::context::Context;
 use crate::device::{self, Device};
 use crate::pocl;
 use base::error::{Error, Kind, Result};
-use base::settings::{self, DeviceChoice, Mode};
+use base::settings::{self, DeviceChoice, Mode, ServerChoice};
 use base::{lock, log};
 use process::{exit, fork, inherited, lifecycle, rlimits, variables, watchdog};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -94,11 +94,26 @@ impl State {
 static STATE: Mutex<State> = Mutex::new(State::FRESH);
 static ENABLED: AtomicBool = AtomicBool::new(true);
 static STARTED: AtomicBool = AtomicBool::new(false);
+static IS_ALLOWED_A_DRIVER: AtomicBool = AtomicBool::new(false);
 
-fn check_process() -> Result<()> {
-    // Drivers take libraries, linkers and compiled code from more variables than anyone could list.
+/// Lets this process load a driver although the settings name a server. It is for our own commands.
+pub fn allow_own_driver() {
+    IS_ALLOWED_A_DRIVER.store(true, SeqCst);
+}
+
+/// Drivers take libraries, linkers and compiled code from more variables than anyone could list.
+fn check_unprivileged() -> Result<()> {
     if lifecycle::is_privileged() {
         return Err(Error::no_device("the program is privileged, and a driver would trust its environment"));
+    }
+    Ok(())
+}
+
+/// Fails if this process may not have a driver of its own. This starts nothing and takes no lock.
+pub fn check_process() -> Result<()> {
+    check_unprivileged()?;
+    if matches!(settings::get().server, ServerChoice::Only(_)) && !IS_ALLOWED_A_DRIVER.load(SeqCst) {
+        return Err(Error::no_device("MAGICK_ACCEL_SERVER names a server, so this process loads no driver"));
     }
     if lifecycle::is_forked() || inherited::is_known() {
         return Err(Error::no_device("the device was started before this process was forked"));
@@ -107,6 +122,7 @@ fn check_process() -> Result<()> {
 }
 
 fn state() -> Result<MutexGuard<'static, State>> {
+    check_process()?;
     if !inherited::is_found() {
         fork::claim_driver();
     }
@@ -114,12 +130,12 @@ fn state() -> Result<MutexGuard<'static, State>> {
     Ok(lock(&STATE))
 }
 
-/// Fails if acceleration is off or impossible in this process. This starts nothing and takes no lock.
+/// Fails if acceleration is off, with or without a server. This starts nothing and takes no lock.
 pub fn check_enabled() -> Result<()> {
     if settings::get().mode == Mode::Off || !ENABLED.load(SeqCst) {
         return Err(Error::no_device("acceleration is switched off"));
     }
-    check_process()
+    check_unprivileged()
 }
 
 pub fn set_enabled(enabled: bool) {
@@ -182,6 +198,23 @@ pub fn context() -> Result<Arc<Context>> {
     })?;
     STARTED.store(true, SeqCst);
     Ok(state.context.insert(context).clone())
+}
+
+/// Another context, on any device. It is for the server, which uses several.
+pub fn context_on(device: Arc<Device>) -> Result<Arc<Context>> {
+    watchdog::call(|| Context::new(device).map(Arc::new)).map_err(|error| Error::no_device(error.to_string()))
+}
+
+/// Whether the program has chosen a device or asked for its kernels' times, which a server would ignore.
+/// This starts nothing.
+pub fn is_customised() -> bool {
+    let is_customised = |state: MutexGuard<'_, State>| {
+        let mut devices = state.devices.iter().flatten().flatten();
+        state.choice.is_some()
+            || state.enabled.is_some()
+            || devices.any(|device| device.kernel_times.is_enabled())
+    };
+    !lifecycle::is_untouched() && state().is_ok_and(is_customised)
 }
 
 /// The context, if it has been made already. This starts nothing.

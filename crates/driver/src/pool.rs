@@ -79,6 +79,12 @@ impl Pool {
         Ok(Pooled { entry: Some(entry), pool: self.clone() })
     }
 
+    /// Gives the idle buffers back to the driver.
+    pub fn release_idle(&self) {
+        let idle = std::mem::take(&mut *lock(&self.idle));
+        drop(idle);
+    }
+
     /// [`Self::buffer`], if the pool has one. This does not call the driver.
     pub fn idle_buffer(self: &Arc<Self>, bytes: usize) -> Option<Pooled> {
         let entry = self.take(padded(bytes))?;

@@ -50,6 +50,14 @@ pub struct Pinned {
 unsafe impl Send for Pinned {}
 
 impl Pinned {
+    pub(crate) fn new(buffer: Buffer, bytes: usize, queue: Arc<Queue>) -> Result<Self> {
+        Ok(Self { start: queue.map(&buffer, bytes)?, bytes, buffer, queue })
+    }
+
+    pub fn queue(&self) -> &Arc<Queue> {
+        &self.queue
+    }
+
     pub fn memory(&mut self) -> &mut [u8] {
         // SAFETY: mapped for reading and writing until `self` is dropped.
         unsafe { std::slice::from_raw_parts_mut(self.start, self.bytes) }
@@ -59,7 +67,7 @@ impl Pinned {
 impl Drop for Pinned {
     fn drop(&mut self) {
         if lifecycle::driver_is_alive() {
-            // SAFETY: it was mapped in `QueueSet::pin`, and is not used again.
+            // SAFETY: it was mapped in `new`, and is not used again.
             let _ = unsafe { self.queue.unmap(&self.buffer, self.start) };
         }
     }
@@ -68,9 +76,7 @@ impl Drop for Pinned {
 impl QueueSet {
     /// Pins `bytes` more of host memory. Add the result to [`Self::pinned`].
     pub fn pin(&self, bytes: usize) -> Result<Pinned> {
-        let buffer = self.context.buffer(bytes, true)?;
-        let start = self.upload.map(&buffer, bytes)?;
-        Ok(Pinned { start, bytes, buffer, queue: self.upload.clone() })
+        Pinned::new(self.context.buffer(bytes, true)?, bytes, self.upload.clone())
     }
 
     /// Waits until the device is done with everything in the queues. Returns false if the driver
@@ -89,14 +95,18 @@ impl QueueSets {
         Self { state: Mutex::default(), changed: Condvar::new(), device, context }
     }
 
+    /// The calls that run at once. One fewer keep the device busy.
+    pub fn most_calls(&self) -> usize {
+        match self.device.kind {
+            // Under a thread limit a call may use only one core.
+            DeviceKind::Cpu => self.device.compute_units + 1,
+            _ => GPU_CALLS,
+        }
+    }
+
     /// Waits for a turn on the device. This does not call the driver.
     pub fn permit(self: &Arc<Self>) -> Result<Permit> {
-        // Under a thread limit a call may use only one of a CPU device's cores, so each core gets a call.
-        let most = match self.device.kind {
-            DeviceKind::Cpu => self.device.compute_units.max(GPU_CALLS),
-            _ => GPU_CALLS,
-        };
-        let busy = |state: &mut State| state.permits == most && !state.closed;
+        let busy = |state: &mut State| state.permits == self.most_calls() && !state.closed;
         let state = self.changed.wait_while(lock(&self.state), busy);
         let mut state = state.unwrap_or_else(|poison| poison.into_inner());
         if state.closed {

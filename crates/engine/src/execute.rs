@@ -1,6 +1,5 @@
 //! The driver thread's side of a run.
 
-use crate::copy;
 use crate::direct::Direct;
 use crate::job::Job;
 use crate::pixels::Pixels;
@@ -44,8 +43,13 @@ fn attempt(job: &Job, permit: &Permit, watch: &Watch) -> Result<Outcome> {
     let queues = permit.queue_set(job.is_timed())?;
     let replayer = Replayer::new(job, &queues.compute, watch);
     let done = panics::catch(|| {
-        if let Pixels::Host(output) = &job.output {
-            job.borrowing(|| copy::prefer_huge_pages(output))?;
+        match (&job.output, job.options.clears_buffers) {
+            (Pixels::Host(output), false) => job.borrowing(|| output.prefer_huge_pages())?,
+            (Pixels::Host(output), true) => job.borrowing(|| output.clear(job.options.threads))?,
+            (Pixels::Device(_), false) => {}
+            (Pixels::Device(output), true) => {
+                queues.compute.zero(output.buffer(), output.buffer().bytes())?.wait()?
+            }
         }
         match job.capabilities().schedule == Schedule::Cpu && Direct::suits(job) {
             true => phases(job, &replayer, Direct::new(job, &replayer)?),

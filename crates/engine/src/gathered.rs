@@ -3,15 +3,14 @@
 //! An operation that works in place must change all of its image or nothing. So it is run into this
 //! memory first, and the image is written only once nothing can fail any more.
 
-use crate::copy;
 use crate::host_buffer::HostBuffer;
 use crate::host_pixels::HostPixels;
 use crate::pixels::Pixels;
-use base::error::{Error, Kind, Result};
+use base::error::{Kind, Result};
 use plans::image::Shape;
 
 pub struct Gathered {
-    buffer: Option<HostBuffer>,
+    buffer: HostBuffer,
     shape: Shape,
     threads: Option<usize>,
 }
@@ -27,9 +26,8 @@ impl Gathered {
         threads: Option<usize>,
         run: impl FnOnce(Pixels) -> Result<T>,
     ) -> Result<(Self, T)> {
-        let buffer = HostBuffer::new(shape.bytes());
-        let buffer = buffer.ok_or_else(|| Error::unsupported("there is no memory for the result"))?;
-        let gathered = Self { buffer: Some(buffer), shape, threads };
+        let buffer = HostBuffer::new(shape)?;
+        let gathered = Self { buffer, shape, threads };
         // SAFETY: as the caller promises.
         unsafe { gathered.lend(run) }
     }
@@ -39,9 +37,8 @@ impl Gathered {
     /// # Safety
     /// `run` keeps no copy of its argument, unless it fails as `Abandoned`.
     pub unsafe fn lend<T>(self, run: impl FnOnce(Pixels) -> Result<T>) -> Result<(Self, T)> {
-        let stride = self.shape.row_bytes() as isize;
-        // SAFETY: the buffer holds this shape, nothing else uses it, and it leaks below if need be.
-        match run(Pixels::Host(unsafe { HostPixels::new(self.start(), stride, self.shape).lendable() })) {
+        // SAFETY: nothing else uses the buffer, and it leaks below if need be.
+        match run(Pixels::Host(unsafe { self.buffer.pixels() })) {
             Ok(value) => Ok((self, value)),
             Err(error) => {
                 if error.kind == Kind::Abandoned {
@@ -52,10 +49,6 @@ impl Gathered {
         }
     }
 
-    fn start(&self) -> *mut u8 {
-        self.buffer.as_ref().expect("taken only on drop").start()
-    }
-
     pub fn shape(&self) -> &Shape {
         &self.shape
     }
@@ -63,7 +56,7 @@ impl Gathered {
     /// The image's packed rows.
     pub fn bytes(&self) -> &[u8] {
         // SAFETY: the buffer is this long, and `filled_by` has had all of it written.
-        unsafe { std::slice::from_raw_parts(self.start(), self.shape.bytes()) }
+        unsafe { std::slice::from_raw_parts(self.buffer.start(), self.shape.bytes()) }
     }
 
     /// Copies the result into `image`, which has the same size and pixel size.
@@ -73,14 +66,6 @@ impl Gathered {
             (image.shape.row_bytes(), image.shape.height),
             (self.shape.row_bytes(), self.shape.height)
         );
-        copy::write(image, self.bytes(), self.threads);
-    }
-}
-
-impl Drop for Gathered {
-    fn drop(&mut self) {
-        if let Some(buffer) = self.buffer.take() {
-            buffer.recycle();
-        }
+        image.fill(self.bytes(), self.threads);
     }
 }

@@ -1,90 +1,59 @@
-//! Memory for gathered results. Fresh pages cost a fifth of an in-place call, so a process that
-//! makes such calls one after another keeps the last one's memory for a moment.
+//! Images in memory of our own. Fresh pages cost a fifth of an in-place call, so a process that
+//! makes such calls one after another keeps their memory for a moment.
 
-use base::lock;
-use process::{rlimits, signals};
-use std::alloc::{self, Layout};
-use std::ops::RangeInclusive;
-use std::ptr::NonNull;
-use std::sync::Mutex;
+use crate::host_pixels::HostPixels;
+use base::error::{Error, Result};
+use pages::{Block, Shelf};
+use plans::image::Shape;
+use process::PerProcess;
 use std::time::{Duration, Instant};
 
-/// The allocator itself reuses smaller buffers, and larger ones are too much to hold on to.
-const KEPT_BYTES: RangeInclusive<usize> = 4 << 20..=512 << 20;
+/// The allocator itself reuses smaller blocks.
+const LEAST_KEPT_BYTES: usize = 4 << 20;
 
 /// Calls that end this close together count as a series.
 const PAUSE: Duration = Duration::from_secs(1);
 
-/// Ordinary memory of our own, with any contents.
-pub(crate) struct HostBuffer {
-    start: NonNull<u8>,
-    layout: Layout,
-}
+static SPARE: Shelf = Shelf::new(512 << 20);
+static LAST_CALL: PerProcess<Option<Instant>> = PerProcess::new();
 
-// SAFETY: a buffer owns its memory.
-unsafe impl Send for HostBuffer {}
-
-/// The buffer that is kept for the next call.
-struct Spare {
-    buffer: Option<HostBuffer>,
-    last_call: Option<Instant>,
-    /// Whether a thread is waiting to free the buffer.
-    watched: bool,
-}
-
-static SPARE: Mutex<Spare> = Mutex::new(Spare { buffer: None, last_call: None, watched: false });
-
-impl Spare {
-    fn is_in_a_series(&self) -> bool {
-        self.last_call.is_some_and(|then| then.elapsed() < PAUSE)
-    }
+/// Room for an image's packed rows, with any contents.
+pub struct HostBuffer {
+    block: Option<Block>,
+    shape: Shape,
 }
 
 impl HostBuffer {
-    /// A buffer of at least `bytes`, or `None` if there is no memory.
-    pub fn new(bytes: usize) -> Option<Self> {
-        let spare = KEPT_BYTES.contains(&bytes).then(|| lock(&SPARE).buffer.take()).flatten();
-        spare.filter(|buffer| (bytes..=2 * bytes).contains(&buffer.layout.size())).or_else(|| {
-            let layout = Layout::from_size_align(bytes.max(1), 128).ok()?;
-            // SAFETY: the size is not zero.
-            Some(Self { start: NonNull::new(unsafe { alloc::alloc(layout) })?, layout })
-        })
+    pub fn new(shape: Shape) -> Result<Self> {
+        let bytes = shape.bytes();
+        let spare = (bytes >= LEAST_KEPT_BYTES).then(|| SPARE.take(bytes..=2 * bytes)).flatten();
+        let block =
+            spare.or_else(|| Block::new(bytes).inspect(|block| pages::prefer_huge_pages(block.addresses())));
+        let block = block.ok_or_else(|| Error::unsupported("there is no memory for the result"))?;
+        Ok(Self { block: Some(block), shape })
     }
 
-    pub fn start(&self) -> *mut u8 {
-        self.start.as_ptr()
+    pub(crate) fn start(&self) -> *mut u8 {
+        self.block.as_ref().expect("taken only on drop").start()
     }
 
-    /// Frees the buffer, unless the next call is likely to want it.
-    pub fn recycle(self) {
-        if !KEPT_BYTES.contains(&self.layout.size()) {
-            return;
-        }
-        let mut spare = lock(&SPARE);
-        if spare.is_in_a_series() && rlimits::check_call(self.layout.size()).is_ok() {
-            let thread =
-                || std::thread::Builder::new().name("magick-accel-io".into()).spawn(free_after_a_pause);
-            spare.watched = spare.watched || signals::blocked(thread).is_ok();
-            spare.buffer = spare.watched.then_some(self);
-        }
-        spare.last_call = Some(Instant::now());
-    }
-}
-
-fn free_after_a_pause() {
-    loop {
-        std::thread::sleep(PAUSE);
-        let mut spare = lock(&SPARE);
-        if !spare.is_in_a_series() {
-            (spare.buffer, spare.watched) = (None, false);
-            return;
-        }
+    /// # Safety
+    /// The buffer outlives every use of the result, and is never dropped after `Abandoned`. Nobody
+    /// reads what somebody is writing.
+    pub unsafe fn pixels(&self) -> HostPixels {
+        // SAFETY: the block holds this shape, and the caller vouches for the rest.
+        unsafe { HostPixels::new(self.start(), self.shape.row_bytes() as isize, self.shape).lendable() }
     }
 }
 
 impl Drop for HostBuffer {
     fn drop(&mut self) {
-        // SAFETY: allocated in `new` with this layout.
-        unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) }
+        let is_in_a_series =
+            || LAST_CALL.lock().replace(Instant::now()).is_some_and(|then| then.elapsed() < PAUSE);
+        if let Some(block) =
+            self.block.take().filter(|block| block.bytes() >= LEAST_KEPT_BYTES && is_in_a_series())
+        {
+            SPARE.keep(block);
+        }
     }
 }

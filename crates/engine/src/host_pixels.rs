@@ -110,7 +110,7 @@ impl HostPixels {
 
     /// Cuts a range of the packed image's bytes into pieces of at most `size`. If the image has no
     /// gaps, the cuts fall on multiples of `size` in memory, so that a piece can be one huge page.
-    pub(crate) fn pieces(&self, bytes: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
+    pub fn pieces(&self, bytes: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
         let (size, base) =
             (size / self.grain() * self.grain(), self.contiguous_start().map_or(0, |start| start as usize));
         let piece = move |start: usize| {
@@ -120,13 +120,13 @@ impl HostPixels {
     }
 
     /// Fills `packed` with the image's packed rows, from byte `first` on.
-    pub(crate) fn read(&self, first: usize, packed: &mut [u8]) {
+    pub fn read(&self, first: usize, packed: &mut [u8]) {
         // SAFETY: the slice is writable, and the constructor's caller vouched for the image.
         unsafe { self.transfer::<false>(first, packed.as_mut_ptr(), packed.len()) }
     }
 
     /// The reverse of [`Self::read`].
-    pub(crate) fn write(&self, first: usize, packed: &[u8]) {
+    pub fn write(&self, first: usize, packed: &[u8]) {
         // SAFETY: the slice is only read, and the constructor's caller vouched for the image.
         unsafe { self.transfer::<true>(first, packed.as_ptr().cast_mut(), packed.len()) }
     }

@@ -2,17 +2,18 @@
 
 use crate::pixels::Pixels;
 use base::error::{Error, Result, ensure};
-use base::settings::{self, Precision};
+use base::settings::{self, Precision, Schedule, Settings};
 use driver::{Context, Device, DeviceKind};
 use plans::band::Capabilities;
 use plans::{Outline, Plan};
 use process::{cgroup, rlimits};
+use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, RwLock};
 
 /// How the caller wants a plan run.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Options {
     /// `Fast` applies only to plans that tolerate it.
     pub precision: Precision,
@@ -21,6 +22,12 @@ pub struct Options {
     /// Whether this is a self-check, whose small image is exempt from the cap on memory, and whose
     /// kernels stay out of the caller's profile.
     pub is_check: bool,
+    /// Overrides the schedule that suits the device.
+    pub schedule: Option<Schedule>,
+    /// Caps the bytes of device memory.
+    pub memory: Option<usize>,
+    /// Whether to clear each buffer first, since it may hold another client's pixels.
+    pub clears_buffers: bool,
 }
 
 /// What the executor grants one plan, and tells it of the device.
@@ -36,14 +43,35 @@ pub struct Allowance {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { precision: settings::get().precision, threads: None, is_check: false }
+        let Settings { precision, schedule, memory, .. } = *settings::get();
+        Self { precision, threads: None, is_check: false, schedule, memory, clears_buffers: false }
+    }
+}
+
+impl Options {
+    pub fn schedule_on(&self, device: &Device) -> Schedule {
+        Schedule::for_device(device.kind == DeviceKind::Cpu, self.schedule)
     }
 }
 
 /// The device memory that one call may use.
 pub fn memory_budget(device: &Device, options: &Options) -> usize {
-    let cap = settings::get().memory.filter(|_| !options.is_check);
+    let cap = options.memory.filter(|_| !options.is_check);
     (device.memory / 3).min(device.largest_buffer).min(cap.unwrap_or(usize::MAX))
+}
+
+/// What a plan is told of the device.
+pub fn capabilities(device: &Device, outline: &Outline, options: &Options) -> Result<Capabilities> {
+    // These limits concern only a device that runs on the host's cores.
+    let thread_limit =
+        options.threads.into_iter().chain(cgroup::cores()).min().filter(|_| device.kind == DeviceKind::Cpu);
+    Ok(Capabilities {
+        schedule: options.schedule_on(device),
+        precision: outline.precision(options.precision, device.fp64)?,
+        workers: device.compute_units.min(thread_limit.unwrap_or(usize::MAX)).max(1),
+        largest_group: device.largest_group,
+        local_memory: device.local_memory,
+    })
 }
 
 pub(crate) struct Job {
@@ -84,20 +112,7 @@ impl Job {
         }
         let is_in_memory = device.shares_memory || matches!(output, Pixels::Host(_));
         rlimits::check_run(if is_in_memory { outline.output.bytes() } else { 0 })?;
-        // These limits concern only a device that runs on the host's cores.
-        let thread_limit = options
-            .threads
-            .into_iter()
-            .chain(cgroup::cores())
-            .min()
-            .filter(|_| device.kind == DeviceKind::Cpu);
-        let capabilities = Capabilities {
-            schedule: device.schedule(),
-            precision: outline.precision(options.precision, device.fp64)?,
-            workers: device.compute_units.min(thread_limit.unwrap_or(usize::MAX)).max(1),
-            largest_group: device.largest_group,
-            local_memory: device.local_memory,
-        };
+        let capabilities = capabilities(device, &outline, &options)?;
         let (largest_group, (rows_done, revoked)) = (device.largest_group.into(), Default::default());
         Ok(Self {
             plan,

@@ -13,6 +13,7 @@ mod host_pixels;
 mod job;
 mod pixels;
 mod replay;
+mod report;
 mod run;
 mod staged;
 mod stream;
@@ -20,7 +21,9 @@ mod transfers;
 
 pub use execute::Outcome;
 pub use gathered::Gathered;
+pub use host_buffer::HostBuffer;
 pub use host_pixels::{HostPixels, Track};
-pub use job::{Allowance, Options, memory_budget};
+pub use job::{Allowance, Options, capabilities, memory_budget};
 pub use pixels::{Pixels, Resident};
+pub use report::{Progress, Report};
 pub use run::run;

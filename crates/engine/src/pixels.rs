@@ -49,11 +49,15 @@ impl Resident {
         Ok(Self { shape, buffer: Arc::new(Held(Some(Arc::new(buffer)))) })
     }
 
+    pub fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
     pub fn is_on(&self, context: &Context) -> bool {
         self.buffer().is_from(&context.pool)
     }
 
-    pub(crate) fn buffer(&self) -> &Arc<Pooled> {
+    pub fn buffer(&self) -> &Arc<Pooled> {
         self.buffer.0.as_ref().expect("taken only on drop")
     }
 }

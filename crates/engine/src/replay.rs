@@ -94,7 +94,17 @@ impl<'a> Replayer<'a> {
 
     /// Gets a buffer from the device's pool.
     pub fn allocate(&self, bytes: usize) -> Result<SharedBuffer> {
-        Ok(SharedBuffer::Pooled(Arc::new(self.job.context.pool.buffer(bytes)?)))
+        self.pooled(bytes).map(SharedBuffer::Pooled)
+    }
+
+    fn pooled(&self, bytes: usize) -> Result<Arc<Pooled>> {
+        let buffer = Arc::new(self.job.context.pool.buffer(bytes)?);
+        if self.job.options.clears_buffers {
+            self.hold(SharedBuffer::Pooled(buffer.clone()));
+            // Another queue may be the first to use it.
+            self.queue.zero(&buffer, buffer.bytes())?.wait()?;
+        }
+        Ok(buffer)
     }
 
     /// Keeps `buffer` from being reused or released until the next [`Self::complete`].
@@ -204,7 +214,7 @@ impl<'a> Replayer<'a> {
         let mut scratch = self.scratch.borrow_mut();
         for (index, &bytes) in sizes.iter().enumerate() {
             if scratch.get(index).is_none_or(|buffer| buffer.bytes() < bytes) {
-                let buffer = Arc::new(self.job.context.pool.buffer(bytes)?);
+                let buffer = self.pooled(bytes)?;
                 match scratch.get_mut(index) {
                     // An earlier band may still be using the smaller one.
                     Some(outgrown) => self.hold(SharedBuffer::Pooled(std::mem::replace(outgrown, buffer))),
@@ -231,7 +241,8 @@ impl<'a> Replayer<'a> {
             }
             _ => original.to_vec(),
         };
-        let buffer = self.allocate(bytes.len())?;
+        // The table fills its buffer, so that need not be cleared.
+        let buffer = SharedBuffer::Pooled(Arc::new(self.job.context.pool.buffer(bytes.len())?));
         self.tables.borrow_mut().push((key, buffer.clone()));
         if !bytes.is_empty() {
             // SAFETY: `writes` keeps the bytes until the write has been waited for.

@@ -3,27 +3,30 @@
 //! Copying on the CPU, not the bus, is what limits a call. So each thread has a pinned slot of its
 //! own, and takes whole transfers from a shared list, and waits for nothing else.
 
-use crate::copy::{self, HUGE_PAGE};
 use crate::host_pixels::HostPixels;
 use crate::job::Job;
 use crate::replay::Placed;
 use base::error::{Error, Result};
 use base::{lock, panics};
 use driver::{Event, Pinned, QueueSet};
+use pages::HUGE_PAGE;
 use process::watchdog::Watch;
-use rayon::ThreadPool;
+use process::{signals, threads};
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::ops::Range;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 
 /// A slot is one huge page, so that the thread that faults a page of the result in also fills it.
 const SLOT_BYTES: usize = HUGE_PAGE;
 
-/// These threads are apart from those for plain copies, since they can hang with the driver.
 static THREADS: Mutex<Option<Arc<ThreadPool>>> = Mutex::new(None);
 
 fn threads() -> Result<Arc<ThreadPool>> {
+    let builder = ThreadPoolBuilder::new()
+        .num_threads(threads::for_copying(None))
+        .thread_name(|_| "magick-accel-io".into());
     let mut pool = lock(&THREADS);
-    *pool = pool.take().or_else(|| copy::new_pool().map(Arc::new));
+    *pool = pool.take().or_else(|| signals::blocked(|| builder.build()).ok().map(Arc::new));
     pool.clone().ok_or_else(|| Error::failed("cannot start threads"))
 }
 
@@ -253,7 +256,7 @@ impl<'a> TransferPool<'a> {
         let (Transfer { image, placed, bytes, .. }, queue) = (transfer, &self.queues.download);
         let part = &mut slot[..bytes.len()];
         // Page faults take long enough to hide one wait: for the slot if it is busy, else for the pixels.
-        let populate = || self.job.borrowing(|| copy::populate(image, bytes));
+        let populate = || self.job.borrowing(|| image.populate(bytes));
         let busy = reading.iter().any(Option::is_some);
         if busy {
             populate()?;

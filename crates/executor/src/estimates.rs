@@ -1,17 +1,19 @@
 //! What admission is told of the real device.
 
 use admission::DeviceEstimate;
+use base::settings;
 use driver::{Device, DeviceKind};
 use rustix::time::{ClockId, clock_gettime};
 
 /// The estimate of a device that has started.
-pub(crate) fn estimate(device: &Device) -> DeviceEstimate {
+pub fn estimate(device: &Device) -> DeviceEstimate {
     DeviceEstimate {
         is_cpu: device.kind == DeviceKind::Cpu,
         compute_units: device.compute_units,
         is_software_renderer: device.is_software_renderer(),
         compiler: device.compiler(),
         start_up: 0.0,
+        forced_schedule: settings::get().schedule,
     }
 }
 

@@ -1,12 +1,12 @@
 //! The executor that uses a driver in this process.
 
 use crate::estimates::{cpu_time, estimate};
-use crate::interface::{Executor, Images, Monitor, Progress, Report};
-use admission::Speed;
+use crate::interface::{Executor, Images, Monitor};
+use admission::{DeviceEstimate, Speed};
 use base::error::{Result, ensure};
 use base::settings::{self, Precision, Schedule};
 use driver::Context;
-use engine::{Allowance, Gathered, Options, Pixels, Resident};
+use engine::{Allowance, Gathered, Options, Pixels, Progress, Report, Resident};
 use plans::{Outline, Plan, Sequence};
 use std::sync::Arc;
 use std::time::Instant;
@@ -46,7 +46,8 @@ impl Run<'_> {
     fn plan(&mut self, plan: Plan, images: Images, reserved: usize) -> Result<()> {
         let (step, monitor) = (self.step, self.monitor);
         let proceed = |rows_done, rows| monitor(Progress { step, rows_done, rows });
-        let device = estimate(&self.context.device);
+        let device =
+            DeviceEstimate { forced_schedule: self.options.schedule, ..estimate(&self.context.device) };
         let speed = Speed::of(&device, &device.program(&Outline::of(&*plan), self.options.precision)?);
         let memory = engine::memory_budget(&self.context.device, &self.options) - reserved;
         let (allowance, used) =
@@ -68,7 +69,7 @@ impl Run<'_> {
         let (device, shape) = (&self.context.device, plan.output());
         let input_bytes = std::mem::take(&mut self.kept_bytes);
         // On the CPU schedule the kernels work in ordinary memory, so ours is as near as the device's.
-        let is_staged = device.schedule() == Schedule::Gpu;
+        let is_staged = self.options.schedule_on(device) == Schedule::Gpu;
         // Half of the budget is left for the bands.
         if is_staged && input_bytes + shape.bytes() <= engine::memory_budget(device, &self.options) / 2 {
             let image = Resident::new(self.context, shape)?;
@@ -100,7 +101,8 @@ impl Executor for InProcess {
         };
         let report = Report {
             device: device.name.clone(),
-            schedule: device.schedule(),
+            is_served: false,
+            schedule: options.schedule_on(device),
             precision: Precision::Exact,
             size: (output.shape().width, output.shape().height),
             bands: 0,

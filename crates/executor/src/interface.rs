@@ -1,23 +1,11 @@
 //! What it means to run a sequence of plans, wherever that happens.
 
 use base::error::{Result, ensure};
-use base::settings::{Precision, Schedule};
-use engine::{Gathered, HostPixels, Options, Pixels};
+use engine::{Gathered, HostPixels, Options, Pixels, Progress, Report};
 use plans::Sequence;
-use plans::findings::Findings;
-use std::fmt;
-use std::time::Duration;
 
 /// A sequence's inputs, and its output, which overlaps none of them.
 pub type Images = (Vec<Pixels>, Pixels);
-
-#[derive(Clone, Copy, Debug)]
-pub struct Progress {
-    /// The position of the running plan in its sequence.
-    pub step: usize,
-    pub rows_done: usize,
-    pub rows: usize,
-}
 
 /// This is called on the caller's thread, at least once for each plan. It returns false to cancel.
 pub type Monitor<'a> = &'a dyn Fn(Progress) -> bool;
@@ -38,38 +26,6 @@ pub trait Executor {
         options: Options,
         monitor: Monitor<'_>,
     ) -> Result<Report>;
-}
-
-/// How a sequence ran.
-#[derive(Clone, Debug)]
-pub struct Report {
-    pub device: String,
-    pub schedule: Schedule,
-    /// This is `Fast` if any plan ran in fast precision.
-    pub precision: Precision,
-    /// The result's width and height.
-    pub size: (usize, usize),
-    /// The most bands that any plan was cut into.
-    pub bands: usize,
-    /// The results between plans that did not fit on the device, and went through our own memory.
-    pub spilled: usize,
-    pub elapsed: Duration,
-    /// One entry for each plan that finds something, in order.
-    pub findings: Vec<Findings>,
-}
-
-/// The end of the call's line in the log.
-impl fmt::Display for Report {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { device, size: (width, height), bands, spilled, .. } = self;
-        let precision = if self.precision == Precision::Exact { "exact" } else { "fast" };
-        let schedule = if self.schedule == Schedule::Cpu { "cpu" } else { "gpu" };
-        write!(f, "on {device} ({width}x{height}, {precision}, {schedule} schedule, bands: {bands}, ")?;
-        if *spilled > 0 {
-            write!(f, "spilled: {spilled}, ")?;
-        }
-        write!(f, "{:.2} ms)", self.elapsed.as_secs_f64() * 1e3)
-    }
 }
 
 /// Runs a sequence into memory of our own, for a caller whose image must not be left half done.

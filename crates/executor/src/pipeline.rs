@@ -1,26 +1,30 @@
 //! The steps that every call goes through: plan, decide, make the tables, run, and log.
 
-use crate::estimates::estimate;
-use crate::interface::{self, Executor, Images, Monitor, Report};
+use crate::interface::{self, Images, Monitor};
+use crate::route::Route;
 use crate::start;
 use admission::{CallKind, Check, Circumstances, Offer};
 use base::error::Result;
 use base::settings::Precision;
 use base::{log, panics, settings};
-use engine::{Gathered, Options, Pixels};
+use engine::{Gathered, Options, Pixels, Report};
 use plans::findings::Findings;
 use plans::{Sequence, Work};
+use std::rc::Rc;
 
 /// One call, from a hook, from the module or from the pixel API.
 #[derive(Default)]
 pub struct Pipeline {
+    /// This is known once the call has been decided on.
+    route: Option<Rc<Route>>,
     report: Option<Report>,
 }
 
 /// Finished plans, and an executor that is ready for them.
 pub struct Admitted {
-    executor: Box<dyn Executor>,
+    route: Rc<Route>,
     sequence: Sequence,
+    options: Options,
 }
 
 /// Runs one call of the operation `name`, and logs how that went. No panic escapes.
@@ -38,7 +42,7 @@ pub fn attempt<T>(name: &str, call: impl FnOnce(&mut Pipeline) -> Result<T>) -> 
 }
 
 impl Pipeline {
-    /// Decides on the call, and starts the device if it is to run. Without `circumstances` it runs whether
+    /// Decides on the call, and gets an executor if it is to run. Without `circumstances` it runs whether
     /// or not that pays. Returns the self-check of the call's `kind`, if that is still to be made.
     pub fn decide(
         &mut self,
@@ -47,30 +51,45 @@ impl Pipeline {
         circumstances: Option<Circumstances>,
         kind: Option<&CallKind>,
     ) -> Result<Option<Check>> {
-        let executor = match circumstances {
-            Some(circumstances) => start::start_if_it_pays(Offer::new(work.outlines(), circumstances, kind))?,
-            None => start::start()?,
+        let route = match circumstances {
+            Some(circumstances) => Route::if_it_pays(Offer::new(work.outlines(), circumstances, kind))?,
+            None => Route::at_any_price(work.outlines())?,
         };
-        let device = estimate(&executor.0.device);
+        let device = route.device()?;
         let programs = device.programs(work.outlines(), precision)?;
+        if let Route::Served(server) = &route {
+            server.needs(&programs);
+        }
+        self.route = Some(Rc::new(route));
         let Some(check) = kind.map(|kind| kind.on(&device, &programs)) else { return Ok(None) };
         Ok(check.is_due()?.then_some(check))
     }
 
-    /// Starts the device if need be, and makes the work's tables.
-    pub fn admit(&mut self, work: Work) -> Result<Admitted> {
-        Ok(Admitted { executor: Box::new(start::start()?), sequence: work.finish()? })
+    /// A pipeline for this call's self-check, which must run on the same device.
+    pub fn for_check(&self) -> Self {
+        Self { route: self.route.clone(), report: None }
     }
 
-    /// As [`Executor::run`].
-    pub fn run(
-        &mut self,
-        admitted: Admitted,
-        images: Images,
-        options: Options,
-        monitor: Monitor<'_>,
-    ) -> Result<()> {
-        self.report = Some(admitted.executor.run(&admitted.sequence, images, options, monitor)?);
+    /// Whether the server is still getting ready, so that [`Self::admit`] will decline.
+    pub fn is_preparing(&self) -> bool {
+        matches!(self.route.as_deref(), Some(Route::Served(server)) if server.is_preparing())
+    }
+
+    /// Makes the work's tables. Work that has not been decided on is the pixel API's, and stays in the process.
+    pub fn admit(&mut self, work: Work, options: Options) -> Result<Admitted> {
+        let route =
+            self.route.clone().map_or_else(|| start::start().map(Route::InProcess).map(Rc::new), Ok)?;
+        let sequence = work.finish()?;
+        match &*route {
+            Route::Served(server) if server.is_preparing() => Err(server.prepare(sequence, options)),
+            _ => Ok(Admitted { route, sequence, options }),
+        }
+    }
+
+    /// As [`Executor::run`](crate::Executor::run).
+    pub fn run(&mut self, admitted: Admitted, images: Images, monitor: Monitor<'_>) -> Result<()> {
+        self.report =
+            Some(admitted.route.executor().run(&admitted.sequence, images, admitted.options, monitor)?);
         Ok(())
     }
 
@@ -79,11 +98,15 @@ impl Pipeline {
         &mut self,
         admitted: Admitted,
         inputs: Vec<Pixels>,
-        options: Options,
         monitor: Monitor<'_>,
     ) -> Result<Gathered> {
-        let (gathered, report) =
-            interface::gather(&*admitted.executor, &admitted.sequence, inputs, options, monitor)?;
+        let (gathered, report) = interface::gather(
+            admitted.route.executor(),
+            &admitted.sequence,
+            inputs,
+            admitted.options,
+            monitor,
+        )?;
         self.report = Some(report);
         Ok(gathered)
     }

@@ -1,18 +1,12 @@
-//! Getting an executor: acting on admission's verdict, and starting the device.
+//! Starting a driver in this process, if admission's verdict is for it.
 
 use crate::estimates::{cpu_time, estimate};
 use crate::in_process::InProcess;
-use admission::{Calibration, DeviceEstimate, Ledger, Offer, Verdict};
-use base::error::{Kind, Result};
+use admission::{DeviceEstimate, Driver, Ledger, Offer, Verdict};
+use base::error::Result;
 use driver::env;
-use process::{lifecycle, rlimits};
+use process::lifecycle;
 use std::time::Instant;
-
-/// Fails if no call could run in this process. This starts nothing, so ask it before planning, which
-/// allocates and would abort if it ran out of memory.
-pub fn check_available() -> Result<()> {
-    env::check_enabled().and_then(|()| rlimits::check_call(0))
-}
 
 /// Starts the device if need be, and tells later processes what that took.
 pub fn start() -> Result<InProcess> {
@@ -28,19 +22,11 @@ pub fn start() -> Result<InProcess> {
 }
 
 /// Starts the device if the call should run there. Fails with `NotWorthIt` if it should not.
-pub(crate) fn start_if_it_pays(offer: Offer<'_>) -> Result<InProcess> {
-    let calibration = Calibration::of(&offer);
-    weigh_and_start(&Offer { host_time: calibration.host_time(), ..offer }).inspect_err(|error| {
-        if error.kind == Kind::NotWorthIt {
-            calibration.note_declined();
-        }
-    })
-}
-
-fn weigh_and_start(offer: &Offer<'_>) -> Result<InProcess> {
+pub(crate) fn start_if_it_pays(offer: &Offer<'_>) -> Result<InProcess> {
+    env::check_process()?;
     let verdict = match env::started() {
         Some(_) => Verdict::Run,
-        None => Ledger { device: DeviceEstimate::expected()?, has_built: None }.weigh(offer)?,
+        None => Ledger { device: DeviceEstimate::expected()?, driver: Driver::NotStarted }.weigh(offer)?,
     };
     let began = lifecycle::is_untouched().then(Instant::now);
     let executor = start().inspect_err(|_| {
@@ -50,7 +36,7 @@ fn weigh_and_start(offer: &Offer<'_>) -> Result<InProcess> {
     })?;
     // What was expected may have been a wrong guess, or the record of an older driver.
     let (context, device) = (&executor.0, estimate(&executor.0.device));
-    let ledger = Ledger { device, has_built: Some(&|program| context.programs.has_built(program)) };
+    let ledger = Ledger { device, driver: Driver::Started(&|program| context.programs.has_built(program)) };
     match verdict {
         Verdict::CompileForOthers => ledger.confirm_compilation(offer)?,
         _ => _ = ledger.weigh(offer)?,

@@ -6,6 +6,7 @@ use crate::request::{Policy, Request};
 use crate::self_check::{self, SelfCheck};
 use crate::signature::{HostCall, Registers, Unread};
 use base::error::{Error, Result};
+use executor::Pipeline;
 use std::ffi::c_void;
 
 impl Descriptor {
@@ -28,10 +29,11 @@ impl Descriptor {
             executor::check_available()?;
             // SAFETY: as the caller promises.
             let image = unsafe { Image::new(image)? };
-            let check = |subject: &Image, precision, formula: &str| {
+            let check = |subject: &Image, precision, formula: &str, pipeline: &Pipeline| {
                 // SAFETY: as the caller promises.
                 unsafe {
-                    SelfCheck { operation: self, call: &twin(subject.host), formula }.run(subject, precision)
+                    SelfCheck { operation: self, call: &twin(subject.host), formula, pipeline }
+                        .run(subject, precision)
                 }
             };
             binding(&mut Request::new(self.name, self.progress_tags, image, policy, &check, pipeline))

@@ -64,8 +64,8 @@ impl<'a> Input<'a> {
     }
 }
 
-/// Makes the self-check for the caller's image, precision and [formula](Request::formula).
-pub(crate) type Checker<'a> = &'a dyn Fn(&Image, Precision, &str) -> Result<Finding>;
+/// Makes the self-check for the caller's image, precision, [formula](Request::formula) and pipeline.
+pub(crate) type Checker<'a> = &'a dyn Fn(&Image, Precision, &str, &Pipeline) -> Result<Finding>;
 
 pub(crate) enum Finding {
     Same,
@@ -217,7 +217,7 @@ impl Request<'_> {
         let (image, work) = (self.image.clone(), self.as_required(work.into()));
         let (inputs, output) = ([Input::whole(&image, work.input())], work.output());
         self.pass_gate(&work, &inputs, false)?;
-        let admitted = self.pipeline.admit(work)?;
+        let admitted = self.pipeline.admit(work, self.options())?;
         let result = make(&image, (output.width, output.height))?;
         let view = View::new(&result, Access::Fill)?;
         // SAFETY: not used. Asking for one row makes the host allocate the pixels, or put them on disk.
@@ -225,8 +225,8 @@ impl Request<'_> {
         result.require_addressable()?;
         // SAFETY: used while the view lives. If the call is abandoned, the result leaks below.
         let target = Pixels::Host(unsafe { view.pixels(output.into())?.lendable() });
-        let outcome = self.lending(&inputs, |pipeline, sources, options, monitor| {
-            pipeline.run(admitted, (sources, target), options, monitor)
+        let outcome = self.lending(&inputs, |pipeline, sources, monitor| {
+            pipeline.run(admitted, (sources, target), monitor)
         });
         let outcome = outcome.and_then(|()| view.sync());
         drop(view);
@@ -251,10 +251,8 @@ impl Request<'_> {
     pub(crate) fn gather(&mut self, work: impl Into<Work>, inputs: &[Input<'_>]) -> Result<Gathered> {
         let work = self.as_required(work.into());
         self.pass_gate(&work, inputs, true)?;
-        let admitted = self.pipeline.admit(work)?;
-        self.lending(inputs, |pipeline, sources, options, monitor| {
-            pipeline.gather(admitted, sources, options, monitor)
-        })
+        let admitted = self.pipeline.admit(work, self.options())?;
+        self.lending(inputs, |pipeline, sources, monitor| pipeline.gather(admitted, sources, monitor))
     }
 
     /// Decides now, for a binding that has costly things to do first. The call is not weighed again.
@@ -276,10 +274,13 @@ impl Request<'_> {
                 let Some(check) = self.pipeline.decide(work, self.precision, circumstances, kind)? else {
                     return Ok(());
                 };
-                match checker(&subject, self.precision, &self.formula)? {
-                    Finding::Same => check.conclude(None),
-                    Finding::SameThisTime => Ok(()),
-                    Finding::Different(how) => check.conclude(Some(how)),
+                match checker(&subject, self.precision, &self.formula, self.pipeline) {
+                    Ok(Finding::Same) => check.conclude(None),
+                    Ok(Finding::SameThisTime) => Ok(()),
+                    Ok(Finding::Different(how)) => check.conclude(Some(how)),
+                    // The call will not run, but the server should get its plans as well as the check's.
+                    Err(_) if self.pipeline.is_preparing() => Ok(()),
+                    Err(error) => Err(error),
                 }
             }
             Gate::Budget(most) => decline_if(self.host_time > most, "the host would take too long"),
@@ -290,6 +291,11 @@ impl Request<'_> {
     /// What the plans that have just run found out.
     pub(crate) fn findings(&self) -> &[Findings] {
         self.pipeline.findings()
+    }
+
+    fn options(&self) -> Options {
+        let threads = self.image.host.thread_limit();
+        Options { precision: self.precision, threads, is_check: self.is_check, ..Options::default() }
     }
 
     fn as_required(&self, work: Work) -> Work {
@@ -329,7 +335,7 @@ impl Request<'_> {
     fn lending<T>(
         &mut self,
         inputs: &[Input<'_>],
-        run: impl FnOnce(&mut Pipeline, Vec<Pixels>, Options, Monitor<'_>) -> Result<T>,
+        run: impl FnOnce(&mut Pipeline, Vec<Pixels>, Monitor<'_>) -> Result<T>,
     ) -> Result<T> {
         let views =
             inputs.iter().map(|input| View::new(input.image, Access::Read)).collect::<Result<Vec<_>>>()?;
@@ -340,17 +346,12 @@ impl Request<'_> {
         };
         let sources = inputs.iter().zip(&views).map(lend).collect::<Result<_>>()?;
         let (image, tags) = (&self.image, self.progress_tags);
-        let options = Options {
-            precision: self.precision,
-            threads: image.host.thread_limit(),
-            is_check: self.is_check,
-        };
         let deadline = if self.is_check { Deadline::default() } else { Deadline::of(image)? };
         let monitor: Monitor<'_> = &|now| {
             let report = |tag| image.report_progress(tag, now.rows_done, now.rows);
             deadline.allows_more() && tags.get(now.step).copied().is_none_or(report)
         };
-        let outcome = run(self.pipeline, sources, options, monitor).map_err(|error| deadline.explain(error));
+        let outcome = run(self.pipeline, sources, monitor).map_err(|error| deadline.explain(error));
         if outcome.as_ref().is_err_and(|error| error.kind == Kind::Abandoned) {
             for input in inputs {
                 let _ = input.image.detached((0, 0)).map(Owned::into_raw);

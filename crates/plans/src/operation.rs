@@ -106,6 +106,13 @@ impl Outline {
         }
     }
 
+    /// The bytes of all images that a sequence of these plans takes or makes.
+    pub fn image_bytes(outlines: &[Self]) -> usize {
+        let given =
+            outlines.iter().enumerate().flat_map(|(i, outline)| &outline.inputs[usize::from(i > 0)..]);
+        given.chain(outlines.iter().map(|outline| &outline.output)).map(Shape::bytes).sum()
+    }
+
     /// The precision that the plan runs in, on a device with or without doubles.
     pub fn precision(&self, wanted: Precision, fp64: bool) -> Result<Precision> {
         if self.tolerates_fast && (wanted == Precision::Fast || !fp64) {

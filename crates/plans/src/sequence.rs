@@ -4,12 +4,22 @@ use crate::image::Shape;
 use crate::plan::Plan;
 use base::error::{Error, Result, ensure};
 use base::limits::MAX_SEQUENCE_PLANS;
+use serde::{Deserialize, Serialize};
 
 /// Each plan after the first takes its predecessor's result as its first input. All other inputs come
 /// from the caller, in order. For example, a resize followed by a composite takes two images from the
 /// caller: the photo, and then the watermark.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "Vec<Plan>")]
 pub struct Sequence(Vec<Plan>);
+
+impl TryFrom<Vec<Plan>> for Sequence {
+    type Error = Error;
+
+    fn try_from(plans: Vec<Plan>) -> Result<Self> {
+        Self::new(plans)
+    }
+}
 
 impl Sequence {
     pub fn new(plans: Vec<Plan>) -> Result<Self> {

@@ -11,7 +11,11 @@ pub mod fork;
 pub mod inherited;
 pub mod lifecycle;
 pub mod loader;
+mod per_process;
 pub mod rlimits;
 pub mod signals;
+pub mod threads;
 pub mod variables;
 pub mod watchdog;
+
+pub use per_process::{Identity, PerProcess};

@@ -67,7 +67,7 @@ pub extern "C" fn GetCurrentOpenCLEnv() -> MagickCLEnv {
 /// Whether calls may use a device. Starts nothing, so it does not say that there is one.
 #[unsafe(no_mangle)]
 pub extern "C" fn GetOpenCLEnabled() -> MagickBooleanType {
-    panics::catch(env::check_enabled).is_ok().into()
+    panics::catch(executor::check_enabled).is_ok().into()
 }
 
 /// Switches acceleration on or off for the process, and returns `GetOpenCLEnabled()`.
@@ -79,7 +79,7 @@ pub extern "C" fn SetOpenCLEnabled(value: MagickBooleanType) -> MagickBooleanTyp
         if value == 0 {
             switch_hosts_off();
         }
-        env::check_enabled()
+        executor::check_enabled()
     });
     enabled.is_ok().into()
 }

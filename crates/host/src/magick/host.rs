@@ -172,6 +172,14 @@ impl Host {
         asked.filter(|&limit| limit > 0)
     }
 
+    /// The lowest [`Self::thread_limit`] of the loaded hosts, for a caller that has no image to go by.
+    pub fn lowest_thread_limit() -> Result<Option<usize>> {
+        if Self::known().next().is_none() {
+            Self::search()?;
+        }
+        Ok(Self::known().filter_map(Self::thread_limit).min())
+    }
+
     /// What `-seed` or `SetRandomSecretKey` gave the host.
     pub fn user_seed(&self) -> Result<Option<u64>> {
         // SAFETY: the generator is ours until it is destroyed.

@@ -42,6 +42,7 @@ pub(crate) struct SelfCheck<'a> {
     pub call: &'a HostCall,
     /// The formula that the caller's own call takes.
     pub formula: &'a str,
+    pub pipeline: &'a Pipeline,
 }
 
 /// How our side of one trial ended.
@@ -148,7 +149,7 @@ impl SelfCheck<'_> {
         precision: Precision,
         budget: f64,
     ) -> Result<Ours> {
-        let (copy, mut pipeline) = (image.detached((0, 0))?, Pipeline::default());
+        let (copy, mut pipeline) = (image.detached((0, 0))?, self.pipeline.for_check());
         let mut request = Request::for_check(copy.clone(), precision, budget, &mut pipeline);
         // SAFETY: as the caller promises.
         let returned = (signature.call)(&mut request, &mut unsafe { Unread::new(scaled.on(&copy)) });

@@ -1,0 +1,50 @@
+//! What a caller is told of a sequence of plans, while it runs and afterwards.
+
+use base::settings::{Precision, Schedule};
+use plans::findings::Findings;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+use std::time::Duration;
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Progress {
+    /// The position of the running plan in its sequence.
+    pub step: usize,
+    pub rows_done: usize,
+    pub rows: usize,
+}
+
+/// How a sequence ran.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Report {
+    pub device: String,
+    /// Whether the device was the server's.
+    pub is_served: bool,
+    pub schedule: Schedule,
+    /// This is `Fast` if any plan ran in fast precision.
+    pub precision: Precision,
+    /// The result's width and height.
+    pub size: (usize, usize),
+    /// The most bands that any plan was cut into.
+    pub bands: usize,
+    /// The results between plans that did not fit on the device, and went through our own memory.
+    pub spilled: usize,
+    pub elapsed: Duration,
+    /// One entry for each plan that finds something, in order.
+    pub findings: Vec<Findings>,
+}
+
+/// The end of the call's line in the log.
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { device, size: (width, height), bands, spilled, .. } = self;
+        let precision = if self.precision == Precision::Exact { "exact" } else { "fast" };
+        let schedule = if self.schedule == Schedule::Cpu { "cpu" } else { "gpu" };
+        let via = if self.is_served { " via server" } else { "" };
+        write!(f, "on {device}{via} ({width}x{height}, {precision}, {schedule} schedule, bands: {bands}, ")?;
+        if *spilled > 0 {
+            write!(f, "spilled: {spilled}, ")?;
+        }
+        write!(f, "{:.2} ms)", self.elapsed.as_secs_f64() * 1e3)
+    }
+}

@@ -1,0 +1,205 @@
+//! The executor that has the server run the plans. `wire::messages` says how a call goes.
+
+mod copying;
+mod rings;
+
+use crate::interface::{Executor, Images, Monitor};
+use admission::DeviceEstimate;
+use base::Source;
+use base::error::{Error, Kind, Result, ensure};
+use base::settings;
+use engine::{HostPixels, Options, Pixels, Progress, Report};
+use plans::{Outline, Sequence};
+use process::PerProcess;
+use rings::Held;
+use std::cell::Cell;
+use std::os::fd::OwnedFd;
+use std::time::{Duration, Instant};
+use wire::messages::{Reply, Request, Task, Welcome, device_variables};
+use wire::{Connection, Greeting, Purpose};
+
+/// A caller that could do the work itself waits for the server about as long as that would take, but at
+/// least this long.
+const LEAST_PATIENCE: Duration = Duration::from_millis(250);
+
+/// A server that was silent is left alone for so many times as long as we waited for it.
+const PAUSE_AFTER_SILENCE: u32 = 4;
+
+/// When the server may be asked again.
+static PAUSED_UNTIL: PerProcess<Option<Instant>> = PerProcess::new();
+
+/// One call's connection.
+pub(crate) struct Served {
+    connection: Connection,
+    welcome: Welcome,
+    /// How long the call may be queued, unless it is to run whatever that takes.
+    patience: Option<Duration>,
+    /// Whether plans are only sent for the server to get ready by.
+    is_preparing: Cell<bool>,
+}
+
+fn out_of_turn() -> Error {
+    Error::failed("the server answered out of turn")
+}
+
+/// The server never has the caller's memory, so that is safe even when a call has been abandoned.
+fn for_the_caller(error: Error) -> Error {
+    if error.kind == Kind::Abandoned { Error::new(Kind::DeviceFailed, error.to_string()) } else { error }
+}
+
+/// Notes it if the server did not answer.
+fn heard<T>(connection: &Connection, outcome: Result<T>) -> Result<T> {
+    if outcome.as_ref().is_err_and(|error| error.kind == Kind::Abandoned) {
+        *PAUSED_UNTIL.lock() = Some(Instant::now() + PAUSE_AFTER_SILENCE * connection.patience);
+    }
+    outcome.map_err(for_the_caller)
+}
+
+/// The next reply, with any descriptor. A refusal is an error.
+fn receive(connection: &Connection) -> Result<(Reply, Option<OwnedFd>)> {
+    let (length, file) = heard(connection, connection.receive_length(&|| Ok(())))?;
+    match heard(connection, connection.receive_rest(length, &|| Ok(())))? {
+        Reply::Refused(error) => Err(for_the_caller(error)),
+        reply => Ok((reply, file)),
+    }
+}
+
+impl Served {
+    /// Connects to the server. `host_time` is the nanoseconds that the host would take, for a call that is to
+    /// run only if it pays. The error is `NoDevice` if no server is there that suits this process.
+    pub fn open(host_time: Option<f64>) -> Result<Self> {
+        let settings = settings::get();
+        let patience =
+            host_time.map(|time| Duration::from_nanos(time as u64).max(LEAST_PATIENCE).min(settings.timeout));
+        let mut connection =
+            Connection::to_server(&wire::address::socket(), patience.unwrap_or(settings.timeout))?;
+        if PAUSED_UNTIL.lock().is_some_and(|until| Instant::now() < until) {
+            return Err(Error::failed("the server did not answer a moment ago"));
+        }
+        // A server that wants no more of us says why before it closes, so a failure shows in what is read.
+        let open = Request::Open { device: settings.device.clone(), waits: patience.is_none() };
+        let _ = connection.send(&Greeting::new(Purpose::Call)).and_then(|()| connection.send(&open));
+        match heard(&connection, connection.receive::<Greeting>(1024, &|| Ok(()))) {
+            Ok(greeting) if greeting.is_this_build() => {}
+            Err(error) if error.kind != Kind::Invalid => return Err(error),
+            _ => return Err(Error::no_device("the server is of another build; `magick-accel stop` ends it")),
+        }
+        let welcome = loop {
+            match receive(&connection)?.0 {
+                Reply::Waiting => {}
+                Reply::Welcome(welcome) => break welcome,
+                _ => return Err(out_of_turn()),
+            }
+        };
+        connection.patience = settings.timeout;
+        Ok(Self { is_preparing: Cell::new(welcome.device.is_none()), connection, welcome, patience })
+    }
+
+    /// The server's device, or the one that it is expected to find.
+    pub fn device(&self) -> Result<DeviceEstimate> {
+        let known = self.welcome.device.as_ref().map(|device| device.estimate);
+        let forced_schedule = settings::get().schedule.or(self.welcome.schedule);
+        Ok(DeviceEstimate { forced_schedule, ..known.map_or_else(DeviceEstimate::expected, Ok)? })
+    }
+
+    /// The slowdown of a program that the server has built.
+    pub fn slowdown(&self, program: &Source) -> Option<f64> {
+        let (programs, key) = (&self.welcome.device.as_ref()?.programs, program.key());
+        programs.iter().find(|built| built.0 == key).map(|built| built.1)
+    }
+
+    /// Whether the server could stand in for a driver in this process: it has the devices that this process's
+    /// variables ask for, and the memory for these plans.
+    pub fn suits(&self, outlines: &[Outline]) -> bool {
+        let has_devices = device_variables()
+            .iter()
+            .zip(&self.welcome.variables)
+            .all(|(own, its)| own.is_none() || own == its);
+        has_devices
+            && self
+                .welcome
+                .device
+                .as_ref()
+                .is_none_or(|device| Outline::image_bytes(outlines) <= device.most_bytes)
+    }
+
+    /// Notes which programs the call needs. A caller that does not wait has the server build any that it lacks.
+    pub fn needs(&self, programs: &[Source]) {
+        if self.patience.is_some() && programs.iter().any(|program| self.slowdown(program).is_none()) {
+            self.is_preparing.set(true);
+        }
+    }
+
+    pub fn is_preparing(&self) -> bool {
+        self.is_preparing.get()
+    }
+
+    /// Has the server get ready for calls like this one, and returns why this one declines.
+    pub fn prepare(&self, sequence: Sequence, options: Options) -> Error {
+        self.send(&Request::Prepare(Task { sequence, options })).err().unwrap_or_else(|| self.not_ready())
+    }
+
+    fn not_ready(&self) -> Error {
+        self.is_preparing.set(true);
+        Error::new(Kind::NotWorthIt, "the server is getting ready for calls like this one")
+    }
+
+    fn send(&self, request: &Request) -> Result<()> {
+        heard(&self.connection, self.connection.send(request))
+    }
+
+    /// Passes progress on to the monitor, until the server has something else to say.
+    fn watch(&self, mut progress: Progress, monitor: Monitor<'_>) -> Result<(Reply, Option<OwnedFd>)> {
+        loop {
+            match receive(&self.connection)? {
+                (Reply::Progress(now), _) => progress = now,
+                (Reply::Waiting, _) => {}
+                (Reply::Moved(_), _) => continue,
+                other => return Ok(other),
+            }
+            if !monitor(progress) {
+                return Err(Error::cancelled());
+            }
+        }
+    }
+}
+
+fn in_memory(pixels: Pixels) -> Result<HostPixels> {
+    match pixels {
+        Pixels::Host(pixels) => Ok(pixels),
+        Pixels::Device(_) => Err(Error::invalid("the server cannot reach an image on this process's device")),
+    }
+}
+
+impl Executor for Served {
+    fn run(
+        &self,
+        sequence: &Sequence,
+        (inputs, output): Images,
+        options: Options,
+        monitor: Monitor<'_>,
+    ) -> Result<Report> {
+        let (began, shapes) = (Instant::now(), [sequence.inputs(), vec![sequence.output()]].concat());
+        let images = inputs.into_iter().chain([output]).map(in_memory).collect::<Result<Vec<_>>>()?;
+        let is_as_planned = images.len() == shapes.len()
+            && images.iter().zip(&shapes).all(|(image, shape)| image.shape().has_layout_of(shape));
+        ensure(is_as_planned, "the images are not the ones planned")?;
+        let (output, inputs) = images.split_last().expect("there is an output");
+
+        let (held, task) = (Held::take(), Task { sequence: sequence.clone(), options });
+        self.send(&Request::Run { task, ring: held.as_ref().map(|held| held.id), patience: self.patience })?;
+        let start = Progress { step: 0, rows_done: 0, rows: sequence.plans()[0].output().height };
+        let mut held = match self.watch(start, monitor)? {
+            (Reply::Ring(id), Some(file)) => Held::new(id, &file)?,
+            (Reply::Ring(id), None) => held.filter(|held| held.id == id).ok_or_else(out_of_turn)?,
+            (Reply::NotReady, _) => return Err(self.not_ready()),
+            _ => return Err(out_of_turn()),
+        };
+        copying::upload(&self.connection, &mut held, inputs, output, options.threads)?;
+        let (Reply::Computed, _) = self.watch(start, monitor)? else { return Err(out_of_turn()) };
+        copying::download(&self.connection, &mut held, output, options.threads)?;
+        let (Reply::Done(report), _) = self.watch(start, monitor)? else { return Err(out_of_turn()) };
+        held.keep();
+        Ok(Report { is_served: true, elapsed: began.elapsed(), ..report })
+    }
+}

@@ -1,0 +1,50 @@
+//! Memory from the C library's allocator.
+
+use std::ops::Range;
+use std::ptr::NonNull;
+
+/// A block with any contents. Dropping it frees it.
+pub struct Block {
+    start: NonNull<u8>,
+    bytes: usize,
+}
+
+// SAFETY: a block owns its memory.
+unsafe impl Send for Block {}
+// SAFETY: a shared block gives out only its address.
+unsafe impl Sync for Block {}
+
+impl Block {
+    /// Returns `None` if there is no memory.
+    pub fn new(bytes: usize) -> Option<Self> {
+        let mut start = std::ptr::null_mut();
+        // SAFETY: the alignment is a power of two, and the pointer stays null on failure.
+        unsafe { libc::posix_memalign(&mut start, 128, bytes.max(1)) };
+        Some(Self { start: NonNull::new(start.cast())?, bytes })
+    }
+
+    /// # Safety
+    /// `free` takes `start`, which has `bytes`, and which nobody else uses from now on.
+    pub(crate) unsafe fn from_raw(start: NonNull<u8>, bytes: usize) -> Self {
+        Self { start, bytes }
+    }
+
+    pub fn start(&self) -> *mut u8 {
+        self.start.as_ptr()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    pub fn addresses(&self) -> Range<usize> {
+        self.start() as usize..self.start() as usize + self.bytes
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        // SAFETY: both constructors have a block that `free` takes.
+        unsafe { libc::free(self.start().cast()) }
+    }
+}

@@ -1,0 +1,108 @@
+//! The host's large blocks, on their way out of `AcquireAlignedMemory` and into `RelinquishAlignedMemory`.
+//!
+//! Each block is the host's own allocation. So it does no harm if the host frees one without our seeing
+//! it, as happens where a compiler has inlined the call, or in a forked child, which forgets them all.
+
+use crate::advice::{is_any_resident, prefer_huge_pages};
+use crate::ahead::Ahead;
+use crate::block::Block;
+use crate::shelf::Shelf;
+use base::settings::{self, Mode};
+use process::{PerProcess, rlimits};
+use rustix::param::page_size;
+use std::collections::BTreeMap;
+use std::ptr::NonNull;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+const LEAST_BYTES: usize = 512 << 10;
+
+/// The C library always maps a block of this size afresh, so the host finds zeros wherever it reads
+/// before it writes. Clearing a used block would take as long as faulting in huge pages does.
+const ALWAYS_FRESH_BYTES: usize = 32 << 20;
+
+static FREED: Shelf = Shelf::new(64 << 20);
+
+/// The blocks that the host has, by their addresses.
+static LENT: PerProcess<BTreeMap<usize, Lent>> = PerProcess::new();
+
+static HAS_OWN_ALLOCATOR: AtomicBool = AtomicBool::new(false);
+
+struct Lent {
+    bytes: usize,
+    ahead: Option<Arc<Ahead>>,
+}
+
+/// Whether `start` is a block of `bytes` from the GNU C library's allocator, which notes each block's size
+/// in the word before it. Another allocator's blocks are left alone.
+///
+/// # Safety
+/// `start` is an allocator's block.
+unsafe fn is_from_malloc(start: NonNull<u8>, bytes: usize) -> bool {
+    let address = start.addr().get();
+    if !address.is_multiple_of(16)
+        || (address.is_multiple_of(page_size()) && !is_any_resident(address - page_size()..address))
+    {
+        return false;
+    }
+    // SAFETY: the word is in the block's first page, or in one that is in memory.
+    let noted = unsafe { start.cast::<usize>().sub(1).read_volatile() };
+    (bytes..bytes + 2 * page_size()).contains(&noted)
+}
+
+/// A block of `bytes`: one that was freed a moment ago, or else a new one from `allocate`. `spare_threads`
+/// says how many threads the host's limit leaves beside the caller's.
+///
+/// # Safety
+/// `allocate` returns null, or an allocator's block of `bytes`.
+pub unsafe fn acquire(
+    bytes: usize,
+    allocate: impl FnOnce() -> *mut u8,
+    spare_threads: impl FnOnce() -> usize,
+) -> *mut u8 {
+    let is_on = || settings::get().pages && settings::get().mode != Mode::Off;
+    if bytes < LEAST_BYTES || HAS_OWN_ALLOCATOR.load(SeqCst) || !is_on() {
+        return allocate();
+    }
+    if let Some(block) = FREED.take(bytes..=bytes.saturating_add(bytes / 4)) {
+        let block = std::mem::ManuallyDrop::new(block);
+        LENT.lock().insert(block.start() as usize, Lent { bytes: block.bytes(), ahead: None });
+        return block.start();
+    }
+    let start = allocate();
+    // SAFETY: as the caller promises.
+    if NonNull::new(start).is_some_and(|start| unsafe { is_from_malloc(start, bytes) }) {
+        let addresses = start as usize..start as usize + bytes;
+        prefer_huge_pages(addresses.clone());
+        // A thread reserves a heap of its own, which a limit on memory may have no room for.
+        let spare_threads = || if rlimits::check_call(0).is_ok() { spare_threads() } else { 0 };
+        let ahead = Ahead::start(addresses, spare_threads);
+        LENT.lock().insert(start as usize, Lent { bytes, ahead });
+    }
+    start
+}
+
+/// Takes a block that the host is done with. Returns false if the host should free it after all.
+///
+/// # Safety
+/// `start` is an allocator's block, which its owner will not use again.
+pub unsafe fn relinquish(start: NonNull<u8>) -> bool {
+    let Some(Lent { bytes, ahead }) = LENT.lock().remove(&start.addr().get()) else { return false };
+    ahead.inspect(|ahead| ahead.stop());
+    // If our block was freed unseen, this is another at the same address, and may be smaller.
+    // SAFETY: as the caller promises.
+    let is_kept = bytes < ALWAYS_FRESH_BYTES
+        && !HAS_OWN_ALLOCATOR.load(SeqCst)
+        && unsafe { is_from_malloc(start, bytes) };
+    if is_kept {
+        // SAFETY: it is the C library's, has this size, and is ours now.
+        FREED.keep(unsafe { Block::from_raw(start, bytes) });
+    }
+    is_kept
+}
+
+/// Leaves every later block alone, since the program has given the host an allocator of its own.
+pub fn step_aside() {
+    HAS_OWN_ALLOCATOR.store(true, SeqCst);
+    FREED.clear();
+}

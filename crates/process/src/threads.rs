@@ -1,0 +1,50 @@
+//! Threads for a moment's work. There is no pool, since a pool would not survive a `fork`.
+
+use crate::signals;
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::thread::{Builder, Scope};
+
+/// More threads than this do not copy memory any faster.
+const MOST_COPYING: usize = 16;
+
+fn builder() -> Builder {
+    Builder::new().name("magick-accel-io".into()).stack_size(256 << 10)
+}
+
+/// The threads worth using for a copy, under the caller's `limit`.
+pub fn for_copying(limit: Option<usize>) -> usize {
+    static CORES: AtomicUsize = AtomicUsize::new(0);
+    // Finding out reads several files.
+    if CORES.load(Relaxed) == 0 {
+        CORES.store(std::thread::available_parallelism().map_or(1, usize::from), Relaxed);
+    }
+    CORES.load(Relaxed).min(limit.unwrap_or(usize::MAX)).clamp(1, MOST_COPYING)
+}
+
+/// Starts a thread that gets none of the host's signals, and says whether that worked.
+pub fn detach(work: impl FnOnce() + Send + 'static) -> bool {
+    signals::blocked(|| builder().spawn(work)).is_ok()
+}
+
+/// Calls `work` with each number of `items`, which are begun in order, on this thread and on up to
+/// `threads - 1` others.
+pub fn share_out(items: Range<usize>, threads: usize, work: impl Fn(usize) + Sync) {
+    let next = AtomicUsize::new(items.start);
+    let take_turns = || {
+        let taken = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
+        taken.take_while(|item| items.contains(item)).for_each(&work);
+    };
+    std::thread::scope(|scope| run_on(scope, threads.min(items.len()), &take_turns));
+}
+
+/// Each thread starts half of those that are still missing, so that none waits long to begin its work.
+fn run_on<'scope>(scope: &'scope Scope<'scope, '_>, mut threads: usize, work: &'scope (dyn Fn() + Sync)) {
+    while threads > 1 {
+        let theirs = threads / 2;
+        // If a thread cannot be started, the others do its share.
+        let _ = signals::blocked(|| builder().spawn_scoped(scope, move || run_on(scope, theirs, work)));
+        threads -= theirs;
+    }
+    work();
+}

@@ -1,0 +1,43 @@
+//! The other end of a connection, as a waiting call sees it.
+
+use base::error::{Error, Kind, Result};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use wire::Connection;
+use wire::messages::Reply;
+
+/// The default is nobody, for a run that only compiles.
+#[derive(Default)]
+pub(crate) struct Client {
+    connection: Option<Arc<Connection>>,
+    /// When it would rather do the work itself than go on queueing.
+    impatient_at: Option<Instant>,
+}
+
+/// A client that is gone or silent has cancelled. That must not be taken for a fault of the device.
+pub(crate) fn lost(_: Error) -> Error {
+    Error::cancelled()
+}
+
+impl Client {
+    pub fn new(connection: &Arc<Connection>, patience: Option<Duration>) -> Self {
+        let impatient_at = patience.and_then(|patience| Instant::now().checked_add(patience));
+        Self { connection: Some(connection.clone()), impatient_at }
+    }
+
+    /// Fails if the client has cancelled. It has nothing else to say while it waits for us.
+    pub fn tell(&self, reply: &Reply) -> Result<()> {
+        match &self.connection {
+            Some(connection) if connection.has_news() => Err(Error::cancelled()),
+            Some(connection) => connection.send(reply).map_err(lost),
+            None => Ok(()),
+        }
+    }
+
+    pub fn keep_waiting(&self) -> Result<()> {
+        if self.impatient_at.is_some_and(|then| Instant::now() >= then) {
+            return Err(Error::new(Kind::NotWorthIt, "the server is busy for longer than the host would be"));
+        }
+        self.tell(&Reply::Waiting)
+    }
+}

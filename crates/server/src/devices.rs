@@ -1,0 +1,73 @@
+//! The server's devices, which start when a call first needs them.
+
+use crate::station::Station;
+use base::error::{Error, Result};
+use base::settings::{self, DeviceChoice};
+use driver::{Device, env};
+use std::sync::{Arc, OnceLock};
+
+pub(crate) struct Devices {
+    budget: Option<usize>,
+    /// Those that the server's own settings allow.
+    found: OnceLock<Result<Vec<Found>>>,
+}
+
+struct Found {
+    device: Arc<Device>,
+    station: OnceLock<Result<&'static Station>>,
+}
+
+impl Devices {
+    pub fn new(budget: Option<usize>) -> Self {
+        Self { budget, found: OnceLock::new() }
+    }
+
+    /// The devices that a client with this choice may be given: the best one, and those of its class. This is
+    /// `None` until the driver has been loaded.
+    fn candidates(&self, choice: &DeviceChoice) -> Option<Result<Vec<&Found>>> {
+        Some(self.found.get()?.as_ref().map_err(Error::clone).and_then(|found| {
+            let fitting = || found.iter().filter(|found| found.device.matches(choice));
+            let best = fitting().map(|found| found.device.class()).max();
+            let best = best.ok_or(Error::no_device("the server has no device of the kind asked for"))?;
+            Ok(fitting().filter(|found| found.device.class() == best).collect())
+        }))
+    }
+
+    /// The stations for a choice, the largest first, or `None` if they have not all been started.
+    pub fn stations(&self, choice: &DeviceChoice) -> Result<Option<Vec<&'static Station>>> {
+        let Some(candidates) = self.candidates(choice).transpose()? else { return Ok(None) };
+        let started: Option<Vec<_>> = candidates.iter().map(|found| found.station.get()).collect();
+        let Some(started) = started else { return Ok(None) };
+        let mut stations: Vec<_> = started.iter().copied().flatten().copied().collect();
+        stations.sort_by_key(|station| std::cmp::Reverse(station.device().rank()));
+        if stations.is_empty() { started[0].clone().map(|_| None) } else { Ok(Some(stations)) }
+    }
+
+    /// Starts the stations for a choice. [`Self::stations`] then has them, or the reason why not.
+    pub fn start(&self, choice: &DeviceChoice) {
+        self.found.get_or_init(|| {
+            // This tells later clients what device to expect, and what its start-up takes.
+            if *choice == DeviceChoice::Best {
+                let _ = executor::start();
+            }
+            let allowed =
+                env::devices()?.into_iter().filter(|device| device.matches(&settings::get().device));
+            Ok(allowed.map(|device| Found { device, station: OnceLock::new() }).collect())
+        });
+        for Found { device, station } in self.candidates(choice).into_iter().flatten().flatten() {
+            station.get_or_init(|| {
+                let started = env::started().filter(|context| context.device.index == device.index);
+                Ok(Station::open(started.map_or_else(|| env::context_on(device.clone()), Ok)?, self.budget))
+            });
+        }
+    }
+
+    /// Every station that has started, and why any other has not.
+    pub fn all(&self) -> Vec<Result<&'static Station>> {
+        match self.found.get() {
+            Some(Ok(found)) => found.iter().filter_map(|found| found.station.get().cloned()).collect(),
+            Some(Err(error)) => vec![Err(error.clone())],
+            None => Vec::new(),
+        }
+    }
+}

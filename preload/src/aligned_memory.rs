@@ -1,0 +1,66 @@
+//! Interposes the functions that the host's pixel caches come from. `pages::pixel_caches` says why.
+
+use base::panics;
+use host::magick::Host;
+use pages::pixel_caches;
+use process::loader::Library;
+use process::threads;
+use std::ffi::{CStr, c_void};
+use std::ptr::{NonNull, null_mut};
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+
+/// One of the host's functions. Each of the three takes at most two words, and returns at most one.
+struct Real(&'static CStr, AtomicPtr<c_void>);
+
+static ACQUIRE: Real = Real(c"AcquireAlignedMemory", AtomicPtr::new(null_mut()));
+static RELINQUISH: Real = Real(c"RelinquishAlignedMemory", AtomicPtr::new(null_mut()));
+static SET_METHODS: Real = Real(c"SetMagickAlignedMemoryMethods", AtomicPtr::new(null_mut()));
+
+impl Real {
+    /// # Safety
+    /// The arguments suit the function.
+    unsafe fn call(&self, first: usize, second: usize) -> *mut u8 {
+        type Function = unsafe extern "C-unwind" fn(usize, usize) -> *mut u8;
+        if self.1.load(Relaxed).is_null() {
+            // Opening the hosts finds those that Python and PHP load privately, and keeps them loaded.
+            let found = [Library::NEXT]
+                .into_iter()
+                .chain(Library::named("MagickCore"))
+                .find_map(|library| library.symbol(self.0));
+            self.1.store(found.map_or(null_mut(), NonNull::as_ptr), Relaxed);
+        }
+        // SAFETY: the pointer is null or the function's, and the caller vouches for the rest.
+        unsafe {
+            let function = std::mem::transmute::<*mut c_void, Option<Function>>(self.1.load(Relaxed));
+            function.map_or(null_mut(), |function| function(first, second))
+        }
+    }
+}
+
+fn spare_threads() -> usize {
+    panics::catch(Host::lowest_thread_limit).map_or(0, |limit| threads::for_copying(limit) - 1)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C-unwind" fn AcquireAlignedMemory(count: usize, quantum: usize) -> *mut u8 {
+    // The host refuses a size that overflows.
+    let bytes = count.checked_mul(quantum).unwrap_or(0);
+    // SAFETY: the host's function takes any sizes, and returns null or a block of their product.
+    unsafe { pixel_caches::acquire(bytes, || ACQUIRE.call(count, quantum), spare_threads) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C-unwind" fn RelinquishAlignedMemory(memory: *mut u8) -> *mut u8 {
+    // SAFETY: the caller passes null, or a block that it is done with.
+    unsafe {
+        let is_taken = NonNull::new(memory).is_some_and(|start| pixel_caches::relinquish(start));
+        if is_taken { null_mut() } else { RELINQUISH.call(memory as usize, 0) }
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C-unwind" fn SetMagickAlignedMemoryMethods(acquire: usize, relinquish: usize) {
+    pixel_caches::step_aside();
+    // SAFETY: the caller's arguments are passed on.
+    unsafe { SET_METHODS.call(acquire, relinquish) };
+}

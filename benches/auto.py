@@ -83,6 +83,7 @@ class Bench:
             "LD_PRELOAD": str(options.library.resolve()),
             "MAGICK_ACCEL_CACHE": str(options.cache or folder / "cache"),
             "MAGICK_ACCEL_LOG": "1",
+            "MAGICK_ACCEL_SERVER": "off",
         }
 
     def image(self, size: str) -> Path:

@@ -4,7 +4,6 @@ Checks our pixels and which device each contender used, prints tables, and draws
 """
 
 import argparse
-import shlex
 import shutil
 import statistics
 import sys
@@ -24,6 +23,7 @@ from rig import (
     Command,
     Sample,
     compile_c,
+    compile_with_host,
     devices_in,
     figures,
     magick,
@@ -53,9 +53,7 @@ class Result:
 
 class Bench:
     def __init__(self, host: Path, size: Sequence[int], layout: str, reference: str) -> None:
-        flags = shlex.split((host / "cflags").read_text() + (host / "libs").read_text())
-        flags += [flag.replace("MagickCore", "MagickWand") for flag in flags if flag.startswith("-lMagickCore")]
-        self.command: Command = [compile_c("host.c", f"host-{host.name}", flags), *size, layout]
+        self.command: Command = [compile_with_host("host.c", host), *size, layout]
         self.reference = reference
 
     def measure(

@@ -9,9 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from rig import ALWAYS, HOSTS, PRELOAD, Command, magick, ms, print_table, run, timed
+from rig import ALWAYS, HOSTS, PHOTO, PRELOAD, Command, magick, ms, print_table, run, timed
 
-PHOTO = "-seed 1 -size 1000x750 plasma:fractal -blur 0x1 -resize 4000x3000 -attenuate 0.2 +noise Gaussian -quality 90"
 JOBS = {
     "WordPress thumbnail": (
         "-filter Triangle -define filter:support=2.0 -resize 1024x768 -unsharp 0.25x0.25+8+0.065 -quality 82"

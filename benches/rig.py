@@ -16,8 +16,11 @@ HOSTS = ROOT / "build/hosts"
 OUTPUT = ROOT / "build/bench"
 CORES = len(os.sched_getaffinity(0))
 
-PRELOAD = {"LD_PRELOAD": str(RELEASE / "libmagick_accel_preload.so")}
+PRELOAD = {"LD_PRELOAD": str(RELEASE / "libmagick_accel_preload.so"), "MAGICK_ACCEL_SERVER": "off"}
 ALWAYS = {**PRELOAD, "MAGICK_ACCEL": "always", "MAGICK_ACCEL_LOG": "1"}
+
+# The arguments that make up a 12-megapixel photo.
+PHOTO = "-seed 1 -size 1000x750 plasma:fractal -blur 0x1 -resize 4000x3000 -attenuate 0.2 +noise Gaussian -quality 90"
 
 Command = Sequence[str | Path | int]
 
@@ -56,6 +59,13 @@ def compile_c(source: str, name: str, flags: Command) -> Path:
     strict = ["-O2", "-Wall", "-Wextra", "-Werror"]
     run(["cc", *strict, ROOT / "benches" / source, "-o", OUTPUT / name, *flags, "-lm", "-pthread"])
     return OUTPUT / name
+
+
+def compile_with_host(source: str, host: Path) -> Path:
+    """Builds a program against a host's MagickCore and MagickWand."""
+    flags = shlex.split((host / "cflags").read_text() + (host / "libs").read_text())
+    flags += [flag.replace("MagickCore", "MagickWand") for flag in flags if flag.startswith("-lMagickCore")]
+    return compile_c(source, f"{Path(source).stem}-{host.name}", flags)
 
 
 def magick(host: Path) -> Path:

@@ -1,8 +1,8 @@
-# Benchmarks. docs/performance.md has the method. BENCH_FLAGS go to benches/compare.py.
+# Benchmarks. docs/performance.md has the method. BENCH_FLAGS go to benches/compare.py or benches/server.py.
 
 PYTHON ?= python3
 
-.PHONY: bench bench-jobs
+.PHONY: bench bench-jobs bench-server
 
 bench: needs build
 	$(CARGO) bench --bench engine
@@ -10,3 +10,6 @@ bench: needs build
 
 bench-jobs: needs build
 	$(PYTHON) benches/jobs.py
+
+bench-server: needs build
+	$(PYTHON) benches/server.py $(BENCH_FLAGS)

@@ -63,6 +63,18 @@ fn assert_runs_the_main_job(prefix: &Path, lib: &Path) {
     assert!(ours.stdout == succeed(host.plain().args(&job)).stdout);
 }
 
+/// systemd checks that the command exists, so this is for an installation that lies where it was meant for.
+fn assert_systemd_takes_the_units(prefix: &Path) {
+    for (folder, name) in
+        [("share/systemd/user", "magick-accel"), ("lib/systemd/system", "magick-accel@daemon")]
+    {
+        let units = ["socket", "service"].map(|kind| prefix.join(folder).join(format!("{name}.{kind}")));
+        let output = succeed(command("systemd-analyze", "verify --man=no").args(units));
+        let complaints = String::from_utf8_lossy(&output.stderr);
+        assert!(!complaints.contains("magick-accel"), "{complaints}");
+    }
+}
+
 /// The dynamic section's lines.
 fn dynamic(file: &Path) -> String {
     printed(command("readelf", "-d").arg(file))
@@ -126,6 +138,7 @@ fn a_clone_and_its_package_work_with_the_checkout_gone() {
 
     assert_runs_the_main_job(&prefix, &prefix.join("lib"));
     assert_serves_consumers(&prefix, &prefix.join("lib"), None);
+    assert_systemd_takes_the_units(&prefix);
 
     // A root of its own has none of the dependencies, so those are checked against this system's.
     let depends = printed(command("dpkg-deb", "--field").arg(&package).arg("Depends"));
@@ -141,6 +154,9 @@ fn a_clone_and_its_package_work_with_the_checkout_gone() {
     let lib = usr.join("lib").join(multiarch.trim());
     assert_runs_the_main_job(&usr, &lib);
     assert_serves_consumers(&usr, &lib, Some(&system));
+    for unit in ["share/systemd/user/magick-accel.service", "lib/systemd/system/magick-accel@.service"] {
+        assert!(fs::read_to_string(usr.join(unit)).unwrap().contains("=\"/usr/bin/magick-accel\" serve"));
+    }
     succeed(&mut dpkg("--purge magick-accel"));
     assert!(!usr.exists());
 }

@@ -1,6 +1,7 @@
 /*
  * An OpenCL library that passes calls on to the real one, counts them, and makes one go wrong.
- * Name it in OPENCL_DYLIB_PATH. FAULTY_FAIL or FAULTY_HANG may name a function, to arm its first call.
+ * Name it in OPENCL_DYLIB_PATH. FAULTY_FAIL, FAULTY_HANG or FAULTY_CRASH may name a function, to arm its
+ * first call. With FAULTY_ITEMS, each launch prints its number of work-items.
  */
 
 #define CL_TARGET_OPENCL_VERSION 120
@@ -10,6 +11,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -37,6 +39,7 @@ __attribute__((constructor)) static void start(void) {
   if (!library) abort();
   if (getenv("FAULTY_FAIL")) arm(FAIL, getenv("FAULTY_FAIL"), 1);
   if (getenv("FAULTY_HANG")) arm(HANG, getenv("FAULTY_HANG"), 1);
+  if (getenv("FAULTY_CRASH")) arm(CRASH, getenv("FAULTY_CRASH"), 1);
 }
 
 static void arm(enum fault fault, const char *function, long nth) {
@@ -72,6 +75,7 @@ static enum fault enter(const char *function) {
     if (armed.countdown == 0 || (armed.countdown < 0 && armed.fault == LOSE)) fault = armed.fault;
   }
   pthread_mutex_unlock(&lock);
+  if (fault == CRASH) abort();
   while (fault == HANG && resumptions == resumed) usleep(50000);
   for (long begun = milliseconds(); fault == SPIN && milliseconds() - begun < faulty.spin_ms;) {}
   return fault;
@@ -191,6 +195,7 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
   long all = 1;
   for (cl_uint i = 0; i < dimensions; i++) all *= (long)items[i];
   if (all > faulty.most_items) faulty.most_items = all;
+  if (getenv("FAULTY_ITEMS")) fprintf(stderr, "items: %ld\n", all);
   faulty.launches++;
   if (fault == STALL) {
     cl_context context;

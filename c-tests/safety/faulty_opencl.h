@@ -10,6 +10,7 @@ enum fault {
   FAIL,  /* The call fails. */
   LOSE,  /* So does every later one. */
   HANG,  /* The call sleeps until `resume`. */
+  CRASH, /* The call aborts. */
   SPIN,  /* The call keeps a core busy for `spin_ms`. */
   STALL, /* The launch returns, but its kernel starts only at `resume`. */
 };

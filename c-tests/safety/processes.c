@@ -3,7 +3,6 @@
 #include "scenario.h"
 
 #include <dirent.h>
-#include <malloc.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -94,11 +93,6 @@ static long entries(const char *path) {
   while (readdir(folder)) count++;
   closedir(folder);
   return count;
-}
-
-static long heap_bytes(void) {
-  struct mallinfo2 heap = mallinfo2();
-  return (long)(heap.uordblks + heap.hblkhd);
 }
 
 SCENARIO(stays_flat) {

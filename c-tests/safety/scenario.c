@@ -3,6 +3,7 @@
 #include "scenario.h"
 
 #include <dlfcn.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -100,6 +101,11 @@ bool attempt(void) {
   if (result && result != image) DestroyImage(result);
   DestroyImage(image);
   return result != NULL;
+}
+
+long heap_bytes(void) {
+  struct mallinfo2 heap = mallinfo2();
+  return (long)(heap.uordblks + heap.hblkhd);
 }
 
 int main(int argc, char **argv) {

@@ -37,6 +37,9 @@ Image *on_device(Image *image);
  * that nothing has changed. */
 bool attempt(void);
 
+/* What the C library's allocator has given out. */
+long heap_bytes(void);
+
 /* Waits for another thread to make `condition` true. */
 #define AWAIT(condition) \
   for (int waited = 0; !(condition); waited++) CHECK(waited < 120000 && usleep(1000) == 0)

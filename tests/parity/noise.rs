@@ -7,6 +7,7 @@ use crate::support::parity::Suite;
 use crate::support::picture::{self, Picture};
 use crate::support::schedules::with_settings;
 use crate::support::sweep::{LAYOUTS, sweep};
+use crate::support::ways::{Way, ways};
 use plans::image::{Format, Sample, Shape};
 use plans::ops::noise::{Distribution, Noise};
 use plans::per_pixel::PerPixel;
@@ -29,18 +30,18 @@ fn results(host: &Host, mut command: Command, cases: &[String]) -> (Vec<Vec<f64>
     ((0..cases.len()).map(steps).collect(), log)
 }
 
-/// The results of a process on each schedule, in which every case ran on the device, in bands.
+/// The results of a process on each way, in which every case ran on the device, in bands.
 fn ours(host: &Host, cases: &[String]) -> Vec<Vec<Vec<f64>>> {
-    let run = |schedule| {
-        let mut command = host.preloaded();
-        command.env("MAGICK_ACCEL_SCHEDULE", schedule);
+    let run = |way: &Way| {
+        let mut command = way.command(host);
         command.env("MAGICK_ACCEL_MEMORY", if host.q8 { "100k" } else { "200k" });
         let (results, log) = results(host, command, cases);
         let ran = log.lines().filter(|line| line.contains("noise ran") && !line.contains("bands: 1,"));
         assert_eq!(ran.count(), cases.len(), "{}: {log}", host.name);
+        way.assert_taken(&log);
         results
     };
-    std::env::var("TEST_SCHEDULES").unwrap_or("cpu gpu".into()).split(' ').map(run).collect()
+    ways(&[]).iter().map(run).collect()
 }
 
 fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {

@@ -1,7 +1,8 @@
 //! A driver that fails, hangs or is slow.
 
-use crate::scenario::{OPERATIONS, SCHEDULES, SMALL_MEMORY, Scenario, faulty_opencl, host};
-use crate::support::hosts::{succeed, words};
+use crate::scenario::{OPERATIONS, SCHEDULES, SMALL_MEMORY, Scenario};
+use crate::support::drivers::faulty_opencl;
+use crate::support::hosts::{host, succeed, words};
 
 const SHORT_TIMEOUT: (&str, &str) = ("MAGICK_ACCEL_TIMEOUT", "0.5");
 

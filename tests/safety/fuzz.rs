@@ -26,7 +26,7 @@ fn mutated(random: &mut Rng, seeds: &[&str]) -> Vec<u8> {
 
 #[test]
 fn any_setting_is_understood_or_named_in_one_line() {
-    let variables: [(&str, &[&str]); 9] = [
+    let variables: [(&str, &[&str]); 11] = [
         ("MAGICK_ACCEL", &["auto", "Always", "off"]),
         ("MAGICK_ACCEL_DEVICE", &["gpu", "1", "H100"]),
         ("MAGICK_OCL_DEVICE", &["GPU", "true"]),
@@ -36,6 +36,8 @@ fn any_setting_is_understood_or_named_in_one_line() {
         ("MAGICK_ACCEL_MEMORY", &["64 MiB", "17179869184g", "0"]),
         ("MAGICK_ACCEL_TIMEOUT", &["1.5", "1e6", "0"]),
         ("MAGICK_ACCEL_CACHE", &["/a/b", "c", ""]),
+        ("MAGICK_ACCEL_SERVER", &["auto", "Off", "/run/a/socket", "~/b"]),
+        ("MAGICK_ACCEL_PAGES", &["on", "0"]),
     ];
     let (mut random, defaults) = (Rng::with_seed(1), Settings::read(|_| None).0);
     let (mut refused, mut changed) = (0, 0);

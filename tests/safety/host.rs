@@ -1,6 +1,7 @@
 //! What belongs to the host: its state, its limits and its progress monitor.
 
-use crate::scenario::{OPERATIONS, SMALL_MEMORY, Scenario, faulty_opencl};
+use crate::scenario::{OPERATIONS, SMALL_MEMORY, Scenario};
+use crate::support::drivers::faulty_opencl;
 use crate::support::parity::Suite;
 
 #[test]

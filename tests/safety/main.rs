@@ -9,5 +9,7 @@ mod faults;
 mod fuzz;
 mod host;
 mod oclgrind;
+mod pages;
 mod processes;
 mod scenario;
+mod served;

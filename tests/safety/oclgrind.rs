@@ -1,7 +1,6 @@
 //! Every descriptor's calls on Oclgrind, which reports each access out of bounds and each race.
 
-use crate::scenario::host;
-use crate::support::hosts::{succeed, words};
+use crate::support::hosts::{host, succeed, words};
 use crate::support::oclgrind::{self, OPTIONS};
 use crate::support::parity::bands;
 use host::Descriptor;

@@ -1,7 +1,7 @@
 //! Forks, threads and the end of the process.
 
-use crate::scenario::{OPERATIONS, SCHEDULES, Scenario, bounded, compile, host};
-use crate::support::hosts::{built, succeed};
+use crate::scenario::{OPERATIONS, SCHEDULES, Scenario, bounded, compile};
+use crate::support::hosts::{built, host, succeed};
 
 #[test]
 fn a_child_gets_the_device_only_if_it_was_forked_before_first_use() {

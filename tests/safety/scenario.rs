@@ -1,10 +1,11 @@
 //! Builds the programs of `c-tests/safety/`, and runs them.
 
-use crate::support::hosts::{Host, built, hosts, logging, root, succeed, words};
+use crate::support::drivers::faulty_opencl;
+use crate::support::hosts::{built, host, logging, root, succeed, words};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 use tempfile::TempDir;
 
 /// One that makes a new image, one that works in place, and one that needs a histogram first.
@@ -15,11 +16,6 @@ pub const SCHEDULES: [&str; 2] = ["cpu", "gpu"];
 /// Cuts a scenario's image into a few bands.
 pub const SMALL_MEMORY: (&str, &str) = ("MAGICK_ACCEL_MEMORY", "40k");
 
-/// A host of this major version.
-pub fn host(major: u32) -> &'static Host {
-    hosts().iter().find(|host| host.version.0 == major).unwrap()
-}
-
 /// Compiles files of `c-tests/safety/` into `build/safety/NAME`.
 pub fn compile(name: &str, files: &[&str], flags: &[String]) -> PathBuf {
     let folder = root().join("build/safety");
@@ -28,12 +24,6 @@ pub fn compile(name: &str, files: &[&str], flags: &[String]) -> PathBuf {
     command.args(words("-Wall -Wextra -Werror -D_GNU_SOURCE -pthread -Iinclude -o")).arg(folder.join(name));
     succeed(command.args(files.iter().map(|file| format!("c-tests/safety/{file}"))).args(flags).arg("-ldl"));
     folder.join(name)
-}
-
-pub fn faulty_opencl() -> &'static Path {
-    static LIBRARY: LazyLock<PathBuf> =
-        LazyLock::new(|| compile("libfaulty.so", &["faulty_opencl.c"], &words("-shared -fPIC")));
-    &LIBRARY
 }
 
 fn program(major: u32) -> &'static Path {
@@ -47,7 +37,8 @@ fn program(major: u32) -> &'static Path {
             library.display().to_string(),
         ];
         let flags = [&ours[..], &host(major).flags("cflags"), &host(major).flags("libs")].concat();
-        compile(&format!("scenario{major}"), &["scenario.c", "faults.c", "host.c", "processes.c"], &flags)
+        let files = ["scenario.c", "faults.c", "host.c", "pages.c", "processes.c", "served.c"];
+        compile(&format!("scenario{major}"), &files, &flags)
     })
 }
 

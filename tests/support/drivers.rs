@@ -1,8 +1,9 @@
 //! OpenCL libraries that stand for drivers which we do not have. Name one in `OPENCL_DYLIB_PATH`.
 
 use super::hosts::{root, succeed, words};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 /// Builds `c-tests/drivers/NAME.c`, which changes a few functions. The real library does the rest.
 pub fn driver(name: &str) -> PathBuf {
@@ -11,7 +12,18 @@ pub fn driver(name: &str) -> PathBuf {
 
 /// The same, with another library in place of the real one. `link` is the linker's flags for it.
 pub fn driver_over(name: &str, link: &str) -> PathBuf {
-    let (folder, source) = (root().join("build/drivers"), format!("c-tests/drivers/{name}.c"));
+    library(name, &format!("c-tests/drivers/{name}.c"), link)
+}
+
+/// Counts the calls to the real library, and makes one go wrong.
+pub fn faulty_opencl() -> &'static Path {
+    static LIBRARY: LazyLock<PathBuf> =
+        LazyLock::new(|| library("faulty", "c-tests/safety/faulty_opencl.c", "-D_GNU_SOURCE -pthread"));
+    &LIBRARY
+}
+
+fn library(name: &str, source: &str, link: &str) -> PathBuf {
+    let folder = root().join("build/drivers");
     std::fs::create_dir_all(&folder).unwrap();
     // Another test may be building or using the same library.
     let (draft, library) =

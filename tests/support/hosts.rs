@@ -78,6 +78,11 @@ pub fn hosts() -> &'static [Host] {
     &HOSTS
 }
 
+/// A host of this major version.
+pub fn host(major: u32) -> &'static Host {
+    hosts().iter().find(|host| host.version.0 == major).unwrap()
+}
+
 /// Runs a command that must succeed.
 pub fn succeed(command: &mut Command) -> Output {
     let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));

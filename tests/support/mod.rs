@@ -8,4 +8,6 @@ pub mod oclgrind;
 pub mod parity;
 pub mod picture;
 pub mod schedules;
+pub mod server;
 pub mod sweep;
+pub mod ways;

@@ -4,6 +4,7 @@
 
 use super::hosts::{Host, hosts, words};
 use super::picture::{self, Bar, Picture};
+use super::ways::{Way, ways};
 use profile::Profile;
 use std::ffi::OsString;
 use std::path::Path;
@@ -86,7 +87,7 @@ impl Suite {
         self
     }
 
-    /// Each case runs on the device, on both schedules, and every sample is the host's own.
+    /// Each case runs on the device, on both schedules, in the process and through a server, and every sample is the host's own.
     pub fn assert_exact(self) {
         self.check(Expect::Exact);
     }
@@ -118,22 +119,19 @@ impl Suite {
     }
 
     fn check(&self, expect: Expect) {
-        // `TEST_SCHEDULES=gpu` spares a real GPU the CPU's schedule.
-        let schedules = std::env::var("TEST_SCHEDULES").unwrap_or("cpu gpu".into());
-        let schedules: Vec<_> =
-            schedules.split(' ').take(if expect == Expect::Decline { 1 } else { 2 }).collect();
+        let mut ways = ways(&self.env);
+        if expect == Expect::Decline {
+            ways.dedup_by_key(|way| way.is_served());
+        }
         let mut faults = Vec::new();
         let chosen: Vec<_> = hosts().iter().filter(|host| (self.only)(host)).collect();
         assert!(!chosen.is_empty() || hosts().iter().all(|host| host.rebuilt), "no host suits these cases");
         for host in chosen {
             let (theirs, ours) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
             let their_logs = self.run(host.plain(), theirs.path());
-            for schedule in &schedules {
-                let mut command = host.preloaded();
-                // Drivers have caches of their own, and filling ours makes PoCL compile everything twice.
-                command.env("MAGICK_ACCEL_CACHE", "/dev/null/none");
-                command.env("MAGICK_ACCEL_SCHEDULE", schedule).envs(self.env.clone());
-                let logs = self.run(command, ours.path());
+            for way in &ways {
+                let logs = self.run(self.ours(host, way, expect), ours.path());
+                way.assert_taken(&logs.concat());
                 if let Expect::Share(percent) = expect {
                     let log = logs.concat();
                     let [ran, declined, checked] =
@@ -142,7 +140,7 @@ impl Suite {
                     if !is_unusual_host() && (!is_enough || (percent > 0 && checked > 0)) {
                         let declines: Vec<_> =
                             log.lines().filter(|line| line.contains(" declined: ")).collect();
-                        faults.push(format!("{} ({schedule}): {ran} ran, beside {declines:#?}", host.name));
+                        faults.push(format!("{} ({way}): {ran} ran, beside {declines:#?}", host.name));
                     }
                 }
                 for (i, log) in logs.iter().enumerate() {
@@ -165,12 +163,22 @@ impl Suite {
                     if let Some(fault) =
                         self.log_fault(host, log, &their_logs[i], expect).or_else(|| ours.fault(&theirs, bar))
                     {
-                        faults.push(format!("{} ({schedule}): {}\n    {fault}", host.name, self.cases[i]));
+                        faults.push(format!("{} ({way}): {}\n    {fault}", host.name, self.cases[i]));
                     }
                 }
             }
         }
         assert!(faults.is_empty(), "{} faults:\n{}", faults.len(), faults[..faults.len().min(20)].join("\n"));
+    }
+
+    fn ours(&self, host: &Host, way: &Way, expect: Expect) -> Command {
+        let mut command = way.command(host);
+        // The comparison here is the stricter one, and the suites of shares make the self-checks on every way.
+        if way.is_served() && !matches!(expect, Expect::Share(_)) && !is_unusual_host() {
+            command.env("MAGICK_ACCEL_TEST_UNCHECKED", "1");
+        }
+        command.envs(self.env.clone());
+        command
     }
 
     /// Mesa's compiler prints warnings that cannot be switched off.

@@ -1,6 +1,7 @@
 //! Running a test again in a process of its own, since settings are read once for each.
 
 use super::hosts::{logging, succeed};
+use super::ways::schedules;
 use std::process::Command;
 
 const CHILD: &str = "TEST_CHILD";
@@ -25,8 +26,7 @@ pub fn with_settings(settings: &[(&str, &str)], body: impl FnOnce()) -> Option<S
 /// Runs `body` on each schedule in `TEST_SCHEDULES`, or only on `preferred` if it is among them.
 /// Returns the logs.
 pub fn on_schedules(preferred: Option<&str>, settings: &[(&str, &str)], body: impl Fn()) -> Vec<String> {
-    let listed = std::env::var("TEST_SCHEDULES").unwrap_or("cpu gpu".into());
-    let mut schedules: Vec<&str> = listed.split(' ').collect();
+    let mut schedules = schedules();
     if let Some(only) = preferred.filter(|preferred| schedules.contains(preferred)) {
         schedules = vec![only];
     }

@@ -1,15 +1,11 @@
 //! A command line on one host, with a cache of its own.
 
 use crate::support::drivers::driver;
-use crate::support::hosts::{Host, built, hosts, logging, succeed, words};
+use crate::support::hosts::{Host, built, host, logging, succeed, words};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
 use tempfile::TempDir;
-
-pub fn host(major: u32) -> &'static Host {
-    hosts().iter().find(|host| host.version.0 == major).unwrap()
-}
 
 pub struct Machine {
     pub host: &'static Host,

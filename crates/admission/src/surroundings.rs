@@ -6,8 +6,17 @@ use std::path::Path;
 use xxhash_rust::xxh3::xxh3_64;
 
 /// The variables that change which devices the loader and the drivers show.
-pub const DEVICE_VARIABLES: [&str; 4] =
-    ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_DYLIB_PATH", "CUDA_VISIBLE_DEVICES"];
+pub const DEVICE_VARIABLES: [&str; 9] = [
+    "OCL_ICD_VENDORS",
+    "OCL_ICD_FILENAMES",
+    "OPENCL_DYLIB_PATH",
+    "CUDA_VISIBLE_DEVICES",
+    "GPU_DEVICE_ORDINAL",
+    "ROCR_VISIBLE_DEVICES",
+    "ZE_AFFINITY_MASK",
+    "POCL_DEVICES",
+    "RUSTICL_ENABLE",
+];
 const GPU_NODES: [&str; 4] = ["/dev/nvidiactl", "/dev/kfd", "/dev/dxg", "/dev/dri/renderD128"];
 
 pub struct Surroundings {

@@ -44,7 +44,9 @@ impl Flow<'_> {
             }
             state.is_listening = true;
             drop(state);
-            let (Reply::Moved(theirs), _) = receive(self.connection)? else { return Err(out_of_turn()) };
+            let (Reply::Moved(theirs), _) = receive(self.connection, &|| Ok(()))? else {
+                return Err(out_of_turn());
+            };
             let mut state = lock(&self.state);
             (state.theirs, state.is_listening) = (theirs, false);
             self.changed.notify_all();

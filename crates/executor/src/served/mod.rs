@@ -16,7 +16,7 @@ use std::cell::Cell;
 use std::os::fd::OwnedFd;
 use std::time::{Duration, Instant};
 use wire::messages::{Reply, Request, Task, Welcome, device_variables};
-use wire::{Connection, Greeting, Purpose};
+use wire::{Connection, Greeting, Purpose, Tick};
 
 /// A caller that could do the work itself waits for the server about as long as that would take, but at
 /// least this long.
@@ -56,9 +56,9 @@ fn heard<T>(connection: &Connection, outcome: Result<T>) -> Result<T> {
 }
 
 /// The next reply, with any descriptor. A refusal is an error.
-fn receive(connection: &Connection) -> Result<(Reply, Option<OwnedFd>)> {
-    let (length, file) = heard(connection, connection.receive_length(&|| Ok(())))?;
-    match heard(connection, connection.receive_rest(length, &|| Ok(())))? {
+fn receive(connection: &Connection, tick: Tick<'_>) -> Result<(Reply, Option<OwnedFd>)> {
+    let (length, file) = heard(connection, connection.receive_length(tick))?;
+    match heard(connection, connection.receive_rest(length, tick))? {
         Reply::Refused(error) => Err(for_the_caller(error)),
         reply => Ok((reply, file)),
     }
@@ -85,7 +85,7 @@ impl Served {
             _ => return Err(Error::no_device("the server is of another build; `magick-accel stop` ends it")),
         }
         let welcome = loop {
-            match receive(&connection)?.0 {
+            match receive(&connection, &|| Ok(()))?.0 {
                 Reply::Waiting => {}
                 Reply::Welcome(welcome) => break welcome,
                 _ => return Err(out_of_turn()),
@@ -150,16 +150,15 @@ impl Served {
 
     /// Passes progress on to the monitor, until the server has something else to say.
     fn watch(&self, mut progress: Progress, monitor: Monitor<'_>) -> Result<(Reply, Option<OwnedFd>)> {
+        let ask = |progress| if monitor(progress) { Ok(()) } else { Err(Error::cancelled()) };
         loop {
-            match receive(&self.connection)? {
+            match receive(&self.connection, &|| ask(progress))? {
                 (Reply::Progress(now), _) => progress = now,
                 (Reply::Waiting, _) => {}
                 (Reply::Moved(_), _) => continue,
                 other => return Ok(other),
             }
-            if !monitor(progress) {
-                return Err(Error::cancelled());
-            }
+            ask(progress)?;
         }
     }
 }

@@ -1,0 +1,190 @@
+"""Measures the server and the pixel caches, each beside its baseline. docs/performance.md has the method."""
+
+import argparse
+import contextlib
+import os
+import re
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+from rig import ALWAYS, HOSTS, PHOTO, RELEASE, Command, compile_with_host, magick, ms, print_table, run, samples, timed
+
+ACCEL = RELEASE / "magick-accel"
+SERVED = {**ALWAYS, "MAGICK_ACCEL_SERVER": "auto"}
+JOBS = {
+    "resize and unsharp": "photo.jpg -resize 1024x1024 -unsharp 0x1",
+    "MediaWiki thumbnail": (
+        "-quality 80 -background white -define jpeg:size=800x600 photo.jpg -thumbnail 800x600! +set Thumb::URI"
+        " -depth 8 -sharpen 0x0.4 -rotate -270 -sampling-factor 2x2,1x1,1x1"
+    ),
+    "224×224 for a data set": (
+        "small.jpg -colorspace sRGB -type TrueColor -resize 256x256^ -gravity center -crop 224x224+0+0 +repage"
+        " -strip -quality 95"
+    ),
+}
+
+
+class Usage(NamedTuple):
+    time: float
+    faults: float
+    peak_mib: float
+
+
+def usage(command: Command, env: Mapping[str, str]) -> Usage:
+    words, start = [str(word) for word in command], time.perf_counter()
+    _, status, used = os.wait4(os.posix_spawn(words[0], words, {**os.environ, **env}), 0)
+    if status != 0:
+        sys.exit(f"{shlex.join(words)} failed")
+    return Usage((time.perf_counter() - start) * 1e3, used.ru_minflt + used.ru_majflt, used.ru_maxrss / 1024)
+
+
+def in_turns(repeats: int, runs: Sequence[tuple[Command, Mapping[str, str]]]) -> list[Usage]:
+    """The medians of each run. They take turns, so that the machine's moods fall on all alike."""
+    rounds = [[usage(*one) for one in runs] for _ in range(repeats)]
+    return [Usage(*map(statistics.median, zip(*column, strict=True))) for column in zip(*rounds, strict=True)]
+
+
+def status(pattern: str) -> int:
+    found = re.search(pattern, run([ACCEL, "status"]).stdout)
+    return int(found[1]) if found else sys.exit(f"the server's status has no {pattern}")
+
+
+def make_ready(command: Command) -> None:
+    """Repeats a command with default settings until the server runs it, and has nothing left to get ready."""
+    for _ in range(20):
+        log = run([ACCEL, "run", *command], {"MAGICK_ACCEL_LOG": "1"}).stderr
+        while status(r"(\d+) being prepared"):
+            time.sleep(0.05)
+        if " via server " in log and "getting ready" not in log and "self-check" not in log:
+            return
+    sys.exit(f"the server did not take the job:\n{log}")
+
+
+def jobs(options: argparse.Namespace) -> None:
+    rows = []
+    for name, job in JOBS.items():
+        command = [magick(options.host), *shlex.split(job)]
+        make_ready([*command, "ours.jpg"])
+        ours, before = [ACCEL, "run", *command, "ours.jpg"], status(r"calls: (\d+) done")
+        plain, alone, served = in_turns(
+            options.repeats, [([*command, "theirs.jpg"], {}), (ours, {"MAGICK_ACCEL_SERVER": "off"}), (ours, {})]
+        )
+        if status(r"calls: (\d+) done") < before + options.repeats:
+            sys.exit(f"{name} was not always served")
+        if Path("ours.jpg").read_bytes() != Path("theirs.jpg").read_bytes():
+            sys.exit(f"{name} gave another file")
+        gain = f"{ms(served.time)} ({plain.time / served.time:.2f}×)"
+        rows.append([name, ms(plain.time), ms(alone.time), gain, f"{plain.peak_mib:.0f}", f"{served.peak_mib:.0f}"])
+    print_table(["Command, ms", "Without us", "No server", "Served", "Peak MiB without", "Served"], rows)
+
+
+def pages(options: argparse.Namespace) -> None:
+    rows, off = [], {"MAGICK_ACCEL_PAGES": "off"}
+    for name, job, repeats in [
+        ("reading 12 megapixels", "photo.jpg null:", options.repeats),
+        ("64×64 blur", "-size 64x64 gradient: -blur 0x2 null:", 10 * options.repeats),
+    ]:
+        plain = [magick(options.host), *shlex.split(job)]
+        results = in_turns(repeats, [(plain, {}), ([ACCEL, "run", *plain], off), ([ACCEL, "run", *plain], {})])
+        rows.append([name, *(f"{ms(one.time)}, {one.faults:.0f}, {one.peak_mib:.0f}" for one in results)])
+    print_table(["ms, page faults, peak MiB", "Without us", "`MAGICK_ACCEL_PAGES=off`", "With us"], rows)
+
+
+def calls(options: argparse.Namespace) -> None:
+    program, rows = compile_with_host("host.c", options.host), []
+
+    def call(work: str, repeats: int, env: Mapping[str, str]) -> float:
+        done = run([program, *options.size.split("x"), "rgba", repeats, "1/1", "time", ".", *samples()[work]], env)
+        if " ran on " not in done.stderr or (" via server " in done.stderr) != (env is SERVED):
+            sys.exit(f"{work} went another way:\n{done.stderr}")
+        return float(done.stdout.split()[1])
+
+    for work in ["blur", "resize", "function"]:
+        warm, series = call(work, 11, ALWAYS), call(work, 11, SERVED)
+        fresh = statistics.median(call(work, 1, SERVED) for _ in range(options.repeats))
+        rows.append([work, *map(ms, [warm, series, fresh, 1.3 * warm + 5])])
+    print_table(["One call, ms", "Warm, in the process", "Warm, served", "Fresh process, served", "Goal"], rows)
+
+
+def processes_with_a_driver() -> set[str]:
+    found = set()
+    for maps in Path("/proc").glob("[0-9]*/maps"):
+        with contextlib.suppress(OSError):
+            if "libOpenCL" in maps.read_text():
+                found.add(maps.parent.name)
+    return found
+
+
+def crowd(options: argparse.Namespace) -> None:
+    def one(prefix: Command, i: int) -> str:
+        return timed([*prefix, magick(options.host), "photo.jpg", "-blur", "0x4", f"{i}.jpg"], {"MAGICK_ACCEL_LOG": "1"})[1]
+
+    def batch(prefix: Command, at_once: int, watch: bool = False) -> list[str]:
+        start, drivers = time.perf_counter(), set()
+        with ThreadPoolExecutor(at_once) as pool:
+            logs = [pool.submit(one, prefix, i) for i in range(options.commands)]
+            while watch and not all(log.done() for log in logs):
+                drivers |= processes_with_a_driver()
+        served = sum(" via server " in log.result() for log in logs)
+        return [str(at_once), f"{time.perf_counter() - start:.1f}", str(served), str(len(drivers)) if watch else "-"]
+
+    make_ready([magick(options.host), "photo.jpg", "-blur", "0x4", "null:"])
+    rows = [["without us", *batch([], 16)]]
+    expected = Path("0.jpg").read_bytes()
+    rows += [["with us", *batch([ACCEL, "run"], 16)], ["with us", *batch([ACCEL, "run"], options.commands, watch=True)]]
+    if any(Path(f"{i}.jpg").read_bytes() != expected for i in range(options.commands)):
+        sys.exit("a command gave another file")
+    print_table([f"{options.commands} blurs", "At once", "Seconds", "Served", "Processes with a driver"], rows)
+
+
+def churn(options: argparse.Namespace) -> None:
+    program, rows = compile_with_host("clients.c", options.host), []
+    server = Path(f"/proc/{status(r'process: ([0-9]+)')}")
+    for count in [options.clients // 10, options.clients // 2, options.clients // 2]:
+        run([program, count], SERVED)
+        # By then the last clients' rings have been freed.
+        time.sleep(4)
+        counts = map(status, [r"(\d+) in all", r"(\d+) cancelled", r"(\d+) MiB resident"])
+        rows.append([*map(str, counts), *(str(len(list((server / part).iterdir()))) for part in ["fd", "task"])])
+    print_table(["Clients so far", "Killed in mid-call", "The server's MiB", "Descriptors", "Threads"], rows)
+
+
+PARTS: dict[str, Callable[[argparse.Namespace], None]] = {part.__name__: part for part in [jobs, pages, calls, crowd, churn]}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--host", type=HOSTS.joinpath, default="im7", help="a folder in build/hosts")
+    parser.add_argument("--photos", type=os.path.abspath, help="a folder with photo.jpg and small.jpg (default: made up)")
+    parser.add_argument("--repeats", type=int, default=11)
+    parser.add_argument("--size", default="4000x3000", help="for calls")
+    parser.add_argument("--commands", type=int, default=64, help="for crowd")
+    parser.add_argument("--clients", type=int, default=10_000, help="for churn")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        os.environ.update(XDG_RUNTIME_DIR=folder, MAGICK_ACCEL_SERVER="auto")
+        if options.photos:
+            run(["cp", f"{options.photos}/photo.jpg", f"{options.photos}/small.jpg", "."])
+        else:
+            run([magick(options.host), *shlex.split(PHOTO), "-write", "photo.jpg", "-resize", "50%", "small.jpg"])
+        try:
+            run([ACCEL, "run", "true"])
+            for part in options.parts:
+                PARTS[part](options)
+            print(run([ACCEL, "status"]).stdout)
+        finally:
+            subprocess.run([ACCEL, "stop"], stdout=subprocess.DEVNULL, check=False)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,82 @@
+//! The ways that a call can take: each schedule, in the process and through a server.
+
+use super::hosts::Host;
+use super::server::Server;
+use std::ffi::OsString;
+use std::fmt;
+use std::process::Command;
+use std::sync::{Arc, Mutex, Weak};
+
+/// Drivers have caches of their own, and filling ours makes PoCL compile everything twice.
+const NO_CACHE: (&str, &str) = ("MAGICK_ACCEL_CACHE", "/dev/null/none");
+
+pub struct Way {
+    schedule: &'static str,
+    server: Option<Arc<Server>>,
+}
+
+/// Those of `all` that a variable lists, or all if it is not set.
+fn chosen(variable: &str, all: [&'static str; 2]) -> Vec<&'static str> {
+    let listed = std::env::var(variable).unwrap_or(all.join(" "));
+    assert!(listed.split(' ').all(|word| all.contains(&word)), "{variable} takes {all:?}");
+    all.into_iter().filter(|word| listed.contains(word)).collect()
+}
+
+/// `TEST_SCHEDULES=gpu` spares a real GPU the CPU's schedule.
+pub fn schedules() -> Vec<&'static str> {
+    chosen("TEST_SCHEDULES", ["cpu", "gpu"])
+}
+
+/// Tests that run at the same time share a server, unless they bring a driver of their own.
+fn server(variables: &[(&str, OsString)]) -> Arc<Server> {
+    static SHARED: Mutex<Weak<Server>> = Mutex::new(Weak::new());
+    let of_driver: Vec<_> =
+        variables.iter().filter(|(name, _)| !name.starts_with("MAGICK_")).cloned().collect();
+    let start = || {
+        let preload = std::env::var_os("TEST_PRELOAD").map(|library| ("LD_PRELOAD", library));
+        Arc::new(Server::with(|serve| serve.envs([NO_CACHE]).envs(preload).envs(of_driver.clone())))
+    };
+    if !of_driver.is_empty() {
+        return start();
+    }
+    let mut shared = SHARED.lock().unwrap();
+    let server = shared.upgrade().unwrap_or_else(start);
+    *shared = Arc::downgrade(&server);
+    server
+}
+
+/// Every way for clients with these variables. `TEST_ROUTES=process` or `server` leaves half of them out.
+pub fn ways(variables: &[(&str, OsString)]) -> Vec<Way> {
+    let on = |route| {
+        let server = (route == "server").then(|| server(variables));
+        schedules().into_iter().map(move |schedule| Way { schedule, server: server.clone() })
+    };
+    chosen("TEST_ROUTES", ["process", "server"]).into_iter().flat_map(on).collect()
+}
+
+impl Way {
+    pub fn is_served(&self) -> bool {
+        self.server.is_some()
+    }
+
+    pub fn command(&self, host: &Host) -> Command {
+        let mut command = host.preloaded();
+        let server = self.server.as_ref().map_or("off".into(), |server| server.socket());
+        command.envs([NO_CACHE, ("MAGICK_ACCEL_SCHEDULE", self.schedule)]).env("MAGICK_ACCEL_SERVER", server);
+        command
+    }
+
+    /// Every call that a log says has run, ran this way.
+    pub fn assert_taken(&self, log: &str) {
+        for line in log.lines().filter(|line| line.contains(" ran on ")) {
+            let is_on_schedule = line.contains(&format!(" {} schedule", self.schedule));
+            assert!(is_on_schedule && line.contains(" via server (") == self.is_served(), "{self}: {line}");
+        }
+    }
+}
+
+impl fmt::Display for Way {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.schedule, if self.is_served() { ", served" } else { "" })
+    }
+}

@@ -41,7 +41,7 @@ pub const CPU: Rates = Rates {
     byte_in_place: 0.1 * MS_PER_MB,
     staged_byte: 0.0,
     served_call: 1.5 * MS,
-    served_byte: 0.4 * MS_PER_MB,
+    served_byte: 1.0 * MS_PER_MB,
 };
 
 /// An NVIDIA H100.

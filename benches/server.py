@@ -10,12 +10,25 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from rig import ALWAYS, HOSTS, PHOTO, RELEASE, Command, compile_with_host, magick, ms, print_table, run, samples, timed
+from rig import (
+    ALWAYS,
+    HOSTS,
+    PHOTO,
+    PRELOAD,
+    RELEASE,
+    Command,
+    compile_with_host,
+    magick,
+    ms,
+    print_table,
+    run,
+    samples,
+)
 
 ACCEL = RELEASE / "magick-accel"
 SERVED = {**ALWAYS, "MAGICK_ACCEL_SERVER": "auto"}
@@ -71,9 +84,10 @@ def make_ready(command: Command) -> None:
 def jobs(options: argparse.Namespace) -> None:
     rows = []
     for name, job in JOBS.items():
-        command = [magick(options.host), *shlex.split(job)]
+        command: Command = [magick(options.host), *shlex.split(job)]
         make_ready([*command, "ours.jpg"])
-        ours, before = [ACCEL, "run", *command, "ours.jpg"], status(r"calls: (\d+) done")
+        ours: Command = [ACCEL, "run", *command, "ours.jpg"]
+        before = status(r"calls: (\d+) done")
         plain, alone, served = in_turns(
             options.repeats, [([*command, "theirs.jpg"], {}), (ours, {"MAGICK_ACCEL_SERVER": "off"}), (ours, {})]
         )
@@ -87,15 +101,18 @@ def jobs(options: argparse.Namespace) -> None:
 
 
 def pages(options: argparse.Namespace) -> None:
-    rows, off = [], {"MAGICK_ACCEL_PAGES": "off"}
+    rows, on = [], {**PRELOAD, "MAGICK_ACCEL_SERVER": "auto"}
+    off = {**on, "MAGICK_ACCEL_PAGES": "off"}
     for name, job, repeats in [
         ("reading 12 megapixels", "photo.jpg null:", options.repeats),
         ("64×64 blur", "-size 64x64 gradient: -blur 0x2 null:", 10 * options.repeats),
     ]:
-        plain = [magick(options.host), *shlex.split(job)]
-        results = in_turns(repeats, [(plain, {}), ([ACCEL, "run", *plain], off), ([ACCEL, "run", *plain], {})])
+        plain: Command = [magick(options.host), *shlex.split(job)]
+        results = in_turns(repeats, [(plain, {}), (plain, off), (plain, on), ([ACCEL, "run", *plain], {})])
         rows.append([name, *(f"{ms(one.time)}, {one.faults:.0f}, {one.peak_mib:.0f}" for one in results)])
-    print_table(["ms, page faults, peak MiB", "Without us", "`MAGICK_ACCEL_PAGES=off`", "With us"], rows)
+    print_table(
+        ["ms, page faults, peak MiB", "Without us", "`MAGICK_ACCEL_PAGES=off`", "Preloaded", "Under `run`"], rows
+    )
 
 
 def calls(options: argparse.Namespace) -> None:
@@ -124,8 +141,10 @@ def processes_with_a_driver() -> set[str]:
 
 
 def crowd(options: argparse.Namespace) -> None:
+    job: Command = [magick(options.host), "photo.jpg", "-blur", "0x4"]
+
     def one(prefix: Command, i: int) -> str:
-        return timed([*prefix, magick(options.host), "photo.jpg", "-blur", "0x4", f"{i}.jpg"], {"MAGICK_ACCEL_LOG": "1"})[1]
+        return run([*prefix, *job, f"{i}.jpg"], {"MAGICK_ACCEL_LOG": "1"}).stderr
 
     def batch(prefix: Command, at_once: int, watch: bool = False) -> list[str]:
         start, drivers = time.perf_counter(), set()
@@ -136,7 +155,7 @@ def crowd(options: argparse.Namespace) -> None:
         served = sum(" via server " in log.result() for log in logs)
         return [str(at_once), f"{time.perf_counter() - start:.1f}", str(served), str(len(drivers)) if watch else "-"]
 
-    make_ready([magick(options.host), "photo.jpg", "-blur", "0x4", "null:"])
+    make_ready([*job, "null:"])
     rows = [["without us", *batch([], 16)]]
     expected = Path("0.jpg").read_bytes()
     rows += [["with us", *batch([ACCEL, "run"], 16)], ["with us", *batch([ACCEL, "run"], options.commands, watch=True)]]
@@ -157,14 +176,14 @@ def churn(options: argparse.Namespace) -> None:
     print_table(["Clients so far", "Killed in mid-call", "The server's MiB", "Descriptors", "Threads"], rows)
 
 
-PARTS: dict[str, Callable[[argparse.Namespace], None]] = {part.__name__: part for part in [jobs, pages, calls, crowd, churn]}
+PARTS = {part.__name__: part for part in [jobs, pages, calls, crowd, churn]}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--host", type=HOSTS.joinpath, default="im7", help="a folder in build/hosts")
-    parser.add_argument("--photos", type=os.path.abspath, help="a folder with photo.jpg and small.jpg (default: made up)")
+    parser.add_argument("--photos", type=os.path.abspath, help="a folder with photo.jpg and small.jpg, to use")
     parser.add_argument("--repeats", type=int, default=11)
     parser.add_argument("--size", default="4000x3000", help="for calls")
     parser.add_argument("--commands", type=int, default=64, help="for crowd")

@@ -127,6 +127,22 @@ fn run_leaves_a_programs_own_library_path_working() {
     succeed(accel("run").arg(folder.path().join("main")));
 }
 
+/// The host's allocator is interposed too, and a plug-in of any name may have the host linked into it.
+#[test]
+fn run_leaves_a_private_plug_ins_allocator_working() {
+    let folder = TempDir::new().unwrap();
+    let plug_in = "void *AcquireAlignedMemory(long a, long b) { return (void *)(a * b); }
+        int check(void) { return AcquireAlignedMemory(6, 7) != (void *)42; }";
+    let program = "#include <dlfcn.h>
+        int main(void) { return ((int (*)(void))dlsym(dlopen(\"./own.so\", RTLD_NOW), \"check\"))(); }";
+    for (source, arguments) in [(plug_in, "-shared -fPIC -o own.so"), (program, "-o main")] {
+        fs::write(folder.path().join("a.c"), source).unwrap();
+        let arguments = words(&format!("-Wall -Wextra -Werror a.c {arguments} -ldl"));
+        succeed(Command::new("cc").args(arguments).current_dir(folder.path()));
+    }
+    succeed(accel("run ./main").current_dir(folder.path()));
+}
+
 #[test]
 fn run_accelerates_python_wand() {
     for major in [6, 7] {

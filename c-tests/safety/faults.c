@@ -120,8 +120,8 @@ SCENARIO(hang_with_a_queue) {
   pthread_t threads[6];
   for (int i = 0; i < 6; i++) {
     CHECK(pthread_create(&threads[i], NULL, decline, NULL) == 0);
-    if (i < 2) AWAIT(driver->struck);
-    if (i == 0) driver->arm(HANG, "clEnqueueNDRangeKernel", 1);
+    if (i < 3) AWAIT(driver->struck);
+    if (i < 2) driver->arm(HANG, "clEnqueueNDRangeKernel", 1);
   }
   for (int i = 0; i < 6; i++) CHECK(pthread_join(threads[i], NULL) == 0);
   check_left_alone();

@@ -44,16 +44,18 @@ static bool is_faulted_in_ahead(void) {
   return found > 8 * MIB;
 }
 
-/* Says whether blocks stay allocated after the host has freed them. */
+/* Says whether blocks stay allocated after the host has freed them. One that was never touched does not. */
 static bool are_blocks_kept(void) {
   char *blocks[20];
   long before = heap_bytes();
+  CHECK(!RelinquishAlignedMemory(AcquireAlignedMemory(30, MIB)) && heap_bytes() < before + MIB);
   for (int i = 0; i < 20; i++) blocks[i] = filled(8 * MIB, 7);
   for (int i = 0; i < 20; i++) RelinquishAlignedMemory(blocks[i]);
   long kept = heap_bytes() - before;
   CHECK(kept < 65 * MIB);
   if (kept < 4 * MIB) return false;
-  CHECK(AcquireAlignedMemory(7, MIB) == blocks[19] && !RelinquishAlignedMemory(blocks[19]));
+  char *again = AcquireAlignedMemory(7, MIB);
+  CHECK(heap_bytes() < before + kept + MIB && is_all(again, 7 * MIB, 0) && !RelinquishAlignedMemory(again));
   AWAIT(heap_bytes() < before + MIB);
   return true;
 }

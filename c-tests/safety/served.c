@@ -35,6 +35,8 @@ static void await_child(pid_t child) {
 static void check_descendants(int generations) {
   pid_t child = fork();
   if (child != 0) return await_child(child);
+  /* The host calls a monitor under a lock, which another thread may have held. */
+  SetImageProgressMonitor(source, NULL, NULL);
   CHECK(attempt());
   if (generations > 1) check_descendants(generations - 1);
   CHECK(attempt() && driver->calls == 0);

@@ -42,6 +42,9 @@ fn start() -> io::Result<()> {
     command.args(["serve", "--idle", IDLE_SECONDS, "--handed-over", "--socket"]).arg(path).current_dir("/");
     command.stdin(OwnedFd::from(listener)).stdout(Stdio::null()).stderr(Stdio::null());
     LEFT_BEHIND.iter().for_each(|name| _ = command.env_remove(name));
+    if settings::get().timeout < settings::DEFAULT_TIMEOUT {
+        command.env_remove("MAGICK_ACCEL_TIMEOUT");
+    }
     // The variables may name it relative to the directory that the server leaves.
     command.envs(settings::get().cache.iter().map(|folder| ("MAGICK_ACCEL_CACHE", folder)));
     let detach = || {

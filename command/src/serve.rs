@@ -64,8 +64,10 @@ fn listen(arguments: &Arguments, path: &Path) -> std::io::Result<(UnixListener, 
 }
 
 pub fn serve(arguments: &Arguments) -> ! {
-    let (path, config) =
-        (arguments.address.path(), Config { idle: arguments.idle, memory: arguments.memory });
+    let (path, config) = (
+        arguments.address.path(),
+        Config { idle: arguments.idle, memory: arguments.memory, is_on_demand: arguments.handed_over },
+    );
     let outcome = listen(arguments, &path)
         .map_err(|error| format!("cannot listen at {}: {error}", path.display()))
         .and_then(|(listener, file)| server::serve(listener, file, &config));

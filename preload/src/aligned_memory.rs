@@ -3,7 +3,7 @@
 use base::panics;
 use host::magick::Host;
 use pages::pixel_caches;
-use process::loader::Library;
+use process::loader::{self, Library, Symbol};
 use process::threads;
 use std::ffi::{CStr, c_void};
 use std::ptr::{NonNull, null_mut};
@@ -23,10 +23,13 @@ impl Real {
         type Function = unsafe extern "C-unwind" fn(usize, usize) -> *mut u8;
         if self.1.load(Relaxed).is_null() {
             // Opening the hosts finds those that Python and PHP load privately, and keeps them loaded.
-            let found = [Library::NEXT]
-                .into_iter()
-                .chain(Library::named("MagickCore"))
-                .find_map(|library| library.symbol(self.0));
+            // A plug-in of any name may also have the host linked into it.
+            let is_another =
+                |symbol: &Symbol| loader::owner(*symbol) != loader::owner(NonNull::from(self).cast());
+            let among = |part| {
+                Library::named(part).into_iter().filter_map(|library| library.symbol(self.0)).find(is_another)
+            };
+            let found = Library::NEXT.symbol(self.0).or_else(|| among("MagickCore")).or_else(|| among(""));
             self.1.store(found.map_or(null_mut(), NonNull::as_ptr), Relaxed);
         }
         // SAFETY: the pointer is null or the function's, and the caller vouches for the rest.

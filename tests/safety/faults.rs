@@ -72,7 +72,9 @@ fn a_kernel_that_runs_late_changes_nothing() {
 #[test]
 fn threads_that_wait_behind_a_hang_are_let_go() {
     warm("blur", "cpu");
-    Scenario::new("hang_with_a_queue blur").env(("MAGICK_ACCEL_TIMEOUT", "2")).passes();
+    // A device of two cores takes three calls at once, and the scenario makes three hang.
+    let scenario = Scenario::new("hang_with_a_queue blur").env(("POCL_MAX_PTHREAD_COUNT", "2"));
+    scenario.env(("MAGICK_ACCEL_TIMEOUT", "2")).passes();
 }
 
 #[test]

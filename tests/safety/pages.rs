@@ -19,7 +19,7 @@ fn check(major: u32, expected: &str, variable: (&str, &str)) {
 
 #[test]
 fn blocks_are_faulted_in_ahead_and_reused_with_or_without_a_device_or_huge_pages() {
-    check(6, "ahead kept", ("MAGICK_ACCEL_DEVICE", "there is none"));
+    check(6, "ahead kept", ("MAGICK_ACCEL_SERVER", "/no/such/socket"));
     check(7, "ahead kept", ("MAGICK_ACCEL", "auto"));
     check(7, "ahead kept small", ("MAGICK_ACCEL_PAGES", " On"));
 }

@@ -23,7 +23,8 @@ fn sixteen_runs_start_one_server_that_holds_nothing_of_theirs() {
     let script = r#"for i in $(seq 16); do
         "$0" run sh -c 'read children </proc/$$/task/$$/children; echo "[$children]"' 7>file 8>&1 &
     done; wait"#;
-    let output = succeed(shell(&place, script).env("MAGICK_ACCEL_MEMORY", "1M"));
+    let output =
+        succeed(shell(&place, script).envs([("MAGICK_ACCEL_MEMORY", "1M"), ("MAGICK_ACCEL_TIMEOUT", "1")]));
     assert_eq!((String::from_utf8(output.stdout).unwrap(), output.stderr), ("[]\n".repeat(16), Vec::new()));
 
     place.status();
@@ -36,8 +37,19 @@ fn sixteen_runs_start_one_server_that_holds_nothing_of_theirs() {
     // SAFETY: the call touches no memory.
     assert!(unsafe { libc::getsid(server) != libc::getsid(0) });
     let read = |name| fs::read_to_string(about(name)).unwrap();
-    assert!(read("cmdline").contains("--idle\u{0}300\0") && !read("environ").contains("MAGICK_ACCEL_MEMORY"));
+    assert!(
+        read("cmdline").contains("--idle\u{0}300\0")
+            && ["ACCEL_MEMORY", "ACCEL_TIMEOUT"].iter().all(|name| !read("environ").contains(name))
+    );
     Job::new(FUNCTION).envs(place.as_the_users()).assert_served();
+}
+
+#[test]
+fn one_commands_choice_of_devices_is_not_forced_on_the_next() {
+    let (place, choice) = (Place::new(), ("POCL_DEVICES", "pthread"));
+    succeed(place.accel("run true").envs([choice]));
+    Job::new(FUNCTION).envs(place.as_the_users()).assert_runs_in_its_process();
+    Job::new(FUNCTION).envs(place.as_the_users()).env(choice).assert_served();
 }
 
 #[test]

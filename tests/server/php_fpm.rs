@@ -54,8 +54,11 @@ fn workers_are_served_and_outlive_the_server() {
     request();
     server.await_status("0 being prepared for");
     // Workers come and go meanwhile.
-    (0..6).for_each(|_| request());
-    eventually(|| logged(" via server (") >= 6);
+    let is_enough = (0..40).any(|_| {
+        request();
+        logged(" via server (") >= 6
+    });
+    assert!(is_enough, "{}", fs::read_to_string(folder.join("php.log")).unwrap());
 
     server.signal(libc::SIGKILL);
     server.ending();

@@ -2,6 +2,7 @@
 
 use crate::job::{FUNCTION, Job};
 use crate::support::drivers::faulty_opencl;
+use crate::support::hosts::succeed;
 use crate::support::server::Server;
 
 /// On one thread the cost model's figures are fixed, and this is well worth serving.
@@ -36,6 +37,16 @@ fn under_auto_no_client_waits_for_a_start_up_or_a_compilation() {
             automatic(BLUR, &server).assert_logs("declined: the server is getting ready");
         }
     }
+}
+
+#[test]
+fn a_very_long_call_does_not_go_to_the_host_while_the_server_gets_ready() {
+    let server = Server::start();
+    // The plain host would take half a minute, so only the log is checked.
+    let mut job = automatic("rgb.pam -sample 2000x2000! -blur 0x60", &server);
+    let log = String::from_utf8(succeed(&mut job.command).stderr).unwrap();
+    assert!(log.contains("blur ran on") && !log.contains("via server"), "{log}");
+    server.await_status("programs: ");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use crate::client::{Client, task};
 use crate::job::{FUNCTION, Job};
-use crate::support::drivers::driver_over;
+use crate::support::drivers::{driver, driver_over};
 use crate::support::hosts::built;
 use crate::support::server::Server;
 use base::limits::MAX_MESSAGE_BYTES;
@@ -29,15 +29,18 @@ fn each_side_refuses_another_user() {
     assert!(server.status().contains("0 in all"), "{}", server.status());
 }
 
+/// This driver launches nothing, so each result is whatever the server's buffers held.
 #[test]
 fn nothing_of_one_client_reaches_the_next() {
-    let server = Server::start();
+    let server = Server::with(|serve| {
+        serve.env("OPENCL_DYLIB_PATH", driver("idle")).env("MAGICK_ACCEL_CACHE", "/dev/null/none")
+    });
     for schedule in [Schedule::Cpu, Schedule::Gpu] {
-        for name in ["function", "blur", "resize"] {
-            let call = |byte| Client::asking(&server, task(name, 300, schedule), None).finish(byte);
-            let (first, secret, next) = (call(None), call(Some(0xab)), call(None));
-            assert!(secret.1 != first.1 && next.1 == first.1, "{name}");
-            assert!(next.0.iter().all(|&byte| byte == 0), "{name}");
+        let call = |byte| Client::asking(&server, task("blur", 300, schedule), None).finish(byte);
+        for _ in 0..4 {
+            call(Some(0xab));
+            let (ring, result) = call(None);
+            assert!(ring.iter().chain(&result).all(|&byte| byte == 0), "{schedule:?}");
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::checks::CallKind;
 use crate::device_estimate::DeviceEstimate;
-use crate::rates::{LEAST_SERVED, speed_up};
+use crate::rates::{LEAST_SERVED, MOST_LEFT_TO_HOST, speed_up};
 use crate::speed::Speed;
 use crate::surroundings::surroundings;
 use base::Source;
@@ -67,6 +67,11 @@ impl<'a> Offer<'a> {
     /// Whether the call is so short that asking the server would cost too large a part of it.
     pub fn is_too_short_to_serve(&self) -> bool {
         self.host_time < LEAST_SERVED
+    }
+
+    /// Whether the call is so long that it should not be left to the host while a server gets ready.
+    pub fn is_too_long_to_leave(&self) -> bool {
+        self.host_time > MOST_LEFT_TO_HOST
     }
 
     pub(crate) fn output(&self) -> Shape {

@@ -61,6 +61,9 @@ pub const GPU: Rates = Rates {
 /// The server is not asked about a call that the host does in less time than this.
 pub const LEAST_SERVED: f64 = 2.0 * MS;
 
+/// A call that the host would take longer for is worth several start-ups and compilations of its own.
+pub const MOST_LEFT_TO_HOST: f64 = 10_000.0 * MS;
+
 /// The compute units of the GPU that `Cost::gpu` is for.
 pub const GPU_COMPUTE_UNITS: usize = 132;
 

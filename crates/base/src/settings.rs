@@ -135,7 +135,7 @@ impl Settings {
                 seconds,
                 "a time from 0.1 to 1000000 seconds, such as 30s or 2min",
             ))
-            .unwrap_or(Duration::from_secs(15)),
+            .unwrap_or(DEFAULT_TIMEOUT),
             server: env.server(),
             runtime_folder: env.path("XDG_RUNTIME_DIR"),
             temporary_folder: env.path("TMPDIR").unwrap_or("/tmp".into()),
@@ -150,6 +150,8 @@ impl Settings {
         (settings, env.complaints)
     }
 }
+
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(15);
 
 const SWITCHES: &str = "1 or 0";
 const DEVICES: &str = "gpu, cpu, a number or part of a name";

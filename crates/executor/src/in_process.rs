@@ -9,6 +9,7 @@ use driver::Context;
 use engine::{Allowance, Gathered, Options, Pixels, Progress, Report, Resident};
 use plans::{Outline, Plan, Sequence};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Instant;
 
 pub struct InProcess(pub Arc<Context>);
@@ -28,6 +29,16 @@ impl Between {
             Self::Memory(gathered) => Ok(unsafe { gathered.lend(run) }?.1),
         }
     }
+}
+
+/// Also says whether no other plan ran in this process meanwhile.
+fn alone<T>(run: impl FnOnce() -> T) -> (T, bool) {
+    static BEGUN: AtomicUsize = AtomicUsize::new(0);
+    static ENDED: AtomicUsize = AtomicUsize::new(0);
+    let (ended, earlier) = (ENDED.load(SeqCst), BEGUN.fetch_add(1, SeqCst));
+    let outcome = run();
+    ENDED.fetch_add(1, SeqCst);
+    (outcome, ended == earlier && BEGUN.load(SeqCst) == earlier + 1)
 }
 
 /// One sequence on its way.
@@ -52,9 +63,14 @@ impl Run<'_> {
         let memory = engine::memory_budget(&self.context.device, &self.options) - reserved;
         let (allowance, used) =
             (Allowance { memory, slowdown: speed.cautious(), is_timed: speed.wants_timing() }, cpu_time());
-        let outcome = engine::run(self.context, plan, images, self.options, allowance, &proceed)?;
+        let (outcome, was_alone) =
+            alone(|| engine::run(self.context, plan, images, self.options, allowance, &proceed));
+        let outcome = outcome?;
         let most = if device.is_cpu { (cpu_time() - used) / outcome.workers as f64 } else { f64::INFINITY };
-        speed.observe(outcome.kernel_time.min(most), outcome.reference_time, self.options.is_check);
+        // Plans that share a CPU device slow each other, and the clock counts them all.
+        if was_alone || !device.is_cpu {
+            speed.observe(outcome.kernel_time.min(most), outcome.reference_time, self.options.is_check);
+        }
         if outcome.precision == Precision::Fast {
             self.report.precision = Precision::Fast;
         }

@@ -81,9 +81,11 @@ impl Pipeline {
             self.route.clone().map_or_else(|| start::start().map(Route::InProcess).map(Rc::new), Ok)?;
         let sequence = work.finish()?;
         match &*route {
-            Route::Served(server) if server.is_preparing() => Err(server.prepare(sequence, options)),
-            _ => Ok(Admitted { route, sequence, options }),
+            Route::Served(server) if server.is_preparing() => return Err(server.prepare(sequence, options)),
+            Route::Meanwhile(_, server) => _ = server.prepare(sequence.clone(), options),
+            _ => {}
         }
+        Ok(Admitted { route, sequence, options })
     }
 
     /// As [`Executor::run`](crate::Executor::run).

@@ -15,6 +15,8 @@ use process::rlimits;
 pub(crate) enum Route {
     InProcess(InProcess),
     Served(Box<Served>),
+    /// This call stays in the process, while the server gets ready for the next.
+    Meanwhile(InProcess, Box<Served>),
 }
 
 /// Fails if acceleration is off, or impossible in this process. This starts nothing.
@@ -36,14 +38,14 @@ pub fn check_available() -> Result<()> {
 impl Route {
     pub fn executor(&self) -> &dyn Executor {
         match self {
-            Self::InProcess(executor) => executor,
+            Self::InProcess(executor) | Self::Meanwhile(executor, _) => executor,
             Self::Served(executor) => &**executor,
         }
     }
 
     pub fn device(&self) -> Result<DeviceEstimate> {
         match self {
-            Self::InProcess(executor) => Ok(estimate(&executor.0.device)),
+            Self::InProcess(executor) | Self::Meanwhile(executor, _) => Ok(estimate(&executor.0.device)),
             Self::Served(executor) => executor.device(),
         }
     }
@@ -91,6 +93,13 @@ impl Route {
             return Ok(route);
         }
         Ledger { device, driver: Driver::Served(&|program| server.slowdown(program)) }.weigh(offer)?;
+        if may_start
+            && offer.is_too_long_to_leave()
+            && server.lacks(&device.programs(offer.outlines, offer.circumstances.precision)?)
+            && let Ok(executor) = start_if_it_pays(offer)
+        {
+            return Ok(Self::Meanwhile(executor, server));
+        }
         Ok(Self::Served(server))
     }
 }

@@ -32,11 +32,19 @@ pub fn populate(addresses: Range<usize>) {
     advise(addresses, Advice::LinuxPopulateWrite);
 }
 
-/// Whether any whole page among these addresses is in memory.
-pub(crate) fn is_any_resident(addresses: Range<usize>) -> bool {
+/// Whether each whole page among these addresses is in memory. None is, if any is not mapped.
+fn residence(addresses: Range<usize>) -> impl Iterator<Item = bool> {
     let pages = whole_pages(addresses);
     let mut flags = vec![0u8; pages.len() / page_size()];
     // SAFETY: the call writes one byte for each page, and fails if one is not mapped.
     let is_mapped = unsafe { libc::mincore(pages.start as *mut _, pages.len(), flags.as_mut_ptr()) } == 0;
-    is_mapped && flags.iter().any(|flag| flag & 1 != 0)
+    flags.into_iter().map(move |flag| is_mapped && flag & 1 != 0)
+}
+
+pub(crate) fn is_any_resident(addresses: Range<usize>) -> bool {
+    residence(addresses).any(|is_resident| is_resident)
+}
+
+pub(crate) fn is_all_resident(addresses: Range<usize>) -> bool {
+    residence(addresses).all(|is_resident| is_resident)
 }

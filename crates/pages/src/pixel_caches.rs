@@ -3,7 +3,7 @@
 //! Each block is the host's own allocation. So it does no harm if the host frees one without our seeing
 //! it, as happens where a compiler has inlined the call, or in a forked child, which forgets them all.
 
-use crate::advice::{is_any_resident, prefer_huge_pages};
+use crate::advice::{is_all_resident, is_any_resident, prefer_huge_pages};
 use crate::ahead::Ahead;
 use crate::block::Block;
 use crate::shelf::Shelf;
@@ -17,8 +17,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 const LEAST_BYTES: usize = 512 << 10;
 
-/// The C library always maps a block of this size afresh, so the host finds zeros wherever it reads
-/// before it writes. Clearing a used block would take as long as faulting in huge pages does.
+/// From this size on, clearing a used block on one thread takes longer than faulting in huge pages ahead.
 const ALWAYS_FRESH_BYTES: usize = 32 << 20;
 
 static FREED: Shelf = Shelf::new(64 << 20);
@@ -66,6 +65,9 @@ pub unsafe fn acquire(
     }
     if let Some(block) = FREED.take(bytes..=bytes.saturating_add(bytes / 4)) {
         let block = std::mem::ManuallyDrop::new(block);
+        // A few of the host's functions leave pixels unwritten, and a short command finds zeros there.
+        // SAFETY: the block is ours, and has at least this size.
+        unsafe { block.start().write_bytes(0, bytes) };
         LENT.lock().insert(block.start() as usize, Lent { bytes: block.bytes(), ahead: None });
         return block.start();
     }
@@ -93,7 +95,8 @@ pub unsafe fn relinquish(start: NonNull<u8>) -> bool {
     // SAFETY: as the caller promises.
     let is_kept = bytes < ALWAYS_FRESH_BYTES
         && !HAS_OWN_ALLOCATOR.load(SeqCst)
-        && unsafe { is_from_malloc(start, bytes) };
+        && unsafe { is_from_malloc(start, bytes) }
+        && is_all_resident(start.addr().get()..start.addr().get() + bytes);
     if is_kept {
         // SAFETY: it is the C library's, has this size, and is ours now.
         FREED.keep(unsafe { Block::from_raw(start, bytes) });

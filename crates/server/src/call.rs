@@ -10,15 +10,19 @@ use admission::Speed;
 use base::error::{Kind, Result};
 use base::settings;
 use driver::DeviceKind;
-use engine::{Options, Report};
-use executor::{Executor, InProcess};
+use engine::{Options, Progress, Report};
+use executor::{Executor, InProcess, Monitor};
 use plans::{Outline, Sequence};
 use process::watchdog;
 use std::os::fd::AsFd;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 use wire::Connection;
 use wire::messages::{Reply, Task};
+
+/// How long a rehearsal goes on once its last plan has made some rows.
+const REHEARSAL: Duration = Duration::from_millis(300);
 
 pub(crate) struct Call<'a> {
     station: &'static Station,
@@ -50,13 +54,22 @@ impl<'a> Call<'a> {
         self.needs.iter().all(|needs| self.station.readiness.has(needs))
     }
 
-    /// Runs the plans on whatever is in memory, for the sake of what that compiles and measures.
+    /// Runs the plans on whatever is in memory, for the sake of what that compiles and measures. A long
+    /// run is cut short, since nobody can cancel it, and other plans wait behind it.
     pub fn rehearse(&self) -> Result<()> {
         let (nobody, demand) = (Client::default(), self.demand());
         self.build(&nobody)?;
         let _memory = self.station.lanes.memory(demand, &|| Ok(()))?;
         let images = Arc::new(Images::new(&self.station.context, self.sequence, &self.options)?);
-        self.compute(&images, demand, &nobody).map(drop)
+        let (last, under_way) = (self.needs.len() - 1, OnceLock::new());
+        let monitor = |now: Progress| {
+            now.step < last || now.rows_done == 0 || under_way.get_or_init(Instant::now).elapsed() < REHEARSAL
+        };
+        match self.compute(&images, demand, &nobody, &monitor) {
+            Err(error) if error.kind != Kind::Cancelled => return Err(error),
+            _ => self.note_ready(),
+        }
+        Ok(())
     }
 
     /// Does all of a call, up to the last reply. `ring` is the one that the client says it has.
@@ -69,12 +82,17 @@ impl<'a> Call<'a> {
         connection.send_with(&Reply::Ring(ring.id), file.as_ref().map(AsFd::as_fd)).map_err(lost)?;
         drop(file);
         let ring = stream(Direction::Up, connection, ring, &images)?;
-        let report = self.compute(&images, demand, client)?;
+        let report =
+            self.compute(&images, demand, client, &|now| client.tell(&Reply::Progress(now)).is_ok())?;
         client.tell(&Reply::Computed)?;
         let ring = stream(Direction::Down, connection, ring, &images)?;
         let _evicted = rings.keep(ring, connection.client);
         self.station.calls.fetch_add(1, SeqCst);
         connection.send(&Reply::Done(report.clone())).map_err(lost).map(|()| report)
+    }
+
+    fn note_ready(&self) {
+        self.needs.iter().for_each(|needs| self.station.readiness.note(needs));
     }
 
     fn demand(&self) -> Demand {
@@ -106,14 +124,19 @@ impl<'a> Call<'a> {
         Ok(())
     }
 
-    fn compute(&self, images: &Arc<Images>, demand: Demand, client: &Client) -> Result<Report> {
+    fn compute(
+        &self,
+        images: &Arc<Images>,
+        demand: Demand,
+        client: &Client,
+        monitor: Monitor<'_>,
+    ) -> Result<Report> {
         let _turn = self.station.lanes.turn(demand, &|| client.keep_waiting())?;
-        let (executor, monitor) =
-            (InProcess(self.station.context.clone()), |now| client.tell(&Reply::Progress(now)).is_ok());
+        let executor = InProcess(self.station.context.clone());
         // SAFETY: nothing else uses the images meanwhile, and they leak below if need be.
-        let outcome = executor.run(self.sequence, unsafe { images.pixels() }, self.options, &monitor);
+        let outcome = executor.run(self.sequence, unsafe { images.pixels() }, self.options, monitor);
         match &outcome {
-            Ok(_) => self.needs.iter().for_each(|needs| self.station.readiness.note(needs)),
+            Ok(_) => self.note_ready(),
             Err(error) if error.kind == Kind::Abandoned => std::mem::forget(images.clone()),
             Err(_) => {}
         }

@@ -22,4 +22,5 @@ mod station;
 mod status;
 mod streaming;
 
-pub use listening::{Config, serve};
+pub use listening::serve;
+pub use state::Config;

@@ -4,7 +4,7 @@ use crate::life::Life;
 use crate::preparing::Preparer;
 use crate::session;
 use crate::socket::SocketFile;
-use crate::state::{Counted, State};
+use crate::state::{Config, Counted, State};
 use base::error::{Error, Kind};
 use base::limits::MAX_CONNECTIONS;
 use base::{panics, settings};
@@ -22,20 +22,13 @@ const LEAST_PATIENCE: Duration = Duration::from_secs(15);
 /// The calls in progress have this long to finish when the server ends.
 const GRACE: Duration = Duration::from_secs(2);
 
-pub struct Config {
-    /// The server ends after this long without work.
-    pub idle: Option<Duration>,
-    /// The bytes that all clients' images may take together, on each device.
-    pub memory: Option<usize>,
-}
-
 /// Serves until it is time to end. Threads may still be inside the driver then, so the caller should end
 /// the process without running its exit handlers. `file` is the listener's, unless systemd looks after that.
 pub fn serve(listener: UnixListener, file: Option<SocketFile>, config: &Config) -> Result<(), String> {
     env::check_enabled().map_err(|error| error.to_string())?;
     let set_up = || {
         listener.set_nonblocking(true)?;
-        let state: &State = Box::leak(Box::new(State::new(Life::new()?, config.memory)));
+        let state: &State = Box::leak(Box::new(State::new(Life::new()?, config)));
         std::io::Result::Ok((state, &*Box::leak(Box::new(Preparer::start(state)?))))
     };
     let (state, preparer) = set_up().map_err(|error| format!("the server cannot start: {error}"))?;

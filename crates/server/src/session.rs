@@ -58,12 +58,14 @@ impl Session<'_> {
         let stations = self.state.devices.stations(&self.choice)?.unwrap_or_default();
         let station = stations.into_iter().min_by_key(|station| station.clients.load(SeqCst));
         let _counted = (station.map(|station| Counted::new(&station.clients)), Counted::new(&counts.clients));
-        let _busy = self.state.life.busy();
         counts.clients_ever.fetch_add(1, SeqCst);
         let (device, schedule) = (station.map(Station::for_clients), settings::get().schedule);
-        self.connection.send(&Reply::Welcome(Welcome { device, schedule, variables: device_variables() }))?;
+        let (variables, is_on_demand) = (device_variables(), self.state.is_on_demand);
+        self.connection.send(&Reply::Welcome(Welcome { device, schedule, variables, is_on_demand }))?;
         loop {
-            match (self.next_request()?, station) {
+            // A client that only asks, and then goes another way, does not keep the server alive.
+            let (request, _busy) = (self.next_request()?, self.state.life.busy());
+            match (request, station) {
                 ((Request::Prepare(task), memory), _) => self.preparer.order(&self.choice, task, memory),
                 ((Request::Run { task, ring, patience }, memory), Some(station)) => {
                     self.answer(station, (task, memory), ring, patience)?

@@ -5,6 +5,16 @@ use crate::gate::{Gate, Load};
 use crate::life::Life;
 use base::limits::MAX_MESSAGE_BYTES;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::time::Duration;
+
+pub struct Config {
+    /// The server ends after this long without work.
+    pub idle: Option<Duration>,
+    /// The bytes that all clients' images may take together, on each device.
+    pub memory: Option<usize>,
+    /// Whether `run` has started it, with the variables of one command.
+    pub is_on_demand: bool,
+}
 
 pub(crate) struct State {
     pub life: Life,
@@ -12,6 +22,7 @@ pub(crate) struct State {
     /// Memory for large messages, whose plans hold tables.
     pub messages: Gate,
     pub counts: Counts,
+    pub is_on_demand: bool,
 }
 
 #[derive(Default)]
@@ -44,8 +55,14 @@ impl Drop for Counted<'_> {
 }
 
 impl State {
-    pub fn new(life: Life, budget: Option<usize>) -> Self {
+    pub fn new(life: Life, config: &Config) -> Self {
         let messages = Gate::new(Load { calls: usize::MAX, bytes: 2 * MAX_MESSAGE_BYTES });
-        Self { life, devices: Devices::new(budget), messages, counts: Counts::default() }
+        Self {
+            life,
+            devices: Devices::new(config.memory),
+            messages,
+            counts: Counts::default(),
+            is_on_demand: config.is_on_demand,
+        }
     }
 }

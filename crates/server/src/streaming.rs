@@ -57,7 +57,7 @@ impl Stream<'_> {
         let (mut ours, mut theirs) = (0, 0);
         while ours < count {
             // Waiting for the device once for several pieces is quicker, but the client must not run dry.
-            let end = count.min(ours + slots.div_ceil(4));
+            let end = count.min(ours + slots.div_ceil(8));
             while theirs + lead <= ours || (theirs + lead < end && self.connection.has_news()) {
                 theirs = self.hear(theirs)?;
             }

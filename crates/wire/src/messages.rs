@@ -70,6 +70,8 @@ pub struct Welcome {
     pub schedule: Option<Schedule>,
     /// The server's [`device_variables`].
     pub variables: Vec<Option<OsString>>,
+    /// Whether `run` started it, so that those were one command's, and were not chosen for everyone.
+    pub is_on_demand: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

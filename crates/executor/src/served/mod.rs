@@ -111,10 +111,8 @@ impl Served {
     /// Whether the server could stand in for a driver in this process: it has the devices that this process's
     /// variables ask for, and the memory for these plans.
     pub fn suits(&self, outlines: &[Outline]) -> bool {
-        let has_devices = device_variables()
-            .iter()
-            .zip(&self.welcome.variables)
-            .all(|(own, its)| own.is_none() || own == its);
+        let agree = |(own, its): (&Option<_>, _)| own == its || (own.is_none() && !self.welcome.is_on_demand);
+        let has_devices = device_variables().iter().zip(&self.welcome.variables).all(agree);
         has_devices
             && self
                 .welcome
@@ -123,9 +121,13 @@ impl Served {
                 .is_none_or(|device| Outline::image_bytes(outlines) <= device.most_bytes)
     }
 
+    pub fn lacks(&self, programs: &[Source]) -> bool {
+        programs.iter().any(|program| self.slowdown(program).is_none())
+    }
+
     /// Notes which programs the call needs. A caller that does not wait has the server build any that it lacks.
     pub fn needs(&self, programs: &[Source]) {
-        if self.patience.is_some() && programs.iter().any(|program| self.slowdown(program).is_none()) {
+        if self.patience.is_some() && self.lacks(programs) {
             self.is_preparing.set(true);
         }
     }

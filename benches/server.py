@@ -71,14 +71,14 @@ def status(pattern: str) -> int:
 
 
 def make_ready(command: Command) -> None:
-    """Repeats a command with default settings until the server runs it, and has nothing left to get ready."""
+    """Repeats a command with default settings until a device runs it."""
     for _ in range(20):
         log = run([ACCEL, "run", *command], {"MAGICK_ACCEL_LOG": "1"}).stderr
         while status(r"(\d+) being prepared"):
             time.sleep(0.05)
-        if " via server " in log and "getting ready" not in log and "self-check" not in log:
+        if " ran on " in log and "getting ready" not in log and "self-check" not in log:
             return
-    sys.exit(f"the server did not take the job:\n{log}")
+    sys.exit(f"no device took the job:\n{log}")
 
 
 def jobs(options: argparse.Namespace) -> None:
@@ -91,13 +91,16 @@ def jobs(options: argparse.Namespace) -> None:
         plain, alone, served = in_turns(
             options.repeats, [([*command, "theirs.jpg"], {}), (ours, {"MAGICK_ACCEL_SERVER": "off"}), (ours, {})]
         )
-        if status(r"calls: (\d+) done") < before + options.repeats:
-            sys.exit(f"{name} was not always served")
+        each = (status(r"calls: (\d+) done") - before) / options.repeats
+        make_ready([*command, "ours.jpg"])
         if Path("ours.jpg").read_bytes() != Path("theirs.jpg").read_bytes():
             sys.exit(f"{name} gave another file")
         gain = f"{ms(served.time)} ({plain.time / served.time:.2f}×)"
-        rows.append([name, ms(plain.time), ms(alone.time), gain, f"{plain.peak_mib:.0f}", f"{served.peak_mib:.0f}"])
-    print_table(["Command, ms", "Without us", "No server", "Served", "Peak MiB without", "Served"], rows)
+        peaks = f"{plain.peak_mib:.0f}, {served.peak_mib:.0f}"
+        rows.append([name, ms(plain.time), ms(alone.time), gain, f"{each:.1f}", peaks])
+    print_table(
+        ["Command, ms", "Without us", "No server", "Under `run`", "Served calls", "Peak MiB without, with"], rows
+    )
 
 
 def pages(options: argparse.Namespace) -> None:

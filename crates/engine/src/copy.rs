@@ -34,8 +34,18 @@ impl HostPixels {
         pages::prefer_huge_pages(self.addresses(&(0..self.shape.bytes())));
     }
 
+    /// Faults in part of an output by writing to it. Unlike `populate`, this holds up no thread that
+    /// is starting meanwhile.
+    pub fn touch(&self, bytes: &Range<usize>) {
+        assert!(bytes.end <= self.shape.bytes());
+        for address in self.addresses(bytes).step_by(4096) {
+            // SAFETY: the address is within the image, which is writable and has no contents yet.
+            unsafe { (address as *mut u8).write_volatile(0) };
+        }
+    }
+
     /// Faults in part of an output with one call, for a thread that would otherwise be waiting.
-    pub fn populate(&self, bytes: &Range<usize>) {
+    pub(crate) fn populate(&self, bytes: &Range<usize>) {
         pages::populate(self.addresses(bytes));
     }
 }

@@ -104,6 +104,9 @@ impl Session<'_> {
         ring: Option<u64>,
         patience: Option<Duration>,
     ) -> Result<()> {
+        // Clients that gave up would share the cores, and so each would take that many times longer.
+        let sharing = self.state.counts.clients.load(SeqCst) as u32;
+        let patience = patience.map(|alone| alone.saturating_mul(sharing).min(settings::get().timeout));
         let outcome = panics::catch(|| match Call::new(station, &task)? {
             call if patience.is_some() && !call.is_ready() => Ok(None),
             call => call.serve(&self.connection, &Client::new(&self.connection, patience), ring).map(Some),

@@ -10,6 +10,8 @@ use std::os::fd::OwnedFd;
 
 pub const SLOT_BYTES: usize = 1 << 20;
 
+const MAPPED_BY_A_FAULT: usize = 64 << 10;
+
 /// If the other side could shorten the file, touching the ring would raise SIGBUS.
 const SEALS: SealFlags = SealFlags::SHRINK.union(SealFlags::GROW).union(SealFlags::SEAL);
 
@@ -90,9 +92,13 @@ impl Ring {
         self.start.wrapping_add(piece % self.slots() * SLOT_BYTES)
     }
 
-    /// Maps a slot's pages with one call. Asking to read them maps many with each fault, and writably too.
+    /// Maps a slot's pages. A fault on reading maps many of them, and writably too. `madvise` would do as
+    /// much, but holds a lock that every starting thread needs.
     pub fn populate(&self, slot: usize) {
-        self.advise(slot..slot + 1, Advice::LinuxPopulateRead);
+        for offset in (0..SLOT_BYTES).step_by(MAPPED_BY_A_FAULT) {
+            // SAFETY: the byte is within the mapping, and its value is not used.
+            unsafe { self.slot(slot).add(offset).read_volatile() };
+        }
     }
 
     /// Frees the memory, although an idle client may still have it mapped.

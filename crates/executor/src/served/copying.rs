@@ -118,7 +118,7 @@ pub(super) fn upload(
         thread_limit,
         |piece| (piece + 1).saturating_sub(slots),
         |piece, slot| inputs[piece.image].read(piece.bytes.start, slot),
-        (pages.len(), |page| output.populate(&pages[page])),
+        (pages.len(), |page| output.touch(&pages[page])),
     )
 }
 

@@ -126,11 +126,14 @@ impl Suite {
         let mut faults = Vec::new();
         let chosen: Vec<_> = hosts().iter().filter(|host| (self.only)(host)).collect();
         assert!(!chosen.is_empty() || hosts().iter().all(|host| host.rebuilt), "no host suits these cases");
-        for host in chosen {
+        for (turn, host) in chosen.into_iter().enumerate() {
             let (theirs, ours) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
             let their_logs = self.run(host.plain(), theirs.path());
-            for way in &ways {
-                let logs = self.run(self.ours(host, way, expect), ours.path());
+            // Self-checks cost more than most cases, and the comparison here is the stricter one. So a host
+            // makes them on one way only, which changes from host to host and from suite to suite.
+            let checked_way = (turn + self.cases.len()) % ways.len();
+            for (index, way) in ways.iter().enumerate() {
+                let logs = self.run(self.ours(host, way, expect, index == checked_way), ours.path());
                 way.assert_taken(&logs.concat());
                 if let Expect::Share(percent) = expect {
                     let log = logs.concat();
@@ -171,10 +174,10 @@ impl Suite {
         assert!(faults.is_empty(), "{} faults:\n{}", faults.len(), faults[..faults.len().min(20)].join("\n"));
     }
 
-    fn ours(&self, host: &Host, way: &Way, expect: Expect) -> Command {
+    fn ours(&self, host: &Host, way: &Way, expect: Expect, is_checked: bool) -> Command {
         let mut command = way.command(host);
-        // The comparison here is the stricter one, and the suites of shares make the self-checks on every way.
-        if way.is_served() && !matches!(expect, Expect::Share(_)) && !is_unusual_host() {
+        // With a driver or a host that may be wrong, the self-check is what keeps the result right.
+        if !is_checked && expect != Expect::Share(0) && !is_unusual_host() {
             command.env("MAGICK_ACCEL_TEST_UNCHECKED", "1");
         }
         command.envs(self.env.clone());

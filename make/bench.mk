@@ -5,7 +5,7 @@ PYTHON ?= python3
 .PHONY: bench bench-jobs bench-server
 
 bench: needs build
-	$(CARGO) bench --bench engine
+	$(CARGO) bench --features bench --bench engine
 	$(PYTHON) benches/compare.py $(BENCH_FLAGS)
 
 bench-jobs: needs build

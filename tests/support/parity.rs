@@ -4,7 +4,7 @@
 
 use super::hosts::{Host, hosts, words};
 use super::picture::{self, Bar, Picture};
-use super::ways::{Way, ways};
+use super::ways::{Rota, Way, ways};
 use profile::Profile;
 use std::ffi::OsString;
 use std::path::Path;
@@ -126,14 +126,14 @@ impl Suite {
         let mut faults = Vec::new();
         let chosen: Vec<_> = hosts().iter().filter(|host| (self.only)(host)).collect();
         assert!(!chosen.is_empty() || hosts().iter().all(|host| host.rebuilt), "no host suits these cases");
-        for (turn, host) in chosen.into_iter().enumerate() {
+        // The number of cases turns the rota, so that a host's share changes from suite to suite.
+        let rota = Rota { hosts: chosen.len(), ways: ways.len(), turn: self.cases.len() };
+        for (place, host) in chosen.into_iter().enumerate() {
             let (theirs, ours) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
             let their_logs = self.run(host.plain(), theirs.path());
-            // Self-checks cost more than most cases, and the comparison here is the stricter one. So a host
-            // makes them on one way only, which changes from host to host and from suite to suite.
-            let checked_way = (turn + self.cases.len()) % ways.len();
-            for (index, way) in ways.iter().enumerate() {
-                let logs = self.run(self.ours(host, way, expect, index == checked_way), ours.path());
+            for (index, is_checked) in rota.share(place) {
+                let way = &ways[index];
+                let logs = self.run(self.ours(host, way, expect, is_checked), ours.path());
                 way.assert_taken(&logs.concat());
                 if let Expect::Share(percent) = expect {
                     let log = logs.concat();

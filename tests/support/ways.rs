@@ -54,6 +54,30 @@ pub fn ways(variables: &[(&str, OsString)]) -> Vec<Way> {
     chosen("TEST_ROUTES", ["process", "server"]).into_iter().flat_map(on).collect()
 }
 
+/// Shares a suite's ways among its hosts, since all of them on every host would take CI too long.
+pub struct Rota {
+    pub hosts: usize,
+    pub ways: usize,
+    pub turn: usize,
+}
+
+impl Rota {
+    /// The indices in [`ways`] that the host at `place` takes, and whether it makes self-checks on each.
+    ///
+    /// Hosts take the two pairs in turn, so each gets both schedules and both routes, and any two get all
+    /// four ways. Self-checks cost more than most cases, and parity is the stricter comparison, so one host
+    /// makes them, on one way. Hosts that `TEST_HOSTS` names share nothing: each does all of it.
+    pub fn share(&self, place: usize) -> Vec<(usize, bool)> {
+        const PAIRS: [[usize; 2]; 2] = [[0, 3], [1, 2]];
+        let (turn, is_shared) =
+            (self.turn + place, self.hosts > 1 && std::env::var_os("TEST_HOSTS").is_none());
+        let taken =
+            if is_shared && self.ways == 4 { PAIRS[turn % 2].into() } else { Vec::from_iter(0..self.ways) };
+        let checked = (!is_shared || turn.is_multiple_of(self.hosts)).then(|| taken[turn / 2 % taken.len()]);
+        taken.into_iter().map(|way| (way, checked == Some(way))).collect()
+    }
+}
+
 impl Way {
     pub fn is_served(&self) -> bool {
         self.server.is_some()

@@ -105,7 +105,7 @@ SCENARIO(stays_flat) {
   /* The slack is for a second lane, if the first threads never overlapped. The smallest allocation,
    * lost on each call, would make 320 KB. */
   CHECK(driver->objects <= objects + 16);
-  CHECK(heap_bytes() < heap + 200000 + (driver->objects - objects) * (4 << 20));
+  CHECK(heap_bytes() < heap + 50000 + (driver->objects - objects) * (4 << 20));
   CHECK(entries("/proc/self/task") <= threads + 8 && entries("/proc/self/fd") == files);
 }
 

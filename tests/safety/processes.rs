@@ -36,8 +36,10 @@ fn the_environment_may_be_terminated_during_calls() {
 
 #[test]
 fn many_calls_and_threads_leave_memory_flat() {
+    // glibc counts the freed blocks in a thread's cache as in use, and these caches fill by some 200 KB.
+    let no_thread_caches = ("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0");
     for schedule in SCHEDULES {
-        Scenario::new("stays_flat blur").schedule(schedule).passes();
+        Scenario::new("stays_flat blur").env(no_thread_caches).schedule(schedule).passes();
     }
 }
 

@@ -35,16 +35,6 @@ typedef BATCH_OF(long) longs;
 #define LANES_OF(type) union { BATCH_OF(type) all; type lane[BATCH]; }
 #define ALL(value) ((reals)(value))
 
-// PoCL compiles `floor` to a function call, so Clang's builtin is used where it exists.
-#if CPU_SCHEDULE && defined(__has_builtin)
-#if __has_builtin(__builtin_elementwise_floor)
-#define FLOOR __builtin_elementwise_floor
-#endif
-#endif
-#ifndef FLOOR
-#define FLOOR floor
-#endif
-
 // These two are the host's `MagickMax` and `MagickMin`. Unlike `fmax` and `fmin`, they return the second operand if
 // either is NaN.
 INLINE reals larger(const reals a, const reals b) { return a > b ? a : b; }

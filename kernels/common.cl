@@ -17,7 +17,7 @@
 // the kernel text. The macro `kernel_enum!` names each variant of an enum, so that `Alpha::Opacity` in Rust is
 // `Alpha_Opacity` here. The macro `kernel_constants!` does the same for numbers that both sides need, such as
 // PADDING. Each file's opening comment says where its generated names come from; this file's Alpha_* and Extend_*
-// come from crates/plans/src/image.rs.
+// come from crates/plans/src/image.rs, and its EVENT_COUNTERS from crates/plans/src/findings.rs.
 
 #define JOIN_(a, b) a##b
 #define JOIN(a, b) JOIN_(a, b)
@@ -87,6 +87,23 @@ INLINE int2 share_of(const int2 range) {
     for (int x = get_global_id(0), y = (rows).s0 + get_global_id(1), x##_once = 1; \
          x##_once && x < (columns) && y < (rows).s1; x##_once = 0)
 #endif
+
+// PoCL compiles `floor` to a function call, so Clang's builtin is used where it exists.
+#if CPU_SCHEDULE && defined(__has_builtin)
+#if __has_builtin(__builtin_elementwise_floor)
+#define FLOOR __builtin_elementwise_floor
+#endif
+#endif
+#ifndef FLOOR
+#define FLOOR floor
+#endif
+
+// Adds this work-item's events to the run's total: see `Operation::counts_events`. Only small totals are ever of
+// interest, so each work-item adds at most 8.
+INLINE void count_events(__global uint *counters, const uint events) {
+    const uint counter = (get_global_id(0) + 32 * get_global_id(1)) % EVENT_COUNTERS;
+    if (events) atomic_add(counters + counter, events < 8 ? events : 8);
+}
 
 // ---- The pixel format
 
@@ -174,15 +191,21 @@ INLINE int extend(const int mode, const int i, const int n) {
     return mode == Extend_Mirror && (tile & 1) ? n - 1 - within : within;
 }
 
+// Returns the column and the row of the pixel that stands for any position. The column is -1 if the fill colour does.
+INLINE int2 locate(const Border border, const int width, const int height, const int x, const int y) {
+    const int column = extend(border.x, x, width), row = extend(border.y, y, height);
+    bool filled = (column | row) < 0;
+    if (border.checker) filled = (floor_div(x, width) ^ floor_div(y, height)) & 1;
+    return (int2)(filled ? -1 : column, row);
+}
+
 // Loads the pixel at any position, whether it is inside the image or not.
 INLINE void load_virtual(SOURCE(image), const Border border, const int x, const int y, real *pixel) {
-    const int column = extend(border.x, x, WIDTH(image)), row = extend(border.y, y, HEIGHT(image));
-    bool filled = (column | row) < 0;
-    if (border.checker) filled = (floor_div(x, WIDTH(image)) ^ floor_div(y, HEIGHT(image))) & 1;
-    if (filled) {
+    const int2 place = locate(border, WIDTH(image), HEIGHT(image), x, y);
+    if (place.s0 < 0) {
         FOR_CHANNELS(c) pixel[c] = border.fill[c];
     } else {
-        load_pixel(ROW(image, row), column, pixel);
+        load_pixel(ROW(image, place.s1), place.s0, pixel);
     }
 }
 

@@ -1,5 +1,5 @@
-// This file computes a pixel's intensity, for grayscale.cl and histogram.cl. It follows batch.cl. Its Rust side is
-// `Intensity` in crates/plans/src/ops/colour/intensity.rs, from which the Mix_* and Transfer_* names, SERIES_TERMS,
+// This file computes a pixel's intensity, for grayscale.cl, histogram.cl and guided.cl. It follows batch.cl. Its Rust side
+// is `Intensity` in crates/plans/src/ops/colour/intensity.rs, from which the Mix_* and Transfer_* names, SERIES_TERMS,
 // LEAST_EXPONENT and EXPONENTS are generated.
 
 typedef struct {
@@ -45,10 +45,9 @@ INLINE reals transfer(const int curve, __global const Numbers *numbers, const re
     return value <= 0.0404482362771076 * Q ? value / numbers->slope : Q * (x * raised);
 }
 
-// Returns the intensities of a batch, as `GetPixelIntensity` computes them, rounded to samples.
-INLINE samples intensity_of(const Format format, const samples *pixels, INTENSITY) {
-    if (formula.s0 == Mix_First) return pixels[0];
-    Colours c = colours_of(format, pixels);
+// Returns the intensities of a batch, as `GetPixelIntensity` computes them.
+INLINE reals mix_colours(Colours c, INTENSITY) {
+    if (formula.s0 == Mix_First) return c.red;
     if (formula.s1 != Transfer_None) {
         // Each round transfers one colour and rotates the three, so that the curve's code is compiled only once.
         _Pragma("nounroll") for (int i = 0; i < 3; i++) {
@@ -68,5 +67,10 @@ INLINE samples intensity_of(const Format format, const samples *pixels, INTENSIT
         value = c.red * c.red + c.green * c.green + c.blue * c.blue;
         value = (formula.s0 == Mix_Root ? sqrt(value) : value) / numbers->divisor;
     }
-    return narrow(value);
+    return value;
+}
+
+// Returns the same for a batch of pixels, rounded to samples.
+INLINE samples intensity_of(const Format format, const samples *pixels, INTENSITY) {
+    return formula.s0 == Mix_First ? pixels[0] : narrow(mix_colours(colours_of(format, pixels), formula, numbers));
 }

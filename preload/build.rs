@@ -1,5 +1,6 @@
-//! Writes an export for each hook in the operations' descriptors, and sets the linker's options.
+//! Writes an export for each hooked function in the operations' descriptors, and sets the linker's options.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 fn main() {
@@ -7,12 +8,14 @@ fn main() {
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
     println!("cargo::rerun-if-changed=build.rs");
 
-    let mut exports = String::new();
+    let mut hooks = BTreeMap::<_, String>::new();
     for (i, operation) in host::bindings::OPERATIONS.iter().enumerate() {
         for (j, hook) in operation.hooks.iter().enumerate() {
-            exports += &format!("export!({}, {i}, {j});\n", hook.symbol.to_string_lossy());
+            *hooks.entry(hook.symbol.to_string_lossy()).or_default() += &format!("({i}, {j}), ");
         }
     }
+    let exports: String =
+        hooks.iter().map(|(symbol, hooks)| format!("export!({symbol}, [{hooks}]);\n")).collect();
     let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     std::fs::write(out.join("exports.rs"), exports).expect("the build folder can be written");
 }

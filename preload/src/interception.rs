@@ -2,8 +2,9 @@
 
 use base::error::Kind;
 use executor::Stopwatch;
+use host::bindings::OPERATIONS;
 use host::magick::Host;
-use host::{Descriptor, Hook, Policy, Registers};
+use host::{Policy, Registers};
 use process::loader::{self, Library, Symbol};
 use std::cell::Cell;
 use std::ffi::{CStr, c_void};
@@ -42,9 +43,15 @@ impl Drop for Steps {
     }
 }
 
+/// `hooks` are those of the function that was called: each is a place in `OPERATIONS`, and one in that operation's hooks.
+///
 /// # Safety
-/// As for [`Descriptor::answer`].
-pub unsafe fn intercept(operation: &Descriptor, hook: &Hook, registers: Registers) -> usize {
+/// As for [`host::Descriptor::answer`].
+pub unsafe fn intercept(hooks: &[(usize, usize)], registers: Registers) -> usize {
+    let at =
+        |&(operation, hook): &(usize, usize)| (OPERATIONS[operation], &OPERATIONS[operation].hooks[hook]);
+    let taker = hooks.iter().map(at).find(|(_, hook)| (hook.takes)(&registers));
+    let (operation, hook) = taker.unwrap_or_else(|| at(&hooks[0]));
     // SAFETY: as the caller promises.
     let forward = || unsafe { forward(hook.symbol, registers) };
     // A binding calls the host too, and must reach the host's own code.

@@ -14,13 +14,13 @@ mod interception;
 // The library also exports the module and the pixel API.
 use magick_accel as _;
 
-/// Exports hook number `$hook` of operation number `$operation`.
+/// Exports a function, given the number of each operation that hooks it, with the number of that hook.
 ///
 /// ImageMagick 6, 7 and GraphicsMagick share these names but not their signatures. Integer and
 /// floating arguments travel in separate registers, so an export takes as many of both as any of
 /// those has, and can forward them all.
 macro_rules! export {
-    ($symbol:ident, $operation:literal, $hook:literal) => {
+    ($symbol:ident, $hooks:expr) => {
         #[unsafe(no_mangle)]
         unsafe extern "C-unwind" fn $symbol(
             a: usize,
@@ -36,9 +36,8 @@ macro_rules! export {
             s: f64,
         ) -> usize {
             let registers = host::Registers { words: [a, b, c, d, e, f, g], reals: [p, q, r, s] };
-            let operation = host::bindings::OPERATIONS[$operation];
             // SAFETY: the caller passed what its own host's function of this name takes.
-            unsafe { interception::intercept(operation, &operation.hooks[$hook], registers) }
+            unsafe { interception::intercept(&$hooks, registers) }
         }
     };
 }

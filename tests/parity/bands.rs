@@ -3,12 +3,27 @@
 use crate::support::parity::Suite;
 use host::bindings::hooked;
 
+/// Each row of these results is a column of the source, so that a band needs all of it.
+const TRANSPOSING: [&str; 4] = ["-orient RightTop -auto-orient", "-transpose", "-transverse", "-rotate -90"];
+
 #[test]
 fn every_operation_is_the_same_in_bands() {
     // `noise.rs` checks the bands of a random result statistically.
     for operation in hooked().filter(|operation| !operation.is_random) {
         // The image is tall, so that even the operations that reach furthest have room for a band.
-        let cases = operation.all_options().map(|options| format!("rgba.pam -sample 64x1400! {options}"));
-        Suite::new(operation.name, cases).in_bands("400k").assert_exact();
+        let banded = operation.all_options().filter(|options| !TRANSPOSING.contains(options));
+        let cases: Vec<_> = banded.map(|options| format!("tall.pam {options}")).collect();
+        if !cases.is_empty() {
+            Suite::new(operation.name, cases)
+                .only(|host| host.has(operation))
+                .in_bands("400k")
+                .assert_exact();
+        }
     }
+}
+
+#[test]
+fn a_source_that_a_band_needs_whole_declines_if_it_does_not_fit() {
+    let cases = TRANSPOSING.into_iter().chain(["-rotate 80"]).map(|options| format!("tall.pam {options}"));
+    Suite::mixed(cases).preloaded().env("MAGICK_ACCEL_MEMORY", "400k").assert_declines("even one band");
 }

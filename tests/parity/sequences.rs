@@ -23,8 +23,10 @@ fn noise(shape: Shape, seed: u64) -> Vec<u16> {
 }
 
 fn points(report: &Report) -> Vec<Vec<[usize; 2]>> {
-    let of =
-        |Findings::Levels(found): &Findings| found.channels.iter().map(|channel| channel.points).collect();
+    let of = |findings: &Findings| match findings {
+        Findings::Levels(found) => found.channels.iter().map(|channel| channel.points).collect(),
+        Findings::Events(_) => panic!("these plans count no events"),
+    };
     report.findings.iter().map(of).collect()
 }
 
@@ -58,7 +60,7 @@ fn what_does_not_fit_the_device_goes_through_memory() {
         let report = resize_equalize_and_composite();
         assert!(report.bands > 1);
         // The CPU schedule works in ordinary memory anyway.
-        assert_eq!(report.spilled, if report.schedule == Schedule::Gpu { 2 } else { 0 });
+        assert_eq!(report.spilled, if report.schedule == Some(Schedule::Gpu) { 2 } else { 0 });
     });
 }
 

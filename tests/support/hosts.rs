@@ -1,12 +1,13 @@
 //! The ImageMagick installations that `scripts/find-hosts` listed, and the images to run them on.
 
+use host::Descriptor;
 use profile::Version;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::{LazyLock, OnceLock};
 
 /// Each input, and the arguments that make it.
-const INPUTS: [(&str, &str); 11] = [
+const INPUTS: [(&str, &str); 12] = [
     ("rgb.pam", "-seed 7 -size 331x277 plasma:fractal -alpha off -clamp -depth 16"),
     ("opaque.pam", "rgb.pam -alpha opaque -depth 16"),
     (
@@ -20,6 +21,7 @@ const INPUTS: [(&str, &str); 11] = [
         "-size 96x64 xc:rgba(0,255,0,0) ( -size 40x24 xc:red ) -geometry +28+20 -compose Copy -composite -depth 16",
     ),
     ("noise.pam", "-seed 3 opaque.pam -channel RGBA +noise Random -level 20%,80% -clamp -depth 8"),
+    ("tall.pam", "rgba.pam -sample 64x1400! -depth 16"),
     ("cmyk.miff", "rgb.pam -colorspace CMYK -depth 16"),
     ("cmyka.miff", "rgba.pam -colorspace CMYK -depth 16"),
     ("palette.miff", "rgb.pam -colors 64 -depth 16"),
@@ -189,6 +191,16 @@ impl Host {
             }
         };
         command
+    }
+
+    /// Whether an operation reaches us from this host.
+    pub fn has(&self, operation: &Descriptor) -> bool {
+        let symbol = operation.hooks[0].symbol.to_str().unwrap();
+        // The module has what the first release hooked, and its morphology only convolves.
+        let released = include_str!("../released/0.1.0/hooks.txt").lines().any(|hook| hook == symbol);
+        let is_in_module = released && operation.name != "morphology";
+        let is_too_new = operation.name == "bilateral-blur" && self.version < Version(7, 0, 10, 60);
+        operation.is_in(self.version.major()) && !is_too_new && (is_in_module || !self.rebuilt)
     }
 
     /// An operation's name in the log. A rebuilt host shows its module only the steps of some.

@@ -17,6 +17,8 @@ enum Expect {
     Exact,
     WithinAStep,
     Decline,
+    /// The call declines, and some of the host's steps for it run.
+    Steps,
     /// Any call may decline, but so many in a hundred must run. One that ran in floats is within a step.
     Share(usize),
 }
@@ -25,10 +27,11 @@ enum Expect {
 pub struct Suite {
     operation: &'static str,
     cases: Vec<String>,
-    only: fn(&Host) -> bool,
+    only: Box<dyn Fn(&Host) -> bool>,
     env: Vec<(&'static str, OsString)>,
     logged: &'static str,
     in_bands: bool,
+    on_threads: bool,
     /// Parts of the cases that need not be identical.
     exceptions: Vec<&'static str>,
 }
@@ -53,10 +56,11 @@ impl Suite {
         Self {
             operation,
             cases,
-            only: |_| true,
+            only: Box::new(|_| true),
             env: Vec::new(),
             logged: "",
             in_bands: false,
+            on_threads: false,
             exceptions: Vec::new(),
         }
     }
@@ -66,8 +70,18 @@ impl Suite {
         Self::new("", cases)
     }
 
-    pub fn only(self, only: fn(&Host) -> bool) -> Self {
-        Self { only, ..self }
+    pub fn only(self, only: impl Fn(&Host) -> bool + 'static) -> Self {
+        Self { only: Box::new(only), ..self }
+    }
+
+    /// For an operation that the module of a rebuilt host lacks.
+    pub fn preloaded(self) -> Self {
+        self.only(|host| !host.rebuilt)
+    }
+
+    /// Every host also runs the cases with no schedule forced, as users do, which puts them on plain threads.
+    pub fn also_on_threads(self) -> Self {
+        Self { on_threads: true, ..self }
     }
 
     pub fn env(mut self, name: &'static str, value: impl Into<OsString>) -> Self {
@@ -103,6 +117,11 @@ impl Suite {
         Self { logged: reason, ..self }.check(Expect::Decline);
     }
 
+    /// Each call declines, some step of it runs, and every sample is the host's own.
+    pub fn assert_left_to_steps(self) {
+        self.check(Expect::Steps);
+    }
+
     /// Every result is the host's own, most calls run, and the self-check turns none away.
     pub fn assert_same_and_mostly_ran(self) {
         self.check(Expect::Share(70));
@@ -131,8 +150,9 @@ impl Suite {
         for (place, host) in chosen.into_iter().enumerate() {
             let (theirs, ours) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
             let their_logs = self.run(host.plain(), theirs.path());
-            for (index, is_checked) in rota.share(place) {
-                let way = &ways[index];
+            let shared = rota.share(place).into_iter().map(|(index, is_checked)| (&ways[index], is_checked));
+            let unforced = Way::UNFORCED;
+            for (way, is_checked) in shared.chain(self.on_threads.then_some((&unforced, place == 0))) {
                 let logs = self.run(self.ours(host, way, expect, is_checked), ours.path());
                 way.assert_taken(&logs.concat());
                 if let Expect::Share(percent) = expect {
@@ -160,7 +180,7 @@ impl Suite {
                         Expect::Share(0) if log.contains(", fast,") => Bar::WithinAStep,
                         Expect::Exact | Expect::Share(_) if is_unusual_host() => Bar::NearlyIdentical,
                         Expect::Exact if is_excepted => Bar::NearlyIdentical,
-                        Expect::Exact | Expect::Decline | Expect::Share(_) => Bar::Identical,
+                        Expect::Exact | Expect::Decline | Expect::Steps | Expect::Share(_) => Bar::Identical,
                         Expect::WithinAStep => Bar::WithinAStep,
                     };
                     if let Some(fault) =
@@ -194,16 +214,15 @@ impl Suite {
             return (!others.into_iter().eq(theirs.lines())).then(|| format!("the log is {log:?}"));
         }
         let verdict = if expect == Expect::Decline { "declined" } else { "ran" };
-        // On some releases an outer function declines, so that its one step can run.
-        if ours.len() == 2 && ours[0].ends_with("which is tried next") && ours[1].contains(" ran on ") {
-            return self
-                .in_bands
-                .then(|| bands(ours[1]))
-                .filter(|&bands| bands < 2)
-                .map(|_| format!("the log is {log:?}"));
+        if expect == Expect::Steps {
+            let is_right =
+                ours.first().is_some_and(|line| line.ends_with("tried next")) && log.contains(" ran on ");
+            return (!is_right || !others.into_iter().eq(theirs.lines()))
+                .then(|| format!("the log is {log:?}"));
         }
-        let about = format!("magick-accel: {} ", host.log_name(self.operation));
-        let verdicts: Vec<_> = ours.iter().filter_map(|line| line.strip_prefix(&about)).collect();
+        let named = ours.iter().filter_map(|line| line["magick-accel: ".len()..].split_once(' '));
+        let is_about = |name| self.operation.is_empty() || name == host.log_name(self.operation);
+        let verdicts: Vec<_> = named.filter(|line| is_about(line.0)).map(|line| line.1).collect();
         let logged = if expect == Expect::WithinAStep && host.q8 { ", exact," } else { self.logged };
         let right = !verdicts.is_empty()
             && verdicts.iter().all(|line| line.starts_with(verdict) && line.contains(logged))

@@ -11,7 +11,8 @@ use std::sync::{Arc, Mutex, Weak};
 const NO_CACHE: (&str, &str) = ("MAGICK_ACCEL_CACHE", "/dev/null/none");
 
 pub struct Way {
-    schedule: &'static str,
+    /// With none, work that needs no device runs on plain threads.
+    schedule: Option<&'static str>,
     server: Option<Arc<Server>>,
 }
 
@@ -49,7 +50,7 @@ fn server(variables: &[(&str, OsString)]) -> Arc<Server> {
 pub fn ways(variables: &[(&str, OsString)]) -> Vec<Way> {
     let on = |route| {
         let server = (route == "server").then(|| server(variables));
-        schedules().into_iter().map(move |schedule| Way { schedule, server: server.clone() })
+        schedules().into_iter().map(move |schedule| Way { schedule: Some(schedule), server: server.clone() })
     };
     chosen("TEST_ROUTES", ["process", "server"]).into_iter().flat_map(on).collect()
 }
@@ -79,6 +80,8 @@ impl Rota {
 }
 
 impl Way {
+    pub const UNFORCED: Self = Self { schedule: None, server: None };
+
     pub fn is_served(&self) -> bool {
         self.server.is_some()
     }
@@ -86,14 +89,19 @@ impl Way {
     pub fn command(&self, host: &Host) -> Command {
         let mut command = host.preloaded();
         let server = self.server.as_ref().map_or("off".into(), |server| server.socket());
-        command.envs([NO_CACHE, ("MAGICK_ACCEL_SCHEDULE", self.schedule)]).env("MAGICK_ACCEL_SERVER", server);
+        command.envs([NO_CACHE]).envs(self.schedule.map(|schedule| ("MAGICK_ACCEL_SCHEDULE", schedule)));
+        command.env("MAGICK_ACCEL_SERVER", server);
         command
     }
 
     /// Every call that a log says has run, ran this way.
     pub fn assert_taken(&self, log: &str) {
         for line in log.lines().filter(|line| line.contains(" ran on ")) {
-            let is_on_schedule = line.contains(&format!(" {} schedule", self.schedule));
+            let is_on_schedule = match self.schedule {
+                Some(schedule) => line.contains(&format!(" {schedule} schedule")),
+                // A thumbnail is only sampled there.
+                None => line.contains(" ran on the CPU (") || line.starts_with("magick-accel: resize "),
+            };
             assert!(is_on_schedule && line.contains(" via server (") == self.is_served(), "{self}: {line}");
         }
     }
@@ -101,6 +109,6 @@ impl Way {
 
 impl fmt::Display for Way {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.schedule, if self.is_served() { ", served" } else { "" })
+        write!(f, "{}{}", self.schedule.unwrap_or("threads"), if self.is_served() { ", served" } else { "" })
     }
 }

@@ -77,6 +77,12 @@ impl DeviceEstimate {
         }
     }
 
+    /// What stands for a device when work runs on plain threads.
+    pub fn of_threads() -> Self {
+        let compiler = Compiler { identity: 0, fp64: true, exact_division: true };
+        Self { is_cpu: true, compute_units: surroundings().cores, compiler, start_up: 0.0, ..Self::guess() }
+    }
+
     pub(crate) fn guess() -> Self {
         let Surroundings { key, suggest_a_gpu, cores, .. } = *surroundings();
         Self {

@@ -18,8 +18,8 @@ const SAVINGS: Table<u64> = Table::new("savings.table");
 /// updates could lose an entry.
 const ATTEMPTS: Table<()> = Table::new("attempts.table");
 
-/// The savings that the server's clients have missed for want of each self-check. Most of them make one
-/// call of a kind, which may never pay for its check alone.
+/// The savings that the server's clients, and calls on plain threads, have missed for want of each
+/// self-check. Most processes make one call of a kind, which may never pay for its check alone.
 const UNCHECKED: Table<u64> = Table::new("unchecked.table");
 
 pub struct Ledger<'a> {
@@ -36,6 +36,8 @@ pub enum Driver<'a> {
     /// The server's, whose start-up and programs cost this process nothing. The function gives a program's
     /// slowdown, if the server knows that.
     Served(&'a dyn Fn(&Source) -> Option<f64>),
+    /// There is none, since the work runs on plain threads.
+    Unneeded,
 }
 
 impl Ledger<'_> {
@@ -70,10 +72,20 @@ impl Ledger<'_> {
         matches!(self.driver, Driver::Served(_))
     }
 
+    /// Whether this process has neither a start-up nor programs to pay for. It then makes few enough calls,
+    /// as a rule, that only several processes together can pay for a self-check.
+    fn is_free(&self) -> bool {
+        matches!(self.driver, Driver::Served(_) | Driver::Unneeded)
+    }
+
     fn slowdowns(&self, offer: &Offer<'_>) -> Result<Vec<f64>> {
         let slowdown = |outline| {
             let program = self.device.program(outline, offer.circumstances.precision)?;
-            let told = if let Driver::Served(slowdown) = self.driver { slowdown(&program) } else { None };
+            let told = match self.driver {
+                Driver::Served(slowdown) => slowdown(&program),
+                Driver::Unneeded => Some(1.0),
+                _ => None,
+            };
             Ok(told.unwrap_or_else(|| Speed::of(&self.device, &program).expected()))
         };
         let looked_up = if offer.host_time >= LEAST_ESTIMATE { offer.outlines } else { &[] };
@@ -117,7 +129,7 @@ impl Ledger<'_> {
             let missed =
                 if decision.verdict == Verdict::Run { 0.0 } else { check.missed + decision.program_saving };
             Account::of(check.key).missed.set(missed);
-            if self.is_served() && missed != check.missed {
+            if self.is_free() && missed != check.missed {
                 UNCHECKED.set(&check.key.to_string(), &(missed as u64));
             }
         }
@@ -159,7 +171,7 @@ impl History for Ledger<'_> {
     }
 
     fn state_of(&self, program: &Source) -> Result<ProgramState> {
-        if self.is_served() || matches!(self.driver, Driver::Started(has_built) if has_built(program)) {
+        if self.is_free() || matches!(self.driver, Driver::Started(has_built) if has_built(program)) {
             Ok(ProgramState::Built)
         } else if cache::read(&self.device.compiler.file(program)).is_some() {
             Ok(ProgramState::Cached)
@@ -172,7 +184,7 @@ impl History for Ledger<'_> {
         let Some(kind) = offer.kind else { return Ok(None) };
         let check = kind.on(&self.device, &offer.programs(&self.device)?);
         let due = || {
-            let by_all = self.is_served().then(|| UNCHECKED.get(&check.key.to_string())).flatten();
+            let by_all = self.is_free().then(|| UNCHECKED.get(&check.key.to_string())).flatten();
             let missed = Account::of(check.key).missed.get().max(by_all.unwrap_or(0) as f64);
             DueCheck { key: check.key, price: kind.price, missed }
         };

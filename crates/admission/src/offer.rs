@@ -80,8 +80,7 @@ impl<'a> Offer<'a> {
 
     /// The bytes that travel to the device and back. What lies between two plans stays there.
     fn moved_bytes(&self) -> usize {
-        let given =
-            self.outlines.iter().enumerate().flat_map(|(i, outline)| &outline.inputs[usize::from(i > 0)..]);
+        let given = self.outlines.iter().flat_map(|outline| &outline.given);
         given.map(Shape::bytes).sum::<usize>() + self.output().bytes()
     }
 

@@ -81,6 +81,14 @@ pub fn decline_if(condition: bool, reason: &'static str) -> Result<()> {
     Ok(())
 }
 
+/// Declines a call that the host answers without touching a pixel.
+pub fn nothing_to_do_if(condition: bool, reason: &'static str) -> Result<()> {
+    if condition {
+        return Err(Error::new(Kind::NotWorthIt, reason));
+    }
+    Ok(())
+}
+
 /// Refuses what is being checked as invalid, with `fault`, unless `condition` holds.
 pub fn ensure(condition: bool, fault: &'static str) -> Result<()> {
     if !condition {

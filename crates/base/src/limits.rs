@@ -60,6 +60,15 @@ pub const MAX_RESIZE_WEIGHTS: usize = 1 << 22;
 /// The largest attenuation of noise, of either sign.
 pub const MAX_ATTENUATE: f64 = 1e6;
 
+/// The most arguments of a distortion, four of which make a control point.
+pub const MAX_DISTORT_ARGUMENTS: usize = 1 << 16;
+
+/// The most taps that one pixel of a distortion may have. One work-item takes them all, and cannot be stopped.
+pub const MAX_ELLIPSE_TAPS: usize = 1 << 22;
+
+/// The most times that an erosion or a dilation is repeated.
+pub const MAX_ITERATIONS: usize = MAX_SIDE;
+
 /// The largest message to or from the server, in bytes. It holds the largest resize's weights.
 pub const MAX_MESSAGE_BYTES: usize = 128 << 20;
 

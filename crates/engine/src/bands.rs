@@ -131,7 +131,7 @@ impl Job {
         })?;
         let (up, down) = self.moved_bytes(all);
         let overlapping = shape.height.div_ceil(up.max(down).div_ceil(STAGED_BAND_BYTES).max(1));
-        let most = overlapping.max(least).min(self.most_band_rows()?);
+        let most = overlapping.max(self.plan.least_staged_rows()).min(self.most_band_rows()?);
         let scratch = |rows| self.scratch_bytes(rows);
         slabs
             .into_iter()

@@ -85,7 +85,12 @@ fn phases(job: &Job, replayer: &Replayer<'_>, mut sweep: impl Sweep) -> Result<(
     };
     let first = Phase::new(&*job.plan, &job.capabilities());
     let Some(survey) = job.plan.survey() else {
-        sweep.sweep(&first)?;
+        if job.plan.counts_events() {
+            let counts = replayer.counting(Findings::COUNTERS, || sweep.sweep(&first))?;
+            outcome.findings = Some(Findings::Events(counts.into_iter().map(u64::from).sum()));
+        } else {
+            sweep.sweep(&first)?;
+        }
         return Ok((outcome, vec![first.source]));
     };
     let counts = replayer.counting(survey.counters(), || sweep.sweep(&first))?;

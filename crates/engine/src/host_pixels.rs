@@ -103,6 +103,12 @@ impl HostPixels {
         gapless.then_some(self.tracks[0].start)
     }
 
+    /// The same, if the samples are also aligned, so that the image can be taken as a slice of them.
+    pub(crate) fn packed_start(&self) -> Option<*mut u8> {
+        self.contiguous_start()
+            .filter(|&start| (start as usize).is_multiple_of(self.shape.format.sample.bytes()))
+    }
+
     /// Offsets and lengths in the packed image must be multiples of this.
     pub(crate) fn grain(&self) -> usize {
         if self.interleaved { 1 } else { self.shape.format.pixel_bytes() }

@@ -131,7 +131,7 @@ impl<'a> Replayer<'a> {
             Ok(match memory {
                 Memory::Input(i) => &sources[i].buffer,
                 Memory::Output => &target.buffer,
-                Memory::Counters => counters.as_ref().ok_or(Error::failed("only a survey has counters"))?,
+                Memory::Counters => counters.as_ref().ok_or(Error::failed("this plan has no counters"))?,
                 Memory::Scratch(i) => &scratch[i],
                 Memory::Table(i) => &tables[i],
             })

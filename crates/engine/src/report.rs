@@ -20,7 +20,8 @@ pub struct Report {
     pub device: String,
     /// Whether the device was the server's.
     pub is_served: bool,
-    pub schedule: Schedule,
+    /// Plain threads have none.
+    pub schedule: Option<Schedule>,
     /// This is `Fast` if any plan ran in fast precision.
     pub precision: Precision,
     /// The result's width and height.
@@ -39,9 +40,13 @@ impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { device, size: (width, height), bands, spilled, .. } = self;
         let precision = if self.precision == Precision::Exact { "exact" } else { "fast" };
-        let schedule = if self.schedule == Schedule::Cpu { "cpu" } else { "gpu" };
+        let schedule = match self.schedule {
+            Some(Schedule::Cpu) => "cpu schedule",
+            Some(Schedule::Gpu) => "gpu schedule",
+            None => "plain threads",
+        };
         let via = if self.is_served { " via server" } else { "" };
-        write!(f, "on {device}{via} ({width}x{height}, {precision}, {schedule} schedule, bands: {bands}, ")?;
+        write!(f, "on {device}{via} ({width}x{height}, {precision}, {schedule}, bands: {bands}, ")?;
         if *spilled > 0 {
             write!(f, "spilled: {spilled}, ")?;
         }

@@ -3,32 +3,26 @@
 use crate::estimates::{cpu_time, estimate};
 use crate::interface::{Executor, Images, Monitor};
 use admission::{DeviceEstimate, Speed};
-use base::error::{Result, ensure};
+use base::error::{Kind, Result, ensure};
 use base::settings::{self, Precision, Schedule};
 use driver::Context;
-use engine::{Allowance, Gathered, Options, Pixels, Progress, Report, Resident};
-use plans::{Outline, Plan, Sequence};
+use engine::{Allowance, HostBuffer, Options, Pixels, Progress, Report, Resident};
+use plans::image::Shape;
+use plans::ops::AnyPlan;
+use plans::ops::copy::Duplicate;
+use plans::{Origin, Outline, Plan, Repeats, Sequence, Step};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Instant;
 
 pub struct InProcess(pub Arc<Context>);
 
-/// A result that the next plan will read.
-enum Between {
-    Device(Resident),
-    Memory(Gathered),
-}
-
-impl Between {
-    /// Lets `run` read the pixels, and then frees them.
-    fn read<T>(self, run: impl FnOnce(Pixels) -> Result<T>) -> Result<T> {
-        match self {
-            Self::Device(image) => run(Pixels::Device(image)),
-            // SAFETY: the engine keeps its images only after `Abandoned`.
-            Self::Memory(gathered) => Ok(unsafe { gathered.lend(run) }?.1),
-        }
-    }
+/// An image of our own that a later plan will read.
+struct Kept {
+    origin: Origin,
+    pixels: Pixels,
+    /// What holds the pixels, unless they are on the device.
+    _memory: Option<HostBuffer>,
 }
 
 /// Also says whether no other plan ran in this process meanwhile.
@@ -48,19 +42,124 @@ struct Run<'a> {
     monitor: Monitor<'a>,
     report: Report,
     step: usize,
-    /// The bytes of device memory that the last plan's result takes.
-    kept_bytes: usize,
+    kept: Vec<Kept>,
 }
 
 impl Run<'_> {
-    /// Runs the next plan. `reserved` bytes of the device's memory hold images that lie between plans.
-    fn plan(&mut self, plan: Plan, images: Images, reserved: usize) -> Result<()> {
+    fn steps(&mut self, steps: &[Step], (given, output): Images) -> Result<()> {
+        for (i, Step { plan, origins }) in steps.iter().enumerate() {
+            self.step = i;
+            let is_read_later =
+                |origin: &Origin| steps[i + 1..].iter().any(|step| step.origins.contains(origin));
+            let mut inputs = Vec::new();
+            for origin in origins {
+                let kept = self.kept.iter().rfind(|kept| kept.origin == *origin);
+                inputs.push(match (kept, *origin) {
+                    (Some(kept), _) => kept.pixels.clone(),
+                    (None, Origin::Given(number)) if is_read_later(origin) => {
+                        self.upload(&given[number], *origin)?
+                    }
+                    (None, Origin::Given(number)) => given[number].clone(),
+                    (None, Origin::Made(_)) => unreachable!("a result is kept until its last reader"),
+                });
+            }
+            let output = (i + 1 == steps.len()).then(|| output.clone());
+            match (plan.repeats(), output) {
+                (Some(repeats), output) => self.repeat(plan, repeats, inputs.remove(0), output)?,
+                (None, Some(output)) => self.plan(plan.clone(), (inputs, output))?,
+                (None, None) => {
+                    let result = self.keep(Origin::Made(i), plan.output())?;
+                    self.plan(plan.clone(), (inputs, result))?;
+                }
+            }
+            self.kept.retain(|kept| is_read_later(&kept.origin));
+        }
+        Ok(())
+    }
+
+    /// Runs a plan on its own result, until that settles.
+    fn repeat(
+        &mut self,
+        plan: &Plan,
+        repeats: Repeats,
+        mut image: Pixels,
+        output: Option<Pixels>,
+    ) -> Result<()> {
+        let (origin, mut spare) = (Origin::Made(self.step), None);
+        for round in 1..=repeats.times {
+            if let Some(output) = output.clone().filter(|_| round == repeats.times) {
+                return self.plan(plan.clone(), (vec![image], output));
+            }
+            let result = spare.take().map_or_else(|| self.keep(origin, plan.output()), Ok)?;
+            self.plan(plan.clone(), (vec![image.clone()], result.clone()))?;
+            // Two images take turns, and the later of them in `kept` is the result.
+            if round > 2 {
+                let last = self.kept.len() - 1;
+                self.kept.swap(last - 1, last);
+            }
+            spare = Some(std::mem::replace(&mut image, result)).filter(|_| round > 1);
+            let changes = self.report.findings.pop().map_or(0, |findings| findings.events());
+            if changes < repeats.least_changes {
+                break;
+            }
+        }
+        if spare.is_some() {
+            self.kept.remove(self.kept.len() - 2);
+        }
+        output.map_or(Ok(()), |output| self.copy(image, output))
+    }
+
+    /// Puts an image that several plans read on the device, if it would otherwise cross the bus for each.
+    fn upload(&mut self, image: &Pixels, origin: Origin) -> Result<Pixels> {
+        if matches!(image, Pixels::Device(_)) || !self.has_room_for(image.shape()) {
+            return Ok(image.clone());
+        }
+        let copy = self.keep(origin, *image.shape())?;
+        self.copy(image.clone(), copy.clone()).map(|()| copy)
+    }
+
+    fn copy(&mut self, from: Pixels, to: Pixels) -> Result<()> {
+        self.plan(Plan::try_from(AnyPlan::from(Duplicate(*from.shape())))?, (vec![from], to))
+    }
+
+    /// On the CPU schedule the kernels work in ordinary memory, so ours is as near as the device's.
+    fn is_staged(&self) -> bool {
+        self.options.schedule_on(&self.context.device) == Schedule::Gpu
+    }
+
+    /// The bytes of the device's memory that hold images between plans.
+    fn reserved(&self) -> usize {
+        let on_device = self.kept.iter().filter(|kept| matches!(kept.pixels, Pixels::Device(_)));
+        on_device.map(|kept| kept.pixels.shape().bytes()).sum()
+    }
+
+    /// Half of the budget is left for the bands.
+    fn has_room_for(&self, shape: &Shape) -> bool {
+        let budget = engine::memory_budget(&self.context.device, &self.options);
+        self.is_staged() && self.reserved() + shape.bytes() <= budget / 2
+    }
+
+    /// Makes room for an image that a plan is about to fill.
+    fn keep(&mut self, origin: Origin, shape: Shape) -> Result<Pixels> {
+        let (pixels, _memory) = if self.has_room_for(&shape) {
+            (Pixels::Device(Resident::new(self.context, shape)?), None)
+        } else {
+            self.report.spilled += usize::from(self.is_staged());
+            let memory = HostBuffer::new(shape)?;
+            // SAFETY: plans use it one after another while it is kept, and it leaks after `Abandoned`.
+            (Pixels::Host(unsafe { memory.pixels() }), Some(memory))
+        };
+        self.kept.push(Kept { origin, pixels: pixels.clone(), _memory });
+        Ok(pixels)
+    }
+
+    fn plan(&mut self, plan: Plan, images: Images) -> Result<()> {
         let (step, monitor) = (self.step, self.monitor);
         let proceed = |rows_done, rows| monitor(Progress { step, rows_done, rows });
         let device =
             DeviceEstimate { forced_schedule: self.options.schedule, ..estimate(&self.context.device) };
         let speed = Speed::of(&device, &device.program(&Outline::of(&*plan), self.options.precision)?);
-        let memory = engine::memory_budget(&self.context.device, &self.options) - reserved;
+        let memory = engine::memory_budget(&self.context.device, &self.options) - self.reserved();
         let (allowance, used) =
             (Allowance { memory, slowdown: speed.cautious(), is_timed: speed.wants_timing() }, cpu_time());
         let (outcome, was_alone) =
@@ -76,28 +175,7 @@ impl Run<'_> {
         }
         self.report.bands = self.report.bands.max(outcome.bands);
         self.report.findings.extend(outcome.findings);
-        self.step += 1;
         Ok(())
-    }
-
-    /// Runs a plan that is not the last.
-    fn keeping(&mut self, plan: Plan, inputs: Vec<Pixels>) -> Result<Between> {
-        let (device, shape) = (&self.context.device, plan.output());
-        let input_bytes = std::mem::take(&mut self.kept_bytes);
-        // On the CPU schedule the kernels work in ordinary memory, so ours is as near as the device's.
-        let is_staged = self.options.schedule_on(device) == Schedule::Gpu;
-        // Half of the budget is left for the bands.
-        if is_staged && input_bytes + shape.bytes() <= engine::memory_budget(device, &self.options) / 2 {
-            let image = Resident::new(self.context, shape)?;
-            self.kept_bytes = shape.bytes();
-            self.plan(plan, (inputs, Pixels::Device(image.clone())), input_bytes + shape.bytes())?;
-            return Ok(Between::Device(image));
-        }
-        self.report.spilled += usize::from(is_staged);
-        let threads = self.options.threads;
-        let run = |output| self.plan(plan, (inputs, output), input_bytes);
-        // SAFETY: the engine fills its output, and keeps it only after `Abandoned`.
-        Ok(Between::Memory(unsafe { Gathered::filled_by(shape, threads, run) }?.0))
     }
 }
 
@@ -109,45 +187,26 @@ impl Executor for InProcess {
         options: Options,
         monitor: Monitor<'_>,
     ) -> Result<Report> {
-        let (began, device, (inputs, output)) = (Instant::now(), &self.0.device, images);
-        ensure(inputs.len() == sequence.inputs().len(), "the number of inputs is not the one planned")?;
-        let mut plans = match settings::get().testing.encodes_plans {
-            true => Sequence::decode(&sequence.encode())?.into_plans(),
-            false => sequence.plans().to_vec(),
-        };
+        let (began, device, output) = (Instant::now(), &self.0.device, images.1.shape());
+        ensure(images.0.len() == sequence.inputs().len(), "the number of inputs is not the one planned")?;
+        let is_encoded = settings::get().testing.encodes_plans;
+        let decoded = is_encoded.then(|| Sequence::decode(&sequence.encode())).transpose()?;
         let report = Report {
             device: device.name.clone(),
             is_served: false,
-            schedule: options.schedule_on(device),
+            schedule: Some(options.schedule_on(device)),
             precision: Precision::Exact,
-            size: (output.shape().width, output.shape().height),
+            size: (output.width, output.height),
             bands: 0,
             spilled: 0,
             elapsed: Default::default(),
             findings: Vec::new(),
         };
-        let mut run = Run { context: &self.0, options, monitor, report, step: 0, kept_bytes: 0 };
-        let (mut given, mut between) = (inputs.into_iter(), None);
-        let last = plans.pop().expect("a sequence has a plan");
-        for plan in plans {
-            let count = plan.inputs().len();
-            between = Some(with_inputs(between, &mut given, count, |inputs| run.keeping(plan, inputs))?);
+        let mut run = Run { context: &self.0, options, monitor, report, step: 0, kept: Vec::new() };
+        let outcome = run.steps(decoded.as_ref().unwrap_or(sequence).steps(), images);
+        if outcome.as_ref().is_err_and(|error| error.kind == Kind::Abandoned) {
+            std::mem::forget(run.kept);
         }
-        let (count, reserved) = (last.inputs().len(), run.kept_bytes);
-        with_inputs(between, &mut given, count, |inputs| run.plan(last, (inputs, output), reserved))?;
-        Ok(Report { elapsed: began.elapsed(), ..run.report })
-    }
-}
-
-/// Gives `run` a plan's `count` inputs: the result before it if there is one, and then the caller's next.
-fn with_inputs<T>(
-    between: Option<Between>,
-    given: &mut impl Iterator<Item = Pixels>,
-    count: usize,
-    run: impl FnOnce(Vec<Pixels>) -> Result<T>,
-) -> Result<T> {
-    match between {
-        Some(between) => between.read(|first| run(std::iter::once(first).chain(given).take(count).collect())),
-        None => run(given.take(count).collect()),
+        outcome.map(|()| Report { elapsed: began.elapsed(), ..run.report })
     }
 }

@@ -11,6 +11,7 @@ mod pipeline;
 mod route;
 mod served;
 mod start;
+mod threads;
 
 pub use admission::{CallKind, Check, Circumstances, Stopwatch, mismatches};
 pub use driver_check::{CHECK_SIZE, check_driver, driver_fault};
@@ -19,5 +20,6 @@ pub use estimates::estimate;
 pub use in_process::InProcess;
 pub use interface::{Executor, Images, Monitor, UNWATCHED, gather, run_on_bytes};
 pub use pipeline::{Admitted, Pipeline, attempt};
-pub use route::{check_available, check_enabled};
+pub use route::{check_available, check_enabled, check_threads};
 pub use start::start;
+pub use threads::{gather_on_threads, runs_on_threads};

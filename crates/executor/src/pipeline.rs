@@ -3,6 +3,7 @@
 use crate::interface::{self, Images, Monitor};
 use crate::route::Route;
 use crate::start;
+use crate::threads::Threads;
 use admission::{CallKind, Check, Circumstances, Offer};
 use base::error::Result;
 use base::settings::Precision;
@@ -77,8 +78,12 @@ impl Pipeline {
 
     /// Makes the work's tables. Work that has not been decided on is the pixel API's, and stays in the process.
     pub fn admit(&mut self, work: Work, options: Options) -> Result<Admitted> {
-        let route =
-            self.route.clone().map_or_else(|| start::start().map(Route::InProcess).map(Rc::new), Ok)?;
+        let route = match &self.route {
+            // This may be the first step of a call that goes on to the device.
+            Some(_) if Threads::take(work.outlines()) => Rc::new(Route::Threads),
+            Some(route) => route.clone(),
+            None => Rc::new(Route::InProcess(start::start()?)),
+        };
         let sequence = work.finish()?;
         match &*route {
             Route::Served(server) if server.is_preparing() => return Err(server.prepare(sequence, options)),

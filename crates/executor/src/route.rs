@@ -1,10 +1,11 @@
-//! Where a call runs: on a driver in this process, through the server, or nowhere.
+//! Where a call runs: on a driver in this process, through the server, on plain threads, or nowhere.
 
 use crate::estimates::estimate;
 use crate::in_process::InProcess;
 use crate::interface::Executor;
 use crate::served::Served;
 use crate::start::{start, start_if_it_pays};
+use crate::threads::Threads;
 use admission::{Calibration, DeviceEstimate, Driver, Ledger, Offer};
 use base::error::{Error, Kind, Result};
 use base::settings::{self, ServerChoice};
@@ -17,6 +18,7 @@ pub(crate) enum Route {
     Served(Box<Served>),
     /// This call stays in the process, while the server gets ready for the next.
     Meanwhile(InProcess, Box<Served>),
+    Threads,
 }
 
 /// Fails if acceleration is off, or impossible in this process. This starts nothing.
@@ -35,11 +37,17 @@ pub fn check_available() -> Result<()> {
     check_enabled().and_then(|()| rlimits::check_call(0))
 }
 
+/// The same for a call that needs no driver.
+pub fn check_threads() -> Result<()> {
+    env::check_enabled().and_then(|()| rlimits::check_call(0))
+}
+
 impl Route {
     pub fn executor(&self) -> &dyn Executor {
         match self {
             Self::InProcess(executor) | Self::Meanwhile(executor, _) => executor,
             Self::Served(executor) => &**executor,
+            Self::Threads => &Threads,
         }
     }
 
@@ -47,11 +55,15 @@ impl Route {
         match self {
             Self::InProcess(executor) | Self::Meanwhile(executor, _) => Ok(estimate(&executor.0.device)),
             Self::Served(executor) => executor.device(),
+            Self::Threads => Ok(DeviceEstimate::of_threads()),
         }
     }
 
     /// The route of a call that is to run whether or not that pays.
     pub fn at_any_price(outlines: &[Outline]) -> Result<Self> {
+        if Threads::take(outlines) {
+            return Ok(Self::Threads);
+        }
         let server = if is_kept_here(None)? { None } else { server(outlines, None)? };
         server.map_or_else(|| start().map(Self::InProcess), |server| Ok(Self::Served(server)))
     }
@@ -67,6 +79,10 @@ impl Route {
     }
 
     fn weigh(offer: &Offer<'_>) -> Result<Self> {
+        if Threads::take(offer.outlines) {
+            let ledger = Ledger { device: DeviceEstimate::of_threads(), driver: Driver::Unneeded };
+            return ledger.weigh(offer).map(|_| Self::Threads);
+        }
         let here = || start_if_it_pays(offer).map(Self::InProcess);
         if is_kept_here(Some(offer))? {
             return here();

@@ -26,7 +26,7 @@ impl Descriptor {
             return Err(Error::no_device("the host is doing its side of a self-check"));
         }
         executor::attempt(self.name, |pipeline| {
-            executor::check_available()?;
+            if self.needs_no_device { executor::check_threads() } else { executor::check_available() }?;
             // SAFETY: as the caller promises.
             let image = unsafe { Image::new(image)? };
             let check = |subject: &Image, precision, formula: &str, pipeline: &Pipeline| {

@@ -4,7 +4,7 @@
 //! benchmarks, and the tests under Oclgrind and in bands all run their sample calls.
 
 use crate::magick::Host;
-use crate::signature::Signature;
+use crate::signature::{Registers, Signature};
 use base::error::{Error, Result};
 use plans::Work;
 use plans::image::Shape;
@@ -12,7 +12,7 @@ use profile::{Major, Profile};
 use std::ffi::CStr;
 
 pub struct Descriptor {
-    /// The name in the log and for `magick-accel warm`. Once released, it never changes.
+    /// The name in the log and for `magick-accel warm`. Once released, it never changes. Descriptors may share one.
     pub name: &'static str,
     /// Whether the host's functions change their image and return a boolean, rather than a new image.
     pub in_place: bool,
@@ -21,7 +21,9 @@ pub struct Descriptor {
     /// Whether it stays exact in a host that fuses its arithmetic: it has no products, or only sums of positive
     /// terms that seldom land on a tie.
     pub survives_fusing: bool,
-    /// What the host calls the work when it reports progress, for each plan that runs.
+    /// Whether it runs on plain threads, so that a process which can have no driver still gets it.
+    pub needs_no_device: bool,
+    /// What the host calls the work when it reports progress, for each plan that runs. The last serves all later ones.
     pub progress_tags: &'static [&'static CStr],
     /// The host's functions that we answer. An operation that only the pixel API has, has none.
     pub hooks: &'static [Hook],
@@ -38,6 +40,8 @@ pub struct Hook {
     pub symbol: &'static CStr,
     six: Option<Signature>,
     seven: Option<Signature>,
+    /// Where several operations hook one function, a call goes to the first of them that takes it.
+    pub takes: fn(&Registers) -> bool,
 }
 
 pub struct SampleCall {
@@ -56,6 +60,7 @@ impl Descriptor {
         in_place: false,
         is_random: false,
         survives_fusing: false,
+        needs_no_device: false,
         progress_tags: &[],
         hooks: &[],
         samples: &[],
@@ -66,6 +71,11 @@ impl Descriptor {
     /// The options of every sample and every variant.
     pub fn all_options(&self) -> impl Iterator<Item = &'static str> {
         self.samples.iter().map(|sample| sample.options).chain(self.variants.iter().copied())
+    }
+
+    /// Whether hosts of this series have it.
+    pub fn is_in(&self, major: Major) -> bool {
+        self.hooks.iter().any(|hook| hook.signature(major).is_some())
     }
 
     /// The signature that one of its hooks has in a host.
@@ -79,17 +89,27 @@ impl Descriptor {
 impl Hook {
     /// A function that has the same signature in both series.
     pub(crate) const fn shared(symbol: &'static CStr, signature: Signature) -> Self {
-        Self { symbol, six: Some(signature), seven: Some(signature) }
+        Self { symbol, six: Some(signature), seven: Some(signature), takes: |_| true }
     }
 
     /// A function that has one signature in ImageMagick 6, and another in 7.
     pub(crate) const fn each(symbol: &'static CStr, six: Signature, seven: Signature) -> Self {
-        Self { symbol, six: Some(six), seven: Some(seven) }
+        Self { symbol, six: Some(six), seven: Some(seven), takes: |_| true }
     }
 
     /// A function that only ImageMagick 6 has.
     pub(crate) const fn six(symbol: &'static CStr, signature: Signature) -> Self {
-        Self { symbol, six: Some(signature), seven: None }
+        Self { symbol, six: Some(signature), seven: None, takes: |_| true }
+    }
+
+    /// A function that only ImageMagick 7 has.
+    pub(crate) const fn seven(symbol: &'static CStr, signature: Signature) -> Self {
+        Self { symbol, six: None, seven: Some(signature), takes: |_| true }
+    }
+
+    /// Only for some calls. `takes` may look only at arguments that have the same place in both series.
+    pub(crate) const fn when(self, takes: fn(&Registers) -> bool) -> Self {
+        Self { takes, ..self }
     }
 
     pub fn signature(&self, major: Major) -> Option<Signature> {

@@ -5,9 +5,9 @@ use crate::magick::{Access, Deadline, Image, Owned, View, abi};
 use base::error::{Kind, Result, decline_if};
 use base::settings::{self, Mode, Precision};
 use executor::{Circumstances, Gathered, Monitor, Options, Pipeline, Pixels};
-use plans::Work;
 use plans::findings::Findings;
 use plans::image::{Sample, Shape};
+use plans::{Plain, Work};
 use process::rlimits;
 use profile::Profile;
 use std::ffi::CStr;
@@ -54,7 +54,7 @@ pub(crate) struct Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    fn whole(image: &'a Image, shape: Shape) -> Self {
+    pub fn whole(image: &'a Image, shape: Shape) -> Self {
         Self { image, shape, columns: 0..shape.width, rows: 0..shape.height }
     }
 
@@ -201,8 +201,13 @@ impl Request<'_> {
 impl Request<'_> {
     /// Runs work that makes a new DirectClass image from ours.
     pub(crate) fn new_image(&mut self, work: impl Into<Work>) -> Result<Owned> {
+        self.new_image_with(work.into(), None)
+    }
+
+    /// The same for work that may read a second image.
+    pub(crate) fn new_image_with(&mut self, work: Work, second: Option<Input<'_>>) -> Result<Owned> {
         // Asking for a size, even the same one, spares the host a copy of the pixels.
-        self.new_image_by(work, |image, size| {
+        self.fill_new_image(work, second, |image, size| {
             let result = image.detached(size)?;
             result.make_direct().map(|()| result)
         })
@@ -214,8 +219,18 @@ impl Request<'_> {
         work: impl Into<Work>,
         make: impl FnOnce(&Image, (usize, usize)) -> Result<Owned>,
     ) -> Result<Owned> {
-        let (image, work) = (self.image.clone(), self.as_required(work.into()));
-        let (inputs, output) = ([Input::whole(&image, work.input())], work.output());
+        self.fill_new_image(work.into(), None, make)
+    }
+
+    fn fill_new_image(
+        &mut self,
+        work: Work,
+        second: Option<Input<'_>>,
+        make: impl FnOnce(&Image, (usize, usize)) -> Result<Owned>,
+    ) -> Result<Owned> {
+        let (image, work) = (self.image.clone(), self.as_required(work));
+        let inputs: Vec<_> = [Input::whole(&image, work.input())].into_iter().chain(second).collect();
+        let output = work.output();
         self.pass_gate(&work, &inputs, false)?;
         let admitted = self.pipeline.admit(work, self.options())?;
         let result = make(&image, (output.width, output.height))?;
@@ -255,6 +270,13 @@ impl Request<'_> {
         self.lending(inputs, |pipeline, sources, monitor| pipeline.gather(admitted, sources, monitor))
     }
 
+    /// Reads our image on plain threads, for a binding that must know something of it before it can plan.
+    pub(crate) fn survey(&mut self, work: &dyn Plain) -> Result<Gathered> {
+        let (image, threads) = (self.image.clone(), self.options().threads);
+        let inputs = [Input::whole(&image, work.shapes()[0])];
+        self.lending(&inputs, |_, sources, _| executor::gather_on_threads(work, &sources[0], threads))
+    }
+
     /// Decides now, for a binding that has costly things to do first. The call is not weighed again.
     pub(crate) fn decide(&mut self, work: &Work, in_place: bool) -> Result<()> {
         self.pass_gate(work, &[Input::whole(&self.image.clone(), work.input())], in_place)
@@ -291,6 +313,11 @@ impl Request<'_> {
     /// What the plans that have just run found out.
     pub(crate) fn findings(&self) -> &[Findings] {
         self.pipeline.findings()
+    }
+
+    /// The events that they counted.
+    pub(crate) fn events(&self) -> u64 {
+        self.findings().iter().map(Findings::events).sum()
     }
 
     fn options(&self) -> Options {
@@ -349,7 +376,7 @@ impl Request<'_> {
         let deadline = if self.is_check { Deadline::default() } else { Deadline::of(image)? };
         let monitor: Monitor<'_> = &|now| {
             let report = |tag| image.report_progress(tag, now.rows_done, now.rows);
-            deadline.allows_more() && tags.get(now.step).copied().is_none_or(report)
+            deadline.allows_more() && tags.get(now.step).or(tags.last()).copied().is_none_or(report)
         };
         let outcome = run(self.pipeline, sources, monitor).map_err(|error| deadline.explain(error));
         if outcome.as_ref().is_err_and(|error| error.kind == Kind::Abandoned) {

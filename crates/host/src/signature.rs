@@ -4,7 +4,7 @@
 //! arguments. It takes [`Registers`] instead. Once the image has told us which host is calling, that
 //! host's [`Signature`] turns the registers into typed arguments.
 
-use crate::magick::arrays::{FunctionParameters, SquareKernel};
+use crate::magick::arrays::{AffineMatrix, DistortArguments, FunctionParameters, SquareKernel};
 use crate::magick::{Image, KernelInfo, Owned};
 use crate::request::Request;
 use base::error::{Error, Result};
@@ -91,6 +91,8 @@ pub(crate) enum Role {
     Offset,
     /// A number of the image's pixels.
     PixelCount,
+    /// A distortion's method and its arguments, which may be places in the image.
+    Distortion,
 }
 
 /// The arguments of a function that come after its image, and what to do with them.
@@ -195,6 +197,7 @@ arguments! {
     Width = "usize" as Width, |unread, _| Width(unread.word());
     Height = "usize" as Height, |unread, _| Height(unread.word());
     Offset = "isize" as Offset, |unread, _| Offset(unread.word() as isize);
+    usize = "usize", |unread, _| unread.word();
     isize = "isize", |unread, _| unread.word() as isize;
     /// Any enum, in the host's numbering.
     u32 = "u32", |unread, _| unread.word() as u32;
@@ -224,6 +227,14 @@ arguments! {
     SquareKernel = "usize, *const f64", |unread, _| {
         // SAFETY: the signature says that these arguments are a kernel's order and its values.
         unsafe { SquareKernel::read(unread.word(), unread.word() as _)? }
+    };
+    DistortArguments = "u32, usize, *const f64" as Distortion, |unread, _| {
+        // SAFETY: the signature says that these arguments are a method, a count and that many doubles.
+        unsafe { DistortArguments::read(unread.word() as u32, unread.word(), unread.word() as _)? }
+    };
+    AffineMatrix = "*const f64", |unread, _| {
+        // SAFETY: the signature says that this argument is a matrix.
+        unsafe { AffineMatrix::read(unread.word() as _)? }
     };
     FunctionParameters = "usize, *const f64", |unread, _| {
         // SAFETY: the signature says that these arguments are a count and that many doubles.

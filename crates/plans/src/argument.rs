@@ -21,7 +21,7 @@ pub enum Value {
 pub enum Memory {
     Input(usize),
     Output,
-    /// Those of a [`Survey`](crate::Survey).
+    /// Those of a [`Survey`](crate::Survey), or those that count a run's events.
     Counters,
     /// An entry of [`Recording::scratch`](crate::band::Recording::scratch).
     Scratch(usize),

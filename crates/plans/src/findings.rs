@@ -6,6 +6,22 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Findings {
     Levels(FoundLevels),
+    /// See [`Operation::counts_events`](crate::Operation::counts_events).
+    Events(u64),
+}
+
+kernel_constants! {
+    /// Work-items spread their events over so many counters, so that they seldom wait for each other.
+    const EVENT_COUNTERS: usize = 256;
+}
+
+impl Findings {
+    /// The number of 32-bit counters that hold a run's events.
+    pub const COUNTERS: usize = EVENT_COUNTERS;
+
+    pub fn events(&self) -> u64 {
+        if let Self::Events(count) = self { *count } else { 0 }
+    }
 }
 
 /// What equalizing or stretching made of the histograms. A caller needs it to change a colormap in the

@@ -13,6 +13,8 @@
 
 #[macro_use]
 mod kernel_macros;
+#[macro_use]
+mod plain;
 
 pub mod argument;
 pub mod band;
@@ -30,8 +32,9 @@ pub mod tables;
 mod work;
 
 pub use cost::Cost;
-pub use operation::{Conclusion, Draft, Operation, Outline, Survey};
+pub use operation::{Conclusion, Draft, Operation, Outline, Repeats, Survey};
+pub use plain::Plain;
 pub use plan::Plan;
 pub use program::Program;
-pub use sequence::Sequence;
+pub use sequence::{Origin, Sequence, Step};
 pub use work::Work;

@@ -4,6 +4,7 @@ use crate::band::Band;
 use crate::cost::Cost;
 use crate::findings::Findings;
 use crate::image::Shape;
+use crate::plain::Plain;
 use crate::program::Program;
 use base::error::{Error, Result};
 use base::settings::Precision;
@@ -47,6 +48,11 @@ pub trait Operation: Send + Sync {
         1
     }
 
+    /// Lower bands would leave a GPU idle, since a row is one work-item's to walk along.
+    fn least_staged_rows(&self) -> usize {
+        self.least_band_rows()
+    }
+
     /// Whether float arithmetic keeps every sample within one step of the host's.
     fn tolerates_fast(&self) -> bool {
         false
@@ -57,6 +63,23 @@ pub trait Operation: Send + Sync {
         None
     }
 
+    /// Whether its kernels call `count_events`, beside making pixels. The total comes back as
+    /// [`Findings::Events`].
+    fn counts_events(&self) -> bool {
+        false
+    }
+
+    /// For an operation that is run again on its own result. It has one input, in the layout of its output, and
+    /// its events are the samples that it changes.
+    fn repeats(&self) -> Option<Repeats> {
+        None
+    }
+
+    /// The same work without a device, where that is the faster way.
+    fn plain(&self) -> Option<&dyn Plain> {
+        None
+    }
+
     /// Returns `self` if it is valid. Constructors end with this.
     fn validated(self) -> Result<Self>
     where
@@ -64,6 +87,14 @@ pub trait Operation: Send + Sync {
     {
         self.validate().map(|()| self)
     }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Repeats {
+    /// The most runs. There is at least one.
+    pub times: usize,
+    /// A run that changes fewer samples than this is the last.
+    pub least_changes: u64,
 }
 
 /// Counting something over a whole image, such as a histogram. Here [`Operation::record`] writes no
@@ -87,29 +118,40 @@ pub struct Conclusion {
 #[derive(Clone, Debug)]
 pub struct Outline {
     pub inputs: Vec<Shape>,
+    /// The inputs that come from the caller, and that no earlier plan of the sequence has read.
+    pub given: Vec<Shape>,
     pub output: Shape,
     pub program: Program,
     pub cost: Cost,
     pub host_serial_share: f64,
     pub tolerates_fast: bool,
+    pub is_plain: bool,
 }
 
 impl Outline {
     pub fn of(operation: &dyn Operation) -> Self {
         Self {
             inputs: operation.inputs(),
+            given: operation.inputs(),
             output: operation.output(),
             program: operation.program(),
             cost: operation.cost(),
             host_serial_share: operation.host_serial_share(),
             tolerates_fast: operation.tolerates_fast(),
+            is_plain: operation.plain().is_some(),
         }
+    }
+
+    /// The same, with the cost of as many runs as there may be.
+    pub(crate) fn with_repeats(operation: &dyn Operation) -> Self {
+        let (outline, times) = (Self::of(operation), operation.repeats().map_or(1, |repeats| repeats.times));
+        let Cost { host, cpu, gpu } = outline.cost;
+        Self { cost: Cost::of(times, host, cpu, gpu), ..outline }
     }
 
     /// The bytes of all images that a sequence of these plans takes or makes.
     pub fn image_bytes(outlines: &[Self]) -> usize {
-        let given =
-            outlines.iter().enumerate().flat_map(|(i, outline)| &outline.inputs[usize::from(i > 0)..]);
+        let given = outlines.iter().flat_map(|outline| &outline.given);
         given.chain(outlines.iter().map(|outline| &outline.output)).map(Shape::bytes).sum()
     }
 

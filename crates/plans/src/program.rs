@@ -1,5 +1,6 @@
 //! Which kernels a plan needs, and how they are built.
 
+use crate::findings;
 use crate::image::{Alpha, Extend, Format, Sample};
 use base::Source;
 use base::settings::{Precision, Schedule};
@@ -16,12 +17,18 @@ impl Program {
     /// `texts` follow `kernels/common.cl`, built for the samples of `format`. Programs with the
     /// same name must have the same texts.
     pub fn new(name: &'static str, texts: &[&'static str], format: &Format) -> Self {
-        let texts = [&[Alpha::FOR_KERNELS, Extend::FOR_KERNELS, kernel!("common.cl")], texts].concat();
+        let common = [Alpha::FOR_KERNELS, Extend::FOR_KERNELS, findings::FOR_KERNELS, kernel!("common.cl")];
+        let texts = [&common, texts].concat();
         Self { source: Source { name, texts, options: String::new() }, gpu_options: String::new() }
             .define("SAMPLE_BYTES", format.sample.bytes())
             .define("HDRI", usize::from(format.sample == Sample::F32))
             .define("RANGE", format.range as usize)
             .define("CHANNELS", format.channels)
+    }
+
+    /// For kernels that take the number of channels as an argument, so that one build serves every layout.
+    pub fn for_any_channels(name: &'static str, texts: &[&'static str], format: &Format) -> Self {
+        Self::new(name, texts, &Format { channels: 1, ..*format })
     }
 
     /// Builds the kernels with `-Dname=value`.

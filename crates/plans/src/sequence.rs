@@ -1,50 +1,103 @@
 //! Plans that run one after another, and their form as bytes.
 
 use crate::image::Shape;
+use crate::operation::Outline;
 use crate::plan::Plan;
 use base::error::{Error, Result, ensure};
 use base::limits::MAX_SEQUENCE_PLANS;
 use serde::{Deserialize, Serialize};
 
-/// Each plan after the first takes its predecessor's result as its first input. All other inputs come
-/// from the caller, in order. For example, a resize followed by a composite takes two images from the
-/// caller: the photo, and then the watermark.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(try_from = "Vec<Plan>")]
-pub struct Sequence(Vec<Plan>);
+/// Where one of a plan's inputs comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Origin {
+    /// The caller's image with this number. They are numbered in the order of their first use.
+    Given(usize),
+    /// The result of the earlier plan with this number.
+    Made(usize),
+}
 
-impl TryFrom<Vec<Plan>> for Sequence {
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Step {
+    pub plan: Plan,
+    /// One for each of the plan's inputs.
+    pub origins: Vec<Origin>,
+}
+
+/// Plans that feed each other. The last makes the result. For example, a top hat erodes `Given(0)`, dilates
+/// `Made(0)`, and takes the difference of `Made(1)` and `Given(0)`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "Vec<Step>")]
+pub struct Sequence(Vec<Step>);
+
+impl TryFrom<Vec<Step>> for Sequence {
     type Error = Error;
 
-    fn try_from(plans: Vec<Plan>) -> Result<Self> {
-        Self::new(plans)
+    fn try_from(steps: Vec<Step>) -> Result<Self> {
+        Self::new(steps)
     }
 }
 
+/// The inputs of one plan that the caller gives, and that none of the `earlier` given images is.
+pub(crate) fn newly_given(inputs: &[Shape], origins: &[Origin], earlier: usize) -> Vec<Shape> {
+    let mut given = Vec::new();
+    for (shape, origin) in inputs.iter().zip(origins) {
+        if *origin == Origin::Given(earlier + given.len()) {
+            given.push(*shape);
+        }
+    }
+    given
+}
+
 impl Sequence {
-    pub fn new(plans: Vec<Plan>) -> Result<Self> {
-        ensure((1..=MAX_SEQUENCE_PLANS).contains(&plans.len()), "a sequence has no plans, or too many")?;
-        let follows = |pair: &[Plan]| pair[1].inputs()[0].has_layout_of(&pair[0].output());
-        ensure(plans.windows(2).all(follows), "a plan does not take what the one before it makes")?;
-        Ok(Self(plans))
+    pub fn new(steps: Vec<Step>) -> Result<Self> {
+        ensure((1..=MAX_SEQUENCE_PLANS).contains(&steps.len()), "a sequence has no plans, or too many")?;
+        let mut given = Vec::new();
+        for (i, Step { plan, origins }) in steps.iter().enumerate() {
+            let inputs = plan.inputs();
+            given.extend(newly_given(&inputs, origins, given.len()));
+            let suits = |(input, origin): (&Shape, &Origin)| {
+                let shape = match *origin {
+                    Origin::Given(number) => given.get(number).copied(),
+                    Origin::Made(number) => steps[..i].get(number).map(|step| step.plan.output()),
+                };
+                shape.is_some_and(|shape| shape.has_layout_of(input))
+            };
+            let is_fed = inputs.len() == origins.len() && inputs.iter().zip(origins).all(suits);
+            ensure(is_fed, "a plan does not take the images that it is fed")?;
+        }
+        Ok(Self(steps))
     }
 
-    pub fn plans(&self) -> &[Plan] {
+    pub fn steps(&self) -> &[Step] {
         &self.0
     }
 
-    pub fn into_plans(self) -> Vec<Plan> {
-        self.0
+    pub fn plans(&self) -> impl ExactSizeIterator<Item = &Plan> {
+        self.0.iter().map(|step| &step.plan)
+    }
+
+    /// One for each plan, as the [`Work`](crate::Work) had them.
+    pub fn outlines(&self) -> Vec<Outline> {
+        let mut earlier = 0;
+        let outline = |Step { plan, origins }: &Step| {
+            let given = newly_given(&plan.inputs(), origins, earlier);
+            earlier += given.len();
+            Outline { given, ..Outline::with_repeats(&**plan) }
+        };
+        self.0.iter().map(outline).collect()
     }
 
     /// The images that the caller gives.
     pub fn inputs(&self) -> Vec<Shape> {
-        let given = |(i, plan): (usize, &Plan)| plan.inputs().into_iter().skip(usize::from(i > 0));
-        self.0.iter().enumerate().flat_map(given).collect()
+        let mut given = Vec::new();
+        for Step { plan, origins } in &self.0 {
+            given.extend(newly_given(&plan.inputs(), origins, given.len()));
+        }
+        given
     }
 
     pub fn output(&self) -> Shape {
-        self.0[self.0.len() - 1].output()
+        self.0[self.0.len() - 1].plan.output()
     }
 
     /// The sequence as bytes. Their form is private to one build.
@@ -55,7 +108,7 @@ impl Sequence {
     /// Reads what [`Self::encode`] wrote. Any other bytes give an error, or some other valid sequence.
     pub fn decode(bytes: &[u8]) -> Result<Self> {
         match postcard::take_from_bytes(bytes) {
-            Ok((plans, [])) => Self::new(plans),
+            Ok((steps, [])) => Self::new(steps),
             _ => Err(Error::invalid("the bytes are not a valid sequence of plans")),
         }
     }

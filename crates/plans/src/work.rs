@@ -4,35 +4,76 @@ use crate::image::Shape;
 use crate::operation::{Draft, Outline};
 use crate::ops::AnyPlan;
 use crate::plan::Plan;
-use crate::sequence::Sequence;
+use crate::sequence::{Origin, Sequence, Step, newly_given};
 use base::error::Result;
 
 /// A [`Sequence`] whose plans may still be drafts. Any plan type, or a draft of one, converts into it.
 pub struct Work {
     outlines: Vec<Outline>,
-    steps: Vec<Box<dyn FnOnce() -> Result<AnyPlan>>>,
+    steps: Vec<(Finish, Vec<Origin>)>,
 }
+
+type Finish = Box<dyn FnOnce() -> Result<AnyPlan>>;
 
 impl<O: Into<AnyPlan> + 'static> From<Draft<O>> for Work {
     fn from(Draft { outline, finish }: Draft<O>) -> Self {
-        Self { outlines: vec![outline], steps: vec![Box::new(|| finish().map(O::into))] }
+        Self::one(outline, Box::new(|| finish().map(O::into)))
     }
 }
 
 impl<O: Into<AnyPlan>> From<O> for Work {
     fn from(plan: O) -> Self {
         let plan: AnyPlan = plan.into();
-        Self { outlines: vec![Outline::of(plan.operation())], steps: vec![Box::new(|| Ok(plan))] }
+        Self::one(Outline::with_repeats(plan.operation()), Box::new(|| Ok(plan)))
     }
 }
 
 impl Work {
-    /// Adds work that takes this work's result as its first input.
-    pub fn then(mut self, next: impl Into<Self>) -> Self {
-        let next = next.into();
-        self.outlines.extend(next.outlines);
-        self.steps.extend(next.steps);
+    fn one(outline: Outline, finish: Finish) -> Self {
+        let origins = (0..outline.inputs.len()).map(Origin::Given).collect();
+        Self { outlines: vec![outline], steps: vec![(finish, origins)] }
+    }
+
+    /// Adds work that takes this work's result as its first input. The caller gives any others.
+    pub fn then(self, next: impl Into<Self>) -> Self {
+        let result = self.result();
+        self.then_on(&[result], next)
+    }
+
+    /// `next` alone, or following `earlier` if there is any.
+    pub fn after(earlier: Option<Self>, next: impl Into<Self>) -> Self {
+        match earlier {
+            Some(earlier) => earlier.then(next),
+            None => next.into(),
+        }
+    }
+
+    /// Adds work that takes these images as its first inputs. The caller gives any others.
+    pub fn then_on(mut self, first: &[Origin], next: impl Into<Self>) -> Self {
+        let (next, plans, given) = (next.into(), self.steps.len(), self.given());
+        let renumbered = |origin: &Origin| match *origin {
+            Origin::Given(i) => {
+                first.get(i).copied().unwrap_or_else(|| Origin::Given(given + i - first.len()))
+            }
+            Origin::Made(i) => Origin::Made(plans + i),
+        };
+        for (outline, (finish, origins)) in next.outlines.into_iter().zip(next.steps) {
+            let origins: Vec<_> = origins.iter().map(renumbered).collect();
+            let given = newly_given(&outline.inputs, &origins, self.given());
+            self.outlines.push(Outline { given, ..outline });
+            self.steps.push((finish, origins));
+        }
         self
+    }
+
+    /// What the last plan so far makes.
+    pub fn result(&self) -> Origin {
+        Origin::Made(self.steps.len() - 1)
+    }
+
+    /// The number of images that the caller gives.
+    fn given(&self) -> usize {
+        self.outlines.iter().map(|outline| outline.given.len()).sum()
     }
 
     /// Makes the work need double precision, so that a device without it declines.
@@ -57,6 +98,7 @@ impl Work {
 
     /// Makes the tables, and validates the plans.
     pub fn finish(self) -> Result<Sequence> {
-        Sequence::new(self.steps.into_iter().map(|step| Plan::try_from(step()?)).collect::<Result<_>>()?)
+        let step = |(finish, origins): (Finish, _)| Ok(Step { plan: Plan::try_from(finish()?)?, origins });
+        Sequence::new(self.steps.into_iter().map(step).collect::<Result<_>>()?)
     }
 }

@@ -139,6 +139,39 @@ behaviours! {
     /// That record has a form that we do not know.
     gain_map_record_is_unknown: No, Since(Version(7, 1, 2, 28));
 
+    // ---- Thumbnail.
+
+    /// A small thumbnail is sampled to five times its size and then resized. The newer way samples to four times,
+    /// averages down to twice, and then resizes.
+    thumbnail_has_two_stages: Before(Version(6, 9, 12, 41)), Before(Version(7, 1, 0, 21));
+    /// These releases resample in a third way, or resize even a thumbnail that has its size already.
+    thumbnail_is_unknown: Between(Version(6, 9, 12, 41), Version(6, 9, 12, 47)), Between(Version(7, 1, 0, 21), Version(7, 1, 0, 32));
+    /// The ratios that choose the newer way's stages are quotients, rather than products with a reciprocal.
+    thumbnail_divides: Before(Version(6, 9, 13, 28)), Before(Version(7, 1, 2, 2));
+
+    // ---- Distort.
+
+    /// Control points are fitted with a matrix of `long double`, whose rows are exchanged exactly.
+    fits_in_long_double: Since(Version(6, 9, 13, 26)), Since(Version(7, 1, 2, 0));
+    /// A tap whose squared distance has come out a little below zero is dropped.
+    ellipse_drops_negative_radii: Between(Version(6, 9, 12, 78), Version(6, 9, 13, 12)), No;
+    /// Without alpha, a pixel on a horizon depends on those before it in its row.
+    horizon_needs_alpha: No, All;
+    /// `deskew:angle` has 6 digits, rather than 20.
+    deskew_angle_is_short: All, No;
+
+    // ---- Morphology, statistics and other windows.
+
+    /// An erosion starts from the pixel itself rather than from white, and a dilation leaves out entries of one half.
+    erosion_includes_the_pixel: No, All;
+    /// Iterations stop once fewer samples change than a pixel has, rather than once none does.
+    changes_count_in_whole_pixels: No, All;
+    /// Every statistic rounds samples to whole numbers within the range first, not only those that sort.
+    statistics_take_keys: All, No;
+    /// Bilateral blur takes its taps backwards. It reads past a window of even size, and has no weight for a white
+    /// neighbour of a black pixel.
+    bilateral_is_mirrored: No, Before(Version(7, 1, 2, 17));
+
     // ---- Intensity and histograms.
 
     /// The slope of the sRGB curve's straight part is a float.
@@ -163,19 +196,11 @@ behaviours! {
     stretch_keeps_the_gray_type: Since(Version(6, 9, 13, 0)), No;
     /// A stretch records its points in the property `histogram:contrast-stretch`.
     stretch_records_its_points: No, Since(Version(7, 1, 0, 44));
-    /// `-normalize` clips 0.15% and 0.05% of the pixels, rather than 2% and 1%.
-    normalize_clips_little: All, Before(Version(7, 1, 0, 44));
-    /// We do not know which shares `-normalize` clips.
-    normalize_is_unknown: Since(Version(6, 9, 12, 0)), No;
 
     // ---- Function and modulate.
 
     /// Arcsin may divide by a width of zero.
     arcsin_may_divide_by_zero: All, Before(Version(7, 0, 11, 3));
-    /// `-brightness-contrast` takes its slope from a tangent.
-    contrast_slope_is_a_tangent: Before(Version(6, 9, 12, 0)), No;
-    /// We do not know which line `-brightness-contrast` makes.
-    brightness_contrast_is_unknown: Since(Version(6, 9, 12, 0)), Before(Version(7, 1, 1, 43));
     /// Saturation in HSL and HSV is a quotient, rather than a product with a guarded reciprocal.
     saturation_divides: All, Before(Version(7, 0, 11, 2));
     /// A hue that rounds to one whole turn gives black in HSL and HSV.

@@ -42,7 +42,7 @@ impl<'a> Call<'a> {
             clears_buffers: true,
             ..*asked
         };
-        let needs = sequence.plans().iter().map(|plan| Needs::of(plan, station.device(), &options));
+        let needs = sequence.plans().map(|plan| Needs::of(plan, station.device(), &options));
         Ok(Self { station, sequence, options, needs: needs.collect::<Result<_>>()? })
     }
 
@@ -96,8 +96,7 @@ impl<'a> Call<'a> {
     }
 
     fn demand(&self) -> Demand {
-        let (device, plans) = (self.station.device(), self.sequence.plans());
-        let outlines: Vec<_> = plans.iter().map(|plan| Outline::of(&**plan)).collect();
+        let (device, outlines) = (self.station.device(), self.sequence.outlines());
         let workers = self.options.threads.unwrap_or(usize::MAX).min(device.compute_units) as f64;
         let time = |(Outline { cost, .. }, needs): (&Outline, &Needs)| {
             let reference = if device.kind == DeviceKind::Cpu { cost.cpu / workers } else { cost.gpu };

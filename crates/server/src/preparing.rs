@@ -45,7 +45,7 @@ fn likeness(choice: &DeviceChoice, task: &Task) -> Likeness {
             plan.output(),
         )
     };
-    let plans: Vec<_> = task.sequence.plans().iter().map(describe).collect();
+    let plans: Vec<_> = task.sequence.plans().map(describe).collect();
     xxhash_rust::xxh3::xxh3_64(format!("{choice:?} {:?} {plans:?}", task.options).as_bytes())
 }
 

@@ -2,7 +2,7 @@
 
 use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::kind;
-use crate::magick::abi::{self, Code};
+use crate::magick::abi::Code;
 use crate::magick::{Host, Image};
 use crate::request::Input;
 use crate::request::Request;
@@ -115,9 +115,8 @@ pub fn composite(request: &mut Request, layer: Layer) -> Result<()> {
         known.ok_or_else(|| Error::unsupported(format!("the operator {} has no kernel", name())))?;
     let is_random = operator == Operator::Dissolve && host.profile.dissolve_is_random;
     decline_if(is_random, "this release's Dissolve picks samples at random")?;
-    let is_gray = [abi::GRAY, abi::LINEAR_GRAY].iter().any(|&gray| canvas.is(abi::COLORSPACE, gray));
     decline_if(
-        is_gray && host.profile.composite_colours_a_gray_canvas,
+        canvas.is_gray() && host.profile.composite_colours_a_gray_canvas,
         "this release turns a gray canvas into sRGB",
     )?;
     let source = &layer.source;

@@ -64,14 +64,12 @@ pub static NORMALIZE: Descriptor = Descriptor {
 };
 
 fn usual_stretch(shape: Shape, profile: Profile) -> Result<Work> {
-    Ok(Levels::stretch(shape, Tally::usual(&shape), Levels::normal_points(&shape, &profile), profile)?.into())
+    Ok(Levels::stretch(shape, Tally::usual(&shape), Levels::normal_points(&shape, false), profile)?.into())
 }
 
 fn normalize(request: &mut Request) -> Result<()> {
-    let profile = request.profile();
-    // The host then calls its contrast stretch, whose hook takes the call.
-    decline_if(profile.normalize_is_unknown, "this release works out its own stretch, which is tried next")?;
-    contrast_stretch(request, Levels::normal_points(&request.shape()?, &profile))
+    let points = Levels::normal_points(&request.shape()?, request.image.normalize_clips_little()?);
+    contrast_stretch(request, points)
 }
 
 /// ImageMagick 6's `ContrastStretchImage`, which takes its points as text.
@@ -181,7 +179,7 @@ fn starts_with_colour(image: &Image, shape: &Shape) -> Result<bool> {
 /// Sets the property that gives the intensities of the black and white points.
 fn record_points(image: &Image, levels: &FoundLevels) {
     let [black, white] = [0, 1].map(|end| {
-        let intensity = image.intensity_of(levels.channels.iter().map(|channel| channel.points[end]));
+        let intensity = image.intensity_of(levels.channels.iter().map(|channel| channel.points[end] as f64));
         image.host.format_number(100.0 * (1.0 / f64::from(image.host.range)) * intensity, 6)
     });
     image.set_property(

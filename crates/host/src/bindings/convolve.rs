@@ -1,7 +1,7 @@
 //! `-convolve`, `-morphology Convolve` and `Correlate`. Blur, sharpen and others end here too.
 
 use crate::descriptor::{Descriptor, Hook, SampleCall};
-use crate::magick::abi::{self, ABSENT, Code, Field};
+use crate::magick::abi::{self, Code};
 use crate::magick::arrays::SquareKernel;
 use crate::magick::{Image, KernelInfo, Owned};
 use crate::request::Request;
@@ -13,10 +13,9 @@ use plans::ops::convolve::{Convolution, Matrix, Pass};
 use profile::Profile;
 use std::ffi::{CStr, CString};
 
-const BIAS: Field<f64> = Field::new("bias", [368, 376, 400], ABSENT);
 const CORRELATE_METHOD: Code = Code::new("CorrelateMorphology", 2, 2);
-const GAUSSIAN_KERNEL: Code = Code::new("GaussianKernel", 2, 2);
-const BLUR_KERNEL: Code = Code::new("BlurKernel", 5, 5);
+pub(super) const GAUSSIAN_KERNEL: Code = Code::new("GaussianKernel", 2, 2);
+pub(super) const BLUR_KERNEL: Code = Code::new("BlurKernel", 5, 5);
 
 pub static CONVOLVE: Descriptor = Descriptor {
     name: "convolve",
@@ -133,8 +132,12 @@ pub(super) fn settle_type(source: &Image, result: &Image, columns: &[bool]) -> R
 }
 
 /// What `MorphologyImage` does with these kernels, given the image's settings.
-pub(super) fn plan(request: &Request, mut kernels: Vec<KernelInfo>, correlate: bool) -> Result<Convolution> {
-    let (image, host) = (&request.image, request.image.host);
+pub(super) fn plan(request: &Request, kernels: Vec<KernelInfo>, correlate: bool) -> Result<Convolution> {
+    plan_on(&request.image, shape(request)?, kernels, correlate)
+}
+
+/// Declines the settings with which `MorphologyImage` prints, or merges its kernels' results.
+pub(super) fn check_settings(image: &Image) -> Result<()> {
     for name in [c"morphology:showKernel", c"convolve:showKernel", c"showKernel", c"debug"] {
         decline_if(image.artifact_is_true(name), "the host is asked to print the kernel")?;
     }
@@ -142,7 +145,18 @@ pub(super) fn plan(request: &Request, mut kernels: Vec<KernelInfo>, correlate: b
     decline_if(
         composed.is_some_and(|how| !how.as_bytes().eq_ignore_ascii_case(b"none")),
         "morphology:compose is set",
-    )?;
+    )
+}
+
+/// [`plan`] for pixels of another shape than the image's.
+pub(super) fn plan_on(
+    image: &Image,
+    shape: Shape,
+    mut kernels: Vec<KernelInfo>,
+    correlate: bool,
+) -> Result<Convolution> {
+    let host = image.host;
+    check_settings(image)?;
     if let Some(scale) = geometry(image, c"convolve:scale")? {
         kernels =
             kernels.iter().map(|kernel| kernel.scaled(host, &scale)).collect::<Result<Vec<_>>>()?.concat();
@@ -153,8 +167,7 @@ pub(super) fn plan(request: &Request, mut kernels: Vec<KernelInfo>, correlate: b
             kernel.matrix = kernel.matrix.clone().reflected();
         }
     }
-    let (shape, bias) = (shape(request)?, bias(image)?);
-    let border = image.border(&shape.format)?;
+    let (bias, border) = (bias(image)?, image.border(&shape.format)?);
     match &kernels[..] {
         [only] if only.kind == GAUSSIAN_KERNEL.on(host) && only.matrix.width > 1 => {
             Convolution::gaussian(shape, border, &only.matrix, bias)
@@ -181,7 +194,7 @@ fn shape(request: &Request) -> Result<Shape> {
 }
 
 /// Reads a setting that holds numbers. A malformed one declines, since the host would warn about it.
-fn geometry(image: &Image, name: &CStr) -> Result<Option<CString>> {
+pub(super) fn geometry(image: &Image, name: &CStr) -> Result<Option<CString>> {
     let Some(text) = image.artifact(name) else { return Ok(None) };
     if !image.host.is_geometry(&text) {
         return Err(Error::unsupported(format!("{} is malformed", name.to_string_lossy())));
@@ -191,7 +204,7 @@ fn geometry(image: &Image, name: &CStr) -> Result<Option<CString>> {
 
 fn bias(image: &Image) -> Result<f64> {
     let Some(text) = geometry(image, c"convolve:bias")? else {
-        return Ok(if image.host.profile.images_have_a_bias { image.get(BIAS) } else { 0.0 });
+        return Ok(if image.host.profile.images_have_a_bias { image.get(abi::BIAS) } else { 0.0 });
     };
     let (value, rest) = image.host.number(&text);
     Ok(if rest.starts_with(b"%") { value * ((f64::from(image.host.range) + 1.0) / 100.0) } else { value })

@@ -9,7 +9,6 @@ use base::error::{Error, Result, decline_if};
 use plans::image::{EPSILON, Format};
 use plans::ops::colour::curve::Curve;
 use plans::ops::function::Function;
-use profile::Profile;
 use std::f64::consts::PI;
 
 const UNDEFINED: Code = Code::new("UndefinedFunction", 0, 0);
@@ -67,8 +66,8 @@ pub static BRIGHTNESS_CONTRAST: Descriptor = Descriptor {
             )),
         ),
     ],
-    samples: &[SampleCall::new("brightness-contrast", "-brightness-contrast 10x20", |shape, profile| {
-        Ok(Function::draft(shape, Curve::Polynomial, &line(10.0, 20.0, &shape.format, &profile))?.into())
+    samples: &[SampleCall::new("brightness-contrast", "-brightness-contrast 10x20", |shape, _| {
+        Ok(Function::draft(shape, Curve::Polynomial, &line(10.0, 20.0, &shape.format, false))?.into())
     })],
     ..Descriptor::USUAL
 };
@@ -91,19 +90,14 @@ fn function_on_selection(request: &mut Request, code: u32, parameters: FunctionP
 }
 
 fn brightness_contrast(request: &mut Request, brightness: f64, contrast: f64) -> Result<()> {
-    let profile = request.profile();
-    // The host then calls `FunctionImage`, whose hook takes the call.
-    decline_if(
-        profile.brightness_contrast_is_unknown,
-        "this release works out its own function, which is tried next",
-    )?;
-    let line = line(brightness, contrast, &request.shape()?.format, &profile);
+    let line =
+        line(brightness, contrast, &request.shape()?.format, request.image.contrast_slope_is_a_tangent()?);
     run(request, Curve::Polynomial, &line)
 }
 
 /// The slope and the intercept that the host makes of `-brightness-contrast`.
-fn line(brightness: f64, contrast: f64, format: &Format, profile: &Profile) -> [f64; 2] {
-    if profile.contrast_slope_is_a_tangent {
+fn line(brightness: f64, contrast: f64, format: &Format, is_a_tangent: bool) -> [f64; 2] {
+    if is_a_tangent {
         let slope = (PI * (contrast / 100.0 + 1.0) / 4.0).tan();
         let slope = if slope < 0.0 { 0.0 } else { slope };
         return [slope, brightness / 100.0 + (100.0 - brightness) / 200.0 * (1.0 - slope)];

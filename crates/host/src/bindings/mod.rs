@@ -3,37 +3,48 @@
 
 #![forbid(unsafe_code)]
 
+pub mod adaptive_threshold;
 pub mod blur;
 pub mod composite;
 pub mod contrast;
 pub mod contrast_stretch;
 pub mod convolve;
 pub mod despeckle;
+pub mod distort;
 pub mod emboss;
 pub mod equalize;
 pub mod function;
 pub mod grayscale;
+pub mod guided;
 mod histogram;
 pub mod local_contrast;
 pub mod modulate;
+pub mod morphology;
 pub mod motion_blur;
 pub mod noise;
+pub mod orient;
 pub mod rectangle;
 pub mod resize;
 mod resize_filter;
+pub mod rotate;
 pub mod rotational_blur;
+pub mod sample;
+pub mod shadow;
 pub mod sharpen;
+pub mod statistic;
+pub mod thumbnail;
 pub mod unsharp;
 pub mod wavelet;
 
 use crate::descriptor::Descriptor;
 
-/// Every operation.
+/// Every operation. Where two hook the same function, the one that takes only some calls comes first.
 pub static OPERATIONS: &[&Descriptor] = &[
     &blur::BLUR,
     &blur::GAUSSIAN_BLUR,
     &sharpen::SHARPEN,
     &sharpen::EDGE,
+    &morphology::MORPHOLOGY,
     &convolve::CONVOLVE,
     &unsharp::UNSHARP,
     &motion_blur::MOTION_BLUR,
@@ -43,6 +54,24 @@ pub static OPERATIONS: &[&Descriptor] = &[
     &rotational_blur::ROTATIONAL_BLUR,
     &noise::NOISE,
     &resize::RESIZE,
+    &thumbnail::THUMBNAIL,
+    &sample::SAMPLE,
+    &sample::SCALE,
+    &orient::AUTO_ORIENT,
+    &orient::FLIP,
+    &orient::FLOP,
+    &orient::TRANSPOSE,
+    &orient::TRANSVERSE,
+    &orient::QUARTER_TURNS,
+    &rotate::ROTATE,
+    &rotate::DESKEW,
+    &distort::DISTORT,
+    &statistic::STATISTIC,
+    &adaptive_threshold::ADAPTIVE_THRESHOLD,
+    &guided::SELECTIVE_BLUR,
+    &guided::BILATERAL_BLUR,
+    &guided::OIL_PAINT,
+    &shadow::SHADOW,
     &emboss::EMBOSS,
     &contrast::CONTRAST,
     &equalize::EQUALIZE,

@@ -1,4 +1,4 @@
-//! `-resize`, and the filtered stages of `-thumbnail`.
+//! `-resize`.
 
 use super::resize_filter;
 use crate::descriptor::{Descriptor, Hook, SampleCall};
@@ -12,7 +12,6 @@ use plans::image::{Alpha, Format, Shape};
 use plans::ops::resize::{Curve, Filter, Passes, Resize, Sizes};
 use std::ffi::{CStr, CString};
 
-/// `ThumbnailImage` is not hooked: its stages differ between releases, and it calls `ResizeImage`.
 pub static RESIZE: Descriptor = Descriptor {
     name: "resize",
     progress_tags: &[c"Resize/Image"],
@@ -39,15 +38,31 @@ pub static RESIZE: Descriptor = Descriptor {
     ..Descriptor::USUAL
 };
 
+/// The size that a percentage on the command line gives.
+pub(super) fn times(shape: &Shape, factor: f64) -> (usize, usize) {
+    [shape.width, shape.height].map(|side| (side as f64 * factor).round().max(1.0) as usize).into()
+}
+
 fn scaled(shape: Shape, factor: f64) -> Result<Work> {
-    let [width, height] =
-        [shape.width, shape.height].map(|side| (side as f64 * factor).round().max(1.0) as usize);
+    let (width, height) = times(&shape, factor);
     Ok(Resize::to_size(shape, width, height, Some(Filter::Lanczos))?.into())
 }
 
 /// `ResizeImage`. `filter` is the host's number, and `blur` is ImageMagick 6's argument.
 fn resize(request: &mut Request, size: (usize, usize), filter: u32, blur: f64) -> Result<Owned> {
-    let (image, sizes) = (&request.image, sizes(request, size)?);
+    let (sizes, curve) = filtered(request, shape(request)?, size, filter, blur)?;
+    run(request, sizes, curve)
+}
+
+/// The sizes and the filter with which `ResizeImage` would resize pixels of this shape, given the image's settings.
+pub(super) fn filtered(
+    request: &mut Request,
+    input: Shape,
+    size: (usize, usize),
+    filter: u32,
+    blur: f64,
+) -> Result<(Sizes, Box<dyn Curve>)> {
+    let (image, sizes) = (&request.image, sizes(request, input, size)?);
     decline_if(sizes.are_equal() && filter == 0 && blur == 1.0, "the size is unchanged")?;
     let filter = match filter {
         0 => sizes.default_filter(image.has_palette()),
@@ -57,39 +72,48 @@ fn resize(request: &mut Request, size: (usize, usize), filter: u32, blur: f64) -
     let window =
         image.artifact(c"filter:window").map(|name| format!(" windowed by {}", name.to_string_lossy()));
     request.selects(format_args!("{filter:?}{}", window.unwrap_or_default()));
-    run(request, sizes, curve)
+    Ok((sizes, curve))
 }
 
 /// The two passes of `ResizeImage`, with a filter that the host has made.
 pub fn resize_with(request: &mut Request, size: (usize, usize), filter: HostFilter) -> Result<Owned> {
-    let sizes = sizes(request, size)?;
+    let sizes = sizes(request, shape(request)?, size)?;
     // This is the filter that the self-check takes in its place.
     request.selects(format_args!("{:?}", Filter::Lanczos));
     run(request, sizes, Box::new(filter))
 }
 
-fn sizes(request: &Request, (width, height): (usize, usize)) -> Result<Sizes> {
+/// The image's shape, for a function that changes its size and has no channel argument in any release.
+pub(super) fn shape(request: &Request) -> Result<Shape> {
     let mut shape = request.shape()?;
     if request.profile().channels_are_an_argument {
-        // This function has no such argument, and it filters even an unused opacity.
+        // Even an unused opacity is filtered.
         let format = &mut shape.format;
         format.update = format.all_channels();
         format.weighted = if format.has_alpha() { format.colour_channels() } else { 0 };
     }
-    let sizes = Sizes::new(shape, width, height)?;
+    Ok(shape)
+}
+
+fn sizes(request: &Request, input: Shape, (width, height): (usize, usize)) -> Result<Sizes> {
+    let sizes = Sizes::new(input, width, height)?;
     let divided = Sizes { divides: true, ..sizes };
     // For most sizes both ways give the same factors, and the host need not be asked.
     let divides = divided.factors() == sizes.factors() || request.image.resize_divides()?;
     Ok(if divides { divided } else { sizes })
 }
 
-fn run(request: &mut Request, sizes: Sizes, curve: Box<dyn Curve>) -> Result<Owned> {
-    let transform = gain_map_transform(&request.image, &sizes)?;
+pub(super) fn passes(request: &mut Request, sizes: Sizes, curve: &dyn Curve) -> Result<Passes> {
     let Sizes { input, output, .. } = sizes;
     if is_simple_ratio(input.width, output.width) && is_simple_ratio(input.height, output.height) {
         request.selects(format_args!("to {}%", 100 * output.width / input.width));
     }
-    let passes = Passes::new(sizes, curve.reach())?;
+    Passes::new(sizes, curve.reach())
+}
+
+fn run(request: &mut Request, sizes: Sizes, curve: Box<dyn Curve>) -> Result<Owned> {
+    let transform = gain_map_transform(&request.image, &sizes)?;
+    let passes = passes(request, sizes, &*curve)?;
     let result = if request.image.has_palette() && !passes.blends() {
         let passes = passes.with_format(with_index(sizes.input.format));
         request.new_image_by(Resize::draft(passes, curve), Image::detached)?
@@ -119,7 +143,7 @@ const TRANSFORM: &CStr = c"hdrgm:Transform";
 /// The result's list of what has been done since its HDR gain map was read, if the host keeps one.
 fn gain_map_transform(image: &Image, Sizes { input, output, .. }: &Sizes) -> Result<Option<CString>> {
     let profile = &image.host.profile;
-    if !(profile.records_gain_map_resize && image.has_embedded_profile(c"hdrgm")) {
+    if !image.has_gain_map() {
         return Ok(None);
     }
     decline_if(

@@ -1,6 +1,6 @@
 //! A resize's filter: the host's own where it can be had, and otherwise ours with the image's settings.
 
-use crate::magick::abi::{ABSENT, Code};
+use crate::magick::abi::{Code, FILTER_OPTIONS};
 use crate::magick::{HostFilter, Image};
 use base::error::{Error, Result, decline_if};
 use plans::ops::resize::{Curve, Filter, Tuned, Tuning};
@@ -8,7 +8,6 @@ use profile::Profile;
 use std::f64::consts::PI;
 use std::ffi::CStr;
 
-const FILTER_OPTIONS: Code = Code::new("MagickFilterOptions", ABSENT, 27);
 /// The numbers of the filters are the same in both series, up to this one.
 const _: Code = Code::new("LanczosRadiusFilter", 30, 30);
 

@@ -78,12 +78,18 @@ pub const COLORS: Field<usize> = Field::new("colors", [64, 64, 64], 56);
 pub const COLORMAP: Field<*mut u8> = Field::new("colormap", [72, 72, 72], 64);
 pub const TYPE: Field<u32> = Field::new("type", [13176, 13184, 13216], 800);
 pub const INTENSITY: Field<u32> = Field::new("intensity", [13216, 13224, 13256], 676);
+pub const ORIENTATION: Field<u32> = Field::new("orientation", [24, 24, 24], 24);
+pub const FILTER: Field<u32> = Field::new("filter", [392, 400, 424], 672);
+/// These two are a width, a height, and an offset along each.
+pub const PAGE: Field<[isize; 4]> = Field::new("page", [272, 280, 304], 600);
+pub const TILE_OFFSET: Field<[isize; 4]> = Field::new("tile_offset", [13128, 13136, 13168], 768);
 pub const PROGRESS_MONITOR: Field<usize> = Field::new("progress_monitor", [560, 568, 592], 968);
 pub const CLIENT_DATA: Field<usize> = Field::new("client_data", [568, 576, 600], 976);
 pub const FILENAME: Field<u8> = Field::new("filename", [608, 616, 640], 1016);
 pub const IMAGE_SIGNATURE: Field<usize> = Field::new("signature", [13072, 13080, 13104], 13392);
 
 pub const MATTE: Field<u32> = Field::new("matte", [32, 32, 32], ABSENT);
+pub const BIAS: Field<f64> = Field::new("bias", [368, 376, 400], ABSENT);
 pub const CLIP_MASK: Field<usize> = Field::new("clip_mask", [416, 424, 448], ABSENT);
 pub const MASK: Field<usize> = Field::new("mask", [13120, 13128, 13160], ABSENT);
 
@@ -120,3 +126,14 @@ pub const DEFAULT_CHANNELS: Code = Code::new("DefaultChannels & 0x7ffffff", 0x7f
 pub const SYNC_CHANNELS: Code = Code::new("SyncChannels", 0x100, 0x2_0000);
 
 pub const CONVOLVE_METHOD: Code = Code::new("ConvolveMorphology", 1, 1);
+
+pub const BACKGROUND_PIXELS: Code = Code::new("BackgroundVirtualPixelMethod", 1, 1);
+pub const EDGE_PIXELS: Code = Code::new("EdgeVirtualPixelMethod", 4, 3);
+pub const TRANSPARENT_PIXELS: Code = Code::new("TransparentVirtualPixelMethod", 8, 7);
+
+pub const FILTER_OPTIONS: Code = Code::new("MagickFilterOptions", 25, 27);
+pub const BOX_FILTER: Code = Code::new("BoxFilter", 2, 2);
+
+pub const AFFINE_DISTORTION: Code = Code::new("AffineDistortion", 1, 1);
+pub const PERSPECTIVE_DISTORTION: Code = Code::new("PerspectiveDistortion", 4, 4);
+pub const RESIZE_DISTORTION: Code = Code::new("ResizeDistortion", 17, 17);

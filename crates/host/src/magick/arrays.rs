@@ -1,6 +1,7 @@
 //! Copying the arrays that callers pass, once their lengths have been checked against the limits.
 
-use base::error::{Error, Result};
+use base::error::{Error, Result, decline_if};
+use base::limits::MAX_DISTORT_ARGUMENTS;
 use plans::ops::convolve::{Matrix, matrix};
 use plans::ops::function;
 
@@ -51,5 +52,34 @@ impl MotionTaps {
         let both = unsafe { copy(weights, count).zip(copy(offsets, count)) };
         let (weights, offsets) = both.ok_or(Error::invalid("kernel or offset is not an array"))?;
         Ok(Self(weights, offsets))
+    }
+}
+
+/// The method of `DistortImage` in the host's numbering, and its arguments.
+pub struct DistortArguments {
+    pub method: u32,
+    pub values: Vec<f64>,
+}
+
+impl DistortArguments {
+    /// # Safety
+    /// `start` is null, or points to `count` doubles.
+    pub unsafe fn read(method: u32, count: usize, start: *const f64) -> Result<Self> {
+        decline_if(count > MAX_DISTORT_ARGUMENTS, "the distortion has too many arguments")?;
+        // SAFETY: as the caller promises.
+        let values = unsafe { copy(start, count) };
+        Ok(Self { method, values: values.ok_or(Error::invalid("arguments is not an array"))? })
+    }
+}
+
+/// The host's `AffineMatrix`, in the order of `-distort AffineProjection`.
+pub struct AffineMatrix(pub Vec<f64>);
+
+impl AffineMatrix {
+    /// # Safety
+    /// `start` is null, or points to an `AffineMatrix`.
+    pub unsafe fn read(start: *const f64) -> Result<Self> {
+        // SAFETY: as the caller promises.
+        unsafe { copy(start, 6) }.map(Self).ok_or(Error::invalid("the matrix is null"))
     }
 }

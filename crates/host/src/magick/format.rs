@@ -18,11 +18,11 @@ const BLACK: Code = Code::new("BlackChannel", 0x20, 8);
 /// Each virtual pixel method but the random ones, and how it extends x and y.
 const BORDERS: [(Code, Extend, Extend); 15] = [
     (Code::new("UndefinedVirtualPixelMethod", 0, 0), Extend::Edge, Extend::Edge),
-    (Code::new("BackgroundVirtualPixelMethod", 1, 1), Extend::Fill, Extend::Fill),
-    (Code::new("EdgeVirtualPixelMethod", 4, 3), Extend::Edge, Extend::Edge),
+    (abi::BACKGROUND_PIXELS, Extend::Fill, Extend::Fill),
+    (abi::EDGE_PIXELS, Extend::Edge, Extend::Edge),
     (Code::new("MirrorVirtualPixelMethod", 5, 4), Extend::Mirror, Extend::Mirror),
     (Code::new("TileVirtualPixelMethod", 7, 6), Extend::Tile, Extend::Tile),
-    (Code::new("TransparentVirtualPixelMethod", 8, 7), Extend::Fill, Extend::Fill),
+    (abi::TRANSPARENT_PIXELS, Extend::Fill, Extend::Fill),
     (Code::new("MaskVirtualPixelMethod", 9, 8), Extend::Fill, Extend::Fill),
     (Code::new("BlackVirtualPixelMethod", 10, 9), Extend::Fill, Extend::Fill),
     (Code::new("GrayVirtualPixelMethod", 11, 10), Extend::Fill, Extend::Fill),
@@ -100,6 +100,12 @@ impl Image {
         let selected = order.iter().enumerate().filter(|(_, code)| selection & code.on(self.host) != 0);
         let update = selected.map(|(c, _)| 1 << c).sum::<Channels>();
         Ok(Format { update: update & (format.colour_channels() | format.alpha_channel()), ..format })
+    }
+
+    /// Whether ImageMagick 7 keeps an alpha channel that does not count, as after `-alpha deactivate`. Its
+    /// functions disagree on what that means.
+    pub(crate) fn alpha_is_switched_off(&self) -> bool {
+        self.host.is7() && ![0, abi::BLEND_TRAIT.on(self.host)].contains(&self.get(abi::ALPHA_TRAIT))
     }
 
     /// The host's number for it.

@@ -48,7 +48,7 @@ macro_rules! functions {
         /// The functions that every host has.
         pub const REQUIRED: &[Declaration] =
             &[$((stringify!($name), stringify!($($argument)*), stringify!($result)),)*];
-        /// The functions that only ImageMagick 6 is asked for, and those that older releases lack.
+        /// The functions that only one series is asked for, and those that older releases lack.
         pub const OPTIONAL: &[Declaration] =
             &[$((stringify!($symbol), stringify!($($its_argument)*), stringify!($its_result)),)*];
     };
@@ -61,15 +61,20 @@ functions! {
         AcquireImage(*const c_void, *mut RawException) -> *mut RawImage;
         AcquireKernelInfo(*const c_char, *mut RawException) -> *mut c_void;
         AcquireRandomInfo() -> *mut RawRandom;
+        AcquireResampleFilter(*mut RawImage, *mut RawException) -> *mut c_void;
         AcquireVirtualCacheView(*mut RawImage, *mut RawException) -> *mut RawView;
+        BrightnessContrastImage(*mut RawImage, f64, f64, *mut RawException) -> u32;
         CloneImage(*mut RawImage, usize, usize, u32, *mut RawException) -> *mut RawImage;
         CloneKernelInfo(*const c_void) -> *mut c_void;
         CommandOptionToMnemonic(u32, isize) -> *const c_char;
+        DeleteImageArtifact(*mut RawImage, *const c_char) -> u32;
         DestroyCacheView(*mut RawView) -> *mut RawView;
         DestroyExceptionInfo(*mut RawException) -> *mut RawException;
         DestroyImage(*mut RawImage) -> *mut RawImage;
         DestroyKernelInfo(*mut c_void) -> *mut c_void;
         DestroyRandomInfo(*mut RawRandom) -> *mut RawRandom;
+        DestroyResampleFilter(*mut c_void) -> *mut c_void;
+        DistortImage(*mut RawImage, u32, usize, *const f64, u32, *mut RawException) -> *mut RawImage;
         FormatLocaleString(*mut c_char, usize, *const c_char, ...) -> isize;
         GetCacheViewAuthenticPixels(*mut RawView, isize, isize, usize, usize, *mut RawException) -> *mut u8;
         GetCacheViewVirtualPixels(*mut RawView, isize, isize, usize, usize, *mut RawException) -> *mut u8;
@@ -86,6 +91,8 @@ functions! {
         InterpretLocaleValue(*const c_char, *mut *const c_char) -> f64;
         IsGeometry(*const c_char) -> u32;
         MorphologyImage(*mut RawImage, u32, isize, *const c_void, *mut RawException) -> *mut RawImage;
+        NormalizeImage(*mut RawImage, *mut RawException) -> u32;
+        ParseAbsoluteGeometry(*const c_char, *mut [isize; 4]) -> u32;
         ParseCommandOption(u32, u32, *const c_char) -> isize;
         ParseGeometry(*const c_char, *mut [f64; 5]) -> u32;
         QueueCacheViewAuthenticPixels(*mut RawView, isize, isize, usize, usize, *mut RawException) -> *mut u8;
@@ -96,12 +103,18 @@ functions! {
         SetImageGray(*mut RawImage, *mut RawException) -> u32;
         SetImageProperty(*mut RawImage, *const c_char, *const c_char, *mut RawException) -> u32;
         SetImageStorageClass(*mut RawImage, u32, *mut RawException) -> u32;
+        SetImageVirtualPixelMethod(*mut RawImage, u32, *mut RawException) -> u32;
+        ShadowImage(*mut RawImage, f64, f64, isize, isize, *mut RawException) -> *mut RawImage;
         SyncCacheViewAuthenticPixels(*mut RawView, *mut RawException) -> u32;
         SyncImage(*mut RawImage, *mut RawException) -> u32;
+        ThumbnailImage(*mut RawImage, usize, usize, *mut RawException) -> *mut RawImage;
+        TransformImageColorspace(*mut RawImage, u32, *mut RawException) -> u32;
     }
     optional {
         GetResizeFilterWeight = GetResizeFilterWeight(*const c_void, f64) -> f64;
         SetImageProgress = SetImageProgress(*mut RawImage, *const c_char, i64, u64) -> u32;
+        // This has ImageMagick 7's signature.
+        ResizeImage7 = ResizeImage(*mut RawImage, usize, usize, u32, *mut RawException) -> *mut RawImage;
         // The rest have ImageMagick 6's signatures. Never call them in 7.
         AcquireImageColormap6 = AcquireImageColormap(*mut RawImage, usize) -> u32;
         AcquireResizeFilter6 = AcquireResizeFilter(*mut RawImage, u32, f64, u32, *mut RawException) -> *mut c_void;

@@ -74,8 +74,7 @@ impl Image {
         unsafe { self.address(field).read() }
     }
 
-    /// Sets an enum field, such as the type.
-    pub fn set(&self, field: Field<u32>, value: u32) {
+    pub fn set<T: bytemuck::Pod>(&self, field: Field<T>, value: T) {
         // SAFETY: as for `get`.
         unsafe { self.address(field).write(value) }
     }
@@ -101,6 +100,15 @@ impl Image {
         self.is(abi::STORAGE_CLASS, abi::PSEUDO_CLASS)
     }
 
+    pub fn is_gray(&self) -> bool {
+        self.is(abi::COLORSPACE, abi::GRAY) || self.is(abi::COLORSPACE, abi::LINEAR_GRAY)
+    }
+
+    /// Whether the host keeps a record of what is done to the image, for its HDR gain map.
+    pub(crate) fn has_gain_map(&self) -> bool {
+        self.host.profile.records_gain_map_resize && self.has_embedded_profile(c"hdrgm")
+    }
+
     /// The value of a `-define`.
     pub fn artifact(&self, name: &CStr) -> Option<CString> {
         // SAFETY: the function returns a C string or null.
@@ -110,6 +118,11 @@ impl Image {
     pub(crate) fn set_artifact(&self, name: &CStr, value: &CStr) {
         // SAFETY: the host copies both strings.
         unsafe { (self.host.functions.SetImageArtifact)(self.raw, name.as_ptr(), value.as_ptr()) };
+    }
+
+    pub(crate) fn delete_artifact(&self, name: &CStr) {
+        // SAFETY: the name is a C string.
+        unsafe { (self.host.functions.DeleteImageArtifact)(self.raw, name.as_ptr()) };
     }
 
     /// Whether a `-define` is set to what the host takes for true.
@@ -152,6 +165,12 @@ impl Image {
     pub fn detached(&self, (width, height): (usize, usize)) -> Result<Owned> {
         // SAFETY: the host checks the size, and the clone is new.
         unsafe { self.own((self.host.functions.CloneImage)(self.raw, width, height, 1, self.exception())) }
+    }
+
+    /// The same, but it keeps the image's blob and its place in its list.
+    pub(crate) fn attached(&self, (width, height): (usize, usize)) -> Result<Owned> {
+        // SAFETY: as for `detached`. Destroying the clone leaves its neighbours alone.
+        unsafe { self.own((self.host.functions.CloneImage)(self.raw, width, height, 0, self.exception())) }
     }
 
     /// A new RGB image of the same host, which has none of this one's settings. Its pixels are undefined.
@@ -205,7 +224,7 @@ impl Image {
     }
 
     /// What `GetPixelIntensity` makes of a pixel with these samples, in the host's order.
-    pub fn intensity_of(&self, samples: impl Iterator<Item = usize>) -> f64 {
+    pub fn intensity_of(&self, samples: impl Iterator<Item = f64>) -> f64 {
         let bytes = samples.flat_map(|sample| match self.host.sample {
             Sample::U8 => vec![sample as u8],
             Sample::U16 => (sample as u16).to_ne_bytes().into(),
@@ -259,7 +278,7 @@ unsafe fn copy_of(text: *const c_char) -> Option<CString> {
 }
 
 /// Takes the result of a function that fails only if it cannot get pixels for the image.
-fn allocated(status: u32) -> Result<()> {
+pub(super) fn allocated(status: u32) -> Result<()> {
     decline_if(status == 0, "the host cannot allocate the pixels")
 }
 

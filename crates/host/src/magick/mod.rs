@@ -7,12 +7,15 @@ pub mod arrays;
 mod colormap;
 mod deadline;
 mod format;
+mod formulas;
 pub mod functions;
 mod host;
 mod image;
 mod kernel_info;
 mod probes;
+mod resample_filter;
 mod resize_filter;
+mod stand_in;
 mod text;
 mod view;
 

@@ -10,6 +10,8 @@ const PERCENT: Code = Code::new("PercentValue", 0x1000, 0x1000);
 /// A `GeometryInfo` is read as five doubles.
 const _: Code = Code::new("sizeof(GeometryInfo)", 40, 40);
 
+type Area = ((usize, usize), (isize, isize));
+
 /// The numbers in an argument such as `110,130,90` or `2x1%`.
 pub struct Geometry {
     /// The first three, where the text gives them.
@@ -27,6 +29,14 @@ impl Host {
         let has = |flag: Code| flags & flag.on(self) != 0;
         let values = std::array::from_fn(|i| has(GIVEN[i]).then_some(numbers[i]));
         Geometry { values, first: numbers[0], percent: has(PERCENT) }
+    }
+
+    /// A size and a corner, with the parts that a text such as `40x30+5+5` gives in place of their own.
+    pub fn parse_area(&self, text: &CStr, ((width, height), (x, y)): Area) -> Option<Area> {
+        let mut area = [width as isize, height as isize, x, y];
+        // SAFETY: the text is a C string, and the numbers are laid out as a `RectangleInfo`.
+        let flags = unsafe { (self.functions.ParseAbsoluteGeometry)(text.as_ptr(), &mut area) };
+        (flags != 0).then_some(((area[0] as usize, area[1] as usize), (area[2], area[3])))
     }
 
     pub fn is_geometry(&self, text: &CStr) -> bool {

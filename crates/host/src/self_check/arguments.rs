@@ -2,7 +2,8 @@
 
 use super::test_image;
 use crate::kind::is_simple_ratio;
-use crate::magick::{Image, Owned};
+use crate::magick::arrays::DistortArguments;
+use crate::magick::{Image, Owned, abi};
 use crate::signature::{Registers, Role, Signature};
 use base::error::Result;
 
@@ -19,6 +20,8 @@ pub(super) struct Scaled {
     exception: Option<usize>,
     /// The stand-ins for the call's other images.
     _images: Vec<Owned>,
+    /// The numbers that one of the words points to.
+    _numbers: Vec<f64>,
 }
 
 /// The side of a result for a test image's side of `test`, where the caller turns `from` into `to`.
@@ -36,6 +39,24 @@ fn side(test: usize, from: usize, to: usize) -> usize {
     nearby.find(|&side| !is_simple_ratio(test, side)).unwrap_or(side).max(1)
 }
 
+/// A distortion's arguments for the test image. Control points keep their places, and a size its ratio.
+fn distortion(
+    DistortArguments { method, mut values }: DistortArguments,
+    subject: &Image,
+    test: (usize, usize),
+) -> Vec<f64> {
+    let (own, is) = (subject.size(), |code: abi::Code| method == code.on(subject.host));
+    for (value, (test, own)) in values.iter_mut().zip([(test.0, own.0), (test.1, own.1)].into_iter().cycle())
+    {
+        if is(abi::RESIZE_DISTORTION) {
+            *value = side(test, own, *value as usize) as f64;
+        } else if is(abi::AFFINE_DISTORTION) || is(abi::PERSPECTIVE_DISTORTION) {
+            *value *= test as f64 / own as f64;
+        }
+    }
+    values
+}
+
 impl Scaled {
     /// # Safety
     /// The registers hold arguments of this signature, and what they point to is alive.
@@ -46,7 +67,7 @@ impl Scaled {
         test: (usize, usize),
     ) -> Result<Self> {
         let (own, mut exception, mut images) = (subject.size(), None, Vec::new());
-        let Registers { words, reals } = &mut registers;
+        let (Registers { words, reals }, mut numbers) = (&mut registers, Vec::new());
         let offsets = signature.places().filter(|place| matches!(place.0, Role::Offset));
         let offsets: Vec<_> = offsets.map(|place| words[place.1] as isize).chain([0, 0]).collect();
         for (role, i) in signature.places() {
@@ -60,6 +81,13 @@ impl Scaled {
                     words[i] = (words[i] as isize).clamp(-most, most) as usize;
                 }
                 Role::PixelCount => reals[i] *= (test.0 * test.1) as f64 / (own.0 * own.1) as f64,
+                Role::Distortion => {
+                    // SAFETY: as the caller promises.
+                    let arguments =
+                        unsafe { DistortArguments::read(words[i] as u32, words[i + 1], words[i + 2] as _)? };
+                    numbers = distortion(arguments, subject, test);
+                    words[i + 2] = numbers.as_ptr() as usize;
+                }
                 Role::Image => {
                     // SAFETY: as the caller promises.
                     let other = unsafe { Image::new(words[i] as _)? };
@@ -80,7 +108,7 @@ impl Scaled {
                 }
             }
         }
-        Ok(Self { registers, exception, _images: images })
+        Ok(Self { registers, exception, _images: images, _numbers: numbers })
     }
 
     /// The arguments of the call on `image`. The exception is that image's own, which nobody reads.

@@ -8,7 +8,6 @@ use std::collections::BTreeMap;
 
 const DEPTH: Field<usize> = Field::new("depth", [56, 56, 56], 48);
 const GAMMA: Field<f64> = Field::new("gamma", [96, 104, 128], 424);
-const PAGE: Field<[isize; 4]> = Field::new("page", [272, 280, 304], 600);
 
 /// In exact precision, one sample in so many may be a step away. That is five times stricter than what
 /// `docs/settings.md` promises, since another image may have more ties than this one.
@@ -45,7 +44,10 @@ impl Snapshot {
             ("intensity method", image.get(abi::INTENSITY).to_string()),
             ("depth", image.get(DEPTH).to_string()),
             ("gamma", image.get(GAMMA).to_string()),
-            ("page", format!("{:?}", image.get(PAGE))),
+            ("page", format!("{:?}", image.get(abi::PAGE))),
+            ("orientation", image.get(abi::ORIENTATION).to_string()),
+            ("virtual pixel method", image.virtual_pixel_method().to_string()),
+            ("deskew angle", format!("{:?}", image.artifact(c"deskew:angle"))),
             ("colormap's length", image.colormap().len().to_string()),
         ];
         let properties = image.properties().into_iter().filter(|property| !property.0.starts_with("date:"));

@@ -106,7 +106,15 @@ impl SelfCheck<'_> {
             let may_shrink = self.scaled(size, 0.5, LEAST_SIDE) != size;
             let budget = if may_shrink { CHECK_HOST_TIME } else { f64::INFINITY };
             // SAFETY: as the caller promises.
-            match unsafe { self.ours(&signature, &scaled, &image, precision, budget)? } {
+            let ours = match unsafe { self.ours(&signature, &scaled, &image, precision, budget) } {
+                // Some releases leave a result undefined where black meets white.
+                Err(error) if error.kind == Kind::Unsupported && !is_dull => {
+                    is_dull = true;
+                    continue;
+                }
+                ours => ours?,
+            };
+            match ours {
                 Ours::TooCostly(excess) => size = self.scaled(size, 0.9 / excess.sqrt(), LEAST_SIDE),
                 Ours::Made(ours, precision, is_the_formula) => {
                     if precision == Precision::Exact

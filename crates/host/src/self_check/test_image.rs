@@ -50,9 +50,11 @@ fn alpha(seed: u64, x: usize, y: usize) -> f64 {
 pub(super) fn like(model: &Image, size: (usize, usize), seed: u64, is_dull: bool) -> Result<Owned> {
     let image = model.detached(size)?;
     image.remove_progress_monitor();
+    // This is measured in the caller's pixels.
+    image.delete_artifact(c"distort:viewport");
     let (shape, host) = (image.stored_shape()?, image.host);
     let (format, entries) = (shape.format, image.get(abi::COLORS));
-    let is_gray = [abi::GRAY, abi::LINEAR_GRAY].iter().any(|&gray| image.is(abi::COLORSPACE, gray));
+    let is_gray = image.is_gray();
     let index = image.has_palette().then_some(format.colours.min(if format.bgr { 3 } else { 4 }));
     image.paint(&shape, |x, y, channel| {
         let share = match format.alpha {

@@ -71,9 +71,10 @@ impl Levels {
         Self::new(shape, tally, Goal::Stretch { black, white }, profile)
     }
 
-    /// The points that `NormalizeImage` passes on, for [`Self::stretch`].
-    pub fn normal_points(shape: &Shape, profile: &Profile) -> [f64; 2] {
-        match profile.normalize_clips_little {
+    /// The points that `NormalizeImage` passes on, for [`Self::stretch`]. Older releases clip 0.15% and 0.05% of
+    /// the pixels, and newer ones 2% and 1%.
+    pub fn normal_points(shape: &Shape, clips_little: bool) -> [f64; 2] {
+        match clips_little {
             true => [0.0015, 0.9995].map(|share| shape.pixels() as f64 * share),
             false => [0.02, 0.99].map(|share| share * shape.width as f64 * shape.height as f64),
         }

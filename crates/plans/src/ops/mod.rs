@@ -6,12 +6,15 @@ pub mod contrast;
 pub mod convolve;
 pub mod copy;
 pub mod despeckle;
+pub mod distort;
 pub mod function;
 pub mod grayscale;
+pub mod guided;
 pub mod histogram;
 pub mod local_contrast;
 pub mod modulate;
 pub mod motion_blur;
+pub mod moving;
 pub mod noise;
 pub mod rectangle;
 pub mod resize;
@@ -19,6 +22,7 @@ pub mod rotational_blur;
 mod strips;
 pub mod unsharp;
 pub mod wavelet;
+pub mod window;
 
 use crate::operation::Operation;
 use crate::per_pixel::PerPixel;
@@ -53,17 +57,28 @@ plan_types! {
     Contrast(PerPixel<contrast::Contrast>),
     Convolution(convolve::Convolution),
     Despeckle(despeckle::Despeckle),
+    Difference(window::Difference),
+    Distort(distort::Distort),
     Duplicate(copy::Duplicate),
+    Extremes(window::Extremes),
     Function(PerPixel<function::Function>),
     Grayscale(PerPixel<grayscale::Grayscale>),
+    Guided(guided::Guided),
     Levels(histogram::Levels),
     LocalContrast(local_contrast::LocalContrast),
+    LocalThreshold(window::LocalThreshold),
     Lookup(PerPixel<colour::lookup::Lookup>),
     Modulate(PerPixel<modulate::Modulate>),
+    Moments(window::Moments),
     Noise(PerPixel<noise::Noise>),
+    Ranks(window::Ranks),
+    Rechannel(moving::Rechannel),
     Rectangle(rectangle::Rectangle),
+    Remap(moving::Remap),
     Resize(resize::Resize),
     RotationalBlur(rotational_blur::RotationalBlur),
+    Scale(moving::Scale),
+    Silhouette(moving::Silhouette),
     UnsharpMask(unsharp::UnsharpMask),
     Wavelet(wavelet::Wavelet),
 }

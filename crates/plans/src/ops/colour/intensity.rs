@@ -50,7 +50,7 @@ pub struct Intensity {
 
 kernel_enum! {
     /// How the kernel combines three colours.
-    pub(super) enum Mix {
+    pub(in crate::ops) enum Mix {
         Weighted,
         Average,
         Brightness,
@@ -63,7 +63,7 @@ kernel_enum! {
 
 kernel_enum! {
     /// Which way each colour goes through the sRGB curve before that.
-    pub(super) enum Transfer {
+    pub(in crate::ops) enum Transfer {
         None,
         Encode,
         Decode,

@@ -44,6 +44,8 @@ impl Resize {
         let (format, axes) = (passes.output.format, [passes.across, passes.down]);
         let outline = Outline {
             inputs: vec![passes.input()],
+            given: vec![passes.input()],
+            is_plain: false,
             output: passes.output,
             program: program(&format),
             cost: passes.cost(),

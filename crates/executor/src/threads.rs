@@ -1,0 +1,64 @@
+//! The executor that needs no driver: plain threads, for a plan that is [`Plain`](plans::Plain).
+
+use crate::interface::{Executor, Images, Monitor};
+use base::error::{Error, Result};
+use base::settings::{self, Precision};
+use engine::{Gathered, HostPixels, Options, Pixels, Progress, Report};
+use plans::{Outline, Plain, Sequence, Work};
+use std::time::Instant;
+
+pub(crate) struct Threads;
+
+impl Threads {
+    /// Whether these plans run here. A forced schedule sends them to the device, as it does all others.
+    pub fn take(outlines: &[Outline]) -> bool {
+        matches!(outlines, [only] if only.is_plain) && settings::get().schedule.is_none()
+    }
+}
+
+/// Whether a host's call runs this work with no device.
+pub fn runs_on_threads(work: &Work) -> bool {
+    Threads::take(work.outlines())
+}
+
+/// Runs work that has no kernel at all, into memory of our own.
+pub fn gather_on_threads(work: &dyn Plain, source: &Pixels, threads: Option<usize>) -> Result<Gathered> {
+    let run = |output: Pixels| {
+        engine::run_plain(work, in_memory(source)?, in_memory(&output)?, threads, &|_, _| true)
+    };
+    // SAFETY: the threads fill their output, and have ended by the time that they return.
+    Ok(unsafe { Gathered::filled_by(work.shapes()[1], threads, run) }?.0)
+}
+
+fn in_memory(pixels: &Pixels) -> Result<&HostPixels> {
+    match pixels {
+        Pixels::Host(pixels) => Ok(pixels),
+        Pixels::Device(_) => Err(Error::failed("plain threads cannot reach the device's images")),
+    }
+}
+
+impl Executor for Threads {
+    fn run(
+        &self,
+        sequence: &Sequence,
+        (inputs, output): Images,
+        options: Options,
+        monitor: Monitor<'_>,
+    ) -> Result<Report> {
+        let (began, plain) = (Instant::now(), sequence.steps()[0].plan.plain());
+        let plain = plain.ok_or(Error::failed("plain threads cannot run this"))?;
+        let (source, target) = (in_memory(&inputs[0])?, in_memory(&output)?);
+        let proceed = |rows_done, rows| monitor(Progress { step: 0, rows_done, rows });
+        Ok(Report {
+            bands: engine::run_plain(plain, source, target, options.threads, &proceed)?,
+            device: "the CPU".into(),
+            is_served: false,
+            schedule: None,
+            precision: Precision::Exact,
+            size: (output.shape().width, output.shape().height),
+            spilled: 0,
+            elapsed: began.elapsed(),
+            findings: Vec::new(),
+        })
+    }
+}

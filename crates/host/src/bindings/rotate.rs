@@ -1,0 +1,81 @@
+//! `-rotate` by any angle, and `-deskew`. Both distort an image on its background colour.
+
+use super::distort::{self, Distortion, Placed};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::magick::{Owned, abi};
+use crate::request::Request;
+use crate::signature::Exception;
+use base::error::{Result, decline_if, finite};
+use plans::ops::distort::{DarkCounts, Method, skew_angle};
+use std::f64::consts::PI;
+use std::ffi::CString;
+
+/// Whole quarter turns are `orient::QUARTER_TURNS`.
+pub static ROTATE: Descriptor = Descriptor {
+    name: "rotate",
+    progress_tags: &[c"Distort/Image"],
+    hooks: &[Hook::shared(
+        c"RotateImage",
+        signature!(|request, degrees: f64, _: Exception| rotate(request, degrees)),
+    )],
+    samples: &[SampleCall::new("rotate", "-rotate 2.5", |shape, profile| {
+        distort::sample(shape, &profile, Method::ScaleRotateTranslate, &[2.5], true)
+    })],
+    variants: &["-background none -rotate -1"],
+    ..Descriptor::USUAL
+};
+
+pub static DESKEW: Descriptor = Descriptor {
+    name: "deskew",
+    progress_tags: &[c"Distort/Image"],
+    hooks: &[Hook::shared(
+        c"DeskewImage",
+        signature!(|request, threshold: f64, _: Exception| deskew(request, threshold)),
+    )],
+    samples: &[SampleCall::new("deskew", "-deskew 40%", |shape, profile| {
+        distort::sample(shape, &profile, Method::AffineProjection, &turning(0.0), true)
+    })],
+    ..Descriptor::USUAL
+};
+
+fn on_background(request: &mut Request, method: Method, arguments: &[f64]) -> Result<Distortion> {
+    let (placed, source) = (Placed::new(request, method, arguments, true)?, request.image.stand_in()?);
+    source.set_virtual_pixel_method(abi::BACKGROUND_PIXELS);
+    Distortion::new(request, &source, placed)
+}
+
+fn run(request: &mut Request, distortion: Distortion) -> Result<Owned> {
+    let result = distortion.run(request)?;
+    request.image.inherit_virtual_pixel_method(abi::BACKGROUND_PIXELS).map(|()| result)
+}
+
+fn rotate(request: &mut Request, degrees: f64) -> Result<Owned> {
+    let distortion = on_background(request, Method::ScaleRotateTranslate, &[degrees])?;
+    run(request, distortion)
+}
+
+/// The arguments of the affine projection that turns by so many degrees.
+fn turning(degrees: f64) -> [f64; 6] {
+    let (sine, cosine) = (PI * degrees / 180.0).sin_cos();
+    [cosine, sine, -sine, cosine, 0.0, 0.0]
+}
+
+fn deskew(request: &mut Request, threshold: f64) -> Result<Owned> {
+    let (image, input) = (request.image.clone(), request.shape()?);
+    let dark = DarkCounts { input, threshold: finite("threshold", threshold)? };
+    decline_if(
+        image.artifact_is_true(c"deskew:auto-crop"),
+        "the host crops the result, so its steps are tried next",
+    )?;
+    // The angle is small, and changes little of what the call costs.
+    let straight = on_background(request, Method::AffineProjection, &turning(0.0))?;
+    request.decide(&straight.work, false)?;
+    let counts = request.survey(&dark)?;
+    let degrees = skew_angle(counts.bytes(), counts.shape().width);
+    let distortion = on_background(request, Method::AffineProjection, &turning(degrees))?;
+    let result = run(request, distortion)?;
+    let text =
+        image.host.format_number(degrees, if request.profile().deskew_angle_is_short { 6 } else { 20 });
+    result.set_artifact(c"deskew:angle", &CString::new(text).unwrap_or_default());
+    Ok(result)
+}

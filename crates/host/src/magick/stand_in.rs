@@ -1,0 +1,98 @@
+//! Having the host apply an operation's side effects, on an image that gives it next to no work.
+//!
+//! A distortion may turn a gray image into sRGB, for example, or give it alpha, and the rules differ between
+//! releases. So the host distorts one pixel that has the image's settings, and our result is modelled on that.
+
+use super::abi::{self, Code};
+use super::functions::need;
+use super::image::{Image, Owned};
+use base::error::Result;
+use base::limits::MAX_CHANNELS;
+
+impl Image {
+    /// One black pixel with this image's format and settings, but no progress monitor.
+    pub(crate) fn stand_in(&self) -> Result<Owned> {
+        let pixel = self.detached((1, 1))?;
+        pixel.remove_progress_monitor();
+        pixel.paint(&pixel.stored_shape()?, |_, _, _| 0.0).map(|()| pixel)
+    }
+
+    /// A DirectClass image like this stand-in, with the size and the place on the page that `sized` has. Its pixels
+    /// are undefined.
+    pub(crate) fn enlarged(&self, sized: &Image) -> Result<Owned> {
+        let result = self.detached(sized.size())?;
+        result.set(abi::PAGE, sized.get(abi::PAGE));
+        result.set(abi::TILE_OFFSET, sized.get(abi::TILE_OFFSET));
+        result.set(abi::PROGRESS_MONITOR, sized.get(abi::PROGRESS_MONITOR));
+        result.make_direct().map(|()| result)
+    }
+
+    /// The samples of the top left pixel.
+    pub(crate) fn first_pixel(&self) -> Result<[f32; MAX_CHANNELS]> {
+        self.virtual_pixel(0, 0, &self.shape(0)?.format)
+    }
+
+    /// `SetImageVirtualPixelMethod`. That may also give the image alpha, or turn it into sRGB.
+    pub(crate) fn set_virtual_pixel_method(&self, method: Code) {
+        let set = self.host.functions.SetImageVirtualPixelMethod;
+        // SAFETY: the image and the method are the host's.
+        unsafe { set(self.raw(), method.on(self.host), self.exception()) };
+    }
+
+    /// Does what happens to an image when the method is set on a clone of it. The method belongs to the pixels that
+    /// they share, so it changes, but nothing else does.
+    pub(crate) fn inherit_virtual_pixel_method(&self, method: Code) -> Result<()> {
+        let clone = self.detached((0, 0))?;
+        // The host leaves an image that has no width as it is.
+        clone.set(abi::COLUMNS, 0);
+        clone.set_virtual_pixel_method(method);
+        Ok(())
+    }
+
+    /// The host's own `DistortImage`, without best fit.
+    pub(crate) fn distorted_by_host(&self, method: Code, arguments: &[f64]) -> Result<Owned> {
+        let (distort, method) = (self.host.functions.DistortImage, method.on(self.host));
+        // SAFETY: the host only reads the arguments, and the result is a new image.
+        unsafe {
+            self.own(distort(self.raw(), method, arguments.len(), arguments.as_ptr(), 0, self.exception()))
+        }
+    }
+
+    /// The host's own `ShadowImage`, with no blur and no offset.
+    pub(crate) fn shadow_by_host(&self) -> Result<Owned> {
+        // SAFETY: the result is a new image.
+        unsafe { self.own((self.host.functions.ShadowImage)(self.raw(), 100.0, 0.0, 0, 0, self.exception())) }
+    }
+
+    /// The host's own `ThumbnailImage`, at the size that the image has.
+    pub(crate) fn thumbnail_by_host(&self) -> Result<Owned> {
+        let (width, height) = self.size();
+        // SAFETY: the result is a new image.
+        unsafe { self.own((self.host.functions.ThumbnailImage)(self.raw(), width, height, self.exception())) }
+    }
+
+    /// The samples of the host's own resize to one pixel, with the Box filter.
+    pub(crate) fn average_by_host(&self) -> Result<[f32; MAX_CHANNELS]> {
+        let (clone, functions, filter) =
+            (self.detached((0, 0))?, &self.host.functions, abi::BOX_FILTER.on(self.host));
+        clone.remove_progress_monitor();
+        // SAFETY: each series gets its own signature, and the result is a new image.
+        let average = unsafe {
+            self.own(match self.host.is7() {
+                true => need(functions.ResizeImage7)?(clone.raw(), 1, 1, filter, self.exception()),
+                false => need(functions.ResizeImage6)?(clone.raw(), 1, 1, filter, 1.0, self.exception()),
+            })?
+        };
+        average.first_pixel()
+    }
+
+    /// A copy that the host has converted to gray.
+    pub(crate) fn gray_by_host(&self) -> Result<Owned> {
+        let (copy, gray) = (self.detached((0, 0))?, abi::GRAY.on(self.host));
+        copy.remove_progress_monitor();
+        // SAFETY: the copy and the colourspace are the host's.
+        let status =
+            unsafe { (self.host.functions.TransformImageColorspace)(copy.raw(), gray, self.exception()) };
+        super::image::allocated(status).map(|()| copy)
+    }
+}

@@ -1,0 +1,204 @@
+//! Copying whole pixels to new places: `SampleImage`, the mirrors and the quarter turns.
+
+use crate::band::Band;
+use crate::cost::Cost;
+use crate::image::{EPSILON, Shape};
+use crate::operation::Operation;
+use crate::plain::{Plain, Stored};
+use crate::program::Program;
+use base::error::{Result, decline_if};
+use serde::{Deserialize, Serialize};
+use std::ops::Range;
+use std::sync::OnceLock;
+
+/// A transposition reads from so many rows at once. More would evict each other from the cache, where a row's
+/// length is a power of two.
+const TILE_COLUMNS: usize = 8;
+
+/// One of the eight ways of laying an image down. Its rows and columns are reversed first, and then exchanged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Turn {
+    pub reverses_x: bool,
+    pub reverses_y: bool,
+    pub transposes: bool,
+}
+
+impl Turn {
+    pub const NONE: Self = Self::new(false, false, false);
+    pub const FLOP: Self = Self::new(true, false, false);
+    pub const FLIP: Self = Self::new(false, true, false);
+    pub const HALF: Self = Self::new(true, true, false);
+    pub const TRANSPOSE: Self = Self::new(false, false, true);
+    pub const TRANSVERSE: Self = Self::new(true, true, true);
+    pub const CLOCKWISE: Self = Self::new(false, true, true);
+    pub const ANTICLOCKWISE: Self = Self::new(true, false, true);
+
+    const fn new(reverses_x: bool, reverses_y: bool, transposes: bool) -> Self {
+        Self { reverses_x, reverses_y, transposes }
+    }
+
+    /// So many clockwise quarter turns.
+    pub fn quarters(count: usize) -> Self {
+        [Self::NONE, Self::CLOCKWISE, Self::HALF, Self::ANTICLOCKWISE][count % 4]
+    }
+
+    /// What makes an image with this EXIF orientation upright.
+    pub fn upright(orientation: u32) -> Self {
+        match orientation {
+            2 => Self::FLOP,
+            3 => Self::HALF,
+            4 => Self::FLIP,
+            5 => Self::TRANSPOSE,
+            6 => Self::CLOCKWISE,
+            7 => Self::TRANSVERSE,
+            8 => Self::ANTICLOCKWISE,
+            _ => Self::NONE,
+        }
+    }
+}
+
+/// Takes pixels at even distances, and lays them down with a [`Turn`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Remap {
+    input: Shape,
+    /// The columns and the rows to take.
+    counts: [usize; 2],
+    /// Where each is taken within the span that it stands for, from 0 up to 1.
+    offsets: [f64; 2],
+    turn: Turn,
+    /// The source's position for each column of the result, and for each row.
+    #[serde(skip)]
+    places: OnceLock<[Vec<u32>; 2]>,
+}
+
+impl Remap {
+    /// The offset of `SampleImage`, unless `sample:offset` is set. Its epsilon settles the ties.
+    pub const MIDDLE: f64 = 0.5 - EPSILON;
+
+    pub fn turn(input: Shape, turn: Turn) -> Self {
+        Self { input, counts: [input.width, input.height], offsets: [0.5; 2], turn, places: OnceLock::new() }
+    }
+
+    pub fn sample(input: Shape, (width, height): (usize, usize), offsets: [f64; 2]) -> Result<Self> {
+        Self { counts: [width, height], offsets, ..Self::turn(input, Turn::NONE) }.validated()
+    }
+
+    /// The `i`th position that is taken along an axis, before it is truncated.
+    fn position(&self, axis: usize, i: usize) -> f64 {
+        let length = [self.input.width, self.input.height][axis];
+        (i as f64 + self.offsets[axis]) * length as f64 / self.counts[axis] as f64
+    }
+
+    fn places(&self) -> &[Vec<u32>; 2] {
+        self.places.get_or_init(|| {
+            let along = |axis: usize, is_reversed: bool| {
+                let taken = (0..self.counts[axis]).map(|i| self.position(axis, i) as u32);
+                if is_reversed { taken.rev().collect() } else { taken.collect() }
+            };
+            let (x, y) = (along(0, self.turn.reverses_x), along(1, self.turn.reverses_y));
+            if self.turn.transposes { [y, x] } else { [x, y] }
+        })
+    }
+}
+
+impl Operation for Remap {
+    fn inputs(&self) -> Vec<Shape> {
+        vec![self.input]
+    }
+
+    fn output(&self) -> Shape {
+        let [width, height] = self.counts;
+        let (width, height) = if self.turn.transposes { (height, width) } else { (width, height) };
+        Shape { width, height, ..self.input }
+    }
+
+    fn validate(&self) -> Result<()> {
+        self.output().validate()?;
+        let is_inside = |(axis, length): (usize, usize)| {
+            self.position(axis, 0) > -1.0 && self.position(axis, self.counts[axis] - 1) < length as f64
+        };
+        let lengths = [self.input.width, self.input.height];
+        decline_if(!lengths.into_iter().enumerate().all(is_inside), "the offset leads outside the image")
+    }
+
+    fn program(&self) -> Program {
+        super::program(&self.input.format)
+    }
+
+    fn cost(&self) -> Cost {
+        let (output, format) = (self.output(), &self.input.format);
+        let keeps_rows = !self.turn.transposes && self.counts[0] == self.input.width;
+        // ImageMagick 6 copies whole pixels, and 7 looks up each sample's traits.
+        let host = match (format.bgr, keeps_rows) {
+            (true, true) => 3.0,
+            (true, false) => 10.0,
+            (false, _) => 4.0 * format.channels as f64 + if self.turn.transposes { 12.0 } else { 3.0 },
+        };
+        let cpu = (0.4 + 0.13 * format.pixel_bytes() as f64) * super::scattering(format);
+        Cost::of(output.pixels(), host, cpu, 0.03)
+    }
+
+    fn record<'a>(&'a self, band: &Band<'a>) {
+        let [columns, rows] = self.places().each_ref().map(|places| band.table(places));
+        let layout = [self.input.format.channels as i32, self.turn.transposes.into()];
+        let grid = super::each_sample(band, &self.input.format);
+        band.launch(c"remap", grid, &[&band.sources[0], &band.target, &band.rows, &layout, &columns, &rows]);
+    }
+
+    fn source_rows(&self, _: usize, rows: Range<usize>) -> Range<usize> {
+        if self.turn.transposes {
+            return 0..self.input.height;
+        }
+        let [first, last] = [rows.start, rows.end - 1].map(|row| self.places()[1][row] as usize);
+        first.min(last)..first.max(last) + 1
+    }
+
+    fn tolerates_fast(&self) -> bool {
+        true
+    }
+
+    fn plain(&self) -> Option<&dyn Plain> {
+        Some(self)
+    }
+}
+
+impl Plain for Remap {
+    fn shapes(&self) -> [Shape; 2] {
+        [self.input, self.output()]
+    }
+
+    fn fill(&self, source: &[u8], rows: Range<usize>, target: &mut [u8]) {
+        for_format!(self.input.format, copy_pixels(self, source, rows, target))
+    }
+}
+
+fn copy_pixels<T: Stored, const CHANNELS: usize>(
+    plan: &Remap,
+    source: &[u8],
+    rows: Range<usize>,
+    target: &mut [u8],
+) {
+    let source: &[[T; CHANNELS]] = bytemuck::cast_slice(source);
+    let target: &mut [[T; CHANNELS]] = bytemuck::cast_slice_mut(target);
+    let ([columns, all_rows], width) = (plan.places(), plan.input.width);
+    let (rows, line) = (&all_rows[rows], |y: u32| &source[y as usize * width..][..width]);
+    if plan.turn.transposes {
+        for (tile, columns) in columns.chunks(TILE_COLUMNS).enumerate() {
+            let lines: [_; TILE_COLUMNS] = std::array::from_fn(|i| line(columns[i.min(columns.len() - 1)]));
+            for (row, &x) in target.chunks_exact_mut(plan.counts[1]).zip(rows) {
+                let pixels = row[tile * TILE_COLUMNS..].iter_mut().zip(&lines);
+                pixels.for_each(|(pixel, line)| *pixel = line[x as usize]);
+            }
+        }
+        return;
+    }
+    let is_whole = columns.len() == width && plan.offsets[0] == 0.5;
+    for (row, &y) in target.chunks_exact_mut(columns.len()).zip(rows) {
+        let line = line(y);
+        match (is_whole, plan.turn.reverses_x) {
+            (true, false) => row.copy_from_slice(line),
+            (true, true) => row.iter_mut().zip(line.iter().rev()).for_each(|(to, from)| *to = *from),
+            (false, _) => row.iter_mut().zip(columns).for_each(|(pixel, &x)| *pixel = line[x as usize]),
+        }
+    }
+}

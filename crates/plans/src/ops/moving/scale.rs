@@ -1,0 +1,188 @@
+//! `ScaleImage`: each pixel of the result is the average of the area that it covers.
+
+use crate::band::Band;
+use crate::cost::Cost;
+use crate::image::{Alpha, Shape};
+use crate::operation::Operation;
+use crate::plain::{Plain, Stored};
+use crate::program::Program;
+use base::error::Result;
+use serde::{Deserialize, Serialize};
+use std::ops::Range;
+use std::sync::OnceLock;
+
+/// The pixels whose sums down the columns are made together, so that they stay in the nearest cache.
+const STRIP_PIXELS: usize = 256;
+
+/// The taps along one axis.
+#[derive(Clone, Debug)]
+struct Spans {
+    /// Output `i` has the taps from `starts[i]` up to `starts[i + 1]`.
+    starts: Vec<u32>,
+    sources: Vec<u32>,
+    weights: Vec<f64>,
+}
+
+impl Spans {
+    /// Pours `from` sources into `to` outputs. Rounding adds up along the axis as in the host, which leaves some
+    /// taps with next to no weight. Beside a transparent area those alone decide the colour.
+    fn new(from: usize, to: usize) -> Self {
+        let mut spans = Self { starts: vec![0], sources: Vec::new(), weights: Vec::new() };
+        let amount = to as f64 / from as f64;
+        let (mut source, mut left, mut room) = (0, amount, 1.0);
+        while spans.starts.len() <= to {
+            spans.sources.push(source.min(from - 1) as u32);
+            spans.weights.push(left.min(room));
+            if left < room {
+                (room, left) = (room - left, 0.0);
+            } else {
+                (left, room) = (left - room, 1.0);
+                spans.starts.push(spans.sources.len() as u32);
+            }
+            if left <= 0.0 {
+                (source, left) = (source + 1, amount);
+            }
+        }
+        spans
+    }
+
+    fn taps(&self, output: usize) -> impl Iterator<Item = (usize, f64)> {
+        let taps = self.starts[output] as usize..self.starts[output + 1] as usize;
+        self.sources[taps.clone()]
+            .iter()
+            .map(|&source| source as usize)
+            .zip(self.weights[taps].iter().copied())
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Scale {
+    input: Shape,
+    size: (usize, usize),
+    /// Those across, and those down.
+    #[serde(skip)]
+    spans: OnceLock<[Spans; 2]>,
+}
+
+impl Scale {
+    /// Every channel is scaled, and those that the format names are weighted by alpha.
+    pub fn new(input: Shape, size: (usize, usize)) -> Result<Self> {
+        Self { input, size, spans: OnceLock::new() }.validated()
+    }
+
+    fn spans(&self) -> &[Spans; 2] {
+        let Self { input, size, .. } = self;
+        self.spans.get_or_init(|| [Spans::new(input.width, size.0), Spans::new(input.height, size.1)])
+    }
+}
+
+impl Operation for Scale {
+    fn inputs(&self) -> Vec<Shape> {
+        vec![self.input]
+    }
+
+    fn output(&self) -> Shape {
+        Shape { width: self.size.0, height: self.size.1, ..self.input }
+    }
+
+    fn validate(&self) -> Result<()> {
+        self.output().validate()
+    }
+
+    fn program(&self) -> Program {
+        super::program(&self.input.format)
+    }
+
+    fn cost(&self) -> Cost {
+        let (input, output) = (self.input, self.output());
+        let between = Shape { height: output.height, ..input };
+        let (host, scattering) = (if input.format.bgr { 0.5 } else { 1.0 }, super::scattering(&input.format));
+        Cost::of(input.samples(), 3.0 * host, 0.35 * scattering, 0.005)
+            + Cost::of(between.samples(), 3.0 * host, 0.6, 0.005)
+            + Cost::of(output.samples(), 4.0 * host, 0.9 * scattering, 0.01)
+    }
+
+    fn host_serial_share(&self) -> f64 {
+        1.0
+    }
+
+    fn record<'a>(&'a self, band: &Band<'a>) {
+        let upload = |spans: &'a Spans| {
+            (band.table(&spans.starts), band.table(&spans.sources), band.reals(&spans.weights))
+        };
+        let ([x, y], format) = (self.spans().each_ref().map(upload), &self.input.format);
+        let (source, channels) = (&band.sources[0], &(format.channels as i32));
+        band.launch(
+            c"scale",
+            super::each_sample(band, format),
+            &[source, &band.target, &band.rows, format, channels, &x.0, &x.1, &x.2, &y.0, &y.1, &y.2],
+        );
+    }
+
+    fn source_rows(&self, _: usize, rows: Range<usize>) -> Range<usize> {
+        let Spans { starts, sources, .. } = &self.spans()[1];
+        sources[starts[rows.start] as usize] as usize..sources[starts[rows.end] as usize - 1] as usize + 1
+    }
+
+    fn plain(&self) -> Option<&dyn Plain> {
+        Some(self)
+    }
+}
+
+impl Plain for Scale {
+    fn shapes(&self) -> [Shape; 2] {
+        [self.input, self.output()]
+    }
+
+    fn fill(&self, source: &[u8], rows: Range<usize>, target: &mut [u8]) {
+        for_format!(self.input.format, scale_rows(self, source, rows, target))
+    }
+}
+
+/// This mirrors the kernel `scale`, but shares each sum down a column among the pixels that need it.
+fn scale_rows<T: Stored, const CHANNELS: usize>(
+    plan: &Scale,
+    source: &[u8],
+    rows: Range<usize>,
+    target: &mut [u8],
+) {
+    let source: &[[T; CHANNELS]] = bytemuck::cast_slice(source);
+    let target: &mut [[T; CHANNELS]] = bytemuck::cast_slice_mut(target);
+    let ([across, down], Shape { width, format, .. }) = (plan.spans(), plan.input);
+    let (range, is_opacity) = (f64::from(format.range), format.alpha == Alpha::Opacity);
+    let unit = 1.0 / range;
+    let alpha_of = |last: f64| unit * if is_opacity { range - last } else { last };
+    let is_weighted: [bool; CHANNELS] = std::array::from_fn(|c| format.weighted >> c & 1 != 0);
+    let times = |factor: f64, pixel: [f64; CHANNELS]| -> [f64; CHANNELS] {
+        std::array::from_fn(|c| if is_weighted[c] { factor * pixel[c] } else { pixel[c] })
+    };
+    let mut sums = vec![[0.0; CHANNELS]; width];
+    for (y, row) in rows.zip(target.chunks_exact_mut(plan.size.0)) {
+        for (strip, sums) in sums.chunks_mut(STRIP_PIXELS).enumerate() {
+            sums.fill([0.0; CHANNELS]);
+            for (line, weight) in down.taps(y) {
+                let pixels = &source[line * width + strip * STRIP_PIXELS..][..sums.len()];
+                if format.weighted == 0 {
+                    let pairs = sums.as_flattened_mut().iter_mut().zip(pixels.as_flattened());
+                    pairs.for_each(|(sum, &sample)| *sum += weight * sample.into());
+                    continue;
+                }
+                for (sum, pixel) in sums.iter_mut().zip(pixels) {
+                    let pixel = times(alpha_of(pixel[CHANNELS - 1].into()), pixel.map(T::into));
+                    (0..CHANNELS).for_each(|c| sum[c] += weight * pixel[c]);
+                }
+            }
+        }
+        for (x, pixel) in row.iter_mut().enumerate() {
+            let mut sum = [0.0; CHANNELS];
+            for (column, weight) in across.taps(x) {
+                let part = &sums[column];
+                (0..CHANNELS).for_each(|c| sum[c] += weight * part[c]);
+            }
+            if format.weighted != 0 {
+                sum = times(format.reciprocal(alpha_of(sum[CHANNELS - 1])), sum);
+            }
+            *pixel = sum.map(T::store);
+        }
+    }
+}

@@ -1,0 +1,31 @@
+//! Plans that make each sample from the same channel's samples in a window around it: morphology, the statistics
+//! and the local threshold.
+
+mod difference;
+mod extremes;
+mod neighbourhood;
+mod planes;
+mod ranks;
+mod sums;
+mod threshold;
+
+pub use difference::Difference;
+pub use extremes::{Extreme, Extremes};
+pub use neighbourhood::{Neighbourhood, Window};
+pub use ranks::{Rank, Ranks};
+pub use sums::{Moment, Moments};
+pub use threshold::LocalThreshold;
+
+use crate::image::{Format, Sample};
+use base::error::{Result, decline_if};
+use profile::Profile;
+
+/// What a float sample has added before it is truncated to the whole number that the host sorts and counts.
+fn half_step(format: &Format, profile: &Profile) -> f32 {
+    crate::tables::Bins { format: *format, rounds_in_double: profile.bins_round_in_double }.half_step()
+}
+
+/// Those whole numbers have 16 bits, whatever the host's samples have.
+fn check_keys(format: &Format) -> Result<()> {
+    decline_if(format.sample == Sample::F32 && format.range != 65535, "float samples need a range of 65535")
+}

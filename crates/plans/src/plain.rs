@@ -1,0 +1,62 @@
+//! Work that plain threads can do, with no device.
+//!
+//! Turning a photo upright, for example, only moves memory. A trip to the device would move it twice.
+
+use crate::image::Shape;
+use bytemuck::Pod;
+use std::ops::Range;
+
+pub trait Plain: Sync {
+    /// The shapes of the source and of the result.
+    fn shapes(&self) -> [Shape; 2];
+
+    /// Makes `rows` of the result in `target`, which holds just those. `source` is the whole image. Both have
+    /// packed rows, and are aligned for their samples.
+    fn fill(&self, source: &[u8], rows: Range<usize>, target: &mut [u8]);
+}
+
+/// A type that holds one sample.
+pub(crate) trait Stored: Pod + Into<f64> {
+    /// This is `Format::stored`, for a loop that knows its type.
+    fn store(value: f64) -> Self;
+}
+
+impl Stored for u8 {
+    fn store(value: f64) -> Self {
+        (value + 0.5) as Self
+    }
+}
+
+impl Stored for u16 {
+    fn store(value: f64) -> Self {
+        (value + 0.5) as Self
+    }
+}
+
+impl Stored for f32 {
+    fn store(value: f64) -> Self {
+        value as Self
+    }
+}
+
+/// Calls `$function::<T, CHANNELS>` with the sample type and the number of channels of a format, so that its
+/// loops are compiled for them.
+macro_rules! for_format {
+    ($format:expr, $function:ident $arguments:tt) => {
+        match $format.sample {
+            $crate::image::Sample::U8 => for_format!(u8, $format, $function $arguments),
+            $crate::image::Sample::U16 => for_format!(u16, $format, $function $arguments),
+            $crate::image::Sample::F32 => for_format!(f32, $format, $function $arguments),
+        }
+    };
+    ($type:ty, $format:expr, $function:ident $arguments:tt) => {
+        match $format.channels {
+            1 => $function::<$type, 1> $arguments,
+            2 => $function::<$type, 2> $arguments,
+            3 => $function::<$type, 3> $arguments,
+            4 => $function::<$type, 4> $arguments,
+            5 => $function::<$type, 5> $arguments,
+            _ => $function::<$type, 6> $arguments,
+        }
+    };
+}

@@ -1,0 +1,35 @@
+// This file mirrors `CompositeImage` with the operator Difference, as morphology calls it. Its Rust side is
+// crates/plans/src/ops/window/difference.rs.
+
+INLINE real limited(const real x, const real most) {
+    return x < 0 ? 0 : x > most ? most : x;
+}
+
+// `choices` is (channels, whether colours are divided by alpha again, as from 7.1.2-16 on).
+__kernel void difference(SOURCE(canvas), SOURCE(source), TARGET(dst), const int2 rows, const Format format,
+                         const int2 choices) {
+    const int channels = choices.s0;
+    FOR_EACH(x, y, WIDTH(dst), rows) {
+        __global const sample *under = ROW(canvas, y) + x * channels, *over = ROW(source, y) + x * channels;
+        const real sa = HAS_ALPHA(format) ? format.bgr ? 1 - Q_SCALE * over[channels - 1] : Q_SCALE * over[channels - 1] : 1;
+        const real da = HAS_ALPHA(format) ? format.bgr ? 1 - Q_SCALE * under[channels - 1] : Q_SCALE * under[channels - 1] : 1;
+        const real gamma = Q * reciprocal(format, limited(sa + da - sa * da, 1));
+        _Pragma("nounroll") for (int c = 0; c < channels; c++) {
+            const real s = over[c], d = under[c], sca = Q_SCALE * sa * s, dca = Q_SCALE * da * d;
+            real result;
+            if (!HAS(format.update, c)) {
+                result = format.bgr && format.colours == 4 && c < 4 ? Q - (Q - d) : d;
+            } else if (c >= format.colours) {
+                result = Q * (format.bgr ? 1 - fabs(sa - da) : fabs(sa - da));
+            } else if (format.bgr) {
+                // ImageMagick 6 inverts CMYK samples before it composes them, and again afterwards.
+                result = format.colours == 4 ? Q - fabs((Q - s) - (Q - d)) : fabs(s - d);
+            } else if (choices.s1) {
+                result = Q * limited(fabs((sa > 0 ? sca / sa : 0) - (da > 0 ? dca / da : 0)), 1);
+            } else {
+                result = gamma * (sca + dca - 2 * (sca * da < dca * sa ? sca * da : dca * sa));
+            }
+            ROW(dst, y)[x * channels + c] = to_sample(format.bgr || HAS(format.update, c) ? limited(result, Q) : result);
+        }
+    }
+}

@@ -1,0 +1,63 @@
+// This file has the planes from which extremes.cl, sums.cl and ranks.cl work. It follows runs.cl. Its Rust side is
+// crates/plans/src/ops/window/planes.rs, which explains them, and CELL is the type of a plane's entries.
+//
+// Row y of plane 0 starts with the top left sample of the window of pixel (0, y). So the window of any sample starts
+// at that sample's own place in the plane, and a tap is a distance from there.
+
+typedef CELL cell;
+typedef RUN_OF(CELL) cells;
+
+#define TAPS __global const long *restrict taps, const int tap_count
+
+// Declares the first arguments of a kernel that makes the result from planes. `layout` is (channels, the channels to
+// change as `lanes_in` takes them).
+#define FINISH SOURCE(src), TARGET(dst), const int2 rows, const uint2 layout, SURFACE(const cell, planes), TAPS
+#define ROW_SAMPLES (WIDTH(dst) * (int)layout.s0)
+
+// Stores a run of results at sample i of row y, except where a channel is to stay as it is.
+INLINE void store_results(SOURCE(src), TARGET(dst), const uint2 layout, const int i, const int y, samples results) {
+    const int left = ROW_SAMPLES - i;
+    if (layout.s1 != 0xffffffff) {
+        results = lanes_in(layout.s1, i % layout.s0) ? results : load_some(ROW(src, y) + i, left);
+    }
+    store_some(ROW(dst, y) + i, results, left);
+}
+
+// Returns the run at sample i of row y of plane 0, as it is in the image or beyond it. `layout` is (samples in a row
+// of the plane, channels, the window's columns left of its pixel, its rows above).
+INLINE samples padded_run(SOURCE(src), const int4 layout, const Border border, const int i, const int y) {
+    const int channels = layout.s1, first = i - layout.s2 * channels, line = y - layout.s3;
+    const int row = border.checker && (uint)line >= (uint)HEIGHT(src) ? -1 : extend(border.y, line, HEIGHT(src));
+    if (row >= 0 && first >= 0 && first + RUN <= WIDTH(src) * channels) return LOAD_RUN(SAMPLE, ROW(src, row) + first);
+    LANES_OF(SAMPLE) run;
+    _Pragma("nounroll") for (int lane = 0; lane < RUN; lane++) {
+        const int x = (i + lane) / channels, c = i + lane - x * channels;
+        const int2 place = locate(border, WIDTH(src), HEIGHT(src), x - layout.s2, line);
+        // Indexing the argument itself would make a GPU copy it to memory first.
+        float fill = border.fill[0];
+        UNROLLED(k, 6) fill = k == c ? border.fill[k] : fill;
+        run.lane[lane] = place.s0 < 0 ? (sample)fill : ROW(src, place.s1)[place.s0 * channels + c];
+    }
+    return run.all;
+}
+
+// Defines the kernel that makes plane 0. `cells_of(run, phase, conversion)` converts a run that starts `phase`
+// samples into a pixel.
+#define PAD_KERNEL(Conversion)                                                                            \
+    __kernel void pad(SOURCE(src), SURFACE(cell, planes), const int2 rows, const int4 layout,             \
+                      const Border border, const Conversion conversion) {                                 \
+        FOR_RUNS(i, y, layout.s0, rows) {                                                                 \
+            const samples run = padded_run(PASS(src), layout, border, i, y);                              \
+            STORE_RUN(CELL, ROW(planes, y) + i, cells_of(run, (uint)i % (uint)layout.s1, conversion));    \
+        }                                                                                                 \
+    }
+
+// Defines the kernel that makes a further plane with `folded(cells, taps, tap_count)`. `place` is (the cells to make
+// in each row, where the plane starts in a row).
+#define FOLD_KERNEL                                                                          \
+    __kernel void fold(SURFACE(cell, planes), const int2 rows, const int2 place, TAPS) {     \
+        FOR_RUNS(i, y, place.s0, rows) {                                                     \
+            __global cell *here = ROW(planes, y) + i;                                        \
+            STORE_RUN(CELL, here + place.s1, folded(here, taps, tap_count));                 \
+        }                                                                                    \
+    }

@@ -1,0 +1,92 @@
+// This file has what ranks.cl has, for large windows. A worker slides a window along one channel of a line, and keeps a
+// histogram of it. Each step takes out the edge that is left behind, and adds the one ahead. The window slides along
+// its longer side, so that those edges are the short ones. HISTOGRAM_COUNTERS is generated from
+// crates/plans/src/ops/window/ranks.rs.
+
+// A histogram counts each key, then each 16 keys, and then each 256.
+#define SIXTEENS 65536
+#define BLOCKS (SIXTEENS + 4096)
+
+// `block` is where the last search ended, and `below` the number of keys in the blocks before it.
+typedef struct {
+    __global uint *counts;
+    int block, below;
+} Histogram;
+
+// Adds `count` keys that lie `stride` apart, or with a `change` of -1 takes them out.
+INLINE void count_edge(Histogram *histogram, __global const cell *keys, const long stride, const int count, const int change) {
+    _Pragma("nounroll") for (int i = 0; i < count; i++) {
+        const int key = keys[i * stride];
+        histogram->counts[key] += change;
+        histogram->counts[SIXTEENS + (key >> 4)] += change;
+        histogram->counts[BLOCKS + (key >> 8)] += change;
+        histogram->below += key >> 8 < histogram->block ? change : 0;
+    }
+}
+
+// Returns the key that has `place` others before it in ascending order.
+INLINE int key_at(Histogram *histogram, const int place) {
+    __global const uint *counts = histogram->counts;
+    while (histogram->below > place) histogram->below -= counts[BLOCKS + --histogram->block];
+    while (histogram->below + (int)counts[BLOCKS + histogram->block] <= place) histogram->below += counts[BLOCKS + histogram->block++];
+    // Each round picks one of 16 counters, with no branch to mispredict.
+    int found = histogram->block, left = place - histogram->below;
+    UNROLLED(round, 2) {
+        __global const uint *sixteen = counts + (round ? 0 : SIXTEENS) + 16 * found;
+        int sum = 0, passed = 0, before = 0;
+        UNROLLED(i, 15) {
+            sum += sixteen[i];
+            passed += sum <= left;
+            before = sum <= left ? sum : before;
+        }
+        found = 16 * found + passed, left -= before;
+    }
+    return found;
+}
+
+INLINE int rank_of(Histogram *histogram, const int rank, __global const cell *here, TAPS) {
+    if (rank == Rank_Mode) {
+        // The count is the upper half of a score, and a lesser key scores more.
+        ulong best = 0;
+        _Pragma("nounroll") for (int t = 0; t < tap_count; t++) {
+            const int key = here[taps[t]];
+            const ulong score = (ulong)histogram->counts[key] << 16 | (65535 - key);
+            best = score > best ? score : best;
+        }
+        return 65535 - (int)(best & 65535);
+    }
+    const int median = key_at(histogram, tap_count / 2), count = histogram->counts[median];
+    if (rank == Rank_Median || count == tap_count || count < tap_count / 2) return median;
+    // The median may be the least or the greatest key only if it fills half of the window.
+    if (key_at(histogram, 0) == median) return key_at(histogram, count);
+    return key_at(histogram, tap_count - 1) == median ? key_at(histogram, tap_count - 1 - count) : median;
+}
+
+// `size` is the window's width and height.
+__kernel void rank_by_histogram(FINISH, const int rank, const int2 size, __global uint *counters) {
+    Histogram histogram = {counters + get_global_id(0) * HISTOGRAM_COUNTERS, 0, 0};
+    const int channels = layout.s0, height = rows.s1 - rows.s0;
+    const bool goes_down = size.s1 > size.s0;
+    const long along = goes_down ? STRIDE(planes) : channels, across = goes_down ? channels : STRIDE(planes);
+    const int length = goes_down ? size.s1 : size.s0, edge = goes_down ? size.s0 : size.s1;
+    const int steps = goes_down ? height : WIDTH(dst);
+    const int2 lines = share_of((int2)(0, (goes_down ? WIDTH(dst) : height) * channels));
+    if (lines.s0 < lines.s1) {
+        for (int i = 0; i < HISTOGRAM_COUNTERS; i++) histogram.counts[i] = 0;
+    }
+    for (int line = lines.s0; line < lines.s1; line++) {
+        const int first = goes_down ? line : line % channels, top = rows.s0 + (goes_down ? 0 : line / channels);
+        const bool is_changed = HAS(layout.s1, line % channels);
+        __global const cell *start = ROW(planes, top) + first;
+        // The histogram fills up before the first window, and is empty again after the last.
+        for (int step = 1 - length; step < steps + length - 1; step++) {
+            __global const cell *here = start + step * along;
+            if (is_changed && step < steps) count_edge(&histogram, here + (length - 1) * along, across, edge, 1);
+            if (step >= 0 && step < steps) {
+                const int i = first + (goes_down ? 0 : step * channels), y = top + (goes_down ? step : 0);
+                ROW(dst, y)[i] = is_changed ? (sample)rank_of(&histogram, rank, here, taps, tap_count) : ROW(src, y)[i];
+            }
+            if (is_changed && step >= 0) count_edge(&histogram, here, across, edge, -1);
+        }
+    }
+}

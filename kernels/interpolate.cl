@@ -69,4 +69,8 @@ INLINE void interpolate(SOURCE(src), const Format format, const Border border, c
     const real of_alpha = is_cubic ? 1 : reciprocal(format, total_weight);
     const real of_colour = is_cubic || is_average ? of_alpha : reciprocal(format, total.coverage);
     FOR_CHANNELS(c) result[c] = (c < format.colours ? of_colour : of_alpha) * total.channel[c];
+#if CHANNELS == 5
+    // ImageMagick 6 forgets their black.
+    if (is_cubic && format.bgr) result[3] = 0;
+#endif
 }

@@ -50,7 +50,10 @@ fn shadow() {
         ]
         .map(String::from),
     );
+    let (inked, cases): (Vec<_>, Vec<_>) = cases.into_iter().partition(|case| case.starts_with("cmyk"));
     Suite::new("blur", cases).preloaded().assert_exact();
+    Suite::new("blur", inked.clone()).only(|host| host.is7() && !host.rebuilt).assert_exact();
+    Suite::new("blur", inked).only(|host| !host.is7()).assert_left_to_steps();
 }
 
 /// Copies the host's MagickCore into `folder`, and makes its calls of its own functions bypass any hook.

@@ -1,5 +1,6 @@
 //! Morphology, the statistics and the local threshold.
 
+use crate::support::hosts::hosts;
 use crate::support::parity::Suite;
 use crate::support::sweep::{pick, sweep};
 use fastrand::Rng;
@@ -11,8 +12,7 @@ const METHODS: [&str; 10] =
 const WILD: &str = "rgba.pam -crop 70x60+30+30 -channel RGBA -evaluate Subtract 30% -evaluate Multiply 2.37";
 
 /// The same with samples that are not numbers.
-const SPOILT: &str =
-    "rgb.pam -crop 40x30+0+0 -evaluate Subtract 50% -evaluate Multiply 1e38 -function Polynomial 0,0,1e-38,0";
+const SPOILT: &str = "noise.pam -alpha off -crop 40x30+0+0 -evaluate Multiply 0.8 -evaluate Subtract 50% -evaluate Multiply 2e34 -function Polynomial 5e-35,0";
 
 fn suite(operation: &'static str, cases: impl IntoIterator<Item = impl Into<String>>) -> Suite {
     Suite::new(operation, cases).preloaded()
@@ -22,7 +22,7 @@ fn kernel(random: &mut Rng) -> String {
     if random.bool() {
         let named = [
             "Diamond:1",
-            "Disk:2.5",
+            "Disk:2.3",
             "Disk:6.3",
             "Square:4",
             "Rectangle:19x2+3+1",
@@ -53,7 +53,6 @@ fn morphology_sweep() {
 fn morphology_cases() {
     let dot = "-size 12x5 xc:black ( -size 1x1 xc:red ) -geometry +2+2 -composite";
     let cases = [
-        "gray.pam -morphology Dilate Disk:2.5".into(),
         "graya.pam -channel A -morphology EdgeIn Disk:3 +channel".into(),
         "gray.pam -type Grayscale -morphology Close Diamond:1".into(),
         "gray.pam -type Grayscale -morphology EdgeOut Diamond:1".into(),
@@ -68,10 +67,20 @@ fn morphology_cases() {
         format!("{WILD} -morphology Smooth Diamond:1"),
         format!("{WILD} -morphology Edge Diamond:1"),
         format!("{WILD} -channel G -morphology TopHat Diamond:1"),
-        format!("{SPOILT} -morphology Erode Square:3"),
-        format!("{SPOILT} -morphology Dilate:2 Diamond:1"),
     ];
     suite("morphology", cases).assert_exact();
+    // Debian 12 makes this kernel one entry too wide, and leaves its last 11 entries unset.
+    suite("morphology", ["gray.pam -morphology Dilate Disk:2.5"]).with_unset_memory_alike().assert_exact();
+}
+
+#[test]
+fn morphology_of_samples_that_are_not_numbers() {
+    let cases =
+        ["Erode Square:3", "Dilate:2 Diamond:1"].map(|method| format!("{SPOILT} -morphology {method}"));
+    suite("morphology", cases.clone()).only(|host| host.is7() && !host.rebuilt).assert_exact();
+    if hosts().iter().any(|host| !host.is7() && host.hdri) {
+        suite("morphology", cases).only(|host| !host.is7() && host.hdri).assert_declines("not a number");
+    }
 }
 
 #[test]
@@ -163,5 +172,5 @@ fn what_cannot_be_matched_declines() {
     suite("morphology", ["logo.pam -morphology Thinning Skeleton"]).assert_declines("has no kernel");
     let merged = "logo.pam -define morphology:compose=Lighten -morphology Dilate 'Plus;Cross'";
     suite("morphology", [merged]).assert_declines("morphology:compose");
-    suite("statistic", ["-size 1x1 xc:red -statistic Maximum 16400x1"]).assert_declines("too large");
+    suite("statistic", ["-size 1x1 xc:red -statistic Maximum 1025x1024"]).assert_declines("too large");
 }

@@ -32,6 +32,7 @@ pub struct Suite {
     logged: &'static str,
     in_bands: bool,
     on_threads: bool,
+    fills_memory: bool,
     /// Parts of the cases that need not be identical.
     exceptions: Vec<&'static str>,
 }
@@ -61,6 +62,7 @@ impl Suite {
             logged: "",
             in_bands: false,
             on_threads: false,
+            fills_memory: false,
             exceptions: Vec::new(),
         }
     }
@@ -77,6 +79,11 @@ impl Suite {
     /// For an operation that the module of a rebuilt host lacks.
     pub fn preloaded(self) -> Self {
         self.only(|host| !host.rebuilt)
+    }
+
+    /// For a host that reads memory which it never set. The allocator then fills that alike, with and without us.
+    pub fn with_unset_memory_alike(self) -> Self {
+        Self { fills_memory: true, ..self }
     }
 
     /// Every host also runs the cases with no schedule forced, as users do, which puts them on plain threads.
@@ -236,6 +243,9 @@ impl Suite {
         let mut command = Command::new("stdbuf");
         command.current_dir(host.get_current_dir().unwrap());
         command.envs(host.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        if self.fills_memory {
+            command.env("GLIBC_TUNABLES", "glibc.malloc.perturb=255:glibc.malloc.tcache_count=0");
+        }
         command.arg("-o0").arg(host.get_program()).arg("-respect-parenthesis");
         for (i, case) in self.cases.iter().enumerate() {
             command.arg("(").args(words(case)).args(picture::dump(&folder.join(i.to_string())));

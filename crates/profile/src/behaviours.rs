@@ -164,6 +164,8 @@ behaviours! {
 
     /// An erosion starts from the pixel itself rather than from white, and a dilation leaves out entries of one half.
     erosion_includes_the_pixel: No, All;
+    /// An erosion or a dilation starts afresh after a NaN, rather than passing over it.
+    nan_restarts_an_erosion: All, No;
     /// Iterations stop once fewer samples change than a pixel has, rather than once none does.
     changes_count_in_whole_pixels: No, All;
     /// Every statistic rounds samples to whole numbers within the range first, not only those that sort.

@@ -157,7 +157,7 @@ fn resize(request: &mut Request, size @ (width, height): (usize, usize)) -> Resu
     }
     let result = request.new_image_by(work, |image, size| model.enlarged(&*image.detached(size)?))?;
     result.set(abi::PAGE, [0; 4]);
-    image.inherit_virtual_pixel_method(abi::TRANSPARENT_PIXELS).map(|()| result)
+    image.inherit_virtual_pixel_method(abi::TRANSPARENT_PIXELS.on(result.host)).map(|()| result)
 }
 
 /// A map, and the part of the plane that the result shows.

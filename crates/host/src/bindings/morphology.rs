@@ -8,9 +8,9 @@ use crate::request::Request;
 use crate::signature::{Channels, Exception, Registers};
 use base::error::{Error, Result, decline_if};
 use base::limits::MAX_SEQUENCE_PLANS;
-use plans::image::{Border, Shape};
+use plans::image::{Border, Sample, Shape};
 use plans::ops::convolve::Matrix;
-use plans::ops::window::{Difference, Extreme, Extremes, Neighbourhood, Window};
+use plans::ops::window::{Difference, Extreme, Extremes, NanRows, Neighbourhood, Window};
 use plans::{Origin, Work};
 use profile::Profile;
 
@@ -93,10 +93,10 @@ pub static MORPHOLOGY: Descriptor = Descriptor {
         .when(is_ours::<2>),
     ],
     samples: &[
-        SampleCall::new("dilate", "-morphology Dilate Disk:2.5", |shape, profile| {
-            sample(shape, profile, Extreme::Dilate, 2.5)
+        SampleCall::new("dilate", "-morphology Dilate Disk:2.3", |shape, profile| {
+            sample(shape, profile, Extreme::Dilate, 2.3)
         }),
-        SampleCall::new("erode", "-morphology Erode Disk:1.5", |shape, profile| {
+        SampleCall::new("erode", "-morphology Erode Square:1", |shape, profile| {
             sample(shape, profile, Extreme::Erode, 1.5)
         }),
         SampleCall::new("top-hat", "-morphology TopHat Disk:4.3", |shape, profile| {
@@ -194,7 +194,13 @@ fn morphology(
         }
         work = Some(so_far);
     }
-    let result = request.new_image(work.ok_or(Error::invalid("there is no kernel"))?)?;
+    let work = work.ok_or(Error::invalid("there is no kernel"))?;
+    if profile.nan_restarts_an_erosion && shape.format.sample == Sample::F32 {
+        request.decide(&work, false)?;
+        let has_nan = request.survey(&NanRows(shape))?.bytes().contains(&1);
+        decline_if(has_nan, "a sample is not a number, which makes this release forget its earlier taps")?;
+    }
+    let result = request.new_image(work)?;
     convolve::settle_type(&image, &result, &vec![false; (kernels.len() * stages.len() * iterations).min(3)])?;
     if less != Less::Nothing {
         result.touch()?;

@@ -46,7 +46,7 @@ fn on_background(request: &mut Request, method: Method, arguments: &[f64]) -> Re
 
 fn run(request: &mut Request, distortion: Distortion) -> Result<Owned> {
     let result = distortion.run(request)?;
-    request.image.inherit_virtual_pixel_method(abi::BACKGROUND_PIXELS).map(|()| result)
+    request.image.inherit_virtual_pixel_method(abi::BACKGROUND_PIXELS.on(result.host)).map(|()| result)
 }
 
 fn rotate(request: &mut Request, degrees: f64) -> Result<Owned> {

@@ -45,6 +45,8 @@ fn shadow(request: &mut Request, percent: f64, sigma: f64, (x, y): (isize, isize
     let is_masked =
         !request.profile().channels_are_an_argument && input.format.update != input.format.all_channels();
     decline_if(is_masked, "some channels are not selected, so the shadow's steps are tried next")?;
+    let keeps_black = input.format.bgr && input.format.colours == 4;
+    decline_if(keeps_black, "this release keeps the image's black, so the shadow's steps are tried next")?;
     let kernels = blur::blur_kernels(request, 0.0, sigma)?;
     convolve::check_settings(&image)?;
     let model = image.stand_in()?.shadow_by_host()?;
@@ -64,7 +66,7 @@ fn shadow(request: &mut Request, percent: f64, sigma: f64, (x, y): (isize, isize
     result.set(abi::PAGE, page.map(|(value, shift)| value.wrapping_add(shift)));
     // The host's clone of a gray image has pixels of its own by the time that it is given the method.
     if !image.is_gray() {
-        image.inherit_virtual_pixel_method(abi::EDGE_PIXELS)?;
+        image.inherit_virtual_pixel_method(abi::EDGE_PIXELS.on(result.host))?;
     }
     Ok(result)
 }

@@ -41,11 +41,12 @@ impl Image {
 
     /// Does what happens to an image when the method is set on a clone of it. The method belongs to the pixels that
     /// they share, so it changes, but nothing else does.
-    pub(crate) fn inherit_virtual_pixel_method(&self, method: Code) -> Result<()> {
+    pub(crate) fn inherit_virtual_pixel_method(&self, method: u32) -> Result<()> {
         let clone = self.detached((0, 0))?;
         // The host leaves an image that has no width as it is.
         clone.set(abi::COLUMNS, 0);
-        clone.set_virtual_pixel_method(method);
+        // SAFETY: the clone is the host's, which takes any method.
+        unsafe { (self.host.functions.SetImageVirtualPixelMethod)(clone.raw(), method, self.exception()) };
         Ok(())
     }
 

@@ -123,6 +123,8 @@ impl SelfCheck<'_> {
                     {
                         return Ok(Finding::Different("the host fuses its arithmetic".into()));
                     }
+                    // Our call may have changed this, as the host's would.
+                    image.inherit_virtual_pixel_method(subject.virtual_pixel_method())?;
                     // SAFETY: as the caller promises.
                     let theirs = unsafe { self.theirs(&scaled, &image)? };
                     let [source, ours, theirs] = [&image, &ours, &theirs].map(|image| Snapshot::of(image));

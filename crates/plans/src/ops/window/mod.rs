@@ -4,6 +4,7 @@
 mod difference;
 mod extremes;
 mod neighbourhood;
+mod not_numbers;
 mod planes;
 mod ranks;
 mod sums;
@@ -12,6 +13,7 @@ mod threshold;
 pub use difference::Difference;
 pub use extremes::{Extreme, Extremes};
 pub use neighbourhood::{Neighbourhood, Window};
+pub use not_numbers::NanRows;
 pub use ranks::{Rank, Ranks};
 pub use sums::{Moment, Moments};
 pub use threshold::LocalThreshold;

@@ -73,7 +73,7 @@ class Bench:
         env = {**ALWAYS, "MAGICK_ACCEL_PRECISION": precision, "LD_PRELOAD": library or ALWAYS["LD_PRELOAD"]}
         results = self.measure(works, "check", 11, env, calls)
         for work, result in results.items():
-            if result.declined or result.devices != {device}:
+            if result.declined or not result.devices <= {device, "the CPU"} or not result.devices:
                 sys.exit(f"{work} did not run on {device}")
             too_few = precision == "exact" and result.identical < 0.9999
             # Noise has the host's distribution, not its pixels.

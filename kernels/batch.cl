@@ -35,11 +35,23 @@ typedef BATCH_OF(long) longs;
 #define LANES_OF(type) union { BATCH_OF(type) all; type lane[BATCH]; }
 #define ALL(value) ((reals)(value))
 
+// ANY says whether a comparison holds in some lane. PoCL's `any` branches on each.
+#if !CPU_SCHEDULE
+#define ANY(comparison) (comparison)
+#else
+#define ANY(comparison) any_lane(CAST(char, comparison))
+INLINE bool any_lane(const BATCH_OF(char) lanes) {
+    const union { BATCH_OF(char) all; ulong part[BATCH / 8]; } bits = {lanes};
+    return (bits.part[0] | bits.part[BATCH / 8 - 1]) != 0;
+}
+#endif
+
 // These two are the host's `MagickMax` and `MagickMin`. Unlike `fmax` and `fmin`, they return the second operand if
 // either is NaN.
 INLINE reals larger(const reals a, const reals b) { return a > b ? a : b; }
 INLINE reals smaller(const reals a, const reals b) { return a < b ? a : b; }
 INLINE reals magnitude(const reals a) { return larger(a, -a); }
+INLINE reals roots(const reals a) { return sqrt(a); }
 
 // `read_pixel` and `write_pixel` are like `load_pixel` and `store_pixel`, but do not convert to or from `real`.
 INLINE void read_pixel(__global const sample *row, const int x, sample *pixel) {

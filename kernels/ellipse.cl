@@ -4,94 +4,193 @@
 // A tap's weight comes from a table, by the square of its distance. That table is a staircase, and simple scales put
 // many taps exactly on its steps. So every sum here is made in the host's order, and from the host's recurrences.
 
-typedef struct {
-    // A tap that is (x, y) from the centre has the entry a x x + b x y + c y y of the table.
-    real a, b, c;
-    // `reach` is half the ellipse's width and height. `half_row` is half its longest row, and each row starts
-    // `slope` further right than the one above.
-    real reach_x, reach_y, half_row, slope;
-} Ellipse;
+// A tap that is (x, y) from the centre has the entry a x x + b x y + c y y of the table. `reach` is half the ellipse's
+// width and height. `half_row` is half its longest row, and each row starts `slope` further right than the one above.
+#define ELLIPSE_OF(type) struct { type a, b, c, reach_x, reach_y, half_row, slope; }
+typedef ELLIPSE_OF(real) Ellipse;
+typedef ELLIPSE_OF(reals) Ellipses;
 
-// Returns the ellipse for a map that has these derivatives: du/dX, du/dY, dv/dX and dv/dY. Its axes are their
-// singular values, raised to at least one pixel. This mirrors `ScaleResampleFilter`.
-INLINE Ellipse ellipse_of(const real ux, const real uy, const real vx, const real vy, const real support) {
-    const real across = ux * ux + uy * uy, down = vx * vx + vy * vy, mixed = ux * vx + uy * vy;
-    const real area = ux * vy - uy * vx, both = across + down, gap = (both + (area + area)) * (both - (area + area));
-    const real root = sqrt(gap > 0 ? gap : 0), larger = 0.5 * (both + root), smaller = 0.5 * (both - root);
-    const bool by_across = (larger - across) * (larger - across) >= (larger - down) * (larger - down);
-    const real along_x = by_across ? mixed : larger - down, along_y = by_across ? larger - across : mixed;
-    const real norm = sqrt(along_x * along_x + along_y * along_y);
-    const real unit_x = norm > 0 ? along_x / norm : 1, unit_y = norm > 0 ? along_y / norm : 0;
-    const real major = larger <= 1 ? 1 : sqrt(larger), minor = smaller <= 1 ? 1 : sqrt(smaller);
-    const real px = unit_x * major, py = unit_y * major, qx = -unit_y * minor, qy = unit_x * minor;
-    const real a = py * py + qy * qy, b = -2 * (px * py + qx * qy), c = px * px + qx * qx;
-    const real rim = major * minor * (major * minor) * support * support, divisor = a * c - 0.25 * b * b;
-    const real scale = STEPS / rim;
-    const Ellipse ellipse = {a * scale, b * scale, c * scale, sqrt(c * rim / divisor), sqrt(a * rim / divisor),
-                             sqrt(rim / a), -b / (2 * a)};
-    return ellipse;
+// Returns the ellipses for maps that have these derivatives: du/dX, du/dY, dv/dX and dv/dY. Their axes are the singular
+// values, raised to at least one pixel. This mirrors `ScaleResampleFilter`.
+INLINE Ellipses ellipses_of(const reals ux, const reals uy, const reals vx, const reals vy, const real support) {
+    const reals across = ux * ux + uy * uy, down = vx * vx + vy * vy, mixed = ux * vx + uy * vy;
+    const reals area = ux * vy - uy * vx, both = across + down, gap = (both + (area + area)) * (both - (area + area));
+    const reals root = roots(larger(gap, ALL(0))), long_square = 0.5 * (both + root), short_square = 0.5 * (both - root);
+    const reals over_across = long_square - across, over_down = long_square - down;
+    const reals along_x = over_across * over_across >= over_down * over_down ? mixed : over_down;
+    const reals along_y = over_across * over_across >= over_down * over_down ? over_across : mixed;
+    const reals norm = roots(along_x * along_x + along_y * along_y);
+    const reals unit_x = norm > ALL(0) ? along_x / norm : ALL(1), unit_y = norm > ALL(0) ? along_y / norm : ALL(0);
+    const reals major = roots(larger(ALL(1), long_square)), minor = roots(larger(ALL(1), short_square));
+    const reals px = unit_x * major, py = unit_y * major, qx = -unit_y * minor, qy = unit_x * minor;
+    const reals a = py * py + qy * qy, b = -2.0 * (px * py + qx * qy), c = px * px + qx * qx;
+    const reals rim = major * minor * (major * minor) * support * support, divisor = a * c - 0.25 * b * b;
+    const reals scale = (real)STEPS / rim;
+    const Ellipses ellipses = {a * scale, b * scale, c * scale, roots(c * rim / divisor), roots(a * rim / divisor),
+                               roots(rim / a), -b / (2.0 * a)};
+    return ellipses;
 }
 
-typedef struct {
-    Sum sum;
-    real weight;
-} Taps;
-
-INLINE void add_tap(Taps *taps, const Format format, const bool has_alpha, const real weight, const real *pixel) {
-    const real covered = has_alpha ? weight * alpha_of(format, pixel[LAST]) : weight;
-    taps->weight += weight;
-    taps->sum.coverage += covered;
-    FOR_CHANNELS(c) taps->sum.channel[c] += (c == LAST ? weight : covered) * pixel[c];
-}
-
-// Adds a row of taps that lies within the image. `entry` is the first tap's place in the table, and `growth` what the
-// second has more. A tap counts if its entry is above `least`. `weights` ends with a pixel's worth of zeros.
-INLINE void add_row(Taps *taps, const Format format, const bool has_alpha, __global const sample *row, const int x,
-                    const int count, real entry, real growth, const real bend, const real least,
-                    __global const real *weights) {
-    _Pragma("nounroll") for (int i = x; i < x + count; i++, entry += growth, growth += bend) {
-        const bool counts = (entry > least) & (entry < STEPS);
-        real pixel[CHANNELS];
-#if CPU_SCHEDULE
-        // A branch here would often be mispredicted, so a tap that does not count adds zeros instead.
-        load_pixel(counts ? row + i * CHANNELS : (__global const sample *)(weights + STEPS), 0, pixel);
-#else
-        if (!counts) continue;
-        load_pixel(row, i, pixel);
-#endif
-        add_tap(taps, format, has_alpha, weights[(int)(counts ? entry : STEPS)], pixel);
-    }
-}
-
-// Sets `result` to the rounded average of the ellipse around (u, v). Returns false if that holds no weight.
+// Sets `result` to the rounded average of the ellipse around (u, v). Returns false if that holds no weight. A tap counts
+// if its entry is above `least`.
 INLINE bool average_ellipse(SOURCE(src), const Format format, const Border border, const Ellipse e, const real u,
                             const real v, const real least, __global const real *weights, real *result) {
     const real top = -FLOOR(-(v - e.reach_y)), bend = 2 * e.a;
     const int rows = (int)(FLOOR(v + e.reach_y) - top) + 1, count = (int)(2 * e.half_row + 1);
     const int first_row = within_reach(top, border.y, HEIGHT(src));
-    Taps taps = {sum_start(0), 0};
-    real start = u + (top - v) * e.slope - e.half_row, row = top;
+    Sum sum = sum_start(0);
+    real total = 0, start = u + (top - v) * e.slope - e.half_row, row = top;
     _Pragma("nounroll") for (int y = first_row; y < first_row + rows; y++, row += 1, start += e.slope) {
         const real column = -FLOOR(-start), dx = column - u, dy = row - v;
         real entry = (e.a * dx + e.b * dy) * dx + e.c * dy * dy, growth = e.a * (2 * dx + 1) + e.b * dy;
-        const int x = within_reach(column, border.x, WIDTH(src));
-        if ((uint)y < (uint)HEIGHT(src) && x >= 0 && x + count <= WIDTH(src)) {
-            if (CHANNELS != 1 && CHANNELS != 3 && format.weighted) {
-                add_row(&taps, format, true, ROW(src, y), x, count, entry, growth, bend, least, weights);
-            } else {
-                add_row(&taps, format, false, ROW(src, y), x, count, entry, growth, bend, least, weights);
-            }
-            continue;
-        }
-        _Pragma("nounroll") for (int i = x; i < x + count; i++, entry += growth, growth += bend) {
+        const int first = within_reach(column, border.x, WIDTH(src));
+        const bool is_inside = (uint)y < (uint)HEIGHT(src) && first >= 0 && first + count <= WIDTH(src);
+        _Pragma("nounroll") for (int x = first; x < first + count; x++, entry += growth, growth += bend) {
             if (!(entry > least && entry < STEPS)) continue;
             real pixel[CHANNELS];
-            load_virtual(PASS(src), border, i, y, pixel);
-            add_tap(&taps, format, format.weighted, weights[(int)entry], pixel);
+            if (is_inside) {
+                load_pixel(ROW(src, y), x, pixel);
+            } else {
+                load_virtual(PASS(src), border, x, y, pixel);
+            }
+            const real weight = weights[(int)entry];
+            const real covered = format.weighted ? weight * alpha_of(format, pixel[LAST]) : weight;
+            FOR_CHANNELS(c) sum.channel[c] += (c == LAST ? weight : covered) * pixel[c];
+            sum.coverage += covered;
+            total += weight;
         }
     }
-    if (taps.weight <= EPSILON || taps.sum.coverage <= EPSILON) return false;
-    const real of_colour = 1 / taps.sum.coverage, of_last = 1 / taps.weight;
-    FOR_CHANNELS(c) result[c] = to_sample((c == LAST ? of_last : of_colour) * taps.sum.channel[c]);
+    if (total <= EPSILON || sum.coverage <= EPSILON) return false;
+    const real of_colour = 1 / sum.coverage, of_last = 1 / total;
+    FOR_CHANNELS(c) result[c] = to_sample((c == LAST ? of_last : of_colour) * sum.channel[c]);
     return true;
 }
+
+#if CPU_SCHEDULE
+
+// ---- The same for a batch of ellipses that lie within the image, which most do
+//
+// Vectors work out the table's entry for each tap of the whole batch. Then each pixel adds up its own taps, with its
+// channels side by side in a vector. No tap is branched on: one that does not count gets the zero after the table.
+
+// A batch takes so many taps of each ellipse at a time.
+#define TAPS_AT_ONCE 64
+
+#if CHANNELS == 1
+#define PIXEL_LANES
+#elif CHANNELS == 2
+#define PIXEL_LANES 2
+#elif CHANNELS <= 4
+#define PIXEL_LANES 4
+#else
+#define PIXEL_LANES 8
+#endif
+typedef JOIN(REAL, PIXEL_LANES) colours;
+typedef union {
+    colours all;
+    real lane[sizeof(colours) / sizeof(real)];
+} Pixel;
+
+// This may read up to three samples past the pixel.
+INLINE colours whole_pixel(__global const sample *from) {
+#if CHANNELS == 1
+    return *from;
+#elif defined(__clang__)
+    typedef JOIN(SAMPLE, PIXEL_LANES) __attribute__((aligned(1))) loose_pixel;
+#if HDRI
+    return __builtin_convertvector(*(__global const loose_pixel *)from, colours);
+#else
+    return __builtin_convertvector(__builtin_convertvector(*(__global const loose_pixel *)from, JOIN(int, PIXEL_LANES)), colours);
+#endif
+#else
+    return JOIN(convert_double, PIXEL_LANES)(JOIN(vload, PIXEL_LANES)(0, from));
+#endif
+}
+
+// Adds the taps that have been listed to each pixel's sums. Only `has_alpha` needs the coverage apart from the total.
+INLINE void add_taps(__global const sample *image, const Format format, const bool has_alpha, const int count,
+                     const int (*entries)[BATCH], const int (*places)[BATCH], __global const real *weights, Pixel *sums,
+                     real *totals, real *coverages) {
+    // Four pixels at a time keep the adder busy, although each sum must wait for its last term.
+    _Pragma("nounroll") for (int first = 0; first < BATCH; first += 4) {
+        colours sum[4];
+        real total[4], coverage[4];
+        UNROLLED(i, 4) sum[i] = sums[first + i].all, total[i] = totals[first + i], coverage[i] = coverages[first + i];
+        _Pragma("nounroll") for (int t = 0; t < count; t++) {
+            UNROLLED(i, 4) {
+                const real weight = weights[(uint)entries[t][first + i]];
+                const Pixel pixel = {whole_pixel(image + (uint)places[t][first + i])};
+                const real covered = has_alpha ? weight * alpha_of(format, pixel.lane[LAST]) : weight;
+                Pixel factors = {(colours)covered};
+                if (has_alpha) factors.lane[LAST] = weight, coverage[i] += covered;
+                sum[i] += factors.all * pixel.all;
+                total[i] += weight;
+            }
+        }
+        UNROLLED(i, 4) sums[first + i].all = sum[i], totals[first + i] = total[i], coverages[first + i] = has_alpha ? coverage[i] : total[i];
+    }
+}
+
+INLINE real most_of(const reals values) {
+    const LANES_OF(REAL) lanes = {values};
+    real most = lanes.lane[0];
+    FOR_LANES(i) most = lanes.lane[i] > most ? lanes.lane[i] : most;
+    return most;
+}
+
+// Sets `results` to the batch's samples, and returns true, if nothing about it is unusual. Otherwise its pixels must
+// be taken one by one.
+INLINE bool average_batch(SOURCE(src), const Format format, const Ellipses e, const reals u, const reals v,
+                          const real least, __global const real *weights, samples *results) {
+    // A row is no further from the centre than the ellipse reaches, plus its length. `whole_pixel` needs a margin too.
+    const reals side = e.reach_x + e.half_row + 4.0;
+    const reals top = -FLOOR(-(v - e.reach_y)), bottom = FLOOR(v + e.reach_y), counts = FLOOR(2.0 * e.half_row + 1.0);
+    const longs is_between_sides = (u > side) & (u + side < ALL(WIDTH(src)));
+    if (ANY(~(is_between_sides & (top >= ALL(0)) & (bottom >= top) & (bottom < ALL(HEIGHT(src)))))) return false;
+    const real highest = -most_of(-top);
+    if ((most_of(bottom) - highest + 1) * STRIDE(src) > INT_MAX) return false;
+    __global const sample *image = ROW(src, (int)highest);
+    const int rows = (int)most_of(bottom - top) + 1, count = (int)most_of(counts);
+
+    union { ints all[TAPS_AT_ONCE]; int lane[TAPS_AT_ONCE][BATCH]; } entries, places;
+    Pixel sums[BATCH];
+    LANES_OF(REAL) totals = {ALL(0)}, coverages = {ALL(0)};
+    FOR_LANES(i) sums[i].all = (colours)0;
+    const reals bend = 2.0 * e.a;
+    reals start = u + (top - v) * e.slope - e.half_row, row = top;
+    int listed = 0;
+    _Pragma("nounroll") for (int j = 0; j < rows; j++, row += 1.0, start += e.slope) {
+        const reals column = -FLOOR(-start), dx = column - u, dy = row - v;
+        reals entry = (e.a * dx + e.b * dy) * dx + e.c * dy * dy, growth = e.a * (2.0 * dx + 1.0) + e.b * dy;
+        // An ellipse that is smaller than the others stays at a pixel of its own for the taps that it lacks.
+        const reals length = row <= bottom ? counts : ALL(0);
+        reals place = (smaller(row, bottom) - highest) * (real)STRIDE(src) + (row <= bottom ? column : FLOOR(u)) * (real)CHANNELS;
+        _Pragma("nounroll") for (int i = 0; i < count; i++, entry += growth, growth += bend) {
+            const reals counted = (length > ALL(i)) & (entry > ALL(least)) ? smaller(entry, ALL(STEPS)) : ALL(STEPS);
+            entries.all[listed] = CAST(int, counted), places.all[listed] = CAST(int, place);
+            place = length > ALL(i + 1) ? place + (real)CHANNELS : place;
+            // A tap that counts for no pixel is left out.
+            listed += ANY(counted < ALL(STEPS));
+            if (listed < TAPS_AT_ONCE && (j + 1 < rows || i + 1 < count)) continue;
+            if (CHANNELS != 1 && CHANNELS != 3 && format.weighted) {
+                add_taps(image, format, true, listed, entries.lane, places.lane, weights, sums, totals.lane, coverages.lane);
+            } else {
+                add_taps(image, format, false, listed, entries.lane, places.lane, weights, sums, totals.lane, coverages.lane);
+            }
+            listed = 0;
+        }
+    }
+
+    const reals of_colour = 1.0 / coverages.all, of_last = 1.0 / totals.all;
+    // Zero times a sample that is not finite would have spoilt a sum.
+    reals spoilt = ALL(0);
+    FOR_CHANNELS(c) {
+        LANES_OF(REAL) sum;
+        FOR_LANES(i) sum.lane[i] = sums[i].lane[c];
+        results[c] = narrow((c == LAST ? of_last : of_colour) * sum.all);
+        spoilt += sum.all - sum.all;
+    }
+    return !ANY((totals.all <= ALL(EPSILON)) | (coverages.all <= ALL(EPSILON)) | (spoilt != ALL(0)));
+}
+
+#endif

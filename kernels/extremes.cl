@@ -31,13 +31,19 @@ PAD_KERNEL(uint2)
 FOLD_KERNEL
 
 //   extreme           An Extreme_* name.
-//   lowest            The channels whose least is wanted from `planes`.
+//   lowest            The channels whose least is wanted. Gradient and Contrast want both of all.
 //   opposite          The channels that hold opacity, where the host works on alpha.
+//   half_step         As in `conversion` above.
 //   includes_pixel    An erosion starts from the pixel itself, rather than from white.
 //   counts_changes    The samples that change are events.
 typedef struct {
-    uint extreme, lowest, opposite, includes_pixel, counts_changes, signed_reciprocal;
+    uint extreme, lowest, opposite, half_step, includes_pixel, counts_changes;
 } Rules;
+
+// What a run's neighbourhoods hold: their extremes, and the first samples of their windows.
+typedef struct {
+    samples least, most, first;
+} Found;
 
 INLINE uint count_lanes(const mask set, const int count) {
     const LANES_OF(SAMPLE_MASK) lanes = {set};
@@ -46,44 +52,94 @@ INLINE uint count_lanes(const mask set, const int count) {
     return total;
 }
 
-// For Gradient and Contrast, `planes` have the greatest samples and `others` the least.
+// Stores the run at sample i of row y, which starts `phase` samples into a pixel. Adds to `changes`.
+INLINE void store_extremes(SOURCE(src), TARGET(dst), const uint2 layout, const Rules rules, const int i, const int y,
+                           const int phase, const Found found, uint *changes) {
+    const int left = ROW_SAMPLES - i;
+    const samples own = load_some(ROW(src, y) + i, left), black = (samples)0, white = (samples)RANGE;
+    samples result;
+    if (rules.extreme <= Extreme_Dilate) {
+        const samples start = rules.includes_pixel ? own : white;
+        const samples eroded = found.least < start ? found.least : start, dilated = found.most > black ? found.most : black;
+        result = lanes_in(rules.lowest, phase) ? eroded : dilated;
+#if HDRI
+        // A float loses bits on its way to alpha and back.
+        if (rules.opposite) result = lanes_in(rules.opposite, phase) ? white - (white - result) : result;
+#endif
+    } else {
+        result = rules.extreme == Extreme_Minimum ? found.least : found.most;
+        if (rules.extreme == Extreme_Gradient) result -= found.least;
+        if (rules.extreme == Extreme_Contrast) {
+            const reals sum = widen(found.most) + widen(found.least), tiny = (reals)(1 / EPSILON);
+            const reals divided = (sum >= (reals)EPSILON) | (sum <= (reals)(-EPSILON)) ? (real)1 / sum : tiny;
+            const reals share = (widen(found.most) - widen(found.least)) * divided;
+            result = narrow(share < (reals)0 ? -share : share);
+        }
+#if HDRI
+        // A statistic starts from its window's first sample, and so never gets rid of a NaN there.
+        result = found.first != found.first ? found.first : result;
+#endif
+    }
+    if (layout.s1 != 0xffffffff) result = lanes_in(layout.s1, phase) ? result : own;
+    store_some(ROW(dst, y) + i, result, left);
+    if (rules.counts_changes && *changes < 8) {
+#if HDRI
+        // ImageMagick 7 overlooks the tiniest changes.
+        *changes += count_lanes(rules.includes_pixel ? (result - own >= 1e-12f) | (own - result >= 1e-12f) : result != own, left);
+#else
+        *changes += count_lanes(result != own, left);
+#endif
+    }
+}
+
+// For Gradient and Contrast, `planes` have the greatest samples and `others` the least. Otherwise they are the same.
 __kernel void extremes(FINISH, SURFACE(const cell, others), const Rules rules, __global uint *counters) {
     uint changes = 0;
     FOR_RUNS(i, y, ROW_SAMPLES, rows) {
-        const int phase = (uint)i % layout.s0, left = ROW_SAMPLES - i;
-        const mask is_lowest = lanes_in(rules.lowest, phase);
-        const samples most = folded(ROW(planes, y) + i, taps, tap_count), own = load_some(ROW(src, y) + i, left);
-        samples result = is_lowest ? UPSIDE_DOWN(most) : most;
-        if (rules.extreme <= Extreme_Dilate) {
-            const samples start = rules.includes_pixel ? own : (samples)RANGE;
-            result = is_lowest ? (result < start ? result : start) : (result > (samples)0 ? result : (samples)0);
-            // A float loses bits on its way to alpha and back.
-            if (HDRI && rules.opposite) result = lanes_in(rules.opposite, phase) ? (samples)((samples)RANGE - (samples)((samples)RANGE - result)) : result;
-        } else {
-            if (rules.extreme >= Extreme_Gradient) {
-                const samples least = UPSIDE_DOWN(folded(ROW(others, y) + i, taps, tap_count));
-                const reals sum = widen(result) + widen(least), span = widen(result) - widen(least);
-                const reals tiny = sum < (reals)0 ? (reals)(rules.signed_reciprocal ? -1 / EPSILON : 1 / EPSILON) : (reals)(1 / EPSILON);
-                const reals share = span * ((sum >= (reals)EPSILON) | (sum <= (reals)(-EPSILON)) ? (real)1 / sum : tiny);
-                result = narrow(rules.extreme == Extreme_Gradient ? span : share < (reals)0 ? -share : share);
-            }
-#if HDRI
-            // A statistic starts from its window's first sample, and so never gets rid of a NaN there.
-            const samples first = LOAD_RUN(CELL, ROW(planes, y) + i);
-            result = first != first ? first : result;
-#endif
-        }
-        result = lanes_in(layout.s1, phase) ? result : own;
-        store_some(ROW(dst, y) + i, result, left);
-        if (rules.counts_changes && changes < 8) {
-#if HDRI
-            // ImageMagick 7 overlooks the tiniest changes.
-            const mask is_changed = rules.includes_pixel ? (result - own >= 1e-12f) | (own - result >= 1e-12f) : result != own;
+        const samples most = folded(ROW(planes, y) + i, taps, tap_count);
+        const samples other = rules.extreme >= Extreme_Gradient ? folded(ROW(others, y) + i, taps, tap_count) : most;
+        const Found found = {UPSIDE_DOWN(other), most, LOAD_RUN(CELL, ROW(planes, y) + i)};
+        store_extremes(PASS(src), PASS(dst), layout, rules, i, y, (uint)i % layout.s0, found, &changes);
+    }
+    count_events(counters, changes);
+}
+
+// Does the same for a few taps, straight from the image. `window` is (width, height, columns left of the pixel, rows
+// above it), and each tap is a column and a row of that.
+__kernel void nearby_extremes(SOURCE(src), TARGET(dst), const int2 rows, const uint2 layout, const int4 window,
+                              const Border border, __global const int2 *restrict taps, const int tap_count,
+                              const Rules rules, __global uint *counters) {
+    const int channels = layout.s0, before = window.s2 * channels, after = (window.s0 - 1) * channels - before;
+    const int4 padding = (int4)(0, channels, window.s2, window.s3);
+    uint changes = 0;
+#if CPU_SCHEDULE
+    long distances[MOST_DIRECT_TAPS];
+    for (int t = 0; t < tap_count; t++) distances[t] = taps[t].s1 * STRIDE(src) + taps[t].s0 * channels;
+#define DISTANCE(t) distances[t]
 #else
-            const mask is_changed = result != own;
+#define DISTANCE(t) (taps[t].s1 * STRIDE(src) + taps[t].s0 * channels)
 #endif
-            changes += count_lanes(is_changed, left);
+    FOR_RUNS(i, y, ROW_SAMPLES, rows) {
+        Found found = {UPSIDE_DOWN((samples)LOWEST), (samples)LOWEST, (samples)0};
+        const bool are_rows_inside = y >= window.s3 && y - window.s3 + window.s1 <= HEIGHT(src);
+        if (are_rows_inside && i >= before && i + RUN + after <= ROW_SAMPLES && !(HDRI && rules.half_step)) {
+            __global const sample *corner = ROW(src, y - window.s3) + i - before;
+            found.first = LOAD_RUN(SAMPLE, corner);
+            _Pragma("unroll 4") for (int t = 0; t < tap_count; t++) {
+                const samples run = LOAD_RUN(SAMPLE, corner + DISTANCE(t));
+                found.least = run < found.least ? run : found.least;
+                found.most = run > found.most ? run : found.most;
+            }
+        } else {
+            _Pragma("nounroll") for (int t = tap_count - 1; t >= 0; t--) {
+                samples run = padded_run(PASS(src), padding, border, i + taps[t].s0 * channels, y + taps[t].s1);
+                if (rules.half_step) run = keys_of(run, as_float(rules.half_step));
+                found.least = run < found.least ? run : found.least;
+                found.most = run > found.most ? run : found.most;
+                found.first = run;
+            }
         }
+        store_extremes(PASS(src), PASS(dst), layout, rules, i, y, (uint)i % layout.s0, found, &changes);
     }
     count_events(counters, changes);
 }

@@ -1,5 +1,5 @@
-// This file samples an image between its pixels, as `InterpolatePixelInfo` does. The Interpolation_* names are
-// generated from crates/plans/src/ops/distort/plan.rs.
+// This file samples an image between its pixels, as `InterpolatePixelInfo` does. It follows batch.cl. The
+// Interpolation_* names are generated from crates/plans/src/ops/distort/plan.rs.
 
 // Returns an int that stands for the same pixel as the whole number `i` does, on an axis of length `n`. Near a
 // horizon, positions grow past any int.

@@ -105,3 +105,21 @@ INLINE void store_some(__global sample *to, const samples values, const int coun
         _Pragma("nounroll") for (int i = 0; i < count; i++) to[i] = some.lane[i];
     }
 }
+
+// Returns the run at sample i of row y of an image that has been given margins. `layout` is (samples in such a row,
+// channels, columns in the left margin, rows in the top one).
+INLINE samples padded_run(SOURCE(src), const int4 layout, const Border border, const int i, const int y) {
+    const int channels = layout.s1, first = i - layout.s2 * channels, line = y - layout.s3;
+    const int row = border.checker && (uint)line >= (uint)HEIGHT(src) ? -1 : extend(border.y, line, HEIGHT(src));
+    if (row >= 0 && first >= 0 && first + RUN <= WIDTH(src) * channels) return LOAD_RUN(SAMPLE, ROW(src, row) + first);
+    LANES_OF(SAMPLE) run;
+    _Pragma("nounroll") for (int lane = 0; lane < RUN; lane++) {
+        const int x = (i + lane) / channels, c = i + lane - x * channels;
+        const int2 place = locate(border, WIDTH(src), HEIGHT(src), x - layout.s2, line);
+        // Indexing the argument itself would make a GPU copy it to memory first.
+        float fill = border.fill[0];
+        UNROLLED(k, 6) fill = k == c ? border.fill[k] : fill;
+        run.lane[lane] = place.s0 < 0 ? (sample)fill : ROW(src, place.s1)[place.s0 * channels + c];
+    }
+    return run.all;
+}

@@ -21,15 +21,27 @@ pub(crate) trait Stored: Pod + Into<f64> {
     fn store(value: f64) -> Self;
 }
 
+/// Rounds a value and limits it to `0..=most`, where NaN gives 0. Unlike a cast, this runs in vectors.
+#[inline(always)]
+fn whole(value: f64, most: f64) -> u64 {
+    // Adding this leaves the nearest whole number in the lowest bits.
+    const SHIFT: f64 = (1u64 << 52) as f64;
+    let low = if value > 0.0 { value } else { 0.0 };
+    let raised = if low < most { low } else { most } + 0.5;
+    (raised + SHIFT).to_bits() - u64::from(raised + SHIFT - SHIFT > raised)
+}
+
 impl Stored for u8 {
+    #[inline(always)]
     fn store(value: f64) -> Self {
-        (value + 0.5) as Self
+        whole(value, 255.0) as Self
     }
 }
 
 impl Stored for u16 {
+    #[inline(always)]
     fn store(value: f64) -> Self {
-        (value + 0.5) as Self
+        whole(value, 65535.0) as Self
     }
 }
 

@@ -142,7 +142,7 @@ impl Distort {
             let rest = [x as f64, y as f64, step, shift.0, shift.1, support, self.oversize()];
             let colours = [self.matte, self.average].concat().into_iter().map(f64::from);
             let numbers = self.map.c.into_iter().chain(rest).chain(colours);
-            [numbers.collect(), [&self.sampler.weights[..], &[0.0; MAX_CHANNELS]].concat()]
+            [numbers.collect(), [&self.sampler.weights[..], &[0.0]].concat()]
         })
     }
 }
@@ -181,8 +181,14 @@ impl Operation for Distort {
 
     fn program(&self) -> Program {
         let texts = [FOR_KERNELS, Curve::FOR_KERNELS, Interpolation::FOR_KERNELS];
-        let files = [kernel!("interpolate.cl"), kernel!("ellipse.cl"), kernel!("distort.cl")];
-        Program::new("distort", &[texts, files].concat(), &self.input.format)
+        let files = [
+            kernel!("vector.cl"),
+            kernel!("batch.cl"),
+            kernel!("interpolate.cl"),
+            kernel!("ellipse.cl"),
+            kernel!("distort.cl"),
+        ];
+        Program::new("distort", &[&texts[..], &files].concat(), &self.input.format)
     }
 
     fn cost(&self) -> Cost {

@@ -6,14 +6,14 @@ use crate::image::{EPSILON, Shape};
 use crate::operation::Operation;
 use crate::plain::{Plain, Stored};
 use crate::program::Program;
-use base::error::{Result, decline_if};
+use base::error::{Result, decline_if, ensure};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::sync::OnceLock;
 
-/// A transposition reads from so many rows at once. More would evict each other from the cache, where a row's
-/// length is a power of two.
-const TILE_COLUMNS: usize = 8;
+/// The part of its result that a transposition makes at once.
+const TILE_COLUMNS: usize = 32;
+const TILE_ROWS: usize = 133;
 
 /// One of the eight ways of laying an image down. Its rows and columns are reversed first, and then exchanged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -118,6 +118,8 @@ impl Operation for Remap {
             self.position(axis, 0) > -1.0 && self.position(axis, self.counts[axis] - 1) < length as f64
         };
         let lengths = [self.input.width, self.input.height];
+        let takes_all = (self.counts, self.offsets) == (lengths, [0.5; 2]);
+        ensure(takes_all || !self.turn.transposes, "a transposition must take every pixel")?;
         decline_if(!lengths.into_iter().enumerate().all(is_inside), "the offset leads outside the image")
     }
 
@@ -183,11 +185,19 @@ fn copy_pixels<T: Stored, const CHANNELS: usize>(
     let ([columns, all_rows], width) = (plan.places(), plan.input.width);
     let (rows, line) = (&all_rows[rows], |y: u32| &source[y as usize * width..][..width]);
     if plan.turn.transposes {
-        for (tile, columns) in columns.chunks(TILE_COLUMNS).enumerate() {
-            let lines: [_; TILE_COLUMNS] = std::array::from_fn(|i| line(columns[i.min(columns.len() - 1)]));
-            for (row, &x) in target.chunks_exact_mut(plan.counts[1]).zip(rows) {
-                let pixels = row[tile * TILE_COLUMNS..].iter_mut().zip(&lines);
-                pixels.for_each(|(pixel, line)| *pixel = line[x as usize]);
+        // A tile is copied out first. Rows whose length is a power of two would evict each other from the cache.
+        let mut tile = vec![[[T::zeroed(); CHANNELS]; TILE_ROWS]; TILE_COLUMNS];
+        for (rows, target) in rows.chunks(TILE_ROWS).zip(target.chunks_mut(TILE_ROWS * columns.len())) {
+            // A transposition takes every pixel, so these are neighbours.
+            let first = rows[0].min(rows[rows.len() - 1]) as usize;
+            for (start, lines) in (0..).step_by(TILE_COLUMNS).zip(columns.chunks(TILE_COLUMNS)) {
+                for (copy, &y) in tile.iter_mut().zip(lines) {
+                    copy[..rows.len()].copy_from_slice(&line(y)[first..][..rows.len()]);
+                }
+                for (row, &x) in target.chunks_exact_mut(columns.len()).zip(rows) {
+                    let pixels = row[start..].iter_mut().zip(&tile);
+                    pixels.for_each(|(pixel, line)| *pixel = line[x as usize - first]);
+                }
             }
         }
         return;

@@ -140,6 +140,7 @@ impl Plain for Scale {
 }
 
 /// This mirrors the kernel `scale`, but shares each sum down a column among the pixels that need it.
+#[multiversion::multiversion(targets("x86_64+avx2"))]
 fn scale_rows<T: Stored, const CHANNELS: usize>(
     plan: &Scale,
     source: &[u8],
@@ -156,7 +157,7 @@ fn scale_rows<T: Stored, const CHANNELS: usize>(
     let times = |factor: f64, pixel: [f64; CHANNELS]| -> [f64; CHANNELS] {
         std::array::from_fn(|c| if is_weighted[c] { factor * pixel[c] } else { pixel[c] })
     };
-    let mut sums = vec![[0.0; CHANNELS]; width];
+    let (mut sums, mut averages) = (vec![[0.0; CHANNELS]; width], vec![[0.0; CHANNELS]; plan.size.0]);
     for (y, row) in rows.zip(target.chunks_exact_mut(plan.size.0)) {
         for (strip, sums) in sums.chunks_mut(STRIP_PIXELS).enumerate() {
             sums.fill([0.0; CHANNELS]);
@@ -173,7 +174,7 @@ fn scale_rows<T: Stored, const CHANNELS: usize>(
                 }
             }
         }
-        for (x, pixel) in row.iter_mut().enumerate() {
+        for (x, pixel) in averages.iter_mut().enumerate() {
             let mut sum = [0.0; CHANNELS];
             for (column, weight) in across.taps(x) {
                 let part = &sums[column];
@@ -182,7 +183,9 @@ fn scale_rows<T: Stored, const CHANNELS: usize>(
             if format.weighted != 0 {
                 sum = times(format.reciprocal(alpha_of(sum[CHANNELS - 1])), sum);
             }
-            *pixel = sum.map(T::store);
+            *pixel = sum;
         }
+        let pairs = row.as_flattened_mut().iter_mut().zip(averages.as_flattened());
+        pairs.for_each(|(sample, &average)| *sample = T::store(average));
     }
 }

@@ -1,9 +1,9 @@
 //! The least and the greatest sample in a neighbourhood: erosion, dilation, and the statistics that need only those.
 
-use super::neighbourhood::Neighbourhood;
-use super::planes::{self, Planes, repeated};
+use super::neighbourhood::{Neighbourhood, Window};
+use super::planes::{self, MOST_DIRECT_TAPS, Planes, repeated};
 use crate::argument::Memory;
-use crate::band::Band;
+use crate::band::{Band, Grid};
 use crate::cost::Cost;
 use crate::image::{Alpha, Format, Shape};
 use crate::operation::{Operation, Repeats};
@@ -52,6 +52,8 @@ pub struct Extremes {
     profile: Profile,
     #[serde(skip)]
     planes: OnceLock<Planes>,
+    #[serde(skip)]
+    taps: OnceLock<Vec<[i32; 2]>>,
 }
 
 impl Extremes {
@@ -62,11 +64,17 @@ impl Extremes {
         iterations: usize,
         profile: Profile,
     ) -> Result<Self> {
-        Self { shape, extreme, part, iterations, profile, planes: OnceLock::new() }.validated()
+        Self { shape, extreme, part, iterations, profile, planes: OnceLock::new(), taps: OnceLock::new() }
+            .validated()
     }
 
     fn planes(&self) -> &Planes {
         self.planes.get_or_init(|| Planes::new(self.shape, &self.part))
+    }
+
+    /// The column and the row of each pixel in the window.
+    fn taps(&self) -> &[[i32; 2]] {
+        self.taps.get_or_init(|| self.part.places().map(|(x, y)| [x as i32, y as i32]).collect())
     }
 
     fn is_morphology(&self) -> bool {
@@ -123,23 +131,44 @@ impl Operation for Extremes {
         let is_least = matches!(extreme, Extreme::Erode | Extreme::Minimum);
         let lowest = opposite ^ if is_least { format.all_channels() } else { 0 };
         let half_step = if self.takes_keys() { super::half_step(format, profile) } else { 0.0 };
-        let seeking = |lowest| {
-            let conversion = [repeated(lowest, format.channels), half_step.to_bits()];
-            self.planes().record(band, format.sample.bytes(), &conversion)
-        };
-        let first = seeking(lowest);
-        let second = if self.needs_both() { seeking(format.all_channels()) } else { first };
         let rules: [u32; 6] = [
             *extreme as u32,
             repeated(lowest, format.channels),
             repeated(opposite, format.channels),
+            half_step.to_bits(),
             profile.erosion_includes_the_pixel.into(),
             self.counts_events().into(),
-            format.signed_reciprocal.into(),
         ];
+        let (planes, (source, target)) = (self.planes(), (&band.sources[0], &band.target));
         // A kernel that counts nothing never touches this argument.
-        let counters = if self.counts_events() { Memory::Counters } else { first.memory };
-        self.planes().finish(band, c"extremes", &first, &[&second, &rules, &counters]);
+        let counters = if self.counts_events() { Memory::Counters } else { source.memory };
+        if self.part.pixels() <= MOST_DIRECT_TAPS {
+            let Window { width, height, left, top, border } = self.part.window;
+            let (window, taps) = ([width, height, left, top].map(|number| number as i32), self.taps());
+            return band.launch(
+                c"nearby_extremes",
+                Grid::Each(self.shape.width * format.channels, band.rows.len()),
+                &[
+                    source,
+                    target,
+                    &band.rows,
+                    &planes.layout(),
+                    &window,
+                    &border,
+                    &band.table(taps),
+                    &(taps.len() as i32),
+                    &rules,
+                    &counters,
+                ],
+            );
+        }
+        let seeking = |lowest| {
+            let conversion = [repeated(lowest, format.channels), half_step.to_bits()];
+            planes.record(band, format.sample.bytes(), &conversion)
+        };
+        let first = seeking(lowest);
+        let second = if self.needs_both() { seeking(format.all_channels()) } else { first };
+        planes.finish(band, c"extremes", &first, &[&second, &rules, &counters]);
     }
 
     fn source_rows(&self, _: usize, rows: Range<usize>) -> Range<usize> {

@@ -87,6 +87,11 @@ impl Neighbourhood {
         )
     }
 
+    /// The column and the row of each pixel, row by row.
+    pub(super) fn places(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.runs.iter().flat_map(|run| (run.x..run.x + run.length).map(|x| (x, run.y)))
+    }
+
     pub(super) fn pixels(&self) -> usize {
         self.runs.iter().map(|run| run.length).sum()
     }

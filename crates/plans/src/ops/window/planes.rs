@@ -14,13 +14,12 @@ use std::ffi::CStr;
 kernel_constants! {
     /// The cells that the CPU schedule takes at once. The kernels' vector types rely on this number.
     const RUN_CELLS: usize = 16;
+    /// Reading so many cells for each sample is quicker than making a plane first.
+    const MOST_DIRECT_TAPS: usize = 32;
 }
 
 /// So many cells of one plane are folded into each of the next.
 const RADIX: usize = 4;
-
-/// Reading so many cells for each sample is quicker than making a plane first.
-const MOST_DIRECT_TAPS: usize = 32;
 
 /// How one plane is made from earlier ones.
 #[derive(Clone, Debug)]
@@ -67,8 +66,7 @@ fn pieces(length: usize, top_level: usize) -> Vec<(usize, usize)> {
 impl Planes {
     /// Only plane 0, whose cells are taken row by row.
     pub fn direct(shape: Shape, part: &Neighbourhood) -> Self {
-        let taps = part.runs.iter().flat_map(|run| (run.x..run.x + run.length).map(|x| (0, x, run.y)));
-        Self::of(shape, part.window, Vec::new(), taps.collect())
+        Self::of(shape, part.window, Vec::new(), part.places().map(|(x, y)| (0, x, y)).collect())
     }
 
     /// The cheapest planes. They fold the cells in an order of their own.
@@ -162,6 +160,12 @@ impl Planes {
         self.finish_on(band, kernel, grid, planes, own);
     }
 
+    /// The channels, and those to change as `lanes_in` takes them.
+    pub fn layout(&self) -> [u32; 2] {
+        let format = &self.shape.format;
+        [format.channels as u32, repeated(format.update, format.channels)]
+    }
+
     pub fn finish_on<'a>(
         &'a self,
         band: &Band<'a>,
@@ -170,8 +174,7 @@ impl Planes {
         planes: &Surface,
         own: &[&dyn Arg],
     ) {
-        let format = &self.shape.format;
-        let layout = [format.channels as u32, repeated(format.update, format.channels)];
+        let layout = self.layout();
         let taps = Taps(band.table(&self.last_taps), self.last_taps.len());
         let common: [&dyn Arg; 6] = [&band.sources[0], &band.target, &band.rows, &layout, planes, &taps];
         band.launch(kernel, grid, &[&common, own].concat());

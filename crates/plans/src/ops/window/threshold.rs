@@ -13,11 +13,6 @@ use base::settings::Schedule;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
-kernel_constants! {
-    /// The rows whose pixels one work-item turns into a piece of a line.
-    const TURNED_ROWS: usize = 8;
-}
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LocalThreshold {
     pub shape: Shape,
@@ -39,7 +34,7 @@ impl Operation for LocalThreshold {
     }
 
     fn program(&self) -> Program {
-        let texts = [planes::FOR_KERNELS, FOR_KERNELS, kernel!("runs.cl"), kernel!("local_threshold.cl")];
+        let texts = [planes::FOR_KERNELS, kernel!("runs.cl"), kernel!("local_threshold.cl")];
         Program::new("local-threshold", &texts, &self.shape.format)
     }
 
@@ -50,26 +45,27 @@ impl Operation for LocalThreshold {
 
     fn record<'a>(&'a self, band: &Band<'a>) {
         let (Window { width, height, left, top, border }, format) = (self.window, &self.shape.format);
-        let (rows, lines) = (band.rows.len() + height - 1, self.shape.width + width - 1);
-        let stride = (((rows * format.channels).div_ceil(RUN_CELLS) + 1) | 1) * RUN_CELLS;
+        let (source, target, bias) = (&band.sources[0], &band.target, &Real(self.bias));
+        let (window, lines) =
+            (&[width, height, left, top].map(|number| number as i32), self.shape.width + width - 1);
+        if band.device.schedule == Schedule::Cpu {
+            // A worker has two rows of sums, each with room for a last run to overhang.
+            let pitch = ((lines + 1) * format.channels).next_multiple_of(RUN_CELLS) + RUN_CELLS;
+            let (workers, sums) = band.workers(2 * pitch * band.real_bytes());
+            let arguments: [&dyn Arg; 9] =
+                [source, target, &band.rows, format, window, &border, bias, &sums, &(pitch as i32)];
+            return band.launch(c"threshold_by_columns", workers, &arguments);
+        }
+        let rows = band.rows.len() + height - 1;
+        let stride = (rows * format.channels).next_multiple_of(32);
         let memory = band.scratch(lines * stride * format.sample.bytes());
         let turned = Surface { memory, first_row: 0, stride, width: rows, height: lines };
         let corner = [-(left as i32), band.rows.start as i32 - top as i32];
-        let grid = Grid::Each(lines, rows.div_ceil(TURNED_ROWS));
-        band.launch(c"turn_band", grid, &[&band.sources[0], &turned, &corner, &border]);
-        let window = [width, height, left, top].map(|number| number as i32);
-        let grid = match band.device.schedule {
-            Schedule::Cpu => Grid::Workers(band.device.workers),
-            Schedule::Gpu => {
-                let size = band.device.largest_group.min(32);
-                Grid::Groups {
-                    count: [(band.rows.len() * format.channels).div_ceil(size), 1],
-                    size: [size, 1],
-                }
-            }
-        };
-        let arguments: [&dyn Arg; 6] = [&turned, &band.target, &band.rows, format, &window, &Real(self.bias)];
-        band.launch(c"threshold_rows", grid, &arguments);
+        band.launch(c"turn_band", Grid::Each(rows, lines), &[source, &turned, &corner, &border]);
+        let size = band.device.largest_group.min(32);
+        let lanes =
+            Grid::Groups { count: [(band.rows.len() * format.channels).div_ceil(size), 1], size: [size, 1] };
+        band.launch(c"threshold_rows", lanes, &[&turned, target, &band.rows, format, window, bias]);
     }
 
     fn source_rows(&self, _: usize, rows: Range<usize>) -> Range<usize> {

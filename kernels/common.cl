@@ -98,6 +98,13 @@ INLINE int2 share_of(const int2 range) {
 #define FLOOR floor
 #endif
 
+// Asks for memory that a worker will read soon. Any address will do. OpenCL's own `prefetch` does nothing in PoCL.
+#if CPU_SCHEDULE && defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#define READ_SOON(address) __builtin_prefetch((const void *)(size_t)(address))
+#else
+#define READ_SOON(address)
+#endif
+
 // Adds this work-item's events to the run's total: see `Operation::counts_events`. Only small totals are ever of
 // interest, so each work-item adds at most 8.
 INLINE void count_events(__global uint *counters, const uint events) {

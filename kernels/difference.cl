@@ -24,6 +24,8 @@ __kernel void difference(SOURCE(canvas), SOURCE(source), TARGET(dst), const int2
             } else if (format.bgr) {
                 // ImageMagick 6 inverts CMYK samples before it composes them, and again afterwards.
                 result = format.colours == 4 ? Q - fabs((Q - s) - (Q - d)) : fabs(s - d);
+            } else if (choices.s1 && sa == 1 && da == 1) {
+                result = Q * limited(fabs(sca - dca), 1);
             } else if (choices.s1) {
                 result = Q * limited(fabs((sa > 0 ? sca / sa : 0) - (da > 0 ? dca / da : 0)), 1);
             } else {

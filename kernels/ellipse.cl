@@ -91,6 +91,8 @@ typedef union {
     real lane[sizeof(colours) / sizeof(real)];
 } Pixel;
 
+#define SPARE_LANE (CHANNELS < 3 ? 0 : 3)
+
 // This may read up to three samples past the pixel.
 INLINE colours whole_pixel(__global const sample *from) {
 #if CHANNELS == 1
@@ -108,7 +110,9 @@ INLINE colours whole_pixel(__global const sample *from) {
 }
 
 // Adds the taps that have been listed to each pixel's sums. Only `has_alpha` needs the coverage apart from the total.
-INLINE void add_taps(__global const sample *image, const Format format, const bool has_alpha, const int count,
+// With `has_spare_lane`, the lane after three colours adds up the weights.
+INLINE void add_taps(__global const sample *image, const Format format, const bool has_alpha,
+                     const bool has_spare_lane, const int count,
                      const int (*entries)[BATCH], const int (*places)[BATCH], __global const real *weights, Pixel *sums,
                      real *totals, real *coverages) {
     // Four pixels at a time keep the adder busy, although each sum must wait for its last term.
@@ -119,13 +123,17 @@ INLINE void add_taps(__global const sample *image, const Format format, const bo
         _Pragma("nounroll") for (int t = 0; t < count; t++) {
             UNROLLED(i, 4) {
                 const real weight = weights[(uint)entries[t][first + i]];
-                const Pixel pixel = {whole_pixel(image + (uint)places[t][first + i])};
+                Pixel pixel = {whole_pixel(image + (uint)places[t][first + i])};
+                if (has_spare_lane) pixel.lane[SPARE_LANE] = 1;
                 const real covered = has_alpha ? weight * alpha_of(format, pixel.lane[LAST]) : weight;
                 Pixel factors = {(colours)covered};
                 if (has_alpha) factors.lane[LAST] = weight, coverage[i] += covered;
                 sum[i] += factors.all * pixel.all;
-                total[i] += weight;
+                if (!has_spare_lane) total[i] += weight;
             }
+        }
+        if (has_spare_lane) {
+            UNROLLED(i, 4) total[i] = ((Pixel){sum[i]}).lane[SPARE_LANE];
         }
         UNROLLED(i, 4) sums[first + i].all = sum[i], totals[first + i] = total[i], coverages[first + i] = has_alpha ? coverage[i] : total[i];
     }
@@ -142,41 +150,45 @@ INLINE real most_of(const reals values) {
 // be taken one by one.
 INLINE bool average_batch(SOURCE(src), const Format format, const Ellipses e, const reals u, const reals v,
                           const real least, __global const real *weights, samples *results) {
-    // A row is no further from the centre than the ellipse reaches, plus its length. `whole_pixel` needs a margin too.
-    const reals side = e.reach_x + e.half_row + 4.0;
     const reals top = -FLOOR(-(v - e.reach_y)), bottom = FLOOR(v + e.reach_y), counts = FLOOR(2.0 * e.half_row + 1.0);
+    const real most_counts = most_of(counts);
+    // A row's middle is no further from the centre than the ellipse reaches. `whole_pixel` needs a margin too.
+    const reals side = e.reach_x + most_counts + 4.0;
     const longs is_between_sides = (u > side) & (u + side < ALL(WIDTH(src)));
     if (ANY(~(is_between_sides & (top >= ALL(0)) & (bottom >= top) & (bottom < ALL(HEIGHT(src)))))) return false;
     const real highest = -most_of(-top);
     if ((most_of(bottom) - highest + 1) * STRIDE(src) > INT_MAX) return false;
     __global const sample *image = ROW(src, (int)highest);
-    const int rows = (int)most_of(bottom - top) + 1, count = (int)most_of(counts);
+    const int rows = (int)most_of(bottom - top) + 1, count = (int)most_counts;
 
     union { ints all[TAPS_AT_ONCE]; int lane[TAPS_AT_ONCE][BATCH]; } entries, places;
     Pixel sums[BATCH];
     LANES_OF(REAL) totals = {ALL(0)}, coverages = {ALL(0)};
     FOR_LANES(i) sums[i].all = (colours)0;
+    const bool is_last_unused = CHANNELS == 4 && format.alpha == Alpha_Unused;
+    // The next row of the result will most likely read the row below.
+    READ_SOON(ROW(src, (int)bottom.s0 + 1) + (int)u.s0 * CHANNELS);
+    READ_SOON(ROW(src, (int)bottom.s4 + 1) + (int)u.s4 * CHANNELS);
     const reals bend = 2.0 * e.a;
     reals start = u + (top - v) * e.slope - e.half_row, row = top;
     int listed = 0;
     _Pragma("nounroll") for (int j = 0; j < rows; j++, row += 1.0, start += e.slope) {
         const reals column = -FLOOR(-start), dx = column - u, dy = row - v;
         reals entry = (e.a * dx + e.b * dy) * dx + e.c * dy * dy, growth = e.a * (2.0 * dx + 1.0) + e.b * dy;
-        // An ellipse that is smaller than the others stays at a pixel of its own for the taps that it lacks.
-        const reals length = row <= bottom ? counts : ALL(0);
-        reals place = (smaller(row, bottom) - highest) * (real)STRIDE(src) + (row <= bottom ? column : FLOOR(u)) * (real)CHANNELS;
-        _Pragma("nounroll") for (int i = 0; i < count; i++, entry += growth, growth += bend) {
-            const reals counted = (length > ALL(i)) & (entry > ALL(least)) ? smaller(entry, ALL(STEPS)) : ALL(STEPS);
-            entries.all[listed] = CAST(int, counted), places.all[listed] = CAST(int, place);
-            place = length > ALL(i + 1) ? place + (real)CHANNELS : place;
+        // An ellipse that is smaller than the others reads its own last row for the rows that it lacks.
+        const ints length = CAST(int, row <= bottom ? counts : ALL(0));
+        ints place = CAST(int, (smaller(row, bottom) - highest) * (real)STRIDE(src) + (row <= bottom ? column : FLOOR(u)) * (real)CHANNELS);
+        _Pragma("nounroll") for (int i = 0; i < count; i++, entry += growth, growth += bend, place += CHANNELS) {
+            const ints counted = (length > i) & CAST(int, entry > ALL(least)) ? CAST(int, smaller(entry, ALL(STEPS))) : (ints)STEPS;
+            entries.all[listed] = counted, places.all[listed] = place;
             // A tap that counts for no pixel is left out.
-            listed += ANY(counted < ALL(STEPS));
+            listed += ANY(counted != STEPS);
             if (listed < TAPS_AT_ONCE && (j + 1 < rows || i + 1 < count)) continue;
-            if (CHANNELS != 1 && CHANNELS != 3 && format.weighted) {
-                add_taps(image, format, true, listed, entries.lane, places.lane, weights, sums, totals.lane, coverages.lane);
-            } else {
-                add_taps(image, format, false, listed, entries.lane, places.lane, weights, sums, totals.lane, coverages.lane);
-            }
+#define ADD_TAPS(has_alpha, has_spare_lane) \
+    add_taps(image, format, has_alpha, has_spare_lane, listed, entries.lane, places.lane, weights, sums, totals.lane, coverages.lane)
+            if (CHANNELS != 1 && CHANNELS != 3 && format.weighted) ADD_TAPS(true, false);
+            else if (CHANNELS == 3 || is_last_unused) ADD_TAPS(false, true);
+            else ADD_TAPS(false, false);
             listed = 0;
         }
     }
@@ -188,6 +200,7 @@ INLINE bool average_batch(SOURCE(src), const Format format, const Ellipses e, co
         LANES_OF(REAL) sum;
         FOR_LANES(i) sum.lane[i] = sums[i].lane[c];
         results[c] = narrow((c == LAST ? of_last : of_colour) * sum.all);
+        if (c == LAST && is_last_unused) results[c] = (samples)0;
         spoilt += sum.all - sum.all;
     }
     return !ANY((totals.all <= ALL(EPSILON)) | (coverages.all <= ALL(EPSILON)) | (spoilt != ALL(0)));

@@ -61,7 +61,8 @@ INLINE void store_extremes(SOURCE(src), TARGET(dst), const uint2 layout, const R
     if (rules.extreme <= Extreme_Dilate) {
         const samples start = rules.includes_pixel ? own : white;
         const samples eroded = found.least < start ? found.least : start, dilated = found.most > black ? found.most : black;
-        result = lanes_in(rules.lowest, phase) ? eroded : dilated;
+        result = rules.extreme == Extreme_Erode ? eroded : dilated;
+        if (rules.opposite) result = lanes_in(rules.lowest, phase) ? eroded : dilated;
 #if HDRI
         // A float loses bits on its way to alpha and back.
         if (rules.opposite) result = lanes_in(rules.opposite, phase) ? white - (white - result) : result;
@@ -116,14 +117,45 @@ __kernel void nearby_extremes(SOURCE(src), TARGET(dst), const int2 rows, const u
     long distances[MOST_DIRECT_TAPS];
     for (int t = 0; t < tap_count; t++) distances[t] = taps[t].s1 * STRIDE(src) + taps[t].s0 * channels;
 #define DISTANCE(t) distances[t]
+#define FOLD_FOUR_RUNS(beats)                                                          \
+    _Pragma("nounroll") for (int t = 0; t < tap_count; t++) {                          \
+        UNROLLED(k, 4) {                                                               \
+            const samples run = LOAD_RUN(SAMPLE, corner + distances[t] + k * RUN);     \
+            results[k] = run beats results[k] ? run : results[k];                      \
+        }                                                                              \
+    }
+    const bool is_plain = rules.extreme <= Extreme_Dilate && !(rules.opposite & layout.s1);
 #else
 #define DISTANCE(t) (taps[t].s1 * STRIDE(src) + taps[t].s0 * channels)
 #endif
     FOR_RUNS(i, y, ROW_SAMPLES, rows) {
         Found found = {UPSIDE_DOWN((samples)LOWEST), (samples)LOWEST, (samples)0};
         const bool are_rows_inside = y >= window.s3 && y - window.s3 + window.s1 <= HEIGHT(src);
+#if CPU_SCHEDULE
+        // Most of an erosion or a dilation goes this way, which does the least for each tap and for each run.
+        if (is_plain && (changes >= 8 || !rules.counts_changes) && are_rows_inside && i >= before && i + 4 * RUN + after <= ROW_SAMPLES) {
+            __global const sample *corner = ROW(src, y - window.s3) + i - before;
+            UNROLLED(k, SAMPLE_BYTES) READ_SOON(corner + (window.s1 - 1) * STRIDE(src) + READ_AHEAD + k * 64 / SAMPLE_BYTES);
+            samples own[4], results[4];
+            UNROLLED(k, 4) own[k] = LOAD_RUN(SAMPLE, ROW(src, y) + i + k * RUN);
+            if (rules.extreme == Extreme_Erode) {
+                UNROLLED(k, 4) results[k] = rules.includes_pixel ? own[k] : (samples)RANGE;
+                FOLD_FOUR_RUNS(<)
+            } else {
+                UNROLLED(k, 4) results[k] = (samples)0;
+                FOLD_FOUR_RUNS(>)
+            }
+            UNROLLED(k, 4) {
+                if (layout.s1 != 0xffffffff) results[k] = lanes_in(layout.s1, (uint)(i + k * RUN) % layout.s0) ? results[k] : own[k];
+                STORE_RUN(SAMPLE, ROW(dst, y) + i + k * RUN, results[k]);
+            }
+            i += 3 * RUN;
+            continue;
+        }
+#endif
         if (are_rows_inside && i >= before && i + RUN + after <= ROW_SAMPLES && !(HDRI && rules.half_step)) {
             __global const sample *corner = ROW(src, y - window.s3) + i - before;
+            READ_SOON(corner + (window.s1 - 1) * STRIDE(src) + READ_AHEAD);
             found.first = LOAD_RUN(SAMPLE, corner);
             _Pragma("unroll 4") for (int t = 0; t < tap_count; t++) {
                 const samples run = LOAD_RUN(SAMPLE, corner + DISTANCE(t));

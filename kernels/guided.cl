@@ -162,3 +162,27 @@ __kernel void oil_paint(FILTER) {
         store_pixel(ROW(dst, y), x, pixel);
     }
 }
+
+// Does the same for a small window, by counting the earlier taps that are as bright as each.
+__kernel void oil_paint_by_pairs(FILTER) {
+    FOR_BATCHES(x, y, WIDTH(dst), rows) {
+        reals best[CHANNELS], most = ALL(0);
+        FOR_CHANNELS(c) best[c] = PLANE(CENTRE(x, y), c);
+        for (int v = 0; v < window.s1; v++) {
+            _Pragma("nounroll") for (int u = 0; u < window.s0; u++) {
+                __global const real *here = ROW(planes, y + v) + x + u;
+                const reals own = PLANE(here, GUIDE);
+                reals count = ALL(1);
+                _Pragma("nounroll") for (int j = 0; j <= v; j++) {
+                    __global const real *line = ROW(planes, y + j) + x;
+                    _Pragma("nounroll") for (int i = 0; i < (j < v ? window.s0 : u); i++) count += PLANE(line + i, GUIDE) == own ? ALL(1) : ALL(0);
+                }
+                FOR_CHANNELS(c) if (HAS(format.update, c)) best[c] = count > most ? PLANE(here, c) : best[c];
+                most = larger(count, most);
+            }
+        }
+        samples pixels[CHANNELS];
+        FOR_CHANNELS(c) pixels[c] = narrow(best[c]);
+        write_batch(ROW(dst, y), x, WIDTH(dst), pixels);
+    }
+}

@@ -34,6 +34,9 @@ LOOSE_RUN(double);
 #define AS_RUN_OF(type, run) ((type)(run))
 #endif
 
+// A worker asks for the samples that lie so far ahead of those that it reads.
+#define READ_AHEAD (2048 / SAMPLE_BYTES)
+
 // This is the type of a comparison of samples, which chooses between them in `mask ? a : b`.
 #if HDRI
 #define SAMPLE_MASK int
@@ -111,7 +114,10 @@ INLINE void store_some(__global sample *to, const samples values, const int coun
 INLINE samples padded_run(SOURCE(src), const int4 layout, const Border border, const int i, const int y) {
     const int channels = layout.s1, first = i - layout.s2 * channels, line = y - layout.s3;
     const int row = border.checker && (uint)line >= (uint)HEIGHT(src) ? -1 : extend(border.y, line, HEIGHT(src));
-    if (row >= 0 && first >= 0 && first + RUN <= WIDTH(src) * channels) return LOAD_RUN(SAMPLE, ROW(src, row) + first);
+    if (row >= 0 && first >= 0 && first + RUN <= WIDTH(src) * channels) {
+        READ_SOON(ROW(src, row) + first + READ_AHEAD);
+        return LOAD_RUN(SAMPLE, ROW(src, row) + first);
+    }
     LANES_OF(SAMPLE) run;
     _Pragma("nounroll") for (int lane = 0; lane < RUN; lane++) {
         const int x = (i + lane) / channels, c = i + lane - x * channels;

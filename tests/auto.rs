@@ -177,7 +177,10 @@ fn the_estimate_follows_a_host_that_computes_for_long_but_not_one_that_waits() {
         let both = std::env::join_paths([built("libmagick_accel_preload.so"), slow]).unwrap();
         machine.env.push(("LD_PRELOAD", both.into()));
         [(); 2].map(|()| {
-            let line = machine.run("rgb.pam -sample 200% -contrast").log.remove(0);
+            let line = machine
+                .run("rgb.pam -interpolate integer -interpolative-resize 200% -contrast")
+                .log
+                .remove(0);
             line.split("expected: ").nth(1).unwrap().split(' ').next().unwrap().parse::<f64>().unwrap()
         })
     };

@@ -2,13 +2,12 @@
 
 mod support;
 
-use host::bindings::hooked;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
-use support::hosts::{built, hosts, logging, root, succeed, words};
+use support::hosts::{built, common_operations, hosts, logging, root, succeed, words};
 use tempfile::TempDir;
 
 const PRELOAD: &str = "libmagick_accel_preload.so";
@@ -253,13 +252,14 @@ fn after_warm_no_ordinary_call_compiles() {
     ];
     let mut command = host.preloaded();
     command.env("MAGICK_ACCEL_CACHE", cache.path()).arg("-respect-parentheses");
-    for case in
-        cases.into_iter().chain(hooked().flat_map(|operation| operation.samples).map(|sample| sample.options))
+    for case in cases
+        .into_iter()
+        .chain(common_operations().flat_map(|operation| operation.samples).map(|sample| sample.options))
     {
         command.args(words(&format!("( rgb.pam {case} ) ( rgba.pam {case} )")));
     }
     let log = succeed(command.arg("null:")).stderr;
-    for name in hooked().map(|operation| operation.name) {
+    for name in common_operations().map(|operation| operation.name) {
         assert!(text(&log).contains(&format!(": {name} ran")), "{name}: {}", text(&log));
     }
     assert_eq!(programs(cache.path()), warmed);

@@ -12,6 +12,7 @@ use host::bindings::OPERATIONS;
 use host::{Descriptor, SampleCall};
 use indicatif::{ProgressBar, ProgressStyle};
 use plans::image::{Format, Sample, Shape};
+use profile::Version;
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::IsTerminal;
@@ -111,19 +112,23 @@ fn shape(format: Format) -> Shape {
     Shape { width: SIZE.0, height: SIZE.1, format }
 }
 
+type Group = Vec<(&'static Descriptor, &'static SampleCall)>;
+
 /// Samples that share their programs go together, so that no two processes compile the same one. Those
 /// with several programs come last, when other samples have compiled most of them.
-fn by_program(operations: &[&'static Descriptor]) -> error::Result<Vec<Vec<&'static SampleCall>>> {
+fn by_program(operations: &[&'static Descriptor]) -> error::Result<Vec<Group>> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     let hooked = operations.iter().filter(|operation| !operation.hooks.is_empty());
-    for sample in hooked.flat_map(|operation| operation.samples) {
+    for (&operation, sample) in
+        hooked.flat_map(|operation| operation.samples.iter().map(move |it| (operation, it)))
+    {
         let work = sample.work(shape(Format::new(Sample::U16, 65535, 4, true)))?;
         let sources = work
             .outlines()
             .iter()
             .map(|outline| outline.program.clone().source(Precision::Exact, Schedule::Cpu));
         let programs: Vec<_> = sources.map(|source| (source.name, source.options)).collect();
-        groups.entry((programs.len(), programs)).or_default().push(sample);
+        groups.entry((programs.len(), programs)).or_default().push((operation, sample));
     }
     Ok(groups.into_values().collect())
 }
@@ -143,7 +148,11 @@ fn for_hosts(arguments: &Arguments, operations: &[&'static Descriptor]) -> Resul
     hosts.iter().for_each(|host| println!("Host: {}, {}", host.name, host.path.display()));
     let layouts = [&COMMON_LAYOUTS[..], if arguments.all_layouts { &RARE_LAYOUTS } else { &[] }].concat();
     let bar = bar(hosts.len() * groups.len());
-    let run = |(host, group): (&Host, &Vec<&SampleCall>)| {
+    let run = |(host, group): (&Host, &Group)| {
+        let is_known = |operation: &Descriptor| {
+            Version::parse(&host.name).is_some_and(|version| operation.is_in(version))
+        };
+        let group: Vec<_> = group.iter().filter(|call| is_known(call.0)).map(|call| call.1).collect();
         // ImageMagick 7.0.10 knows only this spelling, and every release knows it.
         let mut line = format!("-respect-parenthesis -size {}x{}", SIZE.0, SIZE.1);
         for layout in &layouts {
@@ -151,7 +160,7 @@ fn for_hosts(arguments: &Arguments, operations: &[&'static Descriptor]) -> Resul
                 group.iter().map(|sample| format!(" ( gradient:red-blue {layout} {} )", sample.options)),
             );
         }
-        let log = host.accelerated(&(line + " null:"), None)?.log;
+        let log = host.accelerated(&(line + " xc: null:"), None)?.log;
         advance(&bar, group.iter().map(|sample| sample.name).collect::<Vec<_>>().join(", "));
         Ok(log)
     };
@@ -175,6 +184,10 @@ fn for_pixels(
     formats: &[Format],
     operations: &[&Descriptor],
 ) -> Result<Vec<String>, String> {
+    let operations: Vec<_> = operations.iter().copied().filter(|operation| operation.is_exported).collect();
+    if operations.is_empty() {
+        return Err("the pixel API has none of these operations".into());
+    }
     let mut calls = Vec::new();
     for (&format, operation) in
         formats.iter().flat_map(|format| operations.iter().map(move |it| (format, it)))
@@ -186,7 +199,7 @@ fn for_pixels(
         calls.extend(planned.map(|(sample, work)| (operation.name, sample, work)));
     }
     if calls.is_empty() {
-        return Err(needs_one_byte(operations));
+        return Err(needs_one_byte(&operations));
     }
     executor::check_driver().map_err(|error| error.to_string())?;
     let bar = bar(calls.len());

@@ -1,9 +1,9 @@
 //! Random chains of options, with settings, palettes and extreme values, against the host.
 
+use crate::support::hosts::common_operations;
 use crate::support::parity::Suite;
 use crate::support::sweep::{between, pick, sweep};
 use fastrand::Rng;
-use host::bindings::hooked;
 
 const SETTINGS: [&str; 12] = [
     "-filter Triangle",
@@ -31,7 +31,7 @@ const EXTREMES: [&str; 6] = [
 ];
 
 fn option(random: &mut Rng) -> String {
-    let known: Vec<_> = hooked()
+    let known: Vec<_> = common_operations()
         .filter(|operation| !operation.is_random)
         .flat_map(|operation| operation.all_options())
         .collect();

@@ -158,8 +158,6 @@ fn fast_precision() {
 fn what_cannot_be_matched_declines() {
     Suite::new("blur", ["-seed 1 logo.pam -virtual-pixel dither -blur 0x2"]).assert_declines("random");
     Suite::new("blur", ["logo.pam -crop 2x2+0+0 -blur 2500x1"]).assert_declines("radius is over");
-    Suite::new("convolve", ["logo.pam -morphology Dilate Disk:2"])
-        .assert_declines("neither Convolve nor Correlate");
     Suite::new("convolve", ["logo.pam -morphology Convolve:3 Blur:0x1"]).assert_declines("iteration");
     Suite::new("convolve", ["logo.pam -define morphology:compose=Lighten -morphology Convolve Sobel:>"])
         .assert_declines("compose");

@@ -1,11 +1,12 @@
 //! Each descriptor's samples. `make test-drivers` runs these on drivers that CI does not have.
 
 use crate::support::drivers::driver;
+use crate::support::hosts::common_operations;
 use crate::support::parity::Suite;
-use host::bindings::hooked;
 
 fn samples(input: &str) -> Suite {
-    let samples = hooked().filter(|operation| !operation.is_random).flat_map(|operation| operation.samples);
+    let samples =
+        common_operations().filter(|operation| !operation.is_random).flat_map(|operation| operation.samples);
     Suite::mixed(samples.map(|sample| format!("{input} {}", sample.options)))
 }
 

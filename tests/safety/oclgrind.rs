@@ -4,7 +4,9 @@ use crate::support::hosts::{host, succeed, words};
 use crate::support::oclgrind::{self, OPTIONS};
 use crate::support::parity::bands;
 use host::Descriptor;
+use host::bindings::guided::OIL_PAINT;
 use host::bindings::hooked;
+use host::bindings::statistic::STATISTIC;
 use std::process::Command;
 
 type Call = (&'static Descriptor, &'static str);
@@ -13,12 +15,16 @@ type Call = (&'static Descriptor, &'static str);
 const TOO_SLOW: &str = "-blur 0x10";
 
 /// Each operation's samples, and its variants too if they are asked for.
-fn calls(with_variants: bool) -> Vec<Call> {
+fn calls(major: u32, with_variants: bool) -> Vec<Call> {
     let of = |operation: &'static Descriptor| {
         let count = if with_variants { usize::MAX } else { operation.samples.len() };
         operation.all_options().take(count).map(move |options| (operation, options))
     };
-    hooked().flat_map(of).filter(|call| call.1 != TOO_SLOW).collect()
+    hooked()
+        .filter(|operation| host(major).has(operation))
+        .flat_map(of)
+        .filter(|call| call.1 != TOO_SLOW)
+        .collect()
 }
 
 fn simulated(major: u32, schedule: &str) -> Command {
@@ -35,7 +41,9 @@ fn simulate(mut command: Command, input: &str, size: [usize; 2], calls: &[Call])
     command.arg("-respect-parentheses");
     for (operation, options) in calls {
         let [width, height] = size.map(|side| side.max(operation.least_side));
-        command.args(words(&format!("( {input} -sample {width}x{height}! {options} ) +delete")));
+        command.args(words(&format!(
+            "( {input} -interpolate integer -interpolative-resize {width}x{height}! {options} ) +delete"
+        )));
     }
     let log = String::from_utf8_lossy(&succeed(command.args(["xc:", "null:"])).stderr).into_owned();
     let lines: Vec<_> = oclgrind::lines(&log).collect();
@@ -50,21 +58,21 @@ fn simulate(mut command: Command, input: &str, size: [usize; 2], calls: &[Call])
 const ODD: [usize; 2] = [35, 11];
 
 fn three_floats(schedule: &str) {
-    simulate(simulated(7, schedule), "rgb.pam", ODD, &calls(true));
+    simulate(simulated(7, schedule), "rgb.pam", ODD, &calls(7, true));
 }
 
 fn integers_with_alpha(schedule: &str) {
-    simulate(simulated(6, schedule), "rgba.pam", ODD, &calls(true));
+    simulate(simulated(6, schedule), "rgba.pam", ODD, &calls(6, true));
 }
 
 fn five_channels_of_cmyk(schedule: &str) {
-    simulate(simulated(7, schedule), "cmyka.miff", [9, 7], &calls(false));
+    simulate(simulated(7, schedule), "cmyka.miff", [9, 7], &calls(7, false));
 }
 
 /// Each slab's buffers hold only the rows that its plan asks for in `source_rows`, so a kernel that reads
 /// any other row is reported. The image is tall enough that those rows stop short of its far edge.
 fn gray_in_bands(schedule: &str) {
-    let (mut command, calls) = (simulated(7, schedule), calls(true));
+    let (mut command, calls) = (simulated(7, schedule), calls(7, true));
     command.env("MAGICK_ACCEL_TEST_SLAB_ROWS", "17");
     for (bands, (_, options)) in simulate(command, "gray.pam", [7, 72], &calls).into_iter().zip(calls) {
         assert!(bands > 1, "{options}");
@@ -82,11 +90,28 @@ macro_rules! on_both_schedules {
     };
 }
 
-on_both_schedules!(three_floats, integers_with_alpha, five_channels_of_cmyk, gray_in_bands, one_pixel);
+on_both_schedules!(
+    three_floats,
+    integers_with_alpha,
+    five_channels_of_cmyk,
+    gray_in_bands,
+    large_windows,
+    one_pixel
+);
+
+/// These have kernels of their own, and would take too long on the other tests' images.
+fn large_windows(schedule: &str) {
+    let calls = [
+        (&STATISTIC, "-statistic Nonpeak 1x2200"),
+        (&STATISTIC, "-statistic Mode 1030x1"),
+        (&OIL_PAINT, "-paint 4"),
+    ];
+    simulate(simulated(7, schedule), "gray.pam", [2, 2], &calls);
+}
 
 fn one_pixel(schedule: &str) {
     let is_chosen = |(_, options): &Call| ["-blur 0x1", "-filter Lanczos -resize 150%"].contains(options);
-    let calls: Vec<_> = calls(true).into_iter().filter(is_chosen).collect();
+    let calls: Vec<_> = calls(7, true).into_iter().filter(is_chosen).collect();
     assert_eq!(simulate(simulated(7, schedule), "rgb.pam", [1, 1], &calls), [1, 1]);
 }
 
@@ -94,6 +119,8 @@ fn one_pixel(schedule: &str) {
 fn a_kernel_that_strays_is_reported() {
     let mut command = simulated(7, "gpu");
     command.env("OCLGRIND_BUILD_OPTIONS", format!("{OPTIONS} -DCHANNELS=4"));
-    let output = succeed(command.args(words("rgb.pam -sample 35x11! -function Polynomial 0.5,0.1 null:")));
+    let output = succeed(command.args(words(
+        "rgb.pam -interpolate integer -interpolative-resize 35x11! -function Polynomial 0.5,0.1 null:",
+    )));
     assert!(String::from_utf8_lossy(&output.stderr).contains("Invalid write"));
 }

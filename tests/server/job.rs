@@ -5,7 +5,8 @@ use std::ffi::OsStr;
 use std::process::Command;
 
 /// It works in place, applying it twice would show, and its image takes several of a ring's slots.
-pub const FUNCTION: &str = "rgb.pam -sample 900x700! -function Polynomial 0.5,0.1";
+pub const FUNCTION: &str =
+    "rgb.pam -interpolate integer -interpolative-resize 900x700! -function Polynomial 0.5,0.1";
 
 pub struct Job {
     arguments: Vec<String>,

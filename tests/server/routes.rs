@@ -6,7 +6,7 @@ use crate::support::hosts::succeed;
 use crate::support::server::Server;
 
 /// On one thread the cost model's figures are fixed, and this is well worth serving.
-const BLUR: &str = "rgb.pam -sample 700x700! -blur 0x10";
+const BLUR: &str = "rgb.pam -interpolate integer -interpolative-resize 700x700! -blur 0x10";
 
 fn automatic(arguments: &str, server: &Server) -> Job {
     let job = Job::new(arguments)
@@ -43,7 +43,8 @@ fn under_auto_no_client_waits_for_a_start_up_or_a_compilation() {
 fn a_very_long_call_does_not_go_to_the_host_while_the_server_gets_ready() {
     let server = Server::start();
     // The plain host would take half a minute, so only the log is checked.
-    let mut job = automatic("rgb.pam -sample 2000x2000! -blur 0x60", &server);
+    let mut job =
+        automatic("rgb.pam -interpolate integer -interpolative-resize 2000x2000! -blur 0x60", &server);
     let log = String::from_utf8(succeed(&mut job.command).stderr).unwrap();
     assert!(log.contains("blur ran on") && !log.contains("via server"), "{log}");
     server.await_status("programs: ");

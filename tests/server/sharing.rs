@@ -35,7 +35,7 @@ fn thumbnails_pass_huge_jobs_and_a_full_queue_declines() {
 
     let others: Vec<_> = (1..MAX_WAITING_CALLS).map(|_| huge(&server, None)).collect();
     server.await_status(&format!(" {MAX_WAITING_CALLS} waiting"));
-    Job::new("rgb.pam -sample 1100x1100! -function Polynomial 0.5,0.1")
+    Job::new("rgb.pam -interpolate integer -interpolative-resize 1100x1100! -function Polynomial 0.5,0.1")
         .env(server.named())
         .assert_logs("queue is full");
     thumbnail(&server);
@@ -72,8 +72,10 @@ fn sixteen_commands_at_once_get_their_own_pixels() {
     let server = Server::start();
     std::thread::scope(|scope| {
         for i in 0..16 {
-            let job =
-                Job::new(&format!("rgb.pam -sample {}x700! -function Polynomial 0.5,0.{i}", 600 + 30 * i));
+            let job = Job::new(&format!(
+                "rgb.pam -interpolate integer -interpolative-resize {}x700! -function Polynomial 0.5,0.{i}",
+                600 + 30 * i
+            ));
             let mut job = job.env(server.named()).env(("MAGICK_ACCEL_SCHEDULE", ["cpu", "gpu"][i % 2]));
             scope.spawn(move || job.assert_served());
         }

@@ -1,6 +1,7 @@
 //! The ImageMagick installations that `scripts/find-hosts` listed, and the images to run them on.
 
 use host::Descriptor;
+use host::bindings::hooked;
 use profile::Version;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -78,6 +79,11 @@ pub fn hosts() -> &'static [Host] {
         hosts
     });
     &HOSTS
+}
+
+/// The operations that every host has.
+pub fn common_operations() -> impl Iterator<Item = &'static Descriptor> {
+    hooked().filter(|operation| hosts().iter().all(|host| host.has(operation)))
 }
 
 /// A host of this major version.
@@ -195,12 +201,7 @@ impl Host {
 
     /// Whether an operation reaches us from this host.
     pub fn has(&self, operation: &Descriptor) -> bool {
-        let symbol = operation.hooks[0].symbol.to_str().unwrap();
-        // The module has what the first release hooked, and its morphology only convolves.
-        let released = include_str!("../released/0.1.0/hooks.txt").lines().any(|hook| hook == symbol);
-        let is_in_module = released && operation.name != "morphology";
-        let is_too_new = operation.name == "bilateral-blur" && self.version < Version(7, 0, 10, 60);
-        operation.is_in(self.version.major()) && !is_too_new && (is_in_module || !self.rebuilt)
+        operation.is_in(self.version) && (operation.is_exported || !self.rebuilt)
     }
 
     /// An operation's name in the log. A rebuilt host shows its module only the steps of some.

@@ -106,7 +106,7 @@ fn an_unknown_driver_gets_one_queue() {
 
 #[test]
 fn launches_follow_the_measured_speed() {
-    const JOB: &str = "rgb.pam -sample 300% -function Polynomial 0.5,0.1";
+    const JOB: &str = "rgb.pam -interpolate integer -interpolative-resize 300% -function Polynomial 0.5,0.1";
     let mut machine = Machine::odd(7, "slow-gpu");
     machine.set("MAGICK_ACCEL_TEST_UNCHECKED", "1");
     // The kernels take milliseconds, and seem to take seconds.

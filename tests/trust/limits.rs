@@ -28,10 +28,13 @@ fn a_call_stops_at_the_hosts_deadline_with_the_hosts_error() {
     const KERNEL: &str = "-morphology Convolve Disk:200";
     for (major, schedule) in [(6, "cpu"), (7, "cpu"), (7, "gpu")] {
         let mut machine = Machine::new(major);
-        machine
-            .set("MAGICK_ACCEL_SCHEDULE", schedule)
-            .assert_logs(&format!("rgb.pam -sample 4x4 {KERNEL}"), "convolve ran");
-        let job = words(&format!("-limit time 3 rgb.pam -sample 2000x3000! {KERNEL} null:"));
+        machine.set("MAGICK_ACCEL_SCHEDULE", schedule).assert_logs(
+            &format!("rgb.pam -interpolate integer -interpolative-resize 4x4 {KERNEL}"),
+            "convolve ran",
+        );
+        let job = words(&format!(
+            "-limit time 3 rgb.pam -interpolate integer -interpolative-resize 2000x3000! {KERNEL} null:"
+        ));
         let output = with_cpu_seconds(&mut machine.preloaded(), 120).args(job).output().unwrap();
         let errors = String::from_utf8_lossy(&output.stderr).to_lowercase().replace(' ', "");
         assert!(output.status.code().is_some() && errors.contains("timelimitexceeded"), "{output:?}");
@@ -53,7 +56,8 @@ fn nothing_is_compiled_when_little_cpu_time_is_left() {
     machine.set("MAGICK_ACCEL", "auto").set("MAGICK_THREAD_LIMIT", "1");
     for _ in 0..8 {
         assert!(
-            log(&machine, "rose: -sample 1200x900 -blur 0x8").contains("never compiled under a time limit")
+            log(&machine, "rose: -interpolate integer -interpolative-resize 1200x900 -blur 0x8")
+                .contains("never compiled under a time limit")
         );
     }
 }

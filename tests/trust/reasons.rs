@@ -3,8 +3,15 @@
 use crate::support::hosts::{root, sources};
 
 /// What a reason is the last argument of.
-const CALLS: [&str; 6] =
-    ["decline_if(", "Error::unsupported(", "Error::no_device(", "Error::failed(", "Error::new(", ": &str ="];
+const CALLS: [&str; 7] = [
+    "decline_if(",
+    "nothing_to_do_if(",
+    "Error::unsupported(",
+    "Error::no_device(",
+    "Error::failed(",
+    "Error::new(",
+    ": &str =",
+];
 
 /// The last string in the call that `rest` is the inside of, with `…` for each part that is filled in.
 fn reason(rest: &str) -> Option<String> {

@@ -2,9 +2,8 @@
 
 use crate::job::{Machine, number_after};
 use crate::support::drivers::driver;
-use crate::support::hosts::{succeed, words};
+use crate::support::hosts::{common_operations, succeed, words};
 use crate::support::schedules::with_settings;
-use host::bindings::hooked;
 use magick_accel::pixels::*;
 use std::fs;
 
@@ -154,9 +153,15 @@ fn every_ordinary_call_gets_a_lasting_verdict() {
         "-resize 9x7!",
         "logo.pam -geometry +60+90 -composite",
     ];
-    let options = hooked().flat_map(|operation| operation.samples).map(|sample| sample.options).chain(others);
-    let job: String =
-        options.map(|options| format!("( rgb.pam -sample 100x100! {options} ) +delete ")).collect();
+    let options = common_operations()
+        .flat_map(|operation| operation.samples)
+        .map(|sample| sample.options)
+        .chain(others);
+    let job: String = options
+        .map(|options| {
+            format!("( rgb.pam -interpolate integer -interpolative-resize 100x100! {options} ) +delete ")
+        })
+        .collect();
     for major in [6, 7] {
         let mut machine = Machine::new(major);
         let logs = ["always", "auto"].map(|mode| {

@@ -8,7 +8,7 @@ use crate::signature::{Registers, Signature};
 use base::error::{Error, Result};
 use plans::Work;
 use plans::image::Shape;
-use profile::{Major, Profile};
+use profile::{Major, Profile, Version};
 use std::ffi::CStr;
 
 pub struct Descriptor {
@@ -21,6 +21,8 @@ pub struct Descriptor {
     /// Whether it stays exact in a host that fuses its arithmetic: it has no products, or only sums of positive
     /// terms that seldom land on a tie.
     pub survives_fusing: bool,
+    /// Whether the module or the pixel API has it too.
+    pub is_exported: bool,
     /// Whether it runs on plain threads, so that a process which can have no driver still gets it.
     pub needs_no_device: bool,
     /// What the host calls the work when it reports progress, for each plan that runs. The last serves all later ones.
@@ -33,6 +35,8 @@ pub struct Descriptor {
     pub variants: &'static [&'static str],
     /// The shortest side of an image that the operation takes.
     pub least_side: usize,
+    /// The first release that is known to have its options.
+    pub since: Version,
 }
 
 /// One function of the host, and its signature in each series that has it.
@@ -60,22 +64,27 @@ impl Descriptor {
         in_place: false,
         is_random: false,
         survives_fusing: false,
+        is_exported: true,
         needs_no_device: false,
         progress_tags: &[],
         hooks: &[],
         samples: &[],
         variants: &[],
         least_side: 1,
+        since: Version(6, 0, 0, 0),
     };
+
+    /// The same for an operation that only the preload library has.
+    pub(crate) const HOOKS_ONLY: Self = Self { is_exported: false, ..Self::USUAL };
 
     /// The options of every sample and every variant.
     pub fn all_options(&self) -> impl Iterator<Item = &'static str> {
         self.samples.iter().map(|sample| sample.options).chain(self.variants.iter().copied())
     }
 
-    /// Whether hosts of this series have it.
-    pub fn is_in(&self, major: Major) -> bool {
-        self.hooks.iter().any(|hook| hook.signature(major).is_some())
+    /// Whether this release has it.
+    pub fn is_in(&self, version: Version) -> bool {
+        !self.hooks.is_empty() && version >= self.since
     }
 
     /// The signature that one of its hooks has in a host.

@@ -5,6 +5,7 @@ use crate::magick::{Access, Deadline, Image, Owned, View, abi};
 use base::error::{Kind, Result, decline_if};
 use base::settings::{self, Mode, Precision};
 use executor::{Circumstances, Gathered, Monitor, Options, Pipeline, Pixels};
+use pages::pixel_caches::for_a_result;
 use plans::findings::Findings;
 use plans::image::{Sample, Shape};
 use plans::{Plain, Work};
@@ -233,10 +234,10 @@ impl Request<'_> {
         let output = work.output();
         self.pass_gate(&work, &inputs, false)?;
         let admitted = self.pipeline.admit(work, self.options())?;
-        let result = make(&image, (output.width, output.height))?;
+        let result = for_a_result(|| make(&image, (output.width, output.height)))?;
         let view = View::new(&result, Access::Fill)?;
         // SAFETY: not used. Asking for one row makes the host allocate the pixels, or put them on disk.
-        unsafe { view.pixels(Shape { height: 1, ..output }.into())? };
+        for_a_result(|| unsafe { view.pixels(Shape { height: 1, ..output }.into()) })?;
         result.require_addressable()?;
         // SAFETY: used while the view lives. If the call is abandoned, the result leaks below.
         let target = Pixels::Host(unsafe { view.pixels(output.into())?.lendable() });

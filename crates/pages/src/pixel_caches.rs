@@ -10,6 +10,7 @@ use crate::shelf::Shelf;
 use base::settings::{self, Mode};
 use process::{PerProcess, rlimits};
 use rustix::param::page_size;
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ptr::NonNull;
 use std::sync::Arc;
@@ -26,6 +27,8 @@ static FREED: Shelf = Shelf::new(64 << 20);
 static LENT: PerProcess<BTreeMap<usize, Lent>> = PerProcess::new();
 
 static HAS_OWN_ALLOCATOR: AtomicBool = AtomicBool::new(false);
+
+thread_local!(static IS_FOR_A_RESULT: Cell<bool> = const { Cell::new(false) });
 
 struct Lent {
     bytes: usize,
@@ -66,8 +69,10 @@ pub unsafe fn acquire(
     if let Some(block) = FREED.take(bytes..=bytes.saturating_add(bytes / 4)) {
         let block = std::mem::ManuallyDrop::new(block);
         // A few of the host's functions leave pixels unwritten, and a short command finds zeros there.
-        // SAFETY: the block is ours, and has at least this size.
-        unsafe { block.start().write_bytes(0, bytes) };
+        if !IS_FOR_A_RESULT.get() {
+            // SAFETY: the block is ours, and has at least this size.
+            unsafe { block.start().write_bytes(0, bytes) };
+        }
         LENT.lock().insert(block.start() as usize, Lent { bytes: block.bytes(), ahead: None });
         return block.start();
     }
@@ -82,6 +87,19 @@ pub unsafe fn acquire(
         LENT.lock().insert(start as usize, Lent { bytes, ahead });
     }
     start
+}
+
+/// Runs `allocate`, whose caller will write every pixel of the images that it makes. So their blocks need no clearing.
+pub fn for_a_result<T>(allocate: impl FnOnce() -> T) -> T {
+    struct Reset;
+    impl Drop for Reset {
+        fn drop(&mut self) {
+            IS_FOR_A_RESULT.set(false);
+        }
+    }
+    IS_FOR_A_RESULT.set(true);
+    let _reset = Reset;
+    allocate()
 }
 
 /// Takes a block that the host is done with. Returns false if the host should free it after all.

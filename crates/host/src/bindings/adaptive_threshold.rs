@@ -30,7 +30,7 @@ pub static ADAPTIVE_THRESHOLD: Descriptor = Descriptor {
         let (window, bias) = (Window::centred(25, 25, Border::EDGE)?, -0.08 * f64::from(shape.format.range));
         Ok(LocalThreshold { shape, window, bias }.into())
     })],
-    ..Descriptor::USUAL
+    ..Descriptor::HOOKS_ONLY
 };
 
 fn threshold(request: &mut Request, (width, height): (usize, usize), bias: f64) -> Result<Owned> {

@@ -60,7 +60,7 @@ pub static COMPOSITE: Descriptor = Descriptor {
     })],
     variants: &[
         "( +clone -crop 90%x90%+0+0 +repage ) -geometry +1+2 -compose Screen -composite",
-        "( +clone -flip ) -geometry -1-2 -compose Over -composite",
+        "( +clone -roll +1+2 ) -geometry -1-2 -compose Over -composite",
     ],
     ..Descriptor::USUAL
 };

@@ -84,7 +84,7 @@ pub static DISTORT: Descriptor = Descriptor {
         }),
     ],
     variants: &["-filter Point -interpolate Catrom -virtual-pixel Mirror -distort SRT 1.2,2"],
-    ..Descriptor::USUAL
+    ..Descriptor::HOOKS_ONLY
 };
 
 /// A distortion without a host. Its weights are a cone, which costs what the host's default filter does.

@@ -12,7 +12,7 @@ use plans::ops::colour::intensity::Intensity;
 use plans::ops::convolve::matrix::optimal_width;
 use plans::ops::guided::{GrayCopy, GraySource, Guided, Setting};
 use plans::ops::window::Window;
-use profile::Profile;
+use profile::{Profile, Version};
 
 pub static SELECTIVE_BLUR: Descriptor = Descriptor {
     name: "selective-blur",
@@ -40,11 +40,12 @@ pub static SELECTIVE_BLUR: Descriptor = Descriptor {
         )?
         .into())
     })],
-    ..Descriptor::USUAL
+    ..Descriptor::HOOKS_ONLY
 };
 
 pub static BILATERAL_BLUR: Descriptor = Descriptor {
     name: "bilateral-blur",
+    since: Version(7, 0, 10, 62),
     progress_tags: &[c"Blur/Image"],
     hooks: &[Hook::seven(
         c"BilateralBlurImage",
@@ -60,7 +61,7 @@ pub static BILATERAL_BLUR: Descriptor = Descriptor {
     samples: &[SampleCall::new("bilateral-blur", "-bilateral-blur 5x5+20+2", |shape, profile| {
         Ok(Guided::bilateral_blur(usual(shape, 5, profile)?, [20.0, 2.0])?.into())
     })],
-    ..Descriptor::USUAL
+    ..Descriptor::HOOKS_ONLY
 };
 
 pub static OIL_PAINT: Descriptor = Descriptor {
@@ -74,7 +75,7 @@ pub static OIL_PAINT: Descriptor = Descriptor {
     samples: &[SampleCall::new("oil-paint", "-paint 2", |shape, profile| {
         Ok(Guided::oil_paint(usual(shape, 5, profile)?)?.into())
     })],
-    ..Descriptor::USUAL
+    ..Descriptor::HOOKS_ONLY
 };
 
 fn usual(shape: Shape, side: usize, profile: Profile) -> Result<Setting> {

@@ -110,7 +110,7 @@ pub static MORPHOLOGY: Descriptor = Descriptor {
         }),
     ],
     variants: &["-virtual-pixel black -morphology Edge:3 3x2+0+1:1,nan,1,0,1,1"],
-    ..Descriptor::USUAL
+    ..Descriptor::HOOKS_ONLY
 };
 
 fn sample(shape: Shape, profile: Profile, extreme: Extreme, radius: f64) -> Result<Work> {

@@ -11,7 +11,8 @@ use std::f64::consts::PI;
 
 const TOP_LEFT: abi::Code = abi::Code::new("TopLeftOrientation", 1, 1);
 
-const MOVING: Descriptor = Descriptor { survives_fusing: true, needs_no_device: true, ..Descriptor::USUAL };
+const MOVING: Descriptor =
+    Descriptor { survives_fusing: true, needs_no_device: true, ..Descriptor::HOOKS_ONLY };
 
 pub static AUTO_ORIENT: Descriptor = Descriptor {
     name: "auto-orient",

@@ -22,7 +22,7 @@ pub static ROTATE: Descriptor = Descriptor {
         distort::sample(shape, &profile, Method::ScaleRotateTranslate, &[2.5], true)
     })],
     variants: &["-background none -rotate -1"],
-    ..Descriptor::USUAL
+    ..Descriptor::HOOKS_ONLY
 };
 
 pub static DESKEW: Descriptor = Descriptor {
@@ -35,7 +35,7 @@ pub static DESKEW: Descriptor = Descriptor {
     samples: &[SampleCall::new("deskew", "-deskew 40%", |shape, profile| {
         distort::sample(shape, &profile, Method::AffineProjection, &turning(0.0), true)
     })],
-    ..Descriptor::USUAL
+    ..Descriptor::HOOKS_ONLY
 };
 
 fn on_background(request: &mut Request, method: Method, arguments: &[f64]) -> Result<Distortion> {

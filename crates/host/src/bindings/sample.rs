@@ -30,7 +30,7 @@ pub static SAMPLE: Descriptor = Descriptor {
             Ok(Remap::sample(shape, resize::times(&shape, 1.25), [Remap::MIDDLE; 2])?.into())
         }),
     ],
-    ..Descriptor::USUAL
+    ..Descriptor::HOOKS_ONLY
 };
 
 pub static SCALE: Descriptor = Descriptor {
@@ -45,7 +45,7 @@ pub static SCALE: Descriptor = Descriptor {
         Ok(Scale::new(shape, resize::times(&shape, 0.41))?.into())
     })],
     variants: &["-scale 170x60%"],
-    ..Descriptor::USUAL
+    ..Descriptor::HOOKS_ONLY
 };
 
 fn sample(request: &mut Request, size: (usize, usize)) -> Result<Owned> {

@@ -32,7 +32,7 @@ pub static SHADOW: Descriptor = Descriptor {
         let blur = Convolution::blur(alpha_alone(silhouette.output()), Border::EDGE, 0.0, 3.0)?;
         Ok(Work::from(silhouette).then(blur))
     })],
-    ..Descriptor::USUAL
+    ..Descriptor::HOOKS_ONLY
 };
 
 fn alpha_alone(shape: Shape) -> Shape {

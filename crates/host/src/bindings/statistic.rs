@@ -74,7 +74,7 @@ pub static STATISTIC: Descriptor = Descriptor {
         "-statistic Mode 2x3",
         "-virtual-pixel mirror -statistic Maximum 9x8",
     ],
-    ..Descriptor::USUAL
+    ..Descriptor::HOOKS_ONLY
 };
 
 fn sample(shape: Shape, profile: Profile, statistic: Statistic, side: usize) -> Result<Work> {

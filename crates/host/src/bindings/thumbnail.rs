@@ -36,7 +36,7 @@ pub static THUMBNAIL: Descriptor = Descriptor {
         let last = Resize::to_size(work.output(), width, height, Some(Filter::LanczosSharp))?;
         Ok(work.then(last))
     })],
-    ..Descriptor::USUAL
+    ..Descriptor::HOOKS_ONLY
 };
 
 /// The size that the image is sampled to, if it is, and then the size, the filter and the blur of each resize.

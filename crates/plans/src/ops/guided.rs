@@ -91,6 +91,9 @@ pub struct Guided {
 
 const DIFFERENCES: usize = 511;
 
+/// Up to here, comparing each tap with each is quicker than keeping a histogram.
+const MOST_PAIRED_TAPS: usize = 49;
+
 impl Guided {
     fn new(Setting { shape, window, intensity, profile }: Setting) -> Self {
         let intensity = Terms::new(intensity, &shape.format, &profile, false);
@@ -252,6 +255,7 @@ impl Operation for Guided {
                     &[&band.reals(&self.weights), &i32::from(self.counts_events()), &counters],
                 );
             }
+            Filter::OilPaint if self.window.area() <= MOST_PAIRED_TAPS => launch(c"oil_paint_by_pairs", &[]),
             Filter::OilPaint => launch(c"oil_paint", &[]),
         }
     }

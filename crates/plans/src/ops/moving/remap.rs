@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::sync::OnceLock;
 
-/// The part of its result that a transposition makes at once.
-const TILE_COLUMNS: usize = 32;
-const TILE_ROWS: usize = 133;
+/// A transposition takes so many rows of its source at once, and about so many bytes of each.
+const TILE_LINES: usize = 256;
+const TILE_LINE_BYTES: usize = 448;
 
 /// One of the eight ways of laying an image down. Its rows and columns are reversed first, and then exchanged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -186,16 +186,17 @@ fn copy_pixels<T: Stored, const CHANNELS: usize>(
     let (rows, line) = (&all_rows[rows], |y: u32| &source[y as usize * width..][..width]);
     if plan.turn.transposes {
         // A tile is copied out first. Rows whose length is a power of two would evict each other from the cache.
-        let mut tile = vec![[[T::zeroed(); CHANNELS]; TILE_ROWS]; TILE_COLUMNS];
-        for (rows, target) in rows.chunks(TILE_ROWS).zip(target.chunks_mut(TILE_ROWS * columns.len())) {
+        let length = TILE_LINE_BYTES / size_of::<[T; CHANNELS]>();
+        let mut tile = vec![[T::zeroed(); CHANNELS]; length * TILE_LINES.min(columns.len())];
+        for (rows, target) in rows.chunks(length).zip(target.chunks_mut(length * columns.len())) {
             // A transposition takes every pixel, so these are neighbours.
             let first = rows[0].min(rows[rows.len() - 1]) as usize;
-            for (start, lines) in (0..).step_by(TILE_COLUMNS).zip(columns.chunks(TILE_COLUMNS)) {
-                for (copy, &y) in tile.iter_mut().zip(lines) {
+            for (start, lines) in (0..).step_by(TILE_LINES).zip(columns.chunks(TILE_LINES)) {
+                for (copy, &y) in tile.chunks_exact_mut(length).zip(lines) {
                     copy[..rows.len()].copy_from_slice(&line(y)[first..][..rows.len()]);
                 }
                 for (row, &x) in target.chunks_exact_mut(columns.len()).zip(rows) {
-                    let pixels = row[start..].iter_mut().zip(&tile);
+                    let pixels = row[start..].iter_mut().zip(tile.chunks_exact(length));
                     pixels.for_each(|(pixel, line)| *pixel = line[x as usize - first]);
                 }
             }

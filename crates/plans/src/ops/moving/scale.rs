@@ -11,9 +11,6 @@ use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::sync::OnceLock;
 
-/// The pixels whose sums down the columns are made together, so that they stay in the nearest cache.
-const STRIP_PIXELS: usize = 256;
-
 /// The taps along one axis.
 #[derive(Clone, Debug)]
 struct Spans {
@@ -46,6 +43,7 @@ impl Spans {
         spans
     }
 
+    #[inline(always)]
     fn taps(&self, output: usize) -> impl Iterator<Item = (usize, f64)> {
         let taps = self.starts[output] as usize..self.starts[output + 1] as usize;
         self.sources[taps.clone()]
@@ -157,26 +155,37 @@ fn scale_rows<T: Stored, const CHANNELS: usize>(
     let times = |factor: f64, pixel: [f64; CHANNELS]| -> [f64; CHANNELS] {
         std::array::from_fn(|c| if is_weighted[c] { factor * pixel[c] } else { pixel[c] })
     };
-    let (mut sums, mut averages) = (vec![[0.0; CHANNELS]; width], vec![[0.0; CHANNELS]; plan.size.0]);
+    let (mut sums, mut averages) = (vec![[0.0; CHANNELS]; width + 1], vec![[0.0; CHANNELS]; plan.size.0]);
+    // Every pixel gets as many taps, so that the loop over them is predicted. The extra ones read a sum that stays zero.
+    let most_taps = (0..plan.size.0).map(|x| across.taps(x).count()).max().unwrap_or(1);
+    let evened = |x| across.taps(x).chain(std::iter::repeat((width, 0.0))).take(most_taps);
+    let even_taps: Vec<_> = (0..plan.size.0).flat_map(evened).collect();
     for (y, row) in rows.zip(target.chunks_exact_mut(plan.size.0)) {
-        for (strip, sums) in sums.chunks_mut(STRIP_PIXELS).enumerate() {
-            sums.fill([0.0; CHANNELS]);
-            for (line, weight) in down.taps(y) {
-                let pixels = &source[line * width + strip * STRIP_PIXELS..][..sums.len()];
-                if format.weighted == 0 {
-                    let pairs = sums.as_flattened_mut().iter_mut().zip(pixels.as_flattened());
-                    pairs.for_each(|(sum, &sample)| *sum += weight * sample.into());
-                    continue;
-                }
+        let mut is_first = true;
+        let mut lines = down.taps(y).map(|(line, weight)| (&source[line * width..][..width], weight));
+        while let Some((pixels, weight)) = lines.next() {
+            let starts = std::mem::take(&mut is_first);
+            let so_far = |sum: f64| if starts { 0.0 } else { sum };
+            if format.weighted != 0 {
                 for (sum, pixel) in sums.iter_mut().zip(pixels) {
                     let pixel = times(alpha_of(pixel[CHANNELS - 1].into()), pixel.map(T::into));
-                    (0..CHANNELS).for_each(|c| sum[c] += weight * pixel[c]);
+                    (0..CHANNELS).for_each(|c| sum[c] = so_far(sum[c]) + weight * pixel[c]);
                 }
+                continue;
+            }
+            // Two lines at once halve the passes over the sums, and keep the memory busier.
+            let pairs = sums.as_flattened_mut().iter_mut().zip(pixels.as_flattened());
+            if let Some((below, its_weight)) = lines.next() {
+                for ((sum, &first), &second) in pairs.zip(below.as_flattened()) {
+                    *sum = so_far(*sum) + weight * first.into() + its_weight * second.into();
+                }
+            } else {
+                pairs.for_each(|(sum, &sample)| *sum = so_far(*sum) + weight * sample.into());
             }
         }
-        for (x, pixel) in averages.iter_mut().enumerate() {
+        for (pixel, taps) in averages.iter_mut().zip(even_taps.chunks_exact(most_taps)) {
             let mut sum = [0.0; CHANNELS];
-            for (column, weight) in across.taps(x) {
+            for &(column, weight) in taps {
                 let part = &sums[column];
                 (0..CHANNELS).for_each(|c| sum[c] += weight * part[c]);
             }

@@ -39,6 +39,8 @@ WORKS = {**samples(), CHAIN.name: CHAIN}
 # These are also timed in fast precision, which is that of the peers.
 FAST_WORKS = {"blur", "blur-wide", "gaussian-blur", "convolve"}
 
+NPP_LIBRARIES = ["-lnppif", "-lnppig", "-lnppim", "-lnppidei", "-lnppc"]
+
 Times = dict[str, float]
 
 
@@ -73,7 +75,7 @@ class Bench:
         env = {**ALWAYS, "MAGICK_ACCEL_PRECISION": precision, "LD_PRELOAD": library or ALWAYS["LD_PRELOAD"]}
         results = self.measure(works, "check", 11, env, calls)
         for work, result in results.items():
-            if result.declined or not result.devices <= {device, "the CPU"} or not result.devices:
+            if result.declined or result.devices not in ({device}, {"the CPU"}):
                 sys.exit(f"{work} did not run on {device}")
             too_few = precision == "exact" and result.identical < 0.9999
             # Noise has the host's distribution, not its pixels.
@@ -130,11 +132,14 @@ def resident(size: Sequence[int], device: str) -> Times:
     link = [f"-I{ROOT}/include", f"-L{RELEASE}", f"-Wl,-rpath,{RELEASE}", "-lmagick_accel"]
     ours, npp = figures(run([compile_c("resident.c", "resident", link), *size]).stdout), {}
     if shutil.which("nvcc"):
-        run(["nvcc", "-O2", ROOT / "benches/npp.cu", "-lnppif", "-lnppc", "-o", OUTPUT / "npp"])
+        run(["nvcc", "-O2", "-std=c++17", ROOT / "benches/npp.cu", *NPP_LIBRARIES, "-o", OUTPUT / "npp"])
         output = run([OUTPUT / "npp", *size]).stdout
         npp = figures(output) if output.startswith(device) else {}
     print("\nImages already on the device, fast precision, no alpha weighting; ms for a call\n")
     print_table(["Work", "ours", "NPP"], [[work, ms(time), ms(npp.get(work))] for work, time in ours.items()])
+    alone = [f"{work} {ms(time)}" for work, time in npp.items() if f"host-{work}" in npp]
+    if alone:
+        print("NPP's other kernels, ms (`cargo bench` has ours): " + ", ".join(alone))
     return npp
 
 
@@ -153,13 +158,15 @@ def main() -> None:
     parser.add_argument("--host", default="im7", help="a folder in build/hosts")
     parser.add_argument("--size", help="default: 4000x3000 on a GPU, 2048x1536 on a CPU")
     parser.add_argument("--layout", choices=["rgb", "rgba"], help="default: rgba on a GPU, rgb on a CPU")
-    parser.add_argument("--works", nargs="+", choices=WORKS, default=list(WORKS))
+    parser.add_argument("--works", nargs="+", choices=WORKS)
     parser.add_argument("--opencl-host", type=Path, help="a host folder for the same ImageMagick with --enable-opencl")
     parser.add_argument("--baseline", type=Path, help="another build's preload library, to time in turns with ours")
     parser.add_argument("--alone", action="store_true", help="leave out the peers and the side measurements")
     options = parser.parse_args()
 
-    host, works = HOSTS / options.host, options.works
+    host = HOSTS / options.host
+    has_bilateral = "ImageMagick 7" in run([magick(host), "-version"]).stdout
+    works = options.works or [work for work in WORKS if has_bilateral or work != "bilateral-blur"]
     device, gpu = find_device(host)
     size = [int(side) for side in (options.size or ("4000x3000" if gpu else "2048x1536")).split("x")]
     layout = options.layout or ("rgba" if gpu else "rgb")
@@ -185,7 +192,10 @@ def main() -> None:
                     Bench(options.opencl_host, size, layout, reference), works, device, gpu
                 )
             series |= libraries(size, layout, device, gpu)
-            limits |= {name: time for name, time in resident(size, device).items() if name.startswith("bus")}
+            npp = resident(size, device)
+            limits |= {name: time for name, time in npp.items() if name.startswith("bus")}
+            if npp:
+                series["NPP"] = {work: npp[f"host-{work}"] for work in works if f"host-{work}" in npp}
             print("Fast precision, ms: " + ", ".join(f"{work} {ms(time)}" for work, time in fast.items()))
             print(f"Eight calls of {works[0]}, ms for each: {ms(in_turn)} on one thread, {ms(together)} on eight")
             one_shot(host, gpu)
@@ -195,7 +205,7 @@ def main() -> None:
     inward = max(limits["copy-used"], limits.get("bus-up", 0))
     print("Limits for one image, ms: " + ", ".join(f"{name} {ms(time)}" for name, time in limits.items()))
     print(f"\nExact, host memory to host memory; ms. Host: {'all threads' if gpu else 'one thread, over the cores'}.")
-    print("OpenCV and libvips neither weight by alpha nor use doubles, so they do less work.\n")
+    print("OpenCV, libvips and NPP neither weight by alpha nor use doubles, so they do less work.\n")
     rows = []
     for work, ours in series["magick-accel"].items():
         best = min(peer[work] for peer in list(series.values())[1:] if work in peer)

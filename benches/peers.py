@@ -3,7 +3,8 @@
 usage: peers.py opencv|opencv-opencl|libvips WIDTH HEIGHT CHANNELS
 
 Prints the device, then a name and median milliseconds on each line, or nothing if the peer is not
-installed. Neither weights by alpha, and both use float arithmetic, so they do less work than we do.
+installed. Neither weights by alpha, and both use float arithmetic, so they do less work than we do. They rotate and
+distort with a bicubic of 16 taps, where ImageMagick walks an ellipse of about 20.
 """
 
 import array
@@ -30,6 +31,14 @@ KERNEL = [
 ]
 # Each blur's sigma, and ImageMagick's number of taps for it.
 BLURS = {"blur": (2, 17), "blur-wide": (10, 79), "gaussian-blur": (2, 15)}
+ANGLE = 2.5
+PERSPECTIVE = [[1.02, 0.03, -4], [0.01, 1.04, -3], [0.00001, 0.00002, 1]]
+
+
+def turned(width: int, height: int) -> tuple[int, int]:
+    """The size that holds all of an image once it is rotated."""
+    sine, cosine = math.sin(math.radians(ANGLE)), math.cos(math.radians(ANGLE))
+    return round(width * cosine + height * sine), round(width * sine + height * cosine)
 
 
 def opencv(width: int, height: int, channels: int, *, opencl: bool) -> tuple[str, Works] | None:
@@ -49,6 +58,41 @@ def opencv(width: int, height: int, channels: int, *, opencl: bool) -> tuple[str
 
     works = {name: work(cv2.GaussianBlur, (taps, taps), sigma) for name, (sigma, taps) in BLURS.items()}
     works["convolve"] = work(cv2.filter2D, -1, kernel)
+
+    def resized(factor: float, method: int) -> Callable[[], object]:
+        return work(cv2.resize, (round(width * factor), round(height * factor)), None, 0, 0, method)
+
+    def disc(radius: float) -> object:
+        across, down = numpy.ogrid[-int(radius) : int(radius) + 1, -int(radius) : int(radius) + 1]
+        return (across**2 + down**2 <= radius**2).astype("uint8")
+
+    def local_threshold(source: object) -> object:
+        return cv2.threshold(cv2.subtract(source, cv2.blur(source, (25, 25))), -0.08, 1, cv2.THRESH_BINARY)[1]
+
+    turn, turned_size = cv2.getRotationMatrix2D((width / 2, height / 2), -ANGLE, 1), turned(width, height)
+    works |= {
+        "auto-orient": work(cv2.rotate, cv2.ROTATE_90_CLOCKWISE),
+        "flip": work(cv2.flip, 0),
+        "flop": work(cv2.flip, 1),
+        "transpose": work(cv2.transpose),
+        "rotate-180": work(cv2.rotate, cv2.ROTATE_180),
+        "sample": resized(0.37, cv2.INTER_NEAREST),
+        "sample-up": resized(1.25, cv2.INTER_NEAREST),
+        "scale": resized(0.41, cv2.INTER_AREA),
+        "thumbnail": resized(0.15, cv2.INTER_AREA),
+        "rotate": work(cv2.warpAffine, turn, turned_size, None, cv2.INTER_CUBIC),
+        "distort": work(cv2.warpPerspective, numpy.array(PERSPECTIVE), (width, height), None, cv2.INTER_CUBIC),
+        "dilate": work(cv2.dilate, disc(2.3)),
+        "erode": work(cv2.erode, disc(1.5)),
+        "top-hat": work(cv2.morphologyEx, cv2.MORPH_TOPHAT, disc(4.3)),
+        "gradient": work(cv2.morphologyEx, cv2.MORPH_GRADIENT, disc(1.5)),
+        "median-3": work(cv2.medianBlur, 3),
+        "median-5": work(cv2.medianBlur, 5),
+        "mean": work(cv2.blur, (7, 7)),
+        "lat": work(local_threshold),
+    }
+    if channels == 3:
+        works["bilateral-blur"] = work(cv2.bilateralFilter, 5, 20 / 255, 2)
     return cv2.ocl.Device.getDefault().name() if opencl else "the CPU", works
 
 
@@ -61,6 +105,7 @@ def libvips(width: int, height: int, channels: int) -> tuple[str, Works] | None:
         vips.vips_image_new_from_memory_copy,
         vips.vips_image_new_matrix_from_array,
         vips.vips_image_write_to_memory,
+        vips.vips_interpolate_new,
     ):
         maker.restype = pointer
     vips.vips_init(b"peers")
@@ -74,10 +119,10 @@ def libvips(width: int, height: int, channels: int) -> tuple[str, Works] | None:
         table = (double * len(values))(*values)
         return pointer(vips.vips_image_new_matrix_from_array(len(rows[0]), len(rows), table, len(values)))
 
-    def work(function: Callable[..., int], argument: object) -> Callable[[], object]:
+    def work(function: Callable[..., int], *arguments: object) -> Callable[[], object]:
         def once() -> None:
             result = pointer()
-            if function(image, ctypes.byref(result), argument, None) != 0:
+            if function(image, ctypes.byref(result), *arguments, None) != 0:
                 sys.exit("libvips failed")
             libc.free(pointer(vips.vips_image_write_to_memory(result, None)))
 
@@ -87,6 +132,22 @@ def libvips(width: int, height: int, channels: int) -> tuple[str, Works] | None:
     for name, (sigma, taps) in BLURS.items():
         bell = [math.exp(-((i - taps // 2) ** 2) / (2 * sigma**2)) for i in range(taps)]
         works[name] = work(vips.vips_convsep, matrix([bell]))
+    bicubic, nearest, linear = pointer(vips.vips_interpolate_new(b"bicubic")), 0, 1
+    works |= {
+        "auto-orient": work(vips.vips_rot, 1),
+        "flip": work(vips.vips_flip, 1),
+        "flop": work(vips.vips_flip, 0),
+        "rotate-180": work(vips.vips_rot, 2),
+        "sample": work(vips.vips_resize, double(0.37), b"kernel", nearest),
+        "sample-up": work(vips.vips_resize, double(1.25), b"kernel", nearest),
+        "scale": work(vips.vips_resize, double(0.41), b"kernel", linear),
+        "thumbnail": work(vips.vips_resize, double(0.15)),
+        "rotate": work(vips.vips_rotate, double(ANGLE), b"interpolate", bicubic),
+        "erode": work(vips.vips_rank, 3, 3, 0),
+        "median-3": work(vips.vips_median, 3),
+        "median-5": work(vips.vips_median, 5),
+        "mean": work(vips.vips_convsep, matrix([[1] * 7])),
+    }
     return "the CPU", works
 
 

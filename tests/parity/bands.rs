@@ -1,10 +1,7 @@
 //! Every descriptor's calls, on an image that does not fit the device's memory at once.
 
-use crate::support::parity::Suite;
+use crate::support::parity::{Suite, TRANSPOSING};
 use host::bindings::hooked;
-
-/// Each row of these results is a column of the source, so that a band needs all of it.
-const TRANSPOSING: [&str; 4] = ["-orient RightTop -auto-orient", "-transpose", "-transverse", "-rotate -90"];
 
 #[test]
 fn every_operation_is_the_same_in_bands() {

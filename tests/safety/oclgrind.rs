@@ -2,7 +2,7 @@
 
 use crate::support::hosts::{host, succeed, words};
 use crate::support::oclgrind::{self, OPTIONS};
-use crate::support::parity::bands;
+use crate::support::parity::{TRANSPOSING, bands};
 use host::Descriptor;
 use host::bindings::guided::OIL_PAINT;
 use host::bindings::hooked;
@@ -75,7 +75,7 @@ fn gray_in_bands(schedule: &str) {
     let (mut command, calls) = (simulated(7, schedule), calls(7, true));
     command.env("MAGICK_ACCEL_TEST_SLAB_ROWS", "17");
     for (bands, (_, options)) in simulate(command, "gray.pam", [7, 72], &calls).into_iter().zip(calls) {
-        assert!(bands > 1, "{options}");
+        assert!(bands > 1 || TRANSPOSING.contains(&options), "{options}");
     }
 }
 

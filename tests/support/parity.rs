@@ -10,6 +10,10 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
 
+/// Each row of these results is a column of the source, so that a band needs all of it.
+pub const TRANSPOSING: [&str; 4] =
+    ["-orient RightTop -auto-orient", "-transpose", "-transverse", "-rotate -90"];
+
 const MARK: &str = "--case--";
 
 #[derive(Clone, Copy, PartialEq)]

@@ -1,14 +1,15 @@
 //! Selective blur, bilateral blur and oil paint.
 
-use crate::support::hosts::Host;
+use crate::support::hosts::{Host, hosts};
 use crate::support::parity::Suite;
 use crate::support::sweep::{between, pick, sweep};
+use host::bindings::guided::BILATERAL_BLUR;
 use profile::Profile;
 
 const INTENSITIES: [&str; 5] = ["Rec709Luma", "Rec709Luma", "Rec601Luma", "Average", "Rec709Luminance"];
 
-fn has_new_bilateral(host: &Host) -> bool {
-    host.is7() && !host.rebuilt && !Profile::of(host.version).bilateral_is_mirrored
+fn has_bilateral(host: &Host, is_mirrored: bool) -> bool {
+    host.has(&BILATERAL_BLUR) && Profile::of(host.version).bilateral_is_mirrored == is_mirrored
 }
 
 #[test]
@@ -50,8 +51,20 @@ fn bilateral_blur() {
             between(random, 0.0, 3.0)
         )
     });
-    cases.push("-size 20x20 pattern:gray50 -bilateral-blur 3x3+200+1".into());
-    Suite::new("bilateral-blur", cases).only(has_new_bilateral).assert_exact();
+    // Older releases leave both of these undefined.
+    let (even, stark) =
+        ("logo.pam -bilateral-blur 4x3+20+1", "-size 20x20 pattern:gray50 -bilateral-blur 3x3+200+1");
+    if hosts().iter().any(|host| has_bilateral(host, true)) {
+        let suite =
+            |cases: &[String]| Suite::new("bilateral-blur", cases).only(|host| has_bilateral(host, true));
+        suite(&cases).assert_exact();
+        suite(&[format!("{even} -evaluate Set 0")]).assert_declines("even size");
+        suite(&[format!("{stark} -evaluate Set 0")]).assert_declines("white beside black");
+    }
+    if hosts().iter().any(|host| has_bilateral(host, false)) {
+        cases.extend([even, stark, "noise.pam -bilateral-blur 6x2+90+3"].map(String::from));
+        Suite::new("bilateral-blur", cases).only(|host| has_bilateral(host, false)).assert_exact();
+    }
 }
 
 #[test]

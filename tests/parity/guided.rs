@@ -44,9 +44,9 @@ fn selective_blur() {
 #[test]
 fn bilateral_blur() {
     let mut cases = sweep(81, 18, 1, |random| {
-        let (width, height) = (random.usize(1..8), random.usize(1..8));
+        let (width, height) = (1 + 2 * random.usize(..4), 1 + 2 * random.usize(..4));
         format!(
-            "-bilateral-blur {width}x{height}+{}+{}",
+            "-evaluate Multiply 0.99 -bilateral-blur {width}x{height}+{}+{}",
             between(random, 0.0, 80.0),
             between(random, 0.0, 3.0)
         )

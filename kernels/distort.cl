@@ -10,9 +10,9 @@ typedef struct {
     real matte[6], average[6];
 } Numbers;
 
-// Without `is_filtered`, every pixel is interpolated. `drops_negative` is that of `Sampler`.
+// Without `is_filtered`, every pixel is interpolated. The next two are those of `Sampler`.
 typedef struct {
-    int curve, interpolation, is_filtered, drops_negative, counts_events;
+    int curve, interpolation, is_filtered, drops_negative, averages_start_opaque, counts_events;
 } Choices;
 
 // Where points of the result lie in the source, with the derivatives of that. `validity` is 1 on the ground, 0 in the
@@ -96,7 +96,7 @@ INLINE bool resample(SOURCE(src), const Format format, const Border border, cons
         const int column = within_reach(FLOOR(u), border.x, WIDTH(src));
         load_virtual(PASS(src), border, column, within_reach(FLOOR(v), border.y, HEIGHT(src)), pixel);
     } else {
-        interpolate(PASS(src), format, border, method, u, v, pixel);
+        interpolate(PASS(src), format, border, method, choices.averages_start_opaque, u, v, pixel);
     }
     if (validity < 1) mix_with_sky(format, validity, n->matte, pixel);
     return true;

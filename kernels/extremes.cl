@@ -36,8 +36,9 @@ FOLD_KERNEL
 //   half_step         As in `conversion` above.
 //   includes_pixel    An erosion starts from the pixel itself, rather than from white.
 //   counts_changes    The samples that change are events.
+//   overlooks_tiny    But not those that change by less than EPSILON.
 typedef struct {
-    uint extreme, lowest, opposite, half_step, includes_pixel, counts_changes;
+    uint extreme, lowest, opposite, half_step, includes_pixel, counts_changes, overlooks_tiny;
 } Rules;
 
 // What a run's neighbourhoods hold: their extremes, and the first samples of their windows.
@@ -85,8 +86,8 @@ INLINE void store_extremes(SOURCE(src), TARGET(dst), const uint2 layout, const R
     store_some(ROW(dst, y) + i, result, left);
     if (rules.counts_changes && *changes < 8) {
 #if HDRI
-        // ImageMagick 7 overlooks the tiniest changes.
-        *changes += count_lanes(rules.includes_pixel ? (result - own >= 1e-12f) | (own - result >= 1e-12f) : result != own, left);
+        const mask is_notable = (result - own >= 1e-12f) | (own - result >= 1e-12f);
+        *changes += count_lanes(rules.overlooks_tiny ? is_notable : result != own, left);
 #else
         *changes += count_lanes(result != own, left);
 #endif

@@ -32,8 +32,8 @@ INLINE int2 weigh_axis(const int method, const real s, real *weights) {
 }
 
 // Sets `result` to the samples at (u, v), which are not rounded yet.
-INLINE void interpolate(SOURCE(src), const Format format, const Border border, const int method, const real u,
-                        const real v, real *result) {
+INLINE void interpolate(SOURCE(src), const Format format, const Border border, const int method,
+                        const bool averages_start_opaque, const real u, const real v, real *result) {
     const real nudge = method == Interpolation_Nearest || method == Interpolation_Average9 ? 0.5 : 0;
     const real left = FLOOR(u + nudge), top = FLOOR(v + nudge);
     const int x = within_reach(left, border.x, WIDTH(src)), y = within_reach(top, border.y, HEIGHT(src));
@@ -45,6 +45,7 @@ INLINE void interpolate(SOURCE(src), const Format format, const Border border, c
     const int2 inner = weigh_axis(method, is_blend ? v - top : u - left, inner_weights);
     const int2 outer = weigh_axis(method, is_blend ? u - left : v - top, outer_weights);
     Sum total = sum_start(0);
+    if (is_average && averages_start_opaque) total.channel[LAST] = Q;
     real total_weight = 0;
     _Pragma("nounroll") for (int j = outer.s0; j < outer.s1; j++) {
         // An average is one long sum, which each line carries on.

@@ -321,7 +321,7 @@ impl Request<'_> {
         self.findings().iter().map(Findings::events).sum()
     }
 
-    fn options(&self) -> Options {
+    pub(crate) fn options(&self) -> Options {
         let threads = self.image.host.thread_limit();
         Options { precision: self.precision, threads, is_check: self.is_check, ..Options::default() }
     }

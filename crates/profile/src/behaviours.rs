@@ -162,12 +162,16 @@ behaviours! {
 
     // ---- Morphology, statistics and other windows.
 
-    /// An erosion starts from the pixel itself rather than from white, and a dilation leaves out entries of one half.
+    /// A dilation leaves out kernel entries of exactly one half.
+    dilation_leaves_out_halves: No, All;
+    /// An erosion starts from the pixel itself, rather than from white. Early releases of 7 do not, so the host is asked.
     erosion_includes_the_pixel: No, All;
     /// An erosion or a dilation starts afresh after a NaN, rather than passing over it.
     nan_restarts_an_erosion: All, No;
-    /// Iterations stop once fewer samples change than a pixel has, rather than once none does.
+    /// Iterations stop once fewer samples change than a pixel has, rather than once none does. The host is asked this too.
     changes_count_in_whole_pixels: No, All;
+    /// A change of less than 10⁻¹² does not count as one.
+    tiniest_changes_are_overlooked: No, All;
     /// Every statistic rounds samples to whole numbers within the range first, not only those that sort.
     statistics_take_keys: All, No;
     /// Bilateral blur takes its taps backwards. It reads past a window of even size, and has no weight for a white

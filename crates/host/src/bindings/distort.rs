@@ -1,7 +1,7 @@
 //! `-distort` and `-transform`. Rotate and deskew end here too.
 
 use crate::descriptor::{Descriptor, Hook, SampleCall};
-use crate::magick::abi::{self, ABSENT, Code, Field};
+use crate::magick::abi::{self, ABSENT, Code, INTERPOLATE, POINT_FILTER};
 use crate::magick::arrays::{AffineMatrix, DistortArguments};
 use crate::magick::{Image, Owned};
 use crate::request::Request;
@@ -13,9 +13,7 @@ use plans::ops::distort::{Distort, ELLIPSE_STEPS, Interpolation, Map, Method, Sa
 use plans::ops::moving::Rechannel;
 use profile::Profile;
 
-const INTERPOLATE: Field<u32> = Field::new("interpolate", [13104, 13112, 13136], 760);
 const DISTORT_OPTIONS: Code = Code::new("MagickDistortOptions", 20, 22);
-const POINT_FILTER: Code = Code::new("PointFilter", 1, 1);
 const PROJECTION: Code = Code::new("PerspectiveProjectionDistortion", 5, 5);
 
 const METHODS: [(Code, Method); 7] = [
@@ -30,7 +28,7 @@ const METHODS: [(Code, Method); 7] = [
 
 const INTERPOLATIONS: [(Code, Interpolation); 11] = [
     (Code::new("UndefinedInterpolatePixel", 0, 0), Interpolation::Bilinear),
-    (Code::new("AverageInterpolatePixel", 1, 1), Interpolation::Average),
+    (abi::AVERAGE_INTERPOLATION, Interpolation::Average),
     (Code::new("Average9InterpolatePixel", 9, 2), Interpolation::Average9),
     (Code::new("Average16InterpolatePixel", 10, 3), Interpolation::Average16),
     (Code::new("BicubicInterpolatePixel", 2, ABSENT), Interpolation::Catrom),
@@ -97,8 +95,13 @@ pub(super) fn sample(
 ) -> Result<Work> {
     let map = Map::new(method, arguments, &shape, (0.0, 0.0), profile)?;
     let weights = (0..ELLIPSE_STEPS).map(|i| 1.0 - (i as f64 / ELLIPSE_STEPS as f64).sqrt()).collect();
-    let sampler =
-        Sampler { weights, support: 2.0, interpolation: Interpolation::Bilinear, drops_negative: false };
+    let sampler = Sampler {
+        weights,
+        support: 2.0,
+        interpolation: Interpolation::Bilinear,
+        drops_negative: false,
+        averages_start_opaque: false,
+    };
     Ok(Distort::new(shape, Border::EDGE, map, map.viewport(&shape, (0.0, 0.0), best_fit)?, sampler)?.into())
 }
 
@@ -251,6 +254,7 @@ fn sampler(source: &Image) -> Result<Sampler> {
         support,
         interpolation,
         drops_negative: source.host.profile.ellipse_drops_negative_radii,
+        averages_start_opaque: source.averages_start_opaque()?,
     })
 }
 

@@ -2,7 +2,7 @@
 
 use super::convolve;
 use crate::descriptor::{Descriptor, Hook, SampleCall};
-use crate::magick::abi::Code;
+use crate::magick::abi::{self, Code};
 use crate::magick::{KernelInfo, Owned};
 use crate::request::Request;
 use crate::signature::{Channels, Exception, Registers};
@@ -33,8 +33,8 @@ enum Less {
 }
 
 const METHODS: [(Code, &[Stage], Less); 10] = [
-    (Code::new("ErodeMorphology", 3, 3), &[ERODE], Less::Nothing),
-    (Code::new("DilateMorphology", 4, 4), &[DILATE], Less::Nothing),
+    (abi::ERODE_METHOD, &[ERODE], Less::Nothing),
+    (abi::DILATE_METHOD, &[DILATE], Less::Nothing),
     (Code::new("OpenMorphology", 8, 8), OPEN, Less::Nothing),
     (Code::new("CloseMorphology", 9, 9), CLOSE, Less::Nothing),
     (Code::new("SmoothMorphology", 12, 12), &[OPEN[0], OPEN[1], CLOSE[0], CLOSE[1]], Less::Nothing),
@@ -130,7 +130,7 @@ fn neighbourhood(
     let is_dilation = extreme == Extreme::Dilate;
     let Matrix { width, height, origin: (left, top), values } =
         if is_dilation { matrix.reflected() } else { matrix };
-    let least = if is_dilation && profile.erosion_includes_the_pixel { 0.5f64.next_up() } else { 0.5 };
+    let least = if is_dilation && profile.dilation_leaves_out_halves { 0.5f64.next_up() } else { 0.5 };
     Neighbourhood::new(Window { width, height, left, top, border }, |x, y| values[y * width + x] >= least)
 }
 
@@ -140,8 +140,8 @@ fn morphology(
     iterations: isize,
     kernels: Vec<KernelInfo>,
 ) -> Result<Owned> {
-    let (image, host, shape, profile) =
-        (request.image.clone(), request.image.host, request.shape()?, request.profile());
+    let (image, host, shape) = (request.image.clone(), request.image.host, request.shape()?);
+    let profile = image.profile_for_morphology()?;
     let name = host.option_name(MORPHOLOGY_OPTIONS, method);
     let known = METHODS.iter().find(|known| known.0.on(host) == method);
     let &(_, stages, less) =

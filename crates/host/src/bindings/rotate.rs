@@ -6,9 +6,11 @@ use crate::magick::{Owned, abi};
 use crate::request::Request;
 use crate::signature::Exception;
 use base::error::{Result, decline_if, finite};
-use plans::ops::distort::{DarkCounts, Method, skew_angle};
+use plans::ops::distort::{DarkCounts, Method, skew_angle, slope_scores};
+use process::threads;
 use std::f64::consts::PI;
 use std::ffi::CString;
+use std::sync::OnceLock;
 
 /// Whole quarter turns are `orient::QUARTER_TURNS`.
 pub static ROTATE: Descriptor = Descriptor {
@@ -71,7 +73,10 @@ fn deskew(request: &mut Request, threshold: f64) -> Result<Owned> {
     let straight = on_background(request, Method::AffineProjection, &turning(0.0))?;
     request.decide(&straight.work, false)?;
     let counts = request.survey(&dark)?;
-    let degrees = skew_angle(counts.bytes(), counts.shape().width);
+    let (counts, groups, scores) = (counts.bytes(), counts.shape().width, [OnceLock::new(), OnceLock::new()]);
+    let scores_of = |side: usize| scores[side].get_or_init(|| slope_scores(counts, groups, side == 0));
+    threads::share_out(0..2, threads::for_copying(request.options().threads), |side| _ = scores_of(side));
+    let degrees = skew_angle(scores_of(0), scores_of(1));
     let distortion = on_background(request, Method::AffineProjection, &turning(degrees))?;
     let result = run(request, distortion)?;
     let text =

@@ -79,6 +79,7 @@ pub const COLORMAP: Field<*mut u8> = Field::new("colormap", [72, 72, 72], 64);
 pub const TYPE: Field<u32> = Field::new("type", [13176, 13184, 13216], 800);
 pub const INTENSITY: Field<u32> = Field::new("intensity", [13216, 13224, 13256], 676);
 pub const ORIENTATION: Field<u32> = Field::new("orientation", [24, 24, 24], 24);
+pub const INTERPOLATE: Field<u32> = Field::new("interpolate", [13104, 13112, 13136], 760);
 pub const FILTER: Field<u32> = Field::new("filter", [392, 400, 424], 672);
 /// These two are a width, a height, and an offset along each.
 pub const PAGE: Field<[isize; 4]> = Field::new("page", [272, 280, 304], 600);
@@ -126,12 +127,16 @@ pub const DEFAULT_CHANNELS: Code = Code::new("DefaultChannels & 0x7ffffff", 0x7f
 pub const SYNC_CHANNELS: Code = Code::new("SyncChannels", 0x100, 0x2_0000);
 
 pub const CONVOLVE_METHOD: Code = Code::new("ConvolveMorphology", 1, 1);
+pub const ERODE_METHOD: Code = Code::new("ErodeMorphology", 3, 3);
+pub const DILATE_METHOD: Code = Code::new("DilateMorphology", 4, 4);
 
 pub const BACKGROUND_PIXELS: Code = Code::new("BackgroundVirtualPixelMethod", 1, 1);
 pub const EDGE_PIXELS: Code = Code::new("EdgeVirtualPixelMethod", 4, 3);
 pub const TRANSPARENT_PIXELS: Code = Code::new("TransparentVirtualPixelMethod", 8, 7);
 
 pub const FILTER_OPTIONS: Code = Code::new("MagickFilterOptions", 25, 27);
+pub const POINT_FILTER: Code = Code::new("PointFilter", 1, 1);
+pub const AVERAGE_INTERPOLATION: Code = Code::new("AverageInterpolatePixel", 1, 1);
 pub const BOX_FILTER: Code = Code::new("BoxFilter", 2, 2);
 
 pub const AFFINE_DISTORTION: Code = Code::new("AffineDistortion", 1, 1);

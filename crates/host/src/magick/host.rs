@@ -1,10 +1,11 @@
 //! Which ImageMagick is loaded, and the limits that it runs under.
 
 use super::abi::{self, Build, Code};
+use super::formulas::Answers;
 use super::functions::{Functions, find};
 use super::probes;
 use base::error::{Error, Result, decline_if};
-use once_cell::race::{OnceBool, OnceBox};
+use once_cell::race::OnceBox;
 use plans::image::Sample;
 use process::loader::{self, Library};
 use profile::{Profile, Version};
@@ -18,9 +19,7 @@ pub struct Host {
     build: Build,
     pub(super) functions: Functions,
     fingerprint: OnceBox<u64>,
-    /// The answers of `formulas.rs`.
-    pub(super) normalize_clips_little: OnceBool,
-    pub(super) contrast_slope_is_a_tangent: OnceBool,
+    pub(super) answers: Answers,
 }
 
 impl Deref for Host {
@@ -84,16 +83,8 @@ impl Host {
         // SAFETY: the library has just said that it is a supported release.
         let functions = unsafe { Functions::resolve(library)? };
         let profile = probes::hue_conversions(&build, &functions, Profile::of(build.version));
-        let (fingerprint, normalize_clips_little, contrast_slope_is_a_tangent) = Default::default();
-        Ok(Self {
-            library,
-            profile,
-            build,
-            functions,
-            fingerprint,
-            normalize_clips_little,
-            contrast_slope_is_a_tangent,
-        })
+        let (fingerprint, answers) = Default::default();
+        Ok(Self { library, profile, build, functions, fingerprint, answers })
     }
 
     /// Looks for hosts that have been loaded since the last search.

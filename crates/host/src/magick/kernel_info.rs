@@ -105,7 +105,12 @@ impl KernelInfo {
     }
 
     /// What the host's own `MorphologyImage` makes of an image with the kernel of this description.
-    pub(crate) fn convolve_in_host(image: &Image, description: &CStr) -> Result<Owned> {
+    pub(crate) fn apply_in_host(
+        image: &Image,
+        method: abi::Code,
+        iterations: isize,
+        description: &CStr,
+    ) -> Result<Owned> {
         let (host, exception) = (image.host, image.exception());
         // SAFETY: the description is a C string, the kernel outlives the call, and the result is a new image.
         unsafe {
@@ -113,8 +118,8 @@ impl KernelInfo {
             decline_if(kernel.1.is_null(), "the host cannot make the kernel")?;
             image.own((host.functions.MorphologyImage)(
                 image.raw(),
-                abi::CONVOLVE_METHOD.on(host),
-                1,
+                method.on(host),
+                iterations,
                 kernel.1,
                 exception,
             ))

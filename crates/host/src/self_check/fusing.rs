@@ -3,7 +3,7 @@
 //! Such a host agrees with us on most images, and may well agree on the test image. But where a sum cancels
 //! or lands on a tie, it is far off: by thousands of steps in a rotational blur. So this is asked directly.
 
-use crate::magick::{Image, KernelInfo};
+use crate::magick::{Image, KernelInfo, abi};
 use base::error::Result;
 
 /// Rounded products of these two weights with one sample cancel exactly. Fusing leaves a rounding error of
@@ -16,7 +16,9 @@ pub(super) fn fuses(any: &Image) -> Result<bool> {
     let shape = flat.stored_shape()?;
     flat.paint(&shape, |_, _, _| 201.0)?;
     for kernel in KERNELS {
-        if !KernelInfo::convolve_in_host(&flat, kernel)?.every_pixel(&shape, |pixel| pixel[0] == 0.0)? {
+        if !KernelInfo::apply_in_host(&flat, abi::CONVOLVE_METHOD, 1, kernel)?
+            .every_pixel(&shape, |pixel| pixel[0] == 0.0)?
+        {
             return Ok(true);
         }
     }

@@ -8,4 +8,4 @@ mod skew;
 
 pub use map::{Map, Method, Viewport};
 pub use plan::{Distort, ELLIPSE_STEPS, Interpolation, Sampler};
-pub use skew::{DarkCounts, skew_angle};
+pub use skew::{DarkCounts, skew_angle, slope_scores};

@@ -53,6 +53,8 @@ pub struct Sampler {
     pub interpolation: Interpolation,
     /// `Profile::ellipse_drops_negative_radii`.
     pub drops_negative: bool,
+    /// The Average interpolations add their alphas to that of an opaque pixel.
+    pub averages_start_opaque: bool,
 }
 
 /// A run counts an event for each pixel whose result the host leaves undefined, if there can be any.
@@ -203,9 +205,16 @@ impl Operation for Distort {
 
     fn record<'a>(&'a self, band: &Band<'a>) {
         let [numbers, weights] = self.tables().each_ref().map(|table| band.reals(table));
-        let Sampler { interpolation, drops_negative, .. } = self.sampler;
-        let flags = [self.is_filtered(), drops_negative, self.counts_events()].map(i32::from);
-        let choices: [i32; 5] = [self.map.curve as i32, interpolation as i32, flags[0], flags[1], flags[2]];
+        let Sampler { interpolation, drops_negative, averages_start_opaque, .. } = self.sampler;
+        let starts_opaque = averages_start_opaque && self.input.format.has_alpha();
+        let choices: [i32; 6] = [
+            self.map.curve as i32,
+            interpolation as i32,
+            self.is_filtered().into(),
+            drops_negative.into(),
+            starts_opaque.into(),
+            self.counts_events().into(),
+        ];
         // A kernel that counts nothing never touches this argument.
         let counters = if self.counts_events() { Memory::Counters } else { numbers };
         let (source, format) = (&band.sources[0], &self.input.format);

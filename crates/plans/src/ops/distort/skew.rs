@@ -44,24 +44,24 @@ fn count_dark<T: Stored, const CHANNELS: usize>(
     }
 }
 
-/// The degrees by which to turn an image that has these [`DarkCounts`], in rows of `groups`.
-pub fn skew_angle(counts: &[u8], groups: usize) -> f64 {
+/// The score of each slope that leans one way, given an image's [`DarkCounts`] in rows of `groups`.
+pub fn slope_scores(counts: &[u8], groups: usize, is_falling: bool) -> Vec<u64> {
     let (width, height) = (groups.next_power_of_two(), counts.len() / groups);
     let mut lines = [vec![0; width * height], vec![0; width * height]];
-    let mut scores_leaning = |is_reversed: bool| {
-        lines[0][groups * height..].fill(0);
-        // Some rows at a time, so that both the rows and the columns stay in the cache.
-        for (block, rows) in counts.chunks(32 * groups).enumerate() {
-            for x in 0..groups {
-                let column =
-                    &mut lines[0][if is_reversed { groups - 1 - x } else { x } * height + 32 * block..];
-                column.iter_mut().zip(rows.chunks(groups)).for_each(|(to, row)| *to = row[x].into());
-            }
+    // Some rows at a time, so that both the rows and the columns stay in the cache.
+    for (block, rows) in counts.chunks(32 * groups).enumerate() {
+        for x in 0..groups {
+            let column = &mut lines[0][if is_falling { groups - 1 - x } else { x } * height + 32 * block..];
+            column.iter_mut().zip(rows.chunks(groups)).for_each(|(to, row)| *to = row[x].into());
         }
-        scores(&mut lines, height)
-    };
-    let (falling, rising) = (scores_leaning(true), scores_leaning(false));
-    let skews = falling[1..].iter().rev().chain(&rising).zip(1 - width as isize..);
+    }
+    scores(&mut lines, height)
+}
+
+/// The degrees by which to turn an image that has these [`slope_scores`].
+pub fn skew_angle(falling: &[u64], rising: &[u64]) -> f64 {
+    let width = rising.len();
+    let skews = falling[1..].iter().rev().chain(rising).zip(1 - width as isize..);
     let (_, skew) =
         skews.fold((0, 0), |best, (&score, skew)| if score > best.0 { (score, skew) } else { best });
     180.0 * -(skew as f64 / width as f64 / GROUP as f64).atan() / PI
@@ -71,6 +71,7 @@ pub fn skew_angle(counts: &[u8], groups: usize) -> f64 {
 ///
 /// Each round joins neighbouring blocks of columns. In a block that is `size` wide, column `i` holds the sums along
 /// the lines that drop by `i` rows within it. Like the host's, the sums wrap around.
+#[multiversion::multiversion(targets("x86_64+avx2"))]
 fn scores(lines: &mut [Vec<u16>; 2], height: usize) -> Vec<u64> {
     let width = lines[0].len() / height;
     for size in (0..width.ilog2()).map(|round| 1 << round) {
@@ -79,8 +80,9 @@ fn scores(lines: &mut [Vec<u16>; 2], height: usize) -> Vec<u64> {
             let (block, slope) = (x / (2 * size) * (2 * size), x % (2 * size));
             let column = |x: usize| &old[x * height..][..height];
             let right = &column(block + size + slope / 2)[slope.div_ceil(2).min(height)..];
-            sums.copy_from_slice(column(block + slope / 2));
-            sums.iter_mut().zip(right).for_each(|(sum, &more)| *sum = sum.wrapping_add(more));
+            let left = column(block + slope / 2);
+            sums.iter_mut().zip(left).zip(right).for_each(|((sum, &a), &b)| *sum = a.wrapping_add(b));
+            sums[right.len()..].copy_from_slice(&left[right.len()..]);
         }
         lines.swap(0, 1);
     }

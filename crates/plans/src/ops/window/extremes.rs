@@ -131,13 +131,14 @@ impl Operation for Extremes {
         let is_least = matches!(extreme, Extreme::Erode | Extreme::Minimum);
         let lowest = opposite ^ if is_least { format.all_channels() } else { 0 };
         let half_step = if self.takes_keys() { super::half_step(format, profile) } else { 0.0 };
-        let rules: [u32; 6] = [
+        let rules: [u32; 7] = [
             *extreme as u32,
             repeated(lowest, format.channels),
             repeated(opposite, format.channels),
             half_step.to_bits(),
             profile.erosion_includes_the_pixel.into(),
             self.counts_events().into(),
+            profile.tiniest_changes_are_overlooked.into(),
         ];
         let (planes, (source, target)) = (self.planes(), (&band.sources[0], &band.target));
         // A kernel that counts nothing never touches this argument.

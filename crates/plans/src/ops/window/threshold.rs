@@ -76,7 +76,8 @@ impl Operation for LocalThreshold {
         self.window.least_band_rows()
     }
 
+    /// A row is walked from end to end, so a GPU takes as long for a few rows as for thousands.
     fn least_staged_rows(&self) -> usize {
-        self.least_band_rows().max(768)
+        self.least_band_rows().max(8192)
     }
 }

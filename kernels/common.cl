@@ -135,11 +135,11 @@ INLINE real alpha_of(const Format format, const real last) {
 }
 
 // Returns 1 / x with the host's guard against tiny values, for which the result is 1 / EPSILON. In
-// `PerceptibleReciprocal` that result takes the sign of x, and in the later `MagickSafeReciprocal` it does not;
-// `format.signed_reciprocal` chooses between them.
+// `PerceptibleReciprocal` that result takes the sign of x, and a NaN counts as tiny. Neither holds in the later
+// `MagickSafeReciprocal`. `format.signed_reciprocal` chooses between them.
 INLINE real reciprocal(const Format format, const real x) {
     const real tiny = format.signed_reciprocal && x < 0 ? -1 / EPSILON : 1 / EPSILON;
-    return (x >= EPSILON || x <= -EPSILON) ? 1 / x : tiny;
+    return (x >= EPSILON || x <= -EPSILON || (x != x && !format.signed_reciprocal)) ? 1 / x : tiny;
 }
 
 // Converts a value to a sample as the host's `ClampToQuantum` does. With HDRI it is only narrowed to a float.

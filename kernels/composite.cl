@@ -56,7 +56,8 @@ INLINE colours clipped(const colours x, const real most) {
 
 INLINE colours reciprocals(const Format format, const colours x) {
     const colours negative = (colours)(format.signed_reciprocal ? -1 / EPSILON : 1 / EPSILON);
-    const colours tiny = x < (colours)0 ? negative : (colours)(1 / EPSILON);
+    const colours of_nan = (colours)(format.signed_reciprocal ? 1 / EPSILON : NAN);
+    const colours tiny = x < (colours)0 ? negative : x == x ? (colours)(1 / EPSILON) : of_nan;
     return ((x >= (colours)EPSILON) | (x <= (colours)(-EPSILON))) ? (real)1 / x : tiny;
 }
 

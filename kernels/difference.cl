@@ -11,8 +11,10 @@ __kernel void difference(SOURCE(canvas), SOURCE(source), TARGET(dst), const int2
     const int channels = choices.s0;
     FOR_EACH(x, y, WIDTH(dst), rows) {
         __global const sample *under = ROW(canvas, y) + x * channels, *over = ROW(source, y) + x * channels;
-        const real sa = HAS_ALPHA(format) ? format.bgr ? 1 - Q_SCALE * over[channels - 1] : Q_SCALE * over[channels - 1] : 1;
-        const real da = HAS_ALPHA(format) ? format.bgr ? 1 - Q_SCALE * under[channels - 1] : Q_SCALE * under[channels - 1] : 1;
+        const real sa =
+            HAS_ALPHA(format) ? format.bgr ? 1 - Q_SCALE * over[channels - 1] : Q_SCALE * over[channels - 1] : 1;
+        const real da =
+            HAS_ALPHA(format) ? format.bgr ? 1 - Q_SCALE * under[channels - 1] : Q_SCALE * under[channels - 1] : 1;
         const real gamma = Q * reciprocal(format, limited(sa + da - sa * da, 1));
         _Pragma("nounroll") for (int c = 0; c < channels; c++) {
             const real s = over[c], d = under[c], sca = Q_SCALE * sa * s, dca = Q_SCALE * da * d;
@@ -31,7 +33,8 @@ __kernel void difference(SOURCE(canvas), SOURCE(source), TARGET(dst), const int2
             } else {
                 result = gamma * (sca + dca - 2 * (sca * da < dca * sa ? sca * da : dca * sa));
             }
-            ROW(dst, y)[x * channels + c] = to_sample(format.bgr || HAS(format.update, c) ? limited(result, Q) : result);
+            ROW(dst, y)[x * channels + c] =
+                to_sample(format.bgr || HAS(format.update, c) ? limited(result, Q) : result);
         }
     }
 }

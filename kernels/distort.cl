@@ -48,8 +48,10 @@ INLINE Places barrel(__global const real *c, const bool is_inverse, const reals 
 }
 
 // Whether the host takes the one pixel at (u, v), because all that the ellipse covers has the same colour.
-INLINE bool is_plain(const Border border, const int width, const int height, const Ellipse e, const real u, const real v) {
-    const bool off_x = u + e.reach_x < 0 || u - e.reach_x > width - 1, off_y = v + e.reach_y < 0 || v - e.reach_y > height - 1;
+INLINE bool is_plain(const Border border, const int width, const int height, const Ellipse e, const real u,
+                     const real v) {
+    const bool off_x = u + e.reach_x < 0 || u - e.reach_x > width - 1;
+    const bool off_y = v + e.reach_y < 0 || v - e.reach_y > height - 1;
     if (border.x == Extend_Edge && border.y == Extend_Edge) return off_x && off_y;
     return (off_x && border.x == Extend_Fill) || (off_y && border.y == Extend_Fill);
 }
@@ -59,13 +61,15 @@ INLINE void mix_with_sky(const Format format, const real validity, __global cons
     const bool is_opacity = format.alpha != Alpha_Alpha;
     const real own = format.alpha == Alpha_Unused ? 0 : pixel[LAST];
     const real ground = is_opacity ? 1 - Q_SCALE * (Q - validity * (Q - own)) : Q_SCALE * (validity * own);
-    const real sky = is_opacity ? 1 - Q_SCALE * (Q - (1 - validity) * (Q - matte[LAST])) : Q_SCALE * ((1 - validity) * matte[LAST]);
+    const real sky =
+        is_opacity ? 1 - Q_SCALE * (Q - (1 - validity) * (Q - matte[LAST])) : Q_SCALE * ((1 - validity) * matte[LAST]);
     const real both = ground + sky < 0 ? 0 : ground + sky > 1 ? 1 : ground + sky;
     FOR_CHANNELS(c) pixel[c] = reciprocal(format, both) * (ground * pixel[c] + sky * matte[c]);
     pixel[LAST] = Q * (is_opacity ? 1 - both : both);
 }
 
-// Sets `pixel` to the result at (u, v), whatever is unusual about that place. Returns false if the host leaves it undefined.
+// Sets `pixel` to the result at (u, v), whatever is unusual about that place. Returns false if the host leaves it
+// undefined.
 INLINE bool resample(SOURCE(src), const Format format, const Border border, const Choices choices,
                      __global const Numbers *n, __global const real *weights, const real least, const Ellipse e, real u,
                      real v, const real validity, real *pixel) {
@@ -123,7 +127,8 @@ __kernel void distort(SOURCE(src), TARGET(dst), const int2 rows, const Format fo
         FOR_LANES(i) lanes.lane[i] = i;
         const reals x = (n->corner[0] + smaller(ALL(first) + lanes.all, ALL(WIDTH(dst) - 1)) + 0.5) * step;
         const real y = (n->corner[1] + j + 0.5) * step;
-        Places at = {c[0] * x + c[1] * y + c[2], c[3] * x + c[4] * y + c[5], ALL(c[0]), ALL(c[1]), ALL(c[3]), ALL(c[4]), ALL(1)};
+        Places at = {c[0] * x + c[1] * y + c[2], c[3] * x + c[4] * y + c[5], ALL(c[0]), ALL(c[1]), ALL(c[3]),
+                     ALL(c[4]), ALL(1)};
         if (choices.curve == Curve_Perspective) at = perspective(c, step, x, y);
         else if (!is_affine) at = barrel(c, choices.curve == Curve_BarrelInverse, x, y);
         const reals u = at.u - n->shift[0] - 0.5, v = at.v - n->shift[1] - 0.5, validity = at.validity;
@@ -133,15 +138,17 @@ __kernel void distort(SOURCE(src), TARGET(dst), const int2 rows, const Format fo
         }
 #if CPU_SCHEDULE
         samples batch[CHANNELS];
-        if (choices.is_filtered && !ANY(validity != ALL(1)) && average_batch(PASS(src), format, e, u, v, least, weights, batch)) {
+        if (choices.is_filtered && !ANY(validity != ALL(1)) &&
+            average_batch(PASS(src), format, e, u, v, least, weights, batch)) {
             write_batch(ROW(dst, j), first, WIDTH(dst), batch);
             continue;
         }
 #endif
         const Ellipses each = e;
         _Pragma("nounroll") for (int i = 0; i < BATCH && first + i < WIDTH(dst); i++) {
-            const Ellipse own = {LANE(each.a, i),       LANE(each.b, i),        LANE(each.c, i),    LANE(each.reach_x, i),
-                                 LANE(each.reach_y, i), LANE(each.half_row, i), LANE(each.slope, i)};
+            const Ellipse own = {LANE(each.a, i),       LANE(each.b, i),        LANE(each.c, i),
+                                 LANE(each.reach_x, i), LANE(each.reach_y, i),  LANE(each.half_row, i),
+                                 LANE(each.slope, i)};
             real pixel[CHANNELS];
             undefined += !resample(PASS(src), format, border, choices, n, weights, least, own, LANE(u, i), LANE(v, i),
                                    LANE(validity, i), pixel);

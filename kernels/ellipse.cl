@@ -15,7 +15,8 @@ typedef ELLIPSE_OF(reals) Ellipses;
 INLINE Ellipses ellipses_of(const reals ux, const reals uy, const reals vx, const reals vy, const real support) {
     const reals across = ux * ux + uy * uy, down = vx * vx + vy * vy, mixed = ux * vx + uy * vy;
     const reals area = ux * vy - uy * vx, both = across + down, gap = (both + (area + area)) * (both - (area + area));
-    const reals root = roots(larger(gap, ALL(0))), long_square = 0.5 * (both + root), short_square = 0.5 * (both - root);
+    const reals root = roots(larger(gap, ALL(0))), long_square = 0.5 * (both + root);
+    const reals short_square = 0.5 * (both - root);
     const reals over_across = long_square - across, over_down = long_square - down;
     const reals along_x = over_across * over_across >= over_down * over_down ? mixed : over_down;
     const reals along_y = over_across * over_across >= over_down * over_down ? over_across : mixed;
@@ -31,8 +32,8 @@ INLINE Ellipses ellipses_of(const reals ux, const reals uy, const reals vx, cons
     return ellipses;
 }
 
-// Sets `result` to the rounded average of the ellipse around (u, v). Returns false if that holds no weight. A tap counts
-// if its entry is above `least`.
+// Sets `result` to the rounded average of the ellipse around (u, v). Returns false if that holds no weight. A tap
+// counts if its entry is above `least`.
 INLINE bool average_ellipse(SOURCE(src), const Format format, const Border border, const Ellipse e, const real u,
                             const real v, const real least, __global const real *weights, real *result) {
     const real top = -FLOOR(-(v - e.reach_y)), bend = 2 * e.a;
@@ -102,7 +103,8 @@ INLINE colours whole_pixel(__global const sample *from) {
 #if HDRI
     return __builtin_convertvector(*(__global const loose_pixel *)from, colours);
 #else
-    return __builtin_convertvector(__builtin_convertvector(*(__global const loose_pixel *)from, JOIN(int, PIXEL_LANES)), colours);
+    return __builtin_convertvector(__builtin_convertvector(*(__global const loose_pixel *)from,
+                                                           JOIN(int, PIXEL_LANES)), colours);
 #endif
 #else
     return JOIN(convert_double, PIXEL_LANES)(JOIN(vload, PIXEL_LANES)(0, from));
@@ -135,7 +137,10 @@ INLINE void add_taps(__global const sample *image, const Format format, const bo
         if (has_spare_lane) {
             UNROLLED(i, 4) total[i] = ((Pixel){sum[i]}).lane[SPARE_LANE];
         }
-        UNROLLED(i, 4) sums[first + i].all = sum[i], totals[first + i] = total[i], coverages[first + i] = has_alpha ? coverage[i] : total[i];
+        UNROLLED(i, 4) {
+            sums[first + i].all = sum[i], totals[first + i] = total[i];
+            coverages[first + i] = has_alpha ? coverage[i] : total[i];
+        }
     }
 }
 
@@ -177,15 +182,18 @@ INLINE bool average_batch(SOURCE(src), const Format format, const Ellipses e, co
         reals entry = (e.a * dx + e.b * dy) * dx + e.c * dy * dy, growth = e.a * (2.0 * dx + 1.0) + e.b * dy;
         // An ellipse that is smaller than the others reads its own last row for the rows that it lacks.
         const ints length = CAST(int, row <= bottom ? counts : ALL(0));
-        ints place = CAST(int, (smaller(row, bottom) - highest) * (real)STRIDE(src) + (row <= bottom ? column : FLOOR(u)) * (real)CHANNELS);
+        ints place = CAST(int, (smaller(row, bottom) - highest) * (real)STRIDE(src) +
+                                   (row <= bottom ? column : FLOOR(u)) * (real)CHANNELS);
         _Pragma("nounroll") for (int i = 0; i < count; i++, entry += growth, growth += bend, place += CHANNELS) {
-            const ints counted = (length > i) & CAST(int, entry > ALL(least)) ? CAST(int, smaller(entry, ALL(STEPS))) : (ints)STEPS;
+            const ints counted =
+                (length > i) & CAST(int, entry > ALL(least)) ? CAST(int, smaller(entry, ALL(STEPS))) : (ints)STEPS;
             entries.all[listed] = counted, places.all[listed] = place;
             // A tap that counts for no pixel is left out.
             listed += ANY(counted != STEPS);
             if (listed < TAPS_AT_ONCE && (j + 1 < rows || i + 1 < count)) continue;
 #define ADD_TAPS(has_alpha, has_spare_lane) \
-    add_taps(image, format, has_alpha, has_spare_lane, listed, entries.lane, places.lane, weights, sums, totals.lane, coverages.lane)
+    add_taps(image, format, has_alpha, has_spare_lane, listed, entries.lane, places.lane, weights, sums, totals.lane, \
+             coverages.lane)
             if (CHANNELS != 1 && CHANNELS != 3 && format.weighted) ADD_TAPS(true, false);
             else if (CHANNELS == 3 || is_last_unused) ADD_TAPS(false, true);
             else ADD_TAPS(false, false);

@@ -61,7 +61,8 @@ INLINE void store_extremes(SOURCE(src), TARGET(dst), const uint2 layout, const R
     samples result;
     if (rules.extreme <= Extreme_Dilate) {
         const samples start = rules.includes_pixel ? own : white;
-        const samples eroded = found.least < start ? found.least : start, dilated = found.most > black ? found.most : black;
+        const samples eroded = found.least < start ? found.least : start;
+        const samples dilated = found.most > black ? found.most : black;
         result = rules.extreme == Extreme_Erode ? eroded : dilated;
         if (rules.opposite) result = lanes_in(rules.lowest, phase) ? eroded : dilated;
 #if HDRI
@@ -134,9 +135,12 @@ __kernel void nearby_extremes(SOURCE(src), TARGET(dst), const int2 rows, const u
         const bool are_rows_inside = y >= window.s3 && y - window.s3 + window.s1 <= HEIGHT(src);
 #if CPU_SCHEDULE
         // Most of an erosion or a dilation goes this way, which does the least for each tap and for each run.
-        if (is_plain && (changes >= 8 || !rules.counts_changes) && are_rows_inside && i >= before && i + 4 * RUN + after <= ROW_SAMPLES) {
+        if (is_plain && (changes >= 8 || !rules.counts_changes) && are_rows_inside && i >= before &&
+            i + 4 * RUN + after <= ROW_SAMPLES) {
             __global const sample *corner = ROW(src, y - window.s3) + i - before;
-            UNROLLED(k, SAMPLE_BYTES) READ_SOON(corner + (window.s1 - 1) * STRIDE(src) + READ_AHEAD + k * 64 / SAMPLE_BYTES);
+            UNROLLED(k, SAMPLE_BYTES) {
+                READ_SOON(corner + (window.s1 - 1) * STRIDE(src) + READ_AHEAD + k * 64 / SAMPLE_BYTES);
+            }
             samples own[4], results[4];
             UNROLLED(k, 4) own[k] = LOAD_RUN(SAMPLE, ROW(src, y) + i + k * RUN);
             if (rules.extreme == Extreme_Erode) {
@@ -147,7 +151,9 @@ __kernel void nearby_extremes(SOURCE(src), TARGET(dst), const int2 rows, const u
                 FOLD_FOUR_RUNS(>)
             }
             UNROLLED(k, 4) {
-                if (layout.s1 != 0xffffffff) results[k] = lanes_in(layout.s1, (uint)(i + k * RUN) % layout.s0) ? results[k] : own[k];
+                if (layout.s1 != 0xffffffff) {
+                    results[k] = lanes_in(layout.s1, (uint)(i + k * RUN) % layout.s0) ? results[k] : own[k];
+                }
                 STORE_RUN(SAMPLE, ROW(dst, y) + i + k * RUN, results[k]);
             }
             i += 3 * RUN;

@@ -22,7 +22,8 @@ INLINE reals byte_of(const reals value, const bool in_double) {
 }
 
 // `layout` is (pitch, the window's columns left of its pixel, its rows above, the channels of `copy`), and `guide` is
-// (a Guide_* name, `in_double`). The second intensity is the gray copy's, which is `gray_fill` where its border is filled.
+// (a Guide_* name, `in_double`). The second intensity is the gray copy's, which is `gray_fill` where its border is
+// filled.
 __kernel void lay_out(SOURCE(src), SOURCE(copy), SURFACE(real, planes), const int2 rows, const Format format,
                       const Border border, const int4 layout, const int2 guide, INTENSITY, const int2 gray_formula,
                       __global const Numbers *restrict gray_numbers, const real gray_fill) {
@@ -38,7 +39,10 @@ __kernel void lay_out(SOURCE(src), SOURCE(copy), SURFACE(real, planes), const in
             _Pragma("nounroll") for (int i = 0; i < BATCH; i++) {
                 const int2 place = locate(border, WIDTH(src), HEIGHT(src), column + i, row);
                 is_filled.lane[i] = place.s0 < 0;
-                FOR_CHANNELS(c) lanes[c].lane[i] = place.s0 < 0 ? (sample)border.fill[c] : ROW(src, place.s1)[place.s0 * CHANNELS + c];
+                FOR_CHANNELS(c) {
+                    lanes[c].lane[i] =
+                        place.s0 < 0 ? (sample)border.fill[c] : ROW(src, place.s1)[place.s0 * CHANNELS + c];
+                }
                 if (guide.s0 == Guide_Given && place.s0 >= 0) given.lane[i] = ROW(copy, place.s1)[place.s0 * layout.s3];
             }
             FOR_CHANNELS(c) pixels[c] = lanes[c].all;
@@ -62,7 +66,8 @@ __kernel void lay_out(SOURCE(src), SOURCE(copy), SURFACE(real, planes), const in
 }
 
 // Declares the first arguments of each filter. `window` is (width, height, columns left of the pixel, rows above it).
-#define FILTER SURFACE(const real, planes), TARGET(dst), const int2 rows, const Format format, const int pitch, const int4 window
+#define FILTER SURFACE(const real, planes), TARGET(dst), const int2 rows, const Format format, const int pitch, \
+    const int4 window
 #define CENTRE(x, y) (ROW(planes, (y) + window.s3) + (x) + window.s2)
 
 // Only ImageMagick 7 weights colours by alpha here. It compares those by the image's own intensity.
@@ -94,7 +99,8 @@ __kernel void selective_blur(FILTER, __global const real *restrict weights, cons
         FOR_CHANNELS(c) {
             // With next to no weight, a sample stays. ImageMagick 6 lets it stay only if there is none at all.
             const reals divisor = IS_WEIGHTED(c) ? covered : plain, kept = PLANE(CENTRE(x, y), c);
-            const reals blurred = magnitude(divisor) < (format.bgr ? 1e-300 : EPSILON) ? kept : reciprocals(format, divisor) * sums[c];
+            const reals blurred =
+                magnitude(divisor) < (format.bgr ? 1e-300 : EPSILON) ? kept : reciprocals(format, divisor) * sums[c];
             pixels[c] = narrow(HAS(format.update, c) ? blurred : kept);
         }
         write_batch(ROW(dst, y), x, WIDTH(dst), pixels);
@@ -103,7 +109,8 @@ __kernel void selective_blur(FILTER, __global const real *restrict weights, cons
 
 // `weights` has one for each tap, and then one for each difference. With `is_mirrored` the taps are taken backwards,
 // and a difference of 255 is an event.
-__kernel void bilateral_blur(FILTER, __global const real *restrict weights, const int is_mirrored, __global uint *counters) {
+__kernel void bilateral_blur(FILTER, __global const real *restrict weights, const int is_mirrored,
+                             __global uint *counters) {
     __global const real *by_difference = weights + window.s0 * window.s1 + 255;
     uint unset = 0;
     FOR_BATCHES(x, y, WIDTH(dst), rows) {
@@ -115,7 +122,8 @@ __kernel void bilateral_blur(FILTER, __global const real *restrict weights, cons
         FOR_CHANNELS(c) sums[c] = ALL(0);
         for (int v = 0; v < window.s1; v++) {
             _Pragma("nounroll") for (int u = 0; u < window.s0; u++) {
-                __global const real *here = is_mirrored ? ROW(planes, y + window.s1 - 1 - v) + x + window.s0 - 1 - u : ROW(planes, y + v) + x + u;
+                __global const real *here = is_mirrored ? ROW(planes, y + window.s1 - 1 - v) + x + window.s0 - 1 - u
+                                                        : ROW(planes, y + v) + x + u;
                 const reals difference = inside.all != ALL(0) ? PLANE(here, GUIDE) - own : ALL(0);
                 const LANES_OF(int) entry = {CAST(int, difference)};
                 LANES_OF(REAL) likeness;
@@ -145,7 +153,9 @@ __kernel void oil_paint(FILTER) {
     FOR_EACH(x, y, WIDTH(dst), rows) {
         // Clearing only the counts that will be used is quicker than clearing all.
         for (int v = 0; v < window.s1; v++) {
-            _Pragma("nounroll") for (int u = 0; u < window.s0; u++) counts[(int)ROW(planes, y + v)[GUIDE * pitch + x + u]] = 0;
+            _Pragma("nounroll") for (int u = 0; u < window.s0; u++) {
+                counts[(int)ROW(planes, y + v)[GUIDE * pitch + x + u]] = 0;
+            }
         }
         __global const real *best = CENTRE(x, y);
         uint most = 0;
@@ -175,7 +185,9 @@ __kernel void oil_paint_by_pairs(FILTER) {
                 reals count = ALL(1);
                 _Pragma("nounroll") for (int j = 0; j <= v; j++) {
                     __global const real *line = ROW(planes, y + j) + x;
-                    _Pragma("nounroll") for (int i = 0; i < (j < v ? window.s0 : u); i++) count += PLANE(line + i, GUIDE) == own ? ALL(1) : ALL(0);
+                    _Pragma("nounroll") for (int i = 0; i < (j < v ? window.s0 : u); i++) {
+                        count += PLANE(line + i, GUIDE) == own ? ALL(1) : ALL(0);
+                    }
                 }
                 FOR_CHANNELS(c) if (HAS(format.update, c)) best[c] = count > most ? PLANE(here, c) : best[c];
                 most = larger(count, most);

@@ -6,7 +6,8 @@
 INLINE int within_reach(const real i, const int mode, const int n) {
     const real far = 1 << 29;
     if (i > -far && i < far) return (int)i;
-    const real period = 2.0 * n, near = mode == Extend_Tile || mode == Extend_Mirror ? i - period * FLOOR(i / period) : i;
+    const real period = 2.0 * n;
+    const real near = mode == Extend_Tile || mode == Extend_Mirror ? i - period * FLOOR(i / period) : i;
     return (int)(near > -far ? near < far ? near : far : -far);
 }
 
@@ -56,7 +57,9 @@ INLINE void interpolate(SOURCE(src), const Format format, const Border border, c
             load_virtual(PASS(src), border, x + (is_blend ? j : i), y + (is_blend ? i : j), pixel);
             const real alpha = format.weighted && !is_copy ? alpha_of(format, pixel[LAST]) : 1;
             const real weight = inner_weights[i + 1], colour_weight = is_average ? reciprocal(format, alpha) : weight;
-            FOR_CHANNELS(c) line.channel[c] += c < format.colours ? colour_weight * (alpha * pixel[c]) : weight * pixel[c];
+            FOR_CHANNELS(c) {
+                line.channel[c] += c < format.colours ? colour_weight * (alpha * pixel[c]) : weight * pixel[c];
+            }
             line.coverage += weight * alpha;
             line_weight += weight;
         }

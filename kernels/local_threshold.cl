@@ -97,7 +97,10 @@ __kernel void threshold_by_columns(SOURCE(src), TARGET(dst), const int2 rows, co
         const LANES_OF(SAMPLE_MASK) off_grid = {seen.is_off_grid};
         real largest = HDRI ? 0 : Q;
         bool is_rounded = false;
-        for (int i = 0; i < RUN; i++) largest = sizes.lane[i] > largest ? sizes.lane[i] : largest, is_rounded |= off_grid.lane[i] != 0;
+        for (int i = 0; i < RUN; i++) {
+            largest = sizes.lane[i] > largest ? sizes.lane[i] : largest;
+            is_rounded |= off_grid.lane[i] != 0;
+        }
         is_rounded |= largest >= 0x1p17;
         // Each addition, ours or the host's, may have moved a mean by this share of the largest sample.
         const real additions = (real)WIDTH(src) * (height + 4) + 2.0 * (y - own.s0 + height) + area;
@@ -113,9 +116,12 @@ __kernel void threshold_by_columns(SOURCE(src), TARGET(dst), const int2 rows, co
                 is_in_doubt = true;
             }
             const samples level = AS_RUN_OF(SAMPLE_MASK, above <= (reals)0) ? (samples)0 : (samples)RANGE;
-            store_some(ROW(dst, y) + i, update == 0xffffffff ? level : lanes_in(update, i % CHANNELS) ? level : run, length - i);
+            store_some(ROW(dst, y) + i, update == 0xffffffff ? level : lanes_in(update, i % CHANNELS) ? level : run,
+                       length - i);
         }
-        if (HDRI && is_rounded && is_in_doubt) threshold_in_order(PASS(src), PASS(dst), format, window, border, bias, y);
+        if (HDRI && is_rounded && is_in_doubt) {
+            threshold_in_order(PASS(src), PASS(dst), format, window, border, bias, y);
+        }
     }
 }
 

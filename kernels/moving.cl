@@ -13,7 +13,8 @@ __kernel void remap(SOURCE(src), TARGET(dst), const int2 rows, const int2 layout
 }
 
 // Declares the taps along one axis. Output i has those from `starts[i]` up to `starts[i + 1]`.
-#define SPANS(axis) __global const int *axis##_starts, __global const int *axis##_sources, __global const real *axis##_weights
+#define SPANS(axis) __global const int *axis##_starts, __global const int *axis##_sources, \
+    __global const real *axis##_weights
 
 // Averages areas as `ScaleImage` does: down each column first and then across, with no rounding in between.
 __kernel void scale(SOURCE(src), TARGET(dst), const int2 rows, const Format format, const int channels, SPANS(x),
@@ -62,9 +63,10 @@ __kernel void silhouette(SOURCE(src), TARGET(dst), const int2 rows, const Format
         real alpha = 0;
         if ((uint)column < (uint)WIDTH(src) && (uint)row < (uint)HEIGHT(src)) {
             const real last = layout.s2 ? ROW(src, row)[(column + 1) * layout.s0 - 1] : is_opacity ? 0 : Q;
-            // The host composites the image onto the margin, which limits its alpha to the range.
+            // The host composites the image onto the margin, which limits its alpha to the range. An infinite alpha
+            // times the margin's zero is no number.
             const real limited = last < 0 ? 0 : last > Q ? Q : last;
-            alpha = is_opacity ? Q - limited : limited;
+            alpha = is_opacity ? Q - limited : limited + 0 * last;
         }
         __global sample *to = ROW(dst, y) + x * layout.s1;
         UNROLLED(c, 5) {

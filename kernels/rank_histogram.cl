@@ -3,7 +3,8 @@
 // its longer side, so that those edges are the short ones. HISTOGRAM_COUNTERS is generated from
 // crates/plans/src/ops/window/ranks.rs.
 
-// A histogram counts each key, then each 16 keys, and then each 256.
+// A histogram counts each key, then each 16 keys, and then each 256. For the mode, those two upper levels hold the
+// greatest count among their keys instead.
 #define SIXTEENS 65536
 #define BLOCKS (SIXTEENS + 4096)
 
@@ -13,22 +14,60 @@ typedef struct {
     int block, below;
 } Histogram;
 
+INLINE uint greatest_of_16(__global const uint *counts) {
+    uint greatest = 0;
+    UNROLLED(i, 16) greatest = counts[i] > greatest ? counts[i] : greatest;
+    return greatest;
+}
+
+// Returns the place of the first of 16 counts that equals `count`.
+INLINE int first_of_16(__global const uint *counts, const uint count) {
+    int place = 0;
+    UNROLLED(i, 16) place = counts[15 - i] == count ? 15 - i : place;
+    return place;
+}
+
 // Adds `count` keys that lie `stride` apart, or with a `change` of -1 takes them out.
-INLINE void count_edge(Histogram *histogram, __global const cell *keys, const long stride, const int count, const int change) {
+INLINE void count_edge(Histogram *histogram, const int rank, __global const cell *keys, const long stride,
+                       const int count, const int change) {
+    __global uint *counts = histogram->counts;
     _Pragma("nounroll") for (int i = 0; i < count; i++) {
         const int key = keys[i * stride];
-        histogram->counts[key] += change;
-        histogram->counts[SIXTEENS + (key >> 4)] += change;
-        histogram->counts[BLOCKS + (key >> 8)] += change;
-        histogram->below += key >> 8 < histogram->block ? change : 0;
+        __global uint *sixteen = counts + SIXTEENS + (key >> 4), *block = counts + BLOCKS + (key >> 8);
+        const uint now = counts[key] += change;
+        if (rank != Rank_Mode) {
+            *sixteen += change, *block += change;
+            histogram->below += key >> 8 < histogram->block ? change : 0;
+        } else if (change > 0) {
+            *sixteen = now > *sixteen ? now : *sixteen, *block = now > *block ? now : *block;
+        } else if (*sixteen == now + 1) {
+            *sixteen = greatest_of_16(counts + (key & ~15));
+            if (*block == now + 1) *block = greatest_of_16(counts + SIXTEENS + (key >> 4 & ~15));
+        }
     }
+}
+
+// Returns the least of the commonest keys.
+INLINE int commonest_key(__global const uint *counts) {
+    uint most = 0;
+    int found = 0;
+    _Pragma("nounroll") for (int i = 0; i < 16; i++) {
+        const uint greatest = greatest_of_16(counts + BLOCKS + 16 * i);
+        found = greatest > most ? i : found, most = greatest > most ? greatest : most;
+    }
+    UNROLLED(level, 3) {
+        found = 16 * found + first_of_16(counts + (level == 0 ? BLOCKS : level == 1 ? SIXTEENS : 0) + 16 * found, most);
+    }
+    return found;
 }
 
 // Returns the key that has `place` others before it in ascending order.
 INLINE int key_at(Histogram *histogram, const int place) {
     __global const uint *counts = histogram->counts;
     while (histogram->below > place) histogram->below -= counts[BLOCKS + --histogram->block];
-    while (histogram->below + (int)counts[BLOCKS + histogram->block] <= place) histogram->below += counts[BLOCKS + histogram->block++];
+    while (histogram->below + (int)counts[BLOCKS + histogram->block] <= place) {
+        histogram->below += counts[BLOCKS + histogram->block++];
+    }
     // Each round picks one of 16 counters, with no branch to mispredict.
     int found = histogram->block, left = place - histogram->below;
     UNROLLED(round, 2) {
@@ -44,17 +83,8 @@ INLINE int key_at(Histogram *histogram, const int place) {
     return found;
 }
 
-INLINE int rank_of(Histogram *histogram, const int rank, __global const cell *here, TAPS) {
-    if (rank == Rank_Mode) {
-        // The count is the upper half of a score, and a lesser key scores more.
-        ulong best = 0;
-        _Pragma("nounroll") for (int t = 0; t < tap_count; t++) {
-            const int key = here[taps[t]];
-            const ulong score = (ulong)histogram->counts[key] << 16 | (65535 - key);
-            best = score > best ? score : best;
-        }
-        return 65535 - (int)(best & 65535);
-    }
+INLINE int rank_of(Histogram *histogram, const int rank, const int tap_count) {
+    if (rank == Rank_Mode) return commonest_key(histogram->counts);
     const int median = key_at(histogram, tap_count / 2), count = histogram->counts[median];
     if (rank == Rank_Median || count == tap_count || count < tap_count / 2) return median;
     // The median may be the least or the greatest key only if it fills half of the window.
@@ -81,12 +111,12 @@ __kernel void rank_by_histogram(FINISH, const int rank, const int2 size, __globa
         // The histogram fills up before the first window, and is empty again after the last.
         for (int step = 1 - length; step < steps + length - 1; step++) {
             __global const cell *here = start + step * along;
-            if (is_changed && step < steps) count_edge(&histogram, here + (length - 1) * along, across, edge, 1);
+            if (is_changed && step < steps) count_edge(&histogram, rank, here + (length - 1) * along, across, edge, 1);
             if (step >= 0 && step < steps) {
                 const int i = first + (goes_down ? 0 : step * channels), y = top + (goes_down ? step : 0);
-                ROW(dst, y)[i] = is_changed ? (sample)rank_of(&histogram, rank, here, taps, tap_count) : ROW(src, y)[i];
+                ROW(dst, y)[i] = is_changed ? (sample)rank_of(&histogram, rank, tap_count) : ROW(src, y)[i];
             }
-            if (is_changed && step >= 0) count_edge(&histogram, here, across, edge, -1);
+            if (is_changed && step >= 0) count_edge(&histogram, rank, here, across, edge, -1);
         }
     }
 }

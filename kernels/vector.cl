@@ -52,7 +52,8 @@ INLINE samples narrow(const reals values) {
 // Does what `reciprocal` does, in each lane.
 INLINE reals reciprocals(const Format format, const reals x) {
     const reals negative = (reals)(format.signed_reciprocal ? -1 / EPSILON : 1 / EPSILON);
-    const reals tiny = x < (reals)0 ? negative : (reals)(1 / EPSILON);
+    const reals of_nan = (reals)(format.signed_reciprocal ? 1 / EPSILON : NAN);
+    const reals tiny = x < (reals)0 ? negative : x == x ? (reals)(1 / EPSILON) : of_nan;
     return ((x >= (reals)EPSILON) | (x <= (reals)(-EPSILON))) ? (real)1 / x : tiny;
 }
 

@@ -53,19 +53,48 @@ fn chain(random: &mut Rng, start: &str) -> String {
     format!("{start} {}", (0..3).map(step).collect::<Vec<_>>().join(" -sample 48x40! "))
 }
 
+/// ImageMagick 6's own selective blur of black or of opacity differs from run to run.
+fn repeatable(mut cases: Vec<String>) -> Vec<String> {
+    let may_vary = |case: &String| case.starts_with("cmyk") || case.contains("-channel");
+    cases.retain(|case| !(case.contains("-selective-blur") && may_vary(case)));
+    cases
+}
+
 #[test]
 fn chains_of_options_and_settings() {
-    Suite::mixed(sweep(61, 90, 32, |random| chain(random, ""))).assert_same_and_mostly_ran();
+    Suite::mixed(repeatable(sweep(61, 90, 32, |random| chain(random, "")))).assert_same_and_mostly_ran();
 }
 
 #[test]
 fn chains_on_extreme_values() {
     let extreme = |random: &mut Rng| format!("{} {}", pick(random, &EXTREMES), option(random));
-    Suite::mixed(sweep(62, 144, 32, extreme)).only(|host| host.hdri).assert_same_and_mostly_ran();
+    Suite::mixed(repeatable(sweep(62, 144, 32, extreme))).only(|host| host.hdri).assert_same_and_mostly_ran();
+}
+
+#[test]
+fn an_infinite_alpha() {
+    let options = ["-shadow 60x1+0+0", "-distort SRT 1.02,3", "-filter Point -distort SRT 3", "-scale 41%"];
+    let cases = options.map(|option| format!("noise.pam {} {option}", EXTREMES[4]));
+    Suite::mixed(cases).only(|host| host.hdri && !host.rebuilt).assert_same_and_all_ran();
 }
 
 #[test]
 fn despeckle_on_values_that_no_integer_holds() {
     let cases = EXTREMES.map(|extreme| format!("rose: {extreme} -despeckle"));
     Suite::new("despeckle", cases).only(|host| host.hdri).assert_exact();
+}
+
+/// Some of the host's functions keep the list of a montage's tiles, and others drop it.
+#[test]
+fn a_montage_and_its_page() {
+    let file = tempfile::Builder::new().suffix(".miff").tempfile().unwrap();
+    let header =
+        b"id=ImageMagick\ncolumns=40 rows=36 depth=8 page=70x50+9+4 montage=20x18+0+0\n\x0c\n:\x1atile\n\0";
+    let pixels = (0..40 * 36 * 3).map(|i: usize| (i * i % 251) as u8);
+    std::fs::write(&file, header.iter().copied().chain(pixels).collect::<Vec<_>>()).unwrap();
+    let options =
+        common_operations().filter(|operation| !operation.is_random).flat_map(|it| it.all_options());
+    let cases =
+        options.chain(["-filter Triangle -resize 100%"]).map(|it| format!("{} {it}", file.path().display()));
+    Suite::mixed(cases).assert_same_and_mostly_ran();
 }

@@ -207,9 +207,8 @@ impl Request<'_> {
 
     /// The same for work that may read a second image.
     pub(crate) fn new_image_with(&mut self, work: Work, second: Option<Input<'_>>) -> Result<Owned> {
-        // Asking for a size, even the same one, spares the host a copy of the pixels.
         self.fill_new_image(work, second, |image, size| {
-            let result = image.detached(size)?;
+            let result = if size == image.size() { image.twin()? } else { image.detached(size)? };
             result.make_direct().map(|()| result)
         })
     }

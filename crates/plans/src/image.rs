@@ -124,7 +124,7 @@ impl Format {
 
     /// The host's `PerceptibleReciprocal`: `1 / x`, guarded against a tiny `x`.
     pub fn reciprocal(&self, x: f64) -> f64 {
-        if x.abs() >= EPSILON {
+        if x.abs() >= EPSILON || (x.is_nan() && !self.signed_reciprocal) {
             1.0 / x
         } else if self.signed_reciprocal && x < 0.0 {
             -1.0 / EPSILON

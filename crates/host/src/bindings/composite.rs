@@ -242,3 +242,9 @@ fn factors_set(canvas: &Image, operator: Operator) -> Factors {
     };
     Factors { source: snapped(first), canvas: snapped(second.unwrap_or(2.0 - first)) }
 }
+
+/// For an operation that composites on its way, and does so as the host does by default.
+pub(super) fn check_no_settings(image: &Image) -> Result<()> {
+    let settings = [c"compose:clamp", c"compose:sync", c"compose:clip-to-self", c"compose:outside-overlay"];
+    decline_if(settings.iter().any(|name| image.artifact(name).is_some()), "a compose setting is set")
+}

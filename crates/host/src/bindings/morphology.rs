@@ -1,6 +1,6 @@
 //! `-morphology` with the methods that erode and dilate. Convolve and Correlate are in `convolve.rs`.
 
-use super::convolve;
+use super::{composite, convolve};
 use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::magick::abi::{self, Code};
 use crate::magick::{KernelInfo, Owned};
@@ -154,9 +154,7 @@ fn morphology(
         .iter()
         .try_for_each(|name| convolve::geometry(&image, name).map(drop))?;
     if less != Less::Nothing {
-        let settings =
-            [c"compose:clamp", c"compose:sync", c"compose:clip-to-self", c"compose:outside-overlay"];
-        decline_if(settings.iter().any(|name| image.artifact(name).is_some()), "a compose setting is set")?;
+        composite::check_no_settings(&image)?;
         decline_if(
             image.is_gray() && profile.composite_colours_a_gray_canvas,
             "this release turns a gray canvas into sRGB",

@@ -98,7 +98,9 @@ fn turned(request: &mut Request, turn: Turn) -> Result<Owned> {
     let image = request.image.clone();
     decline_if(image.has_gain_map(), "the image has a gain map, whose record only the host can extend")?;
     request.selects(format_args!("{:?}", [turn.reverses_x, turn.reverses_y, turn.transposes].map(u8::from)));
-    let result = moved(request, Remap::turn(whole_pixels(&image)?, turn), Image::detached)?;
+    let is_mirror = [Turn::FLIP, Turn::FLOP].contains(&turn);
+    let clone = if is_mirror { |image: &Image, _| image.twin() } else { Image::detached };
+    let result = moved(request, Remap::turn(whole_pixels(&image)?, turn), clone)?;
 
     // The two diagonal mirrors start from the page that a clone of their size has, which is scaled.
     let is_diagonal = [Turn::TRANSPOSE, Turn::TRANSVERSE].contains(&turn);

@@ -118,7 +118,9 @@ fn run(request: &mut Request, sizes: Sizes, curve: Box<dyn Curve>) -> Result<Own
         let passes = passes.with_format(with_index(sizes.input.format));
         request.new_image_by(Resize::draft(passes, curve), Image::detached)?
     } else {
-        request.new_image(Resize::draft(passes, curve))?
+        let make =
+            |image: &Image, size| image.detached(size).and_then(|made| made.make_direct().map(|()| made));
+        request.new_image_by(Resize::draft(passes, curve), make)?
     };
     result.set(abi::TYPE, request.image.get(abi::TYPE));
     if let Some(text) = transform {

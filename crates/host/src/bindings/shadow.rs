@@ -1,6 +1,6 @@
 //! `-shadow`: an image's silhouette and the blur of its alpha, in one trip.
 
-use super::{blur, convolve};
+use super::{blur, composite, convolve};
 use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::magick::{Image, Owned, abi};
 use crate::request::Request;
@@ -47,6 +47,7 @@ fn shadow(request: &mut Request, percent: f64, sigma: f64, (x, y): (isize, isize
     decline_if(is_masked, "some channels are not selected, so the shadow's steps are tried next")?;
     let keeps_black = input.format.bgr && input.format.colours == 4;
     decline_if(keeps_black, "this release keeps the image's black, so the shadow's steps are tried next")?;
+    composite::check_no_settings(&image)?;
     let kernels = blur::blur_kernels(request, 0.0, sigma)?;
     convolve::check_settings(&image)?;
     let model = image.stand_in()?.shadow_by_host()?;
@@ -59,9 +60,12 @@ fn shadow(request: &mut Request, percent: f64, sigma: f64, (x, y): (isize, isize
     let result = request.new_image_by(Work::from(silhouette).then(blur), make)?;
     result.set(abi::TYPE, model.get(abi::TYPE));
 
-    let ([width, height, left, top], (columns, rows)) = (result.get(abi::PAGE), result.size());
+    let ([width, height, left, top], (columns, rows)) = (image.get(abi::PAGE), result.size());
     let (x, y) = (x.wrapping_sub_unsigned(margin), y.wrapping_sub_unsigned(margin));
-    let side = |page: isize, own: usize| if page == 0 { own as isize } else { page };
+    // A page grows with the margin only if it has both of its sides.
+    let growth = if width != 0 && height != 0 { 2 * margin } else { 0 };
+    let side =
+        |page: isize, own: usize| if page == 0 { own as isize } else { page.wrapping_add_unsigned(growth) };
     let page = [(side(width, columns), x), (side(height, rows), y), (left, x), (top, y)];
     result.set(abi::PAGE, page.map(|(value, shift)| value.wrapping_add(shift)));
     // The host's clone of a gray image has pixels of its own by the time that it is given the method.

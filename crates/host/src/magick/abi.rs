@@ -81,6 +81,8 @@ pub const INTENSITY: Field<u32> = Field::new("intensity", [13216, 13224, 13256],
 pub const ORIENTATION: Field<u32> = Field::new("orientation", [24, 24, 24], 24);
 pub const INTERPOLATE: Field<u32> = Field::new("interpolate", [13104, 13112, 13136], 760);
 pub const FILTER: Field<u32> = Field::new("filter", [392, 400, 424], 672);
+/// The two strings that describe a montage's tiles: `montage`, and `directory` after it.
+pub const MONTAGE: Field<[usize; 2]> = Field::new("montage", [224, 232, 256], 552);
 /// These two are a width, a height, and an offset along each.
 pub const PAGE: Field<[isize; 4]> = Field::new("page", [272, 280, 304], 600);
 pub const TILE_OFFSET: Field<[isize; 4]> = Field::new("tile_offset", [13128, 13136, 13168], 768);

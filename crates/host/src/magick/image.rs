@@ -167,7 +167,22 @@ impl Image {
         unsafe { self.own((self.host.functions.CloneImage)(self.raw, width, height, 1, self.exception())) }
     }
 
-    /// The same, but it keeps the image's blob and its place in its list.
+    /// What a clone of size `(0, 0)` would be, but with pixels of its own, which are undefined. That spares the host a
+    /// copy of ours.
+    pub(crate) fn twin(&self) -> Result<Owned> {
+        let twin = self.detached(self.size())?;
+        // A clone with a size takes these through doubles, and drops a montage's strings.
+        twin.set(abi::PAGE, self.get(abi::PAGE));
+        twin.set(abi::TILE_OFFSET, self.get(abi::TILE_OFFSET));
+        if self.get(abi::MONTAGE) != [0; 2] {
+            let (whole, none) = (self.detached((0, 0))?, twin.get(abi::MONTAGE));
+            twin.set(abi::MONTAGE, whole.get(abi::MONTAGE));
+            whole.set(abi::MONTAGE, none);
+        }
+        Ok(twin)
+    }
+
+    /// [`Self::detached`], but it keeps the image's blob and its place in its list.
     pub(crate) fn attached(&self, (width, height): (usize, usize)) -> Result<Owned> {
         // SAFETY: as for `detached`. Destroying the clone leaves its neighbours alone.
         unsafe { self.own((self.host.functions.CloneImage)(self.raw, width, height, 0, self.exception())) }

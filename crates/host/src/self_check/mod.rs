@@ -62,13 +62,11 @@ impl SelfCheck<'_> {
     pub unsafe fn run(&self, subject: &Image, precision: Precision) -> Result<Finding> {
         IS_RUNNING.set(true);
         let _running = Running;
-        let (width, height) = subject.size();
-        let shrink = ((CHECK_SIZE.0 * CHECK_SIZE.1) as f64 / (width * height) as f64).sqrt().min(1.0);
         // SAFETY: as the caller promises.
         let at = |size| unsafe { self.at_most(size, subject, precision) };
         let outcome = at(CHECK_SIZE).or_else(|error| match error.kind {
             // The arguments, or the host's limits, may suit only an image that is shaped like the caller's.
-            Kind::Unsupported | Kind::Invalid => at(self.scaled((width, height), shrink, 1)),
+            Kind::Unsupported | Kind::Invalid => at(self.shaped_like(subject)),
             _ => Err(error),
         });
         outcome.map_err(|error| match error.kind {
@@ -77,6 +75,13 @@ impl SelfCheck<'_> {
             }
             _ => error,
         })
+    }
+
+    /// The size of a test image with the subject's proportions, and no more pixels than usual.
+    fn shaped_like(&self, subject: &Image) -> (usize, usize) {
+        let (width, height) = subject.size();
+        let shrink = ((CHECK_SIZE.0 * CHECK_SIZE.1) as f64 / (width * height) as f64).sqrt().min(1.0);
+        self.scaled((width, height), shrink, 1)
     }
 
     fn scaled(&self, size: (usize, usize), factor: f64, least: usize) -> (usize, usize) {
@@ -116,6 +121,10 @@ impl SelfCheck<'_> {
             };
             match ours {
                 Ours::TooCostly(excess) => size = self.scaled(size, 0.9 / excess.sqrt(), LEAST_SIDE),
+                // A thumbnail's size chooses its stages, so a small one needs a small source.
+                Ours::Made(.., false) if size == CHECK_SIZE && size != self.shaped_like(subject) => {
+                    size = self.shaped_like(subject)
+                }
                 Ours::Made(ours, precision, is_the_formula) => {
                     if precision == Precision::Exact
                         && !self.operation.survives_fusing

@@ -68,9 +68,8 @@ impl<const N: usize, const SIDES: usize> Fit<N, SIDES> {
             let unsolvable = || Error::unsupported("the control points do not determine a map");
             let (row, pivot) = place.ok_or_else(unsolvable)?;
             is_used[pivot] = true;
-            for k in 0..N {
-                (matrix[row][k], matrix[pivot][k]) = exchanged(matrix[row][k], matrix[pivot][k]);
-            }
+            let pairs: [_; N] = std::array::from_fn(|k| exchanged(matrix[row][k], matrix[pivot][k]));
+            (matrix[row], matrix[pivot]) = (pairs.map(|pair| pair.0), pairs.map(|pair| pair.1));
             for side in &mut sides {
                 let pair = exchanged(wide(side[row]), wide(side[pivot]));
                 (side[row], side[pivot]) = (narrow(pair.0), narrow(pair.1));

@@ -151,9 +151,16 @@ fn scale_rows<T: Stored, const CHANNELS: usize>(
     let (range, is_opacity) = (f64::from(format.range), format.alpha == Alpha::Opacity);
     let unit = 1.0 / range;
     let alpha_of = |last: f64| unit * if is_opacity { range - last } else { last };
-    let is_weighted: [bool; CHANNELS] = std::array::from_fn(|c| format.weighted >> c & 1 != 0);
+    // A channel that is not weighted is multiplied by one. Choosing by bits keeps a pixel in one vector.
+    let weighted: [u64; CHANNELS] = std::array::from_fn(|c| u64::MAX * u64::from(format.weighted >> c & 1));
+    let ones = weighted.map(|bits| !bits & 1f64.to_bits());
     let times = |factor: f64, pixel: [f64; CHANNELS]| -> [f64; CHANNELS] {
-        std::array::from_fn(|c| if is_weighted[c] { factor * pixel[c] } else { pixel[c] })
+        std::array::from_fn(|c| f64::from_bits(factor.to_bits() & weighted[c] | ones[c]) * pixel[c])
+    };
+    let covered = |pixel: &[T; CHANNELS]| {
+        // Without this, the compiler makes vectors across pixels, and spends its time shuffling them.
+        std::hint::black_box(());
+        times(alpha_of(pixel[CHANNELS - 1].into()), pixel.map(T::into))
     };
     let (mut sums, mut averages) = (vec![[0.0; CHANNELS]; width + 1], vec![[0.0; CHANNELS]; plan.size.0]);
     // Every pixel gets as many taps, so that the loop over them is predicted. The extra ones read a sum that stays zero.
@@ -166,21 +173,32 @@ fn scale_rows<T: Stored, const CHANNELS: usize>(
         while let Some((pixels, weight)) = lines.next() {
             let starts = std::mem::take(&mut is_first);
             let so_far = |sum: f64| if starts { 0.0 } else { sum };
-            if format.weighted != 0 {
-                for (sum, pixel) in sums.iter_mut().zip(pixels) {
-                    let pixel = times(alpha_of(pixel[CHANNELS - 1].into()), pixel.map(T::into));
-                    (0..CHANNELS).for_each(|c| sum[c] = so_far(sum[c]) + weight * pixel[c]);
-                }
-                continue;
-            }
             // Two lines at once halve the passes over the sums, and keep the memory busier.
-            let pairs = sums.as_flattened_mut().iter_mut().zip(pixels.as_flattened());
-            if let Some((below, its_weight)) = lines.next() {
-                for ((sum, &first), &second) in pairs.zip(below.as_flattened()) {
-                    *sum = so_far(*sum) + weight * first.into() + its_weight * second.into();
+            match (lines.next(), format.weighted) {
+                (Some((below, its_weight)), 0) => {
+                    let pairs = sums.as_flattened_mut().iter_mut().zip(pixels.as_flattened());
+                    for ((sum, &first), &second) in pairs.zip(below.as_flattened()) {
+                        *sum = so_far(*sum) + weight * first.into() + its_weight * second.into();
+                    }
                 }
-            } else {
-                pairs.for_each(|(sum, &sample)| *sum = so_far(*sum) + weight * sample.into());
+                (None, 0) => {
+                    let pairs = sums.as_flattened_mut().iter_mut().zip(pixels.as_flattened());
+                    pairs.for_each(|(sum, &sample)| *sum = so_far(*sum) + weight * sample.into());
+                }
+                (Some((below, its_weight)), _) => {
+                    for ((sum, first), second) in sums.iter_mut().zip(pixels).zip(below) {
+                        let (first, second) = (covered(first), covered(second));
+                        *sum = std::array::from_fn(|c| {
+                            so_far(sum[c]) + weight * first[c] + its_weight * second[c]
+                        });
+                    }
+                }
+                (None, _) => {
+                    for (sum, pixel) in sums.iter_mut().zip(pixels) {
+                        let pixel = covered(pixel);
+                        *sum = std::array::from_fn(|c| so_far(sum[c]) + weight * pixel[c]);
+                    }
+                }
             }
         }
         for (pixel, taps) in averages.iter_mut().zip(even_taps.chunks_exact(most_taps)) {

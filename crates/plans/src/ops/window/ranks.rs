@@ -82,7 +82,7 @@ impl Ranks {
     /// The nanoseconds for one sample.
     fn time(&self, schedule: Schedule) -> f64 {
         let (area, side) = (self.window.area() as f64, self.window.width.min(self.window.height) as f64);
-        let sliding = 30.0 + 3.0 * side + if self.rank == Rank::Mode { area } else { 0.0 };
+        let sliding = (30.0 + 3.0 * side) * if self.rank == Rank::Mode { 3.0 } else { 1.0 };
         let (cpu, gpu) = match self.way(schedule) {
             Way::Network(keys) => (0.6 + 0.06 * keys as f64, 0.01 + 0.001 * keys as f64),
             Way::Bits => (0.25 * area, 0.004 * area),

@@ -18,7 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rig import samples
+from rig import known_to, samples
 
 SAMPLES = samples()
 SIZES = ["64x64", "256x256", "640x480", "1024x768", "2048x1536", "4000x3000", "6000x4000"]
@@ -160,12 +160,14 @@ def parse_options() -> argparse.Namespace:
     add("--host", default=shutil.which("magick") or "convert", help="a magick or convert command")
     add("--library", type=Path, default=built, help="the preload library")
     add("--sizes", nargs="+", default=SIZES, metavar="WxH")
-    add("--operations", nargs="+", default=list(SAMPLES), choices=SAMPLES, metavar="NAME")
+    add("--operations", nargs="+", choices=SAMPLES, metavar="NAME")
     add("--alpha", action="store_true", help="use RGBA images rather than RGB")
     add("--cache", type=Path, help="the cache folder (default: a new one)")
     add("--rounds", type=int, default=7, help="the most times that a case is run")
     add("--seconds", type=float, default=math.inf, help="start no case after this long")
-    return parser.parse_args()
+    options = parser.parse_args()
+    options.operations = options.operations or known_to(options.host, SAMPLES)
+    return options
 
 
 def main() -> int:

@@ -6,8 +6,8 @@ from html import escape
 
 from rig import ms
 
-COLOURS = ["#0b7a4b", "#9aa3ad", "#d98e32", "#4f7fc9", "#a9c2e8", "#9b6bbd"]
-WIDTH, LEFT, RIGHT, TOP, BAR, GAP = 860, 130, 70, 78, 11, 9
+COLOURS = ["#0b7a4b", "#9aa3ad", "#d98e32", "#4f7fc9", "#a9c2e8", "#9b6bbd", "#c9564f"]
+WIDTH, LEFT, RIGHT, TOP, BAR, GAP = 920, 130, 70, 78, 11, 9
 
 
 def text(x: float, y: float, words: str, style: str = "") -> str:

@@ -26,6 +26,7 @@ from rig import (
     compile_with_host,
     devices_in,
     figures,
+    known_to,
     magick,
     ms,
     print_table,
@@ -165,8 +166,7 @@ def main() -> None:
     options = parser.parse_args()
 
     host = HOSTS / options.host
-    has_bilateral = "ImageMagick 7" in run([magick(host), "-version"]).stdout
-    works = options.works or [work for work in WORKS if has_bilateral or work != "bilateral-blur"]
+    works = options.works or known_to(magick(host), WORKS)
     device, gpu = find_device(host)
     size = [int(side) for side in (options.size or ("4000x3000" if gpu else "2048x1536")).split("x")]
     layout = options.layout or ("rgba" if gpu else "rgb")

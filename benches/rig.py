@@ -6,7 +6,7 @@ import shlex
 import subprocess
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,6 +45,12 @@ class Sample(NamedTuple):
 def samples() -> dict[str, Sample]:
     lines = run([RELEASE / "magick-accel", "list-samples"]).stdout.splitlines()
     return {sample.name: sample for sample in (Sample(*line.split("\t")) for line in lines)}
+
+
+def known_to(convert: str | Path, names: Iterable[str]) -> list[str]:
+    """Those of the samples' names that a host has an option for."""
+    has_bilateral = "-bilateral-blur" in run([convert, "-list", "command"]).stdout
+    return [name for name in names if has_bilateral or name != "bilateral-blur"]
 
 
 def timed(command: Command, env: Mapping[str, str] | None = None) -> tuple[float, str]:

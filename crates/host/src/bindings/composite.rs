@@ -243,8 +243,8 @@ fn factors_set(canvas: &Image, operator: Operator) -> Factors {
     Factors { source: snapped(first), canvas: snapped(second.unwrap_or(2.0 - first)) }
 }
 
-/// For an operation that composites on its way, and does so as the host does by default.
-pub(super) fn check_no_settings(image: &Image) -> Result<()> {
+/// An operation that composites on its way does so as the host does by default, so it declines if this holds.
+pub(super) fn has_settings(image: &Image) -> bool {
     let settings = [c"compose:clamp", c"compose:sync", c"compose:clip-to-self", c"compose:outside-overlay"];
-    decline_if(settings.iter().any(|name| image.artifact(name).is_some()), "a compose setting is set")
+    settings.iter().any(|name| image.artifact(name).is_some())
 }

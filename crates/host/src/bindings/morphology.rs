@@ -154,7 +154,7 @@ fn morphology(
         .iter()
         .try_for_each(|name| convolve::geometry(&image, name).map(drop))?;
     if less != Less::Nothing {
-        composite::check_no_settings(&image)?;
+        decline_if(composite::has_settings(&image), "a compose setting is set")?;
         decline_if(
             image.is_gray() && profile.composite_colours_a_gray_canvas,
             "this release turns a gray canvas into sRGB",

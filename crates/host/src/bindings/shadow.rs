@@ -47,7 +47,8 @@ fn shadow(request: &mut Request, percent: f64, sigma: f64, (x, y): (isize, isize
     decline_if(is_masked, "some channels are not selected, so the shadow's steps are tried next")?;
     let keeps_black = input.format.bgr && input.format.colours == 4;
     decline_if(keeps_black, "this release keeps the image's black, so the shadow's steps are tried next")?;
-    composite::check_no_settings(&image)?;
+    let is_composed_otherwise = composite::has_settings(&image);
+    decline_if(is_composed_otherwise, "a compose setting is set, so the shadow's steps are tried next")?;
     let kernels = blur::blur_kernels(request, 0.0, sigma)?;
     convolve::check_settings(&image)?;
     let model = image.stand_in()?.shadow_by_host()?;

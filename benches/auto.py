@@ -118,7 +118,8 @@ class Bench:
         self.image("256x256")
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
             list(pool.map(lambda name: self.run(name, "256x256", "always"), self.options.operations))
-        logs = [self.run(self.options.operations[0], "256x256", "always")[1] for _ in range(4)]
+        # Not every operation starts a device, but a blur does.
+        logs = [self.run("blur", "256x256", "always")[1] for _ in range(4)]
         return (logs[-1] or "").split(" ran on ")[1].split(" (")[0]
 
     def round(self, case: Case) -> None:

@@ -21,8 +21,9 @@ fn run(executor: &InProcess, sample: &SampleCall, source: &Pixels, target: &Pixe
 /// An image of seeded, blurred noise on the device.
 fn upload(executor: &InProcess, shape: Shape) -> Pixels {
     let mut random = fastrand::Rng::with_seed(1);
+    // Read as 8-bit samples, these are noise too.
     let mut samples: Vec<f32> = (0..shape.samples()).map(|_| f32::from(random.u16(..))).collect();
-    // SAFETY: the samples have this shape, and outlive the run below.
+    // SAFETY: the samples are enough for this shape, and outlive the run below.
     let host = unsafe { HostPixels::new(samples.as_mut_ptr().cast(), shape.row_bytes() as isize, shape) };
     let resident = Pixels::Device(Resident::new(&executor.0, shape).unwrap());
     run(executor, &BLUR.samples[0], &Pixels::Host(host), &resident);
@@ -34,17 +35,19 @@ fn operations(criterion: &mut Criterion) {
     println!("on {}", executor.0.device.name);
     let gpu = executor.0.device.kind == DeviceKind::Gpu;
     let (width, height, channels) = if gpu { (4000, 3000, 4) } else { (2048, 1536, 3) };
-    let format = Format::new(Sample::F32, 65535, channels, gpu);
+    // Each sample runs on the first of these that it takes.
+    let formats = [Format::new(Sample::F32, 65535, channels, gpu), Format::new(Sample::U8, 255, 1, false)];
     let every: Vec<_> = OPERATIONS.iter().flat_map(|operation| operation.samples).collect();
     for (group, size, samples) in
         [("resident", (width, height), every), ("overhead", (8, 8), vec![&BLUR.samples[0]])]
     {
-        let shape = Shape::new(size.0, size.1, format).unwrap();
-        let source = upload(&executor, shape);
+        let sources = formats.map(|format| upload(&executor, Shape::new(size.0, size.1, format).unwrap()));
         let mut group = criterion.benchmark_group(group);
-        group.throughput(Throughput::Elements(shape.pixels() as u64));
+        group.throughput(Throughput::Elements((size.0 * size.1) as u64));
         for sample in samples {
-            let made = sample.work(shape).unwrap().output();
+            let planned =
+                |source: &Pixels| Some((source.clone(), sample.work(*source.shape()).ok()?.output()));
+            let (source, made) = sources.iter().find_map(planned).expect("a format that the sample takes");
             let target = Pixels::Device(Resident::new(&executor.0, made).unwrap());
             group.bench_function(sample.name, |bencher| {
                 bencher.iter(|| run(&executor, sample, &source, &target))

@@ -209,7 +209,7 @@ impl Request<'_> {
     pub(crate) fn new_image_with(&mut self, work: Work, second: Option<Input<'_>>) -> Result<Owned> {
         self.fill_new_image(work, second, |image, size| {
             let result = if size == image.size() { image.twin()? } else { image.detached(size)? };
-            result.make_direct().map(|()| result)
+            result.into_direct()
         })
     }
 

@@ -58,8 +58,7 @@ pub fn grayscale(request: &mut Request, method: u32) -> Result<()> {
         let pattern = source.detached((1, 1))?;
         pattern.set(abi::STORAGE_CLASS, abi::DIRECT_CLASS.on(image.host));
         pattern.relabel(colorspace)?;
-        let result = pattern.detached(size)?;
-        result.make_direct().map(|()| result)
+        pattern.detached(size)?.into_direct()
     };
     let result = request.on(&source, |request| request.new_image_by(work, make))?;
     image.adopt(result, Some(colorspace));

@@ -118,9 +118,9 @@ fn run(request: &mut Request, sizes: Sizes, curve: Box<dyn Curve>) -> Result<Own
         let passes = passes.with_format(with_index(sizes.input.format));
         request.new_image_by(Resize::draft(passes, curve), Image::detached)?
     } else {
-        let make =
-            |image: &Image, size| image.detached(size).and_then(|made| made.make_direct().map(|()| made));
-        request.new_image_by(Resize::draft(passes, curve), make)?
+        // Unlike a filter's result, this is no twin of the source even when the size stays.
+        request
+            .new_image_by(Resize::draft(passes, curve), |image, size| image.detached(size)?.into_direct())?
     };
     result.set(abi::TYPE, request.image.get(abi::TYPE));
     if let Some(text) = transform {

@@ -114,7 +114,7 @@ fn thumbnail(request: &mut Request, size: Size) -> Result<Owned> {
     let make = |source: &Image, _| {
         let result =
             sizes[1..].iter().try_fold(source.attached(sizes[0])?, |last, &size| last.attached(size))?;
-        result.make_direct().map(|()| result)
+        result.into_direct()
     };
     let resized =
         request.on(source.as_deref().unwrap_or(&image), |request| request.new_image_by(work, make))?;

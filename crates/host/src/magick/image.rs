@@ -195,7 +195,7 @@ impl Image {
             let image = self.own((self.host.functions.AcquireImage)(std::ptr::null(), self.exception()))?;
             image.address(abi::COLUMNS).write(size.0);
             image.address(abi::ROWS).write(size.1);
-            image.make_direct().map(|()| image)
+            image.into_direct()
         }
     }
 
@@ -301,6 +301,11 @@ pub(super) fn allocated(status: u32) -> Result<()> {
 pub struct Owned(Image);
 
 impl Owned {
+    /// The image after [`Image::make_direct`].
+    pub(crate) fn into_direct(self) -> Result<Self> {
+        self.make_direct().map(|()| self)
+    }
+
     pub fn into_raw(mut self) -> *mut c_void {
         std::mem::take(&mut self.0.raw).cast()
     }

@@ -24,7 +24,7 @@ impl Image {
         result.set(abi::PAGE, sized.get(abi::PAGE));
         result.set(abi::TILE_OFFSET, sized.get(abi::TILE_OFFSET));
         result.set(abi::PROGRESS_MONITOR, sized.get(abi::PROGRESS_MONITOR));
-        result.make_direct().map(|()| result)
+        result.into_direct()
     }
 
     /// The samples of the top left pixel.

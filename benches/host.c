@@ -62,18 +62,30 @@ static Image *make_source(size_t width, size_t height, const char *layout) {
 typedef struct {
     const char *name;
     int in_place;
-    /* Whether the options take a second image, which is the source again. */
-    int takes_two;
+    /* The second image that the options take, if any: the source again, or one that is read before the clock starts. */
+    Image *second;
     int stages, counts[MOST_STAGES];
     const char *words[MOST_STAGES][MOST_WORDS];
 } Work;
 
+/* The copy shares its pixels with `image` until one of the two changes them. */
+static Image *share(const Image *image) {
+    return CloneImage(image, 0, 0, MagickTrue, exception);
+}
+
 /* `arguments` are a NAME, a KIND and OPTIONS. The options are cut into words where they stand. */
-static Work parse_work(char **arguments) {
-    static const char second[] = "( +clone ) ";
+static Work parse_work(char **arguments, const Image *source) {
     Work work = {.name = arguments[0], .in_place = strcmp(arguments[1], "in-place") == 0, .stages = 1};
-    work.takes_two = strncmp(arguments[2], second, strlen(second)) == 0;
-    for (char *word = strtok(arguments[2] + work.takes_two * strlen(second), " "); word; word = strtok(NULL, " ")) {
+    char *word = strtok(arguments[2], " ");
+    if (word && strcmp(word, "(") == 0) {
+        ImageInfo *info = AcquireImageInfo();
+        snprintf(info->filename, sizeof info->filename, "%s", strtok(NULL, " "));
+        work.second = strcmp(info->filename, "+clone") == 0 ? share(source) : ReadImage(info, exception);
+        require(work.second && strcmp(strtok(NULL, " "), ")") == 0, "cannot make the second image");
+        DestroyImageInfo(info);
+        word = strtok(NULL, " ");
+    }
+    for (; word; word = strtok(NULL, " ")) {
         if (strcmp(word, ";") == 0) {
             require(++work.stages <= MOST_STAGES, "too many stages");
         } else {
@@ -94,17 +106,12 @@ typedef struct {
     Image *results[MOST_STAGES];
 } Call;
 
-/* The copy shares its pixels with `image` until one of the two changes them. */
-static Image *share(const Image *image) {
-    return CloneImage(image, 0, 0, MagickTrue, exception);
-}
-
 static void *perform(void *argument) {
     Call *call = argument;
     const Work *work = call->work;
     for (int i = 0; i < work->stages; i++) {
         Image *images = i ? share(call->results[i - 1]) : call->canvas ? call->canvas : share(call->source);
-        if (work->takes_two) AppendImageToList(&images, share(call->source));
+        if (work->second) AppendImageToList(&images, share(work->second));
         ImageInfo *info = AcquireImageInfo();
         const char **words = (const char **)work->words[i];
         require(MogrifyImages(info, MagickTrue, work->counts[i], words, &images, exception), "the operation failed");
@@ -204,7 +211,7 @@ int main(int argc, char **argv) {
     Image *source = make_source(atol(argv[1]), atol(argv[2]), argv[3]);
     require(source != NULL, "cannot make the source");
     for (int w = 8; w < argc; w += 3) {
-        const Work work = parse_work(&argv[w]);
+        const Work work = parse_work(&argv[w], source);
         double times[MOST_REPEATS];
         Image *result = NULL;
         fprintf(stderr, "work %s\n", work.name);
@@ -216,6 +223,7 @@ int main(int argc, char **argv) {
         puts("");
         fflush(stdout);
         DestroyImage(result);
+        if (work.second) DestroyImage(work.second);
     }
     DestroyImage(source);
     MagickCoreTerminus();

@@ -35,6 +35,10 @@ typedef BATCH_OF(long) longs;
 #define LANES_OF(type) union { BATCH_OF(type) all; type lane[BATCH]; }
 #define ALL(value) ((reals)(value))
 
+// Visits the first `count` channels in a loop that is unrolled even where `count` is not a constant.
+#define MOST_CHANNELS 6
+#define FOR_FIRST(c, count) UNROLLED(c, MOST_CHANNELS) if (c < (count))
+
 // ANY says whether a comparison holds in some lane. PoCL's `any` branches on each.
 #if !CPU_SCHEDULE
 #define ANY(comparison) (comparison)
@@ -52,6 +56,9 @@ INLINE reals larger(const reals a, const reals b) { return a > b ? a : b; }
 INLINE reals smaller(const reals a, const reals b) { return a < b ? a : b; }
 INLINE reals magnitude(const reals a) { return larger(a, -a); }
 INLINE reals roots(const reals a) { return sqrt(a); }
+
+// Limits a value to lie from 0 to `most`, and lets NaN pass. With Q, this is the host's `ClampPixel`.
+INLINE reals clipped(const reals x, const real most) { return smaller(ALL(most), larger(ALL(0), x)); }
 
 // `read_pixel` and `write_pixel` are like `load_pixel` and `store_pixel`, but do not convert to or from `real`.
 INLINE void read_pixel(__global const sample *row, const int x, sample *pixel) {
@@ -82,45 +89,48 @@ INLINE samples load_some(__global const sample *from, const int count) {
 }
 
 typedef union {
-    samples part[CHANNELS];
-    sample at[BATCH * CHANNELS];
+    samples part[MOST_CHANNELS];
+    sample at[BATCH * MOST_CHANNELS];
 } Interleaved;
 
 // Reads the pixels from column `x` on, in a row of `width` pixels, as one vector for each channel. For example,
-// RGBRGB... becomes RR..., GG... and BB.... Lanes past the end of the row are zero.
-INLINE void read_batch(__global const sample *row, const int x, const int width, samples *pixels) {
-    __global const sample *from = row + x * CHANNELS;
+// RGBRGB... becomes RR..., GG... and BB.... Lanes past the end of the row are zero. `channels` must be a constant.
+INLINE void split_batch(__global const sample *row, const int x, const int width, const int channels, samples *pixels) {
+    __global const sample *from = row + x * channels;
     Interleaved run;
     if (x + BATCH <= width) {
-        FOR_CHANNELS(c) run.part[c] = LOAD_SAMPLES(from + c * BATCH);
+        FOR_FIRST(c, channels) run.part[c] = LOAD_SAMPLES(from + c * BATCH);
     } else {
         Interleaved rest;
-        FOR_CHANNELS(c) rest.part[c] = (samples)0;
-        _Pragma("nounroll") for (int i = 0; i < (width - x) * CHANNELS; i++) rest.at[i] = from[i];
-        FOR_CHANNELS(c) run.part[c] = rest.part[c];
+        FOR_FIRST(c, channels) rest.part[c] = (samples)0;
+        _Pragma("nounroll") for (int i = 0; i < (width - x) * channels; i++) rest.at[i] = from[i];
+        FOR_FIRST(c, channels) run.part[c] = rest.part[c];
     }
-    FOR_CHANNELS(c) {
+    FOR_FIRST(c, channels) {
         LANES_OF(SAMPLE) channel;
-        FOR_LANES(i) channel.lane[i] = run.at[i * CHANNELS + c];
+        FOR_LANES(i) channel.lane[i] = run.at[i * channels + c];
         pixels[c] = channel.all;
     }
 }
 
-INLINE void write_batch(__global sample *row, const int x, const int width, const samples *pixels) {
-    __global sample *to = row + x * CHANNELS;
+INLINE void join_batch(__global sample *row, const int x, const int width, const int channels, const samples *pixels) {
+    __global sample *to = row + x * channels;
     Interleaved run;
-    FOR_CHANNELS(c) {
+    FOR_FIRST(c, channels) {
         const LANES_OF(SAMPLE) channel = {pixels[c]};
-        FOR_LANES(i) run.at[i * CHANNELS + c] = channel.lane[i];
+        FOR_LANES(i) run.at[i * channels + c] = channel.lane[i];
     }
     if (x + BATCH <= width) {
-        FOR_CHANNELS(c) STORE_SAMPLES(to + c * BATCH, run.part[c]);
+        FOR_FIRST(c, channels) STORE_SAMPLES(to + c * BATCH, run.part[c]);
     } else {
         Interleaved rest;
-        FOR_CHANNELS(c) rest.part[c] = run.part[c];
-        _Pragma("nounroll") for (int i = 0; i < (width - x) * CHANNELS; i++) to[i] = rest.at[i];
+        FOR_FIRST(c, channels) rest.part[c] = run.part[c];
+        _Pragma("nounroll") for (int i = 0; i < (width - x) * channels; i++) to[i] = rest.at[i];
     }
 }
+
+#define read_batch(row, x, width, pixels) split_batch(row, x, width, CHANNELS, pixels)
+#define write_batch(row, x, width, pixels) join_batch(row, x, width, CHANNELS, pixels)
 
 #else
 #define load_some(from, count) (*(from))

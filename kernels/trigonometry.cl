@@ -1,4 +1,4 @@
-// This file has the sine and the arctangent for batches; the arcsine is made from the latter. It follows batch.cl.
+// This file has the sine, cosine and arctangent for batches; the arcsine is made from the last. It follows batch.cl.
 // The results are accurate to a few units in the last place of a double, which is far finer than a sample. PoCL's
 // own functions work on one lane at a time, and are several times slower.
 
@@ -7,29 +7,62 @@
     reals sum = ALL(terms[0]); \
     _Pragma("unroll") for (int i = 1; i < (int)(sizeof(terms) / sizeof(real)); i++) sum = sum * (z) + terms[i]
 
-INLINE reals sine(const reals x) {
-    // These are the Taylor series of the sine and the cosine, without their leading terms x and 1 - x^2 / 2.
-    const real odd[] = {
-        2.8114572543455206e-15, -7.647163731819816e-13, 1.6059043836821613e-10, -2.505210838544172e-08,
-        2.7557319223985893e-06, -0.0001984126984126984, 0.008333333333333333, -0.16666666666666666};
-    const real even[] = {
-        4.779477332387385e-14, -1.1470745597729725e-11, 2.08767569878681e-09, -2.755731922398589e-07,
-        2.48015873015873e-05, -0.001388888888888889, 0.041666666666666664};
-    // The argument is reduced by a whole number of quarter turns. To keep that accurate, pi / 2 is split into three
-    // parts, of which the first two have exact products with any count below 2^20.
+// These are the Taylor series of the sine and the cosine, without their leading terms x - x^3 / 6 and 1 - x^2 / 2.
+#define ODD_TERMS 2.8114572543455206e-15, -7.647163731819816e-13, 1.6059043836821613e-10, -2.505210838544172e-08, \
+                  2.7557319223985893e-06, -0.0001984126984126984, 0.008333333333333333
+#define EVEN_TERMS 4.779477332387385e-14, -1.1470745597729725e-11, 2.08767569878681e-09, -2.755731922398589e-07, \
+                   2.48015873015873e-05, -0.001388888888888889, 0.041666666666666664
+
+// An angle is reduced by a whole number of quarter turns. To keep that accurate, pi / 2 is split into three parts, of
+// which the first two have exact products with any count below 2^20.
+#define QUARTER_HIGH 1.5707963267341256
+#define QUARTER_MIDDLE 6.077100506303966e-11
+#define QUARTER_LOW 2.0222662487959506e-21
+
+// If a lane is too large for that, or is NaN, the whole batch goes to OpenCL's own function.
+#define IS_TOO_LARGE(x) ANY(!(magnitude(x) < 1e6))
+
+// Returns the sine, or with `is_cosine` the cosine.
+INLINE reals wave(const reals x, const bool is_cosine) {
+    const real odd[] = {ODD_TERMS, -1.0 / 6}, even[] = {EVEN_TERMS};
     const reals quarters = FLOOR(x * M_2_PI + 0.5);
-    const reals r = x - quarters * 1.5707963267341256 - quarters * 6.077100506303966e-11 -
-                    quarters * 2.0222662487959506e-21;
-    const reals z = r * r, quadrant = quarters - 4.0 * FLOOR(quarters * 0.25);
+    const reals r = x - quarters * QUARTER_HIGH - quarters * QUARTER_MIDDLE - quarters * QUARTER_LOW;
+    const reals z = r * r, turned = is_cosine ? quarters + 1.0 : quarters;
+    const reals quadrant = turned - 4.0 * FLOOR(turned * 0.25);
     HORNER(s, z, odd);
     HORNER(c, z, even);
     const reals value = (quadrant == 1.0) | (quadrant == 3.0) ? 1.0 - (0.5 * z - z * z * c) : r + r * z * s;
-    // If a lane is too large for that reduction, or is NaN, the whole batch goes to OpenCL's own function.
-    const LANES_OF(REAL) size = {magnitude(x)};
-    real total = 0;
-    FOR_LANES(i) total += size.lane[i];
-    if (total > 1e6 || total != total) return sin(x);
+    if (IS_TOO_LARGE(x)) return is_cosine ? cos(x) : sin(x);
     return quadrant >= 2.0 ? -value : value;
+}
+#define sine(x) wave(x, false)
+
+typedef struct {
+    reals sine, cosine;
+} Direction;
+
+// Returns both, nearly always correctly rounded, as the C library's are. That is for results that cancel afterwards.
+INLINE Direction direction(const reals x) {
+    const real odd[] = {ODD_TERMS}, even[] = {EVEN_TERMS};
+    // The reduced angle is a + b, where a has so few bits that its cube is exact.
+    const reals quarters = FLOOR(x * M_2_PI + 0.5), r = x - quarters * QUARTER_HIGH;
+    const reals a = FLOOR(r * 0x1p17 + 0.5) * 0x1p-17, z = a * a, cube = z * a;
+    const reals b = r - a - quarters * QUARTER_MIDDLE - quarters * QUARTER_LOW;
+    HORNER(s, z, odd);
+    HORNER(c, z, even);
+    // The sine and the cosine of a are each an exact part and a small rest.
+    const reals sixth = FLOOR(cube * (0x1p40 / 6)) * 0x1p-40;
+    const reals sine_part = a - sixth, sine_rest = cube * z * s - (cube - 6.0 * sixth) * (1.0 / 6);
+    const reals cosine_part = 1.0 - 0.5 * z, cosine_rest = z * z * c;
+    const reals up = sine_part + sine_rest, across = cosine_part + cosine_rest;
+    const reals turn = b - b * b * b * (1.0 / 6), shrink = 0.5 * b * b;
+    const reals u = sine_part + (sine_rest + (across * turn - up * shrink));
+    const reals v = cosine_part + (cosine_rest - (up * turn + across * shrink));
+    const reals quadrant = quarters - 4.0 * FLOOR(quarters * 0.25);
+    Direction d = {quadrant == 0.0 ? u : quadrant == 1.0 ? v : quadrant == 2.0 ? -u : -v,
+                   quadrant == 0.0 ? v : quadrant == 1.0 ? -u : quadrant == 2.0 ? -v : u};
+    if (IS_TOO_LARGE(x)) d.sine = sin(x), d.cosine = cos(x);
+    return d;
 }
 
 // Returns the arctangent of `rise / run`, where `run` must not be negative. It measures the angle from 0, pi / 4 or

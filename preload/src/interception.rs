@@ -54,6 +54,10 @@ pub unsafe fn intercept(hooks: &[(usize, usize)], registers: Registers) -> usize
     let (operation, hook) = taker.unwrap_or_else(|| at(&hooks[0]));
     // SAFETY: as the caller promises.
     let forward = || unsafe { forward(hook.symbol, registers) };
+    // SAFETY: as the caller promises.
+    if !unsafe { hook.is_concerned(&registers) } {
+        return forward();
+    }
     // A binding calls the host too, and must reach the host's own code.
     let Some(silence) = Silence::begin() else { return forward() };
     // SAFETY: as the caller promises.

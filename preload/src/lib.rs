@@ -30,12 +30,20 @@ macro_rules! export {
             e: usize,
             f: usize,
             g: usize,
+            h: usize,
+            i: usize,
+            j: usize,
+            k: usize,
+            l: usize,
+            m: usize,
+            n: usize,
             p: f64,
             q: f64,
             r: f64,
             s: f64,
         ) -> usize {
-            let registers = host::Registers { words: [a, b, c, d, e, f, g], reals: [p, q, r, s] };
+            let registers =
+                host::Registers { words: [a, b, c, d, e, f, g, h, i, j, k, l, m, n], reals: [p, q, r, s] };
             // SAFETY: the caller passed what its own host's function of this name takes.
             unsafe { interception::intercept(&$hooks, registers) }
         }

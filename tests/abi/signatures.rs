@@ -2,7 +2,8 @@
 //!
 //! A signature is compared as a word with a letter for its result and then for each argument: `p` for a
 //! pointer, `d` for a double, `f` for a float, `i` for an enum or another small integer, `l` for an integer
-//! of 64 bits, and `v` for nothing. That is all that decides which register carries what.
+//! of 64 bits, and `v` for nothing. That is all that decides which register carries what. The one struct that is
+//! passed by value, ImageMagick 6's `PixelPacket`, travels as `l`, or as `dd` if it holds floats.
 
 use crate::support::hosts::{Host, hosts, succeed};
 use host::bindings::hooked;
@@ -16,13 +17,14 @@ const PRIVATE: [&str; 3] = ["AcquireResizeFilter", "DestroyResizeFilter", "GetRe
 const PRINTER: &str = r#"
 #include <stdio.h>
 #include <type_traits>
-template <class T> char letter() {
-    if constexpr (std::is_void_v<T>) return 'v';
-    else if constexpr (std::is_pointer_v<T>) return 'p';
-    else if constexpr (std::is_floating_point_v<T>) return sizeof(T) == 8 ? 'd' : 'f';
-    else return sizeof(T) == 8 ? 'l' : 'i';
+template <class T> const char *letter() {
+    if constexpr (std::is_void_v<T>) return "v";
+    else if constexpr (std::is_pointer_v<T>) return "p";
+    else if constexpr (std::is_class_v<T>) return sizeof(T) == 16 ? "dd" : "l";
+    else if constexpr (std::is_floating_point_v<T>) return sizeof(T) == 8 ? "d" : "f";
+    else return sizeof(T) == 8 ? "l" : "i";
 }
-template <class R, class... A> void print(R (*)(A...)) { for (char c : {letter<R>(), letter<A>()...}) putchar(c); }
+template <class R, class... A> void print(R (*)(A...)) { for (auto c : {letter<R>(), letter<A>()...}) fputs(c, stdout); }
 template <class R, class... A> void print(R (*)(A..., ...)) { print((R (*)(A...)) 0); putchar('.'); }
 #define PRINT(name) printf(#name " "); print((decltype(&name)) 0); putchar('\n');
 "#;
@@ -72,7 +74,11 @@ fn the_hooks_take_what_the_headers_declare() {
         let declared = declared(host, &names);
         for ((operation, hook), name) in hooks().zip(names) {
             let result = if operation.in_place { 'i' } else { 'p' };
-            let signature = hook.signature(host.version.major());
+            if hook.takes_text_on_six && !host.is7() {
+                assert!(declared[name].ends_with('p'), "{}: {name}", host.name);
+                continue;
+            }
+            let signature = hook.signature(host.version.major(), host.hdri);
             let ours = signature.map(|signature| format!("{result}p{}", word(&signature.types.join(","))));
             assert_eq!(ours.as_ref(), declared.get(name), "{}: {name}", host.name);
         }

@@ -1,8 +1,62 @@
+use crate::support::hosts::Host;
 use crate::support::parity::Suite;
 use crate::support::sweep::{LAYOUTS, pick};
 use fastrand::Rng;
+use profile::Profile;
 
-const OPERATORS: [&str; 7] = ["Over", "SrcOver", "Multiply", "Screen", "ColorDodge", "Blend", "Dissolve"];
+const OPERATORS: [&str; 33] = [
+    "Over",
+    "SrcOver",
+    "DstOver",
+    "Copy",
+    "Src",
+    "CopyOpacity",
+    "In",
+    "SrcIn",
+    "DstIn",
+    "Out",
+    "SrcOut",
+    "DstOut",
+    "Atop",
+    "SrcAtop",
+    "DstAtop",
+    "Blend",
+    "Dissolve",
+    "Plus",
+    "LinearDodge",
+    "MinusDst",
+    "MinusSrc",
+    "Difference",
+    "Darken",
+    "Lighten",
+    "Multiply",
+    "Screen",
+    "ColorDodge",
+    "ColorBurn",
+    "DivideDst",
+    "DivideSrc",
+    "HardLight",
+    "Overlay",
+    "SoftLight",
+];
+
+/// ImageMagick 6 has other formulas for these where the channels lack Sync.
+fn needs_sync(operator: &str) -> bool {
+    ["Plus", "Minus", "Difference", "Darken", "Lighten", "Divide"]
+        .iter()
+        .any(|name| operator.starts_with(name))
+}
+
+/// The options for an operator, with `setting` unless that would make some release decline.
+fn composing(operator: &str, setting: &str) -> String {
+    let setting = if needs_sync(operator) && !setting.contains("Sync") && setting.contains("-channel") {
+        ""
+    } else {
+        setting
+    };
+    let clipping = if operator == "Src" { "-define compose:clip-to-self=true" } else { "" };
+    format!("{setting} {clipping} -compose {operator}")
+}
 
 /// Every pair of layouts for which the host's result is defined, with random sizes, offsets, operators and settings.
 fn pairs(seed: u64) -> Vec<String> {
@@ -20,10 +74,8 @@ fn pairs(seed: u64) -> Vec<String> {
             &mut random,
             &["", "", "", "-channel RGB", "-channel GA", "-channel R,Sync", "-define compose:clamp=false"],
         );
-        let operator = pick(&mut random, &OPERATORS);
-        format!(
-            "{canvas} {source} {setting} -define compose:args={factors} -compose {operator} -geometry {x:+}{y:+} -composite"
-        )
+        let options = composing(pick(&mut random, &OPERATORS), setting);
+        format!("{canvas} {source} {options} -define compose:args={factors} -geometry {x:+}{y:+} -composite")
     };
     let all = LAYOUTS.iter().flat_map(|canvas| LAYOUTS.map(|source| (*canvas, source)));
     all.filter(|&(canvas, source)| !lacks_black(canvas, source))
@@ -47,6 +99,9 @@ fn cases() {
         "logo.pam rgba.pam -geometry -70-50 -define compose:clip-to-self=false -composite",
         "rgba.pam -alpha off logo.pam -compose Blend -define compose:args=20x30 -composite -alpha on",
         "rgba.pam ( noise.pam -alpha off ) -compose Screen -composite",
+        "gray.pam ( gray.pam -roll +5+3 ) -compose Divide_Src -composite",
+        "rgb.pam logo.pam -geometry +40+30 -compose Overlay -composite",
+        "rgb.pam gray.pam -alpha off -compose CopyOpacity -composite",
     ];
     Suite::new("composite", cases).assert_exact();
 }
@@ -58,7 +113,6 @@ fn every_operator() {
     let images = [
         format!("( {holes} ) ( noise.pam -flip -crop 100x100+9+9 +repage ) -geometry +30-4"),
         format!("( {holes} ) ( +clone -flop ) -define compose:args=35"),
-        format!("( {holes} ) ( +clone -flop ) -channel RGBA"),
         format!("( {holes} -alpha off ) ( +clone -flop ) -define compose:args=50"),
         format!("( {holes} {beyond} ) ( +clone -flop )"),
         format!(
@@ -66,14 +120,86 @@ fn every_operator() {
         ),
         "( cmyka.miff -sample 30% ) ( +clone -roll +20+30 ) -geometry +5+5 -define compose:args=60".into(),
     ];
-    let cases =
-        images.iter().flat_map(|images| OPERATORS.map(|name| format!("{images} -compose {name} -composite")));
+    let cases = images
+        .iter()
+        .flat_map(|images| OPERATORS.map(|name| format!("{images} {} -composite", composing(name, ""))));
+    let masked = ["-channel RGBA", "-channel GA,Sync"].into_iter().flat_map(|mask| {
+        OPERATORS.map(|name| format!("( {holes} ) ( +clone -flop ) {} -composite", composing(name, mask)))
+    });
+    Suite::new("composite", cases.chain(masked)).assert_exact();
+}
+
+/// Every pair of layouts, with the source in this place.
+fn laying(operator: &str, places: &[&str]) -> Vec<String> {
+    let pairs = LAYOUTS.iter().flat_map(|canvas| LAYOUTS.map(|source| (*canvas, source)));
+    let case = |((canvas, source), place)| {
+        format!(
+            "( {canvas} -sample 40x30! ) ( {source} -flip -sample 21x17! ) -compose {operator} -geometry {place} -composite"
+        )
+    };
+    pairs
+        .filter(|&(canvas, source)| !lacks_black(canvas, source))
+        .zip(places.iter().cycle())
+        .map(case)
+        .collect()
+}
+
+/// The hosts copy a source that lies inside the canvas, each by its own idea of inside, and compute any other.
+#[test]
+fn copy_inside_at_the_edge_and_over_it() {
+    Suite::new("composite", laying("Copy", &["+3+2", "+19+13", "+20+2", "-1+0"]))
+        .also_on_threads()
+        .assert_exact();
+    let inside = laying("Copy", &["+3+2"])
+        .into_iter()
+        .chain(["rgba.pam ( +clone -crop 90x90+0+0 ) -compose Copy -geometry +5+9 -composite".into()]);
+    Suite::new("composite", inside).preloaded().without_a_device().assert_exact();
+}
+
+#[test]
+fn copy_alpha_gives_any_canvas_alpha() {
+    let mut cases = laying("CopyOpacity", &["+3+2", "+30+20", "-4-4"]);
+    cases.extend(
+        ["-intensity Average", "-set colorspace RGB", "-define compose:clip-to-self=true", "-channel RGB"]
+            .map(|setting| {
+                format!("rgb.pam ( rgb.pam -flop -crop 99x99+0+0 ) {setting} -compose CopyOpacity -composite")
+            }),
+    );
     Suite::new("composite", cases).assert_exact();
 }
 
 #[test]
+fn the_canvas_outside_the_source() {
+    for operator in ["In", "DstAtop"] {
+        Suite::new("composite", laying(operator, &["+3+2", "-9+20"])).assert_exact();
+    }
+    let is_old = |host: &Host| !Profile::of(host.version).src_copies;
+    Suite::new("composite", laying("Src", &["+3+2"])).only(is_old).assert_exact();
+}
+
+#[test]
+fn callers_that_composite_on_their_way() {
+    let frames = "-dispose previous ( rgba.pam -sample 20% ) ( logo.pam -sample 30% -repage +9+9 ) \
+                  -dispose background ( palettea.miff -sample 10% -repage +20+5 )";
+    let mut cases =
+        vec![format!("{frames} -coalesce -append"), format!("{frames} -background none -flatten")];
+    for layout in LAYOUTS {
+        cases.extend(
+            [
+                "-gravity center -extent 120x50",
+                "-background none -extent 140x140-9-9",
+                "-bordercolor gray -border 6",
+                "-flatten",
+            ]
+            .map(|options| format!("{layout} -sample 30% {options}")),
+        );
+    }
+    Suite::new("composite", cases).preloaded().assert_exact();
+}
+
+#[test]
 fn every_pair_of_layouts() {
-    Suite::new("composite", pairs(41)).assert_exact();
+    Suite::new("composite", [pairs(41), pairs(42)].concat()).assert_exact();
 }
 
 #[test]
@@ -89,13 +215,14 @@ fn bands_within_a_small_memory_budget() {
 #[test]
 fn what_cannot_be_matched_declines() {
     let declines = |arguments| Suite::new("composite", [format!("rgba.pam logo.pam {arguments} -composite")]);
-    declines("-compose Overlay").assert_declines("no kernel");
+    declines("-compose Hue").assert_declines("no kernel");
     declines("-geometry +400+0").assert_declines("misses");
     declines("-compose Multiply -define compose:clip-to-self=false").assert_declines("outside the source");
     declines("-compose Blend -define compose:args=900000000000").assert_declines("too large");
     declines("-compose Screen -define compose:sync=false")
         .only(|host| host.is7())
         .assert_declines("compose:sync");
+    declines("-channel RGB -compose Plus").only(|host| !host.is7()).assert_declines("lack Sync");
     Suite::new("composite", ["cmyk.miff logo.pam -composite -evaluate Set 0"])
         .assert_declines("black undefined");
 }

@@ -207,6 +207,8 @@ impl Host {
     /// An operation's name in the log. A rebuilt host shows its module only the steps of some.
     pub fn log_name<'a>(&self, operation: &'a str) -> &'a str {
         match operation {
+            // `magick` makes a power of this.
+            "gamma" if self.is7() => "evaluate",
             _ if !self.rebuilt => operation,
             "edge" | "gaussian-blur" | "sharpen" => "convolve",
             "brightness-contrast" => "function",

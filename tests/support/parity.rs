@@ -36,6 +36,8 @@ pub struct Suite {
     logged: &'static str,
     in_bands: bool,
     on_threads: bool,
+    has_device: bool,
+    is_legacy: bool,
     fills_memory: bool,
     /// Parts of the cases that need not be identical.
     exceptions: Vec<&'static str>,
@@ -66,6 +68,8 @@ impl Suite {
             logged: "",
             in_bands: false,
             on_threads: false,
+            has_device: true,
+            is_legacy: false,
             fills_memory: false,
             exceptions: Vec::new(),
         }
@@ -93,6 +97,18 @@ impl Suite {
     /// Every host also runs the cases with no schedule forced, as users do, which puts them on plain threads.
     pub fn also_on_threads(self) -> Self {
         Self { on_threads: true, ..self }
+    }
+
+    /// The same, and only that, in a process that can have no driver.
+    pub fn without_a_device(self) -> Self {
+        Self { has_device: false, ..self.also_on_threads() }
+            .env("OCL_ICD_VENDORS", "/none")
+            .env("OCL_ICD_FILENAMES", "")
+    }
+
+    /// Runs the cases as ImageMagick 7's `magick convert` does, which reaches other functions than `magick`.
+    pub fn in_the_old_syntax(self) -> Self {
+        Self { is_legacy: true, ..self.only(|host| host.is7() && !host.rebuilt) }
     }
 
     pub fn env(mut self, name: &'static str, value: impl Into<OsString>) -> Self {
@@ -149,7 +165,7 @@ impl Suite {
     }
 
     fn check(&self, expect: Expect) {
-        let mut ways = ways(&self.env);
+        let mut ways = if self.has_device { ways(&self.env) } else { Vec::new() };
         if expect == Expect::Decline {
             ways.dedup_by_key(|way| way.is_served());
         }
@@ -250,7 +266,8 @@ impl Suite {
         if self.fills_memory {
             command.env("GLIBC_TUNABLES", "glibc.malloc.perturb=255:glibc.malloc.tcache_count=0");
         }
-        command.arg("-o0").arg(host.get_program()).arg("-respect-parenthesis");
+        command.arg("-o0").arg(host.get_program());
+        command.args(self.is_legacy.then_some("convert")).arg("-respect-parenthesis");
         for (i, case) in self.cases.iter().enumerate() {
             command.arg("(").args(words(case)).args(picture::dump(&folder.join(i.to_string())));
             command.args(["-format", MARK, "-write", "info:", ")", "+delete"]);

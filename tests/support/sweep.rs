@@ -72,3 +72,17 @@ pub fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
 pub fn between(random: &mut Rng, low: f64, high: f64) -> f64 {
     ((low + random.f64() * (high - low)) * 100.0).round() / 100.0
 }
+
+/// Options that leave whole numbers, or on an HDRI host fractions, some of them beyond the range. They keep a palette.
+pub fn history(random: &mut Rng) -> &'static str {
+    pick(random, &["", "", "+level 1.13%,97.31%", "+level -11.3%,113.7%"])
+}
+
+/// Each case on an image of every layout: as it is read, and with fractions beyond the range.
+pub fn on_every_layout(cases: &[&str]) -> Vec<String> {
+    let histories = ["", "-channel RGBA +level -11.3%,113.7% +channel"];
+    let images = LAYOUTS
+        .iter()
+        .flat_map(|layout| histories.map(|history| format!("{layout} -sample 45x33! {history}")));
+    images.flat_map(|image| cases.iter().map(move |case| format!("{image} {case}"))).collect()
+}

@@ -74,7 +74,8 @@ impl Rota {
             (self.turn + place, self.hosts > 1 && std::env::var_os("TEST_HOSTS").is_none());
         let taken =
             if is_shared && self.ways == 4 { PAIRS[turn % 2].into() } else { Vec::from_iter(0..self.ways) };
-        let checked = (!is_shared || turn.is_multiple_of(self.hosts)).then(|| taken[turn / 2 % taken.len()]);
+        let checks = !taken.is_empty() && (!is_shared || turn.is_multiple_of(self.hosts));
+        let checked = checks.then(|| taken[turn / 2 % taken.len()]);
         taken.into_iter().map(|way| (way, checked == Some(way))).collect()
     }
 }
@@ -96,12 +97,17 @@ impl Way {
 
     /// Every call that a log says has run, ran this way.
     pub fn assert_taken(&self, log: &str) {
+        assert!(
+            self.schedule.is_some() || log.contains(" ran on the CPU ("),
+            "nothing ran on threads: {log}"
+        );
         for line in log.lines().filter(|line| line.contains(" ran on ")) {
-            let is_on_schedule = match self.schedule {
-                Some(schedule) => line.contains(&format!(" {schedule} schedule")),
-                // A thumbnail is only sampled there.
-                None => line.contains(" ran on the CPU (") || line.starts_with("magick-accel: resize "),
-            };
+            // Distinct colours have no kernel.
+            if line.starts_with("magick-accel: profile ") {
+                continue;
+            }
+            let is_on_schedule =
+                self.schedule.is_none_or(|schedule| line.contains(&format!(" {schedule} schedule")));
             assert!(is_on_schedule && line.contains(" via server (") == self.is_served(), "{self}: {line}");
         }
     }

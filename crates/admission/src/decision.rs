@@ -222,6 +222,7 @@ mod tests {
             kind: 0,
             precision: Precision::Exact,
             in_place: false,
+            preparation: 0.0,
             host_threads: 1,
             thread_limit: None,
             time_limit,

@@ -19,6 +19,8 @@ pub struct Circumstances {
     pub precision: Precision,
     /// Whether the result is gathered first, and then copied into the image.
     pub in_place: bool,
+    /// The nanoseconds that the binding spends before the work can run, as when it has the host fill a table.
+    pub preparation: f64,
     /// The threads that the host's own code would use.
     pub host_threads: usize,
     /// The most threads that we may keep busy.
@@ -95,7 +97,8 @@ impl<'a> Offer<'a> {
         let (rates, bytes) = (device.rates(), self.moved_bytes() as f64);
         let threads = self.circumstances.thread_limit.unwrap_or(usize::MAX).min(self.cores);
         let serving = rates.served_call + bytes * rates.served_byte / speed_up(threads.min(2));
-        let fixed = rates.call * self.outlines.len() as f64 + if self.is_served { serving } else { 0.0 };
+        let calls = self.circumstances.preparation + rates.call * self.outlines.len() as f64;
+        let fixed = calls + if self.is_served { serving } else { 0.0 };
         let moving = bytes * if self.circumstances.in_place { rates.byte_in_place } else { rates.byte };
         if device.is_cpu {
             return fixed + moving + kernels / speed_up(threads.min(device.compute_units));

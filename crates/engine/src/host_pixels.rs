@@ -83,6 +83,11 @@ impl HostPixels {
         self
     }
 
+    /// Whether the two have the same top left pixel.
+    pub(crate) fn starts_as(&self, other: &Self) -> bool {
+        self.tracks[0].start == other.tracks[0].start
+    }
+
     /// Whether kernels can work on this memory as it lies.
     pub(crate) fn can_be_wrapped(&self) -> bool {
         let Track { start, stride, .. } = self.tracks[0];

@@ -26,6 +26,6 @@ pub use host_buffer::HostBuffer;
 pub use host_pixels::{HostPixels, Track};
 pub use job::{Allowance, Options, capabilities, memory_budget};
 pub use pixels::{Pixels, Resident};
-pub use plain::run_plain;
+pub use plain::{run_plain, scan};
 pub use report::{Progress, Report};
 pub use run::run;

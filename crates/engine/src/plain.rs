@@ -6,6 +6,8 @@ use base::error::{Error, Result, ensure};
 use pages::HUGE_PAGE;
 use plans::Plain;
 use process::{rlimits, threads};
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// Starting a thread takes as long as moving about this much.
 const LEAST_BYTES_FOR_A_THREAD: usize = 512 << 10;
@@ -16,8 +18,76 @@ const LEAST_BAND_ROWS: usize = 32;
 /// The caller hears of progress, and may cancel, whenever each thread has made so many bands.
 const BANDS_IN_A_ROUND: usize = 16;
 
-/// Makes `target` of `source`, which it does not overlap, on up to `threads`. Returns the number of bands.
-/// `proceed` is as for [`run`](crate::run).
+/// Pixels that must be copied before they are read go through a buffer of about this size, which stays in the cache.
+const RUN_BYTES: usize = 64 << 10;
+
+/// The threads worth using on so many bytes.
+fn threads_for(bytes: usize, limit: Option<usize>) -> usize {
+    // A thread reserves a heap of its own, which a limit on memory may have no room for.
+    let threads = rlimits::check_call(0).map_or(1, |()| threads::for_copying(limit));
+    threads.min(bytes.div_ceil(LEAST_BYTES_FOR_A_THREAD))
+}
+
+/// Room for packed rows, which is aligned for any sample.
+#[derive(Default)]
+struct Buffer(Vec<f32>);
+
+impl Buffer {
+    fn of(&mut self, bytes: usize) -> &mut [u8] {
+        self.0.resize(bytes.div_ceil(size_of::<f32>()), 0.0);
+        &mut bytemuck::cast_slice_mut(&mut self.0)[..bytes]
+    }
+
+    /// Some rows of an image: where they lie if that will do, and otherwise a copy.
+    fn rows<'a>(&'a mut self, image: &'a HostPixels, rows: &Range<usize>, must_copy: bool) -> &'a [u8] {
+        let (first, length) = (rows.start * image.shape.row_bytes(), rows.len() * image.shape.row_bytes());
+        let Some(start) = image.packed_start() else {
+            let copy = self.of(length);
+            image.read(first, copy);
+            return copy;
+        };
+        // SAFETY: these rows are within the image. Nobody writes them while the result is in use, or else it is a copy.
+        let packed = unsafe { std::slice::from_raw_parts(start.add(first), length) };
+        if !must_copy {
+            return packed;
+        }
+        let copy = self.of(length);
+        copy.copy_from_slice(packed);
+        copy
+    }
+
+    /// Has `fill` make some rows of an image, which no other thread has.
+    fn fill(&mut self, image: &HostPixels, rows: &Range<usize>, fill: impl FnOnce(&mut [u8])) {
+        let (first, length) = (rows.start * image.shape.row_bytes(), rows.len() * image.shape.row_bytes());
+        if let Some(start) = image.packed_start() {
+            // SAFETY: these rows are within the image, and are this thread's alone.
+            return fill(unsafe { std::slice::from_raw_parts_mut(start.add(first), length) });
+        }
+        let packed = self.of(length);
+        fill(packed);
+        image.write(first, packed);
+    }
+}
+
+/// Cuts rows into runs of `count`.
+fn runs(rows: Range<usize>, count: usize) -> impl Iterator<Item = Range<usize>> {
+    rows.clone().step_by(count).map(move |first| first..rows.end.min(first + count))
+}
+
+/// Shows `visit` all of an image's packed rows, some at a time and in any order, unless it returns false first.
+pub fn scan(image: &HostPixels, threads: Option<usize>, visit: &(dyn Fn(&[u8]) -> bool + Sync)) {
+    let (shape, is_wanted) = (image.shape, AtomicBool::new(true));
+    let height = LEAST_BYTES_FOR_A_THREAD.div_ceil(shape.row_bytes());
+    threads::share_out(0..shape.height.div_ceil(height), threads_for(shape.bytes(), threads), |band| {
+        let rows = band * height..shape.height.min((band + 1) * height);
+        if is_wanted.load(Relaxed) && !visit(Buffer::default().rows(image, &rows, false)) {
+            is_wanted.store(false, Relaxed);
+        }
+    });
+}
+
+/// Makes `target` of `source` on up to `threads`, and returns the number of bands. The two do not overlap, unless the
+/// work is pointwise and they are the same pixels. `proceed` is as for [`run`](crate::run).
 pub fn run_plain(
     work: &dyn Plain,
     source: &HostPixels,
@@ -28,30 +98,25 @@ pub fn run_plain(
     let [input, output] = work.shapes();
     let as_planned = source.shape.has_layout_of(&input) && target.shape.has_layout_of(&output);
     ensure(as_planned, "an image's layout is not the one planned")?;
-    let bytes = input.bytes().max(output.bytes());
-    // A thread reserves a heap of its own, which a limit on memory may have no room for.
-    let threads = rlimits::check_call(0).map_or(1, |()| threads::for_copying(threads));
-    let threads = threads.min(bytes.div_ceil(LEAST_BYTES_FOR_A_THREAD));
-    let packed = source.packed_start().is_none().then(|| packed_copy(source, threads)).transpose()?;
-    let start = packed.as_ref().map(HostBuffer::start).or(source.packed_start());
-    // SAFETY: either start has the source's packed rows, which nobody writes meanwhile.
-    let source =
-        unsafe { std::slice::from_raw_parts(start.expect("one of the two is packed"), input.bytes()) };
+    let (bytes, is_in_place) = (input.bytes().max(output.bytes()), source.starts_as(target));
+    let threads = threads_for(bytes, threads);
+    let needs_packing = !work.is_pointwise() && source.packed_start().is_none();
+    let packed = needs_packing.then(|| packed_copy(source, threads)).transpose()?;
+    // SAFETY: the copy outlives the threads, which only read it.
+    let source = &packed.as_ref().map_or(*source, |copy| unsafe { copy.pixels() });
 
-    target.prefer_huge_pages();
+    if !is_in_place {
+        target.prefer_huge_pages();
+    }
     let height = output.height.div_ceil(bytes.div_ceil(HUGE_PAGE).max(threads)).max(LEAST_BAND_ROWS);
+    let run_rows = if work.is_pointwise() { RUN_BYTES.div_ceil(input.row_bytes()) } else { height };
     let make = |band: usize| {
-        let rows = band * height..output.height.min((band + 1) * height);
-        let (first, length) = (rows.start * output.row_bytes(), rows.len() * output.row_bytes());
-        if let Some(start) = target.packed_start() {
-            // SAFETY: these rows are within the output, and no other thread has them.
-            return work
-                .fill(source, rows, unsafe { std::slice::from_raw_parts_mut(start.add(first), length) });
+        let (mut read, mut written) = (Buffer::default(), Buffer::default());
+        for rows in runs(band * height..output.height.min((band + 1) * height), run_rows) {
+            let needed = if work.is_pointwise() { rows.clone() } else { 0..input.height };
+            let from = read.rows(source, &needed, is_in_place);
+            written.fill(target, &rows, |to| work.fill(from, rows.clone(), to));
         }
-        let mut aligned = vec![0f32; length.div_ceil(size_of::<f32>())];
-        let packed = &mut bytemuck::cast_slice_mut(&mut aligned)[..length];
-        work.fill(source, rows, packed);
-        target.write(first, packed);
     };
     let (bands, round) = (output.height.div_ceil(height), threads * BANDS_IN_A_ROUND);
     for first in (0..bands).step_by(round) {

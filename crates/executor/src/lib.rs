@@ -22,4 +22,4 @@ pub use interface::{Executor, Images, Monitor, UNWATCHED, gather, run_on_bytes};
 pub use pipeline::{Admitted, Pipeline, attempt};
 pub use route::{check_available, check_enabled, check_threads};
 pub use start::start;
-pub use threads::{gather_on_threads, runs_on_threads};
+pub use threads::{gather_on_threads, runs_on_threads, scan_on_threads};

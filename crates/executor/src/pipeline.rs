@@ -3,14 +3,14 @@
 use crate::interface::{self, Images, Monitor};
 use crate::route::Route;
 use crate::start;
-use crate::threads::Threads;
+use crate::threads::{self, Threads};
 use admission::{CallKind, Check, Circumstances, Offer};
 use base::error::Result;
 use base::settings::Precision;
 use base::{log, panics, settings};
 use engine::{Gathered, Options, Pixels, Report};
 use plans::findings::Findings;
-use plans::{Sequence, Work};
+use plans::{Plain, Sequence, Work};
 use std::rc::Rc;
 
 /// One call, from a hook, from the module or from the pixel API.
@@ -97,6 +97,18 @@ impl Pipeline {
     pub fn run(&mut self, admitted: Admitted, images: Images, monitor: Monitor<'_>) -> Result<()> {
         self.report =
             Some(admitted.route.executor().run(&admitted.sequence, images, admitted.options, monitor)?);
+        Ok(())
+    }
+
+    /// Runs work on plain threads, wherever the call has been routed. Pointwise work may be given one image twice.
+    pub fn run_plain(
+        &mut self,
+        work: &dyn Plain,
+        images: Images,
+        options: Options,
+        monitor: Monitor<'_>,
+    ) -> Result<()> {
+        self.report = Some(threads::run(work, images, options.threads, monitor)?);
         Ok(())
     }
 

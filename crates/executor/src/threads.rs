@@ -37,28 +37,45 @@ fn in_memory(pixels: &Pixels) -> Result<&HostPixels> {
     }
 }
 
+/// Shows `visit` an image's rows, as [`engine::scan`] does.
+pub fn scan_on_threads(
+    image: &Pixels,
+    threads: Option<usize>,
+    visit: &(dyn Fn(&[u8]) -> bool + Sync),
+) -> Result<()> {
+    in_memory(image).map(|image| engine::scan(image, threads, visit))
+}
+
+pub(crate) fn run(
+    work: &dyn Plain,
+    (inputs, output): Images,
+    threads: Option<usize>,
+    monitor: Monitor<'_>,
+) -> Result<Report> {
+    let (began, source, target) = (Instant::now(), in_memory(&inputs[0])?, in_memory(&output)?);
+    let proceed = |rows_done, rows| monitor(Progress { step: 0, rows_done, rows });
+    Ok(Report {
+        bands: engine::run_plain(work, source, target, threads, &proceed)?,
+        device: "the CPU".into(),
+        is_served: false,
+        schedule: None,
+        precision: Precision::Exact,
+        size: (output.shape().width, output.shape().height),
+        spilled: 0,
+        elapsed: began.elapsed(),
+        findings: Vec::new(),
+    })
+}
+
 impl Executor for Threads {
     fn run(
         &self,
         sequence: &Sequence,
-        (inputs, output): Images,
+        images: Images,
         options: Options,
         monitor: Monitor<'_>,
     ) -> Result<Report> {
-        let (began, plain) = (Instant::now(), sequence.steps()[0].plan.plain());
-        let plain = plain.ok_or(Error::failed("plain threads cannot run this"))?;
-        let (source, target) = (in_memory(&inputs[0])?, in_memory(&output)?);
-        let proceed = |rows_done, rows| monitor(Progress { step: 0, rows_done, rows });
-        Ok(Report {
-            bands: engine::run_plain(plain, source, target, options.threads, &proceed)?,
-            device: "the CPU".into(),
-            is_served: false,
-            schedule: None,
-            precision: Precision::Exact,
-            size: (output.shape().width, output.shape().height),
-            spilled: 0,
-            elapsed: began.elapsed(),
-            findings: Vec::new(),
-        })
+        let plain = sequence.steps()[0].plan.plain().ok_or(Error::failed("plain threads cannot run this"))?;
+        run(plain, images, options.threads, monitor)
     }
 }

@@ -2,12 +2,15 @@
 
 use crate::descriptor::{Descriptor, Hook};
 use crate::magick::{Host, Image};
+use crate::own_call::OwnCall;
 use crate::request::{Policy, Request};
 use crate::self_check::{self, SelfCheck};
 use crate::signature::{HostCall, Registers, Unread};
 use base::error::{Error, Result};
+use base::panics;
 use executor::Pipeline;
-use std::ffi::c_void;
+use profile::Major;
+use std::ffi::{CStr, c_void};
 
 impl Descriptor {
     /// Tries a binding of this operation on an image, and logs how that went. No panic escapes. `twin` gives
@@ -50,8 +53,45 @@ impl Descriptor {
         // SAFETY: as the caller promises, and the signature is the one for that library.
         unsafe {
             self.attempt(registers.words[0] as _, policy, twin, |request| {
-                (self.signature(hook.symbol, request.image.host)?.call)(request, &mut Unread::new(registers))
+                self.call_binding(request, hook.symbol, registers)
             })
         }
+    }
+
+    /// Hands a call of the function `symbol` to its binding.
+    ///
+    /// # Safety
+    /// The registers hold the function's arguments, and the first is the request's image.
+    pub(crate) unsafe fn call_binding(
+        &self,
+        request: &mut Request,
+        symbol: &'static CStr,
+        registers: Registers,
+    ) -> Result<usize> {
+        let signature = self.signature(symbol, request.image.host)?;
+        // SAFETY: as the caller promises, and the request ends before the call does.
+        unsafe {
+            request.own_call = Some(OwnCall::new(symbol, registers, &signature, self.in_place));
+            (signature.call)(request, &mut Unread::new(registers))
+        }
+    }
+}
+
+impl Hook {
+    /// Whether a call is worth an attempt. The others are nothing that we do, and are not logged.
+    ///
+    /// # Safety
+    /// As for [`Descriptor::answer`].
+    pub unsafe fn is_concerned(&self, registers: &Registers) -> bool {
+        if self.concerns.is_none() && !self.takes_text_on_six {
+            return true;
+        }
+        // SAFETY: as the caller promises.
+        let ask = || unsafe {
+            let image = Image::new(registers.words[0] as _)?;
+            let is_text = self.takes_text_on_six && image.host.version.major() == Major::Six;
+            Ok(!is_text && self.concerns.is_none_or(|concerns| concerns(&image, registers)))
+        };
+        panics::catch(ask).unwrap_or(false)
     }
 }

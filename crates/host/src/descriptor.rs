@@ -3,11 +3,11 @@
 //! The preload library's exports are generated from the descriptors. `magick-accel warm`, the
 //! benchmarks, and the tests under Oclgrind and in bands all run their sample calls.
 
-use crate::magick::Host;
+use crate::magick::{Host, Image};
 use crate::signature::{Registers, Signature};
 use base::error::{Error, Result};
 use plans::Work;
-use plans::image::Shape;
+use plans::image::{Sample, Shape};
 use profile::{Major, Profile, Version};
 use std::ffi::CStr;
 
@@ -43,10 +43,20 @@ pub struct Descriptor {
 pub struct Hook {
     pub symbol: &'static CStr,
     six: Option<Signature>,
+    /// For a function whose arguments travel otherwise in an HDRI build of ImageMagick 6.
+    six_with_floats: Option<Signature>,
     seven: Option<Signature>,
+    /// Whether ImageMagick 6 has a function of this name that only reads a string, and then calls another.
+    pub takes_text_on_six: bool,
+    /// Whether a call is this operation's at all, given its image and its registers.
+    pub(crate) concerns: Option<Concerns>,
     /// Where several operations hook one function, a call goes to the first of them that takes it.
     pub takes: fn(&Registers) -> bool,
 }
+
+/// # Safety
+/// The registers hold the arguments of the hook's function.
+type Concerns = unsafe fn(&Image, &Registers) -> bool;
 
 pub struct SampleCall {
     /// The name in benchmarks. No two samples have the same.
@@ -90,30 +100,58 @@ impl Descriptor {
     /// The signature that one of its hooks has in a host.
     pub(crate) fn signature(&self, symbol: &CStr, host: &Host) -> Result<Signature> {
         let hook = self.hooks.iter().find(|hook| hook.symbol == symbol);
-        let signature = hook.and_then(|hook| hook.signature(host.version.major()));
+        let signature =
+            hook.and_then(|hook| hook.signature(host.version.major(), host.sample == Sample::F32));
         signature.ok_or(Error::unsupported("this series has no such function"))
     }
 }
 
 impl Hook {
+    const fn new(symbol: &'static CStr, six: Option<Signature>, seven: Option<Signature>) -> Self {
+        Self {
+            symbol,
+            six,
+            six_with_floats: six,
+            seven,
+            takes_text_on_six: false,
+            concerns: None,
+            takes: |_| true,
+        }
+    }
+
     /// A function that has the same signature in both series.
     pub(crate) const fn shared(symbol: &'static CStr, signature: Signature) -> Self {
-        Self { symbol, six: Some(signature), seven: Some(signature), takes: |_| true }
+        Self::new(symbol, Some(signature), Some(signature))
     }
 
     /// A function that has one signature in ImageMagick 6, and another in 7.
     pub(crate) const fn each(symbol: &'static CStr, six: Signature, seven: Signature) -> Self {
-        Self { symbol, six: Some(six), seven: Some(seven), takes: |_| true }
+        Self::new(symbol, Some(six), Some(seven))
     }
 
     /// A function that only ImageMagick 6 has.
     pub(crate) const fn six(symbol: &'static CStr, signature: Signature) -> Self {
-        Self { symbol, six: Some(signature), seven: None, takes: |_| true }
+        Self::new(symbol, Some(signature), None)
     }
 
     /// A function that only ImageMagick 7 has.
     pub(crate) const fn seven(symbol: &'static CStr, signature: Signature) -> Self {
-        Self { symbol, six: None, seven: Some(signature), takes: |_| true }
+        Self::new(symbol, None, Some(signature))
+    }
+
+    /// A function that we answer in ImageMagick 7. In 6 it takes a string, and goes to the host without a word.
+    pub(crate) const fn seven_or_text(symbol: &'static CStr, signature: Signature) -> Self {
+        Self { takes_text_on_six: true, ..Self::seven(symbol, signature) }
+    }
+
+    pub(crate) const fn or_with_floats(self, six: Signature) -> Self {
+        Self { six_with_floats: Some(six), ..self }
+    }
+
+    /// For a function that does other things too, as `SetImageAlphaChannel` does. Those calls go to the host without a
+    /// word.
+    pub(crate) const fn only_if(self, concerns: Concerns) -> Self {
+        Self { concerns: Some(concerns), ..self }
     }
 
     /// Only for some calls. `takes` may look only at arguments that have the same place in both series.
@@ -121,8 +159,9 @@ impl Hook {
         Self { takes, ..self }
     }
 
-    pub fn signature(&self, major: Major) -> Option<Signature> {
+    pub fn signature(&self, major: Major, has_floats: bool) -> Option<Signature> {
         match major {
+            Major::Six if has_floats => self.six_with_floats,
             Major::Six => self.six,
             Major::Seven => self.seven,
         }

@@ -1,7 +1,7 @@
 //! Which calls share a self-check.
 
-use crate::magick::Image;
 use crate::magick::abi::{self, Code};
+use crate::magick::{Host, Image};
 use base::error::Result;
 use executor::{CHECK_SIZE, CallKind};
 use plans::Work;
@@ -16,6 +16,18 @@ pub(crate) const CHECK_HOST_TIME: f64 = 3e8;
 
 /// What else a check takes: making the image, our own side, and the comparison.
 const CHECK_OVERHEAD: f64 = 1.5e7;
+
+/// These are choices of a call whose samples the host itself has computed, for a table. That is right even in a host
+/// that fuses its arithmetic.
+pub(crate) const BY_THE_HOST: &str = "by the host's table";
+pub(crate) const OF_WHOLE_NUMBERS: &str = "of whole numbers";
+pub(crate) const OF_BYTES: &str = "of 8-bit colours";
+
+/// The steps that a test image's samples may have, if it is to take this formula.
+pub(crate) fn steps_of(formula: &str, host: &Host) -> Option<u32> {
+    let marks = [(OF_WHOLE_NUMBERS, host.range), (OF_BYTES, 255)];
+    marks.into_iter().find(|mark| formula.contains(mark.0)).map(|mark| mark.1)
+}
 
 /// Whether one side of a resize has a ratio such as 1/2, 3/5 or 3. Those put many sums on rounding ties,
 /// where the least difference in arithmetic shows.

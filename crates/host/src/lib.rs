@@ -16,6 +16,7 @@ pub mod bindings;
 mod descriptor;
 mod kind;
 pub mod magick;
+mod own_call;
 mod request;
 mod self_check;
 

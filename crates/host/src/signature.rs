@@ -5,7 +5,7 @@
 //! host's [`Signature`] turns the registers into typed arguments.
 
 use crate::magick::arrays::{AffineMatrix, DistortArguments, FunctionParameters, SquareKernel};
-use crate::magick::{Image, KernelInfo, Owned};
+use crate::magick::{Colour, Image, KernelInfo, Owned};
 use crate::request::Request;
 use base::error::{Error, Result};
 use process::loader::Symbol;
@@ -13,9 +13,12 @@ use std::ffi::{CStr, CString};
 
 /// A call's integer and pointer arguments, and its floating ones, each in order. The two kinds travel
 /// apart. Those past the function's own hold anything, as does the upper half of a word that carries an enum.
+///
+/// Words that no register is left for lie on the stack. So does the largest struct that a hooked function takes: the
+/// fill colour of `ColorizeImage`, which has eight words in a Q64 HDRI build of ImageMagick 6.
 #[derive(Clone, Copy)]
 pub struct Registers {
-    pub words: [usize; 7],
+    pub words: [usize; 14],
     pub reals: [f64; 4],
 }
 
@@ -23,22 +26,34 @@ impl Registers {
     /// # Safety
     /// These are arguments of `function`.
     pub unsafe fn call(self, function: Symbol) -> usize {
+        type W = usize;
         type Function = unsafe extern "C-unwind" fn(
-            usize,
-            usize,
-            usize,
-            usize,
-            usize,
-            usize,
-            usize,
+            W,
+            W,
+            W,
+            W,
+            W,
+            W,
+            W,
+            W,
+            W,
+            W,
+            W,
+            W,
+            W,
+            W,
             f64,
             f64,
             f64,
             f64,
         ) -> usize;
-        let Self { words: [a, b, c, d, e, f, g], reals: [p, q, r, s] } = self;
+        let Self { words: [a, b, c, d, e, f, g, h, i, j, k, l, m, n], reals: [p, q, r, s] } = self;
         // SAFETY: the function gets every argument that it can have, and ignores the others.
-        unsafe { std::mem::transmute::<Symbol, Function>(function)(a, b, c, d, e, f, g, p, q, r, s) }
+        unsafe {
+            std::mem::transmute::<Symbol, Function>(function)(
+                a, b, c, d, e, f, g, h, i, j, k, l, m, n, p, q, r, s,
+            )
+        }
     }
 }
 
@@ -55,7 +70,7 @@ pub struct HostCall {
 impl HostCall {
     /// Takes the arguments between the image and the exception. Doubles that the function lacks are ignored.
     pub fn new(symbol: &'static CStr, words: &[usize], reals: &[f64]) -> Self {
-        let mut registers = Registers { words: [0; 7], reals: [0.0; 4] };
+        let mut registers = Registers { words: [0; 14], reals: [0.0; 4] };
         registers.words[1..=words.len()].copy_from_slice(words);
         registers.reals[..reals.len()].copy_from_slice(reals);
         Self { symbol, registers, define: None, text: CString::default() }
@@ -188,6 +203,15 @@ pub(crate) struct Height(pub usize);
 pub(crate) struct Offset(pub isize);
 pub(crate) struct PixelCount(pub f64);
 
+/// An image that serves as a table. The self-check leaves it as it is.
+pub(crate) struct Table(pub Image);
+
+/// ImageMagick 6's `PixelPacket`, by value, where its samples are whole numbers. Floats travel in two reals.
+pub(crate) struct Packet(pub Colour);
+
+/// An argument that the binding only passes on to the host.
+pub(crate) struct Pointer;
+
 arguments! {
     f64 = "f64", |unread, _| {
         unread.reals += 1;
@@ -220,6 +244,16 @@ arguments! {
         // SAFETY: the signature says that this argument is an image, which outlives the call.
         unsafe { Image::new(unread.word() as _)? }
     };
+    Table = "*const RawImage", |unread, request| Table(Image::take(unread, request)?);
+    Pointer = "*const c_void", |unread, _| {
+        unread.word();
+        Pointer
+    };
+    Colour = "*const c_void", |unread, _| {
+        // SAFETY: the signature says that this argument is a `PixelInfo`.
+        unsafe { Colour::of_pixel_info(unread.word() as _)? }
+    };
+    Packet = "u64", |unread, request| Packet(Colour::of_packet(request.image.host, &unread.word().to_ne_bytes()));
     Vec<KernelInfo> = "*const c_void", |unread, _| {
         // SAFETY: the signature says that this argument is a list of kernels.
         unsafe { KernelInfo::read(unread.word() as _)? }

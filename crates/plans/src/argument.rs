@@ -111,6 +111,25 @@ impl Arg for Format {
     }
 }
 
+/// The kernels' `LAYOUT`: a format, and then its number of channels.
+pub struct Layout<'a>(pub &'a Format);
+
+impl Arg for Layout<'_> {
+    fn set(&self, arguments: &mut Arguments) {
+        self.0.set(arguments);
+        arguments.value(&[self.0.channels as i32]);
+    }
+}
+
+/// A struct of `real`s.
+pub struct Reals<'a>(pub &'a [f64]);
+
+impl Arg for Reals<'_> {
+    fn set(&self, arguments: &mut Arguments) {
+        arguments.reals(self.0);
+    }
+}
+
 impl Arg for Border {
     fn set(&self, arguments: &mut Arguments) {
         let modes = [self.x as u32, self.y as u32, u32::from(self.checker)];

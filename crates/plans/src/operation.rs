@@ -126,6 +126,8 @@ pub struct Outline {
     pub host_serial_share: f64,
     pub tolerates_fast: bool,
     pub is_plain: bool,
+    /// Whether it is plain, and can be done in place.
+    pub is_pointwise: bool,
 }
 
 impl Outline {
@@ -139,6 +141,7 @@ impl Outline {
             host_serial_share: operation.host_serial_share(),
             tolerates_fast: operation.tolerates_fast(),
             is_plain: operation.plain().is_some(),
+            is_pointwise: operation.plain().is_some_and(Plain::is_pointwise),
         }
     }
 

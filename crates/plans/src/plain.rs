@@ -13,12 +13,21 @@ pub trait Plain: Sync {
     /// Makes `rows` of the result in `target`, which holds just those. `source` is the whole image. Both have
     /// packed rows, and are aligned for their samples.
     fn fill(&self, source: &[u8], rows: Range<usize>, target: &mut [u8]);
+
+    /// Whether each pixel is made from the source's pixel at the same place, and from no other. `source` then holds
+    /// just `rows` too, and the work can be done in place.
+    fn is_pointwise(&self) -> bool {
+        false
+    }
 }
 
 /// A type that holds one sample.
 pub(crate) trait Stored: Pod + Into<f64> {
     /// This is `Format::stored`, for a loop that knows its type.
     fn store(value: f64) -> Self;
+
+    /// The sample's place in a table whose last entry is `top`: `bin_of` in `kernels/lookup.cl`.
+    fn bin(self, top: u16, half_step: f32) -> u16;
 }
 
 /// Rounds a value and limits it to `0..=most`, where NaN gives 0. Unlike a cast, this runs in vectors.
@@ -36,6 +45,11 @@ impl Stored for u8 {
     fn store(value: f64) -> Self {
         whole(value, 255.0) as Self
     }
+
+    #[inline(always)]
+    fn bin(self, _: u16, _: f32) -> u16 {
+        self.into()
+    }
 }
 
 impl Stored for u16 {
@@ -43,11 +57,25 @@ impl Stored for u16 {
     fn store(value: f64) -> Self {
         whole(value, 65535.0) as Self
     }
+
+    #[inline(always)]
+    fn bin(self, _: u16, _: f32) -> u16 {
+        self
+    }
 }
 
 impl Stored for f32 {
+    #[inline(always)]
     fn store(value: f64) -> Self {
         value as Self
+    }
+
+    #[inline(always)]
+    fn bin(self, top: u16, half_step: f32) -> u16 {
+        const SHIFT: f32 = (1 << 23) as f32;
+        let low = if self > 0.0 { self } else { 0.0 };
+        let raised = if low < top.into() { low } else { top.into() } + half_step;
+        ((raised + SHIFT).to_bits() - u32::from(raised + SHIFT - SHIFT > raised)) as u16
     }
 }
 

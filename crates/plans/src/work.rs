@@ -82,6 +82,13 @@ impl Work {
         self
     }
 
+    /// Says how long the host takes, for plans that stand for many operations and so cannot know.
+    pub fn with_host_time(mut self, nanoseconds: f64) -> Self {
+        let share = nanoseconds / self.outlines.len() as f64;
+        self.outlines.iter_mut().for_each(|outline| outline.cost.host = share);
+        self
+    }
+
     /// One for each plan, in order.
     pub fn outlines(&self) -> &[Outline] {
         &self.outlines

@@ -181,7 +181,7 @@ behaviours! {
     // ---- Intensity and histograms.
 
     /// The slope of the sRGB curve's straight part is a float.
-    srgb_slope_is_float: All, Before(Version(7, 1, 1, 16));
+    srgb_slope_is_float: Before(Version(6, 9, 12, 94)), Before(Version(7, 1, 1, 16));
     /// The intensity of an image with one channel is that channel, whatever the method.
     lone_channel_is_the_intensity: No, Since(Version(7, 0, 10, 1));
     /// `-grayscale MS` leaves the mean square in squared sample units.
@@ -214,6 +214,36 @@ behaviours! {
     /// `-modulate ,120` takes the missing brightness for 0, rather than for 100.
     missing_brightness_is_zero: Before(Version(6, 9, 12, 26)), Before(Version(7, 1, 0, 11));
 
+    // ---- Colourspaces.
+
+    /// Lab's white is (0.950456, 1, 1.088754), rather than (0.95047, 1, 1.08883).
+    lab_white_is_old: Before(Version(6, 9, 12, 3)), Before(Version(7, 0, 11, 3));
+    /// Linear gray mixes the colours first, and puts the result through the sRGB curve.
+    linear_gray_mixes_first: Before(Version(6, 9, 12, 9)), Before(Version(7, 0, 11, 9));
+    /// LCHab multiplies Lab's two axes by 255.
+    chroma_is_multiplied: Before(Version(6, 9, 13, 7)), Before(Version(7, 1, 1, 29));
+    /// It divides their length by 255.
+    chroma_is_divided: All, Before(Version(7, 1, 1, 29));
+    /// XYZ has matrices of 16 digits, and a colour outside sRGB is lifted until no sample is negative.
+    xyz_has_long_matrices: Since(Version(6, 9, 13, 22)), Since(Version(7, 1, 1, 44));
+    /// Oklab scales the entries of its matrices, rather than the samples.
+    oklab_scales_its_matrices: No, Since(Version(7, 1, 1, 45));
+
+    // ---- Tone.
+
+    /// Sigmoidal contrast goes through a table, even for floats.
+    sigmoid_has_a_table: All, No;
+    /// So does gamma.
+    gamma_has_a_table: No, All;
+    /// InverseLog subtracts 1 from its power, rather than from its exponent.
+    inverse_log_subtracts_last: All, No;
+    /// Colorize truncates its results without clipping them, blends opacity, and leaves black alone.
+    colorize_truncates: All, No;
+    /// A colour matrix has alpha in its fourth place and black in its fifth, rather than the reverse.
+    matrix_has_alpha_before_black: All, No;
+    /// A Hald table is interpolated by the settings of the image, rather than by its own.
+    hald_follows_the_image: All, No;
+
     // ---- Composite.
 
     /// The formulas work on opacities and on inverted CMYK, and the settings decide on clipping.
@@ -226,10 +256,14 @@ behaviours! {
     dissolve_is_random: No, Between(Version(7, 1, 2, 16), Version(7, 1, 2, 18));
     /// Multiply also multiplies the alphas.
     multiply_multiplies_alphas: No, Before(Version(7, 1, 0, 14));
-    /// Multiply, Screen and ColorDodge have the newer formulas, in which colours are not premultiplied.
+    /// Src takes the source's colours as they are, and its virtual pixels outside it.
+    src_copies: No, Since(Version(7, 1, 2, 0));
+    /// The blending operators have the newer formulas, in which colours are not premultiplied.
     composite_unpremultiplies: No, Since(Version(7, 1, 2, 16));
     /// That Screen adds the parts of each image that the other does not cover.
     screen_adds_the_rest: No, Since(Version(7, 1, 2, 28));
+    /// Several of them limit their colours to the range first. Divide has a third formula, which we lack.
+    blends_are_limited: No, Since(Version(7, 1, 2, 28));
 }
 
 #[cfg(test)]

@@ -1,28 +1,59 @@
 //! `-composite`, and everything else that lays one image on another.
 
+use super::grayscale;
 use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::kind;
-use crate::magick::abi::Code;
+use crate::magick::abi::{self, ABSENT, Code};
 use crate::magick::{Host, Image};
-use crate::request::Input;
-use crate::request::Request;
+use crate::request::{Input, Place, Request};
 use crate::signature::{Channels, Exception, HostCall, Offset};
 use base::error::{Error, Result, decline_if};
+use plans::Work;
 use plans::image::{EPSILON, Sample, Shape};
-use plans::ops::composite::{Composite, Operator, Parameters, overlap};
-use profile::Major;
+use plans::ops::colour::intensity::{Intensity, Method};
+use plans::ops::composite::{Composite, Operator, Outside, Parameters, overlap};
+use plans::ops::tone::Mapping;
+use plans::tables::Bins;
+use profile::{Major, Profile};
 use std::ffi::CStr;
 
 const COMPOSE_OPTIONS: Code = Code::new("MagickComposeOptions", 11, 13);
 const OVER: Code = Code::new("OverCompositeOp", 40, 54);
-const OPERATORS: [(Code, Operator); 7] = [
+const OPERATORS: [(Code, Operator); 34] = [
     (OVER, Operator::Over),
     (Code::new("SrcOverCompositeOp", 51, 67), Operator::Over),
+    (Code::new("DstOverCompositeOp", 25, 32), Operator::DstOver),
+    (Code::new("CopyCompositeOp", 13, 13), Operator::Copy),
+    (Code::new("SrcCompositeOp", 48, 64), Operator::Src),
+    (Code::new("CopyOpacityCompositeOp", 17, ABSENT), Operator::CopyAlpha),
+    (Code::new("CopyAlphaCompositeOp", ABSENT, 17), Operator::CopyAlpha),
+    (Code::new("InCompositeOp", 32, 37), Operator::In),
+    (Code::new("SrcInCompositeOp", 49, 65), Operator::In),
+    (Code::new("DstInCompositeOp", 23, 30), Operator::DstIn),
+    (Code::new("OutCompositeOp", 39, 53), Operator::Out),
+    (Code::new("SrcOutCompositeOp", 50, 66), Operator::Out),
+    (Code::new("DstOutCompositeOp", 24, 31), Operator::DstOut),
+    (Code::new("AtopCompositeOp", 3, 2), Operator::Atop),
+    (Code::new("SrcAtopCompositeOp", 47, 63), Operator::Atop),
+    (Code::new("DstAtopCompositeOp", 21, 28), Operator::DstAtop),
+    (Code::new("BlendCompositeOp", 4, 3), Operator::Blend),
+    (Code::new("DissolveCompositeOp", 28, 24), Operator::Dissolve),
+    (Code::new("PlusCompositeOp", 42, 58), Operator::Plus),
+    (Code::new("LinearDodgeCompositeOp", 61, 42), Operator::LinearDodge),
+    (Code::new("MinusDstCompositeOp", 36, 46), Operator::MinusDst),
+    (Code::new("MinusSrcCompositeOp", 65, 47), Operator::MinusSrc),
+    (Code::new("DifferenceCompositeOp", 26, 22), Operator::Difference),
+    (Code::new("DarkenCompositeOp", 20, 20), Operator::Darken),
+    (Code::new("LightenCompositeOp", 33, 39), Operator::Lighten),
     (Code::new("MultiplyCompositeOp", 38, 51), Operator::Multiply),
     (Code::new("ScreenCompositeOp", 45, 61), Operator::Screen),
     (Code::new("ColorDodgeCompositeOp", 9, 9), Operator::ColorDodge),
-    (Code::new("BlendCompositeOp", 4, 3), Operator::Blend),
-    (Code::new("DissolveCompositeOp", 28, 24), Operator::Dissolve),
+    (Code::new("ColorBurnCompositeOp", 8, 8), Operator::ColorBurn),
+    (Code::new("DivideDstCompositeOp", 55, 26), Operator::DivideDst),
+    (Code::new("DivideSrcCompositeOp", 64, 27), Operator::DivideSrc),
+    (Code::new("HardLightCompositeOp", 30, 34), Operator::HardLight),
+    (Code::new("OverlayCompositeOp", 41, 55), Operator::Overlay),
+    (Code::new("SoftLightCompositeOp", 46, 62), Operator::SoftLight),
 ];
 
 pub static COMPOSITE: Descriptor = Descriptor {
@@ -55,15 +86,31 @@ pub static COMPOSITE: Descriptor = Descriptor {
             )),
         ),
     ],
-    samples: &[SampleCall::new("composite", "( +clone ) -compose Multiply -composite", |shape, profile| {
-        Ok(Composite::new(shape, shape, Parameters::new(Operator::Multiply), profile)?.into())
-    })],
+    samples: &[
+        SampleCall::new("composite", "( +clone ) -compose Multiply -composite", |shape, profile| {
+            sample(shape, Operator::Multiply, profile)
+        }),
+        SampleCall::new("composite-overlay", "( +clone ) -compose Overlay -composite", |shape, profile| {
+            sample(shape, Operator::Overlay, profile)
+        }),
+        SampleCall::new("composite-alpha", "( +clone ) -compose CopyOpacity -composite", |shape, profile| {
+            let parameters = Parameters::new(Operator::CopyAlpha);
+            Ok(Composite::copy_alpha([shape; 2], shape.format, parameters, Intensity::default(), profile)?
+                .into())
+        }),
+    ],
     variants: &[
         "( +clone -crop 90%x90%+0+0 +repage ) -geometry +1+2 -compose Screen -composite",
         "( +clone -roll +1+2 ) -geometry -1-2 -compose Over -composite",
+        "( +clone -crop 50%x50%+0+0 +repage ) -geometry +1+2 -compose Copy -composite",
+        "( +clone -crop 50%x50%+0+0 +repage ) -geometry +1+2 -compose DstIn -composite",
     ],
     ..Descriptor::USUAL
 };
+
+fn sample(shape: Shape, operator: Operator, profile: Profile) -> Result<Work> {
+    Ok(Composite::new(shape, shape, Parameters::new(operator), profile)?.into())
+}
 
 /// The arguments of `CompositeImage`, apart from the canvas.
 pub struct Layer {
@@ -113,100 +160,187 @@ pub fn composite(request: &mut Request, layer: Layer) -> Result<()> {
     let known = OPERATORS.iter().find(|entry| entry.0.on(host) == layer.operator);
     let &(_, operator) =
         known.ok_or_else(|| Error::unsupported(format!("the operator {} has no kernel", name())))?;
-    let is_random = operator == Operator::Dissolve && host.profile.dissolve_is_random;
-    decline_if(is_random, "this release's Dissolve picks samples at random")?;
-    decline_if(
-        canvas.is_gray() && host.profile.composite_colours_a_gray_canvas,
-        "this release turns a gray canvas into sRGB",
-    )?;
+    check_release(&canvas, operator)?;
     let source = &layer.source;
     decline_if(!std::ptr::eq(source.host, host), "the source belongs to another host")?;
     let (mut under, over) = (request.shape()?, source.shape(request.selection)?);
     let undefined = under.format.colours == 4 && over.format.colours < 4;
     decline_if(undefined, "the host leaves the source's black undefined on a CMYK canvas")?;
 
-    let (mut parameters, clips) = parameters(request, &layer, operator)?;
     let (x, y) = layer.offset;
     let (mut columns, mut rows) =
         (overlap(under.width, x, over.width), overlap(under.height, y, over.height));
-    if copies(host, &layer, &under, &over) {
-        parameters.operator = Operator::Copy;
-    } else if !clips && columns.len() * rows.len() < under.pixels() {
-        let fades =
-            host.profile.composite_uses_opacity && matches!(operator, Operator::Blend | Operator::Dissolve);
-        decline_if(!fades, "the operator also changes the canvas outside the source")?;
-        // Whole numbers with no alpha come out of that as they went in.
-        parameters.fades_outside = under.format.has_alpha() || host.sample == Sample::F32;
-    }
     decline_if(columns.is_empty() || rows.is_empty(), "the source misses the canvas")?;
-    if parameters.by_channel {
-        under = request.shape_with_opacity()?;
-    } else if host.profile.channels_are_an_argument {
-        under.format.update = under.format.all_channels();
-    }
-
-    let is_whole = |factor| [0.0, 1.0].contains(&factor);
-    let traits = [
-        (parameters.operator == Operator::Copy, " as a copy"),
-        (parameters.by_channel, " by channel"),
-        (parameters.fades_outside, " with fading"),
-        (!is_whole(parameters.source_factor) || !is_whole(parameters.canvas_factor), " in part"),
-    ];
-    let traits: String = traits.iter().filter(|named| named.0).map(|named| named.1).collect();
-    request.selects(format_args!("{}{traits} of {}", name(), kind::format_of(source)?));
-
     let laid = Input {
         image: source,
         shape: over,
         columns: overlap(over.width, -x, under.width),
         rows: overlap(over.height, -y, under.height),
     };
-    if parameters.fades_outside {
+    request.selects(format_args!("{} of {}", name(), kind::format_of(source)?));
+    if copies(host, &layer, operator, &under, &over) {
+        return copy(request, laid, (columns.start, rows.start));
+    }
+
+    let (mut parameters, clips) = parameters(request, &layer, operator)?;
+    if !clips && columns.len() * rows.len() < under.pixels() {
+        parameters.outside = outside(host, operator, &under)?;
+    }
+    if parameters.by_channel {
+        under = request.shape_with_opacity()?;
+    } else if host.profile.channels_are_an_argument {
+        under.format.update = under.format.all_channels();
+    }
+    let is_whole = |factor| [0.0, 1.0].contains(&factor);
+    let traits = [
+        (parameters.by_channel, "by channel"),
+        (parameters.outside != Outside::Kept, "and beyond"),
+        (!is_whole(parameters.source_factor) || !is_whole(parameters.canvas_factor), "in part"),
+    ];
+    traits.iter().filter(|named| named.0).for_each(|named| request.selects(format_args!("{}", named.1)));
+
+    let gains_alpha = operator == Operator::CopyAlpha && !under.format.has_alpha();
+    if parameters.outside != Outside::Kept || gains_alpha {
         parameters.offset = (columns.start as isize, rows.start as isize);
         (columns, rows) = (0..under.width, 0..under.height);
     }
-    let corner = (columns.start, rows.start);
+    let place = Place { corner: (columns.start, rows.start), drops_palette: true };
     let inputs = [Input { image: &canvas, shape: under, columns, rows }, laid];
-    let plan = Composite::new(inputs[0].part(), inputs[1].part(), parameters, host.profile)?;
-    let result = request.gather(plan, &inputs)?;
-    canvas.make_direct()?;
-    canvas.commit(&result, corner)
+    let shapes = inputs.each_ref().map(Input::part);
+    if operator != Operator::CopyAlpha {
+        let plan = Composite::new(shapes[0], shapes[1], parameters, host.profile)?;
+        return request.overwrite(plan.into(), &inputs, place);
+    }
+
+    decline_if(
+        canvas.alpha_is_switched_off() || source.alpha_is_switched_off(),
+        "alpha is stored, but switched off",
+    )?;
+    let intensity = alpha_intensity(request, source)?;
+    let plan =
+        |format| Composite::copy_alpha(shapes, format, parameters, intensity, host.profile).map(Work::from);
+    if !gains_alpha {
+        return request.overwrite(plan(under.format)?, &inputs, place);
+    }
+    let model = canvas.painted((1, 1), |_, _| 0.0)?.into_direct()?;
+    model.add_alpha()?;
+    let [_, laid] = inputs;
+    request.rewrite_like(plan(model.shape(u32::MAX)?.format)?, Some(laid), &model)
 }
 
-/// Whether ImageMagick 6 takes its shortcut, which ignores every setting.
-fn copies(host: &Host, layer: &Layer, canvas: &Shape, source: &Shape) -> bool {
-    let inside = |offset, size, length| usize::try_from(offset).is_ok_and(|start| start + size < length);
-    host.profile.opaque_over_copies
+/// Declines what we cannot match in this release.
+fn check_release(canvas: &Image, operator: Operator) -> Result<()> {
+    let profile = &canvas.host.profile;
+    let is_random = operator == Operator::Dissolve && profile.dissolve_is_random;
+    decline_if(is_random, "this release's Dissolve picks samples at random")?;
+    let divides = matches!(operator, Operator::DivideDst | Operator::DivideSrc);
+    decline_if(divides && profile.blends_are_limited, "this release's Divide has a formula that we lack")?;
+    decline_if(
+        canvas.is_gray() && profile.composite_colours_a_gray_canvas,
+        "this release turns a gray canvas into sRGB",
+    )
+}
+
+/// Whether the host takes its shortcut, which copies samples and ignores every setting. The source must lie within the
+/// canvas, and in ImageMagick 6 touch neither its right edge nor its bottom.
+fn copies(host: &Host, layer: &Layer, operator: Operator, canvas: &Shape, source: &Shape) -> bool {
+    let gap = usize::from(host.profile.opaque_over_copies);
+    let inside =
+        |offset, size, length| usize::try_from(offset).is_ok_and(|start| start + size + gap <= length);
+    let is_opaque_over = host.profile.opaque_over_copies
         && layer.operator == OVER.on(host)
-        && !(canvas.format.has_alpha() || source.format.has_alpha())
+        && !(canvas.format.has_alpha() || source.format.has_alpha());
+    (operator == Operator::Copy || is_opaque_over)
         && inside(layer.offset.0, source.width, canvas.width)
         && inside(layer.offset.1, source.height, canvas.height)
 }
 
+fn copy(request: &mut Request, source: Input<'_>, corner: (usize, usize)) -> Result<()> {
+    let (part, format) = (source.part(), request.shape()?.format);
+    request.selects(format_args!("as a copy"));
+    let per_sample = if request.profile().opaque_over_copies { 0.15 } else { 3.0 };
+    let work = Work::from(Mapping::copy(part, format, Bins::new(format)));
+    let work = work.with_host_time(per_sample * (part.pixels() * format.channels) as f64);
+    // An image may be laid on itself. A clone keeps the pixels that it had.
+    let clone = (source.image.as_word() == request.image.as_word())
+        .then(|| source.image.detached((0, 0)))
+        .transpose()?;
+    let source = Input { image: clone.as_deref().unwrap_or(source.image), ..source };
+    request.overwrite(work, &[source], Place { corner, drops_palette: true })
+}
+
+/// What an operator that is not clipped to the source does outside it.
+fn outside(host: &Host, operator: Operator, canvas: &Shape) -> Result<Outside> {
+    use Operator::*;
+    let is_old = host.profile.composite_uses_opacity;
+    match operator {
+        // Whole numbers with no alpha come out of this as they went in.
+        Blend | Dissolve if is_old && !canvas.format.has_alpha() && host.sample != Sample::F32 => {
+            Ok(Outside::Kept)
+        }
+        Blend | Dissolve if is_old => Ok(Outside::Faded),
+        In | Out | DstIn | DstAtop | CopyAlpha => Ok(Outside::Transparent),
+        Src if !host.profile.src_copies => Ok(Outside::Cleared),
+        _ => Err(Error::unsupported("the operator also changes the canvas outside the source")),
+    }
+}
+
+/// What CopyAlpha makes of a source that has no alpha. The host has given that the canvas's colourspace.
+fn alpha_intensity(request: &mut Request, source: &Image) -> Result<Intensity> {
+    if source.shape(0)?.format.has_alpha() {
+        return Ok(Intensity::default());
+    }
+    if request.profile().composite_uses_opacity {
+        let method = if request.image.is_gray() { Method::First } else { Method::Rec709Luma };
+        return Ok(Intensity { method, ..Intensity::default() });
+    }
+    let relabelled = source.stand_in()?.into_direct()?;
+    relabelled.relabel_as(request.image.get(abi::COLORSPACE))?;
+    let intensity = grayscale::own_intensity(&relabelled)?;
+    request.selects(format_args!("by {:?}", intensity.method));
+    Ok(intensity)
+}
+
 /// What the canvas's settings ask for, and whether the canvas stays as it is outside the source.
 fn parameters(request: &Request, layer: &Layer, operator: Operator) -> Result<(Parameters, bool)> {
-    let (canvas, host) = (&request.image, request.image.host);
-    let (has_unsynced_form, is_old) =
-        (matches!(operator, Operator::Multiply | Operator::Screen), host.profile.composite_uses_opacity);
+    use Operator::*;
+    let (canvas, is_old) = (&request.image, request.profile().composite_uses_opacity);
+    let is_unsynced =
+        if is_old { !request.is_synced() } else { switch(canvas, c"compose:sync") == Some(false) };
+    let by_channel = is_unsynced && is_old && matches!(operator, Multiply | Screen);
+    let has_unsynced_form = matches!(
+        operator,
+        Multiply
+            | Screen
+            | Plus
+            | MinusDst
+            | MinusSrc
+            | DivideDst
+            | DivideSrc
+            | Difference
+            | Darken
+            | Lighten
+    );
     decline_if(
-        has_unsynced_form && !is_old && switch(canvas, c"compose:sync") == Some(false),
-        "compose:sync is off",
+        is_unsynced && has_unsynced_form && !by_channel,
+        "compose:sync is off, or the channels lack Sync",
     )?;
     let factors = match operator {
-        Operator::Blend | Operator::Dissolve => factors(canvas, operator, layer.factors),
+        Blend | Dissolve => factors(canvas, operator, layer.factors),
         _ => Factors { source: 1.0, canvas: 1.0 },
     };
+    let reaches_beyond = matches!(operator, Src | In | Out | DstIn | DstAtop | CopyAlpha);
     let clips = match is_old {
         false => layer.clip_to_self,
         true => switch(canvas, c"compose:clip-to-self")
             .or(switch(canvas, c"compose:outside-overlay").map(|outside| !outside))
-            .unwrap_or(factors.canvas + EPSILON > 1.0),
+            .unwrap_or(!reaches_beyond && factors.canvas + EPSILON > 1.0),
     };
     let parameters = Parameters {
         source_factor: factors.source,
         canvas_factor: factors.canvas,
         clamp: switch(canvas, c"compose:clamp").unwrap_or(true),
-        by_channel: has_unsynced_form && is_old && !request.is_synced(),
+        by_channel,
         ..Parameters::new(operator)
     };
     Ok((parameters, clips))

@@ -1,6 +1,6 @@
 //! `-contrast-stretch` and `-normalize`.
 
-use super::histogram::{ALL_CHANNELS, effective, found_levels, map_colormap, tally};
+use super::histogram::{effective, found_levels, map_colormap, tally};
 use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::magick::abi::{self, ABSENT, Code};
 use crate::magick::{Host, Image, Owned};
@@ -130,10 +130,8 @@ pub fn contrast_stretch(request: &mut Request, points: [f64; 2]) -> Result<()> {
 }
 
 fn plan(request: &mut Request, points: [f64; 2]) -> Result<Work> {
-    let (image, profile, shape) = (&request.image.clone(), request.profile(), request.shape_with_opacity()?);
-    let all = ALL_CHANNELS.on(image.host);
-    let shared =
-        if profile.channels_are_an_argument { request.is_synced() } else { request.channels() & all == all };
+    let (profile, shape) = (request.profile(), request.shape_with_opacity()?);
+    let shared = request.treats_channels_together();
     let mut levels = Levels::stretch(shape, tally(request, shared)?, points, profile)?;
     let overflows = profile.stretch_may_overflow
         && shape.format.sample != Sample::F32

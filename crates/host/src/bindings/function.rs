@@ -12,7 +12,7 @@ use plans::ops::function::Function;
 use std::f64::consts::PI;
 
 const UNDEFINED: Code = Code::new("UndefinedFunction", 0, 0);
-const COMPOSITE_CHANNELS: Code = Code::new("CompositeChannels", 0x2f, 0x1f);
+pub(super) const COMPOSITE_CHANNELS: Code = Code::new("CompositeChannels", 0x2f, 0x1f);
 const CURVES: [(Code, Curve); 4] = [
     (Code::new("PolynomialFunction", 1, 3), Curve::Polynomial),
     (Code::new("SinusoidFunction", 2, 4), Curve::Sinusoid),

@@ -4,7 +4,13 @@
 #![forbid(unsafe_code)]
 
 pub mod adaptive_threshold;
+pub mod alpha_remove;
+pub mod auto_level;
 pub mod blur;
+pub mod clut;
+pub mod color_matrix;
+pub mod colorize;
+pub mod colorspace;
 pub mod composite;
 pub mod contrast;
 pub mod contrast_stretch;
@@ -13,17 +19,24 @@ pub mod despeckle;
 pub mod distort;
 pub mod emboss;
 pub mod equalize;
+pub mod evaluate;
 pub mod function;
 pub mod grayscale;
 pub mod guided;
+pub mod hald;
 mod histogram;
+pub mod level;
 pub mod local_contrast;
 pub mod modulate;
 pub mod morphology;
 pub mod motion_blur;
+pub mod negate;
 pub mod noise;
 pub mod orient;
+pub mod profile;
+mod ramp;
 pub mod rectangle;
+mod rehearsal;
 pub mod resize;
 mod resize_filter;
 pub mod rotate;
@@ -32,6 +45,7 @@ pub mod sample;
 pub mod shadow;
 pub mod sharpen;
 pub mod statistic;
+pub mod threshold;
 pub mod thumbnail;
 pub mod unsharp;
 pub mod wavelet;
@@ -81,6 +95,22 @@ pub static OPERATIONS: &[&Descriptor] = &[
     &function::BRIGHTNESS_CONTRAST,
     &modulate::MODULATE,
     &grayscale::GRAYSCALE,
+    &colorspace::COLORSPACE,
+    &profile::PROFILE,
+    &level::LEVEL,
+    &level::LEVELIZE,
+    &level::GAMMA,
+    &level::SIGMOIDAL_CONTRAST,
+    &auto_level::AUTO_LEVEL,
+    &evaluate::EVALUATE,
+    &negate::NEGATE,
+    &negate::CLAMP,
+    &threshold::THRESHOLD,
+    &colorize::COLORIZE,
+    &color_matrix::COLOR_MATRIX,
+    &clut::CLUT,
+    &hald::HALD_CLUT,
+    &alpha_remove::ALPHA_REMOVE,
     &composite::COMPOSITE,
     &rectangle::CONVOLVE_RECTANGLE,
 ];

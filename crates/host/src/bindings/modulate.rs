@@ -58,7 +58,7 @@ pub static MODULATE: Descriptor = Descriptor {
 /// `ModulateImage`, whose argument holds the brightness, saturation and hue.
 fn modulate(request: &mut Request, text: &CStr) -> Result<()> {
     let (image, host) = (&request.image, request.image.host);
-    let [brightness, saturation, hue] = host.parse_geometry(text).values;
+    let [brightness, saturation, hue, ..] = host.parse_geometry(text).values;
     let brightness = brightness.or(host.profile.missing_brightness_is_zero.then_some(0.0));
     let colorspace = image.artifact(c"modulate:colorspace");
     let model =

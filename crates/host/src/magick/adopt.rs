@@ -4,12 +4,92 @@
 //! So that work is done on a clone, and the image takes the clone's pixels once all of it has succeeded.
 
 use super::abi::{self, Code, Field};
+use super::functions::need;
 use super::image::{Image, Owned};
+use base::error::Result;
 
 const CACHE: Field<usize> = Field::new("cache", [576, 584, 608], 872);
 const TAINT: Field<u32> = Field::new("taint", [28, 28, 28], 28);
 
+const CHROMATICITY: Field<[f64; 12]> = Field::new("chromaticity", [104, 112, 136], 432);
+const _: Code = Code::new("sizeof(ChromaticityInfo)", 96, 96);
+
+/// What the host finds when it first writes to an image. From 7.1.2-22 on, that decides whether the type is reset.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Cache {
+    Current,
+    /// The pixels were laid out under another channel mask, so the host lays them out afresh.
+    Stale,
+    Shared,
+}
+
 impl Image {
+    /// Whether the image has a type that some writes would leave, and others reset.
+    pub(crate) fn may_keep_its_type(&self) -> Result<bool> {
+        if self.get(abi::TYPE) == 0 {
+            return Ok(false);
+        }
+        let pixel = self.painted((1, 1), |_, _| 0.0)?;
+        pixel.touch().map(|()| pixel.get(abi::TYPE) != 0)
+    }
+
+    /// Finds that out where it matters, by asking for the pixels. That may copy them, as the host's own call would.
+    pub(crate) fn cache(&self) -> Result<Cache> {
+        let (kind, cache) = (self.get(abi::TYPE), self.get(CACHE));
+        if !self.host.is7() || !self.may_keep_its_type()? {
+            return Ok(Cache::Current);
+        }
+        let taint = self.get(TAINT);
+        let (touched, is_reset) = (self.touch(), self.get(abi::TYPE) != kind);
+        self.set(abi::TYPE, kind);
+        self.set(TAINT, taint);
+        touched.map(|()| match self.get(CACHE) == cache {
+            true if is_reset => Cache::Stale,
+            true => Cache::Current,
+            false => Cache::Shared,
+        })
+    }
+
+    /// Gives a stand-in of ImageMagick 7 a [`Cache::Stale`].
+    pub(crate) fn make_stale(&self) -> Result<()> {
+        let (kind, mask) = (self.get(abi::TYPE), self.get(abi::CHANNEL_MASK));
+        let set_mask = need(self.host.functions.SetPixelChannelMask7)?;
+        // SAFETY: this is ImageMagick 7. The function returns the whole of the mask that it replaces.
+        let whole_mask = unsafe { set_mask(self.raw(), (mask ^ 1).into()) };
+        let touched = self.touch();
+        // SAFETY: as above.
+        unsafe { set_mask(self.raw(), whole_mask) };
+        self.set(abi::TYPE, kind);
+        touched
+    }
+
+    /// The field that says whether there is alpha.
+    fn alpha_field(&self) -> Field<u32> {
+        if self.host.is7() { abi::ALPHA_TRAIT } else { abi::MATTE }
+    }
+
+    pub(crate) fn has_alpha(&self) -> bool {
+        self.get(self.alpha_field()) != 0
+    }
+
+    /// Whether the host would keep this image's pixels where they are, if it became like `model`.
+    pub(crate) fn is_laid_out_as(&self, model: &Image) -> bool {
+        let facts = |image: &Image| {
+            [abi::STORAGE_CLASS, abi::COLORSPACE, self.alpha_field()].map(|field| image.get(field))
+        };
+        facts(self) == facts(model)
+    }
+
+    /// Takes the side effects that an operation has had on a stand-in. Our pixels are laid out as its own by now.
+    pub(crate) fn take_after(&self, model: &Image) {
+        for field in [abi::TYPE, abi::RENDERING_INTENT, self.alpha_field()] {
+            self.set(field, model.get(field));
+        }
+        self.set(abi::GAMMA, model.get(abi::GAMMA));
+        self.set(CHROMATICITY, model.get(CHROMATICITY));
+        self.take_colormap_of(model);
+    }
+
     /// Exchanges pixels with a clone of the same size, and takes its class, colourspace and type.
     /// With `relabel`, the colourspace brings its gamma and primaries. The host finds the pixels laid
     /// out as it wants them, which spares it a copy sample by sample.

@@ -53,8 +53,20 @@ impl Image {
 
     /// Changes each entry, if this is a palette image. ImageMagick 6 stores the results as samples.
     pub fn edit_colormap(&self, format: &Format, edit: impl Fn(Entry) -> Entry) {
-        for (places, entry) in self.colormap_places().zip(self.colormap()) {
-            for (place, value) in places.into_iter().zip(edit(entry)) {
+        self.set_colormap(format, self.colormap().into_iter().map(edit));
+    }
+
+    /// Copies the entries of a clone's colormap.
+    pub(super) fn take_colormap_of(&self, clone: &Image) {
+        self.set_colormap(
+            &Format::new(self.host.sample, self.host.range, 1, false),
+            clone.colormap().into_iter(),
+        );
+    }
+
+    fn set_colormap(&self, format: &Format, entries: impl Iterator<Item = Entry>) {
+        for (places, entry) in self.colormap_places().zip(entries) {
+            for (place, value) in places.into_iter().zip(entry) {
                 // SAFETY: as for reading, and an in-place operation may change its image.
                 unsafe {
                     match self.host.sample {

@@ -64,10 +64,12 @@ functions! {
         AcquireResampleFilter(*mut RawImage, *mut RawException) -> *mut c_void;
         AcquireVirtualCacheView(*mut RawImage, *mut RawException) -> *mut RawView;
         BrightnessContrastImage(*mut RawImage, f64, f64, *mut RawException) -> u32;
+        ClearMagickException(*mut RawException) -> ();
         CloneImage(*mut RawImage, usize, usize, u32, *mut RawException) -> *mut RawImage;
         CloneKernelInfo(*const c_void) -> *mut c_void;
         CommandOptionToMnemonic(u32, isize) -> *const c_char;
         DeleteImageArtifact(*mut RawImage, *const c_char) -> u32;
+        DeleteImageProfile(*mut RawImage, *const c_char) -> u32;
         DestroyCacheView(*mut RawView) -> *mut RawView;
         DestroyExceptionInfo(*mut RawException) -> *mut RawException;
         DestroyImage(*mut RawImage) -> *mut RawImage;
@@ -83,10 +85,13 @@ functions! {
         GetImageProfile(*mut RawImage, *const c_char) -> *const c_void;
         GetImageProperty(*mut RawImage, *const c_char, *mut RawException) -> *const c_char;
         GetImageVirtualPixelMethod(*mut RawImage) -> u32;
+        GetMagickResource(u32) -> u64;
         GetMagickResourceLimit(u32) -> u64;
         GetNextImageProperty(*mut RawImage) -> *const c_char;
         GetPixelIntensity(*mut RawImage, *const c_void) -> f64;
         GetRandomSecretKey(*mut RawRandom) -> u64;
+        GetStringInfoDatum(*const c_void) -> *const u8;
+        GetStringInfoLength(*const c_void) -> usize;
         IdentifyImageGray(*mut RawImage, *mut RawException) -> u32;
         InterpretLocaleValue(*const c_char, *mut *const c_char) -> f64;
         IsGeometry(*const c_char) -> u32;
@@ -98,9 +103,11 @@ functions! {
         QueueCacheViewAuthenticPixels(*mut RawView, isize, isize, usize, usize, *mut RawException) -> *mut u8;
         ResetImagePropertyIterator(*mut RawImage) -> ();
         ScaleGeometryKernelInfo(*mut c_void, *const c_char) -> ();
+        SetImageAlphaChannel(*mut RawImage, u32, *mut RawException) -> u32;
         SetImageArtifact(*mut RawImage, *const c_char, *const c_char) -> u32;
         SetImageColorspace(*mut RawImage, u32, *mut RawException) -> u32;
         SetImageGray(*mut RawImage, *mut RawException) -> u32;
+        SetImageProfile(*mut RawImage, *const c_char, *const c_void, *mut RawException) -> u32;
         SetImageProperty(*mut RawImage, *const c_char, *const c_char, *mut RawException) -> u32;
         SetImageStorageClass(*mut RawImage, u32, *mut RawException) -> u32;
         SetImageVirtualPixelMethod(*mut RawImage, u32, *mut RawException) -> u32;
@@ -113,7 +120,8 @@ functions! {
     optional {
         GetResizeFilterWeight = GetResizeFilterWeight(*const c_void, f64) -> f64;
         SetImageProgress = SetImageProgress(*mut RawImage, *const c_char, i64, u64) -> u32;
-        // This has ImageMagick 7's signature.
+        // These have ImageMagick 7's signatures. A channel mask has 32 or 64 bits.
+        SetPixelChannelMask7 = SetPixelChannelMask(*mut RawImage, u64) -> u64;
         ResizeImage7 = ResizeImage(*mut RawImage, usize, usize, u32, *mut RawException) -> *mut RawImage;
         // The rest have ImageMagick 6's signatures. Never call them in 7.
         AcquireImageColormap6 = AcquireImageColormap(*mut RawImage, usize) -> u32;

@@ -160,6 +160,13 @@ impl Host {
         self.resource_limit(MEMORY_RESOURCE)
     }
 
+    /// Whether so many more bytes of pixels would stay in memory.
+    pub(crate) fn has_room_for(&self, bytes: usize) -> bool {
+        // SAFETY: the function takes any number.
+        let used = unsafe { (self.functions.GetMagickResource)(MEMORY_RESOURCE.on(self)) };
+        used.saturating_add(bytes as u64) < self.memory_limit()
+    }
+
     /// The seconds that the process may run for. Releases say "no limit" with 0 or with a huge number.
     pub fn time_limit(&self) -> Option<u32> {
         let limit = self.resource_limit(TIME_RESOURCE);

@@ -155,12 +155,6 @@ impl Image {
         };
     }
 
-    /// Whether the image carries an embedded profile, such as `icc`.
-    pub fn has_embedded_profile(&self, name: &CStr) -> bool {
-        // SAFETY: the name is a C string, and the result is not read.
-        !unsafe { (self.host.functions.GetImageProfile)(self.raw, name.as_ptr()) }.is_null()
-    }
-
     /// A detached clone. With a size its pixels are undefined; with `(0, 0)` it shares ours.
     pub fn detached(&self, (width, height): (usize, usize)) -> Result<Owned> {
         // SAFETY: the host checks the size, and the clone is new.
@@ -171,15 +165,20 @@ impl Image {
     /// copy of ours.
     pub(crate) fn twin(&self) -> Result<Owned> {
         let twin = self.detached(self.size())?;
-        // A clone with a size takes these through doubles, and drops a montage's strings.
-        twin.set(abi::PAGE, self.get(abi::PAGE));
-        twin.set(abi::TILE_OFFSET, self.get(abi::TILE_OFFSET));
+        self.lend_place_to(&twin).map(|()| twin)
+    }
+
+    /// Gives a clone of our size what cloning with a size has changed. That takes the page through doubles, and drops
+    /// a montage's strings.
+    pub(super) fn lend_place_to(&self, clone: &Image) -> Result<()> {
+        clone.set(abi::PAGE, self.get(abi::PAGE));
+        clone.set(abi::TILE_OFFSET, self.get(abi::TILE_OFFSET));
         if self.get(abi::MONTAGE) != [0; 2] {
-            let (whole, none) = (self.detached((0, 0))?, twin.get(abi::MONTAGE));
-            twin.set(abi::MONTAGE, whole.get(abi::MONTAGE));
+            let (whole, none) = (self.detached((0, 0))?, clone.get(abi::MONTAGE));
+            clone.set(abi::MONTAGE, whole.get(abi::MONTAGE));
             whole.set(abi::MONTAGE, none);
         }
-        Ok(twin)
+        Ok(())
     }
 
     /// [`Self::detached`], but it keeps the image's blob and its place in its list.
@@ -215,7 +214,11 @@ impl Image {
 
     /// Changes the colourspace without converting the samples.
     pub fn relabel(&self, colorspace: Code) -> Result<()> {
-        let colorspace = colorspace.on(self.host);
+        self.relabel_as(colorspace.on(self.host))
+    }
+
+    /// The same, in the host's numbering.
+    pub(crate) fn relabel_as(&self, colorspace: u32) -> Result<()> {
         // SAFETY: the image and the colourspace are the host's.
         allocated(unsafe { (self.host.functions.SetImageColorspace)(self.raw, colorspace, self.exception()) })
     }

@@ -17,6 +17,33 @@ impl Image {
         pixel.paint(&pixel.stored_shape()?, |_, _, _| 0.0).map(|()| pixel)
     }
 
+    /// A stand-in of any size, with our type too. `value` gives a sample from its pixel's number and its channel.
+    pub(crate) fn painted(
+        &self,
+        (width, height): (usize, usize),
+        value: impl Fn(usize, usize) -> f64,
+    ) -> Result<Owned> {
+        let image = self.detached((width, height))?;
+        image.remove_progress_monitor();
+        image.paint(&image.stored_shape()?, |x, y, channel| value(y * width + x, channel))?;
+        image.set(abi::TYPE, self.get(abi::TYPE));
+        Ok(image)
+    }
+
+    /// Gives the image an opaque alpha channel.
+    pub(crate) fn add_alpha(&self) -> Result<()> {
+        const OPAQUE: Code = Code::new("OpaqueAlphaChannel", 6, 11);
+        let set = self.host.functions.SetImageAlphaChannel;
+        // SAFETY: the image and the option are the host's.
+        super::image::allocated(unsafe { set(self.raw(), OPAQUE.on(self.host), self.exception()) })
+    }
+
+    /// [`Self::enlarged`], for an operation whose result is a clone of `sized` with all that it has.
+    pub(crate) fn enlarged_to_twin_of(&self, sized: &Image) -> Result<Owned> {
+        let result = self.enlarged(sized)?;
+        sized.lend_place_to(&result).map(|()| result)
+    }
+
     /// A DirectClass image like this stand-in, with the size and the place on the page that `sized` has. Its pixels
     /// are undefined.
     pub(crate) fn enlarged(&self, sized: &Image) -> Result<Owned> {

@@ -4,8 +4,13 @@ use super::abi::Code;
 use super::host::Host;
 use std::ffi::CStr;
 
-const GIVEN: [Code; 3] =
-    [Code::new("RhoValue", 4, 4), Code::new("SigmaValue", 8, 8), Code::new("XiValue", 1, 1)];
+const GIVEN: [Code; 5] = [
+    Code::new("RhoValue", 4, 4),
+    Code::new("SigmaValue", 8, 8),
+    Code::new("XiValue", 1, 1),
+    Code::new("PsiValue", 2, 2),
+    Code::new("ChiValue", 0x10, 0x10),
+];
 const PERCENT: Code = Code::new("PercentValue", 0x1000, 0x1000);
 /// A `GeometryInfo` is read as five doubles.
 const _: Code = Code::new("sizeof(GeometryInfo)", 40, 40);
@@ -14,8 +19,8 @@ type Area = ((usize, usize), (isize, isize));
 
 /// The numbers in an argument such as `110,130,90` or `2x1%`.
 pub struct Geometry {
-    /// The first three, where the text gives them.
-    pub values: [Option<f64>; 3],
+    /// Those that the text gives.
+    pub values: [Option<f64>; 5],
     /// The first as the host's code sees it, given or not. `x50%` makes it 50.
     pub first: f64,
     pub percent: bool,

@@ -120,12 +120,19 @@ impl Drop for View<'_> {
 }
 
 impl Image {
+    fn cache_is(&self, kind: Code) -> bool {
+        // SAFETY: the image is the host's.
+        unsafe { (self.host.functions.GetImagePixelCacheType)(self.raw()) == kind.on(self.host) }
+    }
+
+    /// Whether the pixels are in ordinary memory, rather than in a file.
+    pub(crate) fn is_in_memory(&self) -> bool {
+        self.cache_is(MEMORY_CACHE)
+    }
+
     /// Declines unless the host can hand out the whole image without copying it into memory.
     pub(crate) fn require_addressable(&self) -> Result<()> {
-        // SAFETY: the image is the host's.
-        let cache = unsafe { (self.host.functions.GetImagePixelCacheType)(self.raw()) };
-        let addressable = cache == MEMORY_CACHE.on(self.host) || cache == MAP_CACHE.on(self.host);
-        decline_if(!addressable, "the pixel cache is on disk, or empty")
+        decline_if(!self.is_in_memory() && !self.cache_is(MAP_CACHE), "the pixel cache is on disk, or empty")
     }
 
     /// The type that a clone which shares our pixels has, once it is DirectClass and has been
@@ -220,20 +227,41 @@ impl Image {
         pixel
     }
 
-    /// Writes a finished result into the image, with its top left corner at `(x, y)`. Images that
-    /// shared the pixels keep the old ones.
-    pub fn commit(&self, result: &Gathered, (x, y): (usize, usize)) -> Result<()> {
-        let (shape, view) = (*result.shape(), View::new(self, Access::Update)?);
+    /// Lets `write` change a region within the image. Images that shared the pixels keep the old ones.
+    pub(crate) fn update(
+        &self,
+        Region { x, y, shape }: Region,
+        write: impl FnOnce(HostPixels) -> Result<()>,
+    ) -> Result<()> {
+        let view = View::new(self, Access::Update)?;
         // The first access unshares the pixels, which may move them to disk. Writing there could fail
         // half-way, and the host would then apply the operation to some rows again.
         view.tracks(Shape { width: 1, height: 1, ..shape }.into())?;
         self.require_addressable()?;
-        let (width, height) = self.size();
+        let ((width, height), x, y) = (self.size(), x as usize, y as usize);
         // SAFETY: used at once, through a view for writing.
         let pixels = unsafe { view.pixels(Shape { width, height, ..shape }.into())? };
-        result.commit(&pixels.crop(x..x + shape.width, y..y + shape.height));
+        write(pixels.crop(x..x + shape.width, y..y + shape.height))?;
         // The pixels are in place, so nothing that the host says now may make the call decline.
         let _ = view.sync();
         Ok(())
+    }
+
+    /// Writes a finished result into the image, with its top left corner at `(x, y)`.
+    pub fn commit(&self, result: &Gathered, (x, y): (usize, usize)) -> Result<()> {
+        self.update(Region { x: x as isize, y: y as isize, shape: *result.shape() }, |pixels| {
+            result.commit(&pixels);
+            Ok(())
+        })
+    }
+
+    /// The packed rows of a small image, in words that are aligned for any sample.
+    pub(crate) fn packed(&self, shape: &Shape) -> Result<Vec<f32>> {
+        let (view, mut words) =
+            (View::new(self, Access::Read)?, vec![0f32; shape.bytes().div_ceil(size_of::<f32>())]);
+        // SAFETY: only read, while the view lives.
+        unsafe { view.pixels((*shape).into())? }
+            .read(0, &mut bytemuck::cast_slice_mut(&mut words)[..shape.bytes()]);
+        Ok(words)
     }
 }

@@ -1,11 +1,12 @@
 //! A call's own arguments, fitted to the test image wherever they are measured in the caller's pixels.
 
-use super::test_image;
+use super::test_image::{self, Look};
 use crate::kind::is_simple_ratio;
 use crate::magick::arrays::DistortArguments;
 use crate::magick::{Image, Owned, abi};
 use crate::signature::{Registers, Role, Signature};
 use base::error::Result;
+use std::cmp::Ordering;
 
 /// An offset is kept within this many pixels, so that a second image still meets the first.
 const MARGIN: usize = 16;
@@ -15,9 +16,7 @@ const LEAST_RATIO: f64 = 0.125;
 const MOST_RATIO: f64 = 2.0;
 
 pub(super) struct Scaled {
-    registers: Registers,
-    /// The word that carries the exception, if one does.
-    exception: Option<usize>,
+    pub registers: Registers,
     /// The stand-ins for the call's other images.
     _images: Vec<Owned>,
     /// The numbers that one of the words points to.
@@ -66,20 +65,17 @@ impl Scaled {
         subject: &Image,
         test: (usize, usize),
     ) -> Result<Self> {
-        let (own, mut exception, mut images) = (subject.size(), None, Vec::new());
+        let (own, mut images) = (subject.size(), Vec::new());
         let (Registers { words, reals }, mut numbers) = (&mut registers, Vec::new());
         let offsets = signature.places().filter(|place| matches!(place.0, Role::Offset));
+        let most = MARGIN.min(test.0.min(test.1) / 4) as isize;
         let offsets: Vec<_> = offsets.map(|place| words[place.1] as isize).chain([0, 0]).collect();
         for (role, i) in signature.places() {
             match role {
-                Role::Plain => {}
-                Role::Exception => exception = Some(i),
+                Role::Plain | Role::Exception => {}
                 Role::Width => words[i] = side(test.0, own.0, words[i]),
                 Role::Height => words[i] = side(test.1, own.1, words[i]),
-                Role::Offset => {
-                    let most = MARGIN.min(test.0.min(test.1) / 4) as isize;
-                    words[i] = (words[i] as isize).clamp(-most, most) as usize;
-                }
+                Role::Offset => words[i] = (words[i] as isize).clamp(-most, most) as usize,
                 Role::PixelCount => reals[i] *= (test.0 * test.1) as f64 / (own.0 * own.1) as f64,
                 Role::Distortion => {
                     // SAFETY: as the caller promises.
@@ -91,34 +87,25 @@ impl Scaled {
                 Role::Image => {
                     // SAFETY: as the caller promises.
                     let other = unsafe { Image::new(words[i] as _)? };
-                    // It reaches the test image's far edge if it reaches the caller's.
-                    let side = |test: usize, own, other: usize, offset| match other
-                        .saturating_add_signed(offset)
-                        >= own
-                    {
-                        true => test + MARGIN,
-                        false => (2 * test).div_ceil(3),
+                    // It stops short of the test image's far edge, meets it or passes it, as it does the caller's.
+                    let side = |test: usize, own, other: usize, offset: isize| {
+                        let meeting = test.saturating_add_signed(-offset.clamp(-most, most));
+                        match other.saturating_add_signed(offset).cmp(&own) {
+                            Ordering::Less => (2 * test).div_ceil(3),
+                            Ordering::Equal => meeting,
+                            Ordering::Greater => meeting + MARGIN,
+                        }
                     };
                     let (width, height) = other.size();
                     let size =
                         (side(test.0, own.0, width, offsets[0]), side(test.1, own.1, height, offsets[1]));
-                    let stand_in = test_image::like(&other, size, 2, false)?;
+                    let stand_in = test_image::like(&other, size, 2, Look::default())?;
                     words[i] = stand_in.as_word();
                     images.push(stand_in);
                 }
             }
         }
-        Ok(Self { registers, exception, _images: images, _numbers: numbers })
-    }
-
-    /// The arguments of the call on `image`. The exception is that image's own, which nobody reads.
-    pub fn on(&self, image: &Image) -> Registers {
-        let mut registers = self.registers;
-        registers.words[0] = image.as_word();
-        if let Some(i) = self.exception {
-            registers.words[i] = image.exception_as_word();
-        }
-        registers
+        Ok(Self { registers, _images: images, _numbers: numbers })
     }
 }
 

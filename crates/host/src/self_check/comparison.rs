@@ -7,7 +7,6 @@ use plans::image::Alpha;
 use std::collections::BTreeMap;
 
 const DEPTH: Field<usize> = Field::new("depth", [56, 56, 56], 48);
-const GAMMA: Field<f64> = Field::new("gamma", [96, 104, 128], 424);
 
 /// In exact precision, one sample in so many may be a step away. That is five times stricter than what
 /// `docs/settings.md` promises, since another image may have more ties than this one.
@@ -43,7 +42,9 @@ impl Snapshot {
             ("type", image.get(abi::TYPE).to_string()),
             ("intensity method", image.get(abi::INTENSITY).to_string()),
             ("depth", image.get(DEPTH).to_string()),
-            ("gamma", image.get(GAMMA).to_string()),
+            ("gamma", image.get(abi::GAMMA).to_string()),
+            ("rendering intent", image.get(abi::RENDERING_INTENT).to_string()),
+            ("ICC profile", image.has_embedded_profile(c"icc").to_string()),
             ("page", format!("{:?}", image.get(abi::PAGE))),
             ("orientation", image.get(abi::ORIENTATION).to_string()),
             ("virtual pixel method", image.virtual_pixel_method().to_string()),

@@ -7,16 +7,18 @@ mod fusing;
 mod test_image;
 
 use crate::descriptor::Descriptor;
-use crate::kind::CHECK_HOST_TIME;
+use crate::kind::{self, CHECK_HOST_TIME};
 use crate::magick::{Image, Owned};
+use crate::own_call::OwnCall;
 use crate::request::{Finding, Request};
-use crate::signature::{HostCall, Signature, Unread};
+use crate::signature::HostCall;
 use arguments::Scaled;
 use base::error::{Error, Kind, Result};
 use base::settings::Precision;
 use comparison::{Bar, Snapshot};
 use executor::{CHECK_SIZE, Pipeline};
 use std::cell::Cell;
+use test_image::Look;
 
 /// A costly call is checked on a smaller image, but not on one with a shorter side than this.
 const LEAST_SIDE: usize = 4;
@@ -102,16 +104,19 @@ impl SelfCheck<'_> {
         precision: Precision,
     ) -> Result<Finding> {
         let signature = self.operation.signature(self.call.symbol, subject.host)?;
-        let mut is_dull = false;
+        let (mut is_dull, steps) = (false, kind::steps_of(self.formula, subject.host));
         loop {
-            let image = test_image::like(subject, size, 1, is_dull)?;
+            let image = test_image::like(subject, size, 1, Look { is_dull, steps })?;
             self.call.define.iter().for_each(|(name, value)| image.set_artifact(name, value));
             // SAFETY: as the caller promises.
             let scaled = unsafe { Scaled::new(self.call.registers, &signature, subject, size)? };
+            // SAFETY: as the caller promises, and `scaled` keeps the stand-ins for its other arguments.
+            let call = unsafe {
+                OwnCall::new(self.call.symbol, scaled.registers, &signature, self.operation.in_place)
+            };
             let may_shrink = self.scaled(size, 0.5, LEAST_SIDE) != size;
             let budget = if may_shrink { CHECK_HOST_TIME } else { f64::INFINITY };
-            // SAFETY: as the caller promises.
-            let ours = match unsafe { self.ours(&signature, &scaled, &image, precision, budget) } {
+            let ours = match self.ours(&call, &image, precision, budget) {
                 // Some releases leave a result undefined where black meets white.
                 Err(error) if error.kind == Kind::Unsupported && !is_dull => {
                     is_dull = true;
@@ -127,15 +132,14 @@ impl SelfCheck<'_> {
                 }
                 Ours::Made(ours, precision, is_the_formula) => {
                     if precision == Precision::Exact
-                        && !self.operation.survives_fusing
+                        && !(self.operation.survives_fusing || self.formula.contains(kind::BY_THE_HOST))
                         && fusing::fuses(&image)?
                     {
                         return Ok(Finding::Different("the host fuses its arithmetic".into()));
                     }
                     // Our call may have changed this, as the host's would.
                     image.inherit_virtual_pixel_method(subject.virtual_pixel_method())?;
-                    // SAFETY: as the caller promises.
-                    let theirs = unsafe { self.theirs(&scaled, &image)? };
+                    let theirs = call.on(image.detached((0, 0))?)?;
                     let [source, ours, theirs] = [&image, &ours, &theirs].map(|image| Snapshot::of(image));
                     let (source, theirs) = (source?, theirs?);
                     let bar = match precision {
@@ -158,45 +162,18 @@ impl SelfCheck<'_> {
         }
     }
 
-    /// # Safety
-    /// As for [`Self::run`].
-    unsafe fn ours(
-        &self,
-        signature: &Signature,
-        scaled: &Scaled,
-        image: &Image,
-        precision: Precision,
-        budget: f64,
-    ) -> Result<Ours> {
+    fn ours(&self, call: &OwnCall, image: &Image, precision: Precision, budget: f64) -> Result<Ours> {
         let (copy, mut pipeline) = (image.detached((0, 0))?, self.pipeline.for_check());
         let mut request = Request::for_check(copy.clone(), precision, budget, &mut pipeline);
-        // SAFETY: as the caller promises.
-        let returned = (signature.call)(&mut request, &mut unsafe { Unread::new(scaled.on(&copy)) });
+        // SAFETY: `call` holds sound arguments of this function.
+        let returned =
+            unsafe { self.operation.call_binding(&mut request, self.call.symbol, call.registers_for(&copy)) };
         if request.host_time() > budget {
             return Ok(Ours::TooCostly(request.host_time() / budget));
         }
         // SAFETY: the binding returns what the host's function would.
-        let result = unsafe { self.result(returned?, copy)? };
+        let result = unsafe { call.result(returned?, copy)? };
         let is_the_formula = request.formula() == self.formula;
         Ok(Ours::Made(result, pipeline.precision().unwrap_or(precision), is_the_formula))
-    }
-
-    /// # Safety
-    /// As for [`Self::run`].
-    unsafe fn theirs(&self, scaled: &Scaled, image: &Image) -> Result<Owned> {
-        let (copy, function) = (image.detached((0, 0))?, image.host.library.symbol(self.call.symbol));
-        // SAFETY: as the caller promises.
-        unsafe { self.result(function.map_or(0, |function| scaled.on(&copy).call(function)), copy) }
-    }
-
-    /// # Safety
-    /// `returned` is what the operation's function returned for `copy`.
-    unsafe fn result(&self, returned: usize, copy: Owned) -> Result<Owned> {
-        match self.operation.in_place {
-            true if returned as u32 != 0 => Ok(copy),
-            true => Err(Error::unsupported("the host's function failed")),
-            // SAFETY: as the caller promises, this is a new image or null.
-            false => unsafe { copy.own(returned as _) },
-        }
     }
 }

@@ -45,9 +45,21 @@ fn alpha(seed: u64, x: usize, y: usize) -> f64 {
     }
 }
 
-/// An image with the format, the settings and any colormap of `model`, but no progress monitor. If it
-/// `is_dull`, its colours reach neither end of their range.
-pub(super) fn like(model: &Image, size: (usize, usize), seed: u64, is_dull: bool) -> Result<Owned> {
+#[derive(Clone, Copy, Default)]
+pub(super) struct Look {
+    /// Whether the colours reach neither end of their range.
+    pub is_dull: bool,
+    /// The samples have only so many steps, if any. Otherwise floats have fractions.
+    pub steps: Option<u32>,
+}
+
+/// An image with the format, the settings and any colormap of `model`, but no progress monitor.
+pub(super) fn like(
+    model: &Image,
+    size: (usize, usize),
+    seed: u64,
+    Look { is_dull, steps }: Look,
+) -> Result<Owned> {
     let image = model.detached(size)?;
     image.remove_progress_monitor();
     // This is measured in the caller's pixels.
@@ -68,9 +80,8 @@ pub(super) fn like(model: &Image, size: (usize, usize), seed: u64, is_dull: bool
             Alpha::Unused => 0.0,
             _ => alpha(seed, x, y),
         };
-        // Float samples keep their fractions.
-        let value = share * f64::from(host.range);
-        if host.sample == Sample::F32 { value } else { value.round() }
+        let value = steps.map_or(share, |steps| in_steps(share, steps.into())) * f64::from(host.range);
+        if host.sample == Sample::F32 && steps.is_none() { value } else { value.round() }
     })?;
     if image.has_palette() {
         image.refresh_from_colormap()?;

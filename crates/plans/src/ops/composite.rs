@@ -1,9 +1,11 @@
 //! `CompositeImage`: a source image laid on a canvas, at any offset.
 
-use crate::argument::Real;
+use super::colour::intensity::{self, Intensity, Terms};
+use super::recolour;
+use crate::argument::{Arg, Layout, Real};
 use crate::band::Band;
 use crate::cost::Cost;
-use crate::image::Shape;
+use crate::image::{Alpha, Format, Shape};
 use crate::operation::Operation;
 use crate::program::Program;
 use base::error::{Result, decline_if, ensure, finite};
@@ -15,13 +17,56 @@ use std::ops::Range;
 kernel_enum! {
     pub enum Operator {
         Over,
+        DstOver,
+        Copy,
+        Src,
+        CopyAlpha,
+        In,
+        DstIn,
+        Out,
+        DstOut,
+        Atop,
+        DstAtop,
+        Blend,
+        Dissolve,
+        Plus,
+        LinearDodge,
+        MinusDst,
+        MinusSrc,
+        Difference,
+        Darken,
+        Lighten,
+        /// From here on, ImageMagick 6 works on colours from 0 to 1. The kernel goes by this order.
         Multiply,
         Screen,
         ColorDodge,
-        Blend,
-        Dissolve,
-        /// Takes every sample as it is. This is ImageMagick 6's Over between opaque images.
-        Copy,
+        ColorBurn,
+        DivideDst,
+        DivideSrc,
+        HardLight,
+        Overlay,
+        SoftLight,
+    }
+}
+
+impl Operator {
+    /// Whether it is another operator with the two images exchanged.
+    fn exchanges(self) -> bool {
+        use Operator::*;
+        matches!(self, DstOver | DstIn | DstOut | DstAtop | MinusSrc | DivideSrc | Overlay)
+    }
+}
+
+kernel_enum! {
+    /// What becomes of the canvas outside the source.
+    pub enum Outside {
+        Kept,
+        /// Its opacity is that of its alpha times the canvas's factor.
+        Faded,
+        /// It keeps its colours, but becomes transparent.
+        Transparent,
+        /// It becomes transparent black.
+        Cleared,
     }
 }
 
@@ -36,8 +81,7 @@ pub struct Parameters {
     pub canvas_factor: f64,
     /// Whether float results are limited to the range.
     pub clamp: bool,
-    /// Whether the canvas's alpha is multiplied by its factor outside the source too.
-    pub fades_outside: bool,
+    pub outside: Outside,
     /// Whether Multiply and Screen treat each channel alone, as in ImageMagick 6 without the Sync flag.
     pub by_channel: bool,
 }
@@ -51,7 +95,7 @@ impl Parameters {
             source_factor: 1.0,
             canvas_factor: 1.0,
             clamp: true,
-            fades_outside: false,
+            outside: Outside::Kept,
             by_channel: false,
         }
     }
@@ -62,47 +106,53 @@ impl Parameters {
 pub struct Composite {
     canvas: Shape,
     source: Shape,
+    /// The result's.
+    format: Format,
     parameters: Parameters,
+    /// What CopyAlpha takes from a source that has no alpha.
+    intensity: Option<Terms>,
     profile: Profile,
 }
 
 impl Composite {
-    /// Colours pair up by position. A gray source serves the first three, and one that the source
-    /// lacks counts as zero.
-    pub fn new(canvas: Shape, source: Shape, mut parameters: Parameters, profile: Profile) -> Result<Self> {
+    /// Colours pair up by position, and a gray source serves the first three.
+    pub fn new(canvas: Shape, source: Shape, parameters: Parameters, profile: Profile) -> Result<Self> {
+        Self::unchecked(canvas, source, parameters, profile).validated()
+    }
+
+    /// CopyAlpha, whose result has `format`: the canvas's, with alpha.
+    pub fn copy_alpha(
+        [canvas, source]: [Shape; 2],
+        format: Format,
+        parameters: Parameters,
+        intensity: Intensity,
+        profile: Profile,
+    ) -> Result<Self> {
+        let intensity = Some(Terms::new(intensity, &format, &profile, false));
+        Self { format, intensity, ..Self::unchecked(canvas, source, parameters, profile) }.validated()
+    }
+
+    fn unchecked(canvas: Shape, source: Shape, mut parameters: Parameters, profile: Profile) -> Self {
         // Any offset beyond this misses the canvas just the same.
         let near = |offset: isize| offset.clamp(-(MAX_SIDE as isize), MAX_SIDE as isize);
         parameters.offset = (near(parameters.offset.0), near(parameters.offset.1));
-        Self { canvas, source, parameters, profile }.validated()
+        Self { canvas, source, format: canvas.format, parameters, intensity: None, profile }
     }
 
     /// The kernel's `Choices`.
-    fn choices(&self) -> [i32; 8] {
+    fn choices(&self) -> [i32; 9] {
         let Self { parameters, profile, .. } = self;
         [
             parameters.operator as i32,
+            parameters.operator.exchanges().into(),
+            parameters.outside as i32,
             parameters.clamp.into(),
-            parameters.fades_outside.into(),
             parameters.by_channel.into(),
-            profile.composite_uses_opacity.into(),
             profile.multiply_multiplies_alphas.into(),
-            profile.composite_unpremultiplies.into(),
+            profile.src_copies.into(),
             profile.screen_adds_the_rest.into(),
+            profile.blends_are_limited.into(),
         ]
-    }
-
-    /// For each sample of the canvas, the source's that it meets, or -1.
-    fn pairing(&self) -> [i32; 8] {
-        let (canvas, source) = (&self.canvas.format, &self.source.format);
-        let mut positions = [source.channels as i32 - 1; 8];
-        for (c, position) in positions.iter_mut().enumerate().take(canvas.colours) {
-            *position = match source.colours {
-                1 | 2 if c < 3 && canvas.colours > 2 => 0,
-                colours if c < colours => c as i32,
-                _ => -1,
-            };
-        }
-        positions
     }
 }
 
@@ -118,14 +168,23 @@ impl Operation for Composite {
     }
 
     fn output(&self) -> Shape {
-        self.canvas
+        Shape { format: self.format, ..self.canvas }
     }
 
     fn validate(&self) -> Result<()> {
         let Parameters { offset: (x, y), source_factor, canvas_factor, .. } = self.parameters;
-        let [canvas, source] =
-            [self.canvas, self.source].map(|shape| (shape.format.sample, shape.format.range));
-        ensure(canvas == source, "source has another sample type than the canvas")?;
+        for format in [&self.canvas.format, &self.source.format, &self.format] {
+            let is_alike = (format.sample, format.range) == (self.format.sample, self.format.range);
+            ensure(is_alike, "source has another sample type than the canvas")?;
+            let channels = format.colours + usize::from(format.alpha != Alpha::None);
+            ensure(
+                format.channels == channels && channels <= 5,
+                "there are more channels than colours and alpha",
+            )?;
+        }
+        let copies_alpha = self.parameters.operator == Operator::CopyAlpha;
+        ensure(self.intensity.is_some() == copies_alpha, "CopyAlpha, and only that, needs an intensity")?;
+        self.intensity.iter().try_for_each(Terms::validate)?;
         for (name, factor) in [("source_factor", source_factor), ("canvas_factor", canvas_factor)] {
             decline_if(finite(name, factor)?.abs() > MAX_DISSOLVE, "a factor is too large")?;
         }
@@ -133,44 +192,41 @@ impl Operation for Composite {
     }
 
     fn program(&self) -> Program {
-        Program::new("composite", &[Operator::FOR_KERNELS, kernel!("composite.cl")], &self.canvas.format)
+        let own =
+            [Operator::FOR_KERNELS, Outside::FOR_KERNELS, kernel!("operators.cl"), kernel!("composite.cl")];
+        Program::for_any_channels(
+            "composite",
+            &[recolour::TEXTS, intensity::TEXTS, &own].concat(),
+            &self.format,
+        )
+        .define("USES_OPACITY", self.profile.composite_uses_opacity.into())
+        .define("UNPREMULTIPLIES", self.profile.composite_unpremultiplies.into())
+        .define("COPIES_ALPHA", self.intensity.is_some().into())
     }
 
     fn cost(&self) -> Cost {
-        let (Parameters { operator, offset: (x, y), .. }, canvas) = (self.parameters, &self.canvas);
-        let channels = canvas.format.channels as f64;
-        let (host, cpu) = match operator {
-            Operator::Copy => (1.0, 2.0),
-            _ if self.profile.composite_uses_opacity => (20.0, 11.0),
-            _ => (10.0 * channels, 3.0 + channels),
-        };
+        let (Parameters { outside, offset: (x, y), .. }, canvas) = (self.parameters, &self.canvas);
+        let channels = self.format.channels as f64;
+        let host = if self.profile.composite_uses_opacity { 20.0 } else { 10.0 * channels };
         let covered = overlap(canvas.width, x, self.source.width).len()
             * overlap(canvas.height, y, self.source.height).len();
-        let outside = if self.parameters.fades_outside { canvas.pixels() - covered } else { 0 };
-        Cost::of(covered, host, cpu, 0.02)
+        let outside = if outside == Outside::Kept { 0 } else { canvas.pixels() - covered };
+        Cost::of(covered, host, channels, 0.02)
             + Cost::of(outside, 8.0, 0.0, 0.0)
-            + Cost::of(canvas.pixels(), 0.0, 7.0, 0.01)
+            + Cost::of(canvas.pixels(), 0.0, 2.5, 0.01)
     }
 
     fn record<'a>(&'a self, band: &Band<'a>) {
-        let (x, y) = self.parameters.offset;
-        let layer = [x as i32, y as i32, self.source.format.channels as i32, self.source.format.alpha as i32];
-        band.launch(
-            c"composite",
-            band.each_pixel(),
-            &[
-                &band.sources[0],
-                &band.sources[1],
-                &band.target,
-                &band.rows,
-                &self.canvas.format,
-                &layer,
-                &self.pairing(),
-                &self.choices(),
-                &Real(self.parameters.source_factor),
-                &Real(self.parameters.canvas_factor),
-            ],
-        )
+        let Parameters { offset: (x, y), source_factor, canvas_factor, .. } = self.parameters;
+        let [canvas, source, target] = [&self.canvas.format, &self.source.format, &self.format].map(Layout);
+        let (offset, edges) = ([x as i32, y as i32], overlap(self.canvas.width, x, self.source.width));
+        let (choices, factors) = (self.choices(), [Real(source_factor), Real(canvas_factor)]);
+        let intensity = self.intensity.as_ref().map(|intensity| intensity.upload(band));
+        let mut arguments: Vec<&dyn Arg> = vec![&band.sources[0], &band.sources[1], &band.target, &band.rows];
+        arguments.extend([&canvas as &dyn Arg, &source, &target, &offset, &edges, &choices]);
+        arguments.extend([&factors[0] as &dyn Arg, &factors[1]]);
+        arguments.extend(intensity.as_ref().map(|intensity| intensity as &dyn Arg));
+        band.launch(c"composite", band.each_pixel(), &arguments);
     }
 
     fn source_rows(&self, input: usize, rows: Range<usize>) -> Range<usize> {

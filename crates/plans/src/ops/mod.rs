@@ -16,10 +16,12 @@ pub mod modulate;
 pub mod motion_blur;
 pub mod moving;
 pub mod noise;
+pub mod recolour;
 pub mod rectangle;
 pub mod resize;
 pub mod rotational_blur;
 mod strips;
+pub mod tone;
 pub mod unsharp;
 pub mod wavelet;
 pub mod window;
@@ -53,6 +55,7 @@ macro_rules! plan_types {
 }
 
 plan_types! {
+    Colorspace(recolour::Conversion),
     Composite(composite::Composite),
     Contrast(PerPixel<contrast::Contrast>),
     Convolution(convolve::Convolution),
@@ -64,10 +67,13 @@ plan_types! {
     Function(PerPixel<function::Function>),
     Grayscale(PerPixel<grayscale::Grayscale>),
     Guided(guided::Guided),
+    Hald(recolour::Hald),
     Levels(histogram::Levels),
     LocalContrast(local_contrast::LocalContrast),
     LocalThreshold(window::LocalThreshold),
     Lookup(PerPixel<colour::lookup::Lookup>),
+    Mapping(tone::Mapping),
+    Mixing(recolour::Mixing),
     Modulate(PerPixel<modulate::Modulate>),
     Moments(window::Moments),
     Noise(PerPixel<noise::Noise>),
@@ -79,6 +85,7 @@ plan_types! {
     RotationalBlur(rotational_blur::RotationalBlur),
     Scale(moving::Scale),
     Silhouette(moving::Silhouette),
+    Tone(tone::Tone),
     UnsharpMask(unsharp::UnsharpMask),
     Wavelet(wavelet::Wavelet),
 }

@@ -134,6 +134,10 @@ const DECODE: Power = Power {
     doublings: 7,
 };
 
+/// What a program needs for `kernels/intensity.cl`, after `kernels/batch.cl`.
+pub(in crate::ops) const TEXTS: &[&str] =
+    &[Mix::FOR_KERNELS, Transfer::FOR_KERNELS, FOR_KERNELS, kernel!("intensity.cl")];
+
 /// An [`Intensity`] in the kernels' terms.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(in crate::ops) struct Terms {

@@ -1,20 +1,16 @@
-//! The one program of the operations on colours.
+//! The program of contrast, modulate, grayscale, function and the histograms.
 
 use super::{curve, hue, intensity};
 use crate::image::Format;
 use crate::program::Program;
 
-const TEXTS: &[&str] = &[
+const BATCHES: &[&str] = &[kernel!("vector.cl"), kernel!("batch.cl")];
+const KERNELS: &[&str] = &[
     hue::Model::FOR_KERNELS,
-    intensity::Mix::FOR_KERNELS,
-    intensity::Transfer::FOR_KERNELS,
-    intensity::FOR_KERNELS,
     curve::Curve::FOR_KERNELS,
-    kernel!("vector.cl"),
-    kernel!("batch.cl"),
     kernel!("trigonometry.cl"),
     kernel!("hue.cl"),
-    kernel!("intensity.cl"),
+    kernel!("modulate.cl"),
     kernel!("grayscale.cl"),
     kernel!("lookup.cl"),
     kernel!("histogram.cl"),
@@ -23,5 +19,5 @@ const TEXTS: &[&str] = &[
 
 /// These operations have one program, because their kernels are small beside a compiler's start-up.
 pub(in crate::ops) fn program(format: &Format) -> Program {
-    Program::new("colour", TEXTS, format)
+    Program::new("colour", &[BATCHES, intensity::TEXTS, KERNELS].concat(), format)
 }

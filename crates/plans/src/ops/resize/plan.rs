@@ -46,6 +46,7 @@ impl Resize {
             inputs: vec![passes.input()],
             given: vec![passes.input()],
             is_plain: false,
+            is_pointwise: false,
             output: passes.output,
             program: program(&format),
             cost: passes.cost(),

@@ -1,10 +1,15 @@
 //! One call from the host: what a binding uses to run its plan on the host's images.
 
+mod in_place;
+
+pub(crate) use in_place::Place;
+
 use crate::kind;
-use crate::magick::{Access, Deadline, Image, Owned, View, abi};
-use base::error::{Kind, Result, decline_if};
+use crate::magick::{Access, Cache, Deadline, Image, Owned, View, abi};
+use crate::own_call::OwnCall;
+use base::error::{Error, Kind, Result, decline_if};
 use base::settings::{self, Mode, Precision};
-use executor::{Circumstances, Gathered, Monitor, Options, Pipeline, Pixels};
+use executor::{Circumstances, Gathered, Images, Monitor, Options, Pipeline, Pixels};
 use pages::pixel_caches::for_a_result;
 use plans::findings::Findings;
 use plans::image::{Sample, Shape};
@@ -34,6 +39,12 @@ pub struct Request<'a> {
     pub(crate) policy: Policy,
     /// Set this to `Exact` where a later step would magnify an error.
     pub(crate) precision: Precision,
+    /// The nanoseconds that the binding will take between the decision and the run.
+    pub(crate) preparation: f64,
+    /// The call that is being answered, unless it came through the module.
+    pub(crate) own_call: Option<OwnCall>,
+    /// What [`Image::cache`] has found, which it can do only once.
+    cache: Option<Cache>,
     name: &'a str,
     progress_tags: &'a [&'a CStr],
     /// What [`Self::selects`] has been told.
@@ -46,6 +57,7 @@ pub struct Request<'a> {
 }
 
 /// A part of a host's image that a plan reads.
+#[derive(Clone)]
 pub(crate) struct Input<'a> {
     pub image: &'a Image,
     /// The shape of the whole image.
@@ -77,6 +89,7 @@ pub(crate) enum Finding {
 }
 
 /// What is left to do before the call's first plan may run.
+#[derive(Clone)]
 enum Gate<'a> {
     /// Admission and the self-check, for the caller's own image.
     Closed(Image, Checker<'a>),
@@ -120,6 +133,9 @@ impl<'a> Request<'a> {
             image,
             policy: Policy::Always,
             precision,
+            preparation: 0.0,
+            own_call: None,
+            cache: None,
             name: "",
             progress_tags: &[],
             choices: String::new(),
@@ -189,6 +205,33 @@ impl Request<'_> {
         self.host_time
     }
 
+    pub(crate) fn own_call(&self) -> Result<OwnCall> {
+        self.own_call.ok_or(Error::unsupported("only a hook can do this"))
+    }
+
+    /// Whether the caller has left the channels as they are by default on ImageMagick 7, or has Sync on 6.
+    pub(crate) fn treats_channels_together(&self) -> bool {
+        let all = abi::DEFAULT_CHANNELS.on(self.image.host);
+        if self.profile().channels_are_an_argument { self.is_synced() } else { self.channels() & all == all }
+    }
+
+    pub(crate) fn is_check(&self) -> bool {
+        self.is_check
+    }
+
+    /// Lets `first_way` decide on the call. If it gives up with `None`, the call is as undecided as before.
+    pub(crate) fn trying<T>(
+        &mut self,
+        first_way: impl FnOnce(&mut Self) -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        let before = (self.gate.clone(), self.choices.clone(), self.preparation);
+        let outcome = first_way(self)?;
+        if outcome.is_none() {
+            (self.gate, self.choices, self.preparation) = before;
+        }
+        Ok(outcome)
+    }
+
     /// Runs `work` with another image in place of the caller's.
     pub(crate) fn on<T>(&mut self, image: &Image, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let own = std::mem::replace(&mut self.image, image.clone());
@@ -207,10 +250,19 @@ impl Request<'_> {
 
     /// The same for work that may read a second image.
     pub(crate) fn new_image_with(&mut self, work: Work, second: Option<Input<'_>>) -> Result<Owned> {
-        self.fill_new_image(work, second, |image, size| {
+        let (image, input) = (self.image.clone(), work.input());
+        let inputs: Vec<_> = [Input::whole(&image, input)].into_iter().chain(second).collect();
+        self.fill_new_image(work, &inputs, |image, size| {
             let result = if size == image.size() { image.twin()? } else { image.detached(size)? };
             result.into_direct()
         })
+    }
+
+    /// [`Self::new_image`] for a result of our size that is like `model`: what the host has made of a stand-in.
+    pub(crate) fn new_image_like(&mut self, work: Work, model: &Image) -> Result<Owned> {
+        let result = self.new_image_by(work, |image, _| model.enlarged_to_twin_of(image))?;
+        result.set(abi::TYPE, model.get(abi::TYPE));
+        Ok(result)
     }
 
     /// [`Self::new_image`], where `make` is given our image and a size, and returns the blank result.
@@ -219,30 +271,40 @@ impl Request<'_> {
         work: impl Into<Work>,
         make: impl FnOnce(&Image, (usize, usize)) -> Result<Owned>,
     ) -> Result<Owned> {
-        self.fill_new_image(work.into(), None, make)
+        let (image, work) = (self.image.clone(), work.into());
+        let input = Input::whole(&image, work.input());
+        self.fill_new_image(work, &[input], make)
     }
 
     fn fill_new_image(
         &mut self,
         work: Work,
-        second: Option<Input<'_>>,
+        inputs: &[Input<'_>],
         make: impl FnOnce(&Image, (usize, usize)) -> Result<Owned>,
     ) -> Result<Owned> {
-        let (image, work) = (self.image.clone(), self.as_required(work));
-        let inputs: Vec<_> = [Input::whole(&image, work.input())].into_iter().chain(second).collect();
-        let output = work.output();
-        self.pass_gate(&work, &inputs, false)?;
+        let (output, work) = (work.output(), self.as_required(work));
+        self.pass_gate(&work, inputs, false)?;
         let admitted = self.pipeline.admit(work, self.options())?;
-        let result = for_a_result(|| make(&image, (output.width, output.height)))?;
+        let result = for_a_result(|| make(&self.image, (output.width, output.height)))?;
+        self.fill(result, output, inputs, |pipeline, images, monitor| pipeline.run(admitted, images, monitor))
+    }
+
+    /// Has `run` make all pixels of a blank result.
+    fn fill(
+        &mut self,
+        result: Owned,
+        output: Shape,
+        inputs: &[Input<'_>],
+        run: impl FnOnce(&mut Pipeline, Images, Monitor<'_>) -> Result<()>,
+    ) -> Result<Owned> {
         let view = View::new(&result, Access::Fill)?;
         // SAFETY: not used. Asking for one row makes the host allocate the pixels, or put them on disk.
         for_a_result(|| unsafe { view.pixels(Shape { height: 1, ..output }.into()) })?;
         result.require_addressable()?;
         // SAFETY: used while the view lives. If the call is abandoned, the result leaks below.
         let target = Pixels::Host(unsafe { view.pixels(output.into())?.lendable() });
-        let outcome = self.lending(&inputs, |pipeline, sources, monitor| {
-            pipeline.run(admitted, (sources, target), monitor)
-        });
+        let outcome =
+            self.lending(inputs, |pipeline, sources, monitor| run(pipeline, (sources, target), monitor));
         let outcome = outcome.and_then(|()| view.sync());
         drop(view);
         match outcome {
@@ -254,27 +316,18 @@ impl Request<'_> {
         }
     }
 
-    /// Replaces the samples of our image with the work's result, all at once or not at all.
-    pub(crate) fn rewrite(&mut self, work: impl Into<Work>) -> Result<()> {
-        let (image, work) = (self.image.clone(), work.into());
-        let input = Input::whole(&image, work.input());
-        image.commit(&self.gather(work, &[input])?, (0, 0))
-    }
-
-    /// Runs in-place work without touching the image. Make the host's other changes next, and then
-    /// [`Image::commit`] the result.
-    pub(crate) fn gather(&mut self, work: impl Into<Work>, inputs: &[Input<'_>]) -> Result<Gathered> {
-        let work = self.as_required(work.into());
-        self.pass_gate(&work, inputs, true)?;
-        let admitted = self.pipeline.admit(work, self.options())?;
-        self.lending(inputs, |pipeline, sources, monitor| pipeline.gather(admitted, sources, monitor))
-    }
-
     /// Reads our image on plain threads, for a binding that must know something of it before it can plan.
     pub(crate) fn survey(&mut self, work: &dyn Plain) -> Result<Gathered> {
         let (image, threads) = (self.image.clone(), self.options().threads);
         let inputs = [Input::whole(&image, work.shapes()[0])];
         self.lending(&inputs, |_, sources, _| executor::gather_on_threads(work, &sources[0], threads))
+    }
+
+    /// Shows `visit` an input's packed rows on plain threads, some at a time and in any order, until it returns false.
+    pub(crate) fn scan(&mut self, input: Input<'_>, visit: &(dyn Fn(&[u8]) -> bool + Sync)) -> Result<()> {
+        input.image.require_addressable()?;
+        let threads = self.options().threads;
+        self.lending(&[input], |_, sources, _| executor::scan_on_threads(&sources[0], threads, visit))
     }
 
     /// Decides now, for a binding that has costly things to do first. The call is not weighed again.
@@ -352,6 +405,7 @@ impl Request<'_> {
             kind: xxh3_64_with_seed(build.as_bytes(), xxh3_64(self.name.as_bytes())),
             precision: self.precision,
             in_place,
+            preparation: self.preparation,
             host_threads: host.threads_for(rows),
             thread_limit: host.thread_limit(),
             time_limit: host.time_limit().into_iter().chain(rlimits::scarce_cpu_seconds()).min(),

@@ -1,0 +1,120 @@
+//! `-colorspace`, and the writers that convert an image on its way out.
+
+use super::ramp::{self, Point};
+use super::rehearsal;
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::kind::COLORSPACE_OPTIONS;
+use crate::magick::abi::{self, ABSENT, Code};
+use crate::magick::{Host, ICC_NAMES, Image};
+use crate::request::Request;
+use crate::signature::{Exception, Registers};
+use base::error::{Error, Result, decline_if};
+use plans::Work;
+use plans::image::{Alpha, Format, Shape};
+use plans::ops::recolour::{Change, Conversion, Space};
+use profile::Profile;
+
+const UNDEFINED: Code = Code::new("UndefinedColorspace", 0, 0);
+const SPACES: [(Code, Space); 15] = [
+    (abi::RGB, Space::Rgb),
+    (Code::new("scRGBColorspace", 29, 22), Space::Rgb),
+    (abi::GRAY, Space::Gray),
+    (abi::LINEAR_GRAY, Space::LinearGray),
+    (Code::new("XYZColorspace", 6, 26), Space::Xyz),
+    (Code::new("LabColorspace", 5, 11), Space::Lab),
+    (Code::new("LCHColorspace", 25, 12), Space::Lch),
+    (Code::new("LCHabColorspace", 27, 13), Space::Lch),
+    (Code::new("OklabColorspace", ABSENT, 38), Space::Oklab),
+    (Code::new("HSLColorspace", 15, 8), Space::Hsl),
+    (Code::new("HSBColorspace", 14, 6), Space::Hsb),
+    (Code::new("HSVColorspace", 31, 9), Space::Hsv),
+    (abi::CMYK, Space::Cmyk),
+    (Code::new("YCbCrColorspace", 7, 27), Space::YCbCr),
+    (Code::new("YPbPrColorspace", 10, 31), Space::YCbCr),
+];
+
+pub static COLORSPACE: Descriptor = Descriptor {
+    name: "colorspace",
+    in_place: true,
+    needs_no_device: true,
+    hooks: &[Hook::each(
+        c"TransformImageColorspace",
+        signature!(|request, target: u32| convert(request, target)),
+        signature!(|request, target: u32, _: Exception| convert(request, target)),
+    )
+    .only_if(changes_pixels)],
+    samples: &[
+        SampleCall::new("to-linear", "-colorspace RGB", |shape, profile| {
+            sample(shape, None, Some(Space::Rgb), profile)
+        }),
+        SampleCall::new("from-linear", "-set colorspace RGB -colorspace sRGB", |shape, profile| {
+            sample(shape, Some(Space::Rgb), None, profile)
+        }),
+        SampleCall::new("to-lab", "-colorspace Lab", |shape, profile| {
+            sample(shape, None, Some(Space::Lab), profile)
+        }),
+        SampleCall::new("from-lab", "-set colorspace Lab -colorspace sRGB", |shape, profile| {
+            sample(shape, Some(Space::Lab), None, profile)
+        }),
+    ],
+    variants: &["-colorspace LCHab", "-colorspace LinearGray", "-set colorspace HSL -colorspace CMYK"],
+    ..Descriptor::HOOKS_ONLY
+};
+
+fn sample(shape: Shape, from: Option<Space>, to: Option<Space>, profile: Profile) -> Result<Work> {
+    plan(Change::within(shape), from, to, profile)
+}
+
+/// A target that the image has already changes nothing, and an undefined one only the label.
+fn changes_pixels(image: &Image, registers: &Registers) -> bool {
+    ![image.get(abi::COLORSPACE), UNDEFINED.on(image.host)].contains(&(registers.words[1] as u32))
+}
+
+/// Returns `None` for sRGB.
+fn space(host: &Host, code: u32) -> Result<Option<Space>> {
+    match SPACES.iter().find(|known| known.0.on(host) == code) {
+        None if code != abi::SRGB.on(host) => Err(Error::unsupported(format!(
+            "the colourspace {} has no kernel",
+            host.option_name(COLORSPACE_OPTIONS, code)
+        ))),
+        known => Ok(known.map(|known| known.1)),
+    }
+}
+
+fn convert(request: &mut Request, target: u32) -> Result<()> {
+    let (image, host, format) = (request.image.clone(), request.image.host, request.shape()?.format);
+    let (from, to) = (space(host, image.get(abi::COLORSPACE))?, space(host, target)?);
+    let has_white = [from, to].iter().any(|space| matches!(space, Some(Space::Lab | Space::Lch)));
+    let illuminant =
+        image.artifact(c"color:illuminant").filter(|name| !name.as_bytes().eq_ignore_ascii_case(b"D65"));
+    decline_if(has_white && illuminant.is_some(), "color:illuminant is set")?;
+    request.selects(format_args!("to {}", host.option_name(COLORSPACE_OPTIONS, target)));
+
+    let is_alike = [from, to].iter().all(|space| matches!(space, None | Some(Space::Rgb)));
+    let pixel_time: f64 = [from, to].iter().flatten().map(|space| space.times()[0]).sum();
+    let point = Point {
+        changed: |request| Ok(request.shape()?.format.colour_channels()),
+        is_alike,
+        follows_palette: true,
+        ..Point::taking(pixel_time / format.colours as f64)
+    };
+    let has_tables = is_alike || format.colours == 1 || image.has_palette();
+    let tabled = if has_tables { ramp::by_table(request, &point)? } else { None };
+    let by_formula = |request: &mut Request| {
+        rehearsal::by_formula(request, |_, change| plan(change, from, to, host.profile))
+    };
+    tabled.map_or_else(|| by_formula(request), Ok)?.in_place(request)?;
+    ICC_NAMES.iter().for_each(|name| image.delete_profile(name));
+    Ok(())
+}
+
+/// Two spaces are joined through an sRGB image, whose samples the host rounds.
+fn plan(change: Change, from: Option<Space>, to: Option<Space>, profile: Profile) -> Result<Work> {
+    let channels = 3 + usize::from(change.format.alpha != Alpha::None);
+    let srgb = Format { colours: 3, channels, update: (1 << channels) - 1, weighted: 0, ..change.format };
+    let first = Change { format: if to.is_some() { srgb } else { change.format }, ..change };
+    let work = from.map(|space| Conversion::to_srgb(first, space, profile).map(Work::from)).transpose()?;
+    let Some(space) = to else { return work.ok_or(Error::invalid("the image is sRGB already")) };
+    let input = work.as_ref().map_or(change.input, Work::output);
+    Ok(Work::after(work, Conversion::from_srgb(Change { input, ..change }, space, profile)?))
+}

@@ -1,0 +1,78 @@
+//! `-hald-clut`.
+
+use super::{ramp, rehearsal};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::kind;
+use crate::magick::Image;
+use crate::magick::abi::{self, ABSENT, Code};
+use crate::request::{Input, Request};
+use crate::signature::{Channels, Exception, Table};
+use base::error::{Result, decline_if};
+use plans::image::{Alpha, Border, Format, Sample};
+use plans::ops::recolour::{Change, Hald};
+
+const BILINEAR: [Code; 2] =
+    [Code::new("UndefinedInterpolatePixel", 0, 0), Code::new("BilinearInterpolatePixel", 3, 5)];
+const NEAREST: Code = Code::new("NearestNeighborInterpolatePixel", 7, ABSENT);
+
+pub static HALD_CLUT: Descriptor = Descriptor {
+    name: "hald-clut",
+    in_place: true,
+    progress_tags: &[c"Clut/Image"],
+    hooks: &[
+        Hook::each(
+            c"HaldClutImage",
+            signature!(|request, table: Table| hald(request, &table.0)),
+            signature!(|request, table: Table, _: Exception| hald(request, &table.0)),
+        ),
+        Hook::six(
+            c"HaldClutImageChannel",
+            signature!(|request, _: Channels, table: Table| hald(request, &table.0)),
+        ),
+    ],
+    samples: &[SampleCall::new("hald-clut", "( hald:8 ) -hald-clut", |shape, _| {
+        let change = Change { input: shape, format: with_alpha(&shape.format, shape.format.colours) };
+        Ok(Hald { change, table: shape, border: Border::EDGE }.into())
+    })],
+    variants: &["( hald:2 ) -hald-clut"],
+    ..Descriptor::HOOKS_ONLY
+};
+
+fn with_alpha(format: &Format, colours: usize) -> Format {
+    let alpha = if format.bgr { Alpha::Opacity } else { Alpha::Alpha };
+    Format {
+        alpha,
+        colours,
+        channels: colours + 1,
+        update: format.update & ((2 << colours) - 1),
+        weighted: 0,
+        ..*format
+    }
+}
+
+fn hald(request: &mut Request, table: &Image) -> Result<()> {
+    let (image, host) = (request.image.clone(), request.image.host);
+    decline_if(!std::ptr::eq(table.host, host), "the source belongs to another host")?;
+    rehearsal::check_alpha(request)?;
+    decline_if(table.alpha_is_switched_off(), "alpha is stored, but switched off")?;
+    let settings = if host.profile.hald_follows_the_image { &image } else { table };
+    let is_bilinear = BILINEAR.iter().any(|&method| settings.is(abi::INTERPOLATE, method));
+    decline_if(!is_bilinear || table.is(abi::INTERPOLATE, NEAREST), "the interpolation is not bilinear")?;
+    let shape = table.shape(0)?;
+    let has_black = shape.format.colours == 4 || (shape.format.bgr && request.shape()?.format.colours == 4);
+    decline_if(has_black, "a Hald table cannot map CMYK")?;
+    let border = table.border(&shape.format)?;
+    request.selects(format_args!("of {}", kind::format_of(table)?));
+
+    let rehearsed = rehearsal::by_formula(request, |_, change| {
+        let format = with_alpha(&change.format, shape.format.colours);
+        Ok(Hald { change: Change { format, ..change }, table: shape, border }.into())
+    })?;
+    // The host multiplies the row below each entry by 0, which we leave out.
+    if host.sample == Sample::F32 {
+        let extent = ramp::extent(request, Input::whole(table, shape), 0)?;
+        let is_finite = extent.ends_of(shape.format.all_channels()).iter().all(|end| end.is_finite());
+        decline_if(extent.undefined != 0 || !is_finite, "the table has a NaN or an infinity")?;
+    }
+    request.rewrite_like(rehearsed.work, Some(Input::whole(table, shape)), &rehearsed.model)
+}

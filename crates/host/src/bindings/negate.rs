@@ -1,0 +1,85 @@
+//! `-negate`, `+negate` and `-clamp`. Their formulas are exact and simpler than a table.
+
+use super::level::{POINTWISE, on_all};
+use super::ramp::{self, Point};
+use super::rehearsal;
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::request::Request;
+use crate::signature::{Channels, Exception};
+use base::error::Result;
+use plans::Work;
+use plans::ops::recolour::{Change, Mixing};
+use plans::ops::tone::{Curve, Tone, Treatment};
+
+pub static NEGATE: Descriptor = Descriptor {
+    name: "negate",
+    progress_tags: &[c"Negate/Image"],
+    hooks: &[
+        Hook::each(
+            c"NegateImage",
+            signature!(|request, only_grays: bool| negate(request, only_grays)),
+            signature!(|request, only_grays: bool, _: Exception| negate(request, only_grays)),
+        ),
+        Hook::six(
+            c"NegateImageChannel",
+            signature!(|request, _: Channels, only_grays: bool| negate(request, only_grays)),
+        ),
+    ],
+    samples: &[SampleCall::new("negate", "-negate", |shape, _| {
+        Ok(on_all(shape, Curve::line(-1.0, shape.format.range.into())))
+    })],
+    variants: &["+negate"],
+    ..POINTWISE
+};
+
+pub static CLAMP: Descriptor = Descriptor {
+    name: "clamp",
+    progress_tags: &[c"Clamp/Image"],
+    hooks: &[
+        Hook::each(
+            c"ClampImage",
+            signature!(|request| clamp(request)),
+            signature!(|request, _: Exception| clamp(request)),
+        ),
+        Hook::six(c"ClampImageChannel", signature!(|request, _: Channels| clamp(request))),
+    ],
+    samples: &[SampleCall::new("clamp", "-clamp", |shape, _| {
+        Ok(on_all(shape, Curve::line(1.0, Curve::NOTHING)))
+    })],
+    ..POINTWISE
+};
+
+/// Both take the host this many nanoseconds for a sample.
+fn point(request: &Request) -> Point {
+    Point::taking(if request.profile().channels_are_an_argument { 0.4 } else { 2.0 })
+}
+
+fn follow_line(request: &mut Request, curve: Curve, clips: bool) -> Result<()> {
+    let (curved, host_time) =
+        (request.shape_with_opacity()?.format.update, point(request).host_time(request)?);
+    let treatment = Treatment { curved, clipped: if clips { curved } else { 0 }, ..Treatment::default() };
+    let plan = |_: &mut Request, change: Change| {
+        Ok(Work::from(Tone { shape: change.input, curve, treatment }).with_host_time(host_time))
+    };
+    rehearsal::by_formula(request, plan)?.in_place(request)
+}
+
+fn negate(request: &mut Request, only_grays: bool) -> Result<()> {
+    if !only_grays {
+        return follow_line(request, Curve::line(-1.0, request.image.host.range.into()), false);
+    }
+    request.selects(format_args!("of grays"));
+    let plan = |request: &mut Request, change: Change| {
+        Ok(Mixing::negate_grays(Change { format: request.shape_with_opacity()?.format, ..change })?.into())
+    };
+    rehearsal::by_formula(request, plan)?.in_place(request)
+}
+
+fn clamp(request: &mut Request) -> Result<()> {
+    if request.image.has_palette()
+        && let Some(tabled) = ramp::by_table(request, &Point { follows_palette: true, ..Point::taking(2.0) })?
+    {
+        return tabled.in_place(request);
+    }
+    follow_line(request, Curve::line(1.0, Curve::NOTHING), true)
+}

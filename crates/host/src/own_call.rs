@@ -1,0 +1,61 @@
+//! Repeating the call that a binding is answering, with the host's own code and on another image.
+
+use crate::magick::{Image, Owned};
+use crate::signature::{Registers, Role, Signature};
+use base::error::{Error, Result};
+use std::ffi::CStr;
+
+#[derive(Clone, Copy)]
+pub(crate) struct OwnCall {
+    symbol: &'static CStr,
+    registers: Registers,
+    /// The word that carries the exception, if one does.
+    exception: Option<usize>,
+    pub in_place: bool,
+}
+
+impl OwnCall {
+    /// # Safety
+    /// The registers hold arguments of the function `symbol`, which has this signature. What they point to outlives
+    /// every use of the result, which is only for images of the same host.
+    pub unsafe fn new(
+        symbol: &'static CStr,
+        registers: Registers,
+        signature: &Signature,
+        in_place: bool,
+    ) -> Self {
+        let exception =
+            signature.places().find(|place| matches!(place.0, Role::Exception)).map(|place| place.1);
+        Self { symbol, registers, exception, in_place }
+    }
+
+    /// The arguments of the call on `image`. The exception is that image's own, which the caller never sees.
+    pub fn registers_for(&self, image: &Image) -> Registers {
+        let mut registers = self.registers;
+        registers.words[0] = image.as_word();
+        if let Some(i) = self.exception {
+            registers.words[i] = image.exception_as_word();
+        }
+        registers
+    }
+
+    /// What the host makes of an image.
+    pub fn on(&self, image: Owned) -> Result<Owned> {
+        let function = image.host.library.symbol(self.symbol);
+        // SAFETY: as the constructor's caller promised.
+        unsafe {
+            self.result(function.map_or(0, |function| self.registers_for(&image).call(function)), image)
+        }
+    }
+
+    /// # Safety
+    /// `returned` is what the function returned for `image`.
+    pub unsafe fn result(&self, returned: usize, image: Owned) -> Result<Owned> {
+        match self.in_place {
+            true if returned as u32 != 0 => Ok(image),
+            true => Err(Error::unsupported("the host's function failed")),
+            // SAFETY: as the caller promises, this is a new image or null.
+            false => unsafe { image.own(returned as _) },
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! `TransformImageColorspace`: from sRGB to another space, or back.
+
+use super::{Change, TEXTS};
+use crate::band::Band;
+use crate::cost::Cost;
+use crate::image::Shape;
+use crate::operation::Operation;
+use crate::ops::colour::intensity::{self, Encoding, Intensity, Method, Terms};
+use crate::program::Program;
+use crate::raw;
+use base::error::{Result, ensure};
+use profile::Profile;
+use serde::{Deserialize, Serialize};
+
+kernel_enum! {
+    pub enum Space {
+        Rgb,
+        Gray,
+        LinearGray,
+        Xyz,
+        Lab,
+        Lch,
+        Oklab,
+        Hsl,
+        Hsb,
+        Hsv,
+        Cmyk,
+        YCbCr,
+    }
+}
+
+impl Space {
+    /// The nanoseconds that a pixel takes in the host and on a CPU device, on its way to this space or from it.
+    pub fn times(self) -> [f64; 2] {
+        match self {
+            Self::Rgb | Self::LinearGray => [60.0, 8.0],
+            Self::Xyz => [70.0, 9.0],
+            Self::Lab | Self::Oklab => [110.0, 15.0],
+            Self::Lch => [150.0, 22.0],
+            Self::Hsl | Self::Hsb | Self::Hsv => [20.0, 5.0],
+            Self::Cmyk => [15.0, 4.0],
+            Self::YCbCr => [12.0, 3.0],
+            Self::Gray => [5.0, 2.0],
+        }
+    }
+}
+
+type Matrix = [[f64; 3]; 3];
+
+/// Each of these pairs goes from sRGB, and then back.
+const SHORT_XYZ: [Matrix; 2] = [
+    [[0.4124564, 0.3575761, 0.1804375], [0.2126729, 0.7151522, 0.0721750], [0.0193339, 0.1191920, 0.9503041]],
+    [
+        [3.2404542, -1.5371385, -0.4985314],
+        [-0.9692660, 1.8760108, 0.0415560],
+        [0.0556434, -0.2040259, 1.0572252],
+    ],
+];
+#[allow(clippy::excessive_precision, reason = "these are the host's digits")]
+const LONG_XYZ: [Matrix; 2] = [
+    [
+        [0.4123955889674142161, 0.3575834307637148171, 0.1804926473817015735],
+        [0.2125862307855955516, 0.7151703037034108499, 0.07220049864333622685],
+        [0.01929721549174694484, 0.1191838645808485318, 0.9504971251315797660],
+    ],
+    [
+        [3.240969941904521, -1.537383177570093, -0.498610760293],
+        [-0.96924363628087, 1.87596750150772, 0.041555057407175],
+        [0.055630079696993, -0.20397695888897, 1.056971514242878],
+    ],
+];
+#[allow(clippy::excessive_precision, reason = "these are the host's digits")]
+const YCBCR: [Matrix; 2] = [
+    [[0.298839, 0.586811, 0.114350], [-0.1687367, -0.331264, 0.5], [0.5, -0.418688, -0.081312]],
+    [
+        [0.99999999999914679361, -1.2188941887145875e-06, 1.4019995886561440468],
+        [0.99999975910502514331, -0.34413567816504303521, -0.71413649331646789076],
+        [1.00000124040004623180, 1.77200006607230409200, 2.1453384174593273e-06],
+    ],
+];
+/// Oklab's matrices between linear light and the cones' responses, and between those and its own axes.
+const CONES: [Matrix; 2] = [
+    [
+        [0.4122214708, 0.5363325363, 0.0514459929],
+        [0.2119034982, 0.6806995451, 0.1073969566],
+        [0.0883024619, 0.2817188376, 0.6299787005],
+    ],
+    [
+        [4.0767416621, -3.3077115913, 0.2309699292],
+        [-1.2684380046, 2.6097574011, -0.3413193965],
+        [-0.0041960863, -0.7034186147, 1.7076147010],
+    ],
+];
+const OKLAB: [Matrix; 2] = [
+    [
+        [0.2104542553, 0.7936177850, -0.0040720468],
+        [1.9779984951, -2.4285922050, 0.4505937099],
+        [0.0259040371, 0.7827717662, -0.8086757660],
+    ],
+    [
+        [1.0, 0.3963377774, 0.2158037573],
+        [1.0, -0.1055613458, -0.0638541728],
+        [1.0, -0.0894841775, -1.2914855480],
+    ],
+];
+
+/// The length of the kernel's `Constants`.
+const CONSTANTS: usize = 24;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Conversion {
+    change: Change,
+    space: Space,
+    to_srgb: bool,
+    /// The sRGB curve, and the weights of gray.
+    curve: Terms,
+    #[serde(with = "raw")]
+    constants: Vec<f64>,
+    profile: Profile,
+}
+
+impl Conversion {
+    pub fn from_srgb(change: Change, space: Space, profile: Profile) -> Result<Self> {
+        let decoding = Intensity { method: Method::Rec709Luminance, encoding: Encoding::Srgb };
+        Self::new(change, space, false, decoding, profile)
+    }
+
+    pub fn to_srgb(change: Change, space: Space, profile: Profile) -> Result<Self> {
+        let encoding = Intensity { method: Method::Rec709Luma, encoding: Encoding::Linear };
+        Self::new(change, space, true, encoding, profile)
+    }
+
+    fn new(change: Change, space: Space, to_srgb: bool, curve: Intensity, profile: Profile) -> Result<Self> {
+        let (way, range) = (usize::from(to_srgb), f64::from(change.format.range));
+        let mut scale = if to_srgb { range } else { 1.0 / range };
+        let matrices = match space {
+            Space::YCbCr => [YCBCR[way]; 2],
+            Space::Oklab => {
+                let folded =
+                    if profile.oklab_scales_its_matrices { std::mem::replace(&mut scale, 1.0) } else { 1.0 };
+                let cones = CONES[way].map(|row| row.map(|entry| folded * entry));
+                if to_srgb { [OKLAB[way], cones] } else { [cones, OKLAB[way]] }
+            }
+            _ => [if profile.xyz_has_long_matrices { LONG_XYZ[way] } else { SHORT_XYZ[way] }; 2],
+        };
+        let white =
+            if profile.lab_white_is_old { [0.950456, 1.0, 1.088754] } else { [0.95047, 1.0, 1.08883] };
+        let chroma =
+            [profile.chroma_is_multiplied, profile.chroma_is_divided].map(|is| if is { 255.0 } else { 1.0 });
+        let constants = [matrices.as_flattened().as_flattened(), &white, &chroma, &[scale]].concat();
+        let curve = Terms::new(curve, &change.format, &profile, false);
+        Self { change, space, to_srgb, curve, constants, profile }.validated()
+    }
+}
+
+impl Operation for Conversion {
+    fn inputs(&self) -> Vec<Shape> {
+        vec![self.change.input]
+    }
+
+    fn output(&self) -> Shape {
+        self.change.output()
+    }
+
+    fn validate(&self) -> Result<()> {
+        ensure(self.constants.len() == CONSTANTS, "a colourspace lacks some numbers")?;
+        self.change.validate().and_then(|()| self.curve.validate())
+    }
+
+    fn program(&self) -> Program {
+        let own = [
+            Space::FOR_KERNELS,
+            kernel!("trigonometry.cl"),
+            kernel!("exponential.cl"),
+            kernel!("hue.cl"),
+            kernel!("colorspace.cl"),
+        ];
+        Program::for_any_channels(
+            "colorspace",
+            &[TEXTS, intensity::TEXTS, &own].concat(),
+            &self.change.format,
+        )
+        .define("TO_SRGB", self.to_srgb.into())
+    }
+
+    fn cost(&self) -> Cost {
+        let [host, cpu] = self.space.times();
+        Cost::of(self.change.input.pixels(), host, cpu, 0.02 + 0.003 * cpu)
+    }
+
+    fn record<'a>(&'a self, band: &Band<'a>) {
+        let profile = &self.profile;
+        let choices = [
+            self.space as i32,
+            profile.linear_gray_mixes_first.into(),
+            profile.xyz_has_long_matrices.into(),
+            profile.saturation_divides.into(),
+            profile.full_turn_is_black.into(),
+        ];
+        self.change.launch(
+            band,
+            c"colorspace",
+            &[&self.curve.upload(band), &choices, &band.reals(&self.constants)],
+        );
+    }
+}

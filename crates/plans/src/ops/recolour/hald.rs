@@ -1,0 +1,81 @@
+//! `HaldClutImage`: looking each colour up in a cube of colours, which is stored as an image.
+
+use super::{Change, TEXTS, check_layout};
+use crate::argument::{Layout, Real};
+use crate::band::Band;
+use crate::cost::Cost;
+use crate::image::{Border, Shape};
+use crate::operation::Operation;
+use crate::program::Program;
+use base::error::{Result, decline_if, ensure};
+use serde::{Deserialize, Serialize};
+use std::ops::Range;
+
+/// Input 0 is the image, and input 1 the table.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Hald {
+    pub change: Change,
+    pub table: Shape,
+    /// What lies outside the table. Colours beyond the range can reach it.
+    pub border: Border,
+}
+
+impl Hald {
+    /// The steps along each axis of the cube. A table of level 8, with 512×512 pixels, has 64.
+    fn side(&self) -> usize {
+        let level = (2usize..).find(|level| level.pow(3) >= self.table.width.min(self.table.height));
+        level.expect("some cube is large enough").pow(2)
+    }
+}
+
+impl Operation for Hald {
+    fn inputs(&self) -> Vec<Shape> {
+        vec![self.change.input, self.table]
+    }
+
+    fn output(&self) -> Shape {
+        self.change.output()
+    }
+
+    fn validate(&self) -> Result<()> {
+        let (format, table) = (&self.change.format, &self.table.format);
+        self.change.validate()?;
+        check_layout(table)?;
+        decline_if(format.colours == 4 || table.colours == 4, "a Hald table cannot map CMYK")?;
+        ensure(format.has_alpha(), "the result has no alpha")?;
+        ensure(
+            (format.sample, format.range) == (table.sample, table.range),
+            "the samples are of another type",
+        )?;
+        self.border.validate()
+    }
+
+    fn program(&self) -> Program {
+        Program::new("hald", &[TEXTS, &[kernel!("hald.cl")]].concat(), &self.table.format)
+    }
+
+    fn cost(&self) -> Cost {
+        Cost::of(self.change.input.pixels(), 500.0, 22.0, 0.1)
+    }
+
+    fn record<'a>(&'a self, band: &Band<'a>) {
+        band.launch(
+            c"hald",
+            band.each_pixel(),
+            &[
+                &band.sources[0],
+                &band.sources[1],
+                &band.target,
+                &band.rows,
+                &Layout(&self.change.input.format),
+                &Layout(&self.change.format),
+                &self.border,
+                &Real(self.side() as f64),
+            ],
+        );
+    }
+
+    fn source_rows(&self, input: usize, rows: Range<usize>) -> Range<usize> {
+        if input == 0 { rows } else { 0..self.table.height }
+    }
+}

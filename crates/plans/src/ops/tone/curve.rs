@@ -1,0 +1,239 @@
+//! Tone curves as formulas.
+
+use crate::argument::Reals;
+use crate::band::{Band, Grid};
+use crate::cost::Cost;
+use crate::image::{Channels, Format, Sample, Shape};
+use crate::operation::Operation;
+use crate::plain::{Plain, Stored};
+use crate::program::Program;
+use base::error::{Result, ensure};
+use serde::{Deserialize, Serialize};
+use std::ops::Range;
+
+kernel_enum! {
+    /// What a curve makes of a sample P with its terms a to e. Q is the range, and q is 1 / Q.
+    pub enum Form {
+        /// (P + a)·b·c + d
+        Line,
+        /// ((P + a)·b)^e·c + d, where a negative base is not raised.
+        Power,
+        /// ((P + a)·b)^e·c, where the power of a negative base is d times that of its magnitude.
+        SignedPower,
+        /// Q·(tanh(a·(q·P − b)) − c) / d, or e for black.
+        Sigmoid,
+        /// Q·(b + a·atanh(d·q·P + c)), or e for black.
+        InverseSigmoid,
+        /// (Q·exp((a·P + b)·c) + d)·e
+        Exponential,
+        /// Q·log(a·P + 1) / b
+        Logarithm,
+        /// Q·(sin(a·P·b) + 1) / 2
+        Sine,
+        Cosine,
+        /// The rest are the operators of `-evaluate` with like names, and a is their value.
+        Constant,
+        Quotient,
+        Magnitude,
+        Square,
+        Modulus,
+        Least,
+        Greatest,
+        Threshold,
+        ThresholdBlack,
+        ThresholdWhite,
+        And,
+        Or,
+        Xor,
+    }
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Curve {
+    pub form: Form,
+    pub terms: [f64; 5],
+}
+
+impl Curve {
+    /// Adding this changes no number, where adding 0 would change −0.
+    pub const NOTHING: f64 = -0.0;
+
+    /// The terms that are left out are zero.
+    pub fn new(form: Form, terms: &[f64]) -> Self {
+        Self { form, terms: std::array::from_fn(|i| terms.get(i).copied().unwrap_or(0.0)) }
+    }
+
+    /// P·`factor` + `addend`.
+    pub fn line(factor: f64, addend: f64) -> Self {
+        Self::new(Form::Line, &[Self::NOTHING, factor, 1.0, addend])
+    }
+
+    fn power(terms: [f64; 4], exponent: f64) -> Self {
+        let form = if exponent == 1.0 { Form::Line } else { Form::Power };
+        Self::new(form, &[&terms[..], &[exponent]].concat())
+    }
+
+    /// `LevelImage`, before it clips.
+    pub fn level(format: &Format, black: f64, white: f64, gamma: f64) -> Self {
+        let terms = [-black, format.reciprocal(white - black), format.range.into(), Self::NOTHING];
+        Self::power(terms, format.reciprocal(gamma))
+    }
+
+    /// `LevelizeImage`.
+    pub fn levelize(format: &Format, black: f64, white: f64, gamma: f64) -> Self {
+        Self::power([Self::NOTHING, 1.0 / f64::from(format.range), white - black, black], gamma)
+    }
+
+    /// `SigmoidalContrastImage`, which makes `of_black` of black.
+    pub fn sigmoid(format: &Format, sharpens: bool, contrast: f64, midpoint: f64, of_black: f64) -> Self {
+        let (slope, middle) = (0.5 * contrast, 1.0 / f64::from(format.range) * midpoint);
+        // The inverse magnifies any error in these two. `tanh` is the C library's, as the host's is.
+        let [low, high] = [0.0, 1.0].map(|end| (slope * (end - middle)).tanh());
+        let (form, slope) =
+            if sharpens { (Form::Sigmoid, slope) } else { (Form::InverseSigmoid, 2.0 / contrast) };
+        Self::new(form, &[slope, middle, low, high - low, of_black])
+    }
+}
+
+kernel_enum! {
+    /// Where alpha is rounded to a sample, on its way from an opacity through a curve and back.
+    #[derive(Default)]
+    pub enum Rounding {
+        Never,
+        #[default]
+        AfterTheCurve,
+        BothWays,
+    }
+}
+
+/// What happens to each channel.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Treatment {
+    pub curved: Channels,
+    /// Opacities whose alpha the curve applies to.
+    pub inverted: Channels,
+    /// The channels that are rounded to whole numbers first.
+    pub binned: Channels,
+    /// The channels that are limited to the range at the end, whether they are curved or not.
+    pub clipped: Channels,
+    pub rounding: Rounding,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tone {
+    pub shape: Shape,
+    pub curve: Curve,
+    pub treatment: Treatment,
+}
+
+impl Tone {
+    fn sets(&self) -> [Channels; 4] {
+        let Treatment { curved, inverted, binned, clipped, .. } = self.treatment;
+        [curved, inverted, binned, clipped]
+    }
+}
+
+impl Operation for Tone {
+    fn inputs(&self) -> Vec<Shape> {
+        vec![self.shape]
+    }
+
+    fn output(&self) -> Shape {
+        self.shape
+    }
+
+    fn validate(&self) -> Result<()> {
+        let all = self.shape.format.all_channels();
+        ensure(self.sets().iter().all(|set| set & !all == 0), "a channel is past the pixel")
+    }
+
+    fn program(&self) -> Program {
+        let texts = [
+            Form::FOR_KERNELS,
+            Rounding::FOR_KERNELS,
+            kernel!("vector.cl"),
+            kernel!("batch.cl"),
+            kernel!("trigonometry.cl"),
+            kernel!("exponential.cl"),
+            kernel!("tone.cl"),
+        ];
+        Program::for_any_channels("tone", &texts, &self.shape.format)
+    }
+
+    /// The host's time depends on the operation, which the binding knows.
+    fn cost(&self) -> Cost {
+        use Form::*;
+        let cpu = match self.curve.form {
+            Power | SignedPower | InverseSigmoid => 3.5,
+            Sigmoid | Exponential | Logarithm | Sine | Cosine => 2.5,
+            Line => 0.4,
+            _ => 1.0,
+        };
+        Cost::of(self.shape.samples(), 0.0, cpu, 0.006)
+    }
+
+    fn record<'a>(&'a self, band: &Band<'a>) {
+        let channels = self.shape.format.channels;
+        let [curved, inverted, binned, clipped] = self.sets().map(|set| set | set << channels);
+        band.launch(
+            c"tone",
+            Grid::Each(band.target.width * channels, band.rows.len()),
+            &[
+                &band.sources[0],
+                &band.target,
+                &band.rows,
+                &(channels as i32),
+                &[curved, inverted, binned, clipped, self.treatment.rounding as u32],
+                &(self.curve.form as i32),
+                &Reals(&self.curve.terms),
+            ],
+        );
+    }
+
+    /// A line is less work than a trip to the device.
+    fn plain(&self) -> Option<&dyn Plain> {
+        (self.curve.form == Form::Line && self.treatment.inverted | self.treatment.binned == 0)
+            .then_some(self)
+    }
+}
+
+impl Plain for Tone {
+    fn shapes(&self) -> [Shape; 2] {
+        [self.shape; 2]
+    }
+
+    fn fill(&self, source: &[u8], _: Range<usize>, target: &mut [u8]) {
+        match self.shape.format.sample {
+            Sample::U8 => follow_line::<u8>(self, source, target),
+            Sample::U16 => follow_line::<u16>(self, source, target),
+            Sample::F32 => follow_line::<f32>(self, source, target),
+        }
+    }
+
+    fn is_pointwise(&self) -> bool {
+        true
+    }
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn follow_line<T: Stored>(tone: &Tone, source: &[u8], target: &mut [u8]) {
+    // This many samples are whole vectors, and whole pixels of any layout.
+    const RUN: usize = 120;
+    let (format, [a, b, c, d, _]) = (&tone.shape.format, tone.curve.terms);
+    let along = |set: Channels, inside: f64, outside: f64| -> [f64; RUN] {
+        std::array::from_fn(|i| if set >> (i % format.channels) & 1 != 0 { inside } else { outside })
+    };
+    let Treatment { curved, clipped, .. } = tone.treatment;
+    let is_curved = along(curved, 1.0, 0.0);
+    let (least, most) =
+        (along(clipped, 0.0, -f64::INFINITY), along(clipped, format.range.into(), f64::INFINITY));
+    let (source, target): (&[T], &mut [T]) = (bytemuck::cast_slice(source), bytemuck::cast_slice_mut(target));
+    for (from, to) in source.chunks(RUN).zip(target.chunks_mut(RUN)) {
+        for i in 0..from.len().min(to.len()).min(RUN) {
+            let old: f64 = from[i].into();
+            let value = if is_curved[i] != 0.0 { (old + a) * b * c + d } else { old };
+            let low = if value < least[i] { least[i] } else { value };
+            to[i] = T::store(if low > most[i] { most[i] } else { low });
+        }
+    }
+}

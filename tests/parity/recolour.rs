@@ -1,0 +1,54 @@
+//! Colour matrices, Hald tables, and removing alpha.
+
+use crate::support::parity::Suite;
+use crate::support::sweep::{between, history, on_every_layout, pick, sweep};
+
+#[test]
+fn color_matrix() {
+    let mut cases = on_every_layout(&["-color-matrix '3x3: .39 .77 .19 .35 .69 .17 .27 .53 .13'"]);
+    cases.extend(sweep(144, 54, 1, |random| {
+        let (width, height) = (random.usize(1..=7), random.usize(1..=7));
+        let entries: Vec<_> = (0..width * height).map(|_| between(random, -0.5, 1.0).to_string()).collect();
+        format!("{} -color-matrix {width}x{height}:{}", history(random), entries.join(","))
+    }));
+    Suite::new("color-matrix", cases).preloaded().assert_exact();
+}
+
+#[test]
+fn hald_clut() {
+    let tables = [
+        "hald:4 -negate",
+        "hald:2",
+        "hald:3 -swirl 30 +level 3.3%,91%",
+        "hald:3 -colorspace Gray",
+        "hald:2 -colors 20",
+        "noise.pam -sample 27x27!",
+        "rgb.pam -sample 31x9!",
+    ]
+    .map(|table| format!("( {table} ) -hald-clut"));
+    let mut cases = on_every_layout(&[&tables[0], &tables[3], &tables[5]]);
+    cases.push(format!("rgb.pam {}", tables[0]));
+    cases.push("noise.pam ( hald:8 -sigmoidal-contrast 3,50% -modulate 100,115 ) -hald-clut".into());
+    cases.extend(sweep(145, 45, 1, |random| {
+        format!("{} {}", history(random), tables[random.usize(..tables.len())])
+    }));
+    let (inked, others): (Vec<_>, Vec<_>) = cases.into_iter().partition(|case| case.starts_with("cmyk"));
+    Suite::new("hald-clut", others).preloaded().assert_exact();
+    Suite::new("hald-clut", inked).only(|host| host.is7() && !host.rebuilt).assert_exact();
+
+    let declines = |case: &str| Suite::new("hald-clut", [case]).preloaded();
+    declines("rgb.pam ( hald:2 ) -interpolate Catrom -hald-clut").assert_declines("not bilinear");
+    declines("rgb.pam ( hald:2 -colorspace CMYK ) -hald-clut").assert_declines("CMYK");
+}
+
+#[test]
+fn alpha_remove() {
+    let backgrounds = ["white", "black", "none", "rgba(200,90,30,0.4)", "rgb(12.3%,45.6%,78.9%)"];
+    let cases = backgrounds.map(|colour| format!("-alpha set -background {colour} -alpha remove"));
+    let mut all = on_every_layout(&cases.each_ref().map(String::as_str));
+    all.push("rgba.pam -background white -alpha remove".into());
+    all.extend(sweep(146, 36, 1, |random| {
+        format!("-alpha set {} -background {} -alpha remove", history(random), pick(random, &backgrounds))
+    }));
+    Suite::new("alpha-remove", all).preloaded().assert_exact();
+}

@@ -4,6 +4,7 @@ Checks our pixels and which device each contender used, prints tables, and draws
 """
 
 import argparse
+import os
 import shutil
 import statistics
 import sys
@@ -13,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import chart
+import further
 from rig import (
     ALWAYS,
     CORES,
@@ -36,7 +38,8 @@ from rig import (
 )
 
 CHAIN = Sample("chain", "new-image", "-blur 10x3.5 ; -unsharp 2x2+1+0.05 ; -filter Lanczos -resize 640x480!")
-WORKS = {**samples(), CHAIN.name: CHAIN}
+USUAL_WORKS = {**samples(), CHAIN.name: CHAIN}
+WORKS = {**USUAL_WORKS, **further.WORKS}
 # These are also timed in fast precision, which is that of the peers.
 FAST_WORKS = {"blur", "blur-wide", "gaussian-blur", "convolve"}
 
@@ -160,22 +163,28 @@ def main() -> None:
     parser.add_argument("--size", help="default: 4000x3000 on a GPU, 2048x1536 on a CPU")
     parser.add_argument("--layout", choices=["rgb", "rgba"], help="default: rgba on a GPU, rgb on a CPU")
     parser.add_argument("--works", nargs="+", choices=WORKS)
+    parser.add_argument("--colour", action="store_true", help="every colourspace and operator, and the tone operations")
+    parser.add_argument("--source", type=Path, help="an image to work on; `profile` needs one with an ICC profile")
+    parser.add_argument("--fractions", action="store_true", help="give the source's samples fractions, as a resize does")
     parser.add_argument("--opencl-host", type=Path, help="a host folder for the same ImageMagick with --enable-opencl")
     parser.add_argument("--baseline", type=Path, help="another build's preload library, to time in turns with ours")
     parser.add_argument("--alone", action="store_true", help="leave out the peers and the side measurements")
     options = parser.parse_args()
 
     host = HOSTS / options.host
-    works = options.works or known_to(magick(host), WORKS)
+    works = options.works or known_to(magick(host), further.COLOUR if options.colour else USUAL_WORKS)
+    if options.fractions:
+        os.environ["FRACTIONS"] = "1"
     device, gpu = find_device(host)
     size = [int(side) for side in (options.size or ("4000x3000" if gpu else "2048x1536")).split("x")]
     layout = options.layout or ("rgba" if gpu else "rgb")
     version = " ".join(run([magick(host), "-version"]).stdout.split()[1:4])
-    title = f"{size[0]}x{size[1]} {layout.upper()}, {version}, {device}, {CORES} cores"
+    subject = options.source.name if options.source else f"{size[0]}x{size[1]} {layout.upper()}"
+    title = f"{subject}, {version}, {device}, {CORES} cores"
     print(title, flush=True)
 
     with tempfile.TemporaryDirectory(dir=ROOT / "build") as reference:
-        bench = Bench(host, size, layout, reference)
+        bench = Bench(host, size, str(options.source.resolve()) if options.source else layout, reference)
         # On a CPU device, credit the host with perfect scaling.
         theirs = bench.measure(works, "save", 1, {} if gpu else {"MAGICK_THREAD_LIMIT": "1"})
         series = {"magick-accel": times(bench.ours(works, device))}

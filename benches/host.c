@@ -1,10 +1,11 @@
 /* Times whole calls of a real ImageMagick, host memory to host memory. compare.py runs it with and
    without the preload library.
 
-   usage: host WIDTH HEIGHT rgb|rgba REPEATS CALLS/THREADS time|save|check FOLDER [NAME KIND OPTIONS]...
+   usage: host WIDTH HEIGHT rgb|rgba|FILE REPEATS CALLS/THREADS time|save|check FOLDER [NAME KIND OPTIONS]...
 
    Each work is a line of `magick-accel list-samples`. A lone `;` in its options starts another stage,
-   which takes the result so far.
+   which takes the result so far. A first `-set`, `-alpha` or `-colorspace` that other options follow is
+   done before the clock starts. If FRACTIONS is set, the source's samples are not whole numbers on an HDRI host.
 
    Prints a line for each work: its name, the median milliseconds of a call, and for
    `check` the share of identical samples and the largest error in steps of 65535, against what
@@ -38,8 +39,27 @@ static size_t sample_count(const Image *image) {
 #endif
 }
 
+static Image *read_image(const char *name) {
+    ImageInfo *info = AcquireImageInfo();
+    snprintf(info->filename, sizeof info->filename, "%s", name);
+    Image *image = ReadImage(info, exception);
+    DestroyImageInfo(info);
+    return image;
+}
+
+static void apply(Image **images, int count, const char *const *words) {
+#if IM7
+    /* This version's MogrifyImages passes over that option. */
+    if (strcmp(words[0], "-clamp") == 0) ClampImage(*images, exception);
+#endif
+    ImageInfo *info = AcquireImageInfo();
+    require(MogrifyImages(info, MagickTrue, count, (const char **)words, images, exception), "the operation failed");
+    DestroyImageInfo(info);
+}
+
 /* Smooth colours under some grain, with alpha that varies from none to full. */
 static Image *make_source(size_t width, size_t height, const char *layout) {
+    if (strchr(layout, '/')) return read_image(layout);
     const size_t channels = strlen(layout);
     unsigned short *samples = malloc(width * height * channels * sizeof *samples), *next = samples;
     unsigned grain = 1;
@@ -64,6 +84,8 @@ typedef struct {
     int in_place;
     /* The second image that the options take, if any: the source again, or one that is read before the clock starts. */
     Image *second;
+    /* How many of the first words only prepare the canvas. */
+    int preparing;
     int stages, counts[MOST_STAGES];
     const char *words[MOST_STAGES][MOST_WORDS];
 } Work;
@@ -78,11 +100,9 @@ static Work parse_work(char **arguments, const Image *source) {
     Work work = {.name = arguments[0], .in_place = strcmp(arguments[1], "in-place") == 0, .stages = 1};
     char *word = strtok(arguments[2], " ");
     if (word && strcmp(word, "(") == 0) {
-        ImageInfo *info = AcquireImageInfo();
-        snprintf(info->filename, sizeof info->filename, "%s", strtok(NULL, " "));
-        work.second = strcmp(info->filename, "+clone") == 0 ? share(source) : ReadImage(info, exception);
+        word = strtok(NULL, " ");
+        work.second = strcmp(word, "+clone") == 0 ? share(source) : read_image(word);
         require(work.second && strcmp(strtok(NULL, " "), ")") == 0, "cannot make the second image");
-        DestroyImageInfo(info);
         word = strtok(NULL, " ");
     }
     for (; word; word = strtok(NULL, " ")) {
@@ -94,6 +114,9 @@ static Work parse_work(char **arguments, const Image *source) {
             work.words[work.stages - 1][(*count)++] = word;
         }
     }
+    const char *first = work.words[0][0];
+    const int is_followed = work.counts[0] > 2 && (strcmp(first, "-alpha") == 0 || strcmp(first, "-colorspace") == 0);
+    work.preparing = strcmp(first, "-set") == 0 ? 3 : is_followed ? 2 : 0;
     return work;
 }
 
@@ -112,10 +135,8 @@ static void *perform(void *argument) {
     for (int i = 0; i < work->stages; i++) {
         Image *images = i ? share(call->results[i - 1]) : call->canvas ? call->canvas : share(call->source);
         if (work->second) AppendImageToList(&images, share(work->second));
-        ImageInfo *info = AcquireImageInfo();
-        const char **words = (const char **)work->words[i];
-        require(MogrifyImages(info, MagickTrue, work->counts[i], words, &images, exception), "the operation failed");
-        DestroyImageInfo(info);
+        const int done = i ? 0 : work->preparing;
+        apply(&images, work->counts[i] - done, work->words[i] + done);
         call->results[i] = images;
     }
     /* ImageMagick's own OpenCL module leaves its result on the device until it is asked for. */
@@ -133,6 +154,7 @@ static double time_calls(const Work *work, const Image *source, Image **kept) {
         calls[i] = (Call){.work = work, .source = source};
         if (work->in_place) {
             calls[i].canvas = share(source);
+            if (work->preparing) apply(&calls[i].canvas, work->preparing, work->words[0]);
             require(GetAuthenticPixels(calls[i].canvas, 0, 0, 1, 1, exception) != NULL, "cannot copy the source");
         }
     }
@@ -210,6 +232,7 @@ int main(int argc, char **argv) {
     exception = AcquireExceptionInfo();
     Image *source = make_source(atol(argv[1]), atol(argv[2]), argv[3]);
     require(source != NULL, "cannot make the source");
+    if (getenv("FRACTIONS")) apply(&source, 2, (const char *const[]){"+level", "0.13%,99.7%"});
     for (int w = 8; w < argc; w += 3) {
         const Work work = parse_work(&argv[w], source);
         double times[MOST_REPEATS];

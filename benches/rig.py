@@ -49,8 +49,9 @@ def samples() -> dict[str, Sample]:
 
 def known_to(convert: str | Path, names: Iterable[str]) -> list[str]:
     """Those of the samples' names that a host has an option for."""
-    has_bilateral = "-bilateral-blur" in run([convert, "-list", "command"]).stdout
-    return [name for name in names if has_bilateral or name != "bilateral-blur"]
+    lists = run([convert, "-list", "command"]).stdout + run([convert, "-list", "colorspace"]).stdout
+    needs = {"bilateral-blur": "-bilateral-blur", "to-oklab": "Oklab", "from-oklab": "Oklab"}
+    return [name for name in names if needs.get(name, "") in lists]
 
 
 def timed(command: Command, env: Mapping[str, str] | None = None) -> tuple[float, str]:

@@ -9,10 +9,14 @@
 #define LAYOUT(name) const Format name##_format, const int name##_channels
 #define PASS_LAYOUT(name) name##_format, name##_channels
 
+// A batch takes long enough for the processor's own prefetching to fall behind. This covers its lines of the cache.
+#define ASK_AHEAD(address) UNROLLED(line, BATCH * SAMPLE_BYTES / 16) READ_SOON((__global const char *)(address) + 1024 + 64 * line)
+
 // These two are `read_batch` and `write_batch`. The planes that the image lacks are read as zero.
 INLINE void read_planes(__global const sample *row, const int x, const int width, const int channels, samples *planes) {
     UNROLLED(c, MOST_PLANES) planes[c] = (samples)0;
 #if CPU_SCHEDULE
+    ASK_AHEAD(row + x * channels);
     if (channels == 3) split_batch(row, x, width, 3, planes);
     else if (channels == 4) split_batch(row, x, width, 4, planes);
     else if (channels == 1) split_batch(row, x, width, 1, planes);
@@ -26,6 +30,7 @@ INLINE void read_planes(__global const sample *row, const int x, const int width
 INLINE void write_planes(__global sample *row, const int x, const int width, const int channels,
                          const samples *planes) {
 #if CPU_SCHEDULE
+    ASK_AHEAD(row + x * channels);
     if (channels == 3) join_batch(row, x, width, 3, planes);
     else if (channels == 4) join_batch(row, x, width, 4, planes);
     else if (channels == 1) join_batch(row, x, width, 1, planes);

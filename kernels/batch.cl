@@ -42,6 +42,8 @@ typedef BATCH_OF(long) longs;
 // ANY says whether a comparison holds in some lane. PoCL's `any` branches on each.
 #if !CPU_SCHEDULE
 #define ANY(comparison) (comparison)
+#elif defined(REDUCES)
+#define ANY(comparison) (__builtin_reduce_or(comparison) < 0)
 #else
 #define ANY(comparison) any_lane(CAST(char, comparison))
 INLINE bool any_lane(const BATCH_OF(char) lanes) {

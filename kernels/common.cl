@@ -93,6 +93,9 @@ INLINE int2 share_of(const int2 range) {
 #if __has_builtin(__builtin_elementwise_floor)
 #define FLOOR __builtin_elementwise_floor
 #endif
+#if __has_builtin(__builtin_reduce_or)
+#define REDUCES
+#endif
 #endif
 #ifndef FLOOR
 #define FLOOR floor

@@ -1,6 +1,7 @@
 // This file lays a source image on a canvas, as `CompositeImage` does. It follows any_layout.cl and operators.cl. The
 // Outside_* names are generated from crates/plans/src/ops/composite.rs. CopyAlpha needs intensity.cl and none of the
-// formulas, so it has a program of its own, in which COPIES_ALPHA is 1.
+// formulas, so it has a program of its own, in which COPIES_ALPHA is 1. So have images of which neither has alpha:
+// IS_OPAQUE lets the compiler drop half of the arithmetic.
 
 // Visits a band in batches that stop at the columns `edges`, and declares `end` as where the batch must stop.
 #define EDGE_AFTER(x, edges, width) ((x) < (edges).s0 ? (edges).s0 : (x) < (edges).s1 ? (edges).s1 : (width))
@@ -29,7 +30,7 @@ __kernel void composite(SOURCE(canvas), SOURCE(source), TARGET(target), const in
 #endif
 ) {
     const Format format = target_format;
-    const bool clamps = HDRI && choices.clamps, source_has_alpha = HAS_ALPHA(source_format);
+    const bool clamps = HDRI && choices.clamps, source_has_alpha = !IS_OPAQUE && HAS_ALPHA(source_format);
     // ImageMagick 6 inverts CMYK samples before it composes them, and again afterwards.
     const bool inverts = USES_OPACITY && format.colours == 4;
     // ImageMagick 7's Over takes the colours that are not selected from the source, and always makes the alpha.
@@ -43,7 +44,7 @@ __kernel void composite(SOURCE(canvas), SOURCE(source), TARGET(target), const in
         read_planes(ROW(canvas, y), x, end, canvas_channels, under);
         const bool gains_alpha = COPIES_ALPHA && !HAS_ALPHA(canvas_format);
         samples last = gains_alpha ? (samples)((sample)opaque) : last_plane(under, PASS_LAYOUT(canvas));
-        const reals canvas_last = HAS_ALPHA(canvas_format) ? widen(last) : ALL(opaque);
+        const reals canvas_last = !IS_OPAQUE && HAS_ALPHA(canvas_format) ? widen(last) : ALL(opaque);
         const int row = y - offset.s1;
 
         if (x >= edges.s0 && x < edges.s1 && (uint)row < (uint)HEIGHT(source)) {

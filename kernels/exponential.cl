@@ -11,6 +11,15 @@
 // Adding this to a small number leaves the nearest whole number in the lowest bits.
 #define WHOLE_SHIFT 6755399441055744.0
 
+// HORNER for an even number of terms. Its two halves do not wait for each other.
+#define HORNER_IN_PAIRS(sum, z, terms)                                                   \
+    reals sum##_odd = ALL(terms[0]), sum##_even = ALL(terms[1]);                         \
+    _Pragma("unroll") for (int i = 2; i < (int)(sizeof(terms) / sizeof(real)); i += 2) { \
+        sum##_odd = sum##_odd * (z * z) + terms[i];                                      \
+        sum##_even = sum##_even * (z * z) + terms[i + 1];                                \
+    }                                                                                    \
+    const reals sum = sum##_odd * z + sum##_even
+
 // `x` is not subnormal, which nothing that comes from a sample is.
 INLINE reals logarithm(const reals x) {
 #pragma OPENCL FP_CONTRACT ON
@@ -22,7 +31,7 @@ INLINE reals logarithm(const reals x) {
     const reals exponent = FROM_BITS(((raised >> 52) & 0xfffL) + as_long(WHOLE_SHIFT)) - (WHOLE_SHIFT + 1023.0);
     const reals mantissa = FROM_BITS((raised & 0xfffffffffffffL) + root_half);
     const reals s = (mantissa - 1.0) / (mantissa + 1.0), z = s * s;
-    HORNER(sum, z, terms);
+    HORNER_IN_PAIRS(sum, z, terms);
     const reals value = exponent * LN2_HIGH + (2.0 * s + (s * z * sum + exponent * LN2_LOW));
     return x > 0.0 ? (x < (real)INFINITY ? value : x) : x == 0.0 ? ALL(-INFINITY) : ALL(NAN);
 }
@@ -39,7 +48,7 @@ INLINE Growth growth(const reals unlimited) {
     const reals x = smaller(ALL(700), larger(ALL(-700), unlimited));
     const reals shifted = x * M_LOG2E + WHOLE_SHIFT, doublings = shifted - WHOLE_SHIFT;
     const reals r = x - doublings * LN2_HIGH - doublings * LN2_LOW;
-    HORNER(sum, r, terms);
+    HORNER_IN_PAIRS(sum, r, terms);
     const Growth parts = {FROM_BITS(((BITS_OF(shifted) + 1023L) & 0x7ffL) << 52), r + r * r * sum};
     return parts;
 }

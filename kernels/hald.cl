@@ -1,94 +1,113 @@
 // This file looks colours up in a Hald table, as `HaldClutImage` does. It follows any_layout.cl. CHANNELS is the
-// table's, and a pixel is one vector here: three colours in the host's order, and then alpha or opacity.
+// table's, USES_OPACITY is 1 for ImageMagick 6's pixels, and IS_OPAQUE is `Hald::is_opaque`.
 //
-// A table of `side` steps along each axis holds the entry for (r, g, b) at offset r + side * g + side * side * b, counted
-// along its rows.
+// A table of `side` steps along each axis holds the entry for (r, g, b) at the offset r + side * g + side * side * b,
+// counted along its rows. The host interpolates along red at four offsets, and then blends those along green and blue.
 
-typedef JOIN(REAL, 4) real4;
+// A batch of entries: three colours in the host's order, and then alpha or opacity.
+typedef struct {
+    reals of[4];
+} Entries;
 
-#if CPU_SCHEDULE && defined(__clang__)
-#define CONVERT4(type, values) __builtin_convertvector(values, JOIN(type, 4))
-#else
-#define CONVERT4(type, values) JOIN(convert_, JOIN(type, 4))(values)
-#endif
+#define HAS_LAST (CHANNELS % 2 == 0 && !IS_OPAQUE)
+#define OPAQUE (USES_OPACITY ? 0 : Q)
 
-INLINE real4 entry_at(__global const sample *p) {
-    const int second = CHANNELS < 3 ? 0 : 1;
-    const JOIN(SAMPLE, 4) entry = (JOIN(SAMPLE, 4))(p[0], p[second], p[2 * second], CHANNELS % 2 ? RANGE : p[LAST]);
-    return HDRI ? CONVERT4(REAL, entry) : CONVERT4(REAL, CONVERT4(int, entry));
+// Where each of those lies in a pixel of the table.
+#define PLACE(c) ((c) == 3 ? LAST : CHANNELS < 3 ? 0 : (c))
+
+// Two neighbours in the table, one lane after another.
+typedef union {
+    sample of[BATCH][2 * CHANNELS];
+    samples part[2 * CHANNELS];
+} Pairs;
+
+// Reads the entries at (`column`, `row`), and those to their right.
+INLINE void fetch(SOURCE(table), const Border border, const reals column, const reals row, Entries *pair) {
+    const real width = WIDTH(table), height = HEIGHT(table);
+    Pairs found;
+    if (!ANY(!((column >= 0.0) & (column < width - 1) & (row >= 0.0) & (row < height) & (row * (real)STRIDE(table) < 2e9)))) {
+        const LANES_OF(int) starts = {CAST(int, row * (real)STRIDE(table) + column * CHANNELS)};
+        FOR_LANES(i) UNROLLED(k, 2 * CHANNELS) found.of[i][k] = (ROW(table, 0) + starts.lane[i])[k];
+    } else {
+#define WHOLE(v) CAST(int, smaller(larger(v, ALL(-1e9)), ALL(1e9)))
+        const LANES_OF(int) columns = {WHOLE(column)}, rows = {WHOLE(row)};
+        Pairs rare;
+        _Pragma("nounroll") for (int n = 0; n < 2 * BATCH; n++) {
+            const int2 at = locate(border, WIDTH(table), HEIGHT(table), columns.lane[n / 2] + n % 2, rows.lane[n / 2]);
+            FOR_CHANNELS(c) rare.of[n / 2][n % 2 * CHANNELS + c] = at.s0 < 0 ? border.fill[c] : ROW(table, at.s1)[at.s0 * CHANNELS + c];
+        }
+        UNROLLED(k, 2 * CHANNELS) found.part[k] = rare.part[k];
+    }
+    UNROLLED(k, 2) UNROLLED(c, 4) {
+        LANES_OF(SAMPLE) plane;
+        FOR_LANES(i) plane.lane[i] = found.of[i][k * CHANNELS + PLACE(c)];
+        pair[k].of[c] = c < 3 || HAS_LAST ? widen(plane.all) : ALL(OPAQUE);
+    }
 }
 
-INLINE real4 virtual_entry(SOURCE(table), const Border border, const int column, const int row) {
-    const int2 place = locate(border, WIDTH(table), HEIGHT(table), column, row);
-    if (place.s0 >= 0) return entry_at(ROW(table, place.s1) + place.s0 * CHANNELS);
-    const int second = CHANNELS < 3 ? 0 : 1;
-    return (real4)(border.fill[0], border.fill[second], border.fill[2 * second], CHANNELS % 2 ? Q : border.fill[LAST]);
-}
+// The host's bilinear interpolation at an offset, which always lies on a row.
+INLINE Entries along_red(SOURCE(table), const Format format, const Border border, const reals offset) {
+    // The column is `fmod`, whose result has the offset's sign, even where the quotient was rounded up.
+    const real width = WIDTH(table);
+    // Dividing by a power of two is the same as multiplying by its reciprocal.
+    const reals row = FLOOR(WIDTH(table) & (WIDTH(table) - 1) ? offset / width : offset * (1 / width));
+    reals column = offset - row * width;
+    if (ANY((offset < 0.0) | (column < 0.0))) {
+        column = offset < 0.0 ? (column > 0.0 ? offset - (row + 1.0) * width : column)
+                              : (column < 0.0 ? column + width : column);
+    }
+    const reals left = FLOOR(column), part = column - left, rest = 1.0 - part;
+    Entries pair[2], mixed;
+    fetch(PASS(table), border, left, row, pair);
+    UNROLLED(c, 4) mixed.of[c] = rest * pair[0].of[c] + part * pair[1].of[c];
 
-// The host's bilinear interpolation, on a whole row: `part` of the way from one entry to the next.
-INLINE real4 between(const Format format, const real4 left, const real4 right, const real part) {
-    const real rest = 1 - part, opaque = format.bgr ? 0 : Q;
-    real4 value = rest * left + part * right;
-    if (CHANNELS % 2 || (left.w == opaque && right.w == opaque)) return value;
-    const real a = Q_SCALE * (format.bgr ? Q - left.w : left.w), b = Q_SCALE * (format.bgr ? Q - right.w : right.w);
-    value.xyz = (reciprocal(format, rest * a + part * b) * (rest * (a * left) + part * (b * right))).xyz;
-    return value;
+    if (HAS_LAST && ANY((pair[0].of[3] != OPAQUE) | (pair[1].of[3] != OPAQUE))) {
+        const reals a = Q_SCALE * (USES_OPACITY ? Q - pair[0].of[3] : pair[0].of[3]);
+        const reals b = Q_SCALE * (USES_OPACITY ? Q - pair[1].of[3] : pair[1].of[3]);
+        const reals gain = reciprocals(format, rest * a + part * b);
+        UNROLLED(c, 3) mixed.of[c] = gain * (rest * (a * pair[0].of[c]) + part * (b * pair[1].of[c]));
+    }
+    return mixed;
 }
 
 // The host's area blend, which weights by alpha too.
-INLINE real4 blended(const Format format, const real4 first, const real4 second, const real part) {
-    const real a = format.bgr ? 1 - Q_SCALE * (Q - (1 - part) * (Q - first.w)) : Q_SCALE * ((1 - part) * first.w);
-    const real b = format.bgr ? 1 - Q_SCALE * (Q - part * (Q - second.w)) : Q_SCALE * (part * second.w);
-    const real sum = a + b, both = sum < 0 ? 0 : sum > 1 ? 1 : sum;
-    real4 value = reciprocal(format, both) * (a * first + b * second);
-    value.w = Q * (format.bgr ? 1 - both : both);
-    return value;
+INLINE Entries blended(const Format format, const Entries first, const Entries second, const reals part) {
+    const reals x = first.of[3], y = second.of[3];
+    const reals a = USES_OPACITY ? 1.0 - Q_SCALE * (Q - (1.0 - part) * (Q - x)) : Q_SCALE * ((1.0 - part) * x);
+    const reals b = USES_OPACITY ? 1.0 - Q_SCALE * (Q - part * (Q - y)) : Q_SCALE * (part * y);
+    const reals both = clipped(a + b, 1), gain = ANY(!(both >= EPSILON)) ? reciprocals(format, both) : 1.0 / both;
+    Entries mixed;
+    UNROLLED(c, 3) mixed.of[c] = gain * (a * first.of[c] + b * second.of[c]);
+    mixed.of[3] = Q * (USES_OPACITY ? 1.0 - both : both);
+    return mixed;
 }
 
 // The target's `update` says which samples change. It always has alpha, and has one colour if the table is gray.
 __kernel void hald(SOURCE(source), SOURCE(table), TARGET(target), const int2 rows, LAYOUT(source), LAYOUT(target),
                    const Border border, const real side) {
     const Format format = target_format;
-    const bool is_gray = source_format.colours < 3 || format.colours < 3;
-    const real width = WIDTH(table), step = Q_SCALE * (side - 1);
-    FOR_EACH(x, y, WIDTH(source), rows) {
-        __global const sample *from = ROW(source, y) + x * source_channels;
-        const sample last = HAS_ALPHA(source_format) ? from[source_channels - 1] : format.bgr ? 0 : RANGE;
-        const sample old[] = {from[0], from[is_gray ? 0 : 1], from[is_gray ? 0 : 2], last};
-        const real4 point = step * (real4)(old[format.bgr ? 2 : 0], old[1], old[format.bgr ? 0 : 2], 0);
-        const real4 cell = FLOOR(point), within = point - cell;
-        const real near = point.x + side * cell.y + side * side * cell.z, far = near + side * side;
-        const real4 offset = (real4)(near, near + side, far, far + side);
+    FOR_BATCHES(x, y, WIDTH(source), rows) {
+        samples old[MOST_PLANES];
+        read_planes(ROW(source, y), x, WIDTH(source), source_channels, old);
+        const samples last = source_format.alpha == Alpha_Unused ? (samples)0 : last_plane(old, PASS_LAYOUT(source));
+        if (source_format.colours < 3 || format.colours < 3) old[1] = old[2] = old[0];
+        const real step = Q_SCALE * (side - 1);
+        const reals red = step * widen(USES_OPACITY ? old[2] : old[0]), green = step * widen(old[1]);
+        const reals blue = step * widen(USES_OPACITY ? old[0] : old[2]);
+        const reals near = red + side * FLOOR(green) + side * side * FLOOR(blue);
 
-        // This is `fmod`, whose result has the offset's sign, even where the quotient was rounded up.
-        const real4 row = FLOOR(offset / width), rest = offset - row * width;
-        const real4 column = offset < 0.0 ? (rest > 0.0 ? offset - (row + 1.0) * width : rest)
-                                          : (rest < 0.0 ? rest + width : rest);
-        const real4 left = FLOOR(column), limit = 1e9;
-#define WHOLE(v) CONVERT4(int, (v) > -limit ? ((v) < limit ? (v) : limit) : -limit)
-        const union { int4 all; int lane[4]; } columns = {WHOLE(left)}, lines = {WHOLE(row)};
-        const union { real4 all; real lane[4]; } parts = {column - left};
-
-        real4 corners[4];
-        UNROLLED(i, 4) {
-            const int u = columns.lane[i], v = lines.lane[i];
-            real4 pair[2];
-            if ((uint)u < (uint)WIDTH(table) - 1 && (uint)v < (uint)HEIGHT(table)) {
-                UNROLLED(k, 2) pair[k] = entry_at(ROW(table, v) + (u + k) * CHANNELS);
-            } else {
-                UNROLLED(k, 2) pair[k] = virtual_entry(PASS(table), border, u + k, v);
-            }
-            corners[i] = between(format, pair[0], pair[1], parts.lane[i]);
+        Entries faces[2];
+        UNROLLED(face, 2) {
+            const reals offset = face ? near + side * side : near;
+            const Entries low = along_red(PASS(table), format, border, offset);
+            const Entries high = along_red(PASS(table), format, border, offset + side);
+            faces[face] = blended(format, low, high, green - FLOOR(green));
         }
-        const real4 made = blended(format, blended(format, corners[0], corners[1], within.y),
-                                   blended(format, corners[2], corners[3], within.y), within.z);
+        const Entries made = blended(format, faces[0], faces[1], blue - FLOOR(blue));
 
-        __global sample *to = ROW(target, y) + x * target_channels;
-        to[0] = HAS(format.update, 0) ? to_sample(made.x) : old[0];
-        if (format.colours == 3) {
-            to[1] = HAS(format.update, 1) ? to_sample(made.y) : old[1];
-            to[2] = HAS(format.update, 2) ? to_sample(made.z) : old[2];
-        }
-        to[format.colours] = HAS(format.update, format.colours) ? to_sample(made.w) : last;
+        UNROLLED(c, 3) if (HAS(format.update, c)) old[c] = narrow(made.of[c]);
+        old[3] = HAS(format.update, format.colours) ? narrow(made.of[3]) : last;
+        if (format.colours == 1) old[1] = old[3];
+        write_planes(ROW(target, y), x, WIDTH(target), target_channels, old);
     }
 }

@@ -57,7 +57,9 @@ INLINE reals old_divide(const reals quotient, const reals sca, const reals sa, c
 // `so` and `dop` are the two opacity samples, and `p` and `q` the factors of Blend and Dissolve.
 INLINE Coverage coverage(const Format format, const Choices choices, reals so, reals dop, const real p, const real q) {
     const int mode = choices.mode;
-    if (mode == Operator_Blend || mode == Operator_Dissolve) so = Q - p * (Q - so), dop = Q - q * (Q - dop);
+    if (!IS_OPAQUE && (mode == Operator_Blend || mode == Operator_Dissolve)) {
+        so = Q - p * (Q - so), dop = Q - q * (Q - dop);
+    }
     const reals sa = 1 - Q_SCALE * so, da = 1 - Q_SCALE * dop, either = sa + da - sa * da;
     Coverage c = {sa, da, unit(either), ALL(1), ALL(0)};
     reals divisor = c.alpha;

@@ -29,7 +29,6 @@ INLINE reals curve(const int form, const Terms t, const reals p) {
     case Form_Logarithm: return Q_SCALE * p >= EPSILON ? Q * logarithm(t.a * p + 1.0) / t.b : ALL(0);
     case Form_Sine:
     case Form_Cosine: return Q * (0.5 * wave(t.a * p * t.b, form == Form_Cosine) + 0.5);
-    case Form_Constant: return ALL(t.a);
     case Form_Quotient: return p / t.a;
     case Form_Magnitude: return magnitude(p + t.a) + 0.0;
     case Form_Square: return p * p + t.a;

@@ -57,15 +57,16 @@ impl Buffer {
     }
 
     /// Has `fill` make some rows of an image, which no other thread has.
-    fn fill(&mut self, image: &HostPixels, rows: &Range<usize>, fill: impl FnOnce(&mut [u8])) {
+    fn fill<T>(&mut self, image: &HostPixels, rows: &Range<usize>, fill: impl FnOnce(&mut [u8]) -> T) -> T {
         let (first, length) = (rows.start * image.shape.row_bytes(), rows.len() * image.shape.row_bytes());
         if let Some(start) = image.packed_start() {
             // SAFETY: these rows are within the image, and are this thread's alone.
             return fill(unsafe { std::slice::from_raw_parts_mut(start.add(first), length) });
         }
         let packed = self.of(length);
-        fill(packed);
+        let outcome = fill(packed);
         image.write(first, packed);
+        outcome
     }
 }
 
@@ -113,6 +114,12 @@ pub fn run_plain(
     let make = |band: usize| {
         let (mut read, mut written) = (Buffer::default(), Buffer::default());
         for rows in runs(band * height..output.height.min((band + 1) * height), run_rows) {
+            if is_in_place
+                && target.packed_start().is_some()
+                && written.fill(target, &rows, |pixels| work.change(pixels))
+            {
+                continue;
+            }
             let needed = if work.is_pointwise() { rows.clone() } else { 0..input.height };
             let from = read.rows(source, &needed, is_in_place);
             written.fill(target, &rows, |to| work.fill(from, rows.clone(), to));

@@ -21,6 +21,9 @@ pub struct Descriptor {
     /// Whether it stays exact in a host that fuses its arithmetic: it has no products, or only sums of positive
     /// terms that seldom land on a tie.
     pub survives_fusing: bool,
+    /// Whether it has no strength that could be zero. A check in which it changes nothing, as when DstOver meets an
+    /// opaque canvas, then still vouches for every call of the kind.
+    pub has_no_strength: bool,
     /// Whether the module or the pixel API has it too.
     pub is_exported: bool,
     /// Whether it runs on plain threads, so that a process which can have no driver still gets it.
@@ -74,6 +77,7 @@ impl Descriptor {
         in_place: false,
         is_random: false,
         survives_fusing: false,
+        has_no_strength: false,
         is_exported: true,
         needs_no_device: false,
         progress_tags: &[],

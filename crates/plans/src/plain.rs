@@ -19,10 +19,20 @@ pub trait Plain: Sync {
     fn is_pointwise(&self) -> bool {
         false
     }
+
+    /// Does pointwise work on some packed rows where they lie. If it returns false, they are copied for [`Self::fill`].
+    fn change(&self, _pixels: &mut [u8]) -> bool {
+        false
+    }
 }
 
 /// A type that holds one sample.
 pub(crate) trait Stored: Pod + Into<f64> {
+    /// What a table holds for this type.
+    type Entry: Pod;
+
+    fn of_entry(entry: Self::Entry) -> Self;
+
     /// This is `Format::stored`, for a loop that knows its type.
     fn store(value: f64) -> Self;
 
@@ -41,6 +51,13 @@ fn whole(value: f64, most: f64) -> u64 {
 }
 
 impl Stored for u8 {
+    type Entry = u16;
+
+    #[inline(always)]
+    fn of_entry(entry: u16) -> Self {
+        entry as Self
+    }
+
     #[inline(always)]
     fn store(value: f64) -> Self {
         whole(value, 255.0) as Self
@@ -53,6 +70,13 @@ impl Stored for u8 {
 }
 
 impl Stored for u16 {
+    type Entry = u16;
+
+    #[inline(always)]
+    fn of_entry(entry: u16) -> Self {
+        entry
+    }
+
     #[inline(always)]
     fn store(value: f64) -> Self {
         whole(value, 65535.0) as Self
@@ -65,6 +89,13 @@ impl Stored for u16 {
 }
 
 impl Stored for f32 {
+    type Entry = f32;
+
+    #[inline(always)]
+    fn of_entry(entry: f32) -> Self {
+        entry
+    }
+
     #[inline(always)]
     fn store(value: f64) -> Self {
         value as Self

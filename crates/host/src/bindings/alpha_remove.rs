@@ -15,6 +15,7 @@ const REMOVING: [Code; 2] =
 
 pub static ALPHA_REMOVE: Descriptor = Descriptor {
     name: "alpha-remove",
+    has_no_strength: true,
     in_place: true,
     hooks: &[Hook::each(
         c"SetImageAlphaChannel",

@@ -31,7 +31,10 @@ fn auto_level(request: &mut Request) -> Result<()> {
     let (image, shape, together) =
         (request.image.clone(), request.shape()?, request.treats_channels_together());
     // Each level rewrites such an image from its colormap, and so changes the next one's range.
-    decline_if(image.has_palette() && !together, "a palette's channels are stretched in turn; each level is tried next")?;
+    decline_if(
+        image.has_palette() && !together,
+        "a palette's channels are stretched in turn; each level is tried next",
+    )?;
     request.selects(format_args!("{}", if together { "together" } else { "apart" }));
     let point =
         Point { stretches: true, is_alike: together, sample_time: LEVELLING.sample_time + 2.0, ..LEVELLING };

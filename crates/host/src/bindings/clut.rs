@@ -42,11 +42,17 @@ fn clut(request: &mut Request, table: &Image) -> Result<()> {
     decline_if(goes_by_intensity, "the host takes the new opacity from each pixel's intensity")?;
     request.selects(format_args!("of {}", kind::format_of(table)?));
     // ImageMagick 6 truncates black. For a table without alpha it rounds an opacity's alpha, which can differ on a tie.
-    let (is_old, colours) = (request.profile().channels_are_an_argument, request.shape()?.format.colour_channels());
+    let (is_old, colours) =
+        (request.profile().channels_are_an_argument, request.shape()?.format.colour_channels());
     let binned = if is_old && !table_has_alpha { colours } else { image::Channels::MAX };
     let truncated = if is_old { colours & 0b1000 } else { 0 };
-    let point =
-        Point { binned, truncated, is_alike: false, table_time: 5e6, ..Point::taking(if is_old { 2.0 } else { 5.0 }) };
+    let point = Point {
+        binned,
+        truncated,
+        is_alike: false,
+        table_time: 5e6,
+        ..Point::taking(if is_old { 2.0 } else { 5.0 })
+    };
     let tabled = ramp::by_table(request, &point)?;
     tabled.ok_or(Error::unsupported("the opacity has fractions, which no table covers"))?.in_place(request)
 }

@@ -35,6 +35,7 @@ const SPACES: [(Code, Space); 15] = [
 
 pub static COLORSPACE: Descriptor = Descriptor {
     name: "colorspace",
+    has_no_strength: true,
     in_place: true,
     needs_no_device: true,
     hooks: &[Hook::each(

@@ -58,6 +58,7 @@ const OPERATORS: [(Code, Operator); 34] = [
 
 pub static COMPOSITE: Descriptor = Descriptor {
     name: "composite",
+    has_no_strength: true,
     in_place: true,
     progress_tags: &[c"Composite/Image"],
     hooks: &[
@@ -195,6 +196,7 @@ pub fn composite(request: &mut Request, layer: Layer) -> Result<()> {
     let traits = [
         (parameters.by_channel, "by channel"),
         (parameters.outside != Outside::Kept, "and beyond"),
+        (parameters.source_factor * parameters.canvas_factor == 0.0, "with one image left out"),
         (!is_whole(parameters.source_factor) || !is_whole(parameters.canvas_factor), "in part"),
     ];
     traits.iter().filter(|named| named.0).for_each(|named| request.selects(format_args!("{}", named.1)));

@@ -127,7 +127,8 @@ fn evaluate(request: &mut Request, code: u32, value: f64) -> Result<()> {
         !request.profile().channels_are_an_argument && request.image.artifact_is_true(c"evaluate:clamp");
     request.selects(format_args!("{operator:?}{}", if clamps { " with clamping" } else { "" }));
     let is_slow = matches!(operator, Pow | Exponential | Log | InverseLog | Sine | Cosine);
-    run(request, &Point::taking(if is_slow { 18.0 } else { 4.0 }), |request, shape| {
+    let binned = if matches!(operator, Set | Undefined) { u32::MAX } else { 0 };
+    run(request, &Point { binned, ..Point::taking(if is_slow { 18.0 } else { 4.0 }) }, |request, shape| {
         let curved = request.shape_with_opacity()?.format.update;
         let (inverted, clipped) = (inverted(&shape.format, curved), if clamps { curved } else { 0 });
         let treatment = Treatment { curved, inverted, binned: 0, clipped, rounding: Rounding::BothWays };
@@ -166,8 +167,7 @@ fn curve(operator: Operator, value: f64, format: &Format, profile: &Profile) -> 
         Mean => Curve::line(0.5, 0.5 * value),
         LeftShift => Curve::line(2f64.powi(shifts), NOTHING),
         RightShift => Curve::line(2f64.powi(-shifts), NOTHING),
-        Set => of_value(Form::Constant),
-        Undefined => Curve::new(Form::Constant, &[0.0]),
+        Set | Undefined => unreachable!("a table serves any sample"),
         Divide => Curve::new(Form::Quotient, &[if value == 0.0 { 1.0 } else { value }]),
         Abs => of_value(Form::Magnitude),
         RootMeanSquare => of_value(Form::Square),

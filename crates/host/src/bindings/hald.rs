@@ -1,6 +1,7 @@
 //! `-hald-clut`.
 
-use super::{ramp, rehearsal};
+use super::ramp;
+use super::rehearsal::{self, Rehearsed};
 use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::kind;
 use crate::magick::Image;
@@ -8,7 +9,8 @@ use crate::magick::abi::{self, ABSENT, Code};
 use crate::request::{Input, Request};
 use crate::signature::{Channels, Exception, Table};
 use base::error::{Result, decline_if};
-use plans::image::{Alpha, Border, Format, Sample};
+use plans::Work;
+use plans::image::{Alpha, Border, Extend, Format};
 use plans::ops::recolour::{Change, Hald};
 
 const BILINEAR: [Code; 2] =
@@ -17,6 +19,7 @@ const NEAREST: Code = Code::new("NearestNeighborInterpolatePixel", 7, ABSENT);
 
 pub static HALD_CLUT: Descriptor = Descriptor {
     name: "hald-clut",
+    has_no_strength: true,
     in_place: true,
     progress_tags: &[c"Clut/Image"],
     hooks: &[
@@ -32,7 +35,7 @@ pub static HALD_CLUT: Descriptor = Descriptor {
     ],
     samples: &[SampleCall::new("hald-clut", "( hald:8 ) -hald-clut", |shape, _| {
         let change = Change { input: shape, format: with_alpha(&shape.format, shape.format.colours) };
-        Ok(Hald { change, table: shape, border: Border::EDGE }.into())
+        Ok(Hald { change, table: shape, border: Border::EDGE, is_opaque: true }.into())
     })],
     variants: &["( hald:2 ) -hald-clut"],
     ..Descriptor::HOOKS_ONLY
@@ -64,15 +67,21 @@ fn hald(request: &mut Request, table: &Image) -> Result<()> {
     let border = table.border(&shape.format)?;
     request.selects(format_args!("of {}", kind::format_of(table)?));
 
-    let rehearsed = rehearsal::by_formula(request, |_, change| {
+    // Nearly every table is opaque, so the call is weighed as if this one were.
+    let plan = |change: Change, is_opaque| {
         let format = with_alpha(&change.format, shape.format.colours);
-        Ok(Hald { change: Change { format, ..change }, table: shape, border }.into())
-    })?;
+        Work::from(Hald { change: Change { format, ..change }, table: shape, border, is_opaque })
+    };
+    let Rehearsed { work, model } = rehearsal::by_formula(request, |_, change| Ok(plan(change, true)))?;
+    let extent = ramp::extent(request, Input::whole(table, shape), 0)?;
     // The host multiplies the row below each entry by 0, which we leave out.
-    if host.sample == Sample::F32 {
-        let extent = ramp::extent(request, Input::whole(table, shape), 0)?;
-        let is_finite = extent.ends_of(shape.format.all_channels()).iter().all(|end| end.is_finite());
-        decline_if(extent.undefined != 0 || !is_finite, "the table has a NaN or an infinity")?;
-    }
-    request.rewrite_like(rehearsed.work, Some(Input::whole(table, shape)), &rehearsed.model)
+    let is_finite = extent.ends_of(shape.format.all_channels()).iter().all(|end| end.is_finite());
+    decline_if(extent.undefined != 0 || !is_finite, "the table has a NaN or an infinity")?;
+    // ImageMagick 6 reads the table's opacity even if that is not in use.
+    let (last, opaque) = (shape.format.channels - 1, if shape.format.bgr { 0.0 } else { host.range as f32 });
+    let has_fill = border.checker || [border.x, border.y].contains(&Extend::Fill);
+    let is_opaque = shape.format.alpha == Alpha::None
+        || (extent.ends[last] == [opaque; 2] && (!has_fill || border.fill[last] == opaque));
+    let work = plan(Change { input: work.input(), format: work.output().format }, is_opaque);
+    request.rewrite_like(work, Some(Input::whole(table, shape)), &model)
 }

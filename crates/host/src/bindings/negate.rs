@@ -1,4 +1,4 @@
-//! `-negate`, `+negate` and `-clamp`. Their formulas are exact and simpler than a table.
+//! `-negate`, `+negate` and `-clamp`. For floats their formulas are exact, and simpler than a table.
 
 use super::level::{POINTWISE, on_all};
 use super::ramp::{self, Point};
@@ -8,11 +8,14 @@ use crate::request::Request;
 use crate::signature::{Channels, Exception};
 use base::error::Result;
 use plans::Work;
+use plans::image::Sample;
 use plans::ops::recolour::{Change, Mixing};
-use plans::ops::tone::{Curve, Tone, Treatment};
+use plans::ops::tone::{Curve, Mapping, Tone, Treatment};
+use plans::tables::Bins;
 
 pub static NEGATE: Descriptor = Descriptor {
     name: "negate",
+    has_no_strength: true,
     progress_tags: &[c"Negate/Image"],
     hooks: &[
         Hook::each(
@@ -34,6 +37,7 @@ pub static NEGATE: Descriptor = Descriptor {
 
 pub static CLAMP: Descriptor = Descriptor {
     name: "clamp",
+    has_no_strength: true,
     progress_tags: &[c"Clamp/Image"],
     hooks: &[
         Hook::each(
@@ -66,6 +70,11 @@ fn follow_line(request: &mut Request, curve: Curve, clips: bool) -> Result<()> {
 
 fn negate(request: &mut Request, only_grays: bool) -> Result<()> {
     if !only_grays {
+        if request.image.host.sample != Sample::F32
+            && let Some(tabled) = ramp::by_table(request, &point(request))?
+        {
+            return tabled.in_place(request);
+        }
         return follow_line(request, Curve::line(-1.0, request.image.host.range.into()), false);
     }
     request.selects(format_args!("of grays"));
@@ -81,5 +90,13 @@ fn clamp(request: &mut Request) -> Result<()> {
     {
         return tabled.in_place(request);
     }
-    follow_line(request, Curve::line(1.0, Curve::NOTHING), true)
+    if request.image.host.sample == Sample::F32 {
+        return follow_line(request, Curve::line(1.0, Curve::NOTHING), true);
+    }
+    // Whole numbers are within the range already, so this leaves only the side effects.
+    let host_time = Point::taking(1.0).host_time(request)?;
+    let plan = |_: &mut Request, Change { input, .. }| {
+        Ok(Work::from(Mapping::copy(input, input.format, Bins::new(input.format))).with_host_time(host_time))
+    };
+    rehearsal::by_formula(request, plan)?.in_place(request)
 }

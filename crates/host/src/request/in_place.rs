@@ -94,7 +94,8 @@ impl Request<'_> {
             && image.is_in_memory()
             && image.host.has_room_for(output.bytes());
         if is_replaceable {
-            let result = self.fill_new_image(work, inputs, |image, size| image.detached(size)?.into_direct())?;
+            let result =
+                self.fill_new_image(work, inputs, |image, size| image.detached(size)?.into_direct())?;
             // Only the host can tell whether it would have reset the type.
             if image.may_keep_its_type()? {
                 if place.drops_palette { image.make_direct() } else { image.touch() }?;

@@ -147,9 +147,10 @@ impl SelfCheck<'_> {
                         Precision::Exact => Bar::Exact,
                         Precision::Fast => Bar::WithinAStep,
                     };
+                    let vouches = self.operation.has_no_strength || self.formula.contains(kind::BY_THE_HOST);
                     return Ok(match ours?.difference(&theirs, &bar) {
                         Some(how) => Finding::Different(how),
-                        None if is_the_formula && theirs.shows_work_on(&source) => Finding::Same,
+                        None if is_the_formula && (vouches || theirs.shows_work_on(&source)) => Finding::Same,
                         // A stretch has nothing to do on an image that has black and white already.
                         None if is_the_formula && !is_dull => {
                             is_dull = true;

@@ -192,6 +192,8 @@ impl Operation for Composite {
     }
 
     fn program(&self) -> Program {
+        let dims = matches!(self.parameters.operator, Operator::Blend | Operator::Dissolve);
+        let is_opaque = !dims && !self.source.format.has_alpha() && !self.format.has_alpha();
         let own =
             [Operator::FOR_KERNELS, Outside::FOR_KERNELS, kernel!("operators.cl"), kernel!("composite.cl")];
         Program::for_any_channels(
@@ -201,6 +203,7 @@ impl Operation for Composite {
         )
         .define("USES_OPACITY", self.profile.composite_uses_opacity.into())
         .define("UNPREMULTIPLIES", self.profile.composite_unpremultiplies.into())
+        .define("IS_OPAQUE", is_opaque.into())
         .define("COPIES_ALPHA", self.intensity.is_some().into())
     }
 

@@ -180,6 +180,7 @@ impl Operation for Conversion {
             &[TEXTS, intensity::TEXTS, &own].concat(),
             &self.change.format,
         )
+        .define("LONG_VECTORS", 1)
         .define("TO_SRGB", self.to_srgb.into())
     }
 

@@ -18,6 +18,8 @@ pub struct Hald {
     pub table: Shape,
     /// What lies outside the table. Colours beyond the range can reach it.
     pub border: Border,
+    /// Whether every entry is opaque, and all that lies outside the table too. The kernel then reads no alpha.
+    pub is_opaque: bool,
 }
 
 impl Hald {
@@ -52,6 +54,8 @@ impl Operation for Hald {
 
     fn program(&self) -> Program {
         Program::new("hald", &[TEXTS, &[kernel!("hald.cl")]].concat(), &self.table.format)
+            .define("IS_OPAQUE", self.is_opaque.into())
+            .define("USES_OPACITY", self.table.format.bgr.into())
     }
 
     fn cost(&self) -> Cost {

@@ -5,7 +5,7 @@ use crate::band::{Band, Grid};
 use crate::cost::Cost;
 use crate::image::{Channels, Format, Sample, Shape};
 use crate::operation::Operation;
-use crate::plain::{Plain, Stored};
+use crate::plain::Plain;
 use crate::program::Program;
 use base::error::{Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -32,7 +32,6 @@ kernel_enum! {
         Sine,
         Cosine,
         /// The rest are the operators of `-evaluate` with like names, and a is their value.
-        Constant,
         Quotient,
         Magnitude,
         Square,
@@ -192,8 +191,9 @@ impl Operation for Tone {
 
     /// A line is less work than a trip to the device.
     fn plain(&self) -> Option<&dyn Plain> {
-        (self.curve.form == Form::Line && self.treatment.inverted | self.treatment.binned == 0)
-            .then_some(self)
+        let is_simple =
+            self.shape.format.sample == Sample::F32 && self.treatment.inverted | self.treatment.binned == 0;
+        (self.curve.form == Form::Line && is_simple).then_some(self)
     }
 }
 
@@ -203,37 +203,33 @@ impl Plain for Tone {
     }
 
     fn fill(&self, source: &[u8], _: Range<usize>, target: &mut [u8]) {
-        match self.shape.format.sample {
-            Sample::U8 => follow_line::<u8>(self, source, target),
-            Sample::U16 => follow_line::<u16>(self, source, target),
-            Sample::F32 => follow_line::<f32>(self, source, target),
-        }
+        target.copy_from_slice(source);
+        self.change(target);
     }
 
     fn is_pointwise(&self) -> bool {
         true
     }
+
+    fn change(&self, pixels: &mut [u8]) -> bool {
+        follow_line(self, bytemuck::cast_slice_mut(pixels));
+        true
+    }
 }
 
 #[multiversion::multiversion(targets("x86_64+avx2"))]
-fn follow_line<T: Stored>(tone: &Tone, source: &[u8], target: &mut [u8]) {
-    // This many samples are whole vectors, and whole pixels of any layout.
-    const RUN: usize = 120;
-    let (format, [a, b, c, d, _]) = (&tone.shape.format, tone.curve.terms);
-    let along = |set: Channels, inside: f64, outside: f64| -> [f64; RUN] {
-        std::array::from_fn(|i| if set >> (i % format.channels) & 1 != 0 { inside } else { outside })
-    };
-    let Treatment { curved, clipped, .. } = tone.treatment;
-    let is_curved = along(curved, 1.0, 0.0);
-    let (least, most) =
-        (along(clipped, 0.0, -f64::INFINITY), along(clipped, format.range.into(), f64::INFINITY));
-    let (source, target): (&[T], &mut [T]) = (bytemuck::cast_slice(source), bytemuck::cast_slice_mut(target));
-    for (from, to) in source.chunks(RUN).zip(target.chunks_mut(RUN)) {
-        for i in 0..from.len().min(to.len()).min(RUN) {
-            let old: f64 = from[i].into();
-            let value = if is_curved[i] != 0.0 { (old + a) * b * c + d } else { old };
-            let low = if value < least[i] { least[i] } else { value };
-            to[i] = T::store(if low > most[i] { most[i] } else { low });
+fn follow_line(tone: &Tone, samples: &mut [f32]) {
+    // A run has whole pixels and whole vectors. It is long enough for the compiler to make a loop of vectors of it.
+    const RUN: usize = 240;
+    let (Treatment { curved, clipped, .. }, [a, b, c, d, _]) = (tone.treatment, tone.curve.terms);
+    let (channels, range) = (tone.shape.format.channels, tone.shape.format.range as f32);
+    let [curved, clipped] =
+        [curved, clipped].map(|set| -> [u32; RUN] { std::array::from_fn(|i| set >> (i % channels) & 1) });
+    for run in samples.chunks_mut(RUN) {
+        for ((sample, &is_curved), &is_clipped) in run.iter_mut().zip(&curved).zip(&clipped) {
+            let made = ((f64::from(*sample) + a) * b * c + d) as f32;
+            let value = if is_curved != 0 { made } else { *sample };
+            *sample = if is_clipped != 0 { value.clamp(0.0, range) } else { value };
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::band::Band;
 use crate::cost::Cost;
-use crate::image::{Alpha, Channels, Format, Sample, Shape};
+use crate::image::{Alpha, Channels, Format, Shape};
 use crate::operation::Operation;
 use crate::plain::{Plain, Stored};
 use crate::program::Program;
@@ -102,7 +102,16 @@ impl Operation for Mapping {
         band.launch(
             c"map_channels",
             band.each_pixel(),
-            &[&band.sources[0], &band.target, &band.rows, &channels, &picks, &tables, &bins.half_step(), &self.truncated],
+            &[
+                &band.sources[0],
+                &band.target,
+                &band.rows,
+                &channels,
+                &picks,
+                &tables,
+                &bins.half_step(),
+                &self.truncated,
+            ],
         );
     }
 
@@ -121,70 +130,93 @@ impl Plain for Mapping {
     }
 
     fn fill(&self, source: &[u8], _: Range<usize>, target: &mut [u8]) {
-        let is_copy = |(c, pick): (usize, &Pick)| *pick == Pick { from: Some(c), table: None };
-        if source.len() == target.len() && self.picks.iter().enumerate().all(is_copy) {
-            return target.copy_from_slice(source);
-        }
-        match self.format.sample {
-            Sample::U8 => map::<u8, u16>(self, source, target, |entry| entry as u8),
-            Sample::U16 => map::<u16, u16>(self, source, target, |entry| entry),
-            Sample::F32 => map::<f32, f32>(self, source, target, |entry| entry),
+        if self.is_straight() {
+            target.copy_from_slice(source);
+            self.change(target);
+        } else {
+            for_format!(self.format, rearrange(self, source, target));
         }
     }
 
     fn is_pointwise(&self) -> bool {
         true
     }
+
+    fn change(&self, pixels: &mut [u8]) -> bool {
+        if self.is_straight() && self.tables.count() > 0 {
+            for_format!(self.format, look_up(self, pixels));
+        }
+        self.is_straight()
+    }
 }
 
-/// Works through so many pixels at a time, so that the passes over them stay in the nearest cache.
-const RUN: usize = 512;
+impl Mapping {
+    /// Whether every channel stays where it is, and is rounded alike.
+    fn is_straight(&self) -> bool {
+        let is_in_order = self.picks.iter().enumerate().all(|(c, pick)| pick.from == Some(c));
+        is_in_order && self.input.format.channels == self.format.channels && self.truncated == 0
+    }
 
-/// `E` is the type of the tables' entries.
+    /// Each channel's table.
+    fn tables<T: Stored, const CHANNELS: usize>(&self) -> [Option<&[T::Entry]>; CHANNELS] {
+        let (entries, steps) = (bytemuck::cast_slice(self.tables.bytes()), self.tables.bins.count());
+        std::array::from_fn(|c| self.picks[c].table.map(|number| &entries[number * steps..][..steps]))
+    }
+}
+
+/// Samples are rounded for so many pixels at a time, which vectors can do. Longer runs would leave the memory idle.
+const RUN: usize = 32;
+
 #[multiversion::multiversion(targets("x86_64+avx2"))]
-fn map<T: Stored, E: Stored>(mapping: &Mapping, source: &[u8], target: &mut [u8], sample: impl Fn(E) -> T) {
-    let (Mapping { picks, tables, .. }, inward, outward) =
-        (mapping, mapping.input.format.channels, mapping.format.channels);
-    let (top, half_step) = (mapping.format.range as u16, tables.bins.half_step());
-    let entries: &[E] = bytemuck::cast_slice(tables.bytes());
-    let table = |number: usize| &entries[number * (usize::from(top) + 1)..][..=top.into()];
-    let is_straight = inward == outward && picks.iter().enumerate().all(|(c, pick)| pick.from == Some(c));
-    let shared =
-        picks[0].table.filter(|_| is_straight && mapping.truncated == 0 && picks.iter().all(|pick| pick.table == picks[0].table));
-    let (opaque, has_tables) = (T::store(top.into()), tables.count() > 0);
-
-    let (source, target): (&[T], &mut [T]) = (bytemuck::cast_slice(source), bytemuck::cast_slice_mut(target));
-    let mut bins = [0u16; RUN * MAX_CHANNELS];
-    for (from, to) in source.chunks(RUN * inward).zip(target.chunks_mut(RUN * outward)) {
-        let bins = &mut bins[..from.len()];
-        if has_tables {
-            bins.iter_mut().zip(from).for_each(|(bin, value)| *bin = value.bin(top, half_step));
-        }
-        if let Some(table) = shared.map(table) {
-            to.iter_mut().zip(&*bins).for_each(|(to, &bin)| *to = sample(table[usize::from(bin)]));
-            continue;
-        }
-        if is_straight {
-            to.copy_from_slice(from);
-        }
-        for (c, pick) in picks.iter().enumerate() {
-            let pixels = to.chunks_exact_mut(outward);
-            match (pick.from, pick.table.map(table)) {
-                (Some(i), Some(table)) if mapping.truncated >> c & 1 != 0 => pixels
-                    .zip(from.chunks_exact(inward))
-                    .for_each(|(to, from)| to[c] = sample(table[usize::from(from[i].bin(top, 0.0))])),
-                (Some(i), Some(table)) => pixels
-                    .zip(bins.chunks_exact(inward))
-                    .for_each(|(to, bins)| to[c] = sample(table[usize::from(bins[i])])),
-                (Some(_), None) if is_straight => {}
-                (Some(i), None) => {
-                    pixels.zip(from.chunks_exact(inward)).for_each(|(to, from)| to[c] = from[i])
-                }
-                (None, table) => {
-                    let value = table.map_or(opaque, |table| sample(table[usize::from(top)]));
-                    pixels.for_each(|to| to[c] = value);
+fn look_up<T: Stored, const CHANNELS: usize>(mapping: &Mapping, pixels: &mut [u8]) {
+    let (top, half_step) = (mapping.format.range as u16, mapping.tables.bins.half_step());
+    let tables = mapping.tables::<T, CHANNELS>();
+    // Colours with tables of 16 bits, which no bin can leave, need no test for each sample.
+    let full: Vec<&[T::Entry; 1 << 16]> =
+        tables.iter().map_while(|table| (*table)?.try_into().ok()).collect();
+    let untabled = tables.iter().filter(|table| table.is_none()).count();
+    let pixels = bytemuck::cast_slice_mut::<_, T>(pixels).as_chunks_mut::<CHANNELS>().0;
+    let (runs, rest) = pixels.as_chunks_mut::<RUN>();
+    let is_usual = full.len() + untabled == CHANNELS && untabled <= 1 && !full.is_empty();
+    let rest = if is_usual {
+        let full: [_; CHANNELS] = std::array::from_fn(|c| full[c.min(full.len() - 1)]);
+        for run in runs {
+            let mut bins = [[0u16; CHANNELS]; RUN];
+            for (bin, sample) in bins.as_flattened_mut().iter_mut().zip(run.as_flattened()) {
+                *bin = sample.bin(top, half_step);
+            }
+            for (pixel, bins) in run.iter_mut().zip(&bins) {
+                for c in (0..CHANNELS).filter(|&c| c + 1 < CHANNELS || untabled == 0) {
+                    pixel[c] = T::of_entry(full[c][usize::from(bins[c])]);
                 }
             }
+        }
+        rest
+    } else {
+        pixels
+    };
+    for pixel in rest {
+        for c in 0..CHANNELS {
+            pixel[c] = tables[c]
+                .map_or(pixel[c], |table| T::of_entry(table[usize::from(pixel[c].bin(top, half_step))]));
+        }
+    }
+}
+
+fn rearrange<T: Stored, const CHANNELS: usize>(mapping: &Mapping, source: &[u8], target: &mut [u8]) {
+    let (top, half_step) = (mapping.format.range as u16, mapping.tables.bins.half_step());
+    let (tables, opaque) = (mapping.tables::<T, CHANNELS>(), T::store(top.into()));
+    let picks: [_; CHANNELS] = std::array::from_fn(|c| mapping.picks[c].from);
+    let halves: [_; CHANNELS] =
+        std::array::from_fn(|c| if mapping.truncated >> c & 1 != 0 { 0.0 } else { half_step });
+    let pixels = bytemuck::cast_slice::<_, T>(source).chunks_exact(mapping.input.format.channels);
+    for (made, pixel) in
+        bytemuck::cast_slice_mut::<_, T>(target).as_chunks_mut::<CHANNELS>().0.iter_mut().zip(pixels)
+    {
+        for c in 0..CHANNELS {
+            let sample = picks[c].map_or(opaque, |from| pixel[from]);
+            made[c] =
+                tables[c].map_or(sample, |table| T::of_entry(table[usize::from(sample.bin(top, halves[c]))]));
         }
     }
 }

@@ -19,6 +19,7 @@ typedef struct {
 typedef union {
     sample of[BATCH][2 * CHANNELS];
     samples part[2 * CHANNELS];
+    uint words[BATCH][CHANNELS];
 } Pairs;
 
 // Reads the entries at (`column`, `row`), and those to their right.
@@ -27,7 +28,11 @@ INLINE void fetch(SOURCE(table), const Border border, const reals column, const 
     Pairs found;
     if (!ANY(!((column >= 0.0) & (column < width - 1) & (row >= 0.0) & (row < height) & (row * (real)STRIDE(table) < 2e9)))) {
         const LANES_OF(int) starts = {CAST(int, row * (real)STRIDE(table) + column * CHANNELS)};
+#if SAMPLE_BYTES == 2 && CHANNELS == 4 && CPU_SCHEDULE
+        FOR_LANES(i) found.part[i] = LOAD_SAMPLES(ROW(table, 0) + starts.lane[i]);
+#else
         FOR_LANES(i) UNROLLED(k, 2 * CHANNELS) found.of[i][k] = (ROW(table, 0) + starts.lane[i])[k];
+#endif
     } else {
 #define WHOLE(v) CAST(int, smaller(larger(v, ALL(-1e9)), ALL(1e9)))
         const LANES_OF(int) columns = {WHOLE(column)}, rows = {WHOLE(row)};
@@ -41,7 +46,15 @@ INLINE void fetch(SOURCE(table), const Border border, const reals column, const 
     UNROLLED(k, 2) UNROLLED(c, 4) {
         LANES_OF(SAMPLE) plane;
         FOR_LANES(i) plane.lane[i] = found.of[i][k * CHANNELS + PLACE(c)];
-        pair[k].of[c] = c < 3 || HAS_LAST ? widen(plane.all) : ALL(OPAQUE);
+        pair[k].of[c] = widen(plane.all);
+#if SAMPLE_BYTES == 2 && CPU_SCHEDULE && defined(__ENDIAN_LITTLE__)
+        // Sorting pairs of samples, and shifting those apart, takes far fewer instructions.
+        const int place = k * CHANNELS + PLACE(c);
+        LANES_OF(int) words;
+        FOR_LANES(i) words.lane[i] = found.words[i][place / 2];
+        pair[k].of[c] = CAST(double, (words.all >> place % 2 * 16) & 0xffff);
+#endif
+        if (c == 3 && !HAS_LAST) pair[k].of[c] = ALL(OPAQUE);
     }
 }
 

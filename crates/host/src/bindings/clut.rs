@@ -51,7 +51,7 @@ fn clut(request: &mut Request, table: &Image) -> Result<()> {
         truncated,
         is_alike: false,
         table_time: 5e6,
-        ..Point::taking(if is_old { 2.0 } else { 5.0 })
+        ..Point::taking(if is_old { 3.0 } else { 18.0 })
     };
     let tabled = ramp::by_table(request, &point)?;
     tabled.ok_or(Error::unsupported("the opacity has fractions, which no table covers"))?.in_place(request)

@@ -49,7 +49,7 @@ fn colorize(request: &mut Request, text: &CStr, Colour(fill): Colour) -> Result<
             request.shape().map(|shape| shape.format.colour_channels() | shape.format.alpha_channel())
         },
         is_alike: false,
-        ..Point::taking(if truncates { 2.0 } else { 6.0 })
+        ..Point::taking(if truncates { 3.2 } else { 5.0 })
     };
     let plan = |_: &mut Request, change: Change| {
         let alpha = if change.format.colours == 4 && !truncates { fifth.or(fourth) } else { fourth };

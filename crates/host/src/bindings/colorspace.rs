@@ -92,7 +92,8 @@ fn convert(request: &mut Request, target: u32) -> Result<()> {
     request.selects(format_args!("to {}", host.option_name(COLORSPACE_OPTIONS, target)));
 
     let is_alike = [from, to].iter().all(|space| matches!(space, None | Some(Space::Rgb)));
-    let pixel_time: f64 = [from, to].iter().flatten().map(|space| space.times()[0]).sum();
+    let time = |space: Option<Space>, to_srgb| space.map_or(0.0, |space| space.times(to_srgb, &format)[0]);
+    let pixel_time = time(from, true) + time(to, false);
     let point = Point {
         changed: |request| Ok(request.shape()?.format.colour_channels()),
         is_alike,

@@ -260,7 +260,7 @@ fn copies(host: &Host, layer: &Layer, operator: Operator, canvas: &Shape, source
 fn copy(request: &mut Request, source: Input<'_>, corner: (usize, usize)) -> Result<()> {
     let (part, format) = (source.part(), request.shape()?.format);
     request.selects(format_args!("as a copy"));
-    let per_sample = if request.profile().opaque_over_copies { 0.15 } else { 3.0 };
+    let per_sample = if request.profile().opaque_over_copies { 0.15 } else { 1.8 };
     let work = Work::from(Mapping::copy(part, format, Bins::new(format)));
     let work = work.with_host_time(per_sample * (part.pixels() * format.channels) as f64);
     // An image may be laid on itself. A clone keeps the pixels that it had.

@@ -128,7 +128,7 @@ fn evaluate(request: &mut Request, code: u32, value: f64) -> Result<()> {
     request.selects(format_args!("{operator:?}{}", if clamps { " with clamping" } else { "" }));
     let is_slow = matches!(operator, Pow | Exponential | Log | InverseLog | Sine | Cosine);
     let binned = if matches!(operator, Set | Undefined) { u32::MAX } else { 0 };
-    run(request, &Point { binned, ..Point::taking(if is_slow { 18.0 } else { 4.0 }) }, |request, shape| {
+    run(request, &Point { binned, ..Point::taking(if is_slow { 14.5 } else { 3.7 }) }, |request, shape| {
         let curved = request.shape_with_opacity()?.format.update;
         let (inverted, clipped) = (inverted(&shape.format, curved), if clamps { curved } else { 0 });
         let treatment = Treatment { curved, inverted, binned: 0, clipped, rounding: Rounding::BothWays };

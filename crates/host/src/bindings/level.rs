@@ -157,7 +157,7 @@ pub(super) fn levelled(format: &Format) -> Treatment {
 pub(super) const LEVELLING: Point = Point {
     changed: |request| request.shape().map(|shape| levelled(&shape.format)).map(|it| it.curved | it.clipped),
     follows_palette: true,
-    ..Point::taking(22.0)
+    ..Point::taking(21.0)
 };
 
 fn level(request: &mut Request, values: [f64; 3]) -> Result<()> {
@@ -172,7 +172,7 @@ fn level(request: &mut Request, values: [f64; 3]) -> Result<()> {
 fn levelize(request: &mut Request, values: [f64; 3]) -> Result<()> {
     let [black, white, gamma] = check_finite(values).map(|()| values)?;
     request.selects(format_args!("{}", if gamma == 1.0 { "straight" } else { "curved" }));
-    let point = Point { changed: |request| Ok(request.shape()?.format.update), ..Point::taking(18.0) };
+    let point = Point { changed: |request| Ok(request.shape()?.format.update), ..Point::taking(16.5) };
     run(request, &point, |_, shape| {
         let curve = Curve::levelize(&shape.format, black, white, gamma);
         Ok(Tone { shape, curve, treatment: selected(&shape.format) }.into())
@@ -197,13 +197,12 @@ fn gamma(request: &mut Request, gamma: f64) -> Result<()> {
     // Even ImageMagick 6 has a table for black.
     let black = format.colour_channels() & 0b1000;
     let binned = if request.profile().gamma_has_a_table { image::Channels::MAX } else { black };
-    let is_tabled = request.profile().gamma_has_a_table || format.sample != image::Sample::F32;
-    let point = Point {
-        changed: under_gamma,
-        binned,
-        table_time: 1.2e6,
-        ..Point::taking(if is_tabled { 1.5 } else { 16.0 })
+    let sample_time = match format.sample {
+        _ if request.profile().gamma_has_a_table => 3.0,
+        image::Sample::F32 => 16.0,
+        _ => 0.5,
     };
+    let point = Point { changed: under_gamma, binned, table_time: 1.2e6, ..Point::taking(sample_time) };
     run(request, &point, |request, shape| {
         let curved = under_gamma(request)?;
         decline_if(curved & black != 0 && gamma == 0.0, "a gamma of 0 has another formula for black")?;

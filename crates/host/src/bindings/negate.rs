@@ -55,7 +55,7 @@ pub static CLAMP: Descriptor = Descriptor {
 
 /// Both take the host this many nanoseconds for a sample.
 fn point(request: &Request) -> Point {
-    Point::taking(if request.profile().channels_are_an_argument { 0.4 } else { 2.0 })
+    Point::taking(if request.profile().channels_are_an_argument { 0.3 } else { 1.3 })
 }
 
 fn follow_line(request: &mut Request, curve: Curve, clips: bool) -> Result<()> {

@@ -19,7 +19,7 @@ const MOST_DISTINCT: f64 = 0.75;
 
 /// The nanoseconds that the host takes for a pixel, that we take, and that we take for any image.
 const HOST_TIME: f64 = 150.0;
-const OWN_TIME: f64 = 4.0;
+const OWN_TIME: f64 = 5.0;
 const LEAST_TIME: f64 = 2e6;
 
 /// The image of distinct colours is narrow, so that all of the host's threads get rows of it. But policies limit heights.

@@ -131,7 +131,7 @@ fn by_value(request: &mut Request, point: &Point) -> Result<Option<Rehearsed>> {
     let is_shared = point.is_alike && changed != 0 && (!shape.format.bgr || are_plain_colours);
     let sharers = if is_shared { changed.count_ones() as usize } else { 1 };
     request.preparation +=
-        if doubted(changed) != 0 || point.stretches { 0.1 * shape.samples() as f64 } else { 0.0 };
+        if doubted(changed) != 0 || point.stretches { 0.15 * shape.samples() as f64 } else { 0.0 };
     decide(request, point, shape, steps * changed.count_ones() as usize / sharers)?;
 
     let whole = || Input::whole(&image, shape);
@@ -163,8 +163,9 @@ fn by_value(request: &mut Request, point: &Point) -> Result<Option<Rehearsed>> {
     // An operation that changes the layout does not treat its channels alike.
     decline_if(is_shared && turns.len() != sharers, "the image's channels have changed")?;
     let shared = is_shared.then(|| {
-        let in_turn = (0..).flat_map(|pixel| turns.iter().map(move |&c| entry(pixel, c)));
-        mapping.tables.add(in_turn.take(steps))
+        let mut in_turn = Vec::with_capacity(steps + sharers);
+        (0..steps.div_ceil(sharers)).for_each(|pixel| in_turn.extend(turns.iter().map(|&c| entry(pixel, c))));
+        mapping.tables.add(in_turn[..steps].iter().copied())
     });
     for &c in &turns {
         mapping.picks[c].table =

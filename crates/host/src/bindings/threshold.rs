@@ -37,7 +37,7 @@ fn threshold(request: &mut Request, level: f64) -> Result<()> {
     let (format, by_intensity) = (request.shape()?.format, request.treats_channels_together());
     request.selects(format_args!("{}", if by_intensity { "together" } else { "apart" }));
     // A CMYK image is relabelled, and loses its black.
-    let point = Point { is_alike: format.colours < 4, ..Point::taking(if by_intensity { 6.0 } else { 2.5 }) };
+    let point = Point { is_alike: format.colours < 4, ..Point::taking(if by_intensity { 4.0 } else { 1.2 }) };
     if (!by_intensity || format.channels == 1)
         && let Some(tabled) = ramp::by_table(request, &point)?
     {

@@ -210,13 +210,13 @@ impl Operation for Composite {
     fn cost(&self) -> Cost {
         let (Parameters { outside, offset: (x, y), .. }, canvas) = (self.parameters, &self.canvas);
         let channels = self.format.channels as f64;
-        let host = if self.profile.composite_uses_opacity { 20.0 } else { 10.0 * channels };
+        let host = if self.profile.composite_uses_opacity { 15.0 } else { 7.0 * channels };
         let covered = overlap(canvas.width, x, self.source.width).len()
             * overlap(canvas.height, y, self.source.height).len();
         let outside = if outside == Outside::Kept { 0 } else { canvas.pixels() - covered };
-        Cost::of(covered, host, channels, 0.02)
+        Cost::of(covered, host, 0.8 * channels, 0.02)
             + Cost::of(outside, 8.0, 0.0, 0.0)
-            + Cost::of(canvas.pixels(), 0.0, 2.5, 0.01)
+            + Cost::of(canvas.pixels(), 0.0, 4.0, 0.01)
     }
 
     fn record<'a>(&'a self, band: &Band<'a>) {

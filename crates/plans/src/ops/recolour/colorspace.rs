@@ -3,7 +3,7 @@
 use super::{Change, TEXTS};
 use crate::band::Band;
 use crate::cost::Cost;
-use crate::image::Shape;
+use crate::image::{Format, Shape};
 use crate::operation::Operation;
 use crate::ops::colour::intensity::{self, Encoding, Intensity, Method, Terms};
 use crate::program::Program;
@@ -30,18 +30,23 @@ kernel_enum! {
 }
 
 impl Space {
-    /// The nanoseconds that a pixel takes in the host and on a CPU device, on its way to this space or from it.
-    pub fn times(self) -> [f64; 2] {
-        match self {
-            Self::Rgb | Self::LinearGray => [60.0, 8.0],
-            Self::Xyz => [70.0, 9.0],
-            Self::Lab | Self::Oklab => [110.0, 15.0],
-            Self::Lch => [150.0, 22.0],
-            Self::Hsl | Self::Hsb | Self::Hsv => [20.0, 5.0],
-            Self::Cmyk => [15.0, 4.0],
-            Self::YCbCr => [12.0, 3.0],
-            Self::Gray => [5.0, 2.0],
-        }
+    /// The nanoseconds that a pixel takes in the host and on a CPU device, on its way to sRGB or from it.
+    pub fn times(self, to_srgb: bool, format: &Format) -> [f64; 2] {
+        let ([host_from, host_to], [cpu_from, cpu_to]) = match self {
+            Self::LinearGray if format.bgr => ([31.0, 23.0], [8.0, 8.0]),
+            Self::Rgb | Self::LinearGray => ([70.0, 64.0], [13.0, 13.0]),
+            Self::Xyz => ([80.0, 70.0], [14.0, 14.0]),
+            Self::Lab | Self::Oklab => ([140.0, 75.0], [22.0, 16.0]),
+            Self::Lch => ([195.0, 108.0], [28.0, 20.0]),
+            Self::Hsl | Self::Hsb | Self::Hsv => ([21.0, 28.0], [6.0, 7.0]),
+            // ImageMagick 6 keeps black in a plane of its own, which has to be staged.
+            Self::Cmyk if format.bgr => ([19.0, 10.0], [16.0, 14.0]),
+            Self::Cmyk => ([56.0, 48.0], [6.5, 4.5]),
+            Self::YCbCr => ([16.0, 13.0], [4.7, 4.7]),
+            Self::Gray if format.bgr => ([9.0, 4.4], [4.4, 4.4]),
+            Self::Gray => ([5.0, 12.0], [2.0, 4.3]),
+        };
+        if to_srgb { [host_to, cpu_to] } else { [host_from, cpu_from] }
     }
 }
 
@@ -185,7 +190,7 @@ impl Operation for Conversion {
     }
 
     fn cost(&self) -> Cost {
-        let [host, cpu] = self.space.times();
+        let [host, cpu] = self.space.times(self.to_srgb, &self.change.format);
         Cost::of(self.change.input.pixels(), host, cpu, 0.02 + 0.003 * cpu)
     }
 

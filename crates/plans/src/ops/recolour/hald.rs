@@ -59,7 +59,7 @@ impl Operation for Hald {
     }
 
     fn cost(&self) -> Cost {
-        Cost::of(self.change.input.pixels(), 500.0, 22.0, 0.1)
+        Cost::of(self.change.input.pixels(), if self.table.format.bgr { 390.0 } else { 660.0 }, 25.0, 0.1)
     }
 
     fn record<'a>(&'a self, band: &Band<'a>) {

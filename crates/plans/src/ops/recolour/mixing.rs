@@ -139,11 +139,15 @@ impl Operation for Mixing {
     }
 
     fn cost(&self) -> Cost {
-        let (host, cpu) = match self.mixture {
-            Mixture::Threshold if self.intensity.is_curved() => (70.0, 11.0),
-            Mixture::Threshold | Mixture::NegateGrays => (8.0, 2.5),
-            _ => (18.0, 3.5),
+        // The host's time in ImageMagick 6, and in 7.
+        let ([six, seven], cpu) = match self.mixture {
+            Mixture::Threshold if self.intensity.is_curved() => ([70.0, 70.0], 14.0),
+            Mixture::Threshold | Mixture::NegateGrays => ([3.5, 8.5], 5.0),
+            Mixture::Colorize => ([10.0, 15.0], 4.5),
+            Mixture::Matrix => ([10.5, 50.0], 4.7),
+            Mixture::Flatten => ([9.5, 23.0], 6.0),
         };
+        let host = if self.change.format.bgr { six } else { seven };
         Cost::of(self.change.input.pixels(), host, cpu, 0.02)
     }
 

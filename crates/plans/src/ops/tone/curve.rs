@@ -163,10 +163,10 @@ impl Operation for Tone {
     fn cost(&self) -> Cost {
         use Form::*;
         let cpu = match self.curve.form {
-            Power | SignedPower | InverseSigmoid => 3.5,
-            Sigmoid | Exponential | Logarithm | Sine | Cosine => 2.5,
-            Line => 0.4,
-            _ => 1.0,
+            Power | SignedPower | InverseSigmoid => 5.0,
+            Sigmoid | Exponential | Logarithm | Sine | Cosine => 3.5,
+            Line => 0.8,
+            _ => 1.7,
         };
         Cost::of(self.shape.samples(), 0.0, cpu, 0.006)
     }

@@ -87,7 +87,7 @@ impl Operation for Mapping {
     /// The host's time depends on the operation, which the binding knows.
     fn cost(&self) -> Cost {
         let scattering = if self.format.bgr && self.format.channels > 4 { 3.0 } else { 1.0 };
-        Cost::of(self.output().samples(), 0.0, 0.5 * scattering, 0.005)
+        Cost::of(self.output().samples(), 0.0, 0.9 * scattering, 0.005)
     }
 
     fn record<'a>(&'a self, band: &Band<'a>) {
@@ -130,9 +130,10 @@ impl Plain for Mapping {
     }
 
     fn fill(&self, source: &[u8], _: Range<usize>, target: &mut [u8]) {
-        if self.is_straight() {
+        if self.is_straight() && self.tables.count() == 0 {
             target.copy_from_slice(source);
-            self.change(target);
+        } else if self.is_straight() {
+            for_format!(self.format, look_up(self, Some(source), target));
         } else {
             for_format!(self.format, rearrange(self, source, target));
         }
@@ -144,7 +145,7 @@ impl Plain for Mapping {
 
     fn change(&self, pixels: &mut [u8]) -> bool {
         if self.is_straight() && self.tables.count() > 0 {
-            for_format!(self.format, look_up(self, pixels));
+            for_format!(self.format, look_up(self, None, pixels));
         }
         self.is_straight()
     }
@@ -167,35 +168,39 @@ impl Mapping {
 /// Samples are rounded for so many pixels at a time, which vectors can do. Longer runs would leave the memory idle.
 const RUN: usize = 32;
 
+/// Without a `source`, the pixels are their own.
 #[multiversion::multiversion(targets("x86_64+avx2"))]
-fn look_up<T: Stored, const CHANNELS: usize>(mapping: &Mapping, pixels: &mut [u8]) {
+fn look_up<T: Stored, const CHANNELS: usize>(mapping: &Mapping, source: Option<&[u8]>, pixels: &mut [u8]) {
     let (top, half_step) = (mapping.format.range as u16, mapping.tables.bins.half_step());
     let tables = mapping.tables::<T, CHANNELS>();
-    // Colours with tables of 16 bits, which no bin can leave, need no test for each sample.
+    let source = source.map(|source| bytemuck::cast_slice::<_, T>(source).as_chunks::<CHANNELS>().0);
+    let pixels = bytemuck::cast_slice_mut::<_, T>(pixels).as_chunks_mut::<CHANNELS>().0;
+    // As a rule every channel but perhaps the last has a table of 16 bits, which no bin can leave. That needs no tests.
     let full: Vec<&[T::Entry; 1 << 16]> =
         tables.iter().map_while(|table| (*table)?.try_into().ok()).collect();
-    let untabled = tables.iter().filter(|table| table.is_none()).count();
-    let pixels = bytemuck::cast_slice_mut::<_, T>(pixels).as_chunks_mut::<CHANNELS>().0;
-    let (runs, rest) = pixels.as_chunks_mut::<RUN>();
-    let is_usual = full.len() + untabled == CHANNELS && untabled <= 1 && !full.is_empty();
-    let rest = if is_usual {
-        let full: [_; CHANNELS] = std::array::from_fn(|c| full[c.min(full.len() - 1)]);
-        for run in runs {
+    let (has_last, mut done) = (full.len() == CHANNELS, 0);
+    if let Some(last) = full.last().filter(|_| has_last || full.len() + 1 == CHANNELS) {
+        let full: [_; CHANNELS] = std::array::from_fn(|c| *full.get(c).unwrap_or(last));
+        for run in pixels.as_chunks_mut::<RUN>().0 {
+            if let Some(source) = source {
+                run.copy_from_slice(&source[done..done + RUN]);
+            }
             let mut bins = [[0u16; CHANNELS]; RUN];
             for (bin, sample) in bins.as_flattened_mut().iter_mut().zip(run.as_flattened()) {
                 *bin = sample.bin(top, half_step);
             }
             for (pixel, bins) in run.iter_mut().zip(&bins) {
-                for c in (0..CHANNELS).filter(|&c| c + 1 < CHANNELS || untabled == 0) {
+                for c in (0..CHANNELS).filter(|&c| c + 1 < CHANNELS || has_last) {
                     pixel[c] = T::of_entry(full[c][usize::from(bins[c])]);
                 }
             }
+            done += RUN;
         }
-        rest
-    } else {
-        pixels
-    };
-    for pixel in rest {
+    }
+    if let Some(source) = source {
+        pixels[done..].copy_from_slice(&source[done..]);
+    }
+    for pixel in &mut pixels[done..] {
         for c in 0..CHANNELS {
             pixel[c] = tables[c]
                 .map_or(pixel[c], |table| T::of_entry(table[usize::from(pixel[c].bin(top, half_step))]));

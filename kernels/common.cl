@@ -93,7 +93,7 @@ INLINE int2 share_of(const int2 range) {
 #if __has_builtin(__builtin_elementwise_floor)
 #define FLOOR __builtin_elementwise_floor
 #endif
-#if __has_builtin(__builtin_reduce_or)
+#if __has_builtin(__builtin_reduce_or) && (defined(__x86_64__) || defined(__aarch64__))
 #define REDUCES
 #endif
 #endif

@@ -96,9 +96,11 @@ INLINE Entries blended(const Format format, const Entries first, const Entries s
 }
 
 // The target's `update` says which samples change. It always has alpha, and has one colour if the table is gray.
+// A colour that is NaN, or far beyond the range, counts as an event: the host's result is undefined for it.
 __kernel void hald(SOURCE(source), SOURCE(table), TARGET(target), const int2 rows, LAYOUT(source), LAYOUT(target),
-                   const Border border, const real side) {
+                   const Border border, const real side, __global uint *counters) {
     const Format format = target_format;
+    uint undefined = 0;
     FOR_BATCHES(x, y, WIDTH(source), rows) {
         samples old[MOST_PLANES];
         read_planes(ROW(source, y), x, WIDTH(source), source_channels, old);
@@ -108,6 +110,7 @@ __kernel void hald(SOURCE(source), SOURCE(table), TARGET(target), const int2 row
         const reals red = step * widen(USES_OPACITY ? old[2] : old[0]), green = step * widen(old[1]);
         const reals blue = step * widen(USES_OPACITY ? old[0] : old[2]);
         const reals near = red + side * FLOOR(green) + side * side * FLOOR(blue);
+        if (HDRI && ANY(!(magnitude(near) < 1e9))) undefined = 1;
 
         Entries faces[2];
         UNROLLED(face, 2) {
@@ -123,4 +126,5 @@ __kernel void hald(SOURCE(source), SOURCE(table), TARGET(target), const int2 row
         if (format.colours == 1) old[1] = old[3];
         write_planes(ROW(target, y), x, WIDTH(target), target_channels, old);
     }
+    count_events(counters, undefined);
 }

@@ -259,7 +259,8 @@ fn after_warm_no_ordinary_call_compiles() {
         command.args(words(&format!("( rgb.pam {case} ) ( rgba.pam {case} )")));
     }
     let log = succeed(command.arg("null:")).stderr;
-    for name in common_operations().map(|operation| operation.name) {
+    for operation in common_operations().filter(|operation| !operation.samples.is_empty()) {
+        let name = host.log_name(operation.name);
         assert!(text(&log).contains(&format!(": {name} ran")), "{name}: {}", text(&log));
     }
     assert_eq!(programs(cache.path()), warmed);

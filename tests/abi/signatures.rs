@@ -88,8 +88,9 @@ fn the_hooks_take_what_the_headers_declare() {
 #[test]
 fn the_functions_that_we_call_take_what_the_headers_declare() {
     for host in hosts() {
-        // ImageMagick 7 is asked for none of the optional functions that its headers could speak for.
-        let table = [REQUIRED, if host.is7() { &[] } else { OPTIONAL }].concat();
+        // The optional functions have ImageMagick 6's signatures. The one that only 7 has takes a mask of either width.
+        let mut table = [REQUIRED, if host.is7() { &[] } else { OPTIONAL }].concat();
+        table.retain(|declaration| declaration.0 != "SetPixelChannelMask");
         let names: Vec<_> = table.iter().map(|declaration| declaration.0).collect();
         let declared = declared(host, &names);
         for name in names {

@@ -3,12 +3,17 @@
 use crate::support::parity::{Suite, TRANSPOSING};
 use host::bindings::hooked;
 
+/// Every band needs all of this table.
+const LARGE_TABLE: &str = "( hald:8 ) -hald-clut";
+
 #[test]
 fn every_operation_is_the_same_in_bands() {
     // `noise.rs` checks the bands of a random result statistically.
     for operation in hooked().filter(|operation| !operation.is_random) {
         // The image is tall, so that even the operations that reach furthest have room for a band.
-        let banded = operation.all_options().filter(|options| !TRANSPOSING.contains(options));
+        let banded = operation
+            .all_options()
+            .filter(|options| !TRANSPOSING.contains(options) && *options != LARGE_TABLE);
         let cases: Vec<_> = banded.map(|options| format!("tall.pam {options}")).collect();
         if !cases.is_empty() {
             Suite::new(operation.name, cases)
@@ -21,6 +26,9 @@ fn every_operation_is_the_same_in_bands() {
 
 #[test]
 fn a_source_that_a_band_needs_whole_declines_if_it_does_not_fit() {
-    let cases = TRANSPOSING.into_iter().chain(["-rotate 80"]).map(|options| format!("tall.pam {options}"));
+    let cases = TRANSPOSING
+        .into_iter()
+        .chain(["-rotate 80", LARGE_TABLE])
+        .map(|options| format!("tall.pam {options}"));
     Suite::mixed(cases).preloaded().env("MAGICK_ACCEL_MEMORY", "400k").assert_declines("even one band");
 }

@@ -68,7 +68,10 @@ fn chains_of_options_and_settings() {
 #[test]
 fn chains_on_extreme_values() {
     let extreme = |random: &mut Rng| format!("{} {}", pick(random, &EXTREMES), option(random));
-    Suite::mixed(repeatable(sweep(62, 144, 32, extreme))).only(|host| host.hdri).assert_same_and_mostly_ran();
+    let mut cases = repeatable(sweep(62, 144, 32, extreme));
+    // Debian's ImageMagick 6 fails when it looks such colours up.
+    cases.retain(|case| !(case.contains("-hald-clut") && case.contains("1e30")));
+    Suite::mixed(cases).only(|host| host.hdri).assert_same_and_mostly_ran();
 }
 
 #[test]

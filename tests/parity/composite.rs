@@ -183,6 +183,7 @@ fn callers_that_composite_on_their_way() {
                   -dispose background ( palettea.miff -sample 10% -repage +20+5 )";
     let mut cases =
         vec![format!("{frames} -coalesce -append"), format!("{frames} -background none -flatten")];
+    cases.push("( rgb.pam -sample 20% ) ( logo.pam -sample 30% -repage +9+9 ) -coalesce -append".into());
     for layout in LAYOUTS {
         cases.extend(
             [

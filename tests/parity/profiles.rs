@@ -55,6 +55,15 @@ fn an_image_whose_colours_all_differ_declines() {
     Suite::new("profile", [case]).preloaded().assert_declines("a colour of its own");
 }
 
+#[test]
+fn what_the_host_leaves_unset_or_has_no_room_for_declines() {
+    let mistagged =
+        format!("rgb.pam -sample 200% {} {} -evaluate Set 0", profile("default_cmyk"), profile("ps_cmyk"));
+    Suite::new("profile", [mistagged]).preloaded().assert_declines("its black is unset");
+    let many = format!("-limit memory 8MB rgb.pam -sample 160% {} {}", profile("a98"), profile("srgb"));
+    Suite::new("profile", [&many]).preloaded().assert_declines("memory limit");
+}
+
 /// These reach functions that we hook, but ask nothing of us.
 #[test]
 fn calls_that_convert_nothing_are_not_logged() {

@@ -38,6 +38,8 @@ fn hald_clut() {
 
     let declines = |case: &str| Suite::new("hald-clut", [case]).preloaded();
     declines("rgb.pam ( hald:2 ) -interpolate Catrom -hald-clut").assert_declines("not bilinear");
+    let huge = declines("rgb.pam -evaluate Multiply 1e30 ( hald:2 ) -hald-clut -evaluate Set 0");
+    huge.only(|host| host.is7() && host.hdri && !host.rebuilt).assert_declines("undefined for some pixels");
     declines("rgb.pam ( hald:2 -colorspace CMYK ) -hald-clut").assert_declines("CMYK");
 }
 

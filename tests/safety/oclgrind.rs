@@ -37,19 +37,23 @@ fn simulated(major: u32, schedule: &str) -> Command {
 
 /// Makes each call on `input` at `size`, or at the least size that the operation takes. Checks that each
 /// ran and that Oclgrind had no complaint, and returns how many bands each was cut into.
-fn simulate(mut command: Command, input: &str, size: [usize; 2], calls: &[Call]) -> Vec<usize> {
+fn simulate(major: u32, mut command: Command, input: &str, size: [usize; 2], calls: &[Call]) -> Vec<usize> {
+    // A blend leaves fractions in floats, which have kernels of their own.
+    let sampling = if input == "rgb.pam" { "Bilinear" } else { "Integer" };
     command.arg("-respect-parentheses");
     for (operation, options) in calls {
         let [width, height] = size.map(|side| side.max(operation.least_side));
         command.args(words(&format!(
-            "( {input} -interpolate integer -interpolative-resize {width}x{height}! {options} ) +delete"
+            "( {input} -interpolate {sampling} -interpolative-resize {width}x{height}! \
+             -interpolate Bilinear {options} ) +delete"
         )));
     }
     let log = String::from_utf8_lossy(&succeed(command.args(["xc:", "null:"])).stderr).into_owned();
     let lines: Vec<_> = oclgrind::lines(&log).collect();
     assert_eq!(lines.len(), calls.len(), "{log}");
     for (line, (operation, _)) in lines.iter().zip(calls) {
-        assert!(line.starts_with(&format!("magick-accel: {} ran on Oclgrind", operation.name)), "{log}");
+        let name = host(major).log_name(operation.name);
+        assert!(line.starts_with(&format!("magick-accel: {name} ran on Oclgrind")), "{line}\n{log}");
     }
     lines.into_iter().map(bands).collect()
 }
@@ -58,15 +62,15 @@ fn simulate(mut command: Command, input: &str, size: [usize; 2], calls: &[Call])
 const ODD: [usize; 2] = [35, 11];
 
 fn three_floats(schedule: &str) {
-    simulate(simulated(7, schedule), "rgb.pam", ODD, &calls(7, true));
+    simulate(7, simulated(7, schedule), "rgb.pam", ODD, &calls(7, true));
 }
 
 fn integers_with_alpha(schedule: &str) {
-    simulate(simulated(6, schedule), "rgba.pam", ODD, &calls(6, true));
+    simulate(6, simulated(6, schedule), "rgba.pam", ODD, &calls(6, true));
 }
 
 fn five_channels_of_cmyk(schedule: &str) {
-    simulate(simulated(7, schedule), "cmyka.miff", [9, 7], &calls(7, false));
+    simulate(7, simulated(7, schedule), "cmyka.miff", [9, 7], &calls(7, false));
 }
 
 /// Each slab's buffers hold only the rows that its plan asks for in `source_rows`, so a kernel that reads
@@ -74,7 +78,7 @@ fn five_channels_of_cmyk(schedule: &str) {
 fn gray_in_bands(schedule: &str) {
     let (mut command, calls) = (simulated(7, schedule), calls(7, true));
     command.env("MAGICK_ACCEL_TEST_SLAB_ROWS", "17");
-    for (bands, (_, options)) in simulate(command, "gray.pam", [7, 72], &calls).into_iter().zip(calls) {
+    for (bands, (_, options)) in simulate(7, command, "gray.pam", [7, 72], &calls).into_iter().zip(calls) {
         assert!(bands > 1 || TRANSPOSING.contains(&options), "{options}");
     }
 }
@@ -106,13 +110,13 @@ fn large_windows(schedule: &str) {
         (&STATISTIC, "-statistic Mode 1030x1"),
         (&OIL_PAINT, "-paint 4"),
     ];
-    simulate(simulated(7, schedule), "gray.pam", [2, 2], &calls);
+    simulate(7, simulated(7, schedule), "gray.pam", [2, 2], &calls);
 }
 
 fn one_pixel(schedule: &str) {
     let is_chosen = |(_, options): &Call| ["-blur 0x1", "-filter Lanczos -resize 150%"].contains(options);
     let calls: Vec<_> = calls(7, true).into_iter().filter(is_chosen).collect();
-    assert_eq!(simulate(simulated(7, schedule), "rgb.pam", [1, 1], &calls), [1, 1]);
+    assert_eq!(simulate(7, simulated(7, schedule), "rgb.pam", [1, 1], &calls), [1, 1]);
 }
 
 #[test]

@@ -243,7 +243,7 @@ impl Suite {
         let verdict = if expect == Expect::Decline { "declined" } else { "ran" };
         if expect == Expect::Steps {
             let is_right =
-                ours.first().is_some_and(|line| line.ends_with("tried next")) && log.contains(" ran on ");
+                log.split_once("tried next\n").is_some_and(|(_, steps)| steps.contains(" ran on "));
             return (!is_right || !others.into_iter().eq(theirs.lines()))
                 .then(|| format!("the log is {log:?}"));
         }

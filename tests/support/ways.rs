@@ -10,6 +10,10 @@ use std::sync::{Arc, Mutex, Weak};
 /// Drivers have caches of their own, and filling ours makes PoCL compile everything twice.
 const NO_CACHE: (&str, &str) = ("MAGICK_ACCEL_CACHE", "/dev/null/none");
 
+/// These run on plain threads whatever their samples, unless a schedule is forced.
+const MOVING: [&str; 8] =
+    ["auto-orient", "flip", "flop", "transpose", "transverse", "rotate", "sample", "scale"];
+
 pub struct Way {
     /// With none, work that needs no device runs on plain threads.
     schedule: Option<&'static str>,
@@ -97,17 +101,18 @@ impl Way {
 
     /// Every call that a log says has run, ran this way.
     pub fn assert_taken(&self, log: &str) {
-        assert!(
-            self.schedule.is_some() || log.contains(" ran on the CPU ("),
-            "nothing ran on threads: {log}"
-        );
         for line in log.lines().filter(|line| line.contains(" ran on ")) {
             // Distinct colours have no kernel.
             if line.starts_with("magick-accel: profile ") {
                 continue;
             }
-            let is_on_schedule =
-                self.schedule.is_none_or(|schedule| line.contains(&format!(" {schedule} schedule")));
+            let is_on_schedule = match self.schedule {
+                Some(schedule) => line.contains(&format!(" {schedule} schedule")),
+                None => {
+                    line.contains(" ran on the CPU (")
+                        || !MOVING.iter().any(|name| line.contains(&format!(": {name} ran")))
+                }
+            };
             assert!(is_on_schedule && line.contains(" via server (") == self.is_served(), "{self}: {line}");
         }
     }

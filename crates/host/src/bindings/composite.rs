@@ -164,6 +164,10 @@ pub fn composite(request: &mut Request, layer: Layer) -> Result<()> {
     check_release(&canvas, operator)?;
     let source = &layer.source;
     decline_if(!std::ptr::eq(source.host, host), "the source belongs to another host")?;
+    // `-coalesce` hands over such a canvas. This is the host's own first step, so it is no change if we then decline.
+    if request.own_call.is_some() && canvas.has_a_pending_alpha() {
+        canvas.make_direct()?;
+    }
     let (mut under, over) = (request.shape()?, source.shape(request.selection)?);
     let undefined = under.format.colours == 4 && over.format.colours < 4;
     decline_if(undefined, "the host leaves the source's black undefined on a CMYK canvas")?;
@@ -216,7 +220,7 @@ pub fn composite(request: &mut Request, layer: Layer) -> Result<()> {
 
     decline_if(
         canvas.alpha_is_switched_off() || source.alpha_is_switched_off(),
-        "alpha is stored, but switched off",
+        "the image's alpha is switched off",
     )?;
     let intensity = alpha_intensity(request, source)?;
     let plan =

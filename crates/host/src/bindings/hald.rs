@@ -56,8 +56,9 @@ fn with_alpha(format: &Format, colours: usize) -> Format {
 fn hald(request: &mut Request, table: &Image) -> Result<()> {
     let (image, host) = (request.image.clone(), request.image.host);
     decline_if(!std::ptr::eq(table.host, host), "the source belongs to another host")?;
+    decline_if(table.as_word() == image.as_word(), "the host changes the table while it reads it")?;
     rehearsal::check_alpha(request)?;
-    decline_if(table.alpha_is_switched_off(), "alpha is stored, but switched off")?;
+    decline_if(table.alpha_is_switched_off(), "the image's alpha is switched off")?;
     let settings = if host.profile.hald_follows_the_image { &image } else { table };
     let is_bilinear = BILINEAR.iter().any(|&method| settings.is(abi::INTERPOLATE, method));
     decline_if(!is_bilinear || table.is(abi::INTERPOLATE, NEAREST), "the interpolation is not bilinear")?;

@@ -8,7 +8,7 @@ use crate::kind::{BY_THE_HOST, OF_BYTES};
 use crate::magick::{ICC_NAMES, changes_profile};
 use crate::request::{Input, Request};
 use crate::signature::{Exception, Pointer};
-use base::error::{Result, decline_if};
+use base::error::{Result, decline_if, nothing_to_do_if};
 use plans::Work;
 use plans::ops::recolour::{Census, Repainting};
 use plans::ops::tone::Mapping;
@@ -16,6 +16,9 @@ use plans::tables::Bins;
 
 /// Where more of the pixels than this differ, too little of the host's work is saved.
 const MOST_DISTINCT: f64 = 0.75;
+
+/// The nanoseconds that one thread takes for each distinct colour, and the bytes: if they have 8 bits, and otherwise.
+const PER_COLOUR: [(f64, f64); 2] = [(50.0, 64.0), (600.0, 160.0)];
 
 /// The nanoseconds that the host takes for a pixel, that we take, and that we take for any image.
 const HOST_TIME: f64 = 150.0;
@@ -42,24 +45,37 @@ pub static PROFILE: Descriptor = Descriptor {
 
 fn convert(request: &mut Request) -> Result<()> {
     let (image, input) = (request.image.clone(), request.shape()?);
+    let is_inked = image.has_a_cmyk_profile();
+    decline_if(
+        is_inked && input.format.colours < 4,
+        "the profile is CMYK but the image is not, so its black is unset",
+    )?;
     request.selects(format_args!("{BY_THE_HOST} {OF_BYTES}"));
     let pixels = input.pixels() as f64;
     request.preparation = LEAST_TIME + OWN_TIME * pixels;
     let estimate = Work::from(Mapping::copy(input, input.format, Bins::new(input.format)));
     request.decide(&estimate.with_host_time(HOST_TIME * pixels), false)?;
 
-    let (census, is_check) = (Census::new(input.format), request.is_check());
-    let mut visit_all = |visit: fn(&Census, &[u8])| {
+    let census = Census::new(input.format);
+    let visit_all = |request: &mut Request, visit: fn(&Census, &[u8])| {
         request.scan(Input::whole(&image, input), &|pixels| {
             visit(&census, pixels);
             true
         })
     };
-    visit_all(Census::count)?;
-    let is_worthwhile = census.colours() <= MOST_DISTINCT * pixels || is_check;
-    decline_if(!is_worthwhile, "nearly every pixel has a colour of its own")?;
+    visit_all(request, Census::count)?;
+    if !request.is_check() {
+        let (time, bytes) = PER_COLOUR[usize::from(!census.is_eight_bit())];
+        let (colours, host_time) =
+            (census.colours(), HOST_TIME / image.host.threads_for(input.height) as f64);
+        decline_if(colours > MOST_DISTINCT * pixels, "nearly every pixel has a colour of its own")?;
+        let is_slower = request.is_weighed() && colours * (host_time + time) > pixels * host_time;
+        nothing_to_do_if(is_slower, "the image has so many colours that the host is as fast")?;
+        let is_too_large = colours * bytes > image.host.memory_limit() as f64;
+        decline_if(is_too_large, "the distinct colours would not fit within the host's memory limit")?;
+    }
     if !census.is_eight_bit() {
-        visit_all(Census::list)?;
+        visit_all(request, Census::list)?;
     }
     let palette = census.into_palette();
 

@@ -47,7 +47,7 @@ pub(super) fn by_formula(
 
 /// ImageMagick 7's functions disagree on whether such an alpha counts.
 pub(super) fn check_alpha(request: &Request) -> Result<()> {
-    decline_if(request.image.alpha_is_switched_off(), "alpha is stored, but switched off")
+    decline_if(request.image.alpha_is_switched_off(), "the image's alpha is switched off")
 }
 
 /// The opacity among `channels`, if an operation treats that as the alpha that it stands for.

@@ -78,6 +78,8 @@ pub const ROWS: Field<usize> = Field::new("rows", [48, 48, 48], 40);
 pub const COLORS: Field<usize> = Field::new("colors", [64, 64, 64], 56);
 pub const COLORMAP: Field<*mut u8> = Field::new("colormap", [72, 72, 72], 64);
 pub const TYPE: Field<u32> = Field::new("type", [13176, 13184, 13216], 800);
+/// Whether the pixels have been changed since they were read.
+pub const TAINT: Field<u32> = Field::new("taint", [28, 28, 28], 28);
 pub const GAMMA: Field<f64> = Field::new("gamma", [96, 104, 128], 424);
 pub const RENDERING_INTENT: Field<u32> = Field::new("rendering_intent", [200, 208, 232], 528);
 pub const INTENSITY: Field<u32> = Field::new("intensity", [13216, 13224, 13256], 676);

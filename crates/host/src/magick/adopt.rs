@@ -9,7 +9,6 @@ use super::image::{Image, Owned};
 use base::error::Result;
 
 const CACHE: Field<usize> = Field::new("cache", [576, 584, 608], 872);
-const TAINT: Field<u32> = Field::new("taint", [28, 28, 28], 28);
 
 const CHROMATICITY: Field<[f64; 12]> = Field::new("chromaticity", [104, 112, 136], 432);
 const _: Code = Code::new("sizeof(ChromaticityInfo)", 96, 96);
@@ -39,10 +38,10 @@ impl Image {
         if !self.host.is7() || !self.may_keep_its_type()? {
             return Ok(Cache::Current);
         }
-        let taint = self.get(TAINT);
+        let taint = self.get(abi::TAINT);
         let (touched, is_reset) = (self.touch(), self.get(abi::TYPE) != kind);
         self.set(abi::TYPE, kind);
-        self.set(TAINT, taint);
+        self.set(abi::TAINT, taint);
         touched.map(|()| match self.get(CACHE) == cache {
             true if is_reset => Cache::Stale,
             true => Cache::Current,
@@ -52,7 +51,7 @@ impl Image {
 
     /// Gives a stand-in of ImageMagick 7 a [`Cache::Stale`].
     pub(crate) fn make_stale(&self) -> Result<()> {
-        let (kind, mask) = (self.get(abi::TYPE), self.get(abi::CHANNEL_MASK));
+        let [kind, taint, mask] = [abi::TYPE, abi::TAINT, abi::CHANNEL_MASK].map(|field| self.get(field));
         let set_mask = need(self.host.functions.SetPixelChannelMask7)?;
         // SAFETY: this is ImageMagick 7. The function returns the whole of the mask that it replaces.
         let whole_mask = unsafe { set_mask(self.raw(), (mask ^ 1).into()) };
@@ -60,6 +59,7 @@ impl Image {
         // SAFETY: as above.
         unsafe { set_mask(self.raw(), whole_mask) };
         self.set(abi::TYPE, kind);
+        self.set(abi::TAINT, taint);
         touched
     }
 
@@ -82,7 +82,7 @@ impl Image {
 
     /// Takes the side effects that an operation has had on a stand-in. Our pixels are laid out as its own by now.
     pub(crate) fn take_after(&self, model: &Image) {
-        for field in [abi::TYPE, abi::RENDERING_INTENT, self.alpha_field()] {
+        for field in [abi::TYPE, abi::TAINT, abi::RENDERING_INTENT, self.alpha_field()] {
             self.set(field, model.get(field));
         }
         self.set(abi::GAMMA, model.get(abi::GAMMA));
@@ -108,6 +108,6 @@ impl Image {
         let _ = relabel.map(|colorspace| self.relabel(colorspace));
         self.set(abi::COLORSPACE, clone.get(abi::COLORSPACE));
         self.set(abi::TYPE, clone.get(abi::TYPE));
-        self.set(TAINT, 1);
+        self.set(abi::TAINT, 1);
     }
 }

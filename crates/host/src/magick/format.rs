@@ -102,6 +102,15 @@ impl Image {
         Ok(Format { update: update & (format.colour_channels() | format.alpha_channel()), ..format })
     }
 
+    /// Whether ImageMagick 7 has yet to add or drop an alpha channel, which it does when it next writes to the image.
+    pub(crate) fn has_a_pending_alpha(&self) -> bool {
+        // SAFETY: an image has a map, with an entry for every channel that the host knows.
+        let is_stored = || unsafe {
+            self.get(abi::CHANNEL_MAP).add(ALPHA_CHANNEL.on(self.host) as usize).read().traits != 0
+        };
+        self.host.is7() && !self.get(abi::CHANNEL_MAP).is_null() && is_stored() != self.has_alpha()
+    }
+
     /// Whether ImageMagick 7 keeps an alpha channel that does not count, as after `-alpha deactivate`. Its
     /// functions disagree on what that means.
     pub(crate) fn alpha_is_switched_off(&self) -> bool {

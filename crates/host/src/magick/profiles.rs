@@ -1,4 +1,4 @@
-//! An image's ICC profile, which we move about and never parse.
+//! An image's ICC profile, which we compare and move about, but leave to the host to interpret.
 
 use super::abi::{ABSENT, Field};
 use super::functions::RawException;
@@ -49,6 +49,11 @@ impl Image {
             std::slice::from_raw_parts(start, (functions.GetStringInfoLength)(profile))
         };
         Some(look(bytes))
+    }
+
+    /// Whether the ICC profile's header names CMYK as the space of the image's samples.
+    pub(crate) fn has_a_cmyk_profile(&self) -> bool {
+        self.with_profile(c"icc", |bytes| bytes.get(16..20) == Some(b"CMYK")) == Some(true)
     }
 
     pub(crate) fn delete_profile(&self, name: &CStr) {

@@ -17,7 +17,7 @@ impl Image {
         pixel.paint(&pixel.stored_shape()?, |_, _, _| 0.0).map(|()| pixel)
     }
 
-    /// A stand-in of any size, with our type too. `value` gives a sample from its pixel's number and its channel.
+    /// A stand-in of any size, with our type and taint too. `value` gives a sample from its pixel's number and its channel.
     pub(crate) fn painted(
         &self,
         (width, height): (usize, usize),
@@ -26,7 +26,7 @@ impl Image {
         let image = self.detached((width, height))?;
         image.remove_progress_monitor();
         image.paint(&image.stored_shape()?, |x, y, channel| value(y * width + x, channel))?;
-        image.set(abi::TYPE, self.get(abi::TYPE));
+        [abi::TYPE, abi::TAINT].into_iter().for_each(|field| image.set(field, self.get(field)));
         Ok(image)
     }
 

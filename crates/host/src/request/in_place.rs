@@ -6,7 +6,7 @@
 
 use super::{Input, Request};
 use crate::magick::{Cache, Image, Owned, Region, abi};
-use base::error::{Error, Result};
+use base::error::{Error, Result, decline_if};
 use executor::{Pixels, Progress, UNWATCHED};
 use pages::pixel_caches::for_a_result;
 use plans::{Plain, Work};
@@ -56,7 +56,9 @@ impl Request<'_> {
         if image.is_laid_out_as(model) {
             self.overwrite(work, &inputs, Place::default())?;
         } else {
-            image.adopt(self.fill_new_image(work, &inputs, |image, _| model.enlarged(image))?, None);
+            let result = self.fill_new_image(work, &inputs, |image, _| model.enlarged(image))?;
+            self.check_defined()?;
+            image.adopt(result, None);
         }
         image.take_after(model);
         Ok(())
@@ -96,6 +98,7 @@ impl Request<'_> {
         if is_replaceable {
             let result =
                 self.fill_new_image(work, inputs, |image, size| image.detached(size)?.into_direct())?;
+            self.check_defined()?;
             // Only the host can tell whether it would have reset the type.
             if image.may_keep_its_type()? {
                 if place.drops_palette { image.make_direct() } else { image.touch() }?;
@@ -109,10 +112,16 @@ impl Request<'_> {
         let admitted = self.pipeline.admit(work, self.options())?;
         let result =
             self.lending(inputs, |pipeline, sources, monitor| pipeline.gather(admitted, sources, monitor))?;
+        self.check_defined()?;
         if place.drops_palette {
             image.make_direct()?;
         }
         image.commit(&result, place.corner)
+    }
+
+    /// The events that in-place work counts are pixels for which it has no answer.
+    fn check_defined(&self) -> Result<()> {
+        decline_if(self.events() > 0, "the host's result is undefined for some pixels")
     }
 
     fn write_through(&mut self, work: &dyn Plain, input: Input<'_>, place: Place) -> Result<()> {

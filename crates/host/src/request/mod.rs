@@ -215,6 +215,11 @@ impl Request<'_> {
         if self.profile().channels_are_an_argument { self.is_synced() } else { self.channels() & all == all }
     }
 
+    /// Whether the call is to run only if that pays.
+    pub(crate) fn is_weighed(&self) -> bool {
+        self.policy != Policy::Always && settings::get().mode != Mode::Always
+    }
+
     pub(crate) fn is_check(&self) -> bool {
         self.is_check
     }
@@ -396,7 +401,7 @@ impl Request<'_> {
         let held = &outlines[..outlines.len() - usize::from(!in_place)];
         let too_large = held.iter().any(|outline| outline.output.bytes() as u64 > host.memory_limit());
         decline_if(too_large, "the result would not fit within the host's memory limit")?;
-        if self.policy == Policy::Always || settings::get().mode == Mode::Always {
+        if !self.is_weighed() {
             return Ok(None);
         }
         let rows = inputs.iter().map(|input| input.rows.len()).fold(work.output().height, usize::max);

@@ -1,7 +1,7 @@
 //! `HaldClutImage`: looking each colour up in a cube of colours, which is stored as an image.
 
 use super::{Change, TEXTS, check_layout};
-use crate::argument::{Layout, Real};
+use crate::argument::{Layout, Memory, Real};
 use crate::band::Band;
 use crate::cost::Cost;
 use crate::image::{Border, Shape};
@@ -75,8 +75,13 @@ impl Operation for Hald {
                 &Layout(&self.change.format),
                 &self.border,
                 &Real(self.side() as f64),
+                &Memory::Counters,
             ],
         );
+    }
+
+    fn counts_events(&self) -> bool {
+        true
     }
 
     fn source_rows(&self, input: usize, rows: Range<usize>) -> Range<usize> {

@@ -165,7 +165,7 @@ def main() -> None:
     parser.add_argument("--works", nargs="+", choices=WORKS)
     parser.add_argument("--colour", action="store_true", help="every colourspace and operator, and the tone operations")
     parser.add_argument("--source", type=Path, help="an image to work on; `profile` needs one with an ICC profile")
-    parser.add_argument("--fractions", action="store_true", help="give the source's samples fractions, as a resize does")
+    parser.add_argument("--fractions", action="store_true", help="give the samples fractions, as a resize does")
     parser.add_argument("--opencl-host", type=Path, help="a host folder for the same ImageMagick with --enable-opencl")
     parser.add_argument("--baseline", type=Path, help="another build's preload library, to time in turns with ours")
     parser.add_argument("--alone", action="store_true", help="leave out the peers and the side measurements")

@@ -8,8 +8,8 @@ PROFILES = os.environ.get("TEST_PROFILES", "/usr/share/color/icc/ghostscript")
 
 SPACES = "Gray LinearGray XYZ LCHab Oklab HSL HSB HSV CMYK YCbCr"
 OPERATORS = (
-    "Over DstOver Copy Src In DstIn Out DstOut Atop DstAtop Plus LinearDodge MinusDst DivideSrc Difference Darken Lighten "
-    "Screen ColorDodge ColorBurn HardLight SoftLight"
+    "Over DstOver Copy Src In DstIn Out DstOut Atop DstAtop Plus LinearDodge MinusDst DivideSrc Difference "
+    "Darken Lighten Screen ColorDodge ColorBurn HardLight SoftLight"
 )
 OPTIONS = {
     **{f"to-{space.lower()}": f"-colorspace {space}" for space in SPACES.split()},
@@ -22,8 +22,9 @@ WORKS = {
 }
 
 SAMPLES = (
-    "blur to-linear from-linear to-lab from-lab level levelize gamma sigmoidal-contrast auto-level evaluate evaluate-log "
-    "negate clamp threshold colorize color-matrix clut hald-clut alpha-remove composite composite-overlay composite-alpha"
+    "blur to-linear from-linear to-lab from-lab level levelize gamma sigmoidal-contrast auto-level "
+    "evaluate evaluate-log negate clamp threshold colorize color-matrix clut hald-clut alpha-remove "
+    "composite composite-overlay composite-alpha"
 )
 # What `--colour` times. The blur is there to compare with.
 COLOUR = [*SAMPLES.split(), *OPTIONS]

@@ -10,7 +10,8 @@
 #define PASS_LAYOUT(name) name##_format, name##_channels
 
 // A batch takes long enough for the processor's own prefetching to fall behind. This covers its lines of the cache.
-#define ASK_AHEAD(address) UNROLLED(line, BATCH * SAMPLE_BYTES / 16) READ_SOON((__global const char *)(address) + 1024 + 64 * line)
+#define ASK_AHEAD(address) \
+    UNROLLED(line, BATCH * SAMPLE_BYTES / 16) READ_SOON((__global const char *)(address) + 1024 + 64 * line)
 
 // These two are `read_batch` and `write_batch`. The planes that the image lacks are read as zero.
 INLINE void read_planes(__global const sample *row, const int x, const int width, const int channels, samples *planes) {
@@ -44,7 +45,8 @@ INLINE void write_planes(__global sample *row, const int x, const int width, con
 // Returns alpha or opacity. An image that has neither gives an opaque alpha.
 INLINE samples last_plane(const samples *planes, LAYOUT(image)) {
     if (image_format.alpha == Alpha_None) return (samples)RANGE;
-    return image_channels > 3 ? (image_channels == 4 ? planes[3] : planes[4]) : image_channels == 2 ? planes[1] : planes[2];
+    return image_channels > 3 ? (image_channels == 4 ? planes[3] : planes[4])
+                              : image_channels == 2 ? planes[1] : planes[2];
 }
 
 // A batch by the meanings of its samples. `last` is alpha, or ImageMagick 6's opacity.

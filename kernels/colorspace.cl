@@ -84,10 +84,12 @@ INLINE Colours lch_of(__global const Constants *k, const Colours lab) {
 }
 
 INLINE Pixels cmyk_of(const Format format, Pixels pixels) {
-    const Colours raw = pixels.colours, u = scaled(Q_SCALE, raw), ink = triple(1.0 - u.red, 1.0 - u.green, 1.0 - u.blue);
+    const Colours raw = pixels.colours, u = scaled(Q_SCALE, raw);
+    const Colours ink = triple(1.0 - u.red, 1.0 - u.green, 1.0 - u.blue);
     const reals black = smaller(ink.blue, smaller(ink.green, ink.red)), gain = reciprocals(format, 1.0 - black);
 #define UNLESS_BLACK(usual, of_black) \
-    ((magnitude(u.red) < EPSILON) & (magnitude(u.green) < EPSILON) & (magnitude(u.blue) < EPSILON) ? (of_black) : (usual))
+    ((magnitude(u.red) < EPSILON) & (magnitude(u.green) < EPSILON) & (magnitude(u.blue) < EPSILON) \
+         ? (of_black) : (usual))
     pixels.colours = triple(UNLESS_BLACK(Q * (gain * (ink.red - black)), raw.red),
                             UNLESS_BLACK(Q * (gain * (ink.green - black)), raw.green),
                             UNLESS_BLACK(Q * (gain * (ink.blue - black)), raw.blue));

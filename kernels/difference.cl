@@ -22,7 +22,7 @@ __kernel void difference(SOURCE(canvas), SOURCE(source), TARGET(dst), const int2
             if (!HAS(format.update, c)) {
                 result = format.bgr && format.colours == 4 && c < 4 ? Q - (Q - d) : d;
             } else if (c >= format.colours) {
-                result = Q * (format.bgr ? 1 - fabs(sa - da) : fabs(sa - da));
+                result = format.bgr ? Q - fabs(s - d) : Q * fabs(sa - da);
             } else if (format.bgr) {
                 // ImageMagick 6 inverts CMYK samples before it composes them, and again afterwards.
                 result = format.colours == 4 ? Q - fabs((Q - s) - (Q - d)) : fabs(s - d);

@@ -70,7 +70,10 @@ INLINE reals raised_to(const reals x, const real exponent) {
 
 INLINE reals hyperbolic_tangent(const reals x) {
     const Growth parts = growth(-2.0 * magnitude(x));
-    const reals less_one = parts.scale * parts.rest + (parts.scale - 1.0), size = -less_one / (less_one + 2.0);
+    const reals rest = parts.scale * parts.rest, less_one = rest + (parts.scale - 1.0);
+    // Far from zero it is more accurate to find what the result lacks of one.
+    const reals ratio = (magnitude(x) < 1.0 ? -less_one : 2.0 * (parts.scale + rest)) / (less_one + 2.0);
+    const reals size = magnitude(x) < 1.0 ? ratio : 1.0 - ratio;
     return x < 0.0 ? -size : size;
 }
 

@@ -26,7 +26,8 @@ typedef union {
 INLINE void fetch(SOURCE(table), const Border border, const reals column, const reals row, Entries *pair) {
     const real width = WIDTH(table), height = HEIGHT(table);
     Pairs found;
-    if (!ANY(!((column >= 0.0) & (column < width - 1) & (row >= 0.0) & (row < height) & (row * (real)STRIDE(table) < 2e9)))) {
+    if (!ANY(!((column >= 0.0) & (column < width - 1) & (row >= 0.0) & (row < height) &
+               (row * (real)STRIDE(table) < 2e9)))) {
         const LANES_OF(int) starts = {CAST(int, row * (real)STRIDE(table) + column * CHANNELS)};
 #if SAMPLE_BYTES == 2 && CHANNELS == 4 && CPU_SCHEDULE
         FOR_LANES(i) found.part[i] = LOAD_SAMPLES(ROW(table, 0) + starts.lane[i]);
@@ -39,7 +40,8 @@ INLINE void fetch(SOURCE(table), const Border border, const reals column, const 
         Pairs rare;
         _Pragma("nounroll") for (int n = 0; n < 2 * BATCH; n++) {
             const int2 at = locate(border, WIDTH(table), HEIGHT(table), columns.lane[n / 2] + n % 2, rows.lane[n / 2]);
-            FOR_CHANNELS(c) rare.of[n / 2][n % 2 * CHANNELS + c] = at.s0 < 0 ? border.fill[c] : ROW(table, at.s1)[at.s0 * CHANNELS + c];
+            FOR_CHANNELS(c) rare.of[n / 2][n % 2 * CHANNELS + c] =
+                at.s0 < 0 ? border.fill[c] : ROW(table, at.s1)[at.s0 * CHANNELS + c];
         }
         UNROLLED(k, 2 * CHANNELS) found.part[k] = rare.part[k];
     }

@@ -71,6 +71,8 @@ fn chains_on_extreme_values() {
     let mut cases = repeatable(sweep(62, 144, 32, extreme));
     // Debian's ImageMagick 6 fails when it looks such colours up.
     cases.retain(|case| !(case.contains("-hald-clut") && case.contains("1e30")));
+    // `tone.rs` has these.
+    cases.retain(|case| !(case.contains("Divide 1e9") && case.contains("sigmoidal-contrast")));
     Suite::mixed(cases).only(|host| host.hdri).assert_same_and_mostly_ran();
 }
 

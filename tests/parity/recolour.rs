@@ -1,5 +1,6 @@
 //! Colour matrices, Hald tables, and removing alpha.
 
+use crate::support::hosts::{hosts, words};
 use crate::support::parity::Suite;
 use crate::support::sweep::{between, history, on_every_layout, pick, sweep};
 
@@ -38,9 +39,18 @@ fn hald_clut() {
 
     let declines = |case: &str| Suite::new("hald-clut", [case]).preloaded();
     declines("rgb.pam ( hald:2 ) -interpolate Catrom -hald-clut").assert_declines("not bilinear");
-    let huge = declines("rgb.pam -evaluate Multiply 1e30 ( hald:2 ) -hald-clut -evaluate Set 0");
-    huge.only(|host| host.is7() && host.hdri && !host.rebuilt).assert_declines("undefined for some pixels");
     declines("rgb.pam ( hald:2 -colorspace CMYK ) -hald-clut").assert_declines("CMYK");
+}
+
+/// The host then goes on to fail or crash, in a way of its release's own.
+#[test]
+fn hald_clut_declines_colours_far_out_of_range() {
+    for host in hosts().iter().filter(|host| host.hdri && !host.rebuilt) {
+        let case = words("rgb.pam -evaluate Multiply 1e30 ( hald:2 ) -hald-clut null:");
+        let output = host.preloaded().env("MAGICK_ACCEL_SERVER", "off").args(case).output().unwrap();
+        let log = String::from_utf8_lossy(&output.stderr);
+        assert!(log.contains("hald-clut declined: the host's result is undefined"), "{}: {log}", host.name);
+    }
 }
 
 #[test]

@@ -83,6 +83,14 @@ fn sigmoidal_contrast() {
     });
 }
 
+/// These samples are below a ten-thousandth of a step. The curve cancels there, down to the last bit of `tanh`.
+#[test]
+fn sigmoidal_contrast_next_to_black() {
+    let cases =
+        ['-', '+'].map(|sign| format!("cmyka.miff -evaluate Divide 1e9 {sign}sigmoidal-contrast 6.5,50%"));
+    Suite::new("sigmoidal-contrast", cases).preloaded().only(|host| host.hdri).assert_within_a_step();
+}
+
 #[test]
 fn auto_level() {
     let dull = [

@@ -67,6 +67,7 @@ fn morphology_cases() {
         format!("{WILD} -morphology Smooth Diamond:1"),
         format!("{WILD} -morphology Edge Diamond:1"),
         format!("{WILD} -channel G -morphology TopHat Diamond:1"),
+        "noise.pam -channel RGBA -evaluate Multiply 0.37 -morphology TopHat Disk:4.3".into(),
     ];
     suite("morphology", cases).assert_exact();
     // Debian 12 makes this kernel one entry too wide, and leaves its last 11 entries unset.

@@ -138,6 +138,11 @@ impl Suite {
         Self { logged: ", fast,", ..self.env("MAGICK_ACCEL_PRECISION", "fast") }.check(Expect::WithinAStep);
     }
 
+    /// For cases in which the host's own result is its C library's rounding error. Say why, beside the call.
+    pub fn assert_within_a_step(self) {
+        self.check(Expect::WithinAStep);
+    }
+
     /// Each case declines with a reason that contains `reason`, and gives the host's own result.
     pub fn assert_declines(self, reason: &'static str) {
         assert!(!reason.is_empty());

@@ -103,7 +103,7 @@ pub static COMPOSITE: Descriptor = Descriptor {
     variants: &[
         "( +clone -crop 90%x90%+0+0 +repage ) -geometry +1+2 -compose Screen -composite",
         "( +clone -roll +1+2 ) -geometry -1-2 -compose Over -composite",
-        "( +clone -crop 50%x50%+0+0 +repage ) -geometry +1+2 -compose Copy -composite",
+        "( +clone -crop 90%x90%+0+0 +repage ) -geometry +1+2 -compose Copy -composite",
         "( +clone -crop 50%x50%+0+0 +repage ) -geometry +1+2 -compose DstIn -composite",
     ],
     ..Descriptor::USUAL

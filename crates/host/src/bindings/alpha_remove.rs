@@ -38,7 +38,7 @@ fn removes_alpha(image: &Image, registers: &Registers) -> bool {
 }
 
 fn remove(request: &mut Request) -> Result<()> {
-    rehearsal::check_alpha(request)?;
+    request.image.check_alpha()?;
     let (format, Colour(mut background)) = (request.shape()?.format, request.image.background()?);
     if format.bgr && format.colours == 4 {
         background = inks(background, &format);

@@ -32,7 +32,7 @@ pub static COLOR_MATRIX: Descriptor = Descriptor {
 };
 
 fn color_matrix(request: &mut Request, matrix: &Matrix) -> Result<Owned> {
-    rehearsal::check_alpha(request)?;
+    request.image.check_alpha()?;
     request.selects(format_args!("of {}x{}", matrix.width.min(6), matrix.height.min(6)));
     let plan = |request: &mut Request, change| Ok(Mixing::matrix(change, matrix, &request.profile())?.into());
     rehearsal::by_formula(request, plan)?.into_new_image(request)

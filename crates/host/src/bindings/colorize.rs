@@ -34,7 +34,7 @@ pub static COLORIZE: Descriptor = Descriptor {
 /// `text` gives a percentage for each colour, and then for alpha.
 fn colorize(request: &mut Request, text: &CStr, Colour(fill): Colour) -> Result<Owned> {
     let (host, truncates) = (request.image.host, request.profile().colorize_truncates);
-    rehearsal::check_alpha(request)?;
+    request.image.check_alpha()?;
     let geometry = host.parse_geometry(text);
     let (first, [_, green, blue, fourth, fifth]) = (geometry.first, geometry.values);
     for percent in [Some(first), green, blue, fourth].into_iter().flatten() {

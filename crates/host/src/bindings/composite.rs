@@ -218,10 +218,8 @@ pub fn composite(request: &mut Request, layer: Layer) -> Result<()> {
         return request.overwrite(plan.into(), &inputs, place);
     }
 
-    decline_if(
-        canvas.alpha_is_switched_off() || source.alpha_is_switched_off(),
-        "the image's alpha is switched off",
-    )?;
+    canvas.check_alpha()?;
+    source.check_alpha()?;
     let intensity = alpha_intensity(request, source)?;
     let plan =
         |format| Composite::copy_alpha(shapes, format, parameters, intensity, host.profile).map(Work::from);

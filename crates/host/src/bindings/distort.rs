@@ -199,7 +199,7 @@ impl Distortion {
             .iter()
             .any(|name| image.artifact(name).is_some());
         decline_if(prints, "the host is asked to print the distortion")?;
-        decline_if(image.alpha_is_switched_off(), "the image's alpha is switched off")?;
+        image.check_alpha()?;
         let model = sky(source)?;
         let (own, shape) = (source.shape(0)?.format, Shape { format: model.shape(0)?.format, ..input });
         let mut border = source.border(&own)?;

@@ -57,8 +57,8 @@ fn hald(request: &mut Request, table: &Image) -> Result<()> {
     let (image, host) = (request.image.clone(), request.image.host);
     decline_if(!std::ptr::eq(table.host, host), "the source belongs to another host")?;
     decline_if(table.as_word() == image.as_word(), "the host changes the table while it reads it")?;
-    rehearsal::check_alpha(request)?;
-    decline_if(table.alpha_is_switched_off(), "the image's alpha is switched off")?;
+    request.image.check_alpha()?;
+    table.check_alpha()?;
     let settings = if host.profile.hald_follows_the_image { &image } else { table };
     let is_bilinear = BILINEAR.iter().any(|&method| settings.is(abi::INTERPOLATE, method));
     decline_if(!is_bilinear || table.is(abi::INTERPOLATE, NEAREST), "the interpolation is not bilinear")?;

@@ -159,7 +159,7 @@ fn morphology(
             image.is_gray() && profile.composite_colours_a_gray_canvas,
             "this release turns a gray canvas into sRGB",
         )?;
-        decline_if(image.alpha_is_switched_off(), "the image's alpha is switched off")?;
+        image.check_alpha()?;
     }
     let plans = stages.len() + usize::from(less != Less::Nothing) + usize::from(less == Less::ErodedOriginal);
     decline_if(kernels.len() * plans > MAX_SEQUENCE_PLANS, "the kernel list is too long")?;

@@ -5,7 +5,7 @@
 
 use crate::magick::Owned;
 use crate::request::Request;
-use base::error::{Result, decline_if};
+use base::error::Result;
 use plans::Work;
 use plans::image::{Alpha, Channels, Format};
 use plans::ops::recolour::Change;
@@ -43,11 +43,6 @@ pub(super) fn by_formula(
     let work =
         request.on(&model, |request| plan(request, Change { input, format: request.shape()?.format }))?;
     Ok(Rehearsed { work, model })
-}
-
-/// ImageMagick 7's functions disagree on whether such an alpha counts.
-pub(super) fn check_alpha(request: &Request) -> Result<()> {
-    decline_if(request.image.alpha_is_switched_off(), "the image's alpha is switched off")
 }
 
 /// The opacity among `channels`, if an operation treats that as the alpha that it stands for.

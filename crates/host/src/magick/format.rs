@@ -117,6 +117,11 @@ impl Image {
         self.host.is7() && ![0, abi::BLEND_TRAIT.on(self.host)].contains(&self.get(abi::ALPHA_TRAIT))
     }
 
+    /// Declines an alpha that is switched off. ImageMagick 7's functions disagree on whether it counts.
+    pub(crate) fn check_alpha(&self) -> Result<()> {
+        decline_if(self.alpha_is_switched_off(), "the image's alpha is switched off")
+    }
+
     /// The host's number for it.
     pub(crate) fn virtual_pixel_method(&self) -> u32 {
         // SAFETY: the image is the host's.

@@ -1,4 +1,4 @@
-"""Draws the benchmark's chart as SVG: a group of bars for each work, on a logarithmic scale."""
+"""Draws the benchmarks' bar charts as SVG."""
 
 import math
 from collections.abc import Mapping
@@ -19,7 +19,10 @@ def box(x: float, y: float, width: float, height: float, colour: str) -> str:
 
 
 def draw(title: str, series: Mapping[str, Mapping[str, float]]) -> str:
-    """`series` maps each contender to its milliseconds for each work. The first has every work."""
+    """A group of bars for each work, on a logarithmic scale.
+
+    `series` maps each contender to its milliseconds for each work. The first has every work.
+    """
     decades = math.log10(max(max(times.values()) for times in series.values()))
 
     def length(value: float) -> float:
@@ -45,5 +48,25 @@ def draw(title: str, series: Mapping[str, Mapping[str, float]]) -> str:
     for power in range(int(decades) + 1):
         x = LEFT + length(10**power)
         grid += [box(x, TOP - 6, 1, y - TOP, "#e2e5e9"), text(x, TOP - 10, f"{10**power} ms", 'text-anchor="middle"')]
-    frame = f'width="{WIDTH}" height="{y}" font-family="sans-serif" font-size="11" fill="#222"'
-    return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" {frame}>', *grid, *marks, "</svg>\n"])
+    return picture(y, [*grid, *marks])
+
+
+def draw_gains(title: str, gains: Mapping[str, float]) -> str:
+    """An upright bar for each job, the highest first."""
+    left, floor, step = 60, 210, (WIDTH - 70) / len(gains)
+    unit = (floor - 50) / max(gains.values())
+    marks = [box(0, 0, WIDTH, floor + 80, "#fff"), text(12, 22, title, 'font-size="14" font-weight="bold"')]
+    for i, (name, gain) in enumerate(sorted(gains.items(), key=lambda job: -job[1])):
+        x, middle = left + i * step, left + (i + 0.4) * step
+        marks += [
+            box(x, floor - gain * unit, 0.8 * step, gain * unit, COLOURS[0]),
+            text(middle, floor - gain * unit - 4, f"{gain:.1f}", 'text-anchor="middle"'),
+            text(middle, floor + 12, name, f'text-anchor="end" transform="rotate(-45 {middle:.0f} {floor + 12})"'),
+        ]
+    marks += [box(left - 6, floor - unit, WIDTH - left, 1, COLOURS[1]), text(12, floor - unit + 4, "1×")]
+    return picture(floor + 80, marks)
+
+
+def picture(height: int, marks: list[str]) -> str:
+    frame = f'width="{WIDTH}" height="{height}" font-family="sans-serif" font-size="11" fill="#222"'
+    return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" {frame}>', *marks, "</svg>\n"])

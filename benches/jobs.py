@@ -1,68 +1,171 @@
-"""Times real command lines on a 12-megapixel JPEG, decoding and encoding included, with and without us."""
+"""Times whole commands with and without us, with default settings and a running server.
+
+Every output must equal plain ImageMagick's, byte for byte. docs/performance.md has the method.
+"""
 
 import argparse
+import filecmp
 import os
-import re
 import shlex
 import statistics
 import sys
-import tempfile
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
-from rig import ALWAYS, HOSTS, PHOTO, PRELOAD, Command, magick, ms, print_table, run, timed
+import inputs
+import wordpress
+from chart import draw_gains
+from peers import thumbnail_time
+from rig import ACCEL, HOSTS, PRELOAD, ROOT, Command, magick, make_ready, ms, own_server, print_table, run, timed
 
-JOBS = {
-    "WordPress thumbnail": (
-        "-filter Triangle -define filter:support=2.0 -resize 1024x768 -unsharp 0.25x0.25+8+0.065 -quality 82"
-    ),
-    "MediaWiki thumbnail": "-thumbnail 800x600! -depth 8 -sharpen 0x0.4 -quality 80",
-    "drop shadow": "( +clone -background black -shadow 60x20+20+20 ) +swap -background white -layers merge +repage",
-    "background blur": "-blur 0x20",
+# libvips's like jobs: the square that it fits the picture into, whether it sharpens, and the JPEG quality.
+THUMBNAILS = {
+    "wp-large": (1024, True, 82),
+    "wp-medium": (300, True, 82),
+    "mediawiki": (800, True, 80),
+    "nextcloud": (2048, False, 95),
 }
-MOGRIFY = "-resize 1600x1200 -unsharp 0x1"
+UPLOAD = "-auto-orient -resize 1024x1024 -unsharp 0x1"
+
+# A job that gains less than this is repeated more often, so that noise is not taken for a loss.
+CLOSE = 1.15
 
 
-def measure(name: str, command: Command, decoding: float, repeats: int) -> list[str]:
-    """One row of the table. The first run warms the cache, and shows that the device can do the job."""
-    if " ran on " not in timed(command, ALWAYS)[1]:
-        sys.exit(f"{name} did not use the device")
-    rounds = [(timed(command), timed(command, PRELOAD), timed(command, ALWAYS)) for _ in range(repeats)]
-    plain, auto, always = (statistics.median(time for time, _ in column) for column in zip(*rounds, strict=True))
-    in_calls = sum(float(time) for time in re.findall(r"([\d.]+) ms\)", rounds[-1][2][1]))
-    return [name, *map(ms, [plain, auto, always, decoding, in_calls, always - decoding - in_calls])]
+class Recipe(NamedTuple):
+    name: str
+    user: str
+    arguments: str
+    extension: str
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--host", default="im7", help="a folder in build/hosts")
-    parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--files", type=int, default=50, help="for mogrify")
-    options = parser.parse_args()
-    convert = magick(HOSTS / options.host)
-    mogrify: Command = [convert.with_name(convert.name.replace("convert", "mogrify"))]
-    if convert.name == "magick":
-        mogrify = [convert, "mogrify"]
+class Times(NamedTuple):
+    theirs: float
+    ours: float
 
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        run([convert, *shlex.split(PHOTO), "photo.jpg"], PRELOAD)
-        decoding = statistics.median(timed([convert, "photo.jpg", "null:"])[0] for _ in range(3))
-        rows = [
-            measure(name, [convert, "photo.jpg", *shlex.split(job), "out.jpg"], decoding, options.repeats)
-            for name, job in JOBS.items()
-        ]
-        files = [f"{i}.jpg" for i in range(options.files)]
-        for file in files:
-            os.link("photo.jpg", file)
-        Path("out").mkdir()
-        command = [*mogrify, "-path", "out", *shlex.split(MOGRIFY), *files]
-        reading = timed([convert, "xc:", *(word for file in files for word in (file, "+delete")), "null:"])[0]
-        rows.append(measure(f"mogrify, {options.files} files", command, reading, 1))
-    print(
-        "Whole commands, ms. The last three columns split `always`. The rest is start-up, encoding and other steps.\n"
+    @property
+    def gain(self) -> float:
+        return self.theirs / self.ours
+
+    def cells(self) -> list[str]:
+        return [ms(self.theirs), ms(self.ours), f"{self.gain:.2f}×"]
+
+
+def in_turns(repeats: int, theirs: Callable[[], float], ours: Callable[[], float]) -> Times:
+    """Medians. The two take turns, so that a busy machine slows both alike, and must leave the same files."""
+
+    def medians() -> Times:
+        return Times(*map(statistics.median, zip(*rounds, strict=True)))
+
+    rounds = [(theirs(), ours()) for _ in range(repeats)]
+    if medians().gain < CLOSE:
+        rounds += [(theirs(), ours()) for _ in range(2 * repeats)]
+    names = os.listdir("theirs")
+    same, _, _ = filecmp.cmpfiles("theirs", "ours", names, shallow=False)
+    if not names or same != names:
+        sys.exit(f"these files differ: {set(names) - set(same)}")
+    for name in names:
+        os.remove(f"theirs/{name}")
+        os.remove(f"ours/{name}")
+    return medians()
+
+
+def compare(options: argparse.Namespace, arguments: str, output: str) -> Times:
+    command: Command = [options.convert, *shlex.split(arguments)]
+    make_ready([*command, f"ours/{output}"])
+    return in_turns(
+        options.repeats,
+        lambda: timed([*command, f"theirs/{output}"])[0],
+        lambda: timed([ACCEL, "run", *command, f"ours/{output}"])[0],
     )
-    print_table(["Job", "without us", "auto", "always", "decoding", "our calls", "the rest"], rows)
+
+
+def recipes(options: argparse.Namespace) -> None:
+    lines = options.recipes.read_text().splitlines()
+    table = [Recipe(*line.split("\t")) for line in lines if line.strip() and not line.startswith("#")]
+    has_webp = "WEBP" in run([options.convert, "-list", "format"]).stdout
+    results, rows = {}, []
+    for name, _, arguments, extension in (row for row in table if not options.only or row.name in options.only):
+        extension = "jpg" if extension == "webp" and not has_webp else extension
+        results[name] = times = compare(options, arguments, f"{name}.{extension}")
+        peer = thumbnail_time("photo.jpg", *THUMBNAILS[name]) if name in THUMBNAILS else None
+        rows.append([name, *times.cells(), ms(peer)])
+    print_table(["Job, ms", "Without us", "With us", "Gain", "libvips"], rows)
+    print("libvips makes a like thumbnail in a warm process. Its pixels differ. A dash means that it was not timed.")
+    print("" if has_webp else "This ImageMagick has no WebP, so those jobs wrote JPEG.\n")
+    worst = min(results, key=lambda name: results[name].gain)
+    mean = statistics.geometric_mean(times.gain for times in results.values())
+    print(f"{len(results)} identical files. Geometric mean {mean:.2f}×; worst {worst}, {results[worst].gain:.2f}×\n")
+    if options.chart:
+        title = f"How many times sooner whole commands end, with identical files (geometric mean {mean:.1f})"
+        options.chart.write_text(draw_gains(title, {name: times.gain for name, times in results.items()}))
+
+
+def crowd(options: argparse.Namespace) -> None:
+    job: Command = [options.convert, "photo.jpg", *shlex.split(UPLOAD)]
+
+    def batch(prefix: Command, folder: str) -> float:
+        start = time.perf_counter()
+        with ThreadPoolExecutor(16) as pool:
+            list(pool.map(run, [[*prefix, *job, f"{folder}/{i}.jpg"] for i in range(64)]))
+        return (time.perf_counter() - start) * 1e3
+
+    make_ready([*job, "null:"])
+    times = in_turns(1 + options.repeats // 3, lambda: batch([], "theirs"), lambda: batch([ACCEL, "run"], "ours"))
+    report(f"64 commands of `{UPLOAD}`, 16 at once", times)
+
+
+def upload(options: argparse.Namespace) -> None:
+    """This uses PHP's own ImageMagick, whichever host is chosen."""
+    ours = {**os.environ, "LD_PRELOAD": PRELOAD["LD_PRELOAD"], "MAGICK_ACCEL_LOG": "1"}
+    here = Path.cwd()
+    with wordpress.worker(here / "theirs", os.environ) as plain, wordpress.worker(here / "ours", ours) as preloaded:
+        for _ in range(8):
+            preloaded()
+        times = in_turns(options.repeats, plain, preloaded)
+    if "resize ran on " not in Path("ours.log").read_text():
+        sys.exit("no device took the upload")
+    report("WordPress's seven sizes in one php-fpm worker", times)
+
+
+def large(options: argparse.Namespace) -> None:
+    """On Debian's ImageMagick, whose policy puts such an image on disk."""
+    run([ACCEL, "run", options.convert, "photo.jpg", "-sample", "8000x6000!", "-quality", "92", "large.jpg"])
+    report(f"`{UPLOAD}` on 48 megapixels", compare(options, f"large.jpg {UPLOAD} -quality 82", "large.jpg"))
+
+
+def report(name: str, times: Times) -> None:
+    print_table(["Job, ms", "Without us", "With us", "Gain"], [[name, *times.cells()]])
+
+
+PARTS = {part.__name__: part for part in [recipes, crowd, upload, large]}
+
+
+def main(arguments: Sequence[str]) -> None:
+    def path(text: str) -> Path:
+        return Path(text).expanduser().resolve()
+
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=["recipes"])
+    parser.add_argument("--host", default="im6", help="a folder in build/hosts")
+    parser.add_argument("--inputs", type=path, help=f"a folder with real {', '.join(inputs.STAND_INS)}")
+    parser.add_argument("--recipes", type=path, default=ROOT / "benches/recipes.tsv")
+    parser.add_argument("--only", nargs="+", metavar="RECIPE")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--chart", type=path, help="an SVG file to draw the recipes' gains in")
+    options = parser.parse_args(arguments)
+    options.convert = magick(HOSTS / options.host)
+    with own_server():
+        # PNG files hold the time at which they were written.
+        os.environ["SOURCE_DATE_EPOCH"] = "1"
+        inputs.provide(options.convert, options.inputs)
+        Path("theirs").mkdir()
+        Path("ours").mkdir()
+        for part in options.parts:
+            PARTS[part](options)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -96,11 +96,49 @@ def opencv(width: int, height: int, channels: int, *, opencl: bool) -> tuple[str
     return cv2.ocl.Device.getDefault().name() if opencl else "the CPU", works
 
 
-def libvips(width: int, height: int, channels: int) -> tuple[str, Works] | None:
+def load_libvips() -> ctypes.CDLL | None:
     path = os.environ.get("LIBVIPS") or ctypes.util.find_library("vips")
     if path is None:
         return None
-    vips, libc, pointer, double = ctypes.CDLL(path), ctypes.CDLL(None), ctypes.c_void_p, ctypes.c_double
+    vips = ctypes.CDLL(path)
+    vips.vips_init(b"peers")
+    vips.vips_cache_set_max(0)
+    return vips
+
+
+def median_time(work: Callable[[], object]) -> float:
+    """In milliseconds, after one run to warm up."""
+    times = []
+    for _ in range(6):
+        start = time.perf_counter()
+        result = work()
+        times.append((time.perf_counter() - start) * 1e3)
+        del result
+    return statistics.median(times[1:])
+
+
+def thumbnail_time(file: str, box: int, sharpens: bool, quality: int) -> float | None:
+    """How long libvips takes to read a JPEG, turn it upright, fit it into a square, and write it."""
+    vips = load_libvips()
+    if vips is None:
+        return None
+
+    def work() -> None:
+        small, sharp = ctypes.c_void_p(), ctypes.c_void_p()
+        if (
+            vips.vips_thumbnail(file.encode(), ctypes.byref(small), box, None)
+            or (vips.vips_sharpen if sharpens else vips.vips_copy)(small, ctypes.byref(sharp), None)
+            or vips.vips_jpegsave(sharp, b"libvips.jpg", b"Q", quality, None)
+        ):
+            sys.exit("libvips failed")
+
+    return median_time(work)
+
+
+def libvips(width: int, height: int, channels: int) -> tuple[str, Works] | None:
+    vips, libc, pointer, double = load_libvips(), ctypes.CDLL(None), ctypes.c_void_p, ctypes.c_double
+    if vips is None:
+        return None
     for maker in (
         vips.vips_image_new_from_memory_copy,
         vips.vips_image_new_matrix_from_array,
@@ -108,8 +146,6 @@ def libvips(width: int, height: int, channels: int) -> tuple[str, Works] | None:
         vips.vips_interpolate_new,
     ):
         maker.restype = pointer
-    vips.vips_init(b"peers")
-    vips.vips_cache_set_max(0)
     samples = array.array("f", [i * 7919 % 1000 / 1000 for i in range(width * channels)]) * height
     start, size, float_format = pointer(samples.buffer_info()[0]), ctypes.c_size_t(len(samples) * 4), 6
     image = pointer(vips.vips_image_new_from_memory_copy(start, size, width, height, channels, float_format))
@@ -161,13 +197,7 @@ def main() -> None:
         return
     print(found[0])
     for name, work in found[1].items():
-        times = []
-        for _ in range(6):
-            start = time.perf_counter()
-            result = work()
-            times.append((time.perf_counter() - start) * 1e3)
-            del result
-        print(name, f"{statistics.median(times[1:]):.3f}")
+        print(name, f"{median_time(work):.3f}")
 
 
 if __name__ == "__main__":

@@ -1,17 +1,20 @@
 """What the benchmark scripts share: where things are, and running programs."""
 
+import contextlib
 import os
 import re
 import shlex
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
 RELEASE = ROOT / "target/release"
+ACCEL = RELEASE / "magick-accel"
 HOSTS = ROOT / "build/hosts"
 OUTPUT = ROOT / "build/bench"
 CORES = len(os.sched_getaffinity(0))
@@ -43,7 +46,7 @@ class Sample(NamedTuple):
 
 
 def samples() -> dict[str, Sample]:
-    lines = run([RELEASE / "magick-accel", "list-samples"]).stdout.splitlines()
+    lines = run([ACCEL, "list-samples"]).stdout.splitlines()
     return {sample.name: sample for sample in (Sample(*line.split("\t")) for line in lines)}
 
 
@@ -59,6 +62,35 @@ def timed(command: Command, env: Mapping[str, str] | None = None) -> tuple[float
     start = time.perf_counter()
     log = run(command, env).stderr
     return (time.perf_counter() - start) * 1e3, log
+
+
+@contextlib.contextmanager
+def own_server() -> Iterator[None]:
+    """Moves into a temporary folder, and starts a server there that all later commands find."""
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        os.environ.update(XDG_RUNTIME_DIR=folder, MAGICK_ACCEL_SERVER="auto")
+        try:
+            run([ACCEL, "run", "true"])
+            yield
+        finally:
+            subprocess.run([ACCEL, "stop"], stdout=subprocess.DEVNULL, check=False)
+
+
+def status(pattern: str) -> int:
+    found = re.search(pattern, run([ACCEL, "status"]).stdout)
+    return int(found[1]) if found else sys.exit(f"the server's status has no {pattern}")
+
+
+def make_ready(command: Command) -> None:
+    """Repeats a command with default settings until nothing in it waits for a kernel or a self-check."""
+    for _ in range(12):
+        log = run([ACCEL, "run", *command], {"MAGICK_ACCEL_LOG": "1"}).stderr
+        while status(r"(\d+) being prepared"):
+            time.sleep(0.05)
+        if not re.search("getting ready|self-check|compile kernels", log):
+            break
+    if " ran on " not in log:
+        sys.exit(f"we ran no step of {shlex.join(map(str, command))}:\n{log}")
 
 
 def compile_c(source: str, name: str, flags: Command) -> Path:

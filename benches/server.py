@@ -3,12 +3,9 @@
 import argparse
 import contextlib
 import os
-import re
 import shlex
 import statistics
-import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,33 +13,24 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rig import (
+    ACCEL,
     ALWAYS,
     HOSTS,
     PHOTO,
     PRELOAD,
-    RELEASE,
     Command,
     compile_with_host,
     magick,
+    make_ready,
     ms,
+    own_server,
     print_table,
     run,
     samples,
+    status,
 )
 
-ACCEL = RELEASE / "magick-accel"
 SERVED = {**ALWAYS, "MAGICK_ACCEL_SERVER": "auto"}
-JOBS = {
-    "resize and unsharp": "photo.jpg -resize 1024x1024 -unsharp 0x1",
-    "MediaWiki thumbnail": (
-        "-quality 80 -background white -define jpeg:size=800x600 photo.jpg -thumbnail 800x600! +set Thumb::URI"
-        " -depth 8 -sharpen 0x0.4 -rotate -270 -sampling-factor 2x2,1x1,1x1"
-    ),
-    "224×224 for a data set": (
-        "small.jpg -colorspace sRGB -type TrueColor -resize 256x256^ -gravity center -crop 224x224+0+0 +repage"
-        " -strip -quality 95"
-    ),
-}
 
 
 class Usage(NamedTuple):
@@ -63,44 +51,6 @@ def in_turns(repeats: int, runs: Sequence[tuple[Command, Mapping[str, str]]]) ->
     """The medians of each run. They take turns, so that the machine's moods fall on all alike."""
     rounds = [[usage(*one) for one in runs] for _ in range(repeats)]
     return [Usage(*map(statistics.median, zip(*column, strict=True))) for column in zip(*rounds, strict=True)]
-
-
-def status(pattern: str) -> int:
-    found = re.search(pattern, run([ACCEL, "status"]).stdout)
-    return int(found[1]) if found else sys.exit(f"the server's status has no {pattern}")
-
-
-def make_ready(command: Command) -> None:
-    """Repeats a command with default settings until a device runs it."""
-    for _ in range(20):
-        log = run([ACCEL, "run", *command], {"MAGICK_ACCEL_LOG": "1"}).stderr
-        while status(r"(\d+) being prepared"):
-            time.sleep(0.05)
-        if " ran on " in log and "getting ready" not in log and "self-check" not in log:
-            return
-    sys.exit(f"no device took the job:\n{log}")
-
-
-def jobs(options: argparse.Namespace) -> None:
-    rows = []
-    for name, job in JOBS.items():
-        command: Command = [magick(options.host), *shlex.split(job)]
-        make_ready([*command, "ours.jpg"])
-        ours: Command = [ACCEL, "run", *command, "ours.jpg"]
-        before = status(r"calls: (\d+) done")
-        plain, alone, served = in_turns(
-            options.repeats, [([*command, "theirs.jpg"], {}), (ours, {"MAGICK_ACCEL_SERVER": "off"}), (ours, {})]
-        )
-        each = (status(r"calls: (\d+) done") - before) / options.repeats
-        make_ready([*command, "ours.jpg"])
-        if Path("ours.jpg").read_bytes() != Path("theirs.jpg").read_bytes():
-            sys.exit(f"{name} gave another file")
-        gain = f"{ms(served.time)} ({plain.time / served.time:.2f}×)"
-        peaks = f"{plain.peak_mib:.0f}, {served.peak_mib:.0f}"
-        rows.append([name, ms(plain.time), ms(alone.time), gain, f"{each:.1f}", peaks])
-    print_table(
-        ["Command, ms", "Without us", "No server", "Under `run`", "Served calls", "Peak MiB without, with"], rows
-    )
 
 
 def pages(options: argparse.Namespace) -> None:
@@ -179,33 +129,27 @@ def churn(options: argparse.Namespace) -> None:
     print_table(["Clients so far", "Killed in mid-call", "The server's MiB", "Descriptors", "Threads"], rows)
 
 
-PARTS = {part.__name__: part for part in [jobs, pages, calls, crowd, churn]}
+PARTS = {part.__name__: part for part in [pages, calls, crowd, churn]}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--host", type=HOSTS.joinpath, default="im7", help="a folder in build/hosts")
-    parser.add_argument("--photos", type=os.path.abspath, help="a folder with photo.jpg and small.jpg, to use")
+    parser.add_argument("--photos", type=os.path.abspath, help="a folder with a photo.jpg to use")
     parser.add_argument("--repeats", type=int, default=11)
     parser.add_argument("--size", default="4000x3000", help="for calls")
     parser.add_argument("--commands", type=int, default=64, help="for crowd")
     parser.add_argument("--clients", type=int, default=10_000, help="for churn")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        os.environ.update(XDG_RUNTIME_DIR=folder, MAGICK_ACCEL_SERVER="auto")
+    with own_server():
         if options.photos:
-            run(["cp", f"{options.photos}/photo.jpg", f"{options.photos}/small.jpg", "."])
+            run(["cp", f"{options.photos}/photo.jpg", "."])
         else:
-            run([magick(options.host), *shlex.split(PHOTO), "-write", "photo.jpg", "-resize", "50%", "small.jpg"])
-        try:
-            run([ACCEL, "run", "true"])
-            for part in options.parts:
-                PARTS[part](options)
-            print(run([ACCEL, "status"]).stdout)
-        finally:
-            subprocess.run([ACCEL, "stop"], stdout=subprocess.DEVNULL, check=False)
+            run([magick(options.host), *shlex.split(PHOTO), "photo.jpg"])
+        for part in options.parts:
+            PARTS[part](options)
+        print(run([ACCEL, "status"]).stdout)
 
 
 if __name__ == "__main__":

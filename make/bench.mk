@@ -1,4 +1,4 @@
-# Benchmarks. docs/performance.md has the method. BENCH_FLAGS go to benches/compare.py or benches/server.py.
+# Benchmarks. docs/performance.md has the method. BENCH_FLAGS go to the target's script.
 
 PYTHON ?= python3
 
@@ -9,7 +9,7 @@ bench: needs build
 	$(PYTHON) benches/compare.py $(BENCH_FLAGS)
 
 bench-jobs: needs build
-	$(PYTHON) benches/jobs.py
+	$(PYTHON) benches/jobs.py $(if $(INPUTS),--inputs "$(INPUTS)") $(BENCH_FLAGS)
 
 bench-server: needs build
 	$(PYTHON) benches/server.py $(BENCH_FLAGS)

@@ -1,0 +1,34 @@
+"""A php-fpm with one worker, which answers requests for wordpress.php."""
+
+import contextlib
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+
+from rig import ROOT, run
+
+
+@contextlib.contextmanager
+def worker(folder: Path, env: Mapping[str, str]) -> Iterator[Callable[[], float]]:
+    """Gives a function that uploads photo.jpg, leaves the files in `folder`, and returns the milliseconds."""
+    socket, configuration = folder.with_suffix(".socket"), folder.with_suffix(".conf")
+    configuration.write_text(
+        f"[global]\nerror_log = {folder}.log\n[www]\nlisten = {socket}\npm = static\npm.max_children = 1\n"
+        "clear_env = no\ncatch_workers_output = yes\n"
+    )
+    version = run(["php", "-r", "echo PHP_MAJOR_VERSION, '.', PHP_MINOR_VERSION;"]).stdout
+    command = [f"/usr/sbin/php-fpm{version}", "--nodaemonize", "--allow-to-run-as-root", "-y", str(configuration)]
+    request = {
+        "SCRIPT_FILENAME": str(ROOT / "benches/wordpress.php"),
+        "REQUEST_METHOD": "GET",
+        "IMAGE": str(Path("photo.jpg").resolve()),
+        "OUT": str(folder),
+    }
+    with subprocess.Popen(command, env=env) as master:
+        try:
+            while not socket.exists() and master.poll() is None:
+                time.sleep(0.05)
+            yield lambda: float(run(["cgi-fcgi", "-bind", "-connect", socket], request).stdout.split()[-1])
+        finally:
+            master.terminate()

@@ -2,10 +2,11 @@
 
 use crate::direct::Direct;
 use crate::job::Job;
+use crate::pinned::Pins;
 use crate::pixels::Pixels;
 use crate::replay::{Phase, Replayer, Sweep};
 use crate::staged::Staged;
-use base::error::{Error, Kind, Result};
+use base::error::{Error, Kind, Result, decline_if};
 use base::settings::{Precision, Schedule};
 use base::{Source, panics};
 use driver::Permit;
@@ -17,6 +18,8 @@ use process::watchdog::Watch;
 pub struct Outcome {
     pub precision: Precision,
     pub bands: usize,
+    /// The host's images that crossed the bus from where they lie.
+    pub pinned: usize,
     pub findings: Option<Findings>,
     /// The nanoseconds that the kernels took (0 unless they were timed), and those that the plan's cost would have them take.
     pub kernel_time: f64,
@@ -42,6 +45,8 @@ pub(crate) fn execute(job: &Job, permit: &Permit, watch: &Watch) -> Result<Outco
 fn attempt(job: &Job, permit: &Permit, watch: &Watch) -> Result<Outcome> {
     let queues = permit.queue_set(job.is_timed())?;
     let replayer = Replayer::new(job, &queues.compute, watch);
+    let is_direct = job.capabilities().schedule == Schedule::Cpu && Direct::suits(job);
+    let pins = if is_direct { Pins::default() } else { Pins::of(job) };
     let done = panics::catch(|| {
         match (&job.output, job.options.clears_buffers) {
             (Pixels::Host(output), false) => job.borrowing(|| output.prefer_huge_pages())?,
@@ -51,15 +56,15 @@ fn attempt(job: &Job, permit: &Permit, watch: &Watch) -> Result<Outcome> {
                 queues.compute.zero(output.buffer(), output.buffer().bytes())?.wait()?
             }
         }
-        match job.capabilities().schedule == Schedule::Cpu && Direct::suits(job) {
+        match is_direct {
             true => phases(job, &replayer, Direct::new(job, &replayer)?),
-            false => phases(job, &replayer, Staged::new(job, &queues, &replayer)?),
+            false => phases(job, &replayer, Staged::new(job, &queues, &replayer, &pins)?),
         }
     });
     if let Err(error) = &done
         && !queues.settle()
     {
-        std::mem::forget(replayer);
+        std::mem::forget((replayer, pins));
         std::mem::forget(queues);
         return Err(Error::new(Kind::Abandoned, error.to_string()));
     }
@@ -67,10 +72,11 @@ fn attempt(job: &Job, permit: &Permit, watch: &Watch) -> Result<Outcome> {
     drop(replayer);
     permit.keep(queues);
     let (outcome, programs) = done?;
+    decline_if(!pins.are_intact(), "the process forked while the device was using its memory")?;
     if watch.beat().is_ok() {
         programs.iter().for_each(|source| job.context.programs.save(source));
     }
-    Ok(Outcome { kernel_time, ..outcome })
+    Ok(Outcome { kernel_time, pinned: pins.count(), ..outcome })
 }
 
 /// Goes over the image once, or twice if the plan has a survey. Also returns the programs that ran.
@@ -78,6 +84,7 @@ fn phases(job: &Job, replayer: &Replayer<'_>, mut sweep: impl Sweep) -> Result<(
     let mut outcome = Outcome {
         precision: job.capabilities().precision,
         bands: sweep.bands(),
+        pinned: 0,
         findings: None,
         kernel_time: 0.0,
         reference_time: job.reference_time(),

@@ -27,6 +27,9 @@ impl HostBuffer {
     pub fn new(shape: Shape) -> Result<Self> {
         let bytes = shape.bytes();
         let spare = (bytes >= LEAST_KEPT_BYTES).then(|| SPARE.take(bytes..=2 * bytes)).flatten();
+        if spare.is_none() && bytes >= LEAST_KEPT_BYTES {
+            SPARE.free(bytes);
+        }
         let block =
             spare.or_else(|| Block::new(bytes).inspect(|block| pages::prefer_huge_pages(block.addresses())));
         let block = block.ok_or_else(|| Error::unsupported("there is no memory for the result"))?;

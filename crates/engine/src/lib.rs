@@ -11,6 +11,7 @@ mod gathered;
 mod host_buffer;
 mod host_pixels;
 mod job;
+mod pinned;
 mod pixels;
 mod plain;
 mod replay;

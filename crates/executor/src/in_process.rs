@@ -174,6 +174,7 @@ impl Run<'_> {
             self.report.precision = Precision::Fast;
         }
         self.report.bands = self.report.bands.max(outcome.bands);
+        self.report.pinned += outcome.pinned;
         self.report.findings.extend(outcome.findings);
         Ok(())
     }
@@ -199,6 +200,7 @@ impl Executor for InProcess {
             size: (output.width, output.height),
             bands: 0,
             spilled: 0,
+ pinned: 0,
             elapsed: Default::default(),
             findings: Vec::new(),
         };

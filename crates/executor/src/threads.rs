@@ -62,6 +62,7 @@ pub(crate) fn run(
         precision: Precision::Exact,
         size: (output.shape().width, output.shape().height),
         spilled: 0,
+ pinned: 0,
         elapsed: began.elapsed(),
         findings: Vec::new(),
     })

@@ -44,7 +44,9 @@ impl Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        // SAFETY: both constructors have a block that `free` takes.
-        unsafe { libc::free(self.start().cast()) }
+        if crate::pins::release(self.start() as usize) {
+            // SAFETY: both constructors have a block that `free` takes.
+            unsafe { libc::free(self.start().cast()) }
+        }
     }
 }

@@ -6,6 +6,7 @@
 use crate::advice::{is_all_resident, is_any_resident, prefer_huge_pages};
 use crate::ahead::Ahead;
 use crate::block::Block;
+use crate::pins;
 use crate::shelf::Shelf;
 use base::settings::{self, Mode};
 use process::{PerProcess, rlimits};
@@ -19,9 +20,14 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 const LEAST_BYTES: usize = 512 << 10;
 
 /// From this size on, clearing a used block on one thread takes longer than faulting in huge pages ahead.
-const ALWAYS_FRESH_BYTES: usize = 32 << 20;
+/// So such a block is used again only for one of our results, which needs no clearing.
+const LARGE_BYTES: usize = 32 << 20;
 
 static FREED: Shelf = Shelf::new(64 << 20);
+static FREED_LARGE: Shelf = Shelf::new(2 << 30);
+
+/// Whether we have made a large result. Until then, nothing would use a large block again.
+static MAKES_LARGE_RESULTS: AtomicBool = AtomicBool::new(false);
 
 /// The blocks that the host has, by their addresses.
 static LENT: PerProcess<BTreeMap<usize, Lent>> = PerProcess::new();
@@ -52,6 +58,20 @@ unsafe fn is_from_malloc(start: NonNull<u8>, bytes: usize) -> bool {
     (bytes..bytes + 2 * page_size()).contains(&noted)
 }
 
+/// A freed block that suits. If there is none, as much is freed, so that keeping blocks does not raise the peak.
+fn used_block(bytes: usize) -> Option<Block> {
+    let (sizes, is_large) = (bytes..=bytes.saturating_add(bytes / 4), bytes >= LARGE_BYTES);
+    MAKES_LARGE_RESULTS.fetch_or(is_large && IS_FOR_A_RESULT.get(), SeqCst);
+    let found = match is_large {
+        true => IS_FOR_A_RESULT.get().then(|| FREED_LARGE.take(sizes)).flatten(),
+        false => FREED.take(sizes),
+    };
+    if found.is_none() {
+        FREED_LARGE.free(bytes.saturating_sub(FREED.free(bytes)));
+    }
+    found
+}
+
 /// A block of `bytes`: one that was freed a moment ago, or else a new one from `allocate`. `spare_threads`
 /// says how many threads the host's limit leaves beside the caller's.
 ///
@@ -66,7 +86,7 @@ pub unsafe fn acquire(
     if bytes < LEAST_BYTES || HAS_OWN_ALLOCATOR.load(SeqCst) || !is_on() {
         return allocate();
     }
-    if let Some(block) = FREED.take(bytes..=bytes.saturating_add(bytes / 4)) {
+    if let Some(block) = used_block(bytes) {
         let block = std::mem::ManuallyDrop::new(block);
         // A few of the host's functions leave pixels unwritten, and a short command finds zeros there.
         if !IS_FOR_A_RESULT.get() {
@@ -81,6 +101,7 @@ pub unsafe fn acquire(
     if NonNull::new(start).is_some_and(|start| unsafe { is_from_malloc(start, bytes) }) {
         let addresses = start as usize..start as usize + bytes;
         prefer_huge_pages(addresses.clone());
+        pins::track(addresses.clone());
         // A thread reserves a heap of its own, which a limit on memory may have no room for.
         let spare_threads = || if rlimits::check_call(0).is_ok() { spare_threads() } else { 0 };
         let ahead = Ahead::start(addresses, spare_threads);
@@ -107,23 +128,24 @@ pub fn for_a_result<T>(allocate: impl FnOnce() -> T) -> T {
 /// # Safety
 /// `start` is an allocator's block, which its owner will not use again.
 pub unsafe fn relinquish(start: NonNull<u8>) -> bool {
-    let Some(Lent { bytes, ahead }) = LENT.lock().remove(&start.addr().get()) else { return false };
+    let address = start.addr().get();
+    let Some(Lent { bytes, ahead }) = LENT.lock().remove(&address) else { return false };
     ahead.inspect(|ahead| ahead.stop());
     // If our block was freed unseen, this is another at the same address, and may be smaller.
     // SAFETY: as the caller promises.
-    let is_kept = bytes < ALWAYS_FRESH_BYTES
+    let is_kept = (bytes < LARGE_BYTES || MAKES_LARGE_RESULTS.load(SeqCst))
         && !HAS_OWN_ALLOCATOR.load(SeqCst)
         && unsafe { is_from_malloc(start, bytes) }
-        && is_all_resident(start.addr().get()..start.addr().get() + bytes);
+        && is_all_resident(address..address + bytes);
     if is_kept {
         // SAFETY: it is the C library's, has this size, and is ours now.
-        FREED.keep(unsafe { Block::from_raw(start, bytes) });
+        if bytes < LARGE_BYTES { &FREED } else { &FREED_LARGE }.keep(unsafe { Block::from_raw(start, bytes) });
     }
-    is_kept
+    is_kept || !pins::release(address)
 }
 
 /// Leaves every later block alone, since the program has given the host an allocator of its own.
 pub fn step_aside() {
     HAS_OWN_ALLOCATOR.store(true, SeqCst);
-    FREED.clear();
+    [&FREED, &FREED_LARGE].iter().for_each(|shelf| _ = shelf.free(usize::MAX));
 }

@@ -27,10 +27,10 @@ impl State {
         self.blocks.iter().map(|entry| entry.0.bytes()).sum()
     }
 
-    fn shrink_to(&mut self, bytes: usize) {
-        while self.bytes() > bytes {
-            self.blocks.pop_front();
-        }
+    /// Takes out the oldest blocks, until no more than `bytes` are left. Drop them once the lock is open: freeing a
+    /// pinned block waits for the driver.
+    fn shrink_to(&mut self, bytes: usize) -> Vec<Block> {
+        std::iter::from_fn(|| (self.bytes() > bytes).then(|| self.blocks.pop_front())?).map(|old| old.0).collect()
     }
 }
 
@@ -39,17 +39,22 @@ impl Shelf {
         Self { most_bytes, state: PerProcess::new() }
     }
 
-    /// The smallest block with one of these sizes. If there is none, the caller will allocate, and so
-    /// as much is freed here: keeping blocks must not raise the process's peak.
+    /// The smallest block with one of these sizes.
     pub fn take(&self, sizes: RangeInclusive<usize>) -> Option<Block> {
         let mut state = self.state.lock();
         let fitting = (0..state.blocks.len()).rev().filter(|&i| sizes.contains(&state.blocks[i].0.bytes()));
-        let best = fitting.min_by_key(|&i| state.blocks[i].0.bytes());
-        if best.is_none() {
-            let left = state.bytes().saturating_sub(*sizes.start());
-            state.shrink_to(left);
-        }
-        state.blocks.remove(best?).map(|entry| entry.0)
+        let best = fitting.min_by_key(|&i| state.blocks[i].0.bytes())?;
+        state.blocks.remove(best).map(|entry| entry.0)
+    }
+
+    /// Frees at least `bytes`, if there are so many, and returns how many that were. Call this before allocating
+    /// as much: keeping blocks must not raise the process's peak.
+    pub fn free(&self, bytes: usize) -> usize {
+        let mut state = self.state.lock();
+        let left = state.bytes().saturating_sub(bytes);
+        let freed = state.shrink_to(left);
+        drop(state);
+        freed.iter().map(Block::bytes).sum()
     }
 
     /// Keeps a block, or frees it if it is too large or the process is short of memory.
@@ -59,23 +64,22 @@ impl Shelf {
         }
         let mut state = self.state.lock();
         state.is_watched = state.is_watched || threads::detach(|| self.free_when_idle());
-        if state.is_watched {
-            state.shrink_to(self.most_bytes - block.bytes());
-            state.blocks.push_back((block, Instant::now()));
-        }
-    }
-
-    pub fn clear(&self) {
-        self.state.lock().blocks.clear();
+        let most = if state.is_watched { self.most_bytes } else { 0 };
+        state.blocks.push_back((block, Instant::now()));
+        let _freed = state.shrink_to(most);
+        drop(state);
     }
 
     fn free_when_idle(&self) {
         loop {
             std::thread::sleep(PAUSE / 2);
             let mut state = self.state.lock();
-            state.blocks.retain(|entry| entry.1.elapsed() < PAUSE);
-            if state.blocks.is_empty() {
-                state.is_watched = false;
+            let recent = state.blocks.iter().filter(|entry| entry.1.elapsed() < PAUSE);
+            let left = recent.map(|entry| entry.0.bytes()).sum();
+            let _freed = state.shrink_to(left);
+            state.is_watched = left > 0;
+            drop(state);
+            if left == 0 {
                 return;
             }
         }
@@ -92,11 +96,12 @@ mod tests {
     }
 
     #[test]
-    fn the_oldest_blocks_make_room_and_a_miss_frees_as_much_as_it_will_allocate() {
+    fn the_oldest_blocks_make_room_and_are_the_first_to_be_freed() {
         static SHELF: Shelf = Shelf::new(100);
         assert_eq!(stocked(&SHELF, &[40, 30, 101, 20, 25]), [30, 20, 25]);
         assert_eq!(SHELF.take(21..=40).map(|block| block.bytes()), Some(25));
         assert!(SHELF.take(22..=29).is_none());
+        assert_eq!(SHELF.free(22), 30);
         assert_eq!(stocked(&SHELF, &[]), [20]);
     }
 }

@@ -2,9 +2,21 @@
 
 use crate::signals::ChildrenDeferred;
 use crate::{activity, exit, lifecycle};
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+static FORKS: AtomicUsize = AtomicUsize::new(0);
+
+/// How often the process has forked since it first used the driver.
+pub fn count() -> usize {
+    FORKS.load(SeqCst)
+}
 
 /// Call this before each use of the driver. The first call registers the handlers for `fork`.
 pub fn claim_driver() {
+    extern "C" fn before() {
+        exit::before_fork();
+        FORKS.fetch_add(1, SeqCst);
+    }
     extern "C" fn in_child() {
         lifecycle::note_forked();
         ChildrenDeferred::end_all();
@@ -12,6 +24,6 @@ pub fn claim_driver() {
     if lifecycle::claim() {
         activity::note_host_threads();
         // SAFETY: the child's handler neither blocks nor allocates, and the library is never unloaded.
-        unsafe { libc::pthread_atfork(Some(exit::before_fork), Some(exit::after_fork), Some(in_child)) };
+        unsafe { libc::pthread_atfork(Some(before), Some(exit::after_fork), Some(in_child)) };
     }
 }

@@ -4,6 +4,7 @@ mod doctor;
 mod hosts;
 mod in_library;
 mod on_demand;
+mod profiling;
 mod resources;
 mod run;
 mod serve;
@@ -31,6 +32,13 @@ Examples:
   magick-accel run convert photo.jpg -blur 0x8 -resize 50% out.png
   MAGICK_ACCEL_LOG=1 magick-accel run php thumbnails.php";
 
+const PROFILE_EXAMPLES: &str = "\
+The command runs as under `run`, and keeps its standard output and its exit status.
+
+Examples:
+  magick-accel profile convert photo.jpg -resize 50% -colors 64 out.png
+  magick-accel profile --json --output profile.json php thumbnails.php";
+
 /// Runs ImageMagick's heavy operations on an OpenCL device, with the same pixels.
 #[derive(Parser)]
 #[command(name = "magick-accel", version, after_help = SETTINGS)]
@@ -48,6 +56,9 @@ enum Action {
         #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
         command: Vec<OsString>,
     },
+    /// Run a command, and show its time by ImageMagick function on standard error, with advice
+    #[command(after_help = PROFILE_EXAMPLES, arg_required_else_help = true)]
+    Profile(profiling::Arguments),
     /// Own the driver, and run the work of this user's other processes, in the foreground
     #[command(
         after_help = "`run` starts a server by itself. A socket from systemd takes the place of --socket."
@@ -92,6 +103,7 @@ fn main() -> ExitCode {
     driver::env::allow_own_driver();
     let outcome = match action {
         Action::Run { command } => return run::run(&command),
+        Action::Profile(arguments) => return profiling::profile(&arguments),
         Action::Serve(arguments) => serve::serve(&arguments),
         Action::Status(address) => serve::status(&address),
         Action::Stop(address) => serve::stop(&address),

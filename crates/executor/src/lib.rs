@@ -12,6 +12,7 @@ mod route;
 mod served;
 mod start;
 mod threads;
+mod tracing;
 
 pub use admission::{CallKind, Check, Circumstances, Stopwatch, mismatches};
 pub use driver_check::{CHECK_SIZE, check_driver, driver_fault};

@@ -4,6 +4,7 @@ use crate::interface::{self, Images, Monitor};
 use crate::route::Route;
 use crate::start;
 use crate::threads::{self, Threads};
+use crate::tracing;
 use admission::{CallKind, Check, Circumstances, Offer};
 use base::error::Result;
 use base::settings::Precision;
@@ -31,7 +32,9 @@ pub struct Admitted {
 /// Runs one call of the operation `name`, and logs how that went. No panic escapes.
 pub fn attempt<T>(name: &str, call: impl FnOnce(&mut Pipeline) -> Result<T>) -> Result<T> {
     let mut pipeline = Pipeline::default();
+    tracing::begin(name);
     let outcome = panics::catch(|| call(&mut pipeline));
+    tracing::end(outcome.as_ref().map(|_| pipeline.report.as_ref()));
     if settings::get().log {
         match (&outcome, pipeline.report) {
             (Ok(_), Some(report)) => log::line(format_args!("{name} ran {report}")),

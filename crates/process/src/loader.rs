@@ -31,6 +31,21 @@ impl Library {
         named.filter_map(open).map(|handle| Self(handle.as_ptr() as usize)).collect()
     }
 
+    /// The library whose code is at `address`. Its symbols include those of the libraries that it needs.
+    pub fn holding(address: usize) -> Option<Self> {
+        // SAFETY: `dladdr` takes any address, and on success gives a C string or null. With RTLD_NOLOAD nothing
+        // is loaded. The host must not take the message of a failure for its own.
+        unsafe {
+            let mut info: libc::Dl_info = std::mem::zeroed();
+            if libc::dladdr(address as _, &mut info) == 0 || info.dli_fname.is_null() {
+                return None;
+            }
+            let handle = NonNull::new(libc::dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD));
+            libc::dlerror();
+            handle.map(|handle| Self(handle.as_ptr() as usize))
+        }
+    }
+
     pub fn symbol(self, name: &CStr) -> Option<Symbol> {
         // SAFETY: the handle is one of the loader's constants, or came from `dlopen` and was never closed.
         let symbol = NonNull::new(unsafe { libc::dlsym(self.0 as *mut c_void, name.as_ptr()) });

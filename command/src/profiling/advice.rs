@@ -1,0 +1,141 @@
+//! What the user could do to make the same command faster. Each piece appears only if the run gave cause for it.
+
+use super::rows::{Category, Row};
+use base::settings::{self, ServerChoice};
+use indicatif::BinaryBytes;
+use serde::Serialize;
+use trace::DiskCache;
+
+/// The server is never asked about a call that takes the host less than this.
+const LEAST_SERVED_SECONDS: f64 = 0.002;
+
+/// Parts of the reasons for a decline that a server does away with.
+const FOR_WANT_OF_A_SERVER: [&str; 6] = [
+    "too small to start the device for",
+    "too small to load kernels for",
+    "too small to compile kernels for",
+    "started before this process was forked",
+    "there is no server at",
+    "the server is of another build",
+];
+
+const FOR_WANT_OF_A_DEVICE: [&str; 3] = ["no OpenCL", "`magick-accel doctor`", "the kernels do not compile"];
+
+/// The names are public, as `docs/profile.md` lists them.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Id {
+    StartServer,
+    RunAgain,
+    WarmCache,
+    RaiseMemoryLimit,
+    RaiseAreaLimit,
+    RunDoctor,
+}
+
+#[derive(Serialize)]
+pub struct Advice {
+    id: Id,
+    pub text: String,
+}
+
+fn advise(id: Id, text: impl Into<String>) -> Advice {
+    Advice { id, text: text.into() }
+}
+
+fn declined_for(row: &Row, parts: &[&str]) -> bool {
+    row.subject.reason.as_ref().is_some_and(|reason| parts.iter().any(|part| reason.contains(part)))
+}
+
+fn start_server(rows: &[Row]) -> Option<Advice> {
+    let missed_it = |row: &Row| {
+        let started_a_driver = row.subject.has_driver && !row.subject.via_server;
+        let is_long_enough = row.call_seconds >= LEAST_SERVED_SECONDS * row.calls as f64;
+        is_long_enough && (started_a_driver || declined_for(row, &FOR_WANT_OF_A_SERVER))
+    };
+    if !rows.iter().any(missed_it) {
+        return None;
+    }
+    let socket = wire::address::socket();
+    let remedy = match settings::get().server {
+        ServerChoice::Off => "Unset MAGICK_ACCEL_SERVER, which turns the server off.".into(),
+        _ => match server::control::status(&socket) {
+            Ok(status) if status.is_this_build => return None,
+            Ok(_) => {
+                "The server is of another build: end it with `magick-accel stop`, and start a new one.".into()
+            }
+            Err(_) => format!("Start the server: `magick-accel serve --socket {}`.", socket.display()),
+        },
+    };
+    Some(advise(
+        Id::StartServer,
+        format!("{remedy} With a server, no command has to start a driver of its own."),
+    ))
+}
+
+fn run_again(rows: &[Row]) -> Option<Advice> {
+    let text =
+        "Run the command again. The server was still getting ready, so ImageMagick did some calls itself.";
+    rows.iter()
+        .any(|row| declined_for(row, &["the server is getting ready"]))
+        .then(|| advise(Id::RunAgain, text))
+}
+
+fn warm_cache(rows: &[Row], has_cache_grown: bool) -> Option<Advice> {
+    // The cache may also have grown through another command.
+    let has_compiled = has_cache_grown && rows.iter().any(|row| row.subject.has_driver);
+    let cause = match rows.iter().any(|row| declined_for(row, &["`magick-accel warm`"])) {
+        true => "Some calls were declined because their kernels are not compiled yet.",
+        false if has_compiled => {
+            "Kernels were compiled during this run, and that time is in the rows that ran."
+        }
+        false => return None,
+    };
+    Some(advise(Id::WarmCache, format!("Warm the cache: `magick-accel warm`. {cause}")))
+}
+
+/// A cache goes to disk if its image is over the area limit, or if it does not fit within the memory limit.
+fn raise_limits(caches: &[DiskCache]) -> [Option<Advice>; 2] {
+    let text = |name: &str, limit: String, need: String| {
+        format!(
+            "Raise ImageMagick's {name} limit from {limit} to more than {need}: it kept pixels on disk, which is slow. \
+             The limit is in policy.xml, unless `-limit {name}`, MAGICK_{}_LIMIT or the program lowers it.",
+            name.to_uppercase()
+        )
+    };
+    let pixels = |count: u64| format!("{count} pixels");
+    let bytes = |count: u64| BinaryBytes(count).to_string();
+    let memory =
+        caches.iter().filter(|cache| cache.bytes >= cache.memory_limit).max_by_key(|cache| cache.bytes);
+    let area = caches.iter().filter(|cache| cache.area >= cache.area_limit).max_by_key(|cache| cache.area);
+    [
+        memory.map(|cache| {
+            advise(Id::RaiseMemoryLimit, text("memory", bytes(cache.memory_limit), bytes(cache.bytes)))
+        }),
+        area.map(|cache| {
+            advise(Id::RaiseAreaLimit, text("area", pixels(cache.area_limit), pixels(cache.area)))
+        }),
+    ]
+}
+
+fn run_doctor(rows: &[Row]) -> Option<Advice> {
+    let lacks_device = |row: &Row| {
+        row.subject.category == Category::Declined
+            && (row.subject.has_failed || declined_for(row, &FOR_WANT_OF_A_DEVICE))
+    };
+    let text = "Run `magick-accel doctor`. Some calls were declined because no device worked.";
+    rows.iter().any(lacks_device).then(|| advise(Id::RunDoctor, text))
+}
+
+pub fn of(rows: &[Row], disk_caches: &[DiskCache], has_cache_grown: bool) -> Vec<Advice> {
+    let [memory, area] = raise_limits(disk_caches);
+    let all = [
+        memory,
+        area,
+        run_doctor(rows),
+        start_server(rows),
+        run_again(rows),
+        warm_cache(rows, has_cache_grown),
+    ];
+    all.into_iter().flatten().collect()
+}

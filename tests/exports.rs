@@ -9,6 +9,7 @@ use support::hosts::{built, succeed};
 
 const LIBRARY: &str = "libmagick_accel.so";
 const PRELOAD: &str = "libmagick_accel_preload.so";
+const PROFILER: &str = "libmagick_accel_profiler.so";
 
 fn inspect(tool: &str, flags: &[&str], library: &str) -> String {
     String::from_utf8(succeed(Command::new(tool).args(flags).arg(built(library))).stdout).unwrap()
@@ -43,6 +44,15 @@ fn the_preload_library_adds_the_hooks() {
 }
 
 #[test]
+fn the_profiler_has_the_hooks_and_its_own_list() {
+    let hooks = hooked().flat_map(|operation| operation.hooks).map(|hook| hook.symbol.to_str().unwrap());
+    let lines =
+        include_str!("../profiler/functions.txt").lines().filter(|line| !line.starts_with(['#', '[']));
+    let names: Vec<_> = hooks.chain(lines.flat_map(str::split_whitespace)).collect();
+    assert_exports(PROFILER, &names.join("\n"));
+}
+
+#[test]
 fn each_export_is_declared_in_a_header() {
     let headers =
         concat!(include_str!("../include/magick_accel.h"), include_str!("../include/magick_accel_module.h"));
@@ -53,9 +63,9 @@ fn each_export_is_declared_in_a_header() {
 }
 
 #[test]
-fn neither_links_imagemagick_or_opencl() {
+fn none_links_imagemagick_or_opencl() {
     const SYSTEM: [&str; 7] = ["ld-linux", "libc.", "libdl.", "libgcc_s.", "libm.", "libpthread.", "librt."];
-    for library in [LIBRARY, PRELOAD] {
+    for library in [LIBRARY, PRELOAD, PROFILER] {
         let headers = inspect("objdump", &["-p"], library);
         let needed: Vec<_> = headers.lines().filter_map(|line| line.trim().strip_prefix("NEEDED")).collect();
         assert!(!needed.is_empty());

@@ -61,6 +61,9 @@ fn assert_runs_the_main_job(prefix: &Path, lib: &Path) {
     let log = String::from_utf8_lossy(&ours.stderr);
     assert!(log.contains("blur ran") && log.contains("resize ran"), "{log}");
     assert!(ours.stdout == succeed(host.plain().args(&job)).stdout);
+
+    let profiled = succeed(command(&accel, "profile").arg(host.path()).args(&job).current_dir(host.inputs()));
+    assert!(String::from_utf8_lossy(&profiled.stderr).contains("ReadImage"), "{profiled:?}");
 }
 
 /// systemd checks that the command exists, so this is for an installation that lies where it was meant for.

@@ -1,7 +1,8 @@
 //! What the user could do to make the same command faster. Each piece appears only if the run gave cause for it.
 
 use super::rows::{Category, Row};
-use base::settings::{self, ServerChoice};
+use crate::warmth;
+use base::settings::{self, Mode, ServerChoice};
 use indicatif::BinaryBytes;
 use serde::Serialize;
 use trace::DiskCache;
@@ -18,6 +19,8 @@ const FOR_WANT_OF_A_SERVER: [&str; 6] = [
     "there is no server at",
     "the server is of another build",
 ];
+
+const GETTING_READY: &str = "the server is getting ready";
 
 const FOR_WANT_OF_A_DEVICE: [&str; 3] = ["no OpenCL", "`magick-accel doctor`", "the kernels do not compile"];
 
@@ -76,46 +79,51 @@ fn start_server(rows: &[Row]) -> Option<Advice> {
 fn run_again(rows: &[Row]) -> Option<Advice> {
     let text =
         "Run the command again. The server was still getting ready, so ImageMagick did some calls itself.";
-    rows.iter()
-        .any(|row| declined_for(row, &["the server is getting ready"]))
-        .then(|| advise(Id::RunAgain, text))
+    rows.iter().any(|row| declined_for(row, &[GETTING_READY])).then(|| advise(Id::RunAgain, text))
 }
 
 fn warm_cache(rows: &[Row], has_cache_grown: bool) -> Option<Advice> {
-    // The cache may also have grown through another command.
-    let has_compiled = has_cache_grown && rows.iter().any(|row| row.subject.has_driver);
-    let cause = match rows.iter().any(|row| declined_for(row, &["`magick-accel warm`"])) {
-        true => "Some calls were declined because their kernels are not compiled yet.",
-        false if has_compiled => {
-            "Kernels were compiled during this run, and that time is in the rows that ran."
-        }
-        false => return None,
+    let any_declined_for = |part| rows.iter().any(|row| declined_for(row, &[part]));
+    // Under `auto`, no call waits for the server's compiler.
+    let could_wait = |row: &Row| {
+        row.subject.has_driver && (!row.subject.via_server || settings::get().mode == Mode::Always)
+    };
+    let cause = if any_declined_for("`magick-accel warm`") {
+        "Some calls were declined because their kernels are not compiled yet."
+    } else if has_cache_grown && rows.iter().any(could_wait) {
+        "Kernels were compiled during this run, and that time is in the rows that ran."
+    } else if any_declined_for(GETTING_READY) && !warmth::was_ever_done() {
+        "The server gets ready much sooner if it has nothing to compile."
+    } else {
+        return None;
     };
     Some(advise(Id::WarmCache, format!("Warm the cache: `magick-accel warm`. {cause}")))
 }
 
+fn raise(id: Id, name: &str, amounts: String) -> Advice {
+    let variable = format!("MAGICK_{}_LIMIT", name.to_uppercase());
+    let text = format!(
+        "Raise ImageMagick's {name} limit from {amounts}: it kept pixels on disk, which is slow. \
+         The limit is in policy.xml, unless `-limit {name}`, {variable} or the program lowers it."
+    );
+    advise(id, text)
+}
+
 /// A cache goes to disk if its image is over the area limit, or if it does not fit within the memory limit.
 fn raise_limits(caches: &[DiskCache]) -> [Option<Advice>; 2] {
-    let text = |name: &str, limit: String, need: String| {
-        format!(
-            "Raise ImageMagick's {name} limit from {limit} to more than {need}: it kept pixels on disk, which is slow. \
-             The limit is in policy.xml, unless `-limit {name}`, MAGICK_{}_LIMIT or the program lowers it.",
-            name.to_uppercase()
-        )
-    };
-    let pixels = |count: u64| format!("{count} pixels");
-    let bytes = |count: u64| BinaryBytes(count).to_string();
-    let memory =
-        caches.iter().filter(|cache| cache.bytes >= cache.memory_limit).max_by_key(|cache| cache.bytes);
-    let area = caches.iter().filter(|cache| cache.area >= cache.area_limit).max_by_key(|cache| cache.area);
-    [
-        memory.map(|cache| {
-            advise(Id::RaiseMemoryLimit, text("memory", bytes(cache.memory_limit), bytes(cache.bytes)))
-        }),
-        area.map(|cache| {
-            advise(Id::RaiseAreaLimit, text("area", pixels(cache.area_limit), pixels(cache.area)))
-        }),
-    ]
+    let by_area = caches.iter().filter(|cache| cache.area >= cache.area_limit).max_by_key(|cache| cache.area);
+    let area = by_area.map(|cache| {
+        raise(Id::RaiseAreaLimit, "area", format!("{} pixels to more than {}", cache.area_limit, cache.area))
+    });
+    let memory = caches.iter().max_by_key(|cache| cache.bytes).and_then(|cache| {
+        let (limit, bytes) = (BinaryBytes(cache.memory_limit), BinaryBytes(cache.bytes));
+        match cache.bytes >= cache.memory_limit {
+            true => Some(format!("{limit} to more than {bytes}")),
+            // The images that had filled the memory were gone by the end of the call.
+            false => area.is_none().then(|| limit.to_string()),
+        }
+    });
+    [memory.map(|amounts| raise(Id::RaiseMemoryLimit, "memory", amounts)), area]
 }
 
 fn run_doctor(rows: &[Row]) -> Option<Advice> {

@@ -187,6 +187,8 @@ mod tests {
             (1, 1, Event::Attempt("blur".into())),
             (1, 2, Event::Outcome(Outcome::Declined(Error::cancelled()))),
             (1, 3, enter("Morphology", Role::Hooked)),
+            (1, 3, Event::Attempt("convolve".into())),
+            (1, 4, Event::Outcome(Outcome::Declined(Error::cancelled()))),
             (1, 8, Event::Leave),
             (1, 9, Event::Leave),
         ]);
@@ -202,6 +204,16 @@ mod tests {
             (1, 10, Event::Leave),
         ]);
         assert_eq!(rows, "Write 13/16, Read 5/8, rest 2/2");
+    }
+
+    #[test]
+    fn an_attempt_that_never_ends_is_taken_out_too() {
+        let rows = table(vec![
+            (1, 1, enter("Extent", Role::Other)),
+            (1, 5, enter("Composite", Role::Hooked)),
+            (1, 5, Event::Attempt("composite".into())),
+        ]);
+        assert_eq!(rows, "Composite 15/15, Extent 4/4, rest 1/1");
     }
 
     #[test]

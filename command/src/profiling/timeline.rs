@@ -3,7 +3,8 @@
 //! The host's functions call each other, and an inner one counts as part of the outer one. There are two exceptions,
 //! whose time is taken out of the outer call: a function that we made an attempt at, and an encoder's quantizing. So
 //! `ExtentImage` and the `CompositeImage` that we ran for it are two calls. A declined `BlurImage` and the
-//! `MorphologyImage` that does its work are one. Whatever happens during an attempt, such as a self-check, is its own.
+//! `MorphologyImage` that does its work are one. So are the two if both declined for the same reason.
+//! Whatever happens during an attempt, such as a self-check, is the attempt's own.
 
 use rustix::io::Errno;
 use rustix::process::{Pid, test_kill_process};
@@ -33,16 +34,14 @@ struct Frame {
     call: usize,
     /// The function's name and role, for as long as that call is an outer function's.
     folded: Option<(String, Role)>,
-    /// A program that calls the module or the pixel API makes attempts outside any hooked function.
-    ends_with_attempt: bool,
 }
 
 #[derive(Default)]
 struct Thread {
     frames: Vec<Frame>,
-    /// The attempts that have begun and not ended. A progress monitor can begin a second.
-    attempts: usize,
-    /// The time of its last record.
+    /// The operations of the attempts that have begun and not ended. A progress monitor can begin a second.
+    attempts: Vec<String>,
+    /// The end of its last span.
     since: u64,
     /// When its process was first found to be gone.
     died: Option<u64>,
@@ -61,18 +60,26 @@ impl Timeline {
     pub fn add(&mut self, record: Record) {
         let key = (record.process, record.thread);
         let mut thread = self.threads.remove(&key).unwrap_or_default();
-        self.advance(&mut thread, record.time);
+        // In another PID namespace, a process only seems to be gone.
+        thread.died = None;
         match record.event {
             Event::DiskCache(cache) => self.disk_caches.push(cache),
-            Event::Attempt(operation) if thread.attempts == 0 => self.attempt(&mut thread, operation),
-            Event::Attempt(_) => thread.attempts += 1,
-            Event::Outcome(outcome) if thread.attempts == 1 => self.conclude(&mut thread, outcome),
-            Event::Outcome(_) => thread.attempts = thread.attempts.saturating_sub(1),
-            _ if thread.attempts > 0 => {}
-            Event::Enter(function, role) => self.enter(&mut thread, function, role),
-            Event::Leave => self.leave(&mut thread),
+            Event::Attempt(operation) => {
+                if thread.attempts.is_empty() {
+                    self.advance(&mut thread, record.time);
+                }
+                thread.attempts.push(operation);
+            }
+            Event::Outcome(outcome) => {
+                if let Some(operation) = thread.attempts.pop().filter(|_| thread.attempts.is_empty()) {
+                    self.conclude(&mut thread, operation, Some(outcome), record.time);
+                }
+            }
+            _ if !thread.attempts.is_empty() => {}
+            Event::Enter(function, role) => self.enter(&mut thread, function, role, record.time),
+            Event::Leave => self.leave(&mut thread, record.time),
         }
-        if !thread.frames.is_empty() {
+        if !thread.frames.is_empty() || !thread.attempts.is_empty() {
             self.threads.insert(key, thread);
         }
     }
@@ -90,16 +97,20 @@ impl Timeline {
     pub fn finish(mut self, time: u64) -> (Vec<Call>, Vec<Span>) {
         for mut thread in std::mem::take(&mut self.threads).into_values() {
             let end = thread.died.unwrap_or(time);
-            self.advance(&mut thread, end);
+            match thread.attempts.first().cloned() {
+                Some(operation) => self.conclude(&mut thread, operation, None, end),
+                None => self.advance(&mut thread, end),
+            }
         }
         (self.calls, self.spans)
     }
 
+    /// Gives the thread's time so far to the call that it is in.
     fn advance(&mut self, thread: &mut Thread, time: u64) {
         if let Some(frame) = thread.frames.last() {
             self.spans.push(Span { time: thread.since..time, call: frame.call });
         }
-        (thread.since, thread.died) = (time, None);
+        thread.since = time;
     }
 
     fn new_call(&mut self, function: String, role: Role) -> usize {
@@ -107,44 +118,51 @@ impl Timeline {
         self.calls.len() - 1
     }
 
-    fn enter(&mut self, thread: &mut Thread, function: String, role: Role) {
+    fn enter(&mut self, thread: &mut Thread, function: String, role: Role, time: u64) {
+        self.advance(thread, time);
         let outer = thread.frames.last().map(|frame| frame.call);
         let makes_palette = |outer: usize| role == Role::Quantizes && self.calls[outer].role == Role::Writes;
         let (call, folded) = match outer {
             Some(outer) if !makes_palette(outer) => (outer, Some((function, role))),
             _ => (self.new_call(function, role), None),
         };
-        thread.frames.push(Frame { call, folded, ends_with_attempt: false });
+        thread.frames.push(Frame { call, folded });
     }
 
     /// The child of a `fork` may leave a function that it never entered.
-    fn leave(&mut self, thread: &mut Thread) {
-        if let Some(Frame { call, folded: None, .. }) = thread.frames.pop() {
+    fn leave(&mut self, thread: &mut Thread, time: u64) {
+        self.advance(thread, time);
+        if let Some(Frame { call, folded: None }) = thread.frames.pop() {
             self.calls[call].has_returned = true;
         }
     }
 
-    fn attempt(&mut self, thread: &mut Thread, operation: String) {
-        let role =
-            |frame: &Frame| frame.folded.as_ref().map_or(self.calls[frame.call].role, |folded| folded.1);
-        if thread.frames.last().map(role) != Some(Role::Hooked) {
-            let call = self.new_call(operation.clone(), Role::Hooked);
-            thread.frames.push(Frame { call, folded: None, ends_with_attempt: true });
-        }
-        let Some(frame) = thread.frames.last_mut() else { return };
-        if let Some((function, role)) = frame.folded.take() {
-            frame.call = self.new_call(function, role);
-        }
-        self.calls[frame.call].operation = Some(operation);
-        thread.attempts = 1;
+    /// Finds the call that an attempt was for. There is no outcome if the process ended first.
+    fn conclude(&mut self, thread: &mut Thread, operation: String, outcome: Option<Outcome>, time: u64) {
+        let is_hooked = |frame: &&mut Frame| {
+            frame.folded.as_ref().map_or(self.calls[frame.call].role, |folded| folded.1) == Role::Hooked
+        };
+        let call = match thread.frames.last_mut().filter(is_hooked) {
+            Some(frame) if have_one_reason(&self.calls[frame.call].outcome, &outcome) => return,
+            Some(frame) => {
+                if let Some((function, role)) = frame.folded.take() {
+                    frame.call = self.new_call(function, role);
+                }
+                frame.call
+            }
+            // The program has called the module or the pixel API.
+            None => {
+                let call = self.new_call(operation.clone(), Role::Hooked);
+                self.calls[call].has_returned = outcome.is_some();
+                call
+            }
+        };
+        (self.calls[call].operation, self.calls[call].outcome) = (Some(operation), outcome);
+        self.spans.push(Span { time: thread.since..time, call });
+        thread.since = time;
     }
+}
 
-    fn conclude(&mut self, thread: &mut Thread, outcome: Outcome) {
-        thread.attempts = 0;
-        let Some(frame) = thread.frames.last() else { return };
-        self.calls[frame.call].outcome = Some(outcome);
-        if frame.ends_with_attempt {
-            self.leave(thread);
-        }
-    }
+fn have_one_reason(a: &Option<Outcome>, b: &Option<Outcome>) -> bool {
+    matches!((a, b), (Some(Outcome::Declined(a)), Some(Outcome::Declined(b))) if a.to_string() == b.to_string())
 }

@@ -87,7 +87,7 @@ impl Timeline {
     /// A killed process writes no last record. This keeps its call from lasting until the whole command ends.
     pub fn note_deaths(&mut self) {
         for (&(process, _), thread) in &mut self.threads {
-            if Pid::from_raw(process).is_some_and(|process| test_kill_process(process) == Err(Errno::SRCH)) {
+            if thread.died.is_none() && has_ended(process) {
                 thread.died.get_or_insert_with(trace::now);
             }
         }
@@ -165,4 +165,36 @@ impl Timeline {
 
 fn have_one_reason(a: &Option<Outcome>, b: &Option<Outcome>) -> bool {
     matches!((a, b), (Some(Outcome::Declined(a)), Some(Outcome::Declined(b))) if a.to_string() == b.to_string())
+}
+
+/// Whether a process is gone, or only waits for its parent to collect it.
+fn has_ended(process: i32) -> bool {
+    let is_zombie = |status: String| status.contains("\nState:\tZ");
+    Pid::from_raw(process).is_some_and(|process| test_kill_process(process) == Err(Errno::SRCH))
+        || std::fs::read_to_string(format!("/proc/{process}/status")).is_ok_and(is_zombie)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use rustix::process::{WaitId, WaitIdOptions, waitid};
+
+    /// Whether a call that a process has entered is taken to last until the command ends.
+    fn lasts(process: u32) -> bool {
+        let mut timeline = Timeline::default();
+        let event = Event::Enter("Read".into(), Role::Reads);
+        timeline.add(Record { process: process as i32, thread: 1, time: 0, event });
+        timeline.note_deaths();
+        timeline.finish(u64::MAX).1[0].time.end == u64::MAX
+    }
+
+    #[test]
+    fn a_call_ends_with_its_process_even_if_nobody_collects_that() {
+        assert!(lasts(std::process::id()));
+        let mut child = std::process::Command::new("true").spawn().unwrap();
+        waitid(WaitId::Pid(Pid::from_child(&child)), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT).unwrap();
+        assert!(!lasts(child.id()));
+        child.wait().unwrap();
+        assert!(!lasts(child.id()));
+    }
 }

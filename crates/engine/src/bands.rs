@@ -9,7 +9,7 @@ use crate::pixels::Pixels;
 use base::error::{Error, Result, decline_if};
 use base::settings;
 use driver::DeviceKind;
-use plans::band::Band;
+use plans::band::{Band, longest};
 use std::ops::Range;
 
 /// What a call aims to stay within where device memory is the host's own.
@@ -31,16 +31,6 @@ const MOST_BAND_ROWS: usize = 32_768;
 
 fn most_slab_rows() -> usize {
     settings::get().testing.slab_rows.map_or(usize::MAX, usize::from)
-}
-
-/// The longest range from `start`, ending by `end`, that `fits`. It has at least one row.
-fn longest(start: usize, end: usize, fits: impl Fn(Range<usize>) -> bool) -> Range<usize> {
-    let (mut good, mut bad) = (start + 1, end + 1);
-    while bad - good > 1 {
-        let middle = if bad > end { end } else { good.midpoint(bad) };
-        *(if fits(start..middle) { &mut good } else { &mut bad }) = middle;
-    }
-    start..good
 }
 
 /// Cuts `rows` into pieces of at most `most` rows, whose `bytes` stay within `aim`. Where even a piece

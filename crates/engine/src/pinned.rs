@@ -94,10 +94,14 @@ impl<'a> PinnedTransfers<'a> {
             let (needed, row) = (self.job.source_rows(i, rows), self.job.outline.inputs[i].row_bytes());
             let sent = self.sent[i].replace(needed.clone()).unwrap_or(needed.start..needed.start);
             // The rows grow upwards too, where a plan mirrors its input.
-            for part in [needed.start..sent.start, sent.end..needed.end].into_iter().filter(|part| !part.is_empty()) {
-                let (offset, from) = ((part.start - placed.surface.first_row as usize) * row, start + part.start * row);
+            for part in
+                [needed.start..sent.start, sent.end..needed.end].into_iter().filter(|part| !part.is_empty())
+            {
+                let (offset, from) =
+                    ((part.start - placed.surface.first_row as usize) * row, start + part.start * row);
                 // SAFETY: the rows are within the image, which is lendable and which nobody writes.
-                let event = unsafe { self.queues.upload.write(&placed.buffer, offset, from as _, part.len() * row)? };
+                let event =
+                    unsafe { self.queues.upload.write(&placed.buffer, offset, from as _, part.len() * row)? };
                 self.queues.upload.flush()?;
                 self.queues.compute.after(&event)?;
                 self.pending.push((event, None));

@@ -76,7 +76,8 @@ fn runs(rows: Range<usize>, count: usize) -> impl Iterator<Item = Range<usize>> 
 }
 
 /// Shows `visit` all of an image's packed rows, some at a time and in any order, unless it returns false first.
-pub fn scan(image: &HostPixels, threads: Option<usize>, visit: &(dyn Fn(&[u8]) -> bool + Sync)) {
+/// Returns false if it did.
+pub fn scan(image: &HostPixels, threads: Option<usize>, visit: &(dyn Fn(&[u8]) -> bool + Sync)) -> bool {
     let (shape, is_wanted) = (image.shape, AtomicBool::new(true));
     let height = LEAST_BYTES_FOR_A_THREAD.div_ceil(shape.row_bytes());
     threads::share_out(0..shape.height.div_ceil(height), threads_for(shape.bytes(), threads), |band| {
@@ -85,21 +86,24 @@ pub fn scan(image: &HostPixels, threads: Option<usize>, visit: &(dyn Fn(&[u8]) -
             is_wanted.store(false, Relaxed);
         }
     });
+    is_wanted.into_inner()
 }
 
-/// Makes `target` of `source` on up to `threads`, and returns the number of bands. The two do not overlap, unless the
-/// work is pointwise and they are the same pixels. `proceed` is as for [`run`](crate::run).
+/// Makes `target` of `inputs` on up to `threads`, and returns the number of bands. The first input may be the target's
+/// own pixels if the work is pointwise. Otherwise none overlaps it. `proceed` is as for [`run`](crate::run).
 pub fn run_plain(
     work: &dyn Plain,
-    source: &HostPixels,
+    inputs: &[HostPixels],
     target: &HostPixels,
     threads: Option<usize>,
     proceed: &dyn Fn(usize, usize) -> bool,
 ) -> Result<usize> {
     let [input, output] = work.shapes();
-    let as_planned = source.shape.has_layout_of(&input) && target.shape.has_layout_of(&output);
+    let (source, canvas) = (&inputs[inputs.len() - 1], (inputs.len() > 1).then(|| &inputs[0]));
+    let as_planned = source.shape.has_layout_of(&input)
+        && canvas.into_iter().chain([target]).all(|image| image.shape.has_layout_of(&output));
     ensure(as_planned, "an image's layout is not the one planned")?;
-    let (bytes, is_in_place) = (input.bytes().max(output.bytes()), source.starts_as(target));
+    let (bytes, is_in_place) = (input.bytes().max(output.bytes()), inputs[0].starts_as(target));
     let threads = threads_for(bytes, threads);
     let needs_packing = !work.is_pointwise() && source.packed_start().is_none();
     let packed = needs_packing.then(|| packed_copy(source, threads)).transpose()?;
@@ -115,14 +119,20 @@ pub fn run_plain(
         let (mut read, mut written) = (Buffer::default(), Buffer::default());
         for rows in runs(band * height..output.height.min((band + 1) * height), run_rows) {
             if is_in_place
+                && canvas.is_none()
                 && target.packed_start().is_some()
                 && written.fill(target, &rows, |pixels| work.change(pixels))
             {
                 continue;
             }
             let needed = if work.is_pointwise() { rows.clone() } else { 0..input.height };
-            let from = read.rows(source, &needed, is_in_place);
-            written.fill(target, &rows, |to| work.fill(from, rows.clone(), to));
+            let from = read.rows(source, &needed, source.starts_as(target));
+            written.fill(target, &rows, |to| {
+                if let Some(canvas) = canvas.filter(|_| !is_in_place || target.packed_start().is_none()) {
+                    canvas.read(rows.start * output.row_bytes(), to);
+                }
+                work.fill(from, rows.clone(), to)
+            });
         }
     };
     let (bands, round) = (output.height.div_ceil(height), threads * BANDS_IN_A_ROUND);

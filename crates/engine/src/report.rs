@@ -32,6 +32,8 @@ pub struct Report {
     pub spilled: usize,
     /// The images that were [pinned](pages::pins), and so needed no staging.
     pub pinned: usize,
+    /// The excerpts that an image on disk went through in.
+    pub excerpts: usize,
     pub elapsed: Duration,
     /// One entry for each plan that finds something, in order.
     pub findings: Vec<Findings>,
@@ -40,7 +42,7 @@ pub struct Report {
 /// The end of the call's line in the log.
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { device, size: (width, height), bands, spilled, pinned, .. } = self;
+        let Self { device, size: (width, height), bands, spilled, pinned, excerpts, .. } = self;
         let precision = if self.precision == Precision::Exact { "exact" } else { "fast" };
         let schedule = match self.schedule {
             Some(Schedule::Cpu) => "cpu schedule",
@@ -49,7 +51,10 @@ impl fmt::Display for Report {
         };
         let via = if self.is_served { " via server" } else { "" };
         write!(f, "on {device}{via} ({width}x{height}, {precision}, {schedule}, bands: {bands}, ")?;
-        for (name, count) in [("spilled", spilled), ("pinned", pinned)].into_iter().filter(|(_, count)| **count > 0) {
+        for (name, count) in [("spilled", spilled), ("pinned", pinned), ("streamed", excerpts)]
+            .into_iter()
+            .filter(|(_, count)| **count > 0)
+        {
             write!(f, "{name}: {count}, ")?;
         }
         write!(f, "{:.2} ms)", self.elapsed.as_secs_f64() * 1e3)

@@ -39,7 +39,12 @@ fn rows_of(bands: &[Range<usize>]) -> Range<usize> {
 }
 
 impl<'a> Staged<'a> {
-    pub fn new(job: &'a Job, queues: &'a QueueSet, replayer: &'a Replayer<'a>, pins: &'a Pins) -> Result<Self> {
+    pub fn new(
+        job: &'a Job,
+        queues: &'a QueueSet,
+        replayer: &'a Replayer<'a>,
+        pins: &'a Pins,
+    ) -> Result<Self> {
         Ok(Self { job, queues, replayer, pins, slabs: job.staged_slabs()?, uploaded: None })
     }
 

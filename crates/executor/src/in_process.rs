@@ -200,7 +200,8 @@ impl Executor for InProcess {
             size: (output.width, output.height),
             bands: 0,
             spilled: 0,
- pinned: 0,
+            pinned: 0,
+            excerpts: 0,
             elapsed: Default::default(),
             findings: Vec::new(),
         };

@@ -11,8 +11,10 @@ use base::settings::Precision;
 use base::{log, panics, settings};
 use engine::{Gathered, Options, Pixels, Report};
 use plans::findings::Findings;
-use plans::{Plain, Sequence, Work};
+use plans::{Part, Plain, Sequence, Work};
+use std::ops::Range;
 use std::rc::Rc;
+use std::time::Instant;
 
 /// One call, from a hook, from the module or from the pixel API.
 #[derive(Default)]
@@ -27,6 +29,20 @@ pub struct Admitted {
     route: Rc<Route>,
     sequence: Sequence,
     options: Options,
+}
+
+impl Admitted {
+    /// As [`Sequence::excerpt`].
+    pub fn excerpt(&self, rows: Range<usize>) -> Result<(Self, Vec<Part>)> {
+        let (sequence, parts) = self.sequence.excerpt(rows)?;
+        Ok((Self { route: self.route.clone(), sequence, options: self.options }, parts))
+    }
+
+    /// The bytes of all the images that it takes or makes.
+    pub fn image_bytes(&self) -> usize {
+        let made = self.sequence.plans().map(|plan| plan.output());
+        self.sequence.inputs().into_iter().chain(made).map(|shape| shape.bytes()).sum()
+    }
 }
 
 /// Runs one call of the operation `name`, and logs how that went. No panic escapes.
@@ -112,6 +128,24 @@ impl Pipeline {
         monitor: Monitor<'_>,
     ) -> Result<()> {
         self.report = Some(threads::run(work, images, options.threads, monitor)?);
+        Ok(())
+    }
+
+    /// Has `run` run an excerpt for each of these runs of rows, and reports them as one call.
+    pub fn in_excerpts(
+        &mut self,
+        excerpts: Vec<Range<usize>>,
+        mut run: impl FnMut(&mut Self, Range<usize>) -> Result<()>,
+    ) -> Result<()> {
+        let (began, mut bands, mut findings) = (Instant::now(), 0, Vec::new());
+        for (i, rows) in excerpts.into_iter().enumerate() {
+            run(self, rows.clone())?;
+            let report = self.report.as_mut().expect("a run leaves a report");
+            bands += report.bands;
+            findings.append(&mut report.findings);
+            (report.size.1, report.bands, report.excerpts) = (rows.end, bands, i + 1);
+        }
+        self.report = self.report.take().map(|last| Report { elapsed: began.elapsed(), findings, ..last });
         Ok(())
     }
 

@@ -24,7 +24,7 @@ pub fn runs_on_threads(work: &Work) -> bool {
 /// Runs work that has no kernel at all, into memory of our own.
 pub fn gather_on_threads(work: &dyn Plain, source: &Pixels, threads: Option<usize>) -> Result<Gathered> {
     let run = |output: Pixels| {
-        engine::run_plain(work, in_memory(source)?, in_memory(&output)?, threads, &|_, _| true)
+        engine::run_plain(work, &[*in_memory(source)?], in_memory(&output)?, threads, &|_, _| true)
     };
     // SAFETY: the threads fill their output, and have ended by the time that they return.
     Ok(unsafe { Gathered::filled_by(work.shapes()[1], threads, run) }?.0)
@@ -42,7 +42,7 @@ pub fn scan_on_threads(
     image: &Pixels,
     threads: Option<usize>,
     visit: &(dyn Fn(&[u8]) -> bool + Sync),
-) -> Result<()> {
+) -> Result<bool> {
     in_memory(image).map(|image| engine::scan(image, threads, visit))
 }
 
@@ -52,17 +52,19 @@ pub(crate) fn run(
     threads: Option<usize>,
     monitor: Monitor<'_>,
 ) -> Result<Report> {
-    let (began, source, target) = (Instant::now(), in_memory(&inputs[0])?, in_memory(&output)?);
+    let (began, target) = (Instant::now(), in_memory(&output)?);
+    let sources = inputs.iter().map(|input| in_memory(input).copied()).collect::<Result<Vec<_>>>()?;
     let proceed = |rows_done, rows| monitor(Progress { step: 0, rows_done, rows });
     Ok(Report {
-        bands: engine::run_plain(work, source, target, threads, &proceed)?,
+        bands: engine::run_plain(work, &sources, target, threads, &proceed)?,
         device: "the CPU".into(),
         is_served: false,
         schedule: None,
         precision: Precision::Exact,
         size: (output.shape().width, output.shape().height),
         spilled: 0,
- pinned: 0,
+        pinned: 0,
+        excerpts: 0,
         elapsed: began.elapsed(),
         findings: Vec::new(),
     })

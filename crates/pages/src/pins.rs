@@ -7,8 +7,8 @@
 use process::{PerProcess, fork, threads};
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 /// Staging a smaller block takes next to no time.
@@ -128,7 +128,8 @@ pub fn lease(
         // A block that may have a pin is left for `end_idle_pins` to reset.
         let starts_afresh = has_paused && tracked.uses < USES_BEFORE_PINNING;
         tracked.uses = if starts_afresh { 1 } else { tracked.uses.saturating_add(1) };
-        let found = (tracked.uses >= USES_BEFORE_PINNING).then(|| (start..tracked.end, tracked.pin.clone()))?;
+        let found =
+            (tracked.uses >= USES_BEFORE_PINNING).then(|| (start..tracked.end, tracked.pin.clone()))?;
         blocks.is_watched = blocks.is_watched || threads::detach(end_idle_pins);
         blocks.is_watched.then_some(found)?
     };

@@ -139,7 +139,8 @@ pub unsafe fn relinquish(start: NonNull<u8>) -> bool {
         && is_all_resident(address..address + bytes);
     if is_kept {
         // SAFETY: it is the C library's, has this size, and is ours now.
-        if bytes < LARGE_BYTES { &FREED } else { &FREED_LARGE }.keep(unsafe { Block::from_raw(start, bytes) });
+        if bytes < LARGE_BYTES { &FREED } else { &FREED_LARGE }
+            .keep(unsafe { Block::from_raw(start, bytes) });
     }
     is_kept || !pins::release(address)
 }

@@ -30,7 +30,9 @@ impl State {
     /// Takes out the oldest blocks, until no more than `bytes` are left. Drop them once the lock is open: freeing a
     /// pinned block waits for the driver.
     fn shrink_to(&mut self, bytes: usize) -> Vec<Block> {
-        std::iter::from_fn(|| (self.bytes() > bytes).then(|| self.blocks.pop_front())?).map(|old| old.0).collect()
+        std::iter::from_fn(|| (self.bytes() > bytes).then(|| self.blocks.pop_front())?)
+            .map(|old| old.0)
+            .collect()
     }
 }
 

@@ -88,6 +88,19 @@ impl<'a> Band<'a> {
         Self { measuring: true, ..Self::new(rows, sources.collect(), target, device) }
     }
 
+    /// Has `record` add to this band's recording, with other names for the same rows and images.
+    pub(crate) fn record_as(
+        &self,
+        rows: Range<usize>,
+        sources: Vec<Surface>,
+        target: Surface,
+        record: impl FnOnce(&Self),
+    ) {
+        let renamed = Self { rows, sources, target, recording: self.recording.take().into(), ..*self };
+        record(&renamed);
+        self.recording.replace(renamed.into_recording());
+    }
+
     pub fn into_recording(self) -> Recording<'a> {
         self.recording.into_inner()
     }
@@ -176,4 +189,14 @@ impl<'a> Band<'a> {
         let launch = Command::Launch { kernel, items, group, arguments: arguments.values };
         self.recording.borrow_mut().commands.push(launch);
     }
+}
+
+/// The longest range from `start`, ending by `end`, that `fits`. It has at least one row.
+pub fn longest(start: usize, end: usize, fits: impl Fn(Range<usize>) -> bool) -> Range<usize> {
+    let (mut good, mut bad) = (start + 1, end + 1);
+    while bad - good > 1 {
+        let middle = if bad > end { end } else { good.midpoint(bad) };
+        *(if fits(start..middle) { &mut good } else { &mut bad }) = middle;
+    }
+    start..good
 }

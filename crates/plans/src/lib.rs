@@ -19,6 +19,7 @@ mod plain;
 pub mod argument;
 pub mod band;
 mod cost;
+mod excerpt;
 pub mod findings;
 pub mod image;
 mod operation;
@@ -32,6 +33,7 @@ pub mod tables;
 mod work;
 
 pub use cost::Cost;
+pub use excerpt::{Part, PlainExcerpt};
 pub use operation::{Conclusion, Draft, Operation, Outline, Repeats, Survey};
 pub use plain::Plain;
 pub use plan::Plan;

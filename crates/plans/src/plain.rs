@@ -11,8 +11,15 @@ pub trait Plain: Sync {
     fn shapes(&self) -> [Shape; 2];
 
     /// Makes `rows` of the result in `target`, which holds just those. `source` is the whole image. Both have
-    /// packed rows, and are aligned for their samples.
+    /// packed rows, and are aligned for their samples. If the plan has two inputs, `source` is the second, and `target`
+    /// starts as a copy of the first.
     fn fill(&self, source: &[u8], rows: Range<usize>, target: &mut [u8]);
+
+    /// [`Self::fill`] where `source` starts at the source's row `first`, and has the rows that are read.
+    fn fill_from(&self, _first: usize, source: &[u8], rows: Range<usize>, target: &mut [u8]) {
+        assert!(self.is_pointwise(), "this work needs its whole source");
+        self.fill(source, rows, target)
+    }
 
     /// Whether each pixel is made from the source's pixel at the same place, and from no other. `source` then holds
     /// just `rows` too, and the work can be done in place.

@@ -1,11 +1,13 @@
 //! Plans that run one after another, and their form as bytes.
 
+use crate::excerpt::{Part, Window};
 use crate::image::Shape;
 use crate::operation::Outline;
 use crate::plan::Plan;
 use base::error::{Error, Result, ensure};
 use base::limits::MAX_SEQUENCE_PLANS;
 use serde::{Deserialize, Serialize};
+use std::ops::Range;
 
 /// Where one of a plan's inputs comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -98,6 +100,39 @@ impl Sequence {
 
     pub fn output(&self) -> Shape {
         self.0[self.0.len() - 1].plan.output()
+    }
+
+    /// The sequence that makes only these rows of the result, and the part that it takes of each given image.
+    pub fn excerpt(&self, rows: Range<usize>) -> Result<(Self, Vec<Part>)> {
+        let given = self.inputs();
+        if let [Step { plan, origins }] = &self.0[..]
+            && let Some((columns, plan)) = plan.transposed_excerpt(rows.clone())
+        {
+            let only = Step { plan: plan?, origins: origins.clone() };
+            return Ok((Self(vec![only]), vec![(columns, 0..given[0].height)]));
+        }
+        // From the last plan back to the first, each image must hold the rows that any later plan reads.
+        let place = |origin: &Origin| match *origin {
+            Origin::Given(number) => number,
+            Origin::Made(number) => given.len() + number,
+        };
+        let mut needed = vec![None; given.len() + self.0.len() - 1];
+        needed.push(Some(rows));
+        for (i, Step { plan, origins }) in self.0.iter().enumerate().rev() {
+            let made = needed[given.len() + i].get_or_insert(0..1).clone();
+            for (input, origin) in origins.iter().enumerate() {
+                let read = plan.source_rows(input, made.clone());
+                let held = needed[place(origin)].get_or_insert(read.clone());
+                *held = held.start.min(read.start)..held.end.max(read.end);
+            }
+        }
+        let needed: Vec<_> = needed.into_iter().flatten().collect();
+        let step = |(Step { plan, origins }, rows): (&Step, &Range<usize>)| {
+            let held = origins.iter().map(|origin| needed[place(origin)].clone()).collect();
+            Ok(Step { plan: plan.excerpt(Window { rows: rows.clone(), held })?, origins: origins.clone() })
+        };
+        let steps = self.0.iter().zip(&needed[given.len()..]).map(step).collect::<Result<_>>()?;
+        Ok((Self(steps), given.iter().map(|shape| 0..shape.width).zip(needed).collect()))
     }
 
     /// The sequence as bytes. Their form is private to one build.

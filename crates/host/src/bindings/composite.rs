@@ -176,8 +176,10 @@ pub fn composite(request: &mut Request, layer: Layer) -> Result<()> {
     let (mut columns, mut rows) =
         (overlap(under.width, x, over.width), overlap(under.height, y, over.height));
     decline_if(columns.is_empty() || rows.is_empty(), "the source misses the canvas")?;
+    // An image may be laid on itself. A clone keeps the pixels that it had.
+    let clone = (source.as_word() == canvas.as_word()).then(|| source.detached((0, 0))).transpose()?;
     let laid = Input {
-        image: source,
+        image: clone.as_deref().unwrap_or(source),
         shape: over,
         columns: overlap(over.width, -x, under.width),
         rows: overlap(over.height, -y, under.height),
@@ -265,11 +267,6 @@ fn copy(request: &mut Request, source: Input<'_>, corner: (usize, usize)) -> Res
     let per_sample = if request.profile().opaque_over_copies { 0.15 } else { 1.8 };
     let work = Work::from(Mapping::copy(part, format, Bins::new(format)));
     let work = work.with_host_time(per_sample * (part.pixels() * format.channels) as f64);
-    // An image may be laid on itself. A clone keeps the pixels that it had.
-    let clone = (source.image.as_word() == request.image.as_word())
-        .then(|| source.image.detached((0, 0)))
-        .transpose()?;
-    let source = Input { image: clone.as_deref().unwrap_or(source.image), ..source };
     request.overwrite(work, &[source], Place { corner, drops_palette: true })
 }
 

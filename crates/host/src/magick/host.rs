@@ -160,11 +160,11 @@ impl Host {
         self.resource_limit(MEMORY_RESOURCE)
     }
 
-    /// Whether so many more bytes of pixels would stay in memory.
-    pub(crate) fn has_room_for(&self, bytes: usize) -> bool {
+    /// The bytes of that limit which its images leave.
+    pub(crate) fn room(&self) -> usize {
         // SAFETY: the function takes any number.
         let used = unsafe { (self.functions.GetMagickResource)(MEMORY_RESOURCE.on(self)) };
-        used.saturating_add(bytes as u64) < self.memory_limit()
+        self.memory_limit().saturating_sub(used).try_into().unwrap_or(usize::MAX)
     }
 
     /// The seconds that the process may run for. Releases say "no limit" with 0 or with a huge number.

@@ -10,6 +10,7 @@ use plans::image::{Alpha, Format, Sample, Shape};
 
 const MEMORY_CACHE: Code = Code::new("MemoryCache", 1, 4);
 const MAP_CACHE: Code = Code::new("MapCache", 2, 3);
+const DISK_CACHE: Code = Code::new("DiskCache", 3, 1);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Access {
@@ -130,9 +131,18 @@ impl Image {
         self.cache_is(MEMORY_CACHE)
     }
 
+    pub(crate) fn is_on_disk(&self) -> bool {
+        self.cache_is(DISK_CACHE)
+    }
+
     /// Declines unless the host can hand out the whole image without copying it into memory.
     pub(crate) fn require_addressable(&self) -> Result<()> {
         decline_if(!self.is_in_memory() && !self.cache_is(MAP_CACHE), "the pixel cache is on disk, or empty")
+    }
+
+    /// Declines unless the host can at least hand out parts of the image.
+    pub(crate) fn require_pixels(&self) -> Result<()> {
+        if self.is_on_disk() { Ok(()) } else { self.require_addressable() }
     }
 
     /// The type that a clone which shares our pixels has, once it is DirectClass and has been

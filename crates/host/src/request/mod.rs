@@ -1,25 +1,31 @@
 //! One call from the host: what a binding uses to run its plan on the host's images.
 
 mod in_place;
+mod lending;
+mod streaming;
 
 pub(crate) use in_place::Place;
 
 use crate::kind;
-use crate::magick::{Access, Cache, Deadline, Image, Owned, View, abi};
+use crate::magick::{Cache, Image, Owned, abi};
 use crate::own_call::OwnCall;
-use base::error::{Error, Kind, Result, decline_if};
+use base::error::{Error, Result, decline_if};
 use base::settings::{self, Mode, Precision};
-use executor::{Circumstances, Gathered, Images, Monitor, Options, Pipeline, Pixels};
+use executor::{Circumstances, Options, Pipeline};
+use lending::Runnable;
 use pages::pixel_caches::for_a_result;
+use plans::Work;
 use plans::findings::Findings;
 use plans::image::{Sample, Shape};
-use plans::{Plain, Work};
 use process::rlimits;
 use profile::Profile;
 use std::ffi::CStr;
 use std::fmt::{self, Write};
 use std::ops::Range;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+/// The host uses no more threads than this on an image that is on disk.
+const DISK_THREADS: usize = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Policy {
@@ -291,48 +297,7 @@ impl Request<'_> {
         self.pass_gate(&work, inputs, false)?;
         let admitted = self.pipeline.admit(work, self.options())?;
         let result = for_a_result(|| make(&self.image, (output.width, output.height)))?;
-        self.fill(result, output, inputs, |pipeline, images, monitor| pipeline.run(admitted, images, monitor))
-    }
-
-    /// Has `run` make all pixels of a blank result.
-    fn fill(
-        &mut self,
-        result: Owned,
-        output: Shape,
-        inputs: &[Input<'_>],
-        run: impl FnOnce(&mut Pipeline, Images, Monitor<'_>) -> Result<()>,
-    ) -> Result<Owned> {
-        let view = View::new(&result, Access::Fill)?;
-        // SAFETY: not used. Asking for one row makes the host allocate the pixels, or put them on disk.
-        for_a_result(|| unsafe { view.pixels(Shape { height: 1, ..output }.into()) })?;
-        result.require_addressable()?;
-        // SAFETY: used while the view lives. If the call is abandoned, the result leaks below.
-        let target = Pixels::Host(unsafe { view.pixels(output.into())?.lendable() });
-        let outcome =
-            self.lending(inputs, |pipeline, sources, monitor| run(pipeline, (sources, target), monitor));
-        let outcome = outcome.and_then(|()| view.sync());
-        drop(view);
-        match outcome {
-            Err(error) if error.kind == Kind::Abandoned => {
-                result.into_raw();
-                Err(error)
-            }
-            outcome => outcome.map(|()| result),
-        }
-    }
-
-    /// Reads our image on plain threads, for a binding that must know something of it before it can plan.
-    pub(crate) fn survey(&mut self, work: &dyn Plain) -> Result<Gathered> {
-        let (image, threads) = (self.image.clone(), self.options().threads);
-        let inputs = [Input::whole(&image, work.shapes()[0])];
-        self.lending(&inputs, |_, sources, _| executor::gather_on_threads(work, &sources[0], threads))
-    }
-
-    /// Shows `visit` an input's packed rows on plain threads, some at a time and in any order, until it returns false.
-    pub(crate) fn scan(&mut self, input: Input<'_>, visit: &(dyn Fn(&[u8]) -> bool + Sync)) -> Result<()> {
-        input.image.require_addressable()?;
-        let threads = self.options().threads;
-        self.lending(&[input], |_, sources, _| executor::scan_on_threads(&sources[0], threads, visit))
+        self.fill(result, output, inputs, Runnable::Plans(admitted))
     }
 
     /// Decides now, for a binding that has costly things to do first. The call is not weighed again.
@@ -395,54 +360,26 @@ impl Request<'_> {
         in_place: bool,
     ) -> Result<Option<Circumstances>> {
         let (host, outlines) = (self.image.host, work.outlines());
-        inputs.iter().try_for_each(|input| input.image.require_addressable())?;
+        inputs.iter().try_for_each(|input| input.image.require_pixels())?;
+        let is_on_disk = inputs.iter().any(|input| input.image.is_on_disk());
         // These results may be held in our own memory. An image that is mapped from a file can be larger
         // than the machine's.
         let held = &outlines[..outlines.len() - usize::from(!in_place)];
         let too_large = held.iter().any(|outline| outline.output.bytes() as u64 > host.memory_limit());
-        decline_if(too_large, "the result would not fit within the host's memory limit")?;
+        decline_if(too_large && !is_on_disk, "the result would not fit within the host's memory limit")?;
         if !self.is_weighed() {
             return Ok(None);
         }
         let rows = inputs.iter().map(|input| input.rows.len()).fold(work.output().height, usize::max);
-        let build = format!("{:?} {:?} {}", host.version, host.sample, host.range);
+        let build = format!("{:?} {:?} {} {is_on_disk}", host.version, host.sample, host.range);
         Ok(Some(Circumstances {
             kind: xxh3_64_with_seed(build.as_bytes(), xxh3_64(self.name.as_bytes())),
             precision: self.precision,
             in_place,
             preparation: self.preparation,
-            host_threads: host.threads_for(rows),
+            host_threads: host.threads_for(rows).min(if is_on_disk { DISK_THREADS } else { usize::MAX }),
             thread_limit: host.thread_limit(),
             time_limit: host.time_limit().into_iter().chain(rlimits::scarce_cpu_seconds()).min(),
         }))
-    }
-
-    /// Gives `run` the inputs' pixels, and keeps those alive for ever if it is abandoned.
-    fn lending<T>(
-        &mut self,
-        inputs: &[Input<'_>],
-        run: impl FnOnce(&mut Pipeline, Vec<Pixels>, Monitor<'_>) -> Result<T>,
-    ) -> Result<T> {
-        let views =
-            inputs.iter().map(|input| View::new(input.image, Access::Read)).collect::<Result<Vec<_>>>()?;
-        let lend = |(input, view): (&Input<'_>, &View<'_>)| {
-            // SAFETY: only read, while the view lives. If the call is abandoned, a clone leaks below.
-            let whole = unsafe { view.pixels(input.shape.into())?.lendable() };
-            Ok(Pixels::Host(whole.crop(input.columns.clone(), input.rows.clone())))
-        };
-        let sources = inputs.iter().zip(&views).map(lend).collect::<Result<_>>()?;
-        let (image, tags) = (&self.image, self.progress_tags);
-        let deadline = if self.is_check { Deadline::default() } else { Deadline::of(image)? };
-        let monitor: Monitor<'_> = &|now| {
-            let report = |tag| image.report_progress(tag, now.rows_done, now.rows);
-            deadline.allows_more() && tags.get(now.step).or(tags.last()).copied().is_none_or(report)
-        };
-        let outcome = run(self.pipeline, sources, monitor).map_err(|error| deadline.explain(error));
-        if outcome.as_ref().is_err_and(|error| error.kind == Kind::Abandoned) {
-            for input in inputs {
-                let _ = input.image.detached((0, 0)).map(Owned::into_raw);
-            }
-        }
-        outcome
     }
 }

@@ -83,6 +83,15 @@ impl Remap {
         Self { counts: [width, height], offsets, ..Self::turn(input, Turn::NONE) }.validated()
     }
 
+    /// For a transposition: the source's columns that make these rows, and the plan for an image of just those.
+    pub(crate) fn of_columns(&self, rows: Range<usize>) -> Option<(Range<usize>, Self)> {
+        let (width, part) = (self.input.width, Shape { width: rows.len(), ..self.input });
+        self.turn.transposes.then(|| {
+            let columns = if self.turn.reverses_x { width - rows.end..width - rows.start } else { rows };
+            (columns, Self::turn(part, self.turn))
+        })
+    }
+
     /// The `i`th position that is taken along an axis, before it is truncated.
     fn position(&self, axis: usize, i: usize) -> f64 {
         let length = [self.input.width, self.input.height][axis];
@@ -170,20 +179,24 @@ impl Plain for Remap {
     }
 
     fn fill(&self, source: &[u8], rows: Range<usize>, target: &mut [u8]) {
-        for_format!(self.input.format, copy_pixels(self, source, rows, target))
+        self.fill_from(0, source, rows, target)
+    }
+
+    fn fill_from(&self, first: usize, source: &[u8], rows: Range<usize>, target: &mut [u8]) {
+        for_format!(self.input.format, copy_pixels(self, (first, source), rows, target))
     }
 }
 
 fn copy_pixels<T: Stored, const CHANNELS: usize>(
     plan: &Remap,
-    source: &[u8],
+    (first_row, source): (usize, &[u8]),
     rows: Range<usize>,
     target: &mut [u8],
 ) {
     let source: &[[T; CHANNELS]] = bytemuck::cast_slice(source);
     let target: &mut [[T; CHANNELS]] = bytemuck::cast_slice_mut(target);
     let ([columns, all_rows], width) = (plan.places(), plan.input.width);
-    let (rows, line) = (&all_rows[rows], |y: u32| &source[y as usize * width..][..width]);
+    let (rows, line) = (&all_rows[rows], |y: u32| &source[(y as usize - first_row) * width..][..width]);
     if plan.turn.transposes {
         // A tile is copied out first. Rows whose length is a power of two would evict each other from the cache.
         let length = TILE_LINE_BYTES / size_of::<[T; CHANNELS]>();
@@ -204,8 +217,13 @@ fn copy_pixels<T: Stored, const CHANNELS: usize>(
         return;
     }
     let is_whole = columns.len() == width && plan.offsets[0] == 0.5;
-    for (row, &y) in target.chunks_exact_mut(columns.len()).zip(rows) {
-        let line = line(y);
+    for (i, &y) in rows.iter().enumerate() {
+        // An enlargement takes a line several times.
+        if i > 0 && rows[i - 1] == y {
+            target.copy_within((i - 1) * columns.len()..i * columns.len(), i * columns.len());
+            continue;
+        }
+        let (row, line) = (&mut target[i * columns.len()..][..columns.len()], line(y));
         match (is_whole, plan.turn.reverses_x) {
             (true, false) => row.copy_from_slice(line),
             (true, true) => row.iter_mut().zip(line.iter().rev()).for_each(|(to, from)| *to = *from),

@@ -133,7 +133,11 @@ impl Plain for Scale {
     }
 
     fn fill(&self, source: &[u8], rows: Range<usize>, target: &mut [u8]) {
-        for_format!(self.input.format, scale_rows(self, source, rows, target))
+        self.fill_from(0, source, rows, target)
+    }
+
+    fn fill_from(&self, first: usize, source: &[u8], rows: Range<usize>, target: &mut [u8]) {
+        for_format!(self.input.format, scale_rows(self, (first, source), rows, target))
     }
 }
 
@@ -141,7 +145,7 @@ impl Plain for Scale {
 #[multiversion::multiversion(targets("x86_64+avx2"))]
 fn scale_rows<T: Stored, const CHANNELS: usize>(
     plan: &Scale,
-    source: &[u8],
+    (first_row, source): (usize, &[u8]),
     rows: Range<usize>,
     target: &mut [u8],
 ) {
@@ -169,7 +173,8 @@ fn scale_rows<T: Stored, const CHANNELS: usize>(
     let even_taps: Vec<_> = (0..plan.size.0).flat_map(evened).collect();
     for (y, row) in rows.zip(target.chunks_exact_mut(plan.size.0)) {
         let mut is_first = true;
-        let mut lines = down.taps(y).map(|(line, weight)| (&source[line * width..][..width], weight));
+        let mut lines =
+            down.taps(y).map(|(line, weight)| (&source[(line - first_row) * width..][..width], weight));
         while let Some((pixels, weight)) = lines.next() {
             let starts = std::mem::take(&mut is_first);
             let so_far = |sum: f64| if starts { 0.0 } else { sum };

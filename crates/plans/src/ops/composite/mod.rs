@@ -1,5 +1,7 @@
 //! `CompositeImage`: a source image laid on a canvas, at any offset.
 
+mod over;
+
 use super::colour::intensity::{self, Intensity, Terms};
 use super::recolour;
 use crate::argument::{Arg, Layout, Real};
@@ -7,6 +9,7 @@ use crate::band::Band;
 use crate::cost::Cost;
 use crate::image::{Alpha, Format, Shape};
 use crate::operation::Operation;
+use crate::plain::Plain;
 use crate::program::Program;
 use base::error::{Result, decline_if, ensure, finite};
 use base::limits::{MAX_DISSOLVE, MAX_SIDE};
@@ -214,6 +217,9 @@ impl Operation for Composite {
         let covered = overlap(canvas.width, x, self.source.width).len()
             * overlap(canvas.height, y, self.source.height).len();
         let outside = if outside == Outside::Kept { 0 } else { canvas.pixels() - covered };
+        if self.is_plain_over() {
+            return Cost::of(covered, host, 1.0 + 0.5 * channels, 0.03);
+        }
         Cost::of(covered, host, 0.8 * channels, 0.02)
             + Cost::of(outside, 8.0, 0.0, 0.0)
             + Cost::of(canvas.pixels(), 0.0, 4.0, 0.01)
@@ -239,5 +245,9 @@ impl Operation for Composite {
         let last = self.source.height as isize - 1;
         let nearest = |row: usize| (row as isize - self.parameters.offset.1).clamp(0, last) as usize;
         nearest(rows.start)..nearest(rows.end - 1) + 1
+    }
+
+    fn plain(&self) -> Option<&dyn Plain> {
+        self.is_plain_over().then_some(self)
     }
 }

@@ -1,0 +1,131 @@
+//! Working on images whose pixel cache is on disk.
+//!
+//! The host hands out such pixels a rectangle at a time, in a buffer of its own. So the result is made in
+//! [excerpts](plans::Sequence::excerpt) of some hundred rows, and the buffers of one excerpt stay within what is left
+//! of the host's limit on memory.
+
+use super::{Input, Request};
+use crate::magick::{Access, Deadline, Image, Region, View};
+use base::error::{Error, Kind, Result};
+use executor::{Images, Monitor, Pipeline, Pixels, Progress};
+use plans::Part;
+use plans::band::longest;
+use plans::image::Shape;
+use std::ops::Range;
+
+/// An excerpt's images take about this much, unless its rows would then mostly repeat their neighbours' work.
+const AIM_BYTES: usize = 24 << 20;
+
+/// What an excerpt reads of each input, the bytes of all its images, and what runs it.
+pub(super) struct Cut<T> {
+    pub parts: Vec<Part>,
+    pub bytes: usize,
+    pub work: T,
+}
+
+impl Request<'_> {
+    /// Fills `result` an excerpt at a time. `cut` makes the excerpt for some rows, and `run` runs it.
+    pub(super) fn stream<T>(
+        &mut self,
+        (inputs, result, output): (&[Input<'_>], &Image, Shape),
+        cut: impl Fn(Range<usize>) -> Result<Cut<T>>,
+        run: impl Fn(&mut Pipeline, T, Images, Monitor<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let excerpts = excerpts(output.height, self.image.host.room(), |rows| Ok(cut(rows)?.bytes))?;
+        let views =
+            inputs.iter().map(|input| View::new(input.image, Access::Read)).collect::<Result<Vec<_>>>()?;
+        let target = View::new(result, Access::Fill)?;
+        let one = |pipeline: &mut Pipeline, rows: Range<usize>, monitor: Monitor<'_>| {
+            let Cut { parts, work, .. } = cut(rows.clone())?;
+            let lend = |view: &View<'_>, region| {
+                // SAFETY: used until the view is asked again. If the call is abandoned, the views leak below.
+                Ok(Pixels::Host(unsafe { view.pixels(region)?.lendable() }))
+            };
+            let sources = inputs.iter().zip(&views).zip(parts);
+            let sources =
+                sources.map(|((input, view), part)| lend(view, input.region(part))).collect::<Result<_>>()?;
+            let made = Region { x: 0, y: rows.start as isize, shape: Shape { height: rows.len(), ..output } };
+            let in_the_whole = |now: Progress| {
+                let rows_done = rows.start + rows.len() * now.rows_done / now.rows;
+                monitor(Progress { rows_done, rows: output.height, ..now })
+            };
+            run(pipeline, work, (sources, lend(&target, made)?), &in_the_whole)?;
+            target.sync()
+        };
+        let outcome = self.watched(inputs, |pipeline, monitor| {
+            pipeline.in_excerpts(excerpts, |pipeline, rows| one(pipeline, rows, monitor))
+        });
+        if outcome.as_ref().is_err_and(|error| error.kind == Kind::Abandoned) {
+            std::mem::forget((views, target));
+        }
+        outcome
+    }
+
+    /// [`Self::scan`] for an image on disk.
+    pub(super) fn scan_excerpts(
+        &self,
+        input: &Input<'_>,
+        visit: impl Fn(Pixels) -> Result<bool>,
+    ) -> Result<()> {
+        let (shape, view) = (input.part(), View::new(input.image, Access::Read)?);
+        let deadline = Deadline::of(&self.image)?;
+        for rows in excerpts(shape.height, self.image.host.room(), |rows| Ok(rows.len() * shape.row_bytes()))?
+        {
+            if !deadline.allows_more() {
+                return Err(deadline.explain(Error::cancelled()));
+            }
+            // SAFETY: only read, and only until the view is asked again.
+            if !visit(Pixels::Host(unsafe { view.pixels(input.region((0..shape.width, rows)))? }))? {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Input<'_> {
+    /// Where some of this input lies in its image.
+    fn region(&self, (columns, rows): Part) -> Region {
+        let shape = Shape { width: columns.len(), height: rows.len(), ..self.shape };
+        Region {
+            x: (self.columns.start + columns.start) as isize,
+            y: (self.rows.start + rows.start) as isize,
+            shape,
+        }
+    }
+}
+
+/// Cuts `height` rows into runs whose `bytes` stay within `room`.
+fn excerpts(
+    height: usize,
+    room: usize,
+    bytes: impl Fn(Range<usize>) -> Result<usize>,
+) -> Result<Vec<Range<usize>>> {
+    let (mut runs, mut start) = (Vec::new(), 0);
+    while start < height {
+        let least = bytes(start..start + 1)?;
+        // With less room than this, reading the rows that neighbours share would take longer than the host does.
+        if least + least / 8 > room {
+            return Err(Error::unsupported(
+                "the pixel cache is on disk, and the host's memory limit leaves no room for a band of it",
+            ));
+        }
+        let allowed = AIM_BYTES.max(4 * least).min(room);
+        let run = longest(start, height, |rows| bytes(rows).is_ok_and(|bytes| bytes <= allowed));
+        start = run.end;
+        runs.push(run);
+    }
+    Ok(runs)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn excerpts_cover_the_rows_within_the_room_or_decline() {
+        let with_neighbours = |rows: Range<usize>| Ok((rows.len() + 6) * 10);
+        assert_eq!(excerpts(25, 160, with_neighbours).unwrap(), [0..10, 10..20, 20..25]);
+        assert!(excerpts(25, 77, with_neighbours).is_err());
+    }
+}

@@ -1,0 +1,97 @@
+//! Over on plain threads. It is what `-extent`, `-flatten`, `-coalesce` and watermarks use, and it has so little
+//! arithmetic that sending two images to a device would take longer. This mirrors `kernels/composite.cl`.
+
+use super::{Composite, Operator, Outside};
+use crate::image::{Format, Sample, Shape};
+use crate::plain::{Plain, Stored};
+use std::ops::Range;
+
+impl Composite {
+    /// Whether the source covers just the canvas, both are gray or both are RGB, and all channels are selected.
+    pub(super) fn is_plain_over(&self) -> bool {
+        let Self { canvas, source, format, parameters, .. } = self;
+        (parameters.operator, parameters.outside, parameters.offset)
+            == (Operator::Over, Outside::Kept, (0, 0))
+            && (canvas.width, canvas.height) == (source.width, source.height)
+            && [1, 3].contains(&format.colours)
+            && [canvas.format.colours, source.format.colours] == [format.colours; 2]
+            && canvas.format.channels == format.channels
+            && format.update == format.all_channels()
+            && !parameters.by_channel
+    }
+}
+
+impl Plain for Composite {
+    fn shapes(&self) -> [Shape; 2] {
+        [self.source, self.canvas]
+    }
+
+    fn fill(&self, source: &[u8], _: Range<usize>, target: &mut [u8]) {
+        match self.format.sample {
+            Sample::U8 => for_channels::<u8>(self, source, target),
+            Sample::U16 => for_channels::<u16>(self, source, target),
+            Sample::F32 => for_channels::<f32>(self, source, target),
+        }
+    }
+
+    fn is_pointwise(&self) -> bool {
+        true
+    }
+}
+
+fn for_channels<T: Stored>(plan: &Composite, source: &[u8], canvas: &mut [u8]) {
+    let lay = match (plan.source.format.channels, plan.format.channels) {
+        (1, 1) => lay::<T, 1, 1, 1>,
+        (1, _) => lay::<T, 1, 1, 2>,
+        (2, 1) => lay::<T, 1, 2, 1>,
+        (2, _) => lay::<T, 1, 2, 2>,
+        (3, 3) => lay::<T, 3, 3, 3>,
+        (3, _) => lay::<T, 3, 3, 4>,
+        (_, 3) => lay::<T, 3, 4, 3>,
+        _ => lay::<T, 3, 4, 4>,
+    };
+    lay(plan, bytemuck::cast_slice(source), bytemuck::cast_slice_mut(canvas));
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn lay<T: Stored, const COLOURS: usize, const SOURCE: usize, const CANVAS: usize>(
+    plan: &Composite,
+    source: &[T],
+    canvas: &mut [T],
+) {
+    let (format, uses_opacity) = (&plan.format, plan.profile.composite_uses_opacity);
+    let range = f64::from(format.range);
+    let (unit, clamps) = (1.0 / range, plan.parameters.clamp && format.sample == Sample::F32);
+    let store = |value: f64| T::store(if clamps { clipped(value, range) } else { value });
+    let opaque = if uses_opacity { 0.0 } else { range };
+    let coverage = |has_alpha: bool, last: T| {
+        let share = unit * if has_alpha { last.into() } else { opaque };
+        if uses_opacity { 1.0 - share } else { share }
+    };
+    let [source_has_alpha, canvas_has_alpha] =
+        [&plan.source.format, &plan.canvas.format].map(Format::has_alpha);
+    for (under, over) in canvas.as_chunks_mut::<CANVAS>().0.iter_mut().zip(source.as_chunks::<SOURCE>().0) {
+        let (sa, da) =
+            (coverage(source_has_alpha, over[SOURCE - 1]), coverage(canvas_has_alpha, under[CANVAS - 1]));
+        let either = sa + da - sa * da;
+        let gain = if either == 1.0 { 1.0 } else { format.reciprocal(either) };
+        // The last lane is filled in below. Computing it too keeps a pixel in one vector.
+        let s: [f64; CANVAS] = std::array::from_fn(|c| over[c.min(SOURCE - 1)].into());
+        let d: [f64; CANVAS] = under.map(T::into);
+        let mut made: [f64; CANVAS] = std::array::from_fn(|c| match uses_opacity {
+            true => gain * (sa * s[c] + da * d[c] * (1.0 - sa)),
+            false => range * gain * (unit * sa * s[c] + unit * da * d[c] * (1.0 - sa)),
+        });
+        if CANVAS > COLOURS {
+            made[CANVAS - 1] = range * if uses_opacity { 1.0 - clipped(either, 1.0) } else { either };
+        }
+        *under = made.map(store);
+    }
+}
+
+/// A NaN stays what it is.
+#[inline(always)]
+fn clipped(value: f64, most: f64) -> f64 {
+    let low = if 0.0 > value { 0.0 } else { value };
+    if most < low { most } else { low }
+}

@@ -4,7 +4,7 @@ use base::error::Kind;
 use executor::Stopwatch;
 use host::bindings::OPERATIONS;
 use host::magick::Host;
-use host::{Policy, Registers};
+use host::{Hook, Policy, Registers};
 use process::loader::{self, Library, Symbol};
 use std::cell::Cell;
 use std::ffi::{CStr, c_void};
@@ -50,14 +50,13 @@ impl Drop for Steps {
 pub unsafe fn intercept(hooks: &[(usize, usize)], registers: Registers) -> usize {
     let at =
         |&(operation, hook): &(usize, usize)| (OPERATIONS[operation], &OPERATIONS[operation].hooks[hook]);
-    let taker = hooks.iter().map(at).find(|(_, hook)| (hook.takes)(&registers));
-    let (operation, hook) = taker.unwrap_or_else(|| at(&hooks[0]));
     // SAFETY: as the caller promises.
-    let forward = || unsafe { forward(hook.symbol, registers) };
+    let forward = || unsafe { forward(at(&hooks[0]).1.symbol, registers) };
     // SAFETY: as the caller promises.
-    if !unsafe { hook.is_concerned(&registers) } {
+    let is_for = |hook: &Hook| (hook.takes)(&registers) && unsafe { hook.is_concerned(&registers) };
+    let Some((operation, hook)) = hooks.iter().map(at).find(|(_, hook)| is_for(hook)) else {
         return forward();
-    }
+    };
     // A binding calls the host too, and must reach the host's own code.
     let Some(silence) = Silence::begin() else { return forward() };
     // SAFETY: as the caller promises.

@@ -88,8 +88,11 @@ fn the_hooks_take_what_the_headers_declare() {
 #[test]
 fn the_functions_that_we_call_take_what_the_headers_declare() {
     for host in hosts() {
-        // The optional functions have ImageMagick 6's signatures. The one that only 7 has takes a mask of either width.
-        let mut table = [REQUIRED, if host.is7() { &[] } else { OPTIONAL }].concat();
+        // The optional functions have ImageMagick 6's signatures. Those that only 7 has are listed apart, but for one that takes
+        // a mask of either width.
+        let is_sevens = |name| ["GetPixelInfo", "IsFuzzyEquivalencePixelInfo"].contains(&name);
+        let optional = OPTIONAL.iter().filter(|declaration| is_sevens(declaration.0) == host.is7());
+        let mut table: Vec<_> = REQUIRED.iter().chain(optional).collect();
         table.retain(|declaration| declaration.0 != "SetPixelChannelMask");
         let names: Vec<_> = table.iter().map(|declaration| declaration.0).collect();
         let declared = declared(host, &names);

@@ -5,6 +5,7 @@ mod support;
 
 mod bands;
 mod blurs;
+mod canvas;
 mod chains;
 mod colorspace;
 mod colour;
@@ -23,5 +24,6 @@ mod profiles;
 mod recolour;
 mod resize;
 mod sequences;
+mod streaming;
 mod tone;
 mod windows;

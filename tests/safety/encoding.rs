@@ -18,7 +18,12 @@ fn encoded_samples() -> Vec<(&'static str, Vec<u8>)> {
         // Not every operation takes every format.
         let works =
             formats.iter().filter_map(|&format| sample.work(Shape::new(40, 36, format).unwrap()).ok());
-        encoded.extend(works.map(|work| (sample.name, work.finish().unwrap().encode())));
+        for sequence in works.map(|work| work.finish().unwrap()) {
+            let excerpt =
+                sequence.excerpt(1..3, true).ok().filter(|_| sequence.output().format == formats[0]);
+            encoded.extend(excerpt.map(|(excerpt, _)| (sample.name, excerpt.encode())));
+            encoded.push((sample.name, sequence.encode()));
+        }
         assert_eq!(encoded.last().unwrap().0, sample.name);
     }
     encoded

@@ -56,16 +56,19 @@ fn the_progress_monitor_is_told_and_may_cancel() {
 #[test]
 fn a_mapped_pixel_cache_works() {
     Suite::new("blur", ["rgb.pam -blur 0x2"]).env("MAGICK_MEMORY_LIMIT", "0").assert_exact();
+    Suite::new("function", ["rgb.pam -function Polynomial 0.5,0.1"])
+        .env("MAGICK_MEMORY_LIMIT", "0")
+        .assert_exact();
 }
 
 #[test]
 fn nothing_is_gathered_in_memory_beyond_the_hosts_limit() {
-    let suite = Suite::new("function", ["rgb.pam -function Polynomial 0.5,0.1"]);
+    let suite = Suite::new("composite", ["rgb.pam ( +clone -crop 300x200+0+0 ) -compose Screen -composite"]);
     suite.env("MAGICK_MEMORY_LIMIT", "100KB").assert_declines("the host's memory limit");
 }
 
 #[test]
-fn a_pixel_cache_on_disk_declines() {
+fn a_pixel_cache_on_disk_declines_if_the_host_allows_no_memory() {
     for (name, case) in [("blur", "rgb.pam -blur 0x2"), ("equalize", "rgb.pam -equalize")] {
         let suite = Suite::new(name, [case]).env("MAGICK_MEMORY_LIMIT", "0").env("MAGICK_MAP_LIMIT", "0");
         suite.assert_declines("on disk");

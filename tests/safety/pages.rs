@@ -40,6 +40,28 @@ fn blocks_stay_right_across_forks_and_the_hosts_end() {
     }
 }
 
+/// The log of a scenario on the GPU's schedule, in which both images of a call have been pinned.
+fn pinned(scenario: &str) -> String {
+    let scenario = preloaded(7, &format!("{scenario} blur")).schedule("gpu");
+    let log = scenario.env(("MAGICK_ACCEL_TIMEOUT", "3s")).passes();
+    assert!(log.contains(", pinned: 2, ") && !log.lines().next().unwrap().contains("pinned"), "{log}");
+    log
+}
+
+#[test]
+fn blocks_in_constant_use_are_pinned_until_a_pause_or_a_fork() {
+    for scenario in ["pins_end_when_idle", "pins_across_a_fork"] {
+        let log = pinned(scenario);
+        let last = log.lines().next_back().unwrap();
+        assert!(last.contains(" ran on ") && !last.contains("pinned"), "{log}");
+    }
+}
+
+#[test]
+fn a_driver_that_fails_or_hangs_on_pinned_blocks_spoils_no_image() {
+    assert!(pinned("pins_and_a_failing_driver").contains("did not answer"));
+}
+
 #[test]
 fn an_allocator_of_the_programs_own_is_left_alone() {
     let mut scenario = preloaded(7, "pages_of_another_allocator blur");

@@ -133,6 +133,11 @@ impl Suite {
         self.check(Expect::Exact);
     }
 
+    /// The same, and each call goes through in excerpts, since an image is on disk.
+    pub fn assert_streamed(self) {
+        Self { logged: ", streamed: ", ..self }.assert_exact();
+    }
+
     /// Each case runs in fast precision, and is within one step. A Q8 host stays exact.
     pub fn assert_close_when_fast(self) {
         Self { logged: ", fast,", ..self.env("MAGICK_ACCEL_PRECISION", "fast") }.check(Expect::WithinAStep);

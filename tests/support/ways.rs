@@ -102,8 +102,8 @@ impl Way {
     /// Every call that a log says has run, ran this way.
     pub fn assert_taken(&self, log: &str) {
         for line in log.lines().filter(|line| line.contains(" ran on ")) {
-            // Distinct colours have no kernel.
-            if line.starts_with("magick-accel: profile ") {
+            // These have no kernel.
+            if ["profile", "depth"].iter().any(|name| line.starts_with(&format!("magick-accel: {name} "))) {
                 continue;
             }
             let is_on_schedule = match self.schedule {

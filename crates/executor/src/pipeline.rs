@@ -33,15 +33,19 @@ pub struct Admitted {
 
 impl Admitted {
     /// As [`Sequence::excerpt`].
-    pub fn excerpt(&self, rows: Range<usize>) -> Result<(Self, Vec<Part>)> {
-        let (sequence, parts) = self.sequence.excerpt(rows)?;
+    pub fn excerpt(&self, rows: Range<usize>, may_cut_columns: bool) -> Result<(Self, Vec<Part>)> {
+        let (sequence, parts) = self.sequence.excerpt(rows, may_cut_columns)?;
         Ok((Self { route: self.route.clone(), sequence, options: self.options }, parts))
     }
 
-    /// The bytes of all the images that it takes or makes.
-    pub fn image_bytes(&self) -> usize {
-        let made = self.sequence.plans().map(|plan| plan.output());
-        self.sequence.inputs().into_iter().chain(made).map(|shape| shape.bytes()).sum()
+    /// The bytes of the images that it takes, and of those that it makes.
+    pub fn image_bytes(&self) -> [usize; 2] {
+        let given = self.sequence.inputs().iter().map(|shape| shape.bytes()).sum();
+        [given, self.sequence.plans().map(|plan| plan.output().bytes()).sum()]
+    }
+
+    pub fn is_on_threads(&self) -> bool {
+        matches!(*self.route, Route::Threads)
     }
 }
 

@@ -23,6 +23,9 @@ pub(crate) const BY_THE_HOST: &str = "by the host's table";
 pub(crate) const OF_WHOLE_NUMBERS: &str = "of whole numbers";
 pub(crate) const OF_BYTES: &str = "of 8-bit colours";
 
+/// This choice gives the test image a margin of one colour.
+pub(crate) const WITHIN_A_MARGIN: &str = "within a margin";
+
 /// The steps that a test image's samples may have, if it is to take this formula.
 pub(crate) fn steps_of(formula: &str, host: &Host) -> Option<u32> {
     let marks = [(OF_WHOLE_NUMBERS, host.range), (OF_BYTES, 255)];

@@ -4,7 +4,7 @@
 //! arguments. It takes [`Registers`] instead. Once the image has told us which host is calling, that
 //! host's [`Signature`] turns the registers into typed arguments.
 
-use crate::magick::arrays::{AffineMatrix, DistortArguments, FunctionParameters, SquareKernel};
+use crate::magick::arrays::{AffineMatrix, DistortArguments, FunctionParameters, Rectangle, SquareKernel};
 use crate::magick::{Colour, Image, KernelInfo, Owned};
 use crate::request::Request;
 use base::error::{Error, Result};
@@ -108,6 +108,8 @@ pub(crate) enum Role {
     PixelCount,
     /// A distortion's method and its arguments, which may be places in the image.
     Distortion,
+    /// A part of the image.
+    Area,
 }
 
 /// The arguments of a function that come after its image, and what to do with them.
@@ -265,6 +267,10 @@ arguments! {
     DistortArguments = "u32, usize, *const f64" as Distortion, |unread, _| {
         // SAFETY: the signature says that these arguments are a method, a count and that many doubles.
         unsafe { DistortArguments::read(unread.word() as u32, unread.word(), unread.word() as _)? }
+    };
+    Rectangle = "*const c_void" as Area, |unread, _| {
+        // SAFETY: the signature says that this argument is a rectangle.
+        unsafe { Rectangle::read(unread.word() as _)? }
     };
     AffineMatrix = "*const f64", |unread, _| {
         // SAFETY: the signature says that this argument is a matrix.

@@ -102,10 +102,13 @@ impl Sequence {
         self.0[self.0.len() - 1].plan.output()
     }
 
-    /// The sequence that makes only these rows of the result, and the part that it takes of each given image.
-    pub fn excerpt(&self, rows: Range<usize>) -> Result<(Self, Vec<Part>)> {
+    /// The sequence that makes only these rows of the result, and the part that it takes of each given image. A
+    /// transposition takes all of its image, unless it `may_cut_columns`.
+    pub fn excerpt(&self, rows: Range<usize>, may_cut_columns: bool) -> Result<(Self, Vec<Part>)> {
+        ensure(!rows.is_empty() && rows.end <= self.output().height, "an excerpt lies outside its images")?;
         let given = self.inputs();
         if let [Step { plan, origins }] = &self.0[..]
+            && may_cut_columns
             && let Some((columns, plan)) = plan.transposed_excerpt(rows.clone())
         {
             let only = Step { plan: plan?, origins: origins.clone() };

@@ -27,6 +27,17 @@ pub fn detach(work: impl FnOnce() + Send + 'static) -> bool {
     signals::blocked(|| builder().spawn(work)).is_ok()
 }
 
+/// Runs `aside` on another thread while this one runs `work`. Without a thread, they run in turn.
+pub fn beside<A: Send, T>(aside: impl Fn() -> A + Sync, work: impl FnOnce() -> T) -> (A, T) {
+    std::thread::scope(|scope| match signals::blocked(|| builder().spawn_scoped(scope, &aside)) {
+        Ok(thread) => {
+            let done = work();
+            (thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), done)
+        }
+        Err(_) => (aside(), work()),
+    })
+}
+
 /// Calls `work` with each number of `items`, which are begun in order, on this thread and on up to
 /// `threads - 1` others.
 pub fn share_out(items: Range<usize>, threads: usize, work: impl Fn(usize) + Sync) {

@@ -1,6 +1,7 @@
 //! `-composite`, and everything else that lays one image on another.
 
 use super::grayscale;
+use super::orient::copy_of;
 use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::kind;
 use crate::magick::abi::{self, ABSENT, Code};
@@ -12,8 +13,6 @@ use plans::Work;
 use plans::image::{EPSILON, Sample, Shape};
 use plans::ops::colour::intensity::{Intensity, Method};
 use plans::ops::composite::{Composite, Operator, Outside, Parameters, overlap};
-use plans::ops::tone::Mapping;
-use plans::tables::Bins;
 use profile::{Major, Profile};
 use std::ffi::CStr;
 
@@ -265,8 +264,7 @@ fn copy(request: &mut Request, source: Input<'_>, corner: (usize, usize)) -> Res
     let (part, format) = (source.part(), request.shape()?.format);
     request.selects(format_args!("as a copy"));
     let per_sample = if request.profile().opaque_over_copies { 0.15 } else { 1.8 };
-    let work = Work::from(Mapping::copy(part, format, Bins::new(format)));
-    let work = work.with_host_time(per_sample * (part.pixels() * format.channels) as f64);
+    let work = copy_of(part, format, per_sample);
     request.overwrite(work, &[source], Place { corner, drops_palette: true })
 }
 

@@ -4,7 +4,8 @@
 #![forbid(unsafe_code)]
 
 pub mod adaptive_threshold;
-pub mod alpha_remove;
+pub mod alpha;
+pub mod append;
 pub mod auto_level;
 pub mod blur;
 pub mod clut;
@@ -15,6 +16,8 @@ pub mod composite;
 pub mod contrast;
 pub mod contrast_stretch;
 pub mod convolve;
+pub mod crop;
+pub mod depth;
 pub mod despeckle;
 pub mod distort;
 pub mod emboss;
@@ -77,6 +80,9 @@ pub static OPERATIONS: &[&Descriptor] = &[
     &orient::TRANSPOSE,
     &orient::TRANSVERSE,
     &orient::QUARTER_TURNS,
+    &crop::CROP,
+    &crop::TRIM,
+    &append::APPEND,
     &rotate::ROTATE,
     &rotate::DESKEW,
     &distort::DISTORT,
@@ -110,7 +116,9 @@ pub static OPERATIONS: &[&Descriptor] = &[
     &color_matrix::COLOR_MATRIX,
     &clut::CLUT,
     &hald::HALD_CLUT,
-    &alpha_remove::ALPHA_REMOVE,
+    &depth::DEPTH,
+    &alpha::ALPHA_REMOVE,
+    &alpha::ALPHA_SET,
     &composite::COMPOSITE,
     &rectangle::CONVOLVE_RECTANGLE,
 ];

@@ -1,16 +1,17 @@
 //! `-morphology` with the methods that erode and dilate. Convolve and Correlate are in `convolve.rs`.
 
+use super::ramp;
 use super::{composite, convolve};
 use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::magick::abi::{self, Code};
 use crate::magick::{KernelInfo, Owned};
-use crate::request::Request;
+use crate::request::{Input, Request};
 use crate::signature::{Channels, Exception, Registers};
 use base::error::{Error, Result, decline_if};
 use base::limits::MAX_SEQUENCE_PLANS;
 use plans::image::{Border, Sample, Shape};
 use plans::ops::convolve::Matrix;
-use plans::ops::window::{Difference, Extreme, Extremes, NanRows, Neighbourhood, Window};
+use plans::ops::window::{Difference, Extreme, Extremes, Neighbourhood, Window};
 use plans::{Origin, Work};
 use profile::Profile;
 
@@ -195,7 +196,7 @@ fn morphology(
     let work = work.ok_or(Error::invalid("there is no kernel"))?;
     if profile.nan_restarts_an_erosion && shape.format.sample == Sample::F32 {
         request.decide(&work, false)?;
-        let has_nan = request.survey(&NanRows(shape))?.bytes().contains(&1);
+        let has_nan = ramp::extent(request, Input::whole(&request.image.clone(), shape), 0)?.undefined != 0;
         decline_if(has_nan, "a sample is not a number, which makes this release forget its earlier taps")?;
     }
     let result = request.new_image(work)?;

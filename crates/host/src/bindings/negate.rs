@@ -1,6 +1,7 @@
 //! `-negate`, `+negate` and `-clamp`. For floats their formulas are exact, and simpler than a table.
 
 use super::level::{POINTWISE, on_all};
+use super::orient::copy_of;
 use super::ramp::{self, Point};
 use super::rehearsal;
 use crate::descriptor::{Descriptor, Hook, SampleCall};
@@ -10,8 +11,7 @@ use base::error::Result;
 use plans::Work;
 use plans::image::Sample;
 use plans::ops::recolour::{Change, Mixing};
-use plans::ops::tone::{Curve, Mapping, Tone, Treatment};
-use plans::tables::Bins;
+use plans::ops::tone::{Curve, Tone, Treatment};
 
 pub static NEGATE: Descriptor = Descriptor {
     name: "negate",
@@ -96,7 +96,7 @@ fn clamp(request: &mut Request) -> Result<()> {
     // Whole numbers are within the range already, so this leaves only the side effects.
     let host_time = Point::taking(1.0).host_time(request)?;
     let plan = |_: &mut Request, Change { input, .. }| {
-        Ok(Work::from(Mapping::copy(input, input.format, Bins::new(input.format))).with_host_time(host_time))
+        Ok(copy_of(input, input.format, 0.0).with_host_time(host_time))
     };
     rehearsal::by_formula(request, plan)?.in_place(request)
 }

@@ -5,13 +5,16 @@ use crate::magick::{Image, Owned, abi};
 use crate::request::Request;
 use crate::signature::Exception;
 use base::error::{Result, decline_if, nothing_to_do_if};
+use plans::Work;
 use plans::image::{Alpha, EPSILON, Format, Shape};
 use plans::ops::moving::{Remap, Turn};
+use plans::ops::tone::Mapping;
+use plans::tables::Bins;
 use std::f64::consts::PI;
 
 const TOP_LEFT: abi::Code = abi::Code::new("TopLeftOrientation", 1, 1);
 
-const MOVING: Descriptor =
+pub(super) const MOVING: Descriptor =
     Descriptor { survives_fusing: true, needs_no_device: true, ..Descriptor::HOOKS_ONLY };
 
 pub static AUTO_ORIENT: Descriptor = Descriptor {
@@ -146,4 +149,11 @@ pub(super) fn moved(
     let result = request.new_image_by(plan, clone)?;
     result.set(abi::TYPE, request.image.get(abi::TYPE));
     Ok(result)
+}
+
+/// Work that copies an image into a `format`, for which the host takes so many nanoseconds a sample. It also stands in
+/// for other work on plain threads, until that can be planned.
+pub(super) fn copy_of(input: Shape, format: Format, host_time: f64) -> Work {
+    let copy = Work::from(Mapping::copy(input, format, Bins::new(format)));
+    copy.with_host_time(host_time * (input.pixels() * format.channels) as f64)
 }

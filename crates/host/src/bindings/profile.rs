@@ -3,16 +3,14 @@
 //! The result depends only on a pixel's colour. So the host converts a small image that has each distinct colour once,
 //! and plain threads hand the results out.
 
+use super::orient::copy_of;
 use crate::descriptor::{Descriptor, Hook};
 use crate::kind::{BY_THE_HOST, OF_BYTES};
 use crate::magick::{ICC_NAMES, changes_profile};
 use crate::request::{Input, Request};
 use crate::signature::{Exception, Pointer};
 use base::error::{Result, decline_if, nothing_to_do_if};
-use plans::Work;
 use plans::ops::recolour::{Census, Repainting};
-use plans::ops::tone::Mapping;
-use plans::tables::Bins;
 
 /// Where more of the pixels than this differ, too little of the host's work is saved.
 const MOST_DISTINCT: f64 = 0.75;
@@ -53,8 +51,7 @@ fn convert(request: &mut Request) -> Result<()> {
     request.selects(format_args!("{BY_THE_HOST} {OF_BYTES}"));
     let pixels = input.pixels() as f64;
     request.preparation = LEAST_TIME + OWN_TIME * pixels;
-    let estimate = Work::from(Mapping::copy(input, input.format, Bins::new(input.format)));
-    request.decide(&estimate.with_host_time(HOST_TIME * pixels), false)?;
+    request.decide(&copy_of(input, input.format, HOST_TIME / input.format.channels as f64), false)?;
 
     let census = Census::new(input.format);
     let visit_all = |request: &mut Request, visit: fn(&Census, &[u8])| {

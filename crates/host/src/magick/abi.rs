@@ -72,6 +72,7 @@ impl Code {
 }
 
 pub const STORAGE_CLASS: Field<u32> = Field::new("storage_class", [0, 0, 0], 0);
+pub const DEPTH: Field<usize> = Field::new("depth", [56, 56, 56], 48);
 pub const COLORSPACE: Field<u32> = Field::new("colorspace", [4, 4, 4], 4);
 pub const COLUMNS: Field<usize> = Field::new("columns", [40, 40, 40], 32);
 pub const ROWS: Field<usize> = Field::new("rows", [48, 48, 48], 40);

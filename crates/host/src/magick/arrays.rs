@@ -1,5 +1,7 @@
 //! Copying the arrays that callers pass, once their lengths have been checked against the limits.
 
+use super::image::Image;
+use crate::signature::Registers;
 use base::error::{Error, Result, decline_if};
 use base::limits::MAX_DISTORT_ARGUMENTS;
 use plans::ops::convolve::{Matrix, matrix};
@@ -82,4 +84,33 @@ impl AffineMatrix {
         // SAFETY: as the caller promises.
         unsafe { copy(start, 6) }.map(Self).ok_or(Error::invalid("the matrix is null"))
     }
+}
+
+/// A host's `RectangleInfo`: a width, a height, and an offset along each.
+pub struct Rectangle(pub [isize; 4]);
+
+impl Rectangle {
+    /// # Safety
+    /// `start` is null, or points to a `RectangleInfo`.
+    pub unsafe fn read(start: *const [isize; 4]) -> Result<Self> {
+        // SAFETY: as the caller promises.
+        unsafe { copy(start, 1) }.map(|one| Self(one[0])).ok_or(Error::invalid("the argument is null"))
+    }
+}
+
+/// Whether merely copying an image of this size takes long enough to be worth a look. Icons, tiles and the frames of
+/// most animations go to the host without a word.
+pub(crate) fn has_many_pixels((width, height): (usize, usize)) -> bool {
+    width.saturating_mul(height) >= 1 << 18
+}
+
+/// # Safety
+/// The registers hold the arguments of `CropImage`.
+pub(crate) unsafe fn crops_many_pixels(image: &Image, registers: &Registers) -> bool {
+    let side = |asked: isize, whole: usize| if asked > 0 { whole.min(asked as usize) } else { whole };
+    // SAFETY: as the caller promises.
+    let (area, (columns, rows)) = (unsafe { Rectangle::read(registers.words[1] as _) }, image.size());
+    area.is_ok_and(|Rectangle([width, height, ..])| {
+        has_many_pixels((side(width, columns), side(height, rows)))
+    })
 }

@@ -9,7 +9,7 @@ use plans::ops::recolour::PerChannel;
 const BACKGROUND: Field<u8> = Field::new("background_color", [80, 80, 80], 160);
 
 /// A `PixelInfo` has its five channels side by side, from this offset on.
-const CHANNELS_OFFSET: usize = 40;
+pub(super) const CHANNELS_OFFSET: usize = 40;
 const _: [Code; 2] =
     [Code::new("offsetof(PixelInfo, red)", ABSENT, 40), Code::new("offsetof(PixelInfo, black)", ABSENT, 64)];
 

@@ -63,6 +63,7 @@ functions! {
         AcquireRandomInfo() -> *mut RawRandom;
         AcquireResampleFilter(*mut RawImage, *mut RawException) -> *mut c_void;
         AcquireVirtualCacheView(*mut RawImage, *mut RawException) -> *mut RawView;
+        AppendImages(*mut RawImage, u32, *mut RawException) -> *mut RawImage;
         BrightnessContrastImage(*mut RawImage, f64, f64, *mut RawException) -> u32;
         ClearMagickException(*mut RawException) -> ();
         CloneImage(*mut RawImage, usize, usize, u32, *mut RawException) -> *mut RawImage;
@@ -92,6 +93,7 @@ functions! {
         GetRandomSecretKey(*mut RawRandom) -> u64;
         GetStringInfoDatum(*const c_void) -> *const u8;
         GetStringInfoLength(*const c_void) -> usize;
+        GravityAdjustGeometry(usize, usize, u32, *mut [isize; 4]) -> ();
         IdentifyImageGray(*mut RawImage, *mut RawException) -> u32;
         InterpretLocaleValue(*const c_char, *mut *const c_char) -> f64;
         IsGeometry(*const c_char) -> u32;
@@ -105,6 +107,7 @@ functions! {
         ScaleGeometryKernelInfo(*mut c_void, *const c_char) -> ();
         SetImageAlphaChannel(*mut RawImage, u32, *mut RawException) -> u32;
         SetImageArtifact(*mut RawImage, *const c_char, *const c_char) -> u32;
+        SetImageBackgroundColor(*mut RawImage, *mut RawException) -> u32;
         SetImageColorspace(*mut RawImage, u32, *mut RawException) -> u32;
         SetImageGray(*mut RawImage, *mut RawException) -> u32;
         SetImageProfile(*mut RawImage, *const c_char, *const c_void, *mut RawException) -> u32;
@@ -123,6 +126,8 @@ functions! {
         // These have ImageMagick 7's signatures. A channel mask has 32 or 64 bits.
         SetPixelChannelMask7 = SetPixelChannelMask(*mut RawImage, u64) -> u64;
         ResizeImage7 = ResizeImage(*mut RawImage, usize, usize, u32, *mut RawException) -> *mut RawImage;
+        GetPixelInfo7 = GetPixelInfo(*mut RawImage, *mut c_void) -> ();
+        IsFuzzyEquivalencePixelInfo7 = IsFuzzyEquivalencePixelInfo(*const c_void, *const c_void) -> u32;
         // The rest have ImageMagick 6's signatures. Never call them in 7.
         AcquireImageColormap6 = AcquireImageColormap(*mut RawImage, usize) -> u32;
         AcquireResizeFilter6 = AcquireResizeFilter(*mut RawImage, u32, f64, u32, *mut RawException) -> *mut c_void;
@@ -132,8 +137,9 @@ functions! {
         DestroyResizeFilter6 = DestroyResizeFilter(*mut c_void) -> *mut c_void;
         GetCacheViewAuthenticIndexQueue6 = GetCacheViewAuthenticIndexQueue(*mut RawView) -> *mut u8;
         GetCacheViewVirtualIndexQueue6 = GetCacheViewVirtualIndexQueue(*mut RawView) -> *mut u8;
+        GetMagickPixelPacket6 = GetMagickPixelPacket(*mut RawImage, *mut c_void) -> ();
+        IsMagickColorSimilar6 = IsMagickColorSimilar(*const c_void, *const c_void) -> u32;
         ResizeImage6 = ResizeImage(*mut RawImage, usize, usize, u32, f64, *mut RawException) -> *mut RawImage;
-        SetImageBackgroundColor6 = SetImageBackgroundColor(*mut RawImage) -> u32;
         SetImageExtent6 = SetImageExtent(*mut RawImage, usize, usize) -> u32;
     }
 }

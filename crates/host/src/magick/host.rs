@@ -146,7 +146,7 @@ impl Host {
     }
 
     /// The threads that the host's own code may use.
-    fn threads(&self) -> usize {
+    pub(crate) fn threads(&self) -> usize {
         if self.openmp { self.resource_limit(THREAD_RESOURCE).max(1) as usize } else { 1 }
     }
 

@@ -7,6 +7,7 @@ use base::error::{Result, decline_if};
 use base::limits::MAX_CHANNELS;
 use executor::{Gathered, HostPixels, Track};
 use plans::image::{Alpha, Format, Sample, Shape};
+use process::threads;
 
 const MEMORY_CACHE: Code = Code::new("MemoryCache", 1, 4);
 const MAP_CACHE: Code = Code::new("MapCache", 2, 3);
@@ -105,11 +106,26 @@ impl<'a> View<'a> {
     }
 
     pub fn sync(&self) -> Result<()> {
-        // SAFETY: the view is ours.
-        let done = unsafe {
-            (self.image.host.functions.SyncCacheViewAuthenticPixels)(self.raw, self.image.exception())
-        };
-        decline_if(done == 0, "the host cannot store the pixels")
+        self.storing()()
+    }
+
+    /// Stores the pixels on another thread while `work` runs, if the host is meant for threads. That must not use this
+    /// view.
+    pub fn sync_during(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
+        if self.image.host.threads() == 1 {
+            return self.sync().and_then(|()| work());
+        }
+        let (stored, done) = threads::beside(self.storing(), work);
+        done.and(stored)
+    }
+
+    fn storing(&self) -> impl Fn() -> Result<()> + Sync {
+        let store = self.image.host.functions.SyncCacheViewAuthenticPixels;
+        let (view, exception) = (self.raw as usize, self.image.exception() as usize);
+        // SAFETY: the view is ours, and outlives the closure. The host locks what views and exceptions share.
+        move || {
+            decline_if(unsafe { store(view as _, exception as _) } == 0, "the host cannot store the pixels")
+        }
     }
 }
 

@@ -34,8 +34,12 @@ impl Request<'_> {
         let is_on_disk = result.is_on_disk() || inputs.iter().any(|input| input.image.is_on_disk());
         let outcome = match work {
             Runnable::Plans(plans) if is_on_disk => {
+                // Plain threads read an image that is in memory where it lies, so that takes no room.
+                let reads_in_place = plans.is_on_threads() && inputs.iter().all(Input::is_packed_in_memory);
                 let cut = |rows| {
-                    plans.excerpt(rows).map(|(work, parts)| Cut { parts, bytes: work.image_bytes(), work })
+                    let (work, parts) = plans.excerpt(rows, !reads_in_place)?;
+                    let [given, made] = work.image_bytes();
+                    Ok(Cut { parts, bytes: made + if reads_in_place { 0 } else { given }, work })
                 };
                 self.stream(images, cut, Pipeline::run)
             }

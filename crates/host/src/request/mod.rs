@@ -27,6 +27,9 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 /// The host uses no more threads than this on an image that is on disk.
 const DISK_THREADS: usize = 2;
 
+/// The nanoseconds for each byte of a new file, beyond those for rewriting an old one.
+const FILE_BYTE_TIME: f64 = 0.6;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Policy {
     /// `Compute*` runs whenever that is possible.
@@ -287,7 +290,8 @@ impl Request<'_> {
         self.fill_new_image(work, &[input], make)
     }
 
-    fn fill_new_image(
+    /// [`Self::new_image_by`] for work that reads any parts of any images.
+    pub(crate) fn fill_new_image(
         &mut self,
         work: Work,
         inputs: &[Input<'_>],
@@ -302,7 +306,9 @@ impl Request<'_> {
 
     /// Decides now, for a binding that has costly things to do first. The call is not weighed again.
     pub(crate) fn decide(&mut self, work: &Work, in_place: bool) -> Result<()> {
-        self.pass_gate(work, &[Input::whole(&self.image.clone(), work.input())], in_place)
+        // The result for an image in a file is never gathered, but made as a new image.
+        let is_gathered = in_place && self.image.is_in_memory();
+        self.pass_gate(work, &[Input::whole(&self.image.clone(), work.input())], is_gathered)
     }
 
     /// Weighs the call and has it checked, unless that has been done.
@@ -371,12 +377,18 @@ impl Request<'_> {
             return Ok(None);
         }
         let rows = inputs.iter().map(|input| input.rows.len()).fold(work.output().height, usize::max);
+        // Where the host would change a file's pixels where they lie, we fill a second file.
+        let is_written_through = outlines[0].is_pointwise && executor::runs_on_threads(work) && !is_on_disk;
+        let fills_a_file = self.own_call.is_some_and(|call| call.in_place)
+            && !self.image.is_in_memory()
+            && !is_written_through;
+        let filling = if fills_a_file { FILE_BYTE_TIME * work.output().bytes() as f64 } else { 0.0 };
         let build = format!("{:?} {:?} {} {is_on_disk}", host.version, host.sample, host.range);
         Ok(Some(Circumstances {
             kind: xxh3_64_with_seed(build.as_bytes(), xxh3_64(self.name.as_bytes())),
             precision: self.precision,
             in_place,
-            preparation: self.preparation,
+            preparation: self.preparation + filling,
             host_threads: host.threads_for(rows).min(if is_on_disk { DISK_THREADS } else { usize::MAX }),
             thread_limit: host.thread_limit(),
             time_limit: host.time_limit().into_iter().chain(rlimits::scarce_cpu_seconds()).min(),

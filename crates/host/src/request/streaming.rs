@@ -31,11 +31,13 @@ impl Request<'_> {
         cut: impl Fn(Range<usize>) -> Result<Cut<T>>,
         run: impl Fn(&mut Pipeline, T, Images, Monitor<'_>) -> Result<()>,
     ) -> Result<()> {
-        let excerpts = excerpts(output.height, self.image.host.room(), |rows| Ok(cut(rows)?.bytes))?;
+        // One excerpt is written to its file while the next is made, so there are two buffers for the result.
+        let bytes = |rows: Range<usize>| Ok(rows.len() * output.row_bytes() + cut(rows)?.bytes);
+        let excerpts = excerpts(output.height, self.image.host.room(), bytes)?;
         let views =
             inputs.iter().map(|input| View::new(input.image, Access::Read)).collect::<Result<Vec<_>>>()?;
-        let target = View::new(result, Access::Fill)?;
-        let one = |pipeline: &mut Pipeline, rows: Range<usize>, monitor: Monitor<'_>| {
+        let mut targets = [View::new(result, Access::Fill)?, View::new(result, Access::Fill)?];
+        let one = |pipeline: &mut Pipeline, rows: Range<usize>, target: &View<'_>, monitor: Monitor<'_>| {
             let Cut { parts, work, .. } = cut(rows.clone())?;
             let lend = |view: &View<'_>, region| {
                 // SAFETY: used until the view is asked again. If the call is abandoned, the views leak below.
@@ -49,14 +51,20 @@ impl Request<'_> {
                 let rows_done = rows.start + rows.len() * now.rows_done / now.rows;
                 monitor(Progress { rows_done, rows: output.height, ..now })
             };
-            run(pipeline, work, (sources, lend(&target, made)?), &in_the_whole)?;
-            target.sync()
+            run(pipeline, work, (sources, lend(target, made)?), &in_the_whole)
         };
         let outcome = self.watched(inputs, |pipeline, monitor| {
-            pipeline.in_excerpts(excerpts, |pipeline, rows| one(pipeline, rows, monitor))
+            pipeline.in_excerpts(excerpts, |pipeline, rows| {
+                targets.swap(0, 1);
+                let ([target, previous], is_first, is_last) =
+                    (&targets, rows.start == 0, rows.end == output.height);
+                let make = || one(pipeline, rows, target, monitor);
+                if is_first { make() } else { previous.sync_during(make) }?;
+                if is_last { target.sync() } else { Ok(()) }
+            })
         });
         if outcome.as_ref().is_err_and(|error| error.kind == Kind::Abandoned) {
-            std::mem::forget((views, target));
+            std::mem::forget((views, targets));
         }
         outcome
     }
@@ -84,6 +92,14 @@ impl Request<'_> {
 }
 
 impl Input<'_> {
+    /// Whether its rows can be read as they lie, with no copy.
+    pub(super) fn is_packed_in_memory(&self) -> bool {
+        let Shape { width, format, .. } = self.shape;
+        // ImageMagick 6 keeps a fifth sample in a plane of its own, and 7 puts a palette's index after alpha.
+        let is_interleaved = !(self.image.has_palette() || (format.bgr && format.channels > 4));
+        !self.image.is_on_disk() && self.columns.len() == width && is_interleaved
+    }
+
     /// Where some of this input lies in its image.
     fn region(&self, (columns, rows): Part) -> Region {
         let shape = Shape { width: columns.len(), height: rows.len(), ..self.shape };

@@ -2,7 +2,7 @@
 
 use super::test_image::{self, Look};
 use crate::kind::is_simple_ratio;
-use crate::magick::arrays::DistortArguments;
+use crate::magick::arrays::{DistortArguments, Rectangle};
 use crate::magick::{Image, Owned, abi};
 use crate::signature::{Registers, Role, Signature};
 use base::error::Result;
@@ -21,6 +21,7 @@ pub(super) struct Scaled {
     _images: Vec<Owned>,
     /// The numbers that one of the words points to.
     _numbers: Vec<f64>,
+    _area: Box<[isize; 4]>,
 }
 
 /// The side of a result for a test image's side of `test`, where the caller turns `from` into `to`.
@@ -67,6 +68,7 @@ impl Scaled {
     ) -> Result<Self> {
         let (own, mut images) = (subject.size(), Vec::new());
         let (Registers { words, reals }, mut numbers) = (&mut registers, Vec::new());
+        let mut area = Box::new([0; 4]);
         let offsets = signature.places().filter(|place| matches!(place.0, Role::Offset));
         let most = MARGIN.min(test.0.min(test.1) / 4) as isize;
         let offsets: Vec<_> = offsets.map(|place| words[place.1] as isize).chain([0, 0]).collect();
@@ -83,6 +85,13 @@ impl Scaled {
                         unsafe { DistortArguments::read(words[i] as u32, words[i + 1], words[i + 2] as _)? };
                     numbers = distortion(arguments, subject, test);
                     words[i + 2] = numbers.as_ptr() as usize;
+                }
+                Role::Area => {
+                    // SAFETY: as the caller promises.
+                    let Rectangle(asked) = unsafe { Rectangle::read(words[i] as _)? };
+                    let ratios = [test.0 as f64 / own.0 as f64, test.1 as f64 / own.1 as f64];
+                    *area = std::array::from_fn(|i| (asked[i] as f64 * ratios[i % 2]).ceil() as isize);
+                    words[i] = area.as_ptr() as usize;
                 }
                 Role::Image => {
                     // SAFETY: as the caller promises.
@@ -105,7 +114,7 @@ impl Scaled {
                 }
             }
         }
-        Ok(Self { registers, _images: images, _numbers: numbers })
+        Ok(Self { registers, _images: images, _numbers: numbers, _area: area })
     }
 }
 

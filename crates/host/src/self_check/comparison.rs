@@ -1,12 +1,10 @@
 //! Comparing our result with the host's: its samples, and all else that an operation may change.
 
 use crate::magick::Image;
-use crate::magick::abi::{self, Field};
+use crate::magick::abi;
 use base::error::Result;
 use plans::image::Alpha;
 use std::collections::BTreeMap;
-
-const DEPTH: Field<usize> = Field::new("depth", [56, 56, 56], 48);
 
 /// In exact precision, one sample in so many may be a step away. That is five times stricter than what
 /// `docs/settings.md` promises, since another image may have more ties than this one.
@@ -41,7 +39,7 @@ impl Snapshot {
             ("colourspace", image.get(abi::COLORSPACE).to_string()),
             ("type", image.get(abi::TYPE).to_string()),
             ("intensity method", image.get(abi::INTENSITY).to_string()),
-            ("depth", image.get(DEPTH).to_string()),
+            ("depth", image.get(abi::DEPTH).to_string()),
             ("gamma", image.get(abi::GAMMA).to_string()),
             ("rendering intent", image.get(abi::RENDERING_INTENT).to_string()),
             ("ICC profile", image.has_embedded_profile(c"icc").to_string()),

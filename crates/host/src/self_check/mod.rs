@@ -105,8 +105,9 @@ impl SelfCheck<'_> {
     ) -> Result<Finding> {
         let signature = self.operation.signature(self.call.symbol, subject.host)?;
         let (mut is_dull, steps) = (false, kind::steps_of(self.formula, subject.host));
+        let has_margin = self.formula.contains(kind::WITHIN_A_MARGIN);
         loop {
-            let image = test_image::like(subject, size, 1, Look { is_dull, steps })?;
+            let image = test_image::like(subject, size, 1, Look { is_dull, steps, has_margin })?;
             self.call.define.iter().for_each(|(name, value)| image.set_artifact(name, value));
             // SAFETY: as the caller promises.
             let scaled = unsafe { Scaled::new(self.call.registers, &signature, subject, size)? };
@@ -149,6 +150,10 @@ impl SelfCheck<'_> {
                     };
                     let vouches = self.operation.has_no_strength || self.formula.contains(kind::BY_THE_HOST);
                     return Ok(match ours?.difference(&theirs, &bar) {
+                        // Some of the host's functions go wrong only there, which says nothing of other calls.
+                        Some(_) if image.is_on_disk() => {
+                            return Err(Error::unsupported("its image is on disk"));
+                        }
                         Some(how) => Finding::Different(how),
                         None if is_the_formula && (vouches || theirs.shows_work_on(&source)) => Finding::Same,
                         // A stretch has nothing to do on an image that has black and white already.

@@ -51,6 +51,8 @@ pub(super) struct Look {
     pub is_dull: bool,
     /// The samples have only so many steps, if any. Otherwise floats have fractions.
     pub steps: Option<u32>,
+    /// Whether one colour surrounds the rest, by another width on each side.
+    pub has_margin: bool,
 }
 
 /// An image with the format, the settings and any colormap of `model`, but no progress monitor.
@@ -58,7 +60,7 @@ pub(super) fn like(
     model: &Image,
     size: (usize, usize),
     seed: u64,
-    Look { is_dull, steps }: Look,
+    Look { is_dull, steps, has_margin }: Look,
 ) -> Result<Owned> {
     let image = model.detached(size)?;
     image.remove_progress_monitor();
@@ -68,7 +70,11 @@ pub(super) fn like(
     let (format, entries) = (shape.format, image.get(abi::COLORS));
     let is_gray = image.is_gray();
     let index = image.has_palette().then_some(format.colours.min(if format.bgr { 3 } else { 4 }));
+    let is_inside = |x, y| {
+        (size.0 / 7..size.0 - size.0 / 5).contains(&x) && (size.1 / 9..size.1 - size.1 / 4).contains(&y)
+    };
     image.paint(&shape, |x, y, channel| {
+        let (x, y) = if has_margin && !is_inside(x, y) { (0, 0) } else { (x, y) };
         let share = match format.alpha {
             _ if index == Some(channel) => {
                 return (colour(seed, x, y, 0) * entries.saturating_sub(1) as f64).round();

@@ -10,8 +10,10 @@ impl Composite {
     /// Whether the source covers just the canvas, both are gray or both are RGB, and all channels are selected.
     pub(super) fn is_plain_over(&self) -> bool {
         let Self { canvas, source, format, parameters, .. } = self;
-        (parameters.operator, parameters.outside, parameters.offset)
-            == (Operator::Over, Outside::Kept, (0, 0))
+        // ImageMagick 6 coalesces opaque frames with Copy, and misses its own shortcut for that.
+        let copies = parameters.operator == Operator::Copy && format.bgr && format.sample != Sample::F32;
+        (parameters.operator == Operator::Over || copies)
+            && (parameters.outside, parameters.offset) == (Outside::Kept, (0, 0))
             && (canvas.width, canvas.height) == (source.width, source.height)
             && [1, 3].contains(&format.colours)
             && [canvas.format.colours, source.format.colours] == [format.colours; 2]
@@ -62,7 +64,6 @@ fn lay<T: Stored, const COLOURS: usize, const SOURCE: usize, const CANVAS: usize
     let (format, uses_opacity) = (&plan.format, plan.profile.composite_uses_opacity);
     let range = f64::from(format.range);
     let (unit, clamps) = (1.0 / range, plan.parameters.clamp && format.sample == Sample::F32);
-    let store = |value: f64| T::store(if clamps { clipped(value, range) } else { value });
     let opaque = if uses_opacity { 0.0 } else { range };
     let coverage = |has_alpha: bool, last: T| {
         let share = unit * if has_alpha { last.into() } else { opaque };
@@ -70,22 +71,32 @@ fn lay<T: Stored, const COLOURS: usize, const SOURCE: usize, const CANVAS: usize
     };
     let [source_has_alpha, canvas_has_alpha] =
         [&plan.source.format, &plan.canvas.format].map(Format::has_alpha);
+    let copies = plan.parameters.operator == Operator::Copy;
     for (under, over) in canvas.as_chunks_mut::<CANVAS>().0.iter_mut().zip(source.as_chunks::<SOURCE>().0) {
+        if copies {
+            under[..COLOURS].copy_from_slice(&over[..COLOURS]);
+            under[CANVAS - 1] = if source_has_alpha { over[SOURCE - 1] } else { T::zeroed() };
+            continue;
+        }
         let (sa, da) =
             (coverage(source_has_alpha, over[SOURCE - 1]), coverage(canvas_has_alpha, under[CANVAS - 1]));
         let either = sa + da - sa * da;
         let gain = if either == 1.0 { 1.0 } else { format.reciprocal(either) };
         // The last lane is filled in below. Computing it too keeps a pixel in one vector.
-        let s: [f64; CANVAS] = std::array::from_fn(|c| over[c.min(SOURCE - 1)].into());
-        let d: [f64; CANVAS] = under.map(T::into);
-        let mut made: [f64; CANVAS] = std::array::from_fn(|c| match uses_opacity {
-            true => gain * (sa * s[c] + da * d[c] * (1.0 - sa)),
-            false => range * gain * (unit * sa * s[c] + unit * da * d[c] * (1.0 - sa)),
-        });
+        let mut made = [0.0; CANVAS];
+        for c in 0..CANVAS {
+            let (s, d): (f64, f64) = (over[c.min(SOURCE - 1)].into(), under[c].into());
+            made[c] = match uses_opacity {
+                true => gain * (sa * s + da * d * (1.0 - sa)),
+                false => range * gain * (unit * sa * s + unit * da * d * (1.0 - sa)),
+            };
+        }
         if CANVAS > COLOURS {
             made[CANVAS - 1] = range * if uses_opacity { 1.0 - clipped(either, 1.0) } else { either };
         }
-        *under = made.map(store);
+        for c in 0..CANVAS {
+            under[c] = T::store(if clamps { clipped(made[c], range) } else { made[c] });
+        }
     }
 }
 

@@ -1,11 +1,13 @@
 //! Plans that move samples about, with next to no arithmetic. They share one program.
 
 mod channels;
+mod margins;
 mod remap;
 mod scale;
 mod silhouette;
 
 pub use channels::Rechannel;
+pub use margins::Margins;
 pub use remap::{Remap, Turn};
 pub use scale::Scale;
 pub use silhouette::Silhouette;

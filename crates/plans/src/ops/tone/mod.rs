@@ -4,9 +4,11 @@
 //! An image's [`Extent`] tells which of the two it has.
 
 mod curve;
+mod depth;
 mod extent;
 mod mapping;
 
 pub use curve::{Curve, Form, Rounding, Tone, Treatment};
+pub use depth::Levelling;
 pub use extent::Extent;
 pub use mapping::{Mapping, Pick};

@@ -4,7 +4,6 @@
 mod difference;
 mod extremes;
 mod neighbourhood;
-mod not_numbers;
 mod planes;
 mod ranks;
 mod sums;
@@ -13,7 +12,6 @@ mod threshold;
 pub use difference::Difference;
 pub use extremes::{Extreme, Extremes};
 pub use neighbourhood::{Neighbourhood, Window};
-pub use not_numbers::NanRows;
 pub use ranks::{Rank, Ranks};
 pub use sums::{Moment, Moments};
 pub use threshold::LocalThreshold;

@@ -1,8 +1,10 @@
-//! `-alpha remove`: laying an image on its background colour.
+//! `-alpha remove`, which lays an image on its background colour, and `-alpha set`, which gives it an opaque alpha.
 
+use super::orient::{MOVING, copy_of};
 use super::rehearsal;
 use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::magick::abi::{ABSENT, Code};
+use crate::magick::arrays::has_many_pixels;
 use crate::magick::{Colour, Image};
 use crate::request::Request;
 use crate::signature::{Exception, Registers};
@@ -32,6 +34,34 @@ pub static ALPHA_REMOVE: Descriptor = Descriptor {
     })],
     ..Descriptor::HOOKS_ONLY
 };
+
+/// ImageMagick 7 does this before it draws or compares too, and moves every sample one by one to make room.
+pub static ALPHA_SET: Descriptor = Descriptor {
+    name: "alpha-set",
+    has_no_strength: true,
+    in_place: true,
+    hooks: &[Hook::each(
+        c"SetImageAlphaChannel",
+        signature!(|request, _: u32| add(request)),
+        signature!(|request, _: u32, _: Exception| add(request)),
+    )
+    .only_if(makes_room_for_alpha)],
+    ..MOVING
+};
+
+fn makes_room_for_alpha(image: &Image, registers: &Registers) -> bool {
+    const ADDING: [Code; 2] = [Code::new("OpaqueAlphaChannel", 6, 11), Code::new("SetAlphaChannel", 8, 13)];
+    ADDING.iter().any(|option| option.on(image.host) == registers.words[1] as u32)
+        && !image.host.profile.channels_are_an_argument
+        && !(image.has_alpha() || image.has_palette() || image.has_a_pending_alpha())
+        && has_many_pixels(image.size())
+        && image.require_pixels().is_ok()
+}
+
+fn add(request: &mut Request) -> Result<()> {
+    let plan = |_: &mut Request, Change { input, format }| Ok(copy_of(input, format, 3.0));
+    rehearsal::by_formula(request, plan)?.in_place(request)
+}
 
 fn removes_alpha(image: &Image, registers: &Registers) -> bool {
     REMOVING.iter().any(|option| option.on(image.host) == registers.words[1] as u32) && image.has_alpha()

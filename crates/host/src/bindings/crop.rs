@@ -1,0 +1,97 @@
+//! `-crop` and `-trim`.
+
+use super::orient::{MOVING, copy_of, whole_pixels};
+use crate::descriptor::{Descriptor, Hook};
+use crate::kind::WITHIN_A_MARGIN;
+use crate::magick::arrays::{Rectangle, crops_many_pixels, has_many_pixels};
+use crate::magick::{Image, Likeness, Owned, abi};
+use crate::request::{Input, Request};
+use crate::signature::{Exception, Registers};
+use base::error::{Error, Result, decline_if};
+use plans::image::Shape;
+use plans::ops::moving::Margins;
+use std::ops::Range;
+
+pub static CROP: Descriptor = Descriptor {
+    name: "crop",
+    has_no_strength: true,
+    progress_tags: &[c"Crop/Image"],
+    hooks: &[Hook::shared(
+        c"CropImage",
+        signature!(|request, area: Rectangle, _: Exception| crop(request, area.0)),
+    )
+    .only_if(crops_many_pixels)],
+    ..MOVING
+};
+
+pub static TRIM: Descriptor = Descriptor {
+    name: "trim",
+    has_no_strength: true,
+    progress_tags: &[c"Crop/Image"],
+    hooks: &[Hook::shared(c"TrimImage", signature!(|request, _: Exception| trim(request))).only_if(is_large)],
+    ..MOVING
+};
+
+fn is_large(image: &Image, _: &Registers) -> bool {
+    has_many_pixels(image.size())
+}
+
+/// The pixels that a crop takes along one `side` of an image. Both spans are an offset on the page, and a length.
+fn span(side: usize, canvas: (isize, isize), asked: (isize, isize)) -> Option<Range<usize>> {
+    let shift = asked.0.checked_sub(canvas.0)?;
+    let (start, length) = (
+        shift.max(0),
+        if asked.1 == 0 { canvas.1.checked_add(shift)? } else { asked.1.checked_add(shift.min(0))? },
+    );
+    let end = start.checked_add(length)?.min(side as isize);
+    (start < end && asked.1 >= 0 && canvas.1 > 0).then_some(start as usize..end as usize)
+}
+
+/// `area` is a width, a height and a place on the page. A width or a height of 0 stands for the page's.
+fn crop(request: &mut Request, [width, height, x, y]: [isize; 4]) -> Result<Owned> {
+    let (image, shape) = (request.image.clone(), whole_pixels(&request.image)?);
+    decline_if(image.has_gain_map(), "the image has a gain map, whose record only the host can extend")?;
+    let page @ [.., left, top] = image.get(abi::PAGE);
+    let canvas = if page[..2].contains(&0) {
+        [shape.width as isize, shape.height as isize]
+    } else {
+        [page[0], page[1]]
+    };
+    let spans = span(shape.width, (left, canvas[0]), (x, width)).zip(span(
+        shape.height,
+        (top, canvas[1]),
+        (y, height),
+    ));
+    let (columns, rows) = spans.ok_or(Error::unsupported("the area misses the image"))?;
+    let corner = [left.wrapping_add_unsigned(columns.start), top.wrapping_add_unsigned(rows.start)];
+    let input = Input { image: &image, shape, columns, rows };
+    let work = copy_of(input.part(), shape.format, if shape.format.bgr { 0.6 } else { 3.0 });
+    let result = request.fill_new_image(work, &[input], Image::detached)?;
+    let outgrows_the_page = (0..2).any(|axis| corner[axis].wrapping_add(canvas[axis]) > page[axis]);
+    let size = if outgrows_the_page { canvas } else { [page[0], page[1]] };
+    result.set(abi::PAGE, [size[0], size[1], corner[0], corner[1]]);
+    result.set(abi::TYPE, image.get(abi::TYPE));
+    Ok(result)
+}
+
+fn trim(request: &mut Request) -> Result<Owned> {
+    let (image, shape @ Shape { format, .. }) = (request.image.clone(), request.shape()?);
+    image.check_alpha()?;
+    let settings = [c"trim:percent-background", c"trim:edges", c"trim:minSize"];
+    decline_if(settings.iter().any(|name| image.artifact(name).is_some()), "a trim: setting is defined")?;
+    decline_if(
+        image.has_embedded_profile(c"8bim"),
+        "the image may have a clip path, which only the host can move",
+    )?;
+    request.selects(format_args!("{WITHIN_A_MARGIN}"));
+    request.decide(&copy_of(shape, format, if format.bgr { 4.0 } else { 12.0 }), false)?;
+
+    let likeness = Likeness::of(&image, &format)?;
+    let found =
+        request.survey(&Margins { shape, are_alike: &|pixel, corner| likeness.are_alike(pixel, corner) })?;
+    let (columns, rows) = Margins::kept(bytemuck::cast_slice(found.bytes()))
+        .ok_or(Error::unsupported("the corners leave nothing to keep, or disagree on the bottom margin"))?;
+    let [.., left, top] = image.get(abi::PAGE);
+    let corner = [left.wrapping_add_unsigned(columns.start), top.wrapping_add_unsigned(rows.start)];
+    crop(request, [columns.len() as isize, rows.len() as isize, corner[0], corner[1]])
+}

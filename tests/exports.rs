@@ -37,8 +37,14 @@ fn the_library_exports_the_pinned_names() {
 #[test]
 fn the_preload_library_adds_the_hooks() {
     let hooks = hooked().flat_map(|operation| operation.hooks).map(|hook| hook.symbol.to_str().unwrap());
-    let others =
-        ["dlopen", "AcquireAlignedMemory", "RelinquishAlignedMemory", "SetMagickAlignedMemoryMethods"];
+    let others = [
+        "dlopen",
+        "AcquireAlignedMemory",
+        "RelinquishAlignedMemory",
+        "SetMagickAlignedMemoryMethods",
+        "MapBlob",
+        "UnmapBlob",
+    ];
     let names: Vec<_> = hooks.chain(others).chain([include_str!("exports/library.txt")]).collect();
     assert_exports(PRELOAD, &names.join("\n"));
 }

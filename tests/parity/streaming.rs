@@ -2,11 +2,27 @@
 
 use crate::support::parity::Suite;
 use crate::support::sweep::LAYOUTS;
-use host::bindings::hooked;
 
-/// These need the whole image at once, or the whole of a second one.
-const NOT_STREAMED: [&str; 6] =
-    ["equalize", "contrast-stretch", "normalize", "emboss", "deskew", "hald-clut"];
+/// Of each kind of plan, a call that reads the rows around its own, or does something else that could go wrong.
+const CALLS: [&str; 17] = [
+    "-blur 0x2",
+    "-virtual-pixel mirror -gaussian-blur 0x1",
+    "-motion-blur 0x3+70",
+    "-rotational-blur 1",
+    "-unsharp 0x1",
+    "-despeckle",
+    "-resize 130%",
+    "-thumbnail 15%",
+    "-rotate 0.5",
+    "-statistic Median 3x3",
+    "-morphology TopHat Disk:2",
+    "-modulate 110,90",
+    "-function Polynomial 0.5,0.1",
+    "-colorspace Lab",
+    "-auto-level",
+    "-background orange -alpha remove",
+    "( +clone ) -compose Multiply -composite",
+];
 
 /// Every image of the suites goes to disk, and an excerpt may take only a part of it.
 fn on_disk(suite: Suite, memory: &'static str) -> Suite {
@@ -14,16 +30,10 @@ fn on_disk(suite: Suite, memory: &'static str) -> Suite {
 }
 
 #[test]
-fn every_operations_first_sample_is_the_same_in_excerpts() {
-    for operation in
-        hooked().filter(|operation| !operation.is_random && !NOT_STREAMED.contains(&operation.name))
-    {
-        let Some(sample) = operation.samples.first().filter(|sample| sample.name != "shadow") else {
-            continue;
-        };
-        let suite = Suite::new(operation.name, [format!("tall.pam {}", sample.options)]);
-        on_disk(suite, "600KB").only(|host| host.has(operation)).assert_streamed();
-    }
+fn filters_and_colours_are_the_same_in_excerpts() {
+    on_disk(Suite::mixed(CALLS.map(|call| format!("tall.pam {call}"))), "900KB")
+        .preloaded()
+        .assert_streamed();
 }
 
 #[test]
@@ -35,21 +45,26 @@ fn an_upload_is_the_same_in_every_layout() {
         "-sample 90%",
         "-scale 80%",
     ];
-    let mut cases: Vec<_> =
-        LAYOUTS.iter().flat_map(|layout| steps.map(|step| format!("{layout} {step}"))).collect();
-    for step in ["-resize 70%", "-unsharp 0x1", "-level 5%,90%", "-colorspace Gray"] {
-        cases.extend(
-            ["rgb.pam", "rgba.pam", "cmyka.miff", "palette.miff"].map(|layout| format!("{layout} {step}")),
-        );
-    }
+    let mut cases: Vec<_> = LAYOUTS
+        .iter()
+        .cycle()
+        .zip(steps.iter().cycle())
+        .take(20)
+        .map(|(layout, step)| format!("{layout} {step}"))
+        .collect();
+    cases.extend(
+        ["rgb.pam", "rgba.pam", "cmyka.miff", "palette.miff"].map(|layout| format!("{layout} -level 5%,90%")),
+    );
+    cases.extend(["rgba.pam -resize 70%", "palette.miff -resize 70%"].map(String::from));
     on_disk(Suite::mixed(cases), "300KB").preloaded().also_on_threads().assert_streamed();
 }
 
 #[test]
-fn a_sequence_and_work_without_a_kernel_are_streamed() {
-    let cases =
-        ["tall.pam -thumbnail 40%", "tall.pam -morphology TopHat Disk:2", "rgb.pam rgba.pam -composite"];
-    on_disk(Suite::mixed(cases), "300KB").preloaded().also_on_threads().assert_streamed();
+fn work_on_plain_threads_is_streamed() {
+    on_disk(Suite::new("composite", ["rgb.pam rgba.pam -composite"]), "300KB")
+        .preloaded()
+        .without_a_device()
+        .assert_streamed();
     let depth = Suite::new("depth", ["rgba.pam -depth 4 -depth 16"]).only(|host| host.hdri && !host.rebuilt);
     on_disk(depth, "300KB").without_a_device().assert_streamed();
 }

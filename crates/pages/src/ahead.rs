@@ -5,7 +5,7 @@
 //! 32 MB and so on. Once it has touched the mark at 16 MB, for example, we fault in up to 64 MB.
 
 use crate::advice::{HUGE_PAGE, is_any_resident, populate};
-use process::{PerProcess, threads};
+use process::{PerProcess, rlimits, threads};
 use rustix::param::page_size;
 use std::ops::Range;
 use std::sync::{Arc, RwLock};
@@ -57,7 +57,8 @@ impl Ahead {
         if ahead.block.len() <= FIRST_GAP || ahead.is_touched(0) {
             return None;
         }
-        let (shared, spare) = (ahead.clone(), spare_threads());
+        // A thread reserves a heap of its own, which a limit on memory may have no room for.
+        let (shared, spare) = (ahead.clone(), rlimits::check_call(0).map_or(0, |()| spare_threads()));
         let first = Helpers::claim(1, spare);
         (first.0 == 1 && threads::detach(move || shared.follow(first, spare))).then_some(ahead)
     }

@@ -6,6 +6,7 @@
 mod advice;
 mod ahead;
 mod block;
+pub mod mapped;
 pub mod pins;
 pub mod pixel_caches;
 mod shelf;

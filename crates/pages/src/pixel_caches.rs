@@ -9,7 +9,7 @@ use crate::block::Block;
 use crate::pins;
 use crate::shelf::Shelf;
 use base::settings::{self, Mode};
-use process::{PerProcess, rlimits};
+use process::PerProcess;
 use rustix::param::page_size;
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -58,6 +58,10 @@ unsafe fn is_from_malloc(start: NonNull<u8>, bytes: usize) -> bool {
     (bytes..bytes + 2 * page_size()).contains(&noted)
 }
 
+pub(crate) fn is_on() -> bool {
+    settings::get().pages && settings::get().mode != Mode::Off
+}
+
 /// A freed block that suits. If there is none, as much is freed, so that keeping blocks does not raise the peak.
 fn used_block(bytes: usize) -> Option<Block> {
     let (sizes, is_large) = (bytes..=bytes.saturating_add(bytes / 4), bytes >= LARGE_BYTES);
@@ -82,7 +86,6 @@ pub unsafe fn acquire(
     allocate: impl FnOnce() -> *mut u8,
     spare_threads: impl FnOnce() -> usize,
 ) -> *mut u8 {
-    let is_on = || settings::get().pages && settings::get().mode != Mode::Off;
     if bytes < LEAST_BYTES || HAS_OWN_ALLOCATOR.load(SeqCst) || !is_on() {
         return allocate();
     }
@@ -102,8 +105,6 @@ pub unsafe fn acquire(
         let addresses = start as usize..start as usize + bytes;
         prefer_huge_pages(addresses.clone());
         pins::track(addresses.clone());
-        // A thread reserves a heap of its own, which a limit on memory may have no room for.
-        let spare_threads = || if rlimits::check_call(0).is_ok() { spare_threads() } else { 0 };
         let ahead = Ahead::start(addresses, spare_threads);
         LENT.lock().insert(start as usize, Lent { bytes, ahead });
     }

@@ -18,18 +18,16 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from further import COPIES
 from rig import known_to, samples
 
-SAMPLES = samples()
+SAMPLES = samples() | COPIES
 SIZES = ["64x64", "256x256", "640x480", "1024x768", "2048x1536", "4000x3000", "6000x4000"]
 
 SLOWER_SHARE, SLOWER_SECONDS, FROM_BEST_SHARE = 0.05, 0.003, 0.25
 
 # A choice that takes this many times as long as auto has lost, and is stopped.
 HOPELESS = 1.5
-
-# Debian's policy would put the larger images on disk, where nothing is accelerated.
-LIMITS_HINT = "if the pixel cache is on disk, raise the limits in the host's policy.xml"
 
 
 @dataclass
@@ -109,8 +107,8 @@ class Bench:
             timer.cancel()
         if process.returncode != 0 and seconds >= limit:
             return limit, None
-        if process.returncode != 0 or (mode == "always" and " ran on " not in log):
-            sys.exit(f"{' '.join(command)} ({mode}) failed, or did not use the device; {LIMITS_HINT}\n{log}")
+        if process.returncode != 0 or (mode == "always" and " ran on " not in log and operation not in COPIES):
+            sys.exit(f"{' '.join(command)} ({mode}) failed, or did not use the device:\n{log}")
         return seconds, log
 
     def warm(self) -> str:

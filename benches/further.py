@@ -1,4 +1,4 @@
-"""Works for compare.py beyond the descriptors' samples: the colourspaces, the operators, and an ICC conversion."""
+"""Works beyond the descriptors' samples: the colourspaces, the operators, and the operations that have no kernel."""
 
 import os
 
@@ -19,6 +19,19 @@ OPTIONS = {
 WORKS = {
     name: Sample(name, "in-place", options)
     for name, options in {**OPTIONS, "profile": f"-profile {PROFILES}/srgb.icc"}.items()
+}
+
+# These take only larger images, and some only in ImageMagick 7.
+COPIES = {
+    name: Sample(name, kind, options)
+    for name, kind, options in [
+        ("crop", "new", "-crop 90%x90%+3+2"),
+        ("trim", "new", "-fuzz 10% -trim"),
+        ("append", "new", "( +clone ) +append"),
+        ("depth", "in-place", "-depth 7"),
+        ("alpha-set", "in-place", "-alpha set"),
+        ("composite-over", "in-place", OPTIONS["composite-over"]),
+    ]
 }
 
 SAMPLES = (

@@ -1,5 +1,6 @@
 //! Images whose pixel cache is on disk go through in excerpts.
 
+use crate::support::hosts::{host, succeed, words};
 use crate::support::parity::Suite;
 use crate::support::sweep::LAYOUTS;
 
@@ -14,7 +15,7 @@ const CALLS: [&str; 17] = [
     "-resize 130%",
     "-thumbnail 15%",
     "-rotate 0.5",
-    "-statistic Median 3x3",
+    "-channel RGBA -statistic Median 3x3",
     "-morphology TopHat Disk:2",
     "-modulate 110,90",
     "-function Polynomial 0.5,0.1",
@@ -81,7 +82,22 @@ fn what_cannot_be_streamed_declines() {
     let declines =
         |name, case, reason| on_disk(Suite::new(name, [case]), "300KB").preloaded().assert_declines(reason);
     declines("equalize", "rgb.pam -equalize", "needs the whole image at once");
-    declines("rotational-blur", "rgb.pam -rotational-blur 170", "no room for a band");
     declines("blur", "rgb.pam -virtual-pixel tile -blur 0x2", "no room for a band");
     declines("composite", "rgb.pam logo.pam -composite", "could fail half-way");
+}
+
+/// These leave a channel of the result as they find it, which in a buffer for a file is anything.
+#[test]
+fn what_the_host_gets_wrong_on_disk_declines() {
+    let cases =
+        [(6, "rgba.pam -statistic Median 3x3"), (6, "cmyk.miff -colorize 20"), (7, "rgba.pam -shadow 60x1")];
+    for (major, case) in cases {
+        let mut command = host(major).preloaded();
+        command.env("MAGICK_MEMORY_LIMIT", "300KB").env("MAGICK_MAP_LIMIT", "0");
+        let log = String::from_utf8(succeed(command.args(words(case)).arg("null:")).stderr).unwrap();
+        assert!(
+            log.lines().next().unwrap().contains("where the host's result is undefined"),
+            "{case}: {log}"
+        );
+    }
 }

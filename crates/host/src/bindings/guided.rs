@@ -99,6 +99,7 @@ fn selective_blur(request: &mut Request, radius: f64, sigma: f64, threshold: f64
     let is_past_its_kernel =
         request.selects_opacity() || (format.bgr && format.colours == 4 && format.update & 8 != 0);
     decline_if(is_past_its_kernel, "ImageMagick 6 reads past its weights for opacity and for black")?;
+    image.check_unfetched(format.bgr && format.colours == 4)?;
     let setting = setting(request, [optimal_width(radius, sigma, 1, &format)?; 2])?;
 
     // The host compares with a gray copy. We make that of sRGB on the way, and leave other colourspaces to the host.

@@ -49,8 +49,7 @@ fn shadow(request: &mut Request, percent: f64, sigma: f64, (x, y): (isize, isize
     decline_if(keeps_black, "this release keeps the image's black, so the shadow's steps are tried next")?;
     let is_composed_otherwise = composite::has_settings(&image);
     decline_if(is_composed_otherwise, "a compose setting is set, so the shadow's steps are tried next")?;
-    // ImageMagick 7 then reads pixels that it has not fetched.
-    decline_if(image.is_on_disk(), "the pixel cache is on disk, so the shadow's steps are tried next")?;
+    image.check_unfetched(!input.format.bgr)?;
     let kernels = blur::blur_kernels(request, 0.0, sigma)?;
     convolve::check_settings(&image)?;
     let model = image.stand_in()?.shadow_by_host()?;

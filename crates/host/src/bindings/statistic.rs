@@ -93,6 +93,8 @@ fn statistic(request: &mut Request, code: u32, sides: [usize; 2]) -> Result<Owne
     let (image, shape, profile) = (request.image.clone(), request.shape_with_opacity()?, request.profile());
     let known = TYPES.iter().find(|known| known.0.on(image.host) == code);
     let &(_, statistic) = known.ok_or(Error::invalid("type is not a StatisticType"))?;
+    let channels = shape.format.colour_channels() | shape.format.alpha_channel();
+    image.check_unfetched(shape.format.bgr && channels & !shape.format.update != 0)?;
     let unset =
         if profile.statistics_take_keys { matrix::optimal_width(0.0, 0.5, 2, &shape.format)? } else { 1 };
     let [width, height] = sides.map(|side| if side == 0 { unset } else { side });

@@ -156,6 +156,14 @@ impl Image {
         decline_if(!self.is_in_memory() && !self.cache_is(MAP_CACHE), "the pixel cache is on disk, or empty")
     }
 
+    /// For a call in which the host counts on pixels that it has not fetched. Those are right only in memory.
+    pub(crate) fn check_unfetched(&self, are_used: bool) -> Result<()> {
+        decline_if(
+            are_used && self.is_on_disk(),
+            "the pixel cache is on disk, where the host's result is undefined",
+        )
+    }
+
     /// Declines unless the host can at least hand out parts of the image.
     pub(crate) fn require_pixels(&self) -> Result<()> {
         if self.is_on_disk() { Ok(()) } else { self.require_addressable() }

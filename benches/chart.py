@@ -23,7 +23,7 @@ def draw(title: str, series: Mapping[str, Mapping[str, float]]) -> str:
 
     `series` maps each contender to its milliseconds for each work. The first has every work.
     """
-    decades = math.log10(max(max(times.values()) for times in series.values()))
+    decades = math.log10(max(time for times in series.values() for time in times.values()))
 
     def length(value: float) -> float:
         return max(math.log10(value), 0) / decades * (WIDTH - LEFT - RIGHT)

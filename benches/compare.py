@@ -203,15 +203,14 @@ def main() -> None:
             series |= libraries(size, layout, device, gpu)
             npp = resident(size, device)
             limits |= {name: time for name, time in npp.items() if name.startswith("bus")}
-            if npp:
-                series["NPP"] = {work: npp[f"host-{work}"] for work in works if f"host-{work}" in npp}
+            if from_the_host := {work: npp[f"host-{work}"] for work in works if f"host-{work}" in npp}:
+                series["NPP"] = from_the_host
             print("Fast precision, ms: " + ", ".join(f"{work} {ms(time)}" for work, time in fast.items()))
             print(f"Eight calls of {works[0]}, ms for each: {ms(in_turn)} on one thread, {ms(together)} on eight")
             one_shot(host, gpu)
 
-    # A GPU needs the bus, a copy in and a copy out. A CPU device must read the source and fill the result.
-    floor = max(limits["copy-fresh"] + (limits["copy-used"] if gpu else 0), limits.get("bus-both", 0))
-    inward = max(limits["copy-used"], limits.get("bus-up", 0))
+    # A GPU needs the bus. Without a figure for that, and on a CPU device, the limit is a copy into fresh pages.
+    floor, inward = limits.get("bus-both", limits["copy-fresh"]), limits.get("bus-up", limits["copy-used"])
     print("Limits for one image, ms: " + ", ".join(f"{name} {ms(time)}" for name, time in limits.items()))
     print(f"\nExact, host memory to host memory; ms. Host: {'all threads' if gpu else 'one thread, over the cores'}.")
     print("OpenCV, libvips and NPP neither weight by alpha nor use doubles, so they do less work.\n")

@@ -2,7 +2,8 @@
 //! call to the real function.
 //!
 //! No operation is named here: `build.rs` takes the hooks from the descriptors in `host::bindings`.
-//! `LD_PRELOAD` reaches every child process, so no hook's code runs until that hook is called.
+//! `LD_PRELOAD` reaches every child process, so next to nothing runs when the library is loaded: only the
+//! constructors in the `process` crate, which register handlers for `fork` and `exit`.
 
 #![allow(non_snake_case)]
 

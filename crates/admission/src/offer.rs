@@ -2,7 +2,7 @@
 
 use crate::checks::CallKind;
 use crate::device_estimate::DeviceEstimate;
-use crate::rates::{LEAST_SERVED, MOST_LEFT_TO_HOST, speed_up};
+use crate::rates::{HOST_BYTE, LEAST_SERVED, MOST_LEFT_TO_HOST, OWN_BYTE, shared_out, speed_up};
 use crate::speed::Speed;
 use crate::surroundings::surroundings;
 use base::Source;
@@ -52,8 +52,12 @@ impl<'a> Offer<'a> {
         // Where OpenMP pins its threads, they have more cores than the calling thread sees.
         let threads =
             circumstances.host_threads.min(if machine.openmp_binds { usize::MAX } else { machine.cores });
-        let time = |Outline { cost, host_serial_share: serial, .. }: &Outline| {
-            cost.host * (serial + (1.0 - serial) / speed_up(threads))
+        let time = |Outline { cost, host_serial_share, output, .. }: &Outline| {
+            shared_out(
+                cost.host,
+                (cost.host * host_serial_share).max(HOST_BYTE * output.bytes() as f64),
+                threads,
+            )
         };
         Self {
             outlines,
@@ -101,7 +105,8 @@ impl<'a> Offer<'a> {
         let fixed = calls + if self.is_served { serving } else { 0.0 };
         let moving = bytes * if self.circumstances.in_place { rates.byte_in_place } else { rates.byte };
         if device.is_cpu {
-            return fixed + moving + kernels / speed_up(threads.min(device.compute_units));
+            let waiting = OWN_BYTE * self.output().bytes() as f64;
+            return fixed + moving + shared_out(kernels, waiting, threads.min(device.compute_units));
         }
         let staging = bytes * rates.staged_byte / speed_up(threads);
         // Staging and the bus overlap. So do the kernels, unless the server has them wait for all the pixels.

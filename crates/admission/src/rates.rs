@@ -9,6 +9,11 @@ pub const CAUTION: f64 = 1.15;
 /// What each thread after the first adds to a loop's speed, as a share of the first.
 const THREAD_EFFICIENCY: f64 = 0.8;
 
+/// However many threads there are, a loop waits this long for the memory of each byte that it makes: in the host, and
+/// on our plain threads or a CPU device.
+pub const HOST_BYTE: f64 = 0.1 * MS_PER_MB;
+pub const OWN_BYTE: f64 = 0.08 * MS_PER_MB;
+
 pub struct Rates {
     /// Finding the device and making a context, until that has been measured.
     pub start_up: f64,
@@ -40,8 +45,8 @@ pub const CPU: Rates = Rates {
     byte: 0.0,
     byte_in_place: 0.1 * MS_PER_MB,
     staged_byte: 0.0,
-    served_call: 1.5 * MS,
-    served_byte: 1.0 * MS_PER_MB,
+    served_call: 2.5 * MS,
+    served_byte: 0.7 * MS_PER_MB,
 };
 
 /// An NVIDIA H100.
@@ -54,7 +59,7 @@ pub const GPU: Rates = Rates {
     byte: 0.04 * MS_PER_MB,
     byte_in_place: 0.06 * MS_PER_MB,
     staged_byte: 0.45 * MS_PER_MB,
-    served_call: 2.0 * MS,
+    served_call: 1.3 * MS,
     served_byte: 0.0,
 };
 
@@ -71,6 +76,12 @@ pub const GPU_COMPUTE_UNITS: usize = 132;
 /// and for sizing its launches. Most cards run double precision at a 32nd or a 64th of their speed.
 pub const LIKELY_GPU_SLOWDOWN: f64 = 16.0;
 pub const WORST_GPU_SLOWDOWN: f64 = 64.0;
+
+/// How long work takes on so many threads, of whose `time` on one thread a `serial` part does not shrink.
+pub fn shared_out(time: f64, serial: f64, threads: usize) -> f64 {
+    let serial = serial.min(time);
+    serial + (time - serial) / speed_up(threads)
+}
 
 /// How many times faster a loop runs on so many threads.
 pub fn speed_up(threads: usize) -> f64 {

@@ -15,6 +15,7 @@ use std::time::{Duration, Instant};
 use wire::{Ring, SLOT_BYTES};
 
 const SPARES: usize = 2;
+const THREADS_IN_A_CROWD: usize = 2;
 const MOST_KEPT: usize = 8;
 const KEPT_FOR: Duration = Duration::from_secs(2);
 
@@ -26,9 +27,9 @@ pub(crate) struct PinnedRing {
 
 impl PinnedRing {
     /// Also returns the file for its client.
-    fn new(context: Arc<Context>) -> Result<(Self, OwnedFd)> {
+    fn new(context: Arc<Context>, copying_threads: usize) -> Result<(Self, OwnedFd)> {
         // Each thread that copies has one slot to fill while another travels.
-        let (ring, file) = Ring::create((2 * threads::for_copying(None)).max(4))?;
+        let (ring, file) = Ring::create((2 * copying_threads).max(4))?;
         watchdog::call(move || {
             // SAFETY: the ring is dropped after the pin.
             let pinned = unsafe { context.pin(ring.slot(0), ring.slots() * SLOT_BYTES)? };
@@ -81,7 +82,9 @@ impl Rings {
         }
         drop(kept);
         let spare = lock(&self.spare).pop();
-        spare.map_or_else(|| PinnedRing::new(context.clone()), Ok).map(|(ring, file)| (ring, Some(file)))
+        // With no spare left, many clients are calling at once. Each has few cores then, and waits for its ring.
+        let small = || PinnedRing::new(context.clone(), THREADS_IN_A_CROWD);
+        spare.map_or_else(small, Ok).map(|(ring, file)| (ring, Some(file)))
     }
 
     /// Returns a ring that has had to make room, so that the caller can answer its client before it frees that.
@@ -96,7 +99,7 @@ impl Rings {
     /// It is done between calls, since pinning holds up the driver.
     pub fn tend(&self, context: &Arc<Context>) {
         while lock(&self.spare).len() < SPARES
-            && let Ok(ring) = PinnedRing::new(context.clone())
+            && let Ok(ring) = PinnedRing::new(context.clone(), threads::for_copying(None))
         {
             lock(&self.spare).push(ring);
         }

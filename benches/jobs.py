@@ -5,6 +5,7 @@ Every output must equal plain ImageMagick's, byte for byte. docs/performance.md 
 
 import argparse
 import filecmp
+import json
 import os
 import shlex
 import statistics
@@ -82,22 +83,33 @@ def compare(options: argparse.Namespace, arguments: str, output: str) -> Times:
     )
 
 
+def shares(command: Command) -> list[float]:
+    """The parts of a command's time with us that go to the codecs, and to the quantizer. Those stay the host's."""
+    report = json.loads(run([ACCEL, "profile", "--json", "--output", "-", *command]).stdout)
+    codecs = [row for row in report["rows"] if row["category"] in ("read", "write")]
+    quantizer = [row for row in report["rows"] if (row["function"] or "").startswith(("Quantize", "Remap"))]
+    return [sum(row["seconds"] for row in rows) / report["seconds"] for rows in (codecs, quantizer)]
+
+
 def recipes(options: argparse.Namespace) -> None:
     lines = options.recipes.read_text().splitlines()
     table = [Recipe(*line.split("\t")) for line in lines if line.strip() and not line.startswith("#")]
     has_webp = "WEBP" in run([options.convert, "-list", "format"]).stdout
-    results, rows = {}, []
+    results, left, rows = {}, [], []
     for name, _, arguments, extension in (row for row in table if not options.only or row.name in options.only):
         extension = "jpg" if extension == "webp" and not has_webp else extension
         results[name] = times = compare(options, arguments, f"{name}.{extension}")
         peer = thumbnail_time("photo.jpg", *THUMBNAILS[name]) if name in THUMBNAILS else None
-        rows.append([name, *times.cells(), ms(peer)])
-    print_table(["Job, ms", "Without us", "With us", "Gain", "libvips"], rows)
+        left.append(shares([options.convert, *shlex.split(arguments), f"profiled.{extension}"]))
+        rows.append([name, *times.cells(), *(f"{share:.0%}" for share in left[-1]), ms(peer)])
+    print_table(["Job, ms", "Without us", "With us", "Gain", "Codecs", "Quantizer", "libvips"], rows)
     print("libvips makes a like thumbnail in a warm process. Its pixels differ. A dash means that it was not timed.")
     print("" if has_webp else "This ImageMagick has no WebP, so those jobs wrote JPEG.\n")
     worst = min(results, key=lambda name: results[name].gain)
     mean = statistics.geometric_mean(times.gain for times in results.values())
     print(f"{len(results)} identical files. Geometric mean {mean:.2f}×; worst {worst}, {results[worst].gain:.2f}×\n")
+    codecs, quantizer = map(statistics.mean, zip(*left, strict=True))
+    print(f"On average, the codecs take {codecs:.0%} of a job's time with us, and the quantizer {quantizer:.0%}.\n")
     if options.chart:
         title = f"How many times sooner whole commands end, with identical files (geometric mean {mean:.1f})"
         options.chart.write_text(draw_gains(title, {name: times.gain for name, times in results.items()}))

@@ -34,6 +34,8 @@ __kernel void scale(SOURCE(src), TARGET(dst), const int2 rows, const Format form
             sum += x_weights[u] * column_sum;
             last += x_weights[u] * column_last;
         }
+        // ImageMagick 6 never writes an opacity that is not in use, so a fresh image has 0 there.
+        if (format.alpha == Alpha_Unused && c == channels - 1) sum = 0;
         ROW(dst, y)[i] = to_sample(is_weighted ? reciprocal(format, alpha_of(format, last)) * sum : sum);
     }
 }

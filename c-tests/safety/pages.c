@@ -1,8 +1,9 @@
-/* The host's large blocks, under the preload library. */
+/* The host's pixel caches: large blocks under the preload library, pins, and files. */
 
 #include "scenario.h"
 
 #include <malloc.h>
+#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -173,3 +174,31 @@ SCENARIO(pages_of_another_allocator) {
   CHECK(outstanding == 1 && !RelinquishAlignedMemory(block) && outstanding == 0 && !is_faulted_in_ahead());
 }
 #endif
+
+static bool is_cached_as(const Image *image, CacheType type) { return GetImagePixelCacheType(image) == type; }
+
+/* The host keeps a buffer for each of OpenMP's threads, so the second one streams otherwise than the first. */
+SCENARIO(streaming_on_openmp_threads) {
+  make_images(300, 400);
+  CHECK(SetMagickResourceLimit(MemoryResource, GetMagickResource(MemoryResource) + 500000));
+  CHECK(SetMagickResourceLimit(MapResource, 0));
+  for (int turn = 0; turn < 2; turn++) {
+#pragma omp parallel num_threads(2)
+    if (omp_get_thread_num() == turn) {
+      Image *result = on_device(source);
+      CHECK(result && is_cached_as(result, DiskCache) && same(result, expected));
+      DestroyImage(result);
+    }
+  }
+}
+
+/* There is room to map one image, but not a second for the result. */
+SCENARIO(a_mapped_image_stays_mapped) {
+  make_images(300, 400);
+  CHECK(SetMagickResourceLimit(MemoryResource, GetMagickResource(MemoryResource) + 500000));
+  CHECK(SetMagickResourceLimit(MapResource, 300 * 400 * 6 * sizeof(Quantum) - 1));
+  Image *image = clone_of(source);
+  CHECK(GetAuthenticPixels(image, 0, 0, 1, 1, AcquireExceptionInfo()) && is_cached_as(image, MapCache));
+  CHECK(on_device(image) && is_cached_as(image, MapCache) && same(image, expected));
+  DestroyImage(image);
+}

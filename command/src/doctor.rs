@@ -313,7 +313,7 @@ fn limits(host: &Host) {
             ["Memory", "Map", "Area"].map(|name| resources.text(name).unwrap_or("unlimited"));
         note(
             format!(
-                "images over about {megapixels:.0} megapixels go to a disk cache, and are not accelerated \
+                "images over about {megapixels:.0} megapixels go to a disk cache, where they gain less \
                  (memory {memory}, map {map}, area {area})"
             ),
             "raise those limits in its policy.xml, which `-list policy` names",

@@ -1,6 +1,6 @@
 //! Cropping, trimming, appending, depth, a new alpha, and Over on plain threads. Only larger images reach the first five.
 
-use crate::support::hosts::{hosts, succeed, words};
+use crate::support::hosts::{host, hosts, succeed, words};
 use crate::support::parity::Suite;
 use crate::support::sweep::{LAYOUTS, on_every_layout};
 
@@ -75,6 +75,19 @@ fn append() {
         .map(String::from),
     );
     Suite::new("append", cases).only(|host| host.is7() && !host.rebuilt).also_on_threads().assert_exact();
+}
+
+/// The limit holds both sources and the result, but not a second result.
+#[test]
+fn append_takes_no_more_memory_than_the_host() {
+    let mut command = host(7).preloaded();
+    command.env("MAGICK_MEMORY_LIMIT", "40MB").env("MAGICK_MAP_LIMIT", "0").env("MAGICK_DISK_LIMIT", "0");
+    let output = succeed(
+        command
+            .env("MAGICK_ACCEL_TEST_UNCHECKED", "1")
+            .args(words("-size 1000x700 xc:red xc:blue +append null:")),
+    );
+    assert!(output.stderr.starts_with(b"magick-accel: append ran"), "{output:?}");
 }
 
 #[test]

@@ -78,6 +78,7 @@ fn scale() {
         .map(String::from),
     );
     suite("scale", cases).assert_exact();
+    suite("scale", ["rgba.pam -alpha off -scale 70% -alpha on"]).with_unset_memory_alike().assert_exact();
 }
 
 #[test]

@@ -63,6 +63,16 @@ fn a_driver_that_fails_or_hangs_on_pinned_blocks_spoils_no_image() {
 }
 
 #[test]
+fn images_in_files_are_right_on_any_thread_and_stay_where_the_host_would_have_them() {
+    for major in [6, 7] {
+        for arguments in ["streaming_on_openmp_threads blur", "a_mapped_image_stays_mapped function"] {
+            let log = Scenario::on(major, arguments).env(("OMP_NUM_THREADS", "2")).passes();
+            assert!(log.lines().all(|line| line.contains(", streamed: ")) && !log.is_empty(), "{log}");
+        }
+    }
+}
+
+#[test]
 fn an_allocator_of_the_programs_own_is_left_alone() {
     let mut scenario = preloaded(7, "pages_of_another_allocator blur");
     scenario.command.env_remove("OMP_NUM_THREADS");

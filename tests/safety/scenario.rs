@@ -32,6 +32,7 @@ fn program(major: u32) -> &'static Path {
         let library = built("libmagick_accel.so");
         let folder = library.parent().unwrap().display();
         let ours = [
+            "-fopenmp".into(),
             "-Wl,--export-dynamic-symbol=scenario_*".into(),
             format!("-Wl,-rpath,{folder}"),
             library.display().to_string(),

@@ -38,9 +38,9 @@ pub struct Rates {
 /// PoCL on AMD EPYC cores. Its kernels work in the host's memory.
 pub const CPU: Rates = Rates {
     start_up: 70.0 * MS,
-    first_call: 10.0 * MS,
+    first_call: 5.0 * MS,
     compile: 2500.0 * MS,
-    load: 8.0 * MS,
+    load: 5.0 * MS,
     call: 0.2 * MS,
     byte: 0.0,
     byte_in_place: 0.1 * MS_PER_MB,

@@ -28,7 +28,7 @@ impl HostBuffer {
         let bytes = shape.bytes();
         let spare = (bytes >= LEAST_KEPT_BYTES).then(|| SPARE.take(bytes..=2 * bytes)).flatten();
         if spare.is_none() && bytes >= LEAST_KEPT_BYTES {
-            SPARE.free(bytes);
+            pages::pixel_caches::make_room(bytes.saturating_sub(SPARE.free(bytes)));
         }
         let block =
             spare.or_else(|| Block::new(bytes).inspect(|block| pages::prefer_huge_pages(block.addresses())));

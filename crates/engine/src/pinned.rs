@@ -33,8 +33,11 @@ impl Pins {
             // Holding the context keeps its address from being another driver's.
             let held = (pinned, job.context.clone());
             Some(Box::new(|| {
-                // A task that cannot be started must not call the driver by being dropped.
+                // Only a driver thread may drop this, and none may wait for a driver that has hung.
                 let held = std::mem::ManuallyDrop::new(held);
+                if held.1.queues.is_closed() {
+                    return false;
+                }
                 let unpin = move || {
                     drop(std::mem::ManuallyDrop::into_inner(held));
                     Ok(())

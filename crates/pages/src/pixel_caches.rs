@@ -71,9 +71,14 @@ fn used_block(bytes: usize) -> Option<Block> {
         false => FREED.take(sizes),
     };
     if found.is_none() {
-        FREED_LARGE.free(bytes.saturating_sub(FREED.free(bytes)));
+        make_room(bytes);
     }
     found
+}
+
+/// Frees kept blocks, before so many bytes are allocated.
+pub fn make_room(bytes: usize) {
+    FREED_LARGE.free(bytes.saturating_sub(FREED.free(bytes)));
 }
 
 /// A block of `bytes`: one that was freed a moment ago, or else a new one from `allocate`. `spare_threads`

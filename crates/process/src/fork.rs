@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 static FORKS: AtomicUsize = AtomicUsize::new(0);
 
-/// How often the process has forked since it first used the driver.
+/// A number that grows just before each fork and again just after it, once the process has used the driver.
 pub fn count() -> usize {
     FORKS.load(SeqCst)
 }
@@ -17,6 +17,10 @@ pub fn claim_driver() {
         exit::before_fork();
         FORKS.fetch_add(1, SeqCst);
     }
+    extern "C" fn in_parent() {
+        FORKS.fetch_add(1, SeqCst);
+        exit::after_fork();
+    }
     extern "C" fn in_child() {
         lifecycle::note_forked();
         ChildrenDeferred::end_all();
@@ -24,6 +28,6 @@ pub fn claim_driver() {
     if lifecycle::claim() {
         activity::note_host_threads();
         // SAFETY: the child's handler neither blocks nor allocates, and the library is never unloaded.
-        unsafe { libc::pthread_atfork(Some(before), Some(exit::after_fork), Some(in_child)) };
+        unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) };
     }
 }

@@ -37,6 +37,7 @@ fn append(request: &mut Request, is_stacked: bool) -> Result<Owned> {
         images.iter().map(|image| image.check_alpha().and(image.shape(0))).collect::<Result<Vec<_>>>()?;
     let is_alike = |image: &Image| image.get(abi::COLORSPACE) == first.get(abi::COLORSPACE);
     decline_if(!images.iter().all(is_alike), "the images have different colourspaces")?;
+    images.iter().try_for_each(Image::require_addressable)?;
     let (widths, heights) = (shapes.iter().map(|shape| shape.width), shapes.iter().map(|shape| shape.height));
     let size = match is_stacked {
         true => (widths.max().unwrap_or(0), heights.sum()),
@@ -55,7 +56,8 @@ fn append(request: &mut Request, is_stacked: bool) -> Result<Owned> {
         model.has_palette() || format.colours != whole.format.colours,
         "the host would change the images' kind",
     )?;
-    let result = for_a_result(|| model.enlarged(&*first.detached(size)?))?;
+    let result = for_a_result(|| model.enlarged_in_place_of(first.detached(size)?))?;
+    result.require_addressable()?;
     // A release either keeps the first image's page, or scales it as any clone does.
     if model.get(abi::PAGE) == first.get(abi::PAGE) {
         result.set(abi::PAGE, first.get(abi::PAGE));

@@ -158,7 +158,8 @@ fn resize(request: &mut Request, size @ (width, height): (usize, usize)) -> Resu
     {
         work = work.then(without_alpha);
     }
-    let result = request.new_image_by(work, |image, size| model.enlarged(&*image.detached(size)?))?;
+    let result =
+        request.new_image_by(work, |image, size| model.enlarged_in_place_of(image.detached(size)?))?;
     result.set(abi::PAGE, [0; 4]);
     image.inherit_virtual_pixel_method(abi::TRANSPARENT_PIXELS.on(result.host)).map(|()| result)
 }
@@ -236,7 +237,8 @@ impl Distortion {
 
     pub fn run(self, request: &mut Request) -> Result<Owned> {
         let Self { work, model, corner } = self;
-        let result = request.new_image_by(work, |image, size| model.enlarged(&*image.detached(size)?))?;
+        let result =
+            request.new_image_by(work, |image, size| model.enlarged_in_place_of(image.detached(size)?))?;
         decline_if(request.events() > 0, "the host's result is undefined for some pixels")?;
         let [width, height, ..] = result.get(abi::PAGE);
         result.set(abi::PAGE, [width, height, corner.0, corner.1]);

@@ -94,7 +94,7 @@ fn clamp(request: &mut Request) -> Result<()> {
         return follow_line(request, Curve::line(1.0, Curve::NOTHING), true);
     }
     // Whole numbers are within the range already, so this leaves only the side effects.
-    let host_time = Point::taking(1.0).host_time(request)?;
+    let host_time = Point::taking(1.5).host_time(request)?;
     let plan = |_: &mut Request, Change { input, .. }| {
         Ok(copy_of(input, input.format, 0.0).with_host_time(host_time))
     };

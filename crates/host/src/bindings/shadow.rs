@@ -58,7 +58,7 @@ fn shadow(request: &mut Request, percent: f64, sigma: f64, (x, y): (isize, isize
         Silhouette { input, format, colour: model.first_pixel()?, percent, margin }.validated()?;
     let blur = convolve::plan_on(&model, alpha_alone(silhouette.output()), kernels, false)?;
     request.selects(format_args!("as a shadow"));
-    let make = |image: &Image, size| model.enlarged(&*image.detached(size)?);
+    let make = |image: &Image, size| model.enlarged_in_place_of(image.detached(size)?);
     let result = request.new_image_by(Work::from(silhouette).then(blur), make)?;
     result.set(abi::TYPE, model.get(abi::TYPE));
 

@@ -146,8 +146,18 @@ impl Host {
     }
 
     /// The threads that the host's own code may use.
-    pub(crate) fn threads(&self) -> usize {
+    fn threads(&self) -> usize {
         if self.openmp { self.resource_limit(THREAD_RESOURCE).max(1) as usize } else { 1 }
+    }
+
+    /// Whether a thread of ours may take over a cache view from this one. A view has a buffer for each of OpenMP's
+    /// thread numbers, and ours have the number 0.
+    pub(super) fn shares_views_with_new_threads(&self) -> bool {
+        // SAFETY: that is the signature of OpenMP's function, which has no preconditions.
+        let number = || unsafe {
+            find::<unsafe extern "C" fn() -> i32>(self.library, "omp_get_thread_num\0").map(|number| number())
+        };
+        self.threads() > 1 && number() == Some(0)
     }
 
     /// The threads that it would use on so many rows: it gives no thread a small share.

@@ -9,6 +9,21 @@ use super::image::{Image, Owned};
 use base::error::Result;
 use base::limits::MAX_CHANNELS;
 
+/// What a result takes from the caller's image, rather than from a stand-in.
+struct Placement {
+    size: (usize, usize),
+    page: [isize; 4],
+    tile_offset: [isize; 4],
+    monitor: usize,
+}
+
+impl Placement {
+    fn of(image: &Image) -> Self {
+        let (page, tile_offset) = (image.get(abi::PAGE), image.get(abi::TILE_OFFSET));
+        Self { size: image.size(), page, tile_offset, monitor: image.get(abi::PROGRESS_MONITOR) }
+    }
+}
+
 impl Image {
     /// One black pixel with this image's format and settings, but no progress monitor.
     pub(crate) fn stand_in(&self) -> Result<Owned> {
@@ -47,10 +62,22 @@ impl Image {
     /// A DirectClass image like this stand-in, with the size and the place on the page that `sized` has. Its pixels
     /// are undefined.
     pub(crate) fn enlarged(&self, sized: &Image) -> Result<Owned> {
-        let result = self.detached(sized.size())?;
-        result.set(abi::PAGE, sized.get(abi::PAGE));
-        result.set(abi::TILE_OFFSET, sized.get(abi::TILE_OFFSET));
-        result.set(abi::PROGRESS_MONITOR, sized.get(abi::PROGRESS_MONITOR));
+        self.enlarged_to(Placement::of(sized))
+    }
+
+    /// [`Self::enlarged`] to a clone that is needed for nothing else. That is freed first, since a clone with a size may
+    /// have pixels, which count against the host's limits.
+    pub(crate) fn enlarged_in_place_of(&self, clone: Owned) -> Result<Owned> {
+        let placement = Placement::of(&clone);
+        drop(clone);
+        self.enlarged_to(placement)
+    }
+
+    fn enlarged_to(&self, Placement { size, page, tile_offset, monitor }: Placement) -> Result<Owned> {
+        let result = self.detached(size)?;
+        result.set(abi::PAGE, page);
+        result.set(abi::TILE_OFFSET, tile_offset);
+        result.set(abi::PROGRESS_MONITOR, monitor);
         result.into_direct()
     }
 

@@ -109,10 +109,10 @@ impl<'a> View<'a> {
         self.storing()()
     }
 
-    /// Stores the pixels on another thread while `work` runs, if the host is meant for threads. That must not use this
+    /// Stores the pixels on another thread while `work` runs, where the host allows that. `work` must not use this
     /// view.
     pub fn sync_during(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
-        if self.image.host.threads() == 1 {
+        if !self.image.host.shares_views_with_new_threads() {
             return self.sync().and_then(|()| work());
         }
         let (stored, done) = threads::beside(self.storing(), work);
@@ -122,9 +122,10 @@ impl<'a> View<'a> {
     fn storing(&self) -> impl Fn() -> Result<()> + Sync {
         let store = self.image.host.functions.SyncCacheViewAuthenticPixels;
         let (view, exception) = (self.raw as usize, self.image.exception() as usize);
-        // SAFETY: the view is ours, and outlives the closure. The host locks what views and exceptions share.
         move || {
-            decline_if(unsafe { store(view as _, exception as _) } == 0, "the host cannot store the pixels")
+            // SAFETY: the view is ours, and outlives the closure. The host locks what views and exceptions share.
+            let status = unsafe { store(view as _, exception as _) };
+            decline_if(status == 0, "the host cannot store the pixels")
         }
     }
 }

@@ -100,6 +100,11 @@ impl Request<'_> {
                 if keeps_palette { image.detached(size) } else { image.detached(size)?.into_direct() }
             })?;
             self.check_defined()?;
+            // The host would have left a mapped image mapped. If the copy fails half-way, adopting mends that.
+            let would_move = result.is_on_disk() && !image.is_on_disk() && image.is_laid_out_as(&result);
+            if would_move && self.copy_back(&result, output).is_ok() {
+                return Ok(());
+            }
             // Only the host can tell whether it would have reset the type.
             if image.may_keep_its_type()? {
                 if place.drops_palette { image.make_direct() } else { image.touch() }?;

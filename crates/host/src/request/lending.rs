@@ -84,7 +84,9 @@ impl Request<'_> {
     pub(crate) fn scan(&mut self, input: Input<'_>, visit: &(dyn Fn(&[u8]) -> bool + Sync)) -> Result<()> {
         let threads = self.options().threads;
         if input.image.is_on_disk() {
-            return self.scan_excerpts(&input, |pixels| executor::scan_on_threads(&pixels, threads, visit));
+            return self.scan_excerpts(&input, |pixels, _| {
+                executor::scan_on_threads(&Pixels::Host(pixels), threads, visit)
+            });
         }
         self.lending(&[input], |_, sources, _| {
             executor::scan_on_threads(&sources[0], threads, visit).map(drop)

@@ -5,9 +5,9 @@
 //! of the host's limit on memory.
 
 use super::{Input, Request};
-use crate::magick::{Access, Deadline, Image, Region, View};
+use crate::magick::{Access, Image, Region, View};
 use base::error::{Error, Kind, Result};
-use executor::{Images, Monitor, Pipeline, Pixels, Progress};
+use executor::{HostPixels, Images, Monitor, Pipeline, Pixels, Progress};
 use plans::Part;
 use plans::band::longest;
 use plans::image::Shape;
@@ -69,21 +69,31 @@ impl Request<'_> {
         outcome
     }
 
-    /// [`Self::scan`] for an image on disk.
+    /// Copies a result that is on disk into our image, which is not. Only a failure to read the file can stop this.
+    pub(super) fn copy_back(&self, result: &Image, shape: Shape) -> Result<()> {
+        self.image.update(shape.into(), |target| {
+            self.scan_excerpts(&Input::whole(result, shape), |source, first| {
+                let mut row = vec![0; shape.row_bytes()];
+                for y in 0..source.shape().height {
+                    source.read(y * row.len(), &mut row);
+                    target.write((first + y) * row.len(), &row);
+                }
+                Ok(true)
+            })
+        })
+    }
+
+    /// Shows `visit` an image on disk in runs of rows, each with the number of its first, until it returns false.
     pub(super) fn scan_excerpts(
         &self,
         input: &Input<'_>,
-        visit: impl Fn(Pixels) -> Result<bool>,
+        visit: impl Fn(HostPixels, usize) -> Result<bool>,
     ) -> Result<()> {
         let (shape, view) = (input.part(), View::new(input.image, Access::Read)?);
-        let deadline = Deadline::of(&self.image)?;
         for rows in excerpts(shape.height, self.image.host.room(), |rows| Ok(rows.len() * shape.row_bytes()))?
         {
-            if !deadline.allows_more() {
-                return Err(deadline.explain(Error::cancelled()));
-            }
             // SAFETY: only read, and only until the view is asked again.
-            if !visit(Pixels::Host(unsafe { view.pixels(input.region((0..shape.width, rows)))? }))? {
+            if !visit(unsafe { view.pixels(input.region((0..shape.width, rows.clone())))? }, rows.start)? {
                 break;
             }
         }

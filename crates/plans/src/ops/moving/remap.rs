@@ -141,7 +141,7 @@ impl Operation for Remap {
         let keeps_rows = !self.turn.transposes && self.counts[0] == self.input.width;
         // ImageMagick 6 copies whole pixels, and 7 looks up each sample's traits.
         let host = match (format.bgr, keeps_rows) {
-            (true, true) => 3.0,
+            (true, true) => 1.5,
             (true, false) => 10.0,
             (false, _) => 4.0 * format.channels as f64 + if self.turn.transposes { 12.0 } else { 3.0 },
         };

@@ -215,6 +215,9 @@ fn scale_rows<T: Stored, const CHANNELS: usize>(
             if format.weighted != 0 {
                 sum = times(format.reciprocal(alpha_of(sum[CHANNELS - 1])), sum);
             }
+            if format.alpha == Alpha::Unused {
+                sum[CHANNELS - 1] = 0.0;
+            }
             *pixel = sum;
         }
         let pairs = row.as_flattened_mut().iter_mut().zip(averages.as_flattened());

@@ -87,7 +87,8 @@ impl Operation for Mapping {
     /// The host's time depends on the operation, which the binding knows.
     fn cost(&self) -> Cost {
         let scattering = if self.format.bgr && self.format.channels > 4 { 3.0 } else { 1.0 };
-        Cost::of(self.output().samples(), 0.0, 0.9 * scattering, 0.005)
+        let cpu = (0.1 + 0.2 * self.format.sample.bytes() as f64) * scattering;
+        Cost::of(self.output().samples(), 0.0, cpu, 0.005)
     }
 
     fn record<'a>(&'a self, band: &Band<'a>) {

@@ -94,6 +94,11 @@ impl Pipeline {
         Self { route: self.route.clone(), report: None }
     }
 
+    /// Whether the call has been routed to plain threads.
+    pub fn is_on_threads(&self) -> bool {
+        matches!(self.route.as_deref(), Some(Route::Threads))
+    }
+
     /// Whether the server is still getting ready, so that [`Self::admit`] will decline.
     pub fn is_preparing(&self) -> bool {
         matches!(self.route.as_deref(), Some(Route::Served(server)) if server.is_preparing())

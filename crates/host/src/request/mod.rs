@@ -229,6 +229,12 @@ impl Request<'_> {
         self.policy != Policy::Always && settings::get().mode != Mode::Always
     }
 
+    /// Whether work that the module runs on the device may go to plain threads. It may for a hook. A self-check must go
+    /// the way of its call.
+    pub(crate) fn allows_threads(&self) -> bool {
+        if self.is_check { self.pipeline.is_on_threads() } else { self.own_call.is_some() }
+    }
+
     pub(crate) fn is_check(&self) -> bool {
         self.is_check
     }

@@ -115,12 +115,18 @@ pub struct Composite {
     /// What CopyAlpha takes from a source that has no alpha.
     intensity: Option<Terms>,
     profile: Profile,
+    /// Whether plain threads may do it, where they can.
+    allows_threads: bool,
 }
 
 impl Composite {
     /// Colours pair up by position, and a gray source serves the first three.
     pub fn new(canvas: Shape, source: Shape, parameters: Parameters, profile: Profile) -> Result<Self> {
         Self::unchecked(canvas, source, parameters, profile).validated()
+    }
+
+    pub fn allowing_threads(self, allows_threads: bool) -> Self {
+        Self { allows_threads, ..self }
     }
 
     /// CopyAlpha, whose result has `format`: the canvas's, with alpha.
@@ -139,7 +145,15 @@ impl Composite {
         // Any offset beyond this misses the canvas just the same.
         let near = |offset: isize| offset.clamp(-(MAX_SIDE as isize), MAX_SIDE as isize);
         parameters.offset = (near(parameters.offset.0), near(parameters.offset.1));
-        Self { canvas, source, format: canvas.format, parameters, intensity: None, profile }
+        Self {
+            canvas,
+            source,
+            format: canvas.format,
+            parameters,
+            intensity: None,
+            profile,
+            allows_threads: false,
+        }
     }
 
     /// The kernel's `Choices`.

@@ -12,7 +12,8 @@ impl Composite {
         let Self { canvas, source, format, parameters, .. } = self;
         // ImageMagick 6 coalesces opaque frames with Copy, and misses its own shortcut for that.
         let copies = parameters.operator == Operator::Copy && format.bgr && format.sample != Sample::F32;
-        (parameters.operator == Operator::Over || copies)
+        self.allows_threads
+            && (parameters.operator == Operator::Over || copies)
             && (parameters.outside, parameters.offset) == (Outside::Kept, (0, 0))
             && (canvas.width, canvas.height) == (source.width, source.height)
             && [1, 3].contains(&format.colours)

@@ -46,7 +46,7 @@ impl Real {
 }
 
 fn spare_threads() -> usize {
-    panics::catch(Host::lowest_thread_limit).map_or(0, |limit| threads::for_copying(limit) - 1)
+    panics::catch(Host::lowest_thread_limit).map_or(0, |limit| threads::for_copying_now(limit) - 1)
 }
 
 #[unsafe(no_mangle)]

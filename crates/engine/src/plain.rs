@@ -23,8 +23,11 @@ const RUN_BYTES: usize = 64 << 10;
 
 /// The threads worth using on so many bytes.
 fn threads_for(bytes: usize, limit: Option<usize>) -> usize {
+    if bytes <= LEAST_BYTES_FOR_A_THREAD {
+        return 1;
+    }
     // A thread reserves a heap of its own, which a limit on memory may have no room for.
-    let threads = rlimits::check_call(0).map_or(1, |()| threads::for_copying(limit));
+    let threads = rlimits::check_call(0).map_or(1, |()| threads::for_copying_now(limit));
     threads.min(bytes.div_ceil(LEAST_BYTES_FOR_A_THREAD))
 }
 

@@ -10,6 +10,7 @@ pub mod exit;
 pub mod fork;
 pub mod inherited;
 pub mod lifecycle;
+mod load;
 pub mod loader;
 mod per_process;
 pub mod rlimits;

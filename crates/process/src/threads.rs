@@ -1,6 +1,6 @@
 //! Threads for a moment's work. There is no pool, since a pool would not survive a `fork`.
 
-use crate::signals;
+use crate::{load, signals};
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread::{Builder, Scope};
@@ -20,6 +20,13 @@ pub fn for_copying(limit: Option<usize>) -> usize {
         CORES.store(std::thread::available_parallelism().map_or(1, usize::from), Relaxed);
     }
     CORES.load(Relaxed).min(limit.unwrap_or(usize::MAX)).clamp(1, MOST_COPYING)
+}
+
+/// [`for_copying`] for a copy that starts now. On a crowded machine more threads would only take turns, and each takes
+/// time to start and evicts its neighbours from the caches.
+pub fn for_copying_now(limit: Option<usize>) -> usize {
+    let threads = for_copying(limit);
+    if threads > 1 && load::is_crowded() { threads.div_ceil(8) } else { threads }
 }
 
 /// Starts a thread that gets none of the host's signals, and says whether that worked.

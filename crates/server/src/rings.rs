@@ -96,9 +96,11 @@ impl Rings {
     }
 
     /// Replaces the spares and frees what is stale, and then waits until there may be more of that to do.
-    /// It is done between calls, since pinning holds up the driver.
-    pub fn tend(&self, context: &Arc<Context>) {
-        while lock(&self.spare).len() < SPARES
+    /// It is done between calls, since pinning holds up the driver. While there are more `clients` than spares,
+    /// most could not get one anyway, and none is made.
+    pub fn tend(&self, context: &Arc<Context>, clients: usize) {
+        while clients <= SPARES
+            && lock(&self.spare).len() < SPARES
             && let Ok(ring) = PinnedRing::new(context.clone(), threads::for_copying(None))
         {
             lock(&self.spare).push(ring);

@@ -79,7 +79,7 @@ impl Station {
     fn tend(&self) {
         let (mut attempts, mut idle_since) = (0, None);
         loop {
-            self.rings.tend(&self.context);
+            self.rings.tend(&self.context, self.clients.load(SeqCst));
             if std::mem::replace(&mut attempts, self.attempts.load(SeqCst)) != attempts {
                 idle_since = Some(Instant::now());
             }

@@ -88,7 +88,7 @@ fn move_pieces(
     };
     // A thread takes about as long to start as a piece does to copy.
     let threads =
-        threads::for_copying(thread_limit).min((pieces.len() + 2 * chores).div_ceil(3)).min(ring.slots());
+        threads::for_copying_now(thread_limit).min((pieces.len() + 2 * chores).div_ceil(3)).min(ring.slots());
     threads::share_out(0..pieces.len() + chores, threads, |i| {
         if i >= pieces.len() {
             chore(i - pieces.len());

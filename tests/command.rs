@@ -307,7 +307,9 @@ fn sudo_make_install_refuses_an_old_build() {
     fs::create_dir(&release).unwrap();
     fs::write(&source, "").unwrap();
     let list = format!("product: /no/such/build.rs {}\n", source.display().to_string().replace(' ', "\\ "));
-    for name in ["magick-accel", "libmagick_accel.so", "libmagick_accel.a", PRELOAD] {
+    for name in
+        ["magick-accel", "libmagick_accel.so", "libmagick_accel.a", "libmagick_accel_profiler.so", PRELOAD]
+    {
         fs::write(release.join(name), "").unwrap();
         fs::write(release.join(name).with_extension("d"), &list).unwrap();
     }

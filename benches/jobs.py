@@ -19,7 +19,7 @@ from typing import NamedTuple
 import inputs
 import wordpress
 from chart import draw_gains
-from peers import thumbnail_time
+from peers import thumbnail
 from rig import ACCEL, HOSTS, PRELOAD, ROOT, Command, magick, make_ready, ms, own_server, print_table, run, timed
 
 # libvips's like jobs: the square that it fits the picture into, whether it sharpens, and the JPEG quality.
@@ -45,6 +45,7 @@ class Recipe(NamedTuple):
 class Times(NamedTuple):
     theirs: float
     ours: float
+    peer: float | None = None
 
     @property
     def gain(self) -> float:
@@ -54,15 +55,15 @@ class Times(NamedTuple):
         return [ms(self.theirs), ms(self.ours), f"{self.gain:.2f}×"]
 
 
-def in_turns(repeats: int, theirs: Callable[[], float], ours: Callable[[], float]) -> Times:
-    """Medians. The two take turns, so that a busy machine slows both alike, and must leave the same files."""
+def in_turns(repeats: int, *runs: Callable[[], float]) -> Times:
+    """Medians. The runs take turns, so that a busy machine slows all alike. The first two must leave the same files."""
 
     def medians() -> Times:
         return Times(*map(statistics.median, zip(*rounds, strict=True)))
 
-    rounds = [(theirs(), ours()) for _ in range(repeats)]
+    rounds = [[one() for one in runs] for _ in range(repeats)]
     if medians().gain < CLOSE:
-        rounds += [(theirs(), ours()) for _ in range(2 * repeats)]
+        rounds += [[one() for one in runs] for _ in range(2 * repeats)]
     names = os.listdir("theirs")
     same, _, _ = filecmp.cmpfiles("theirs", "ours", names, shallow=False)
     if not names or same != names:
@@ -73,13 +74,14 @@ def in_turns(repeats: int, theirs: Callable[[], float], ours: Callable[[], float
     return medians()
 
 
-def compare(options: argparse.Namespace, arguments: str, output: str) -> Times:
+def compare(options: argparse.Namespace, arguments: str, output: str, peer: Callable[[], float] | None = None) -> Times:
     command: Command = [options.convert, *shlex.split(arguments)]
     make_ready([*command, f"ours/{output}"])
     return in_turns(
         options.repeats,
         lambda: timed([*command, f"theirs/{output}"])[0],
         lambda: timed([ACCEL, "run", *command, f"ours/{output}"])[0],
+        *filter(None, [peer]),
     )
 
 
@@ -98,10 +100,10 @@ def recipes(options: argparse.Namespace) -> None:
     results, left, rows = {}, [], []
     for name, _, arguments, extension in (row for row in table if not options.only or row.name in options.only):
         extension = "jpg" if extension == "webp" and not has_webp else extension
-        results[name] = times = compare(options, arguments, f"{name}.{extension}")
-        peer = thumbnail_time("photo.jpg", *THUMBNAILS[name]) if name in THUMBNAILS else None
+        peer = thumbnail("photo.jpg", *THUMBNAILS[name]) if name in THUMBNAILS else None
+        results[name] = times = compare(options, arguments, f"{name}.{extension}", peer)
         left.append(shares([options.convert, *shlex.split(arguments), f"profiled.{extension}"]))
-        rows.append([name, *times.cells(), *(f"{share:.0%}" for share in left[-1]), ms(peer)])
+        rows.append([name, *times.cells(), *(f"{share:.0%}" for share in left[-1]), ms(times.peer)])
     print_table(["Job, ms", "Without us", "With us", "Gain", "Codecs", "Quantizer", "libvips"], rows)
     print("libvips makes a like thumbnail in a warm process. Its pixels differ. A dash means that it was not timed.")
     print("" if has_webp else "This ImageMagick has no WebP, so those jobs wrote JPEG.\n")

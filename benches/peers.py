@@ -117,22 +117,24 @@ def median_time(work: Callable[[], object]) -> float:
     return statistics.median(times[1:])
 
 
-def thumbnail_time(file: str, box: int, sharpens: bool, quality: int) -> float | None:
-    """How long libvips takes to read a JPEG, turn it upright, fit it into a square, and write it."""
+def thumbnail(file: str, box: int, sharpens: bool, quality: int) -> Callable[[], float] | None:
+    """A function that times libvips as it reads a JPEG, turns it upright, fits it into a square and writes it."""
     vips = load_libvips()
     if vips is None:
         return None
 
-    def work() -> None:
-        small, sharp = ctypes.c_void_p(), ctypes.c_void_p()
+    def work() -> float:
+        start, small, sharp = time.perf_counter(), ctypes.c_void_p(), ctypes.c_void_p()
         if (
             vips.vips_thumbnail(file.encode(), ctypes.byref(small), box, None)
             or (vips.vips_sharpen if sharpens else vips.vips_copy)(small, ctypes.byref(sharp), None)
             or vips.vips_jpegsave(sharp, b"libvips.jpg", b"Q", quality, None)
         ):
             sys.exit("libvips failed")
+        return (time.perf_counter() - start) * 1e3
 
-    return median_time(work)
+    work()
+    return work
 
 
 def libvips(width: int, height: int, channels: int) -> tuple[str, Works] | None:

@@ -251,7 +251,7 @@ mod tests {
             (50.0, None, Past(false, Cached, 0.0, 0.0), Decline(START_UP)),
             (50.0, None, Past(false, Cached, 100.0, 0.0), Run),
             (50.0, Some(1), Past(false, Cached, 100.0, 0.0), Decline(START_UP)),
-            (95.0, None, Past(false, Cached, 0.0, 0.0), Decline(LOADING)),
+            (88.0, None, Past(false, Cached, 0.0, 0.0), Decline(LOADING)),
             (200.0, Some(1), Past(false, Cached, 0.0, 0.0), Run),
             (200.0, None, Past(false, Missing, 0.0, 0.0), Decline(COMPILING)),
             (200.0, None, Past(false, Missing, 0.0, 2450.0), CompileForOthers),

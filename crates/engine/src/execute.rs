@@ -45,8 +45,7 @@ pub(crate) fn execute(job: &Job, permit: &Permit, watch: &Watch) -> Result<Outco
 fn attempt(job: &Job, permit: &Permit, watch: &Watch) -> Result<Outcome> {
     let queues = permit.queue_set(job.is_timed())?;
     let replayer = Replayer::new(job, &queues.compute, watch);
-    let is_direct = job.capabilities().schedule == Schedule::Cpu && Direct::suits(job);
-    let pins = if is_direct { Pins::default() } else { Pins::of(job) };
+    let pins = Pins::of(job);
     let done = panics::catch(|| {
         match (&job.output, job.options.clears_buffers) {
             (Pixels::Host(output), false) => job.borrowing(|| output.prefer_huge_pages())?,
@@ -56,7 +55,7 @@ fn attempt(job: &Job, permit: &Permit, watch: &Watch) -> Result<Outcome> {
                 queues.compute.zero(output.buffer(), output.buffer().bytes())?.wait()?
             }
         }
-        match is_direct {
+        match job.capabilities().schedule == Schedule::Cpu && Direct::suits(job) {
             true => phases(job, &replayer, Direct::new(job, &replayer)?),
             false => phases(job, &replayer, Staged::new(job, &queues, &replayer, &pins)?),
         }

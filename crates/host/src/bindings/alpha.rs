@@ -3,7 +3,7 @@
 use super::orient::{MOVING, copy_of};
 use super::rehearsal;
 use crate::descriptor::{Descriptor, Hook, SampleCall};
-use crate::magick::abi::{ABSENT, Code};
+use crate::magick::abi::{ABSENT, Code, OPAQUE_ALPHA};
 use crate::magick::arrays::has_many_pixels;
 use crate::magick::{Colour, Image};
 use crate::request::Request;
@@ -50,7 +50,7 @@ pub static ALPHA_SET: Descriptor = Descriptor {
 };
 
 fn makes_room_for_alpha(image: &Image, registers: &Registers) -> bool {
-    const ADDING: [Code; 2] = [Code::new("OpaqueAlphaChannel", 6, 11), Code::new("SetAlphaChannel", 8, 13)];
+    const ADDING: [Code; 2] = [OPAQUE_ALPHA, Code::new("SetAlphaChannel", 8, 13)];
     ADDING.iter().any(|option| option.on(image.host) == registers.words[1] as u32)
         && !image.host.profile.channels_are_an_argument
         && !(image.has_alpha() || image.has_palette() || image.has_a_pending_alpha())

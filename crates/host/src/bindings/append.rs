@@ -2,7 +2,7 @@
 
 use super::orient::{MOVING, copy_of};
 use crate::descriptor::{Descriptor, Hook};
-use crate::magick::arrays::has_many_pixels;
+use crate::magick::arrays::has_some_pixels;
 use crate::magick::{Image, Owned, abi};
 use crate::request::{Input, Place, Request};
 use crate::signature::{Exception, Registers, Signature};
@@ -26,9 +26,8 @@ pub static APPEND: Descriptor = Descriptor {
 
 /// Each image of the list costs us a stand-in, which a small one does not repay.
 fn is_worth_it(first: &Image, _: &Registers) -> bool {
-    let is_large = |image: &Image| has_many_pixels((4 * image.size().0, image.size().1));
     !first.host.profile.channels_are_an_argument
-        && first.and_following().is_ok_and(|all| all.iter().all(is_large))
+        && first.and_following().is_ok_and(|all| all.iter().all(has_some_pixels))
 }
 
 fn append(request: &mut Request, is_stacked: bool) -> Result<Owned> {

@@ -1,6 +1,6 @@
 //! `-crop` and `-trim`.
 
-use super::orient::{MOVING, copy_of, whole_pixels};
+use super::orient::{MOVING, check_gain_map, copy_of, whole_pixels};
 use crate::descriptor::{Descriptor, Hook};
 use crate::kind::WITHIN_A_MARGIN;
 use crate::magick::arrays::{Rectangle, crops_many_pixels, has_many_pixels};
@@ -50,7 +50,7 @@ fn span(side: usize, canvas: (isize, isize), asked: (isize, isize)) -> Option<Ra
 /// `area` is a width, a height and a place on the page. A width or a height of 0 stands for the page's.
 fn crop(request: &mut Request, [width, height, x, y]: [isize; 4]) -> Result<Owned> {
     let (image, shape) = (request.image.clone(), whole_pixels(&request.image)?);
-    decline_if(image.has_gain_map(), "the image has a gain map, whose record only the host can extend")?;
+    check_gain_map(&image)?;
     let page @ [.., left, top] = image.get(abi::PAGE);
     let canvas = if page[..2].contains(&0) {
         [shape.width as isize, shape.height as isize]

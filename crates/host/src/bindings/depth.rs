@@ -2,8 +2,9 @@
 
 use super::level::POINTWISE;
 use super::orient::copy_of;
+use super::ramp::WIDTH;
 use crate::descriptor::{Descriptor, Hook};
-use crate::magick::arrays::has_many_pixels;
+use crate::magick::arrays::has_some_pixels;
 use crate::magick::{Image, abi};
 use crate::request::Request;
 use crate::signature::{Exception, Registers};
@@ -13,9 +14,6 @@ use plans::ops::tone::Levelling;
 
 /// The nanoseconds that the host takes for a sample.
 const HOST_TIME: f64 = 10.0;
-
-/// The image of all levels has few enough rows for the host to use one thread.
-const WIDTH: usize = 1024;
 
 pub static DEPTH: Descriptor = Descriptor {
     name: "depth",
@@ -35,7 +33,7 @@ pub static DEPTH: Descriptor = Descriptor {
 fn rounds_floats(image: &Image, registers: &Registers) -> bool {
     let is_rounded = (image.host.sample, image.host.range) == (Sample::F32, 65535)
         && (1..16).contains(&registers.words[1]);
-    is_rounded && has_many_pixels((4 * image.size().0, image.size().1))
+    is_rounded && has_some_pixels(image)
 }
 
 fn reduce(request: &mut Request, bits: usize) -> Result<()> {

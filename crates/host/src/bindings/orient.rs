@@ -99,7 +99,7 @@ fn auto_orient(request: &mut Request, orientation: u32) -> Result<Owned> {
 fn turned(request: &mut Request, turn: Turn) -> Result<Owned> {
     nothing_to_do_if(turn == Turn::NONE, "the image stays as it is")?;
     let image = request.image.clone();
-    decline_if(image.has_gain_map(), "the image has a gain map, whose record only the host can extend")?;
+    check_gain_map(&image)?;
     request.selects(format_args!("{:?}", [turn.reverses_x, turn.reverses_y, turn.transposes].map(u8::from)));
     let is_mirror = [Turn::FLIP, Turn::FLOP].contains(&turn);
     let clone = if is_mirror { |image: &Image, _| image.twin() } else { Image::detached };
@@ -122,6 +122,10 @@ fn turned(request: &mut Request, turn: Turn) -> Result<Owned> {
         [width, height, mirrored(mirrors_x, width, columns, x), mirrored(mirrors_y, height, rows, y)],
     );
     Ok(result)
+}
+
+pub(super) fn check_gain_map(image: &Image) -> Result<()> {
+    decline_if(image.has_gain_map(), "the image has a gain map, whose record only the host can extend")
 }
 
 /// The shape of an image whose pixels move whole, with all their samples in the host's own order.

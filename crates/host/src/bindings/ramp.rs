@@ -16,7 +16,7 @@ use plans::tables::Bins;
 use std::sync::Mutex;
 
 /// A ramp has few enough rows for the host to use one thread. Its others would spin afterwards, on the cores that ours need.
-const WIDTH: usize = 1024;
+pub(super) const WIDTH: usize = 1024;
 
 /// The nanoseconds that it takes to paint one sample of a ramp and to read it back.
 const HANDLING: f64 = 8.0;

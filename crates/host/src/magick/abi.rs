@@ -134,6 +134,8 @@ pub const OPACITY_CHANNEL: Code = Code::new("OpacityChannel", 8, 0x10);
 pub const DEFAULT_CHANNELS: Code = Code::new("DefaultChannels & 0x7ffffff", 0x7ff_fff7, 0x7ff_ffff);
 pub const SYNC_CHANNELS: Code = Code::new("SyncChannels", 0x100, 0x2_0000);
 
+pub const OPAQUE_ALPHA: Code = Code::new("OpaqueAlphaChannel", 6, 11);
+
 pub const CONVOLVE_METHOD: Code = Code::new("ConvolveMorphology", 1, 1);
 pub const ERODE_METHOD: Code = Code::new("ErodeMorphology", 3, 3);
 pub const DILATE_METHOD: Code = Code::new("DilateMorphology", 4, 4);

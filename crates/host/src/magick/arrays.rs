@@ -104,6 +104,12 @@ pub(crate) fn has_many_pixels((width, height): (usize, usize)) -> bool {
     width.saturating_mul(height) >= 1 << 18
 }
 
+/// A quarter of that size is enough where the host takes much longer for a pixel than a copy does.
+pub(crate) fn has_some_pixels(image: &Image) -> bool {
+    let (width, height) = image.size();
+    has_many_pixels((4 * width, height))
+}
+
 /// # Safety
 /// The registers hold the arguments of `CropImage`.
 pub(crate) unsafe fn crops_many_pixels(image: &Image, registers: &Registers) -> bool {

@@ -47,10 +47,9 @@ impl Image {
 
     /// Gives the image an opaque alpha channel.
     pub(crate) fn add_alpha(&self) -> Result<()> {
-        const OPAQUE: Code = Code::new("OpaqueAlphaChannel", 6, 11);
         let set = self.host.functions.SetImageAlphaChannel;
         // SAFETY: the image and the option are the host's.
-        super::image::allocated(unsafe { set(self.raw(), OPAQUE.on(self.host), self.exception()) })
+        super::image::allocated(unsafe { set(self.raw(), abi::OPAQUE_ALPHA.on(self.host), self.exception()) })
     }
 
     /// [`Self::enlarged`], for an operation whose result is a clone of `sized` with all that it has.

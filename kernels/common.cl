@@ -9,7 +9,8 @@
 //   SAMPLE_BYTES, HDRI   The type of a sample: float if HDRI is 1, and otherwise uchar or ushort.
 //   RANGE                The value of white.
 //   CHANNELS             The number of samples in a pixel. Alpha, if there is one, is the last.
-//   EXACT                1 for double arithmetic without fused multiply-adds, and 0 for float arithmetic.
+//   EXACT                1 for double arithmetic, in which the compiler may fuse nothing, and 0 for float arithmetic.
+//   FUSED                Defined if the host fuses its arithmetic, and the program follows it: see ADD_PRODUCT.
 //   CPU_SCHEDULE         1 for the CPU schedule, in which a few work-items ("workers") loop over the image.
 //                        0 for the GPU schedule, which has a work-item for each pixel.
 //
@@ -31,6 +32,14 @@
 #define REAL float
 #endif
 typedef REAL real;
+
+// Returns `sum + a * b`, for reals or for vectors of them, rounded as the host rounds it: twice, or only once if its
+// compiler has fused the two. `type` is that of `sum` and `b`.
+#if EXACT && defined(FUSED)
+#define ADD_PRODUCT(type, sum, a, b) fma((type)(a), b, sum)
+#else
+#define ADD_PRODUCT(type, sum, a, b) ((sum) + (a) * (b))
+#endif
 
 #if HDRI
 #define SAMPLE float
@@ -240,5 +249,8 @@ INLINE Sum sum_start(const real bias) {
 INLINE void sum_add(Sum *sum, const Format format, const uint weighted, const real weight, const real *pixel) {
     const real covered = weighted ? alpha_of(format, pixel[LAST]) * weight : 0;
     sum->coverage += covered;
-    FOR_CHANNELS(c) sum->channel[c] += (c != LAST && HAS(weighted, c) ? covered : weight) * pixel[c];
+    FOR_CHANNELS(c) {
+        const real factor = c != LAST && HAS(weighted, c) ? covered : weight;
+        sum->channel[c] = ADD_PRODUCT(real, sum->channel[c], factor, pixel[c]);
+    }
 }

@@ -65,7 +65,7 @@ INLINE void sum_chunk(const Window *window, const Format format, const bool summ
         for (int t = 0; t < window->count; t++) {
             __global const real *from = reach(window, start, window->offset[t]);
             const real weight = window->weight[t];
-            FOR_VECTORS(v, 4) sum[v] += weight * LOAD_REALS(from + v * LANES);
+            FOR_VECTORS(v, 4) sum[v] = ADD_PRODUCT(reals, sum[v], weight, LOAD_REALS(from + v * LANES));
         }
         return;
     }
@@ -76,7 +76,8 @@ INLINE void sum_chunk(const Window *window, const Format format, const bool summ
             FOR_VECTORS(v, 2) {
                 const reals covered = LOAD_REALS(from + window->size + v * LANES) * weight;
                 coverage[2 * part + v] += covered;
-                sum[2 * part + v] += (summed ? (reals)weight : covered) * LOAD_REALS(from + v * LANES);
+                const reals factor = summed ? (reals)weight : covered;
+                sum[2 * part + v] = ADD_PRODUCT(reals, sum[2 * part + v], factor, LOAD_REALS(from + v * LANES));
             }
         }
     }

@@ -40,7 +40,10 @@ INLINE Sum sum_span(const Line line, const int4 span, __global const real *weigh
         const real weight = weights[OFFSET(span) + t];
         const real covered = weighted ? COVERED(format, weight, pixel[LAST]) : 0;
         sum.coverage += covered;
-        FOR_CHANNELS(c) sum.channel[c] += (c != LAST && HAS(weighted, c) ? covered : weight) * pixel[c];
+        FOR_CHANNELS(c) {
+            const real factor = c != LAST && HAS(weighted, c) ? covered : weight;
+            sum.channel[c] = ADD_PRODUCT(real, sum.channel[c], factor, pixel[c]);
+        }
     }
     return sum;
 }

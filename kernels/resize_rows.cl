@@ -52,7 +52,9 @@ INLINE Sums no_sums(void) {
 INLINE void add_weighted(Sums *sums, const Format format, const real weight, const reals *pixels) {
     const reals covered = COVERED(format, weight, pixels[LAST]);
     sums->coverage += covered;
-    FOR_CHANNELS(c) sums->channel[c] += (c == LAST ? (reals)weight : covered) * pixels[c];
+    FOR_CHANNELS(c) {
+        sums->channel[c] = ADD_PRODUCT(reals, sums->channel[c], c == LAST ? (reals)weight : covered, pixels[c]);
+    }
 }
 
 INLINE void divide_by_coverage(Sums *sums, const Format format) {
@@ -83,7 +85,9 @@ INLINE void down_plain(__global sample *to, const Line line, const int4 span, __
             __global const sample *from = line_at(line, FIRST(span) + t) + i;
             const real weight = weights[OFFSET(span) + t];
             FETCH_AHEAD(from, PLAIN_VECTORS);
-            UNROLLED(v, PLAIN_VECTORS) sum[v] += weight * widen(LOAD_SAMPLES(from + v * LANES));
+            UNROLLED(v, PLAIN_VECTORS) {
+                sum[v] = ADD_PRODUCT(reals, sum[v], weight, widen(LOAD_SAMPLES(from + v * LANES)));
+            }
         }
         UNROLLED(v, PLAIN_VECTORS) STORE_SAMPLES(to + i + v * LANES, narrow(sum[v]));
     }
@@ -199,7 +203,10 @@ INLINE void across_pixel(__global sample *to, __global const real *window, const
     if (CHANNELS == 1 || !format.weighted) {
         for (long t = 0; t < COUNT(span); t++) {
             const real weight = weights[OFFSET(span) + t];
-            FOR_CHANNELS(c) sums.channel[c] += weight * LOAD_REALS(window + (t * CHANNELS + c) * LANES);
+            FOR_CHANNELS(c) {
+                const reals values = LOAD_REALS(window + (t * CHANNELS + c) * LANES);
+                sums.channel[c] = ADD_PRODUCT(reals, sums.channel[c], weight, values);
+            }
         }
     } else {
         for (long t = 0; t < COUNT(span); t++) {

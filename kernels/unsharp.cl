@@ -2,10 +2,11 @@
 // leave the blurred image in `dst`.
 
 // Adds `gain` times the difference from the blur to a value, unless twice the size of that difference is below
-// `threshold`. It works on a `real` and on a vector of them. As in the host, a NaN difference does not count as
+// `threshold`. `type` is `real`, or a vector of them. As in the host, a NaN difference does not count as
 // below the threshold.
-#define SHARPEN(value, difference) \
-    (((2 * (difference) < threshold) & (-2 * (difference) < threshold)) ? (value) : (value) + gain * (difference))
+#define SHARPEN(type, value, difference)                                          \
+    (((2 * (difference) < threshold) & (-2 * (difference) < threshold)) ? (value) \
+                                                                        : ADD_PRODUCT(type, value, gain, difference))
 
 #if CPU_SCHEDULE
 
@@ -25,11 +26,11 @@ __kernel void unsharp(SOURCE(src), TARGET(dst), const int2 rows, const Format fo
         int i = 0;
         for (int phase = 0; i + LANES <= length; i += LANES, phase = phase == LAST ? 0 : phase + 1) {
             const reals value = widen(LOAD_SAMPLES(from + i)), difference = value - widen(LOAD_SAMPLES(to + i));
-            STORE_SAMPLES(to + i, narrow(updated[phase].all != (reals)0 ? SHARPEN(value, difference) : value));
+            STORE_SAMPLES(to + i, narrow(updated[phase].all != (reals)0 ? SHARPEN(reals, value, difference) : value));
         }
         _Pragma("nounroll") for (; i < length; i++) {
             const real value = from[i], difference = value - to[i];
-            to[i] = to_sample(HAS(format.update, i % CHANNELS) ? SHARPEN(value, difference) : value);
+            to[i] = to_sample(HAS(format.update, i % CHANNELS) ? SHARPEN(real, value, difference) : value);
         }
     }
 }
@@ -44,7 +45,7 @@ __kernel void unsharp(SOURCE(src), TARGET(dst), const int2 rows, const Format fo
         load_pixel(ROW(src, y), x, pixel);
         load_pixel(ROW(dst, y), x, blurred);
         FOR_CHANNELS(c) {
-            if (HAS(format.update, c)) pixel[c] = SHARPEN(pixel[c], pixel[c] - blurred[c]);
+            if (HAS(format.update, c)) pixel[c] = SHARPEN(real, pixel[c], pixel[c] - blurred[c]);
         }
         store_pixel(ROW(dst, y), x, pixel);
     }

@@ -5,12 +5,13 @@
 //! this one extension, and passes every other call on as it is.
 
 use process::loader::Library;
+use std::arch::naked_asm;
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 const RTLD_DEEPBIND: c_int = 8;
 
-/// Returned in `rax` and `edx`.
+/// This is returned in two registers: `rax` and `edx`, or `x0` and `w1`.
 #[repr(C)]
 struct Onward {
     function: usize,
@@ -23,7 +24,11 @@ struct Onward {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn dlopen(path: *const c_char, flags: c_int) -> *mut c_void {
     // The push also aligns the stack.
-    std::arch::naked_asm!("push rdi", "call {}", "pop rdi", "mov esi, edx", "jmp rax", sym onward)
+    #[cfg(target_arch = "x86_64")]
+    naked_asm!("push rdi", "call {}", "pop rdi", "mov esi, edx", "jmp rax", sym onward);
+    // The flags come back in the register that passes them on.
+    #[cfg(target_arch = "aarch64")]
+    naked_asm!("stp x0, x30, [sp, #-16]!", "bl {}", "mov x16, x0", "ldp x0, x30, [sp], #16", "br x16", sym onward);
 }
 
 unsafe extern "C" fn onward(path: *const c_char, flags: c_int) -> Onward {

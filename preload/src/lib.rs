@@ -8,7 +8,7 @@
 #![allow(non_snake_case)]
 
 mod aligned_memory;
-#[cfg(target_arch = "x86_64")]
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 mod deep_bind;
 mod interception;
 
@@ -23,6 +23,7 @@ use magick_accel as _;
 macro_rules! export {
     ($symbol:ident, $hooks:expr) => {
         #[unsafe(no_mangle)]
+        #[allow(improper_ctypes_definitions, reason = "C passes a vector in one register too")]
         unsafe extern "C-unwind" fn $symbol(
             a: usize,
             b: usize,
@@ -38,10 +39,10 @@ macro_rules! export {
             l: usize,
             m: usize,
             n: usize,
-            p: f64,
-            q: f64,
-            r: f64,
-            s: f64,
+            p: host::Real,
+            q: host::Real,
+            r: host::Real,
+            s: host::Real,
         ) -> usize {
             let registers =
                 host::Registers { words: [a, b, c, d, e, f, g, h, i, j, k, l, m, n], reals: [p, q, r, s] };

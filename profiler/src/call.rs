@@ -11,11 +11,6 @@ pub struct Function {
     pub role: Role,
 }
 
-/// Whatever a function returns: a word is in `rax`, and a double in `xmm0`.
-#[repr(C)]
-#[derive(Default)]
-pub struct Returned(usize, f64);
-
 thread_local!(static IS_INSIDE: Cell<bool> = const { Cell::new(false) });
 
 /// A call that has been noted. Dropping it notes the end, so that happens also when a C++ exception passes through.
@@ -58,31 +53,10 @@ fn keeping_errno<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
-/// ImageMagick 6, 7 and GraphicsMagick share names but not signatures. Integer and floating arguments travel apart,
-/// so this takes more of both than any function has, and forwards them all.
-///
-/// # Safety
-/// The bits of `function` are the address of a static [`Function`], and those of `caller` are the return address. The
-/// other arguments are that function's.
-#[rustfmt::skip]
-pub unsafe extern "C-unwind" fn timed(
-    a: usize, b: usize, c: usize, d: usize, e: usize, f: usize, g: usize,
-    h: usize, i: usize, j: usize, k: usize, l: usize, m: usize, n: usize,
-    p: f64, q: f64, r: f64, s: f64, t: f64, u: f64,
-    function: f64, caller: f64,
-) -> Returned {
-    type Real = unsafe extern "C-unwind" fn(
-        usize, usize, usize, usize, usize, usize, usize,
-        usize, usize, usize, usize, usize, usize, usize,
-        f64, f64, f64, f64, f64, f64,
-    ) -> Returned;
-    // SAFETY: as the caller promises.
-    let function = unsafe { &*(function.to_bits() as *const Function) };
-    // NULL and `MagickFalse` are both 0.
-    let Some(real) = keeping_errno(|| lookup::real(function.name, caller.to_bits() as usize)) else {
-        return Returned::default();
-    };
+/// Has `forward` call the function that `caller`, a return address, would have reached without us. Returns `None` if
+/// there is no such function.
+pub fn timed<T>(function: &Function, caller: usize, forward: impl FnOnce(Symbol) -> T) -> Option<T> {
+    let real = keeping_errno(|| lookup::real(function.name, caller))?;
     let _noted = keeping_errno(|| Noted::begin(function));
-    // SAFETY: the function gets every argument that it can have, and ignores the others.
-    unsafe { std::mem::transmute::<Symbol, Real>(real)(a, b, c, d, e, f, g, h, i, j, k, l, m, n, p, q, r, s, t, u) }
+    Some(forward(real))
 }

@@ -3,18 +3,21 @@
 //! Only that command loads this library, and puts it ahead of the preload library. So a call comes here first, then to
 //! our hook if it has one, and then to the host. No argument is ever looked at.
 
-#![cfg(target_arch = "x86_64")]
+#![cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 #![allow(non_snake_case)]
 
 mod call;
 mod disk_cache;
 mod lookup;
+#[macro_use]
+#[cfg_attr(target_arch = "x86_64", path = "x86_64.rs")]
+#[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
+mod processor;
 
 use call::Function;
 use trace::Role;
 
-/// Exports a function that jumps to [`call::timed`] with the caller's arguments as they are. Two registers that none of
-/// these functions uses say which one was called, and from where.
+/// Exports a function that leads to [`call::timed`].
 macro_rules! export {
     ($symbol:ident, $name:literal, $role:ident) => {
         const _: () = {
@@ -23,14 +26,7 @@ macro_rules! export {
             #[unsafe(naked)]
             #[unsafe(no_mangle)]
             unsafe extern "C" fn $symbol() {
-                std::arch::naked_asm!(
-                    "lea r11, [rip + {function}]",
-                    "movq xmm6, r11",
-                    "movq xmm7, qword ptr [rsp]",
-                    "jmp {timed}",
-                    function = sym FUNCTION,
-                    timed = sym call::timed,
-                )
+                entry!(FUNCTION)
             }
         };
     };

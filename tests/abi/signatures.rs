@@ -3,7 +3,7 @@
 //! A signature is compared as a word with a letter for its result and then for each argument: `p` for a
 //! pointer, `d` for a double, `f` for a float, `i` for an enum or another small integer, `l` for an integer
 //! of 64 bits, and `v` for nothing. That is all that decides which register carries what. The one struct that is
-//! passed by value, ImageMagick 6's `PixelPacket`, travels as `l`, or as `dd` if it holds floats.
+//! passed by value, ImageMagick 6's `PixelPacket`, travels as `l`, or as `F` if it holds four floats.
 
 use crate::support::hosts::{Host, hosts, succeed};
 use host::bindings::hooked;
@@ -20,7 +20,7 @@ const PRINTER: &str = r#"
 template <class T> const char *letter() {
     if constexpr (std::is_void_v<T>) return "v";
     else if constexpr (std::is_pointer_v<T>) return "p";
-    else if constexpr (std::is_class_v<T>) return sizeof(T) == 16 ? "dd" : "l";
+    else if constexpr (std::is_class_v<T>) return sizeof(T) == 16 ? "F" : "l";
     else if constexpr (std::is_floating_point_v<T>) return sizeof(T) == 8 ? "d" : "f";
     else return sizeof(T) == 8 ? "l" : "i";
 }
@@ -56,6 +56,7 @@ fn word(types: &str) -> String {
         _ if text.starts_with('*') => 'p',
         "f64" => 'd',
         "f32" => 'f',
+        "[f32; 4]" => 'F',
         "u32" => 'i',
         "usize" | "isize" | "u64" | "i64" => 'l',
         "()" => 'v',

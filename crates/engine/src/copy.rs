@@ -38,7 +38,7 @@ impl HostPixels {
     /// is starting meanwhile.
     pub fn touch(&self, bytes: &Range<usize>) {
         assert!(bytes.end <= self.shape.bytes());
-        for address in self.addresses(bytes).step_by(4096) {
+        for address in self.addresses(bytes).step_by(pages::page_size()) {
             // SAFETY: the address is within the image, which is writable and has no contents yet.
             unsafe { (address as *mut u8).write_volatile(0) };
         }

@@ -3,20 +3,20 @@
 
 use std::ptr::copy_nonoverlapping;
 
-/// Smaller blocks are likely to be used again while they are still in the cache.
-const LEAST_BYTES: usize = 512 << 10;
-
 /// # Safety
 /// As for [`copy_nonoverlapping`].
 pub(crate) unsafe fn copy(from: *const u8, to: *mut u8, bytes: usize) {
-    let mut done = 0;
+    // Smaller blocks are likely to be used again while they are still in the cache.
     #[cfg(target_arch = "x86_64")]
-    if bytes >= LEAST_BYTES && is_x86_feature_detected!("avx2") {
+    if bytes >= 512 << 10 && is_x86_feature_detected!("avx2") {
         // SAFETY: the processor has the instructions, and the caller vouches for the rest.
-        done = unsafe { stream(from, to, bytes) };
+        return unsafe {
+            let done = stream(from, to, bytes);
+            copy_nonoverlapping(from.add(done), to.add(done), bytes - done)
+        };
     }
-    // SAFETY: the remainder of what the caller vouches for.
-    unsafe { copy_nonoverlapping(from.add(done), to.add(done), bytes - done) }
+    // SAFETY: as the caller promises.
+    unsafe { copy_nonoverlapping(from, to, bytes) }
 }
 
 /// Copies all but a tail, and returns how much that was.

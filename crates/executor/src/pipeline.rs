@@ -22,6 +22,7 @@ pub struct Pipeline {
     /// This is known once the call has been decided on.
     route: Option<Rc<Route>>,
     report: Option<Report>,
+    counts_as_fast: bool,
 }
 
 /// Finished plans, and an executor that is ready for them.
@@ -56,7 +57,11 @@ pub fn attempt<T>(name: &str, call: impl FnOnce(&mut Pipeline) -> Result<T>) -> 
     let outcome = panics::catch(|| call(&mut pipeline));
     tracing::end(outcome.as_ref().map(|_| pipeline.report.as_ref()));
     if settings::get().log {
-        match (&outcome, pipeline.report) {
+        let report = pipeline
+            .precision()
+            .zip(pipeline.report)
+            .map(|(precision, report)| Report { precision, ..report });
+        match (&outcome, report) {
             (Ok(_), Some(report)) => log::line(format_args!("{name} ran {report}")),
             (Ok(_), None) => log::line(format_args!("{name} needed no device")),
             (Err(error), _) => log::line(format_args!("{name} declined: {error}")),
@@ -91,7 +96,7 @@ impl Pipeline {
 
     /// A pipeline for this call's self-check, which must run on the same device.
     pub fn for_check(&self) -> Self {
-        Self { route: self.route.clone(), report: None }
+        Self { route: self.route.clone(), ..Self::default() }
     }
 
     /// Whether the call has been routed to plain threads.
@@ -176,9 +181,16 @@ impl Pipeline {
         Ok(gathered)
     }
 
+    /// For a call that may be a step from the host's result even if it runs in doubles.
+    pub fn count_as_fast(&mut self) {
+        self.counts_as_fast = true;
+    }
+
     /// The precision that the last run had.
     pub fn precision(&self) -> Option<Precision> {
-        self.report.as_ref().map(|report| report.precision)
+        self.report
+            .as_ref()
+            .map(|report| if self.counts_as_fast { Precision::Fast } else { report.precision })
     }
 
     /// What the last run found out.

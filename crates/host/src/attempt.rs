@@ -3,9 +3,10 @@
 use crate::descriptor::{Descriptor, Hook};
 use crate::magick::{Host, Image};
 use crate::own_call::OwnCall;
+use crate::registers::Registers;
 use crate::request::{Policy, Request};
 use crate::self_check::{self, SelfCheck};
-use crate::signature::{HostCall, Registers, Unread};
+use crate::signature::{HostCall, Unread};
 use base::error::{Error, Result};
 use base::panics;
 use executor::Pipeline;

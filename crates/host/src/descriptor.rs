@@ -4,7 +4,8 @@
 //! benchmarks, and the tests under Oclgrind and in bands all run their sample calls.
 
 use crate::magick::{Host, Image};
-use crate::signature::{Registers, Signature};
+use crate::registers::Registers;
+use crate::signature::Signature;
 use base::error::{Error, Result};
 use plans::Work;
 use plans::image::{Sample, Shape};
@@ -18,9 +19,7 @@ pub struct Descriptor {
     pub in_place: bool,
     /// Whether its result has the host's distribution, rather than the host's samples.
     pub is_random: bool,
-    /// Whether it stays exact in a host that fuses its arithmetic: it has no products, or only sums of positive
-    /// terms that seldom land on a tie.
-    pub survives_fusing: bool,
+    pub fusing: Fusing,
     /// Whether it has no strength that could be zero. A check in which it changes nothing, as when DstOver meets an
     /// opaque canvas, then still vouches for every call of the kind.
     pub has_no_strength: bool,
@@ -40,6 +39,19 @@ pub struct Descriptor {
     pub least_side: usize,
     /// The first release that is known to have its options.
     pub since: Version,
+}
+
+/// What becomes of an operation in a host whose compiler has fused its arithmetic. The self-check alone cannot tell:
+/// such a host agrees with us on most images, and differs where a sum cancels or lands on a tie.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fusing {
+    /// It stays exact. It has no products, or only sums of positive terms that seldom land on a tie, or it fuses as
+    /// the host does.
+    Harmless,
+    /// A sample on a rounding tie may be a step off, so it runs only in fast precision.
+    CostsAStep,
+    /// The last bit can decide which pixel is read, or which formula is taken, so it is left to the host.
+    MayBeFarOff,
 }
 
 /// One function of the host, and its signature in each series that has it.
@@ -76,7 +88,7 @@ impl Descriptor {
         name: "",
         in_place: false,
         is_random: false,
-        survives_fusing: false,
+        fusing: Fusing::MayBeFarOff,
         has_no_strength: false,
         is_exported: true,
         needs_no_device: false,

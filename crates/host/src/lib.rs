@@ -17,9 +17,11 @@ mod descriptor;
 mod kind;
 pub mod magick;
 mod own_call;
+mod registers;
 mod request;
 mod self_check;
 
-pub use descriptor::{Descriptor, Hook, SampleCall};
+pub use descriptor::{Descriptor, Fusing, Hook, SampleCall};
+pub use registers::{Real, Registers};
 pub use request::{Policy, Request};
-pub use signature::{HostCall, Registers, Signature};
+pub use signature::{HostCall, Signature};

@@ -1,7 +1,8 @@
 //! Repeating the call that a binding is answering, with the host's own code and on another image.
 
 use crate::magick::{Image, Owned};
-use crate::signature::{Registers, Role, Signature};
+use crate::registers::Registers;
+use crate::signature::{Role, Signature};
 use base::error::{Error, Result};
 use std::ffi::CStr;
 

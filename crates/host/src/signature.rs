@@ -6,56 +6,10 @@
 
 use crate::magick::arrays::{AffineMatrix, DistortArguments, FunctionParameters, Rectangle, SquareKernel};
 use crate::magick::{Colour, Image, KernelInfo, Owned};
+use crate::registers::{Real, Registers};
 use crate::request::Request;
 use base::error::{Error, Result};
-use process::loader::Symbol;
 use std::ffi::{CStr, CString};
-
-/// A call's integer and pointer arguments, and its floating ones, each in order. The two kinds travel
-/// apart. Those past the function's own hold anything, as does the upper half of a word that carries an enum.
-///
-/// Words that no register is left for lie on the stack. So does the largest struct that a hooked function takes: the
-/// fill colour of `ColorizeImage`, which has eight words in a Q64 HDRI build of ImageMagick 6.
-#[derive(Clone, Copy)]
-pub struct Registers {
-    pub words: [usize; 14],
-    pub reals: [f64; 4],
-}
-
-impl Registers {
-    /// # Safety
-    /// These are arguments of `function`.
-    pub unsafe fn call(self, function: Symbol) -> usize {
-        type W = usize;
-        type Function = unsafe extern "C-unwind" fn(
-            W,
-            W,
-            W,
-            W,
-            W,
-            W,
-            W,
-            W,
-            W,
-            W,
-            W,
-            W,
-            W,
-            W,
-            f64,
-            f64,
-            f64,
-            f64,
-        ) -> usize;
-        let Self { words: [a, b, c, d, e, f, g, h, i, j, k, l, m, n], reals: [p, q, r, s] } = self;
-        // SAFETY: the function gets every argument that it can have, and ignores the others.
-        unsafe {
-            std::mem::transmute::<Symbol, Function>(function)(
-                a, b, c, d, e, f, g, h, i, j, k, l, m, n, p, q, r, s,
-            )
-        }
-    }
-}
 
 /// A call of one of the host's hooked functions, which the self-check repeats on an image of its own.
 pub struct HostCall {
@@ -70,9 +24,9 @@ pub struct HostCall {
 impl HostCall {
     /// Takes the arguments between the image and the exception. Doubles that the function lacks are ignored.
     pub fn new(symbol: &'static CStr, words: &[usize], reals: &[f64]) -> Self {
-        let mut registers = Registers { words: [0; 14], reals: [0.0; 4] };
+        let reals = std::array::from_fn(|i| Real::of(reals.get(i).copied().unwrap_or(0.0)));
+        let mut registers = Registers { words: [0; 14], reals };
         registers.words[1..=words.len()].copy_from_slice(words);
-        registers.reals[..reals.len()].copy_from_slice(reals);
         Self { symbol, registers, define: None, text: CString::default() }
     }
 
@@ -127,7 +81,7 @@ impl Signature {
     pub(crate) fn places(&self) -> impl Iterator<Item = (Role, usize)> {
         let (mut words, mut reals) = (1, 0);
         self.roles.iter().zip(self.types).map(move |(&role, &types)| {
-            let next = if types == "f64" { &mut reals } else { &mut words };
+            let next = if matches!(types, "f64" | "[f32; 4]") { &mut reals } else { &mut words };
             (role, std::mem::replace(next, *next + types.split(',').count()))
         })
     }
@@ -208,8 +162,11 @@ pub(crate) struct PixelCount(pub f64);
 /// An image that serves as a table. The self-check leaves it as it is.
 pub(crate) struct Table(pub Image);
 
-/// ImageMagick 6's `PixelPacket`, by value, where its samples are whole numbers. Floats travel in two reals.
+/// ImageMagick 6's `PixelPacket`, by value, where its samples are whole numbers.
 pub(crate) struct Packet(pub Colour);
+
+/// The same where they are floats.
+pub(crate) struct FloatPacket(pub Colour);
 
 /// An argument that the binding only passes on to the host.
 pub(crate) struct Pointer;
@@ -217,7 +174,7 @@ pub(crate) struct Pointer;
 arguments! {
     f64 = "f64", |unread, _| {
         unread.reals += 1;
-        unread.registers.reals[unread.reals - 1]
+        unread.registers.reals[unread.reals - 1].double()
     };
     PixelCount = "f64" as PixelCount, |unread, request| PixelCount(f64::take(unread, request)?);
     Width = "usize" as Width, |unread, _| Width(unread.word());
@@ -256,6 +213,9 @@ arguments! {
         unsafe { Colour::of_pixel_info(unread.word() as _)? }
     };
     Packet = "u64", |unread, request| Packet(Colour::of_packet(request.image.host, &unread.word().to_ne_bytes()));
+    FloatPacket = "[f32; 4]", |unread, request| {
+        FloatPacket(Colour::of_packet(request.image.host, &unread.registers.four_floats()))
+    };
     Vec<KernelInfo> = "*const c_void", |unread, _| {
         // SAFETY: the signature says that this argument is a list of kernels.
         unsafe { KernelInfo::read(unread.word() as _)? }

@@ -13,4 +13,5 @@ mod shelf;
 
 pub use advice::{HUGE_PAGE, populate, prefer_huge_pages};
 pub use block::Block;
+pub use rustix::param::page_size;
 pub use shelf::Shelf;

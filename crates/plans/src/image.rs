@@ -60,6 +60,9 @@ pub struct Format {
     pub weighted: Channels,
     /// Whether the reciprocal of a tiny negative number is negative: `Profile::reciprocal_keeps_sign`.
     pub signed_reciprocal: bool,
+    /// Whether a product and the sum that it feeds are rounded once: `Profile::fuses_arithmetic`. Convolutions and
+    /// resizes heed this.
+    pub fused: bool,
 }
 
 impl Format {
@@ -76,6 +79,7 @@ impl Format {
             update: (1 << channels) - 1,
             weighted: if alpha { (1 << colours) - 1 } else { 0 },
             signed_reciprocal: false,
+            fused: false,
         }
     }
 

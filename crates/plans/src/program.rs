@@ -37,6 +37,11 @@ impl Program {
         self
     }
 
+    /// For kernels that use `ADD_PRODUCT`, and so can round their sums as a host with fused arithmetic does.
+    pub fn fused_as(self, format: &Format) -> Self {
+        if format.fused { self.define("FUSED", 1) } else { self }
+    }
+
     /// For a choice that only the GPU schedule's kernels are built for.
     pub fn define_on_gpu(mut self, name: &str, value: usize) -> Self {
         self.gpu_options += &format!(" -D{name}={value}");

@@ -67,6 +67,9 @@ behaviours! {
     channels_are_an_argument: All, No;
     /// The guarded reciprocal of a tiny negative number is negative.
     reciprocal_keeps_sign: Before(Version(6, 9, 13, 26)), Before(Version(7, 1, 2, 0));
+    /// Its compiler has fused products with the sums that they feed, so that the two are rounded once. That is so on
+    /// aarch64 and for `x86-64-v3`. It depends on the build, not on the release, so the host is asked.
+    fuses_arithmetic: No, No;
     /// A thread is given as few as 64 rows, rather than 128. This changes only our estimates.
     threads_take_few_rows: All, No;
 

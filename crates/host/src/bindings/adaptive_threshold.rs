@@ -1,6 +1,6 @@
 //! `-lat`.
 
-use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::{Owned, abi};
 use crate::request::Request;
 use crate::signature::Exception;
@@ -11,7 +11,7 @@ use plans::ops::window::{LocalThreshold, Window};
 
 pub static ADAPTIVE_THRESHOLD: Descriptor = Descriptor {
     name: "adaptive-threshold",
-    survives_fusing: true,
+    fusing: Fusing::Harmless,
     progress_tags: &[c"AdaptiveThreshold/Image"],
     hooks: &[Hook::each(
         c"AdaptiveThresholdImage",

@@ -5,7 +5,7 @@ use super::rehearsal;
 use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::magick::{Colour, Owned};
 use crate::request::Request;
-use crate::signature::{Exception, Packet};
+use crate::signature::{Exception, FloatPacket, Packet};
 use base::error::{Result, decline_if, finite};
 use plans::image::Sample;
 use plans::ops::recolour::{Change, Mixing};
@@ -20,10 +20,9 @@ pub static COLORIZE: Descriptor = Descriptor {
         signature!(|request, text: CString, fill: Packet, _: Exception| colorize(request, &text, fill.0)),
         signature!(|request, text: CString, fill: Colour, _: Exception| colorize(request, &text, fill)),
     )
-    .or_with_floats(signature!(|request, text: CString, low: f64, high: f64, _: Exception| {
-        let fill = Colour::of_packet(request.image.host, bytemuck::bytes_of(&[low, high]));
-        colorize(request, &text, fill)
-    }))],
+    .or_with_floats(signature!(|request, text: CString, fill: FloatPacket, _: Exception| colorize(
+        request, &text, fill.0
+    )))],
     samples: &[SampleCall::new("colorize", "-fill navy -colorize 20", |shape, profile| {
         let fill = [0.0, 0.0, 32896.0, 0.0, 0.0];
         Ok(Mixing::colorize(Change::within(shape), fill, [20.0, 20.0, 20.0, 20.0, 0.0], &profile)?.into())

@@ -1,6 +1,6 @@
 //! `-despeckle`.
 
-use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::{Owned, abi};
 use crate::request::Request;
 use crate::signature::Exception;
@@ -9,7 +9,7 @@ use plans::ops::despeckle::Despeckle;
 
 pub static DESPECKLE: Descriptor = Descriptor {
     name: "despeckle",
-    survives_fusing: true,
+    fusing: Fusing::Harmless,
     progress_tags: &[c"Despeckle/Image"],
     hooks: &[Hook::shared(c"DespeckleImage", signature!(|request, _: Exception| despeckle(request)))],
     samples: &[SampleCall::new("despeckle", "-despeckle", |shape, profile| {

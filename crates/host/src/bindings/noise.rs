@@ -1,6 +1,6 @@
 //! `+noise`.
 
-use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::Owned;
 use crate::magick::abi::{self, Code};
 use crate::request::Policy;
@@ -25,7 +25,7 @@ const NOISES: [Code; 7] = [
 
 pub static NOISE: Descriptor = Descriptor {
     name: "noise",
-    survives_fusing: true,
+    fusing: Fusing::Harmless,
     is_random: true,
     progress_tags: &[c"AddNoise/Image"],
     hooks: &[

@@ -1,6 +1,6 @@
 //! `-auto-orient`, the mirrors and the quarter turns.
 
-use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::{Image, Owned, abi};
 use crate::request::Request;
 use crate::signature::Exception;
@@ -15,7 +15,7 @@ use std::f64::consts::PI;
 const TOP_LEFT: abi::Code = abi::Code::new("TopLeftOrientation", 1, 1);
 
 pub(super) const MOVING: Descriptor =
-    Descriptor { survives_fusing: true, needs_no_device: true, ..Descriptor::HOOKS_ONLY };
+    Descriptor { fusing: Fusing::Harmless, needs_no_device: true, ..Descriptor::HOOKS_ONLY };
 
 pub static AUTO_ORIENT: Descriptor = Descriptor {
     name: "auto-orient",
@@ -65,7 +65,7 @@ pub static QUARTER_TURNS: Descriptor = Descriptor {
                 Turn::quarters(quarters(degrees).unwrap_or(0))
             )),
         )
-        .when(|call| quarters(call.reals[0]).is_some()),
+        .when(|call| quarters(call.reals[0].double()).is_some()),
         Hook::shared(
             c"IntegralRotateImage",
             signature!(|request, count: usize, _: Exception| turned(request, Turn::quarters(count))),

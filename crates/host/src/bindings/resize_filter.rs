@@ -53,5 +53,6 @@ fn tuning(image: &Image) -> Result<Tuning> {
         c: number(c"filter:c"),
         coarse_sinc: host.range == 255,
         divides_by_blur: host.profile.filter_divides_by_blur,
+        fused: host.profile.fuses_arithmetic,
     })
 }

@@ -2,7 +2,7 @@
 
 use super::orient::{moved, whole_pixels};
 use super::resize;
-use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::{Image, Owned, abi};
 use crate::request::Request;
 use crate::signature::{Exception, Height, Width};
@@ -12,7 +12,7 @@ use plans::ops::moving::{Remap, Scale};
 
 pub static SAMPLE: Descriptor = Descriptor {
     name: "sample",
-    survives_fusing: true,
+    fusing: Fusing::Harmless,
     needs_no_device: true,
     progress_tags: &[c"Sample/Image"],
     hooks: &[Hook::shared(

@@ -1,7 +1,7 @@
 //! `-shadow`: an image's silhouette and the blur of its alpha, in one trip.
 
 use super::{blur, composite, convolve};
-use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::{Image, Owned, abi};
 use crate::request::Request;
 use crate::signature::Exception;
@@ -14,7 +14,7 @@ use plans::{Operation, Work};
 /// In the log it is a blur, which is nearly all of its work.
 pub static SHADOW: Descriptor = Descriptor {
     name: "blur",
-    survives_fusing: true,
+    fusing: Fusing::Harmless,
     progress_tags: &[c"Shadow/Image", c"Morphology/Image"],
     hooks: &[Hook::shared(
         c"ShadowImage",

@@ -1,4 +1,4 @@
-//! Offsets and enum values of the hosts, on x86-64 Linux.
+//! Offsets and enum values of the hosts, which are the same on x86-64 and aarch64 Linux.
 //!
 //! `tests/abi/` finds every `Field::new` and `Code::new` in the sources, and checks it against the
 //! headers of each host. So write them with literal numbers, wherever they are needed.

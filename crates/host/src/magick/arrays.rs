@@ -1,7 +1,7 @@
 //! Copying the arrays that callers pass, once their lengths have been checked against the limits.
 
 use super::image::Image;
-use crate::signature::Registers;
+use crate::registers::Registers;
 use base::error::{Error, Result, decline_if};
 use base::limits::MAX_DISTORT_ARGUMENTS;
 use plans::ops::convolve::{Matrix, matrix};

@@ -5,6 +5,7 @@ use super::image::Image;
 use base::error::{Error, Result, decline_if};
 use base::limits::MAX_CHANNELS;
 use plans::image::{Alpha, Border, Channels, Extend, Format, Shape};
+use profile::Profile;
 
 const BLACK_CHANNEL: Code = Code::new("BlackPixelChannel", ABSENT, 3);
 const ALPHA_CHANNEL: Code = Code::new("AlphaPixelChannel", ABSENT, 4);
@@ -42,8 +43,9 @@ impl Image {
     /// `selection` names, and nothing is weighted: each operation has its own rule there.
     pub fn shape(&self, selection: u32) -> Result<Shape> {
         let format = if self.host.is7() { self.format7()? } else { self.format6(selection)? };
-        let signed_reciprocal = self.host.profile.reciprocal_keeps_sign;
-        Shape::new(self.get(abi::COLUMNS), self.get(abi::ROWS), Format { signed_reciprocal, ..format })
+        let Profile { reciprocal_keeps_sign: signed_reciprocal, fuses_arithmetic: fused, .. } =
+            self.host.profile;
+        Shape::new(self.get(abi::COLUMNS), self.get(abi::ROWS), Format { signed_reciprocal, fused, ..format })
     }
 
     /// The shape of every sample that the image stores, a palette's index among them. ImageMagick 6 keeps

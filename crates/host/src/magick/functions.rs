@@ -78,6 +78,7 @@ functions! {
         DestroyRandomInfo(*mut RawRandom) -> *mut RawRandom;
         DestroyResampleFilter(*mut c_void) -> *mut c_void;
         DistortImage(*mut RawImage, u32, usize, *const f64, u32, *mut RawException) -> *mut RawImage;
+        ExpandAffine(*const [f64; 6]) -> f64;
         FormatLocaleString(*mut c_char, usize, *const c_char, ...) -> isize;
         GetCacheViewAuthenticPixels(*mut RawView, isize, isize, usize, usize, *mut RawException) -> *mut u8;
         GetCacheViewVirtualPixels(*mut RawView, isize, isize, usize, usize, *mut RawException) -> *mut u8;

@@ -5,6 +5,7 @@ use super::formulas::Answers;
 use super::functions::{Functions, find};
 use super::probes;
 use base::error::{Error, Result, decline_if};
+use base::settings;
 use once_cell::race::OnceBox;
 use plans::image::Sample;
 use process::loader::{self, Library};
@@ -78,11 +79,16 @@ unsafe fn has_channels_as_in_7(image: *const c_void, seven: &Build) -> bool {
 
 impl Host {
     fn detect(library: Library) -> Result<Self> {
-        decline_if(!cfg!(target_arch = "x86_64"), "only x86-64 hosts are supported")?;
+        let is_known =
+            cfg!(all(any(target_arch = "x86_64", target_arch = "aarch64"), target_endian = "little"));
+        decline_if(!is_known, "only x86-64 and aarch64 hosts are supported")?;
         let build = identify(library)?;
         // SAFETY: the library has just said that it is a supported release.
         let functions = unsafe { Functions::resolve(library)? };
-        let profile = probes::hue_conversions(&build, &functions, Profile::of(build.version));
+        let fuses_arithmetic =
+            probes::fuses_arithmetic(&functions) || settings::get().testing.takes_host_as_fused;
+        let profile = Profile { fuses_arithmetic, ..Profile::of(build.version) };
+        let profile = probes::hue_conversions(&build, &functions, profile);
         let (fingerprint, answers) = Default::default();
         Ok(Self { library, profile, build, functions, fingerprint, answers })
     }

@@ -1,11 +1,18 @@
-//! Questions that ImageMagick 6 can answer itself, where its version does not tell. Distributions
-//! carry patches for these.
+//! Questions that a host can answer with no image, where its version does not tell. The answers depend on a
+//! distribution's patches, or on its compiler.
 
 use super::abi::Build;
 use super::functions::{Functions, RawException, RawImage, need};
 use base::error::{Result, decline_if};
 use plans::image::Sample;
 use profile::Profile;
+
+/// Whether the host's compiler has fused its arithmetic. `ExpandAffine` gives the root of a matrix's determinant,
+/// and that of this matrix is 0.1 × 0.1 − 0.1 × 0.1. It is zero unless only one of the products is rounded.
+pub(super) fn fuses_arithmetic(functions: &Functions) -> bool {
+    // SAFETY: an `AffineMatrix` is six doubles.
+    unsafe { (functions.ExpandAffine)(&[0.1; 6]) != 0.0 }
+}
 
 /// Corrects the profile's fields on the hue-based models, by converting two telling colours.
 pub(super) fn hue_conversions(build: &Build, functions: &Functions, profile: Profile) -> Profile {

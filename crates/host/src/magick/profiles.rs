@@ -3,7 +3,7 @@
 use super::abi::{ABSENT, Field};
 use super::functions::RawException;
 use super::image::Image;
-use crate::signature::Registers;
+use crate::registers::Registers;
 use std::ffi::{CStr, c_void};
 
 pub(crate) const ICC_NAMES: [&CStr; 2] = [c"icc", c"icm"];

@@ -324,9 +324,15 @@ impl Request<'_> {
             self.formula = self.choices.clone() + &kind::settings_of(&self.image, work);
         }
         self.host_time = work.outlines().iter().map(|outline| outline.cost.host).sum();
+        // Even in doubles we may be a step from such a host, which the user has allowed.
+        let is_loose = self.profile().fuses_arithmetic && self.precision == Precision::Fast;
+        if is_loose {
+            self.pipeline.count_as_fast();
+        }
         match std::mem::replace(&mut self.gate, Gate::Open) {
             Gate::Closed(subject, checker) => {
-                let kind = kind::kind(&format!("{}{}", self.name, self.formula), &subject, work)?;
+                let looseness = if is_loose { " in fast precision" } else { "" };
+                let kind = kind::kind(&format!("{}{}{looseness}", self.name, self.formula), &subject, work)?;
                 let kind = (!settings::get().testing.skips_checks).then_some(&kind);
                 let Some(check) = self.pipeline.decide(work, self.precision, circumstances, kind)? else {
                     return Ok(());

@@ -4,7 +4,8 @@ use super::test_image::{self, Look};
 use crate::kind::is_simple_ratio;
 use crate::magick::arrays::{DistortArguments, Rectangle};
 use crate::magick::{Image, Owned, abi};
-use crate::signature::{Registers, Role, Signature};
+use crate::registers::{Real, Registers};
+use crate::signature::{Role, Signature};
 use base::error::Result;
 use std::cmp::Ordering;
 
@@ -78,7 +79,10 @@ impl Scaled {
                 Role::Width => words[i] = side(test.0, own.0, words[i]),
                 Role::Height => words[i] = side(test.1, own.1, words[i]),
                 Role::Offset => words[i] = (words[i] as isize).clamp(-most, most) as usize,
-                Role::PixelCount => reals[i] *= (test.0 * test.1) as f64 / (own.0 * own.1) as f64,
+                Role::PixelCount => {
+                    reals[i] =
+                        Real::of(reals[i].double() * ((test.0 * test.1) as f64 / (own.0 * own.1) as f64))
+                }
                 Role::Distortion => {
                     // SAFETY: as the caller promises.
                     let arguments =

@@ -3,10 +3,9 @@
 
 mod arguments;
 mod comparison;
-mod fusing;
 mod test_image;
 
-use crate::descriptor::Descriptor;
+use crate::descriptor::{Descriptor, Fusing};
 use crate::kind::{self, CHECK_HOST_TIME};
 use crate::magick::{Image, Owned};
 use crate::own_call::OwnCall;
@@ -132,10 +131,7 @@ impl SelfCheck<'_> {
                     size = self.shaped_like(subject)
                 }
                 Ours::Made(ours, precision, is_the_formula) => {
-                    if precision == Precision::Exact
-                        && !(self.operation.survives_fusing || self.formula.contains(kind::BY_THE_HOST))
-                        && fusing::fuses(&image)?
-                    {
+                    if subject.host.profile.fuses_arithmetic && !self.survives_fusing(precision) {
                         return Ok(Finding::Different("the host fuses its arithmetic".into()));
                     }
                     // Our call may have changed this, as the host's would.
@@ -166,6 +162,15 @@ impl SelfCheck<'_> {
                 }
             }
         }
+    }
+
+    fn survives_fusing(&self, precision: Precision) -> bool {
+        self.formula.contains(kind::BY_THE_HOST)
+            || match self.operation.fusing {
+                Fusing::Harmless => true,
+                Fusing::CostsAStep => precision == Precision::Fast,
+                Fusing::MayBeFarOff => false,
+            }
     }
 
     fn ours(&self, call: &OwnCall, image: &Image, precision: Precision, budget: f64) -> Result<Ours> {

@@ -133,6 +133,7 @@ impl Operation for Convolution {
 
     fn program(&self) -> Program {
         Program::new("convolve", TEXTS, &self.shape.format)
+            .fused_as(&self.shape.format)
             .define("CARRY", self.carries().into())
             .define("LONG_REACH", self.has_long_reach().into())
             .define_on_gpu("WEIGHTED", (self.shape.format.weighted != 0).into())

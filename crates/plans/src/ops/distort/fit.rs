@@ -4,8 +4,14 @@
 use crate::image::Format;
 use base::error::{Error, Result};
 use profile::Profile;
-use rustc_apfloat::ieee::{Double, X87DoubleExtended};
+use rustc_apfloat::ieee::{self, Double};
 use rustc_apfloat::{Float, FloatConvert};
+
+/// C's `long double`.
+#[cfg(target_arch = "x86_64")]
+type LongDouble = ieee::X87DoubleExtended;
+#[cfg(not(target_arch = "x86_64"))]
+type LongDouble = ieee::Quad;
 
 /// The normal equations for `N` unknowns, with `SIDES` right sides that share one matrix.
 pub(super) struct Fit<const N: usize, const SIDES: usize> {
@@ -29,7 +35,7 @@ impl<const N: usize, const SIDES: usize> Fit<N, SIDES> {
     /// The unknowns of each side.
     pub fn solve(self, format: &Format, profile: &Profile) -> Result<[[f64; N]; SIDES]> {
         match profile.fits_in_long_double {
-            true => self.eliminate::<X87DoubleExtended>(None),
+            true => self.eliminate::<LongDouble>(None),
             false => self.eliminate::<Double>(Some(format)),
         }
     }

@@ -1,6 +1,6 @@
 //! ImageMagick 7's named filters, and what the `filter:*` settings do to them.
 
-use super::function::{Function, Parameters, bessel_i0};
+use super::function::{Arithmetic, Function, Parameters, bessel_i0};
 use crate::image::EPSILON;
 use base::error::{Error, Result, finite};
 use base::limits::{MAX_FILTER_SUPPORT, MAX_KAISER_BETA};
@@ -147,7 +147,7 @@ const JINC_ZEROS: [f64; 16] = [
     16.247661874700963,
 ];
 
-/// The `filter:*` settings, and two things that depend on the host's build. The default changes nothing.
+/// The `filter:*` settings, and three things that depend on the host's build. The default changes nothing.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tuning {
     /// Replaces the window. Unless `keep_kernel` is set, the kernel becomes a sinc of four lobes.
@@ -165,6 +165,8 @@ pub struct Tuning {
     pub coarse_sinc: bool,
     /// As [`Scaling::divides`].
     pub divides_by_blur: bool,
+    /// As `Format::fused`.
+    pub fused: bool,
 }
 
 /// How a distance becomes the arguments of a kernel and its window.
@@ -233,6 +235,7 @@ impl Tuned {
         let (kernel, window) = (kernel.own(), window.own());
         let uses = |function| kernel.function == function || window.function == function;
 
+        let arithmetic = Arithmetic { is_fused: tuning.fused };
         let (mut natural, mut k) = (kernel.support, [0.0; 7]);
         if uses(Function::Gaussian) {
             let sigma = sigma.unwrap_or(0.5);
@@ -250,11 +253,12 @@ impl Tuned {
         }
         if uses(Function::Cubic) {
             let own = if window.function == Function::Cubic { window.cubic } else { kernel.cubic };
-            k = cubic(match (b, c) {
+            let chosen = match (b, c) {
                 (None, None) => own,
                 (Some(b), c) => (b, c.unwrap_or((1.0 - b) / 2.0)),
                 (None, Some(c)) => (1.0 - 2.0 * c, c),
-            });
+            };
+            k = cubic(chosen, arithmetic);
         }
         natural = tuning.lobes.map_or(natural, |lobes| lobes.max(1) as f64);
         if kernel.function == Function::Jinc {
@@ -270,22 +274,28 @@ impl Tuned {
             blur: (sharpening * blur.unwrap_or(1.0)).max(EPSILON),
             divides: tuning.divides_by_blur,
         };
-        let parameters =
-            Parameters { support, window_support, coefficients: k, coarse_sinc: tuning.coarse_sinc };
+        let parameters = Parameters {
+            support,
+            window_support,
+            coefficients: k,
+            coarse_sinc: tuning.coarse_sinc,
+            arithmetic,
+        };
         Ok(Self { kernel: kernel.function, window: window.function, scaling: scaling.checked()?, parameters })
     }
 }
 
 /// The Mitchell-Netravali cubic: its 1, z² and z³ terms below 1, then all four below 2.
-fn cubic((b, c): (f64, f64)) -> [f64; 7] {
+fn cubic((b, c): (f64, f64), arithmetic: Arithmetic) -> [f64; 7] {
+    let add = |sum, a, b| arithmetic.add_product(sum, a, b);
     [
-        1.0 - (1.0 / 3.0) * b,
+        add(1.0, -1.0 / 3.0, b),
         -3.0 + 2.0 * b + c,
-        2.0 - 1.5 * b - c,
-        (4.0 / 3.0) * b + 4.0 * c,
+        add(2.0, -1.5, b) - c,
+        add(4.0 * c, 4.0 / 3.0, b),
         -8.0 * c - 2.0 * b,
-        b + 5.0 * c,
-        (-1.0 / 6.0) * b - c,
+        add(b, 5.0, c),
+        add(-c, -1.0 / 6.0, b),
     ]
 }
 

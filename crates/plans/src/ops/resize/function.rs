@@ -34,6 +34,27 @@ pub(super) struct Parameters {
     /// Shared: a cubic has seven, and a Gaussian or Kaiser function uses the first two.
     pub coefficients: [f64; 7],
     pub coarse_sinc: bool,
+    pub arithmetic: Arithmetic,
+}
+
+/// How the host rounds a product that feeds a sum.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Arithmetic {
+    pub is_fused: bool,
+}
+
+impl Arithmetic {
+    /// `sum + a * b`. Where a sum has two products, the one given here is the one that GCC fuses.
+    #[inline]
+    pub fn add_product(self, sum: f64, a: f64, b: f64) -> f64 {
+        if self.is_fused { a.mul_add(b, sum) } else { sum + a * b }
+    }
+
+    /// A polynomial, lowest power first.
+    #[inline]
+    fn horner(self, coefficients: &[f64], x: f64) -> f64 {
+        coefficients.iter().rev().copied().reduce(|sum, next| self.add_product(next, x, sum)).unwrap_or(0.0)
+    }
 }
 
 /// Sinc over its zeros at 1 to 4, as polynomials in the square: for Q16 hosts, and for Q8.
@@ -81,23 +102,25 @@ impl Function {
     #[inline]
     pub fn at(self, z: f64, parameters: &Parameters) -> f64 {
         let (k, cosine) = (&parameters.coefficients, || (PI * z).cos());
+        let add = |sum, a, b| parameters.arithmetic.add_product(sum, a, b);
+        let horner = |coefficients: &[f64], x| parameters.arithmetic.horner(coefficients, x);
         match self {
             Self::One => 1.0,
             Self::Triangle if z < 1.0 => 1.0 - z,
-            Self::Welch if z < 1.0 => 1.0 - z * z,
-            Self::Cubic if z < 1.0 => k[0] + z * (z * (k[1] + z * k[2])),
+            Self::Welch if z < 1.0 => add(1.0, -z, z),
+            Self::Cubic if z < 1.0 => add(k[0], z, z * add(k[1], z, k[2])),
             Self::Cubic if z < 2.0 => horner(&k[3..], z),
-            Self::Quadratic if z < 0.5 => 0.75 - z * z,
+            Self::Quadratic if z < 0.5 => add(0.75, -z, z),
             Self::Quadratic if z < 1.5 => 0.5 * (z - 1.5) * (z - 1.5),
             Self::Hann => 0.5 + 0.5 * cosine(),
-            Self::Hamming => 0.54 + 0.46 * cosine(),
+            Self::Hamming => add(0.54, 0.46, cosine()),
             Self::Blackman => horner(&[0.34, 0.5, 0.16], cosine()),
-            Self::Bohman => (1.0 - z) * cosine() + (1.0 / PI) * (1.0 - cosine() * cosine()).sqrt(),
+            Self::Bohman => add((1.0 / PI) * add(1.0, -cosine(), cosine()).sqrt(), 1.0 - z, cosine()),
             Self::Cosine => (FRAC_PI_2 * z).cos(),
             Self::Gaussian => (-k[1] * z * z).exp(),
-            Self::Kaiser => k[1] * bessel_i0(k[0] * (1.0 - z * z).sqrt()),
+            Self::Kaiser => k[1] * bessel_i0(k[0] * add(1.0, -z, z).sqrt()),
             Self::Jinc if z == 0.0 => FRAC_PI_2,
-            Self::Jinc => bessel_j1(PI * z) / z,
+            Self::Jinc => bessel_j1(PI * z, parameters.arithmetic) / z,
             Self::FittedSinc if z <= 4.0 => {
                 let y = z * z;
                 let fit =
@@ -117,10 +140,10 @@ impl Function {
                 let (t, peak) = (z.fract(), if z < 1.0 { 1.0 } else { 0.0 });
                 lobes.get(z as usize).map_or(0.0, |&[a, b, c]| horner(&[peak, c, b, a], t))
             }
-            Self::Magic2013 if z < 0.5 => 0.625 + 1.75 * (0.5 - z) * (0.5 + z),
+            Self::Magic2013 if z < 0.5 => add(0.625, 1.75 * (0.5 - z), 0.5 + z),
             Self::Magic2013 if z < 1.5 => (1.0 - z) * (1.75 - z),
             Self::Magic2013 if z < 2.5 => -0.125 * (2.5 - z) * (2.5 - z),
-            Self::Magic2021 if z < 0.5 => 577.0 / 576.0 - 239.0 / 144.0 * z * z,
+            Self::Magic2021 if z < 0.5 => add(577.0 / 576.0, -239.0 / 144.0 * z, z),
             Self::Magic2021 if z < 1.5 => 35.0 / 36.0 * (z - 1.0) * (z - 239.0 / 140.0),
             Self::Magic2021 if z < 2.5 => 1.0 / 6.0 * (z - 2.0) * (65.0 / 24.0 - z),
             Self::Magic2021 if z < 3.5 => 1.0 / 36.0 * (z - 3.0) * (z - 3.75),
@@ -129,12 +152,6 @@ impl Function {
             _ => 0.0,
         }
     }
-}
-
-/// A polynomial, lowest power first.
-#[inline]
-fn horner(coefficients: &[f64], x: f64) -> f64 {
-    coefficients.iter().rev().copied().reduce(|sum, next| next + x * sum).unwrap_or(0.0)
 }
 
 /// By its series. NaN gives 1, as it does in the host.
@@ -179,17 +196,17 @@ const J1_FAR_Q: [(f64, f64); 6] = [
     (0.03532840052740124, 1.0),
 ];
 
-fn bessel_j1(x: f64) -> f64 {
+fn bessel_j1(x: f64, arithmetic: Arithmetic) -> f64 {
     let ratio = |terms: &[(f64, f64)], t: f64| {
+        let next = |sum: f64, term| arithmetic.add_product(term, sum * t, t);
         let (above, below) =
-            terms.iter().rev().fold((0.0, 0.0), |sum, term| (sum.0 * t * t + term.0, sum.1 * t * t + term.1));
+            terms.iter().rev().fold((0.0, 0.0), |sum, term| (next(sum.0, term.0), next(sum.1, term.1)));
         above / below
     };
     if x < 8.0 {
         return x * ratio(&J1_NEAR, x);
     }
     let (sine, cosine, t, root) = (x.sin(), x.cos(), 8.0 / x, 1.0 / 2f64.sqrt());
-    (2.0 / (PI * x)).sqrt()
-        * (ratio(&J1_FAR_P, t) * (root * (sine - cosine))
-            + t * ratio(&J1_FAR_Q, t) * (root * (sine + cosine)))
+    let first = ratio(&J1_FAR_P, t) * (root * (sine - cosine));
+    (2.0 / (PI * x)).sqrt() * arithmetic.add_product(first, t * ratio(&J1_FAR_Q, t), root * (sine + cosine))
 }

@@ -18,6 +18,7 @@ const HOST_SERIAL_SHARE: f64 = 0.2;
 
 fn program(format: &Format) -> Program {
     Program::new("resize", &[kernel!("vector.cl"), kernel!("resize.cl"), kernel!("resize_rows.cl")], format)
+        .fused_as(format)
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

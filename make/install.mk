@@ -3,8 +3,9 @@
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 DESTDIR ?=
+ARCHITECTURES ?= x86_64 aarch64
 
-.PHONY: install uninstall deb
+.PHONY: install uninstall deb dist
 
 INSTALLER = PREFIX="$(PREFIX)" LIBDIR="$(LIBDIR)" DESTDIR="$(DESTDIR)" packaging/install
 
@@ -20,3 +21,6 @@ uninstall:
 
 deb: build
 	@CARGO="$(CARGO)" packaging/make-deb "$(RELEASE)" build
+
+dist:
+	@for architecture in $(ARCHITECTURES); do scripts/with-toolchain packaging/make-dist $$architecture build || exit; done

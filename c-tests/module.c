@@ -10,7 +10,7 @@ static const struct {
   {"parity", test_parity},           {"bad-arguments", test_bad_arguments},
   {"no-device", test_no_device},     {"small-jobs", test_small_jobs},
   {"environment", test_environment}, {"preload", test_preload},
-  {"stubs", test_stubs},
+  {"stubs", test_stubs},             {"common", test_common},
 };
 
 static char description[200];

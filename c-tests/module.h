@@ -90,6 +90,7 @@ unsigned long launches(void);
 /* The tests. */
 
 void test_parity(void);
+void test_common(void);
 void test_bad_arguments(void);
 void test_no_device(void);
 void test_small_jobs(void);

@@ -49,6 +49,19 @@ void test_parity(void) {
   release_operations();
 }
 
+/* The part of that which also holds in a host that fuses its arithmetic. */
+void test_common(void) {
+  size_t found = 0;
+  profile_devices();
+  for (const Operation *operation = acquire_operations(); operation->name != NULL; operation++) {
+    if (strstr("Blur Convolve Resize UnsharpMask", operation->name) == NULL) continue;
+    for (Way way = first_way(operation); way != HOST; way++) compare_layouts(operation, way);
+    found++;
+  }
+  CHECK(found == 4);
+  release_operations();
+}
+
 /* Run with the preload library, or on a rebuilt host. Programs call some functions that the command line never does. */
 void test_preload(void) {
   profile_devices();

@@ -112,7 +112,7 @@ static rlim_t mapped_bytes(void) {
   unsigned long pages;
   FILE *file = fopen("/proc/self/statm", "r");
   CHECK(file && fscanf(file, "%lu", &pages) == 1 && fclose(file) == 0);
-  return pages * 4096;
+  return pages * sysconf(_SC_PAGESIZE);
 }
 
 /* Each limit declines before the driver has started, and after. None is held against the device. */
@@ -193,10 +193,12 @@ SCENARIO(progress_and_cancelling) {
 /* An image of another library ends before the place of this host's signature. Here nothing follows it. */
 SCENARIO(a_smaller_image) {
   CHECK(attempt());
-  char *pages = mmap(NULL, 4 * 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  CHECK(pages != MAP_FAILED && mprotect(pages + 3 * 4096, 4096, PROT_NONE) == 0);
+  size_t page = sysconf(_SC_PAGESIZE);
+  char *pages = mmap(NULL, 4 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  CHECK(pages != MAP_FAILED && mprotect(pages + 3 * page, page, PROT_NONE) == 0);
+  char *image = pages + 3 * page - 12288;
   for (size_t name = 0; name < 400; name++) {
-    memset(pages + 608, '1', name);
-    CHECK(!on_device((Image *)pages));
+    memset(image + 608, '1', name);
+    CHECK(!on_device((Image *)image));
   }
 }

@@ -14,6 +14,7 @@ mod convolve;
 mod denoise;
 mod direct;
 mod distort;
+mod fused;
 mod guided;
 mod hooks;
 mod moving;

@@ -58,6 +58,41 @@ fn each_private_plug_in_reaches_its_own_function_of_a_timed_name() {
     assert_eq!(Report::of(profile("--json ./main").current_dir(&folder)).row("Read")["calls"], 3);
 }
 
+/// Processors differ in how they return a struct, and in how many arguments they keep in registers.
+#[test]
+fn any_arguments_results_and_exceptions_pass_through_both_libraries() {
+    let folder = TempDir::new().unwrap();
+    let library = r#"extern "C" {
+        struct Box { long sides[4]; };
+        struct Floats { float a, b, c, d; };
+        Box GetImageBoundingBox(long a, long b) { return {{a, b, a + b, a * b}}; }
+        long ExportImagePixels(long a, long b, long c, long d, long e, long f, long g, long h, long i, long j, long k) {
+            return a + b + c + d + e + f + g + h + 100 * i + 1000 * j + 10000 * k;
+        }
+        long TintImage(void *, Floats floats) { return floats.a + 10 * floats.b + 100 * floats.c + 1000 * floats.d; }
+        void WriteImage() { throw 7; }
+        struct Wide { long double a, b, c, d; };
+        long ColorizeImage(void *, const char *, Wide wide, long last) {
+            return wide.a == 1.1L && wide.d == 4.4L && last == 5;
+        }
+        int check() {
+            try { WriteImage(); return 1; } catch (int) {}
+            if (GetImageBoundingBox(3, 5).sides[3] != 15) return 2;
+            if (ExportImagePixels(1, 2, 3, 4, 5, 6, 7, 8, 1, 2, 3) != 32136) return 3;
+            if (TintImage(0, {1, 2, 3, 4}) != 4321) return 4;
+            return ColorizeImage(0, "", {1.1L, 2.2L, 3.3L, 4.4L}, 5) == 1 ? 0 : 5;
+        }
+    }"#;
+    let program = r#"extern "C" int check(); int main() { return check(); }"#;
+    for (source, arguments) in [(library, "-shared -fPIC -o libown.so"), (program, "./libown.so -o main")] {
+        fs::write(folder.path().join("a.cpp"), source).unwrap();
+        let arguments = words(&format!("-Wall -Wextra -Werror a.cpp {arguments}"));
+        succeed(Command::new("g++").args(arguments).current_dir(&folder));
+    }
+    let report = Report::of(profile("--json ./main").current_dir(&folder));
+    assert_eq!(report.functions(), ["Colorize", "Export", "Get", "Tint", "Write"]);
+}
+
 #[test]
 fn the_profiler_goes_just_ahead_of_a_preload_library_that_is_there_already() {
     let [preload, profiler] = ["preload", "profiler"]

@@ -177,9 +177,32 @@ fn every_ordinary_call_gets_a_lasting_verdict() {
 
 #[test]
 fn a_host_that_fuses_its_arithmetic_keeps_only_what_survives_that() {
-    let mut machine = Machine::new(7);
-    // A kernel whose weights no longer cancel stands for the rounding error that fusing leaves.
-    machine.preloads.push(driver("fusing"));
-    machine.assert_logs("rgb.pam -rotational-blur 5", "the host fuses its arithmetic");
+    let mut machine = Machine::new(6);
+    machine.set("MAGICK_ACCEL_TEST_FUSED", "1");
+    let (off_by_a_step, far_off) = ("rgb.pam -modulate 100,0", "rgb.pam -rotational-blur 5");
     machine.assert_logs("rgb.pam -blur 0x2", "blur ran");
+    machine.assert_logs(off_by_a_step, "the host fuses its arithmetic");
+    machine.assert_logs(far_off, "the host fuses its arithmetic");
+
+    // A verdict in one precision says nothing of the other.
+    machine.set("MAGICK_ACCEL_PRECISION", "fast");
+    machine.assert_logs(off_by_a_step, ", fast,");
+    machine.assert_logs(far_off, "the host fuses its arithmetic");
+    machine.set("MAGICK_ACCEL_PRECISION", "exact");
+    machine.assert_logs(off_by_a_step, "the host fuses its arithmetic");
+}
+
+/// `make test-arm` shows that these kernels match a host that does fuse.
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn fused_sums_fail_the_check_in_a_host_that_rounds_twice() {
+    for schedule in crate::support::ways::schedules() {
+        let mut machine = Machine::new(6);
+        machine.set("MAGICK_ACCEL_TEST_FUSED", "1").set("MAGICK_ACCEL_SCHEDULE", schedule);
+        for options in
+            ["-morphology Convolve '3x2: 0.1,0.2,0.2, 0.1,0.3,0.1'", "-filter Triangle -resize 150%"]
+        {
+            machine.assert_logs(&format!("rgb.pam -crop 300x200+0+0 +repage {options}"), "samples differ");
+        }
+    }
 }

@@ -1,6 +1,6 @@
 //! The operations that map each pixel alone.
 
-use super::format::{MACCEL_ALPHA_LAST, MACCEL_GRAY, MACCEL_GRAYA, SAMPLE_TYPES};
+use super::format::{MACCEL_ALPHA_LAST, MACCEL_GRAY, MACCEL_GRAYA, SAMPLE_TYPES, spelled};
 use super::invocation::Invocation;
 use super::options::maccel_options;
 use super::picture::maccel_image;
@@ -176,9 +176,11 @@ pub unsafe extern "C" fn maccel_grayscale(
             let (shape, format) = (call.shape()?, call.source.format);
             call.require_all_colours()?;
             call.require_same_size()?;
-            if call.destination.format != format {
-                let gray = if format & MACCEL_ALPHA_LAST == 0 { MACCEL_GRAY } else { MACCEL_GRAYA };
-                call.require_format(format & SAMPLE_TYPES | gray)?;
+            let layout = if format & MACCEL_ALPHA_LAST == 0 { MACCEL_GRAY } else { MACCEL_GRAYA };
+            let gray = format & SAMPLE_TYPES | layout;
+            if ![format, gray].contains(&call.destination.format) {
+                let rule = format!("destination must have source's format, or be {}", spelled(gray));
+                return Err(call.wrong_formats(&rule));
             }
             let intensity =
                 Intensity { method: choice("intensity", intensity, &METHODS)?, ..Intensity::default() };

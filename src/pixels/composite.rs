@@ -1,10 +1,10 @@
 //! Laying one image on another.
 
-use super::format::SAMPLE_TYPES;
+use super::format::{self, SAMPLE_TYPES};
 use super::invocation::Invocation;
 use super::options::{MACCEL_NO_ALPHA_WEIGHTING, maccel_options};
 use super::picture::{Picture, maccel_image};
-use super::status::{choice, maccel_status, refuse_if, share};
+use super::status::{choice, maccel_status, share};
 use base::error::{Result, decline_if, finite};
 use host::bindings::composite::COMPOSITE;
 use plans::ops::composite::{Composite, Operator, Parameters};
@@ -33,12 +33,16 @@ unsafe fn lay(
     // SAFETY: the API's contract.
     let (canvas, overlay) = (call.matched_shape()?, unsafe { Picture::from_c("overlay", overlay)? });
     call.require_all_channels()?;
-    let other_type = (overlay.format ^ call.source.format) & SAMPLE_TYPES != 0;
-    refuse_if(other_type, "overlay", "differs from source in sample type")?;
+    let formats = [("overlay", overlay.format), ("source", call.source.format)];
+    if (overlay.format ^ call.source.format) & SAMPLE_TYPES != 0 {
+        return Err(format::mismatch(formats, "they must have the same sample type"));
+    }
     let (under, over) = (canvas.format, overlay.shape.format);
     let pairs =
         (over.colours, over.bgr) == (under.colours, under.bgr) || (over.colours, under.colours) == (1, 3);
-    refuse_if(!pairs, "overlay", "has other colours than source")?;
+    if !pairs {
+        return Err(format::mismatch(formats, "overlay must have source's colours, or be gray on RGB"));
+    }
     call.add_input("overlay", overlay)?;
     let unweighted = call.options.flags & MACCEL_NO_ALPHA_WEIGHTING != 0;
     let fault = "options.flags turns alpha weighting off, which this operation cannot";

@@ -182,9 +182,15 @@ pub unsafe extern "C" fn maccel_convolve_rectangle(
 
 fn rectangle(call: &mut Invocation<'_>, coefficients: Coefficients) -> Result<()> {
     let (shape, signed) = (call.source.shape, call.destination.format & MACCEL_S16 != 0);
-    refuse_if(call.source.format != MACCEL_U8 | MACCEL_GRAY, "source", "is not one channel of 8 bits")?;
+    if call.source.format != MACCEL_U8 | MACCEL_GRAY {
+        return Err(call.wrong_formats("source must be MACCEL_U8 | MACCEL_GRAY"));
+    }
     call.require_same_size()?;
-    call.require_format(if signed { MACCEL_S16 } else { MACCEL_U8 } | MACCEL_GRAY)?;
+    if call.destination.format != if signed { MACCEL_S16 } else { MACCEL_U8 } | MACCEL_GRAY {
+        return Err(
+            call.wrong_formats("destination must have source's format, or be MACCEL_S16 | MACCEL_GRAY")
+        );
+    }
     let frame = match (call.options.border(&shape.format)?, &call.destination.place) {
         (Some(border), _) => Frame::Computed(border),
         (None, Place::Caller { .. }) => {

@@ -49,3 +49,32 @@ pub(super) fn decode(format: maccel_format) -> Result<Format> {
     refuse_if(decoded.bgr && decoded.colours != 3, "format", "has blue first, but not three colours")?;
     Ok(decoded)
 }
+
+/// A valid format as a program would write it, such as `MACCEL_U8 | MACCEL_RGBA`.
+pub(super) fn spelled(format: maccel_format) -> String {
+    let sample = match format & SAMPLE_TYPES {
+        MACCEL_U8 => "MACCEL_U8",
+        MACCEL_U16 => "MACCEL_U16",
+        MACCEL_F32 => "MACCEL_F32",
+        _ => "MACCEL_S16",
+    };
+    let layout = match format & !SAMPLE_TYPES {
+        MACCEL_GRAY => "MACCEL_GRAY",
+        MACCEL_GRAYA => "MACCEL_GRAYA",
+        MACCEL_RGB => "MACCEL_RGB",
+        MACCEL_RGBA => "MACCEL_RGBA",
+        MACCEL_BGR => "MACCEL_BGR",
+        MACCEL_BGRA => "MACCEL_BGRA",
+        MACCEL_CMYK => "MACCEL_CMYK",
+        MACCEL_CMYKA => "MACCEL_CMYKA",
+        other if other & MACCEL_ALPHA_LAST != 0 => &format!("{} | MACCEL_ALPHA_LAST", other & 0xf),
+        other => &other.to_string(),
+    };
+    format!("{sample} | {layout}")
+}
+
+/// The error for two arguments whose formats do not go together. Each comes with its name.
+pub(super) fn mismatch(arguments: [(&str, maccel_format); 2], rule: &str) -> Error {
+    let [first, second] = arguments.map(|(name, format)| format!("{name} is {}", spelled(format)));
+    Error::invalid(format!("{first} and {second}, but {rule}"))
+}

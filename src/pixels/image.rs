@@ -138,7 +138,7 @@ pub unsafe extern "C" fn maccel_copy(
     unsafe {
         Invocation::export("copy", source, destination, null(), |call| {
             call.require_same_size()?;
-            call.require_format(call.source.format)?;
+            call.require_same_format()?;
             call.run_in_any_precision(Duplicate(call.source.shape))
         })
     }

@@ -3,7 +3,7 @@
 //! The result is made in memory of our own, and reaches the destination only once it is whole. That
 //! is what keeps a failed call from touching the destination, and lets it be the source.
 
-use super::format::{MACCEL_S16, maccel_format};
+use super::format::{self, MACCEL_S16};
 use super::options::{MACCEL_PRECISION_EXACT, maccel_options};
 use super::picture::{Picture, Place, maccel_image};
 use super::status::{guard, maccel_status, refuse_if};
@@ -80,7 +80,9 @@ impl<'a> Invocation<'a> {
     /// The source's shape, with the options' channels and weighting. Refuses what only the integer
     /// convolution takes.
     pub fn shape(&self) -> Result<Shape> {
-        refuse_if(self.source.format & MACCEL_S16 != 0, "source", "has signed samples")?;
+        if self.source.format & MACCEL_S16 != 0 {
+            return Err(self.wrong_formats("this operation takes no signed samples"));
+        }
         self.border()?;
         Ok(Shape { format: self.options.applied_to(self.source.shape.format), ..self.source.shape })
     }
@@ -88,7 +90,7 @@ impl<'a> Invocation<'a> {
     /// [`Self::shape`], which must be the destination's too.
     pub fn matched_shape(&self) -> Result<Shape> {
         self.require_same_size()?;
-        self.require_format(self.source.format)?;
+        self.require_same_format()?;
         self.shape()
     }
 
@@ -98,8 +100,31 @@ impl<'a> Invocation<'a> {
     }
 
     pub fn require_same_size(&self) -> Result<()> {
-        let [from, to] = [self.source, self.destination].map(|image| (image.shape.width, image.shape.height));
-        refuse_if(from != to, "destination", "differs from source in size")
+        if self.destination.size() != self.source.size() {
+            return Err(self.wrong_sizes("they must have the same size"));
+        }
+        Ok(())
+    }
+
+    pub fn require_same_format(&self) -> Result<()> {
+        if self.destination.format != self.source.format {
+            return Err(self.wrong_formats("they must have the same format"));
+        }
+        Ok(())
+    }
+
+    /// The error for a destination and a source whose sizes break `rule`.
+    pub fn wrong_sizes(&self, rule: &str) -> Error {
+        let [to, from] = [self.destination.size(), self.source.size()];
+        Error::invalid(format!(
+            "destination is {}x{} and source is {}x{}, but {rule}",
+            to.0, to.1, from.0, from.1
+        ))
+    }
+
+    /// The same for their formats.
+    pub fn wrong_formats(&self, rule: &str) -> Error {
+        format::mismatch([("destination", self.destination.format), ("source", self.source.format)], rule)
     }
 
     /// For an operation that, like ImageMagick's, cannot be kept to some channels.
@@ -114,10 +139,6 @@ impl<'a> Invocation<'a> {
             return Ok(());
         }
         self.require_all_channels()
-    }
-
-    pub fn require_format(&self, format: maccel_format) -> Result<()> {
-        refuse_if(self.destination.format != format, "destination", "has the wrong format for source")
     }
 
     /// Runs `work` into the destination.

@@ -51,6 +51,10 @@ impl Picture {
         Self { signature: SIGNATURE, shape, format, place }
     }
 
+    pub(super) fn size(&self) -> (usize, usize) {
+        (self.shape.width, self.shape.height)
+    }
+
     /// The argument called `name`.
     pub(super) unsafe fn from_c<'a>(name: &str, image: *const maccel_image) -> Result<&'a Self> {
         let image = image.cast::<Self>();

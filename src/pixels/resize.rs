@@ -54,7 +54,7 @@ pub unsafe extern "C" fn maccel_resize(
     // SAFETY: the API's contract.
     unsafe {
         Invocation::export(RESIZE.name, source, destination, options, |call| {
-            call.require_format(call.source.format)?;
+            call.require_same_format()?;
             let named = || choice("filter", filter, &Filter::ALL.map(|filter| (filter as u32, filter)));
             let filter = (filter != MACCEL_FILTER_DEFAULT).then(named).transpose()?;
             let to = call.destination.shape;

@@ -5,6 +5,7 @@ use base::error::Result;
 use executor::HostPixels;
 use plans::image::Shape;
 
+/// Two are equal if they have the same rows in the same order.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Wrapped {
     top_row: *mut u8,
@@ -22,6 +23,8 @@ impl Wrapped {
         let (low, high) = (top + down.min(0), top + down.max(0) + row_bytes as i128);
         let fits = low > 0 && high <= usize::MAX as i128 && high - low <= isize::MAX as i128;
         refuse_if(!fits, "stride", "times height overflows the address space")?;
+        // With no second row, the stride says nothing about the pixels.
+        let stride = if height == 1 { row_bytes as isize } else { stride };
         Ok(Self { top_row, stride, row_bytes, height })
     }
 

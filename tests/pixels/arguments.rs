@@ -125,6 +125,72 @@ fn mismatched_images_are_refused() {
 }
 
 #[test]
+fn a_mismatch_names_both_formats_or_both_sizes() {
+    let [rgb, gray] = [RGB, GRAY].map(|format| buffer(40, 36, format));
+    let (narrow, k) = (buffer(39, 36, RGB), [1i16; 9]);
+    for (format, spelled) in [
+        (MACCEL_U16 | MACCEL_RGBA, "MACCEL_U16 | MACCEL_RGBA"),
+        (MACCEL_U8 | MACCEL_BGRA, "MACCEL_U8 | MACCEL_BGRA"),
+        (MACCEL_F32 | MACCEL_GRAYA, "MACCEL_F32 | MACCEL_GRAYA"),
+        (MACCEL_S16 | MACCEL_CMYK, "MACCEL_S16 | MACCEL_CMYK"),
+        (MACCEL_U8 | 2, "MACCEL_U8 | 2"),
+        (MACCEL_U8 | 3 | MACCEL_ALPHA_LAST, "MACCEL_U8 | 3 | MACCEL_ALPHA_LAST"),
+    ] {
+        let other = buffer(40, 36, format);
+        let other = other.image.0;
+        let to_other = format!("destination is {spelled} and source is MACCEL_U8 | MACCEL_RGB, but ");
+        let from_other = format!("destination is MACCEL_U8 | MACCEL_RGB and source is {spelled}, but ");
+        for_each_operation(|operation, ends| {
+            refused(operation.call_as_usual(Ends { to: other, ..ends }), &to_other);
+            refused(operation.call_as_usual(Ends { from: other, ..ends }), &from_other);
+            if operation.takes_overlay() {
+                let both = format!("overlay is {spelled} and source is MACCEL_U8 | MACCEL_RGB, but ");
+                refused(operation.call_as_usual(Ends { overlay: other, ..ends }), &both);
+            }
+        });
+        refused(unsafe { maccel_copy(rgb.image.0, other) }, &to_other);
+        let rectangle =
+            |from, to| unsafe { maccel_convolve_rectangle(from, to, k.as_ptr(), 3, 3, 0, null()) };
+        refused(rectangle(other, rgb.image.0), &from_other);
+        refused(rectangle(gray.image.0, other), &to_other.replace("MACCEL_RGB,", "MACCEL_GRAY,"));
+    }
+    let sizes = "destination is 40x36 and source is 39x36, but ";
+    refused(unsafe { maccel_copy(narrow.image.0, rgb.image.0) }, sizes);
+    for_each_operation(|operation, ends| {
+        if operation.name != "resize" {
+            refused(operation.call_as_usual(Ends { from: narrow.image.0, ..ends }), sizes);
+        }
+    });
+}
+
+#[test]
+fn views_of_one_row_are_the_same_image_whatever_their_strides() {
+    let row = |start: *mut u8, stride| {
+        let mut image = Image(null_mut());
+        ok(unsafe { maccel_image_wrap(start.cast(), 40, 1, stride, RGB, &mut image.0) });
+        image
+    };
+    for name in ["blur", "blend"] {
+        let results =
+            [[120; 3], [120, 121, 4096], [-120, 120, -500], [isize::MIN, isize::MAX, 120]].map(|strides| {
+                let mut pixels: Vec<u8> = (0..=120u8).map(|i| i.wrapping_mul(i)).collect();
+                let (before, start) = (pixels.clone(), pixels.as_mut_ptr());
+                let [from, to, overlay] = strides.map(|stride| row(start, stride));
+                let call = |to| match name {
+                    "blur" => unsafe { maccel_blur(from.0, to, 0.0, 1.0, null()) },
+                    _ => unsafe { maccel_blend(from.0, to, overlay.0, 1, 0, 0.5, 0.5, null()) },
+                };
+                refused(call(row(start.wrapping_add(1), strides[1]).0), "destination overlaps source");
+                assert_eq!(pixels, before);
+                ok(call(to.0));
+                assert_ne!(pixels, before);
+                pixels
+            });
+        assert!(results.iter().all(|result| *result == results[0]), "{name}");
+    }
+}
+
+#[test]
 fn partial_overlap_is_refused_and_neighbours_are_not() {
     let mut pixels: Vec<u8> = (0..=255).cycle().take(240 * 37).collect();
     let (before, start) = (pixels.clone(), pixels.as_mut_ptr());

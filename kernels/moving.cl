@@ -12,6 +12,20 @@ __kernel void remap(SOURCE(src), TARGET(dst), const int2 rows, const int2 layout
     }
 }
 
+// Copies the rectangle whose top left corner is at `corner` in the source, for cropping and padding. `border` gives
+// the pixels that lie outside the source.
+__kernel void reframe(SOURCE(src), TARGET(dst), const int2 rows, const int channels, const int2 corner,
+                      const Border border) {
+    FOR_EACH(x, y, WIDTH(dst), rows) {
+        const int2 place = locate(border, WIDTH(src), HEIGHT(src), corner.s0 + x, corner.s1 + y);
+        __global sample *to = ROW(dst, y) + x * channels;
+        UNROLLED(c, 6) {
+            if (c >= channels) break;
+            to[c] = place.s0 < 0 ? (sample)border.fill[c] : ROW(src, place.s1)[place.s0 * channels + c];
+        }
+    }
+}
+
 // Declares the taps along one axis. Output i has those from `starts[i]` up to `starts[i + 1]`.
 #define SPANS(axis) __global const int *axis##_starts, __global const int *axis##_sources, \
     __global const real *axis##_weights

@@ -36,6 +36,7 @@ pub mod motion_blur;
 pub mod negate;
 pub mod noise;
 pub mod orient;
+pub mod pixel_api;
 pub mod profile;
 mod ramp;
 pub mod rectangle;
@@ -121,6 +122,10 @@ pub static OPERATIONS: &[&Descriptor] = &[
     &alpha::ALPHA_SET,
     &composite::COMPOSITE,
     &rectangle::CONVOLVE_RECTANGLE,
+    &pixel_api::ORIENT,
+    &pixel_api::CROP,
+    &pixel_api::PAD,
+    &pixel_api::CONVERT,
 ];
 
 /// The operations that a host has.

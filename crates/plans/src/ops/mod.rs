@@ -18,6 +18,7 @@ pub mod moving;
 pub mod noise;
 pub mod recolour;
 pub mod rectangle;
+pub mod reformat;
 pub mod resize;
 pub mod rotational_blur;
 mod strips;
@@ -80,6 +81,8 @@ plan_types! {
     Ranks(window::Ranks),
     Rechannel(moving::Rechannel),
     Rectangle(rectangle::Rectangle),
+    Reformat(reformat::Reformat),
+    Reframe(moving::Reframe),
     Remap(moving::Remap),
     Resize(resize::Resize),
     RotationalBlur(rotational_blur::RotationalBlur),

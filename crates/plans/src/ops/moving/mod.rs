@@ -2,12 +2,15 @@
 
 mod channels;
 mod margins;
+mod reframe;
 mod remap;
 mod scale;
 mod silhouette;
 
 pub use channels::Rechannel;
+pub(super) use channels::pick;
 pub use margins::Margins;
+pub use reframe::Reframe;
 pub use remap::{Remap, Turn};
 pub use scale::Scale;
 pub use silhouette::Silhouette;

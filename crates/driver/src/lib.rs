@@ -19,5 +19,5 @@ pub use context::Context;
 pub use device::{Device, DeviceKind};
 pub use kernel_times::{KernelTime, KernelTimes};
 pub use pool::Pooled;
-pub use program::Kernel;
+pub use program::{Kernel, announce_compiling};
 pub use queues::{Permit, Pinned, QueueSet};

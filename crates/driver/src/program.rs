@@ -4,7 +4,7 @@ use crate::api::{Argument, Event, Queue, RawContext, RawKernel, RawProgram};
 use crate::device::Device;
 use crate::pocl;
 use base::error::{Error, Kind, Result};
-use base::{Source, lock};
+use base::{Source, lock, log, settings};
 use once_cell::sync::OnceCell;
 use process::{exit, rlimits};
 use std::collections::{HashMap, HashSet};
@@ -13,6 +13,20 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
 type Entry = Arc<OnceCell<Result<Arc<Program>>>>;
+
+static ANNOUNCES: AtomicBool = AtomicBool::new(false);
+
+/// From now on the log, if it is on, says when the compiler is about to run. This is for the pixel API, whose
+/// calls wait for the compiler however long that takes.
+pub fn announce_compiling() {
+    ANNOUNCES.store(settings::get().log, SeqCst);
+}
+
+fn announce(message: std::fmt::Arguments<'_>) {
+    if ANNOUNCES.load(SeqCst) {
+        log::line(message);
+    }
+}
 
 /// The programs of one device.
 pub struct Programs {
@@ -109,6 +123,8 @@ impl Programs {
             None => {
                 compiler.check_not_given_up(source)?;
                 rlimits::check_build()?;
+                let (name, device) = (source.name, &device.name);
+                announce(format_args!("compiling the {name} program for {device}, which can take seconds"));
                 prepare(None);
                 finish(self.context.program_from_source(&text)?)?
             }
@@ -144,6 +160,8 @@ impl Kernel {
         let Some(linked) = program.linked.as_ref().filter(|linked| !lock(linked).contains(&variant)) else {
             return queue.launch(self.raw(), items, group);
         };
+        let name = self.name.to_string_lossy();
+        announce(format_args!("compiling the {name} kernel, unless PoCL has it in its cache"));
         let event = pocl::linking(|| {
             let event = queue.launch(self.raw(), items, group)?;
             // The linker must have ended before the host gets SIGCHLD back, also if this fails.

@@ -93,6 +93,29 @@ static void rectangle(void) {
     free(sums);
 }
 
+// A chain on the device, whose steps together turn the picture by 180 degrees.
+static void geometry_and_formats(void) {
+    const maccel_format deep = MACCEL_U16 | MACCEL_BGRA;
+    maccel_image *wide, *padded, *turned, *cropped;
+    CHECK(maccel_warm(deep, "convert pad orient crop", NULL) == MACCEL_OK);
+    CHECK(maccel_warm(deep, "smudge", NULL) == MACCEL_INVALID_ARGUMENT && strstr(maccel_message(), "smudge"));
+    CHECK(maccel_image_create(WIDTH, HEIGHT, deep, &wide) == MACCEL_OK);
+    CHECK(maccel_image_create(WIDTH + 5, HEIGHT + 3, deep, &padded) == MACCEL_OK);
+    CHECK(maccel_image_create(HEIGHT + 3, WIDTH + 5, deep, &turned) == MACCEL_OK);
+    CHECK(maccel_image_create(HEIGHT, WIDTH, deep, &cropped) == MACCEL_OK);
+    CHECK(maccel_convert(from, wide, NULL) == MACCEL_OK);
+    CHECK(maccel_pad(wide, padded, 4, 1, NULL) == MACCEL_OK);
+    CHECK(maccel_orient(padded, turned, MACCEL_ORIENTATION_RIGHT_TOP, NULL) == MACCEL_OK);
+    CHECK(maccel_crop(turned, cropped, 2, 4, NULL) == MACCEL_OK);
+    CHECK(maccel_orient(cropped, wide, MACCEL_ORIENTATION_RIGHT_TOP, NULL) == MACCEL_OK);
+    CHECK(maccel_convert(wide, to, NULL) == MACCEL_OK);
+    for (int i = 0; i < BYTES; i += 3) CHECK(!memcmp(result + i, source + BYTES - 3 - i, 3));
+    maccel_image_free(wide);
+    maccel_image_free(padded);
+    maccel_image_free(turned);
+    maccel_image_free(cropped);
+}
+
 static void devices(void) {
     size_t count, current;
     CHECK(maccel_device_count(&count) == MACCEL_OK && maccel_device_current(&current) == MACCEL_OK);
@@ -120,6 +143,7 @@ int main(void) {
     operations();
     device_images_and_options();
     rectangle();
+    geometry_and_formats();
     maccel_image_free(from);
     maccel_image_free(to);
     free(source);

@@ -55,6 +55,12 @@ FIXED(MACCEL_MODEL_HSL, 0); FIXED(MACCEL_MODEL_HSB, 1); FIXED(MACCEL_MODEL_HSV, 
 FIXED(MACCEL_COMPOSE_OVER, 0); FIXED(MACCEL_COMPOSE_MULTIPLY, 1); FIXED(MACCEL_COMPOSE_SCREEN, 2);
 FIXED(MACCEL_COMPOSE_COLOR_DODGE, 3);
 
+FIXED(MACCEL_ORIENTATION_UNDEFINED, 0); FIXED(MACCEL_ORIENTATION_TOP_LEFT, 1);
+FIXED(MACCEL_ORIENTATION_TOP_RIGHT, 2); FIXED(MACCEL_ORIENTATION_BOTTOM_RIGHT, 3);
+FIXED(MACCEL_ORIENTATION_BOTTOM_LEFT, 4); FIXED(MACCEL_ORIENTATION_LEFT_TOP, 5);
+FIXED(MACCEL_ORIENTATION_RIGHT_TOP, 6); FIXED(MACCEL_ORIENTATION_RIGHT_BOTTOM, 7);
+FIXED(MACCEL_ORIENTATION_LEFT_BOTTOM, 8);
+
 // The layouts are those of 64-bit systems.
 #define FIELD(type, field, offset, bytes) \
     typedef char type##_##field##_is_fixed[ \
@@ -129,6 +135,11 @@ SIGNATURE(maccel_modulate, int, ENDS, double, double, double, uint32_t, OPTIONS)
 SIGNATURE(maccel_composite, int, ENDS, const maccel_image *, ptrdiff_t, ptrdiff_t, uint32_t, OPTIONS);
 SIGNATURE(maccel_blend, int, ENDS, const maccel_image *, ptrdiff_t, ptrdiff_t, double, double, OPTIONS);
 SIGNATURE(maccel_dissolve, int, ENDS, const maccel_image *, ptrdiff_t, ptrdiff_t, double, double, OPTIONS);
+SIGNATURE(maccel_warm, int, uint32_t, const char *, OPTIONS);
+SIGNATURE(maccel_convert, int, ENDS, OPTIONS);
+SIGNATURE(maccel_orient, int, ENDS, uint32_t, OPTIONS);
+SIGNATURE(maccel_crop, int, ENDS, ptrdiff_t, ptrdiff_t, OPTIONS);
+SIGNATURE(maccel_pad, int, ENDS, ptrdiff_t, ptrdiff_t, OPTIONS);
 
 int main(void) {
     // Kernels come in arrays, so that struct can never grow. When one of the others does, the library

@@ -1,5 +1,8 @@
 /*
  * magick-accel: ImageMagick's heavy operations on plain pixel buffers, on an OpenCL device.
+ *
+ * An operation's first call on a machine pauses for seconds to compile its kernels: see maccel_warm.
+ *
  * SPDX-License-Identifier: MIT OR Apache-2.0
  */
 
@@ -62,6 +65,51 @@
 #define MACCEL_KIND_CPU 1
 
 #define MACCEL_KIND_GPU 2
+
+/**
+ * A file that does not say. It is taken to be upright, as in ImageMagick.
+ */
+#define MACCEL_ORIENTATION_UNDEFINED 0
+
+/**
+ * Upright already. Each number is EXIF's, and each name says where the stored first row and column belong.
+ */
+#define MACCEL_ORIENTATION_TOP_LEFT 1
+
+/**
+ * Needs left and right exchanged, as by `-flop`.
+ */
+#define MACCEL_ORIENTATION_TOP_RIGHT 2
+
+/**
+ * Needs a turn of 180 degrees.
+ */
+#define MACCEL_ORIENTATION_BOTTOM_RIGHT 3
+
+/**
+ * Needs top and bottom exchanged, as by `-flip`.
+ */
+#define MACCEL_ORIENTATION_BOTTOM_LEFT 4
+
+/**
+ * Needs its rows made columns, as by `-transpose`.
+ */
+#define MACCEL_ORIENTATION_LEFT_TOP 5
+
+/**
+ * Needs a clockwise turn of 90 degrees.
+ */
+#define MACCEL_ORIENTATION_RIGHT_TOP 6
+
+/**
+ * Needs mirroring in its other diagonal, as by `-transverse`.
+ */
+#define MACCEL_ORIENTATION_RIGHT_BOTTOM 7
+
+/**
+ * Needs an anticlockwise turn of 90 degrees.
+ */
+#define MACCEL_ORIENTATION_LEFT_BOTTOM 8
 
 /**
  * As ImageMagick chooses: Mitchell to enlarge or with alpha, Lanczos otherwise, and a copy at the same size.
@@ -270,24 +318,6 @@ typedef struct {
 } maccel_device_info;
 
 /**
- * The value in column u and row v multiplies the pixel at (x + origin_x - u, y + origin_y - v).
- */
-typedef struct {
-  /**
-   * `width * height` finite numbers, row by row. They are not normalised.
-   */
-  const double *values;
-  size_t width;
-  size_t height;
-  size_t origin_x;
-  size_t origin_y;
-  /**
-   * Added to each sum, in the units of a sample.
-   */
-  double bias;
-} maccel_kernel;
-
-/**
  * Every operation takes these last, or NULL for the defaults. Zero is each field's default, so write
  * `maccel_options options = {.size = sizeof options};`. Later versions may add fields at the end.
  */
@@ -313,7 +343,7 @@ typedef struct {
    */
   uint32_t threads;
   /**
-   * A `MACCEL_BORDER_*`.
+   * A `MACCEL_BORDER_*`: what filters read outside the image, and what `maccel_pad` adds.
    */
   uint32_t border;
   /**
@@ -321,6 +351,24 @@ typedef struct {
    */
   float fill[5];
 } maccel_options;
+
+/**
+ * The value in column u and row v multiplies the pixel at (x + origin_x - u, y + origin_y - v).
+ */
+typedef struct {
+  /**
+   * `width * height` finite numbers, row by row. They are not normalised.
+   */
+  const double *values;
+  size_t width;
+  size_t height;
+  size_t origin_x;
+  size_t origin_y;
+  /**
+   * Added to each sum, in the units of a sample.
+   */
+  double bias;
+} maccel_kernel;
 
 #define MACCEL_OK 0
 
@@ -360,7 +408,7 @@ typedef struct {
 #define MACCEL_F32 1024
 
 /**
- * `int16_t` samples: only for the result of `maccel_convolve_rectangle`, and for `maccel_copy`.
+ * `int16_t` samples: only for the result of `maccel_convolve_rectangle`, and to copy, orient, crop or pad.
  */
 #define MACCEL_S16 2048
 
@@ -478,6 +526,59 @@ maccel_status maccel_device_current(size_t *index);
  * device images lose their pixels: download them first.
  */
 maccel_status maccel_device_choose(size_t index);
+
+/**
+ * Compiles kernels now, so that later calls on images of `format` do not pause for that. Without it, an
+ * operation's first call on a format takes seconds, unless the cache on disk has its kernels from an
+ * earlier run. `MAGICK_ACCEL_LOG=1` announces each compilation.
+ *
+ * `operations` has the functions' names without `maccel_`, between spaces or commas, as in
+ * "orient resize unsharp_mask". NULL is all that the format and the device allow, which is slow.
+ * "convert" covers every pair of formats. `options` are those that the later calls will have.
+ */
+maccel_status maccel_warm(maccel_format format, const char *operations, const maccel_options *options);
+
+/**
+ * Copies `source` into a `destination` of the same size and another format.
+ *
+ * Samples keep their share of the range: 8 bits become 16 by a factor of 257, and a narrower sample is
+ * rounded to the nearest, as by ImageMagick 7's `-depth`. Floats are clipped on the way to integers, and
+ * NaN becomes 0. A new alpha is opaque, and dropping alpha leaves the colours as they are. RGB and BGR
+ * become each other, and gray becomes either. Other changes of colour are refused: see `maccel_grayscale`.
+ */
+maccel_status maccel_convert(const maccel_image *source,
+                             maccel_image *destination,
+                             const maccel_options *options);
+
+/**
+ * `-auto-orient`: makes upright an image that is stored with this EXIF orientation, a
+ * `MACCEL_ORIENTATION_*`. `destination` has the source's size, with width and height exchanged for 5 to 8.
+ */
+maccel_status maccel_orient(const maccel_image *source,
+                            maccel_image *destination,
+                            uint32_t orientation,
+                            const maccel_options *options);
+
+/**
+ * `-crop`: copies the rectangle of the destination's size whose top left corner is at `x`, `y` in
+ * `source`. It must lie within the source.
+ */
+maccel_status maccel_crop(const maccel_image *source,
+                          maccel_image *destination,
+                          ptrdiff_t x,
+                          ptrdiff_t y,
+                          const maccel_options *options);
+
+/**
+ * Copies `source` into `destination` with its top left corner at `x`, `y`, and fills the rest as
+ * `options.border` says. The source must lie within the destination. For margins of one colour, give
+ * `MACCEL_BORDER_CONSTANT` and `options.fill`: by default the source's outermost pixels repeat.
+ */
+maccel_status maccel_pad(const maccel_image *source,
+                         maccel_image *destination,
+                         ptrdiff_t x,
+                         ptrdiff_t y,
+                         const maccel_options *options);
 
 /**
  * `-morphology Convolve`: applies `count` kernels in turn, each to the stored result of the one before.

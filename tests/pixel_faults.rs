@@ -1,4 +1,4 @@
-//! The pixel API on a driver that fails or hangs, and its integer convolution on Oclgrind.
+//! The pixel API on a driver that fails or hangs, and the kernels that only it has on Oclgrind.
 
 #![allow(clippy::undocumented_unsafe_blocks, reason = "each is a call of a C function under its contract")]
 #![allow(dead_code, reason = "this binary uses a part of the pixel tests' modules")]
@@ -6,6 +6,8 @@
 #[path = "pixels/images.rs"]
 mod images;
 mod support;
+#[path = "pixels/sweeps.rs"]
+mod sweeps;
 
 use fastrand::Rng;
 use images::{Buffer, Place, Samples, defaults, message, ok};
@@ -118,10 +120,26 @@ fn the_integer_convolution_keeps_within_its_buffers() {
             });
         }
     });
+    assert_no_complaints(&logs, &["convolve-rectangle"]);
+}
+
+/// Each slab's buffers hold only the rows that its plan asks for, so a kernel that reads another is reported.
+#[test]
+fn moving_and_converting_keep_within_their_buffers() {
+    let settings = [oclgrind::settings(), vec![("MAGICK_ACCEL_TEST_SLAB_ROWS", "5")]].concat();
+    let logs = on_schedules(None, &settings, || {
+        sweeps::geometry(20, 7);
+        sweeps::conversions(7, 3);
+    });
+    assert_no_complaints(&logs, &["copy", "orient", "crop", "pad", "convert"]);
+}
+
+/// Checks that these operations ran on Oclgrind, and that it had nothing to say.
+fn assert_no_complaints(logs: &[String], names: &[&str]) {
+    let ran = |text: &str, name: &str| text.contains(&format!("magick-accel: {name} ran on Oclgrind"));
     for log in logs {
-        assert!(
-            oclgrind::lines(&log).all(|line| line.contains("convolve-rectangle ran on Oclgrind")),
-            "{log}"
-        );
+        let mut lines = oclgrind::lines(log).filter(|line| !line.starts_with("magick-accel: compiling "));
+        assert!(lines.all(|line| names.iter().any(|name| ran(line, name))), "{log}");
+        assert!(names.iter().all(|name| ran(log, name)), "{log}");
     }
 }

@@ -191,7 +191,7 @@ fn rectangle(call: &mut Invocation<'_>, coefficients: Coefficients) -> Result<()
             call.wrong_formats("destination must have source's format, or be MACCEL_S16 | MACCEL_GRAY")
         );
     }
-    let frame = match (call.options.border(&shape.format)?, &call.destination.place) {
+    let frame = match (call.options.border(call.source.format)?, &call.destination.place) {
         (Some(border), _) => Frame::Computed(border),
         (None, Place::Caller { .. }) => {
             let (x, y) = coefficients.reach();

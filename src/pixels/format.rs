@@ -14,7 +14,7 @@ pub const MACCEL_U8: maccel_format = 0x100;
 pub const MACCEL_U16: maccel_format = 0x200;
 /// `float` samples, from 0 to 1. Values beyond that are kept, as in ImageMagick's HDRI.
 pub const MACCEL_F32: maccel_format = 0x400;
-/// `int16_t` samples: only for the result of `maccel_convolve_rectangle`, and for `maccel_copy`.
+/// `int16_t` samples: only for the result of `maccel_convolve_rectangle`, and to copy, orient, crop or pad.
 pub const MACCEL_S16: maccel_format = 0x800;
 
 /// The last of two or more channels is alpha. Colours are not premultiplied by it.

@@ -10,9 +10,10 @@ use super::status::{guard, maccel_status, refuse_if};
 use base::error::{Error, Result, decline_if};
 use driver::{Context, env};
 use engine::Resident;
-use executor::{Pipeline, Pixels, UNWATCHED};
-use plans::Work;
+use executor::{HostPixels, Pipeline, Pixels, UNWATCHED};
 use plans::image::{Border, Shape};
+use plans::ops::copy::Duplicate;
+use plans::{Plain, Work};
 
 pub(super) struct Invocation<'a> {
     pub source: &'a Picture,
@@ -39,7 +40,7 @@ impl<'a> Invocation<'a> {
             let read_only = matches!(destination.place, Place::Caller { writable: false, .. });
             refuse_if(read_only, "destination", "is read-only")?;
             // SAFETY: as above.
-            let options = unsafe { maccel_options::read(options, &source.shape.format)? };
+            let options = unsafe { maccel_options::read(options, source.format)? };
             let mut call = Invocation { source, destination, options, inputs: Vec::new(), pipeline };
             call.add_input("source", source)?;
             work(&mut call)
@@ -94,8 +95,8 @@ impl<'a> Invocation<'a> {
         self.shape()
     }
 
-    fn border(&self) -> Result<Border> {
-        let border = self.options.border(&self.source.shape.format)?;
+    pub fn border(&self) -> Result<Border> {
+        let border = self.options.border(self.source.format)?;
         border.ok_or_else(|| Error::invalid("options.border cannot be undefined for this operation"))
     }
 
@@ -141,6 +142,36 @@ impl<'a> Invocation<'a> {
         self.require_all_channels()
     }
 
+    /// Checks the options of an operation that only moves or converts samples. Its result is the same in any
+    /// precision, so it is given one, and needs only one program.
+    pub fn prepare_to_move(&mut self) -> Result<()> {
+        self.border()?;
+        self.options.precision = MACCEL_PRECISION_EXACT;
+        self.require_all_channels()
+    }
+
+    /// Whether the whole source can be on the device at once, with as much again for the result.
+    pub fn source_fits_the_device(&self) -> Result<bool> {
+        let budget = engine::memory_budget(&executor::start()?.0.device, &self.options.engine()?);
+        Ok(matches!(self.source.place, Place::Device(_)) || self.source.shape.bytes() <= budget / 2)
+    }
+
+    /// Runs `work` from a wrapped source into the destination. The device gets only the result, if that.
+    pub fn run_on_threads(&mut self, work: &dyn Plain) -> Result<()> {
+        let source = pixels("source", self.source, &*env::context()?)?;
+        let result = executor::gather_on_threads(work, &source, self.options.engine()?.threads)?;
+        let shape = self.destination.shape;
+        if let Place::Caller { memory, .. } = &self.destination.place {
+            // SAFETY: used within this call.
+            result.commit(&unsafe { memory.pixels(shape) });
+            return Ok(());
+        }
+        let start = result.bytes().as_ptr().cast_mut();
+        // SAFETY: these are the result's packed rows. The engine only reads them, and stops before it returns.
+        let made = unsafe { HostPixels::new(start, shape.row_bytes() as isize, shape) };
+        self.run_on(Duplicate(shape).into(), |_| Ok(vec![Pixels::Host(made)]))
+    }
+
     /// Runs `work` into the destination.
     pub fn run(&mut self, work: impl Into<Work>) -> Result<()> {
         // The engine would fall back on floats.
@@ -152,13 +183,20 @@ impl<'a> Invocation<'a> {
     /// [`Self::run`] for an operation that has no real arithmetic. A smaller result goes in the middle
     /// of a wrapped destination.
     pub fn run_in_any_precision(&mut self, work: impl Into<Work>) -> Result<()> {
-        let (work, options, whole) = (work.into(), self.options.engine()?, self.destination.shape);
-        let shape = work.output();
+        let inputs = self.inputs.clone();
+        self.run_on(work.into(), |context| {
+            inputs.iter().map(|&(name, image)| pixels(name, image, context)).collect()
+        })
+    }
+
+    /// Runs `work` on the pixels that `inputs` gives, once the device has started.
+    fn run_on(&mut self, work: Work, inputs: impl FnOnce(&Context) -> Result<Vec<Pixels>>) -> Result<()> {
+        let (options, whole, shape) = (self.options.engine()?, self.destination.shape, work.output());
+        driver::announce_compiling();
         executor::check_driver()?;
         let admitted = self.pipeline.admit(work, options)?;
         let context = env::context()?;
-        let inputs = self.inputs.iter().map(|&(name, image)| pixels(name, image, &context));
-        let inputs = inputs.collect::<Result<_>>()?;
+        let inputs = inputs(&context)?;
         match &self.destination.place {
             Place::Caller { memory, .. } => {
                 let result = self.pipeline.gather(admitted, inputs, UNWATCHED)?;

@@ -21,6 +21,12 @@ mod options;
 
 mod device;
 
+mod warm;
+
+mod convert;
+
+mod geometry;
+
 mod convolve;
 
 mod resize;
@@ -37,6 +43,6 @@ mod invocation;
 mod wrapped;
 
 pub use {
-    colour::*, composite::*, convolve::*, device::*, filters::*, format::*, image::*, noise::*, options::*,
-    picture::*, resize::*, status::*,
+    colour::*, composite::*, convert::*, convolve::*, device::*, filters::*, format::*, geometry::*,
+    image::*, noise::*, options::*, picture::*, resize::*, status::*, warm::*,
 };

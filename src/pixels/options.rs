@@ -1,5 +1,6 @@
 //! What the caller can choose for any operation.
 
+use super::format::{MACCEL_S16, decode, maccel_format};
 use super::status::{array, choice, declared_size, refuse_if};
 use base::error::{Result, decline_if};
 use base::settings::{self, Precision};
@@ -43,7 +44,7 @@ pub struct maccel_options {
     pub channels: u32,
     /// The most CPU threads to keep busy. 0 is no limit.
     pub threads: u32,
-    /// A `MACCEL_BORDER_*`.
+    /// A `MACCEL_BORDER_*`: what filters read outside the image, and what `maccel_pad` adds.
     pub border: u32,
     /// The samples of `MACCEL_BORDER_CONSTANT`: whole numbers within the range, for integer formats.
     pub fill: [f32; 5],
@@ -51,7 +52,7 @@ pub struct maccel_options {
 
 impl maccel_options {
     /// A copy of the caller's, checked against the source's `format`.
-    pub(super) unsafe fn read(options: *const Self, format: &Format) -> Result<Self> {
+    pub(super) unsafe fn read(options: *const Self, format: maccel_format) -> Result<Self> {
         if options.is_null() {
             return Ok(Self::default());
         }
@@ -63,7 +64,7 @@ impl maccel_options {
         let newer = bytes[size_of::<Self>()..].iter().any(|&byte| byte != 0);
         decline_if(newer, "options sets a field that this version lacks")?;
         refuse_if(known.flags & !MACCEL_NO_ALPHA_WEIGHTING != 0, "options.flags", "has an unknown flag")?;
-        let lacking = known.channels & !format.all_channels() != 0;
+        let lacking = known.channels & !decode(format)?.all_channels() != 0;
         refuse_if(lacking, "options.channels", "names a channel that source lacks")?;
         known.engine()?;
         known.border(format)?;
@@ -91,7 +92,7 @@ impl maccel_options {
     }
 
     /// `None` for `MACCEL_BORDER_UNDEFINED`.
-    pub(super) fn border(&self, format: &Format) -> Result<Option<Border>> {
+    pub(super) fn border(&self, format: maccel_format) -> Result<Option<Border>> {
         let borders = [
             (MACCEL_BORDER_REPLICATE, Some(Extend::Edge)),
             (MACCEL_BORDER_CONSTANT, Some(Extend::Fill)),
@@ -102,12 +103,15 @@ impl maccel_options {
         let Some(extend) = choice("options.border", self.border, &borders)? else { return Ok(None) };
         let mut border = Border::new(extend, extend);
         if extend == Extend::Fill {
+            let (is_signed, format) = (format & MACCEL_S16 != 0, decode(format)?);
+            let range = if is_signed { i16::MIN.into()..=i16::MAX.into() } else { 0.0..=format.range as f32 };
             for (to, &value) in border.fill.iter_mut().zip(&self.fill[..format.channels]) {
                 refuse_if(!value.is_finite(), "options.fill", "is not a finite number")?;
-                let storable = value.fract() == 0.0 && (0.0..=format.range as f32).contains(&value);
+                let storable = value.fract() == 0.0 && range.contains(&value);
                 let fault = "is not a whole number within the format's range";
                 refuse_if(format.sample != Sample::F32 && !storable, "options.fill", fault)?;
-                *to = value;
+                // The engine holds signed samples as unsigned ones with the same bits.
+                *to = if is_signed { f32::from(value as i16 as u16) } else { value };
             }
         }
         Ok(Some(border))

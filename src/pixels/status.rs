@@ -3,7 +3,7 @@
 use base::error::{Error, Kind, Result};
 use base::panics;
 use std::cell::Cell;
-use std::ffi::{c_char, c_int};
+use std::ffi::{CStr, c_char, c_int};
 
 /// 0 is success. A positive status means "do it on the CPU", and a negative one "your arguments are
 /// wrong"; statuses added later will keep to that. A call that fails leaves its destination untouched.
@@ -56,6 +56,20 @@ pub(super) fn guard(work: impl FnOnce() -> Result<()>) -> maccel_status {
         Kind::Unsupported | Kind::NotWorthIt => MACCEL_UNSUPPORTED,
         Kind::DeviceFailed | Kind::Abandoned | Kind::Cancelled => MACCEL_DEVICE_FAILED,
     }
+}
+
+/// The reverse of [`guard`], for an export that calls another and has just got this status.
+pub(super) fn outcome(status: maccel_status) -> Result<()> {
+    let kind = match status {
+        MACCEL_OK => return Ok(()),
+        MACCEL_INVALID_ARGUMENT => Kind::Invalid,
+        MACCEL_NO_DEVICE => Kind::NoDevice,
+        MACCEL_UNSUPPORTED => Kind::Unsupported,
+        _ => Kind::DeviceFailed,
+    };
+    let bytes = MESSAGE.get().map(|c| c.to_ne_bytes()[0]);
+    let text = CStr::from_bytes_until_nul(&bytes).unwrap_or_default();
+    Err(Error::new(kind, text.to_string_lossy().into_owned()))
 }
 
 /// Refuses the argument `name` with `fault` if `condition` holds.

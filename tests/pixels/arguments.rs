@@ -6,20 +6,20 @@ use fastrand::Rng;
 use magick_accel::pixels::*;
 use std::ptr::{dangling_mut, null, null_mut};
 
-const RGB: maccel_format = MACCEL_U8 | MACCEL_RGB;
+pub const RGB: maccel_format = MACCEL_U8 | MACCEL_RGB;
 const GRAY: maccel_format = MACCEL_U8 | MACCEL_GRAY;
 
 #[track_caller]
-fn answered(status: maccel_status, expected: maccel_status, name: &str) {
+pub fn answered(status: maccel_status, expected: maccel_status, name: &str) {
     assert!(status == expected && message().contains(name), "{status} {:?} for {name}", message());
 }
 
 #[track_caller]
-fn refused(status: maccel_status, name: &str) {
+pub fn refused(status: maccel_status, name: &str) {
     answered(status, MACCEL_INVALID_ARGUMENT, name);
 }
 
-fn buffer(width: usize, height: usize, format: maccel_format) -> Buffer {
+pub fn buffer(width: usize, height: usize, format: maccel_format) -> Buffer {
     Buffer::new(&Samples::random(&mut Rng::with_seed(1), width, height, format), Place::Strided)
 }
 

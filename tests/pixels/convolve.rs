@@ -113,7 +113,8 @@ fn each_call_chooses_its_precision() {
         }
     });
     for log in logs {
-        let fast: Vec<_> = log.lines().map(|line| line.contains(", fast,")).collect();
+        let calls = log.lines().filter(|line| !line.starts_with("magick-accel: compiling "));
+        let fast: Vec<_> = calls.map(|line| line.contains(", fast,")).collect();
         assert_eq!(fast, [true, false, true]);
     }
 }

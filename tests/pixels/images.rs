@@ -101,6 +101,24 @@ impl Samples {
         }
     }
 
+    /// Checks that `call` makes exactly `expected` of these samples, with the two images in these places.
+    #[track_caller]
+    pub fn assert_becomes(
+        &self,
+        expected: &Self,
+        places: [Place; 2],
+        call: impl FnOnce(*const maccel_image, *mut maccel_image) -> maccel_status,
+    ) {
+        let before = Self::random(&mut Rng::with_seed(0), expected.width, expected.height, expected.format);
+        let (from, to) = (Buffer::new(self, places[0]), Buffer::new(&before, places[1]));
+        ok(call(from.image.0, to.image.0));
+        to.read().assert_near(
+            expected,
+            0.0,
+            &format!("{:#x} to {:#x}, {places:?}", self.format, expected.format),
+        );
+    }
+
     /// Checks that no sample is further than `tolerance` from the one expected.
     #[track_caller]
     pub fn assert_near(&self, expected: &Self, tolerance: f64, case: &str) {

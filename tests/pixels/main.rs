@@ -6,10 +6,15 @@
 mod support;
 
 mod arguments;
+mod convert;
 mod convolve;
+mod geometry;
 mod images;
+mod moving_arguments;
 mod operations;
 mod oracle;
 mod process;
 mod properties;
 mod rectangle;
+mod sweeps;
+mod warm;

@@ -250,7 +250,8 @@ fn only_noise_has_no_exact_case() {
         names.filter(|&name| cases.iter().all(|case| case.operation.name != name)).collect();
     assert_eq!(missing, ["add_noise"]);
     let exported = include_str!("../../include/magick_accel.h").matches("maccel_image *destination").count();
-    assert_eq!(exported, OPERATIONS.len() + ["copy", "convolve_rectangle"].len());
+    let tested_apart = ["copy", "convolve_rectangle", "convert", "orient", "crop", "pad"];
+    assert_eq!(exported, OPERATIONS.len() + tested_apart.len());
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use crate::images::{Buffer, Image, PLACES, Place, Samples, defaults, message, ok};
 use crate::support::drivers::driver;
 use crate::support::schedules::{on_schedules, with_settings};
+use crate::sweeps;
 use fastrand::Rng;
 use magick_accel::pixels::*;
 use std::ptr::null;
@@ -132,5 +133,8 @@ fn exact_precision_is_unsupported_without_doubles() {
         assert_eq!(unsafe { maccel_blur(image, image, 0.0, 1.0, &exact) }, MACCEL_UNSUPPORTED);
         assert!(message().contains("options.precision"));
         ok(unsafe { maccel_convolve_rectangle(image, image, [1; 9].as_ptr(), 3, 3, 0, &exact) });
+        ok(unsafe { maccel_orient(image, image, MACCEL_ORIENTATION_TOP_RIGHT, &exact) });
+        sweeps::geometry(12, 9);
+        sweeps::conversions(5, 9);
     });
 }

@@ -41,6 +41,10 @@ endfunction()
 set(sanitizer ASAN_OPTIONS=intercept_tls_get_addr=0
   "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp:print_suppressions=0")
 
+# Any twelve bytes are four pixels.
+file(WRITE "${CMAKE_BINARY_DIR}/photo.pam" "P7\nWIDTH 4\nHEIGHT 1\nDEPTH 3\nMAXVAL 255\nTUPLTYPE RGB\nENDHDR\nfour pixels.")
+set(example-thumbnail_arguments photo.pam 6 photo.pam thumbnail.pam)
+
 # Programs that need nothing but our library.
 file(GLOB programs CONFIGURE_DEPENDS pixels*.c "${root}/examples/*.c")
 foreach(source IN LISTS programs)
@@ -50,7 +54,7 @@ foreach(source IN LISTS programs)
   endif()
   add_sanitized(${name} "${source}")
   target_link_libraries(${name} ${shared})
-  add_check(${name} COMMAND ${name} ENV ${sanitizer})
+  add_check(${name} COMMAND ${name} ${${name}_arguments} ENV ${sanitizer})
   list(APPEND callers $<TARGET_FILE:${name}>)
 endforeach()
 

@@ -17,4 +17,5 @@ mod process;
 mod properties;
 mod rectangle;
 mod sweeps;
+mod thumbnail;
 mod warm;

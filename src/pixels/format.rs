@@ -14,7 +14,7 @@ pub const MACCEL_U8: maccel_format = 0x100;
 pub const MACCEL_U16: maccel_format = 0x200;
 /// `float` samples, from 0 to 1. Values beyond that are kept, as in ImageMagick's HDRI.
 pub const MACCEL_F32: maccel_format = 0x400;
-/// `int16_t` samples: only for the result of `maccel_convolve_rectangle`, and for `maccel_copy`.
+/// `int16_t` samples: only for the result of `maccel_convolve_rectangle`, and to copy, orient, crop or pad.
 pub const MACCEL_S16: maccel_format = 0x800;
 
 /// The last of two or more channels is alpha. Colours are not premultiplied by it.
@@ -48,4 +48,33 @@ pub(super) fn decode(format: maccel_format) -> Result<Format> {
         Format { bgr: format & MACCEL_BLUE_FIRST != 0, ..Format::new(sample, range, channels, alpha) };
     refuse_if(decoded.bgr && decoded.colours != 3, "format", "has blue first, but not three colours")?;
     Ok(decoded)
+}
+
+/// A valid format as a program would write it, such as `MACCEL_U8 | MACCEL_RGBA`.
+pub(super) fn spelled(format: maccel_format) -> String {
+    let sample = match format & SAMPLE_TYPES {
+        MACCEL_U8 => "MACCEL_U8",
+        MACCEL_U16 => "MACCEL_U16",
+        MACCEL_F32 => "MACCEL_F32",
+        _ => "MACCEL_S16",
+    };
+    let layout = match format & !SAMPLE_TYPES {
+        MACCEL_GRAY => "MACCEL_GRAY",
+        MACCEL_GRAYA => "MACCEL_GRAYA",
+        MACCEL_RGB => "MACCEL_RGB",
+        MACCEL_RGBA => "MACCEL_RGBA",
+        MACCEL_BGR => "MACCEL_BGR",
+        MACCEL_BGRA => "MACCEL_BGRA",
+        MACCEL_CMYK => "MACCEL_CMYK",
+        MACCEL_CMYKA => "MACCEL_CMYKA",
+        other if other & MACCEL_ALPHA_LAST != 0 => &format!("{} | MACCEL_ALPHA_LAST", other & 0xf),
+        other => &other.to_string(),
+    };
+    format!("{sample} | {layout}")
+}
+
+/// The error for two arguments whose formats do not go together. Each comes with its name.
+pub(super) fn mismatch(arguments: [(&str, maccel_format); 2], rule: &str) -> Error {
+    let [first, second] = arguments.map(|(name, format)| format!("{name} is {}", spelled(format)));
+    Error::invalid(format!("{first} and {second}, but {rule}"))
 }

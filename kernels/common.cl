@@ -11,6 +11,8 @@
 //   CHANNELS             The number of samples in a pixel. Alpha, if there is one, is the last.
 //   EXACT                1 for double arithmetic, in which the compiler may fuse nothing, and 0 for float arithmetic.
 //   FUSED                Defined if the host fuses its arithmetic, and the program follows it: see ADD_PRODUCT.
+//   CASTS_SATURATE       What the host's processor makes of a real that no long can hold. 0 for x86-64, which gives
+//                        the least long. 1 for aarch64, which gives the nearest, and 0 for NaN.
 //   CPU_SCHEDULE         1 for the CPU schedule, in which a few work-items ("workers") loop over the image.
 //                        0 for the GPU schedule, which has a work-item for each pixel.
 //

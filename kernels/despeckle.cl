@@ -67,11 +67,12 @@ INLINE tones second_stage(const Hulls hulls, const bool rising, const tones behi
 }
 
 // Converts a sample to a tone. ImageMagick 6 casts a float to a 64-bit integer. That drops the fraction, which a
-// float from 2^23 on does not have. NaN and whatever does not fit become the least such integer, as on x86-64.
+// float from 2^23 on does not have. For NaN and whatever does not fit, see CASTS_SATURATE.
 INLINE tone to_tone(const Hulls hulls, const sample value) {
 #if RANGE == 1
     return value * 65535.0f;
 #elif HDRI
+    if (hulls.s1 && CASTS_SATURATE && !(value < 0x1p63f)) return value != value ? 0 : 0x1p63f;
     if (hulls.s1 && !(value >= -0x1p63f && value < 0x1p63f)) return -0x1p63f;
     return hulls.s1 && value > -0x1p23f && value < 0x1p23f ? (float)(int)value : value;
 #else

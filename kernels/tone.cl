@@ -5,9 +5,11 @@ typedef struct {
     real a, b, c, d, e;
 } Terms;
 
-// x86 turns a value that no long can hold into the least long.
+// Casts to long as the host's processor does.
 INLINE longs truncated(const reals x) {
-    return CAST(long, magnitude(x) < 0x1p63 ? x : ALL(-0x1p63));
+    const longs cast = CAST(long, magnitude(x) < 0x1p63 ? x : ALL(-0x1p63));
+    if (!CASTS_SATURATE) return cast;
+    return x != x ? (longs)0 : x >= 0x1p63 ? (longs)LONG_MAX : cast;
 }
 
 INLINE reals curve(const int form, const Terms t, const reals p) {

@@ -51,3 +51,10 @@ fn a_colour_arrives_whole() {
     let case = "rgba.pam -crop 300x250+0+0 +repage -depth 8 -fill '#20406080' -colorize 20,30,40,50";
     Suite::new("colorize", [case]).preloaded().assert_exact();
 }
+
+/// ImageMagick 6 casts its floats to whole numbers here, and processors differ on those that fit in none.
+#[test]
+fn despeckle_casts_as_the_processor_does() {
+    let case = "rgb.pam -crop 40x30+0+0 +repage -fx 'i == 9 ? 1e30 : j == 9 ? asin(2) : u' -despeckle";
+    Suite::new("despeckle", [case]).only(|host| host.hdri && !host.is7()).assert_exact();
+}

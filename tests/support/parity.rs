@@ -247,7 +247,8 @@ impl Suite {
             .lines()
             .filter(|line| !line.starts_with("MESA: warning"))
             .partition(|line| line.starts_with("magick-accel: "));
-        if matches!(expect, Expect::Share(_)) || (is_unusual_host() && log.contains("self-check found")) {
+        let is_turned_away = log.contains("self-check found") || log.contains("the host fuses");
+        if matches!(expect, Expect::Share(_)) || (is_unusual_host() && is_turned_away) {
             return (!others.into_iter().eq(theirs.lines())).then(|| format!("the log is {log:?}"));
         }
         let verdict = if expect == Expect::Decline { "declined" } else { "ran" };

@@ -24,6 +24,7 @@ impl Program {
             .define("HDRI", usize::from(format.sample == Sample::F32))
             .define("RANGE", format.range as usize)
             .define("CHANNELS", format.channels)
+            .define("CASTS_SATURATE", cfg!(target_arch = "aarch64").into())
     }
 
     /// For kernels that take the number of channels as an argument, so that one build serves every layout.

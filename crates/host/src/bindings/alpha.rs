@@ -2,7 +2,7 @@
 
 use super::orient::{MOVING, copy_of};
 use super::rehearsal;
-use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::abi::{ABSENT, Code, OPAQUE_ALPHA};
 use crate::magick::arrays::has_many_pixels;
 use crate::magick::{Colour, Image};
@@ -18,6 +18,7 @@ const REMOVING: [Code; 2] =
 
 pub static ALPHA_REMOVE: Descriptor = Descriptor {
     name: "alpha-remove",
+    fusing: Fusing::CostsAStep,
     has_no_strength: true,
     in_place: true,
     hooks: &[Hook::each(

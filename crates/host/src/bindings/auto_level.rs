@@ -2,7 +2,7 @@
 
 use super::level::{LEVELLING, POINTWISE, levelled, on_all};
 use super::ramp::{self, Point};
-use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::request::{Input, Request};
 use crate::signature::{Channels, Exception};
 use base::error::{Error, Kind, Result, decline_if};
@@ -12,6 +12,7 @@ use plans::ops::tone::{Curve, Extent, Tone};
 
 pub static AUTO_LEVEL: Descriptor = Descriptor {
     name: "auto-level",
+    fusing: Fusing::CostsAStep,
     progress_tags: &[c"Level/Image"],
     hooks: &[
         Hook::each(

@@ -2,7 +2,7 @@
 
 use super::level::POINTWISE;
 use super::ramp::{self, Point};
-use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::kind;
 use crate::magick::Image;
 use crate::request::Request;
@@ -14,6 +14,7 @@ use plans::tables::Bins;
 
 pub static CLUT: Descriptor = Descriptor {
     name: "clut",
+    fusing: Fusing::CostsAStep,
     progress_tags: &[c"Clut/Image"],
     hooks: &[
         Hook::each(

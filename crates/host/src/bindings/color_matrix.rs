@@ -1,7 +1,7 @@
 //! `-color-matrix`.
 
 use super::rehearsal;
-use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::{KernelInfo, Owned};
 use crate::request::Request;
 use crate::signature::Exception;
@@ -11,6 +11,7 @@ use plans::ops::recolour::{Change, Mixing};
 
 pub static COLOR_MATRIX: Descriptor = Descriptor {
     name: "color-matrix",
+    fusing: Fusing::CostsAStep,
     progress_tags: &[c"ColorMatrix/Image"],
     hooks: &[Hook::shared(
         c"ColorMatrixImage",

@@ -2,7 +2,7 @@
 
 use super::ramp::{self, Point};
 use super::rehearsal;
-use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::{Colour, Owned};
 use crate::request::Request;
 use crate::signature::{Exception, FloatPacket, Packet};
@@ -13,6 +13,7 @@ use std::ffi::{CStr, CString};
 
 pub static COLORIZE: Descriptor = Descriptor {
     name: "colorize",
+    fusing: Fusing::CostsAStep,
     needs_no_device: true,
     progress_tags: &[c"Colorize/Image"],
     hooks: &[Hook::each(

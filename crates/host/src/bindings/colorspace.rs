@@ -2,7 +2,7 @@
 
 use super::ramp::{self, Point};
 use super::rehearsal;
-use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::kind::COLORSPACE_OPTIONS;
 use crate::magick::abi::{self, ABSENT, Code};
 use crate::magick::{Host, ICC_NAMES, Image};
@@ -36,6 +36,7 @@ const SPACES: [(Code, Space); 15] = [
 
 pub static COLORSPACE: Descriptor = Descriptor {
     name: "colorspace",
+    fusing: Fusing::CostsAStep,
     has_no_strength: true,
     in_place: true,
     needs_no_device: true,

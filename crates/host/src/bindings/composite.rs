@@ -2,7 +2,7 @@
 
 use super::grayscale;
 use super::orient::copy_of;
-use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::kind;
 use crate::magick::abi::{self, ABSENT, Code};
 use crate::magick::{Host, Image};
@@ -57,6 +57,7 @@ const OPERATORS: [(Code, Operator); 34] = [
 
 pub static COMPOSITE: Descriptor = Descriptor {
     name: "composite",
+    fusing: Fusing::CostsAStep,
     has_no_strength: true,
     in_place: true,
     progress_tags: &[c"Composite/Image"],

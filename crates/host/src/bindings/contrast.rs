@@ -1,6 +1,6 @@
 //! `-contrast` and `+contrast`.
 
-use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::request::Request;
 use crate::signature::Exception;
 use base::error::Result;
@@ -9,6 +9,7 @@ use plans::per_pixel::PerPixel;
 
 pub static CONTRAST: Descriptor = Descriptor {
     name: "contrast",
+    fusing: Fusing::CostsAStep,
     in_place: true,
     progress_tags: &[c"Contrast/Image"],
     hooks: &[Hook::each(

@@ -1,7 +1,7 @@
 //! `-contrast-stretch` and `-normalize`.
 
 use super::histogram::{effective, found_levels, map_colormap, tally};
-use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::abi::{self, ABSENT, Code};
 use crate::magick::{Host, Image, Owned};
 use crate::request::Request;
@@ -24,6 +24,7 @@ const GRAY_TYPES: [Code; 3] = [
 
 pub static CONTRAST_STRETCH: Descriptor = Descriptor {
     name: "contrast-stretch",
+    fusing: Fusing::CostsAStep,
     in_place: true,
     progress_tags: &[c"ContrastStretch/Image"],
     hooks: &[
@@ -49,6 +50,7 @@ pub static CONTRAST_STRETCH: Descriptor = Descriptor {
 
 pub static NORMALIZE: Descriptor = Descriptor {
     name: "normalize",
+    fusing: Fusing::CostsAStep,
     in_place: true,
     progress_tags: &[c"ContrastStretch/Image"],
     hooks: &[

@@ -1,6 +1,6 @@
 //! `-convolve`, `-morphology Convolve` and `Correlate`. Blur, sharpen and others end here too.
 
-use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::abi::{self, Code};
 use crate::magick::arrays::SquareKernel;
 use crate::magick::{Image, KernelInfo, Owned};
@@ -19,6 +19,7 @@ pub(super) const BLUR_KERNEL: Code = Code::new("BlurKernel", 5, 5);
 
 pub static CONVOLVE: Descriptor = Descriptor {
     name: "convolve",
+    fusing: Fusing::Harmless,
     progress_tags: &[c"Morphology/Image"],
     hooks: &[
         Hook::each(

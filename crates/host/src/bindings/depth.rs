@@ -3,7 +3,7 @@
 use super::level::POINTWISE;
 use super::orient::copy_of;
 use super::ramp::WIDTH;
-use crate::descriptor::{Descriptor, Hook};
+use crate::descriptor::{Descriptor, Fusing, Hook};
 use crate::magick::arrays::has_some_pixels;
 use crate::magick::{Image, abi};
 use crate::registers::Registers;
@@ -18,6 +18,7 @@ const HOST_TIME: f64 = 10.0;
 
 pub static DEPTH: Descriptor = Descriptor {
     name: "depth",
+    fusing: Fusing::Harmless,
     has_no_strength: true,
     hooks: &[Hook::each(
         c"SetImageDepth",

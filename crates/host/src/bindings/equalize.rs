@@ -1,7 +1,7 @@
 //! `-equalize`.
 
 use super::histogram::{effective, found_levels, map_colormap, tally};
-use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
 use base::error::{Result, decline_if};
@@ -11,6 +11,7 @@ use plans::ops::histogram::{Levels, Tally};
 
 pub static EQUALIZE: Descriptor = Descriptor {
     name: "equalize",
+    fusing: Fusing::CostsAStep,
     in_place: true,
     progress_tags: &[c"Equalize/Image"],
     hooks: &[

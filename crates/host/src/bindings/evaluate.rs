@@ -4,7 +4,7 @@ use super::function::COMPOSITE_CHANNELS;
 use super::level::{POINTWISE, on_all, run};
 use super::ramp::Point;
 use super::rehearsal::{self, inverted};
-use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::abi::Code;
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
@@ -80,6 +80,7 @@ const OPERATORS: [(Code, Operator); 28] = [
 
 pub static EVALUATE: Descriptor = Descriptor {
     name: "evaluate",
+    fusing: Fusing::CostsAStep,
     progress_tags: &[c"Evaluate/Image"],
     hooks: &[
         Hook::shared(

@@ -1,6 +1,6 @@
 //! `-function` and `-brightness-contrast`.
 
-use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::abi::Code;
 use crate::magick::arrays::FunctionParameters;
 use crate::request::Request;
@@ -22,6 +22,7 @@ const CURVES: [(Code, Curve); 4] = [
 
 pub static FUNCTION: Descriptor = Descriptor {
     name: "function",
+    fusing: Fusing::CostsAStep,
     in_place: true,
     progress_tags: &[c"Function/Image "],
     hooks: &[
@@ -47,6 +48,7 @@ pub static FUNCTION: Descriptor = Descriptor {
 
 pub static BRIGHTNESS_CONTRAST: Descriptor = Descriptor {
     name: "brightness-contrast",
+    fusing: Fusing::CostsAStep,
     in_place: true,
     progress_tags: &[c"Function/Image "],
     hooks: &[

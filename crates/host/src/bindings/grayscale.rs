@@ -1,6 +1,6 @@
 //! `-grayscale`, and the host's intensity methods.
 
-use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::Image;
 use crate::magick::abi::{self, Code};
 use crate::request::Request;
@@ -26,6 +26,7 @@ const METHODS: [(Code, Method); 10] = [
 
 pub static GRAYSCALE: Descriptor = Descriptor {
     name: "grayscale",
+    fusing: Fusing::CostsAStep,
     in_place: true,
     progress_tags: &[c"Grayscale/Image"],
     hooks: &[Hook::each(

@@ -2,7 +2,7 @@
 
 use super::ramp;
 use super::rehearsal::{self, Rehearsed};
-use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::kind;
 use crate::magick::Image;
 use crate::magick::abi::{self, ABSENT, Code};
@@ -19,6 +19,7 @@ const NEAREST: Code = Code::new("NearestNeighborInterpolatePixel", 7, ABSENT);
 
 pub static HALD_CLUT: Descriptor = Descriptor {
     name: "hald-clut",
+    fusing: Fusing::CostsAStep,
     has_no_strength: true,
     in_place: true,
     progress_tags: &[c"Clut/Image"],

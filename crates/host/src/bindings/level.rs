@@ -2,7 +2,7 @@
 
 use super::ramp::{self, Point};
 use super::rehearsal::{self, inverted};
-use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
 use base::error::{Error, Result, decline_if, finite, nothing_to_do_if};
@@ -16,6 +16,7 @@ pub(super) const POINTWISE: Descriptor =
 
 pub static LEVEL: Descriptor = Descriptor {
     name: "level",
+    fusing: Fusing::CostsAStep,
     progress_tags: &[c"Level/Image"],
     hooks: &[
         Hook::seven_or_text(
@@ -42,6 +43,7 @@ pub static LEVEL: Descriptor = Descriptor {
 
 pub static LEVELIZE: Descriptor = Descriptor {
     name: "levelize",
+    fusing: Fusing::CostsAStep,
     progress_tags: &[c"Levelize/Image"],
     hooks: &[
         Hook::each(
@@ -71,6 +73,7 @@ pub static LEVELIZE: Descriptor = Descriptor {
 
 pub static GAMMA: Descriptor = Descriptor {
     name: "gamma",
+    fusing: Fusing::CostsAStep,
     progress_tags: &[c"Gamma/Image"],
     hooks: &[
         Hook::seven_or_text(
@@ -87,6 +90,7 @@ pub static GAMMA: Descriptor = Descriptor {
 
 pub static SIGMOIDAL_CONTRAST: Descriptor = Descriptor {
     name: "sigmoidal-contrast",
+    fusing: Fusing::CostsAStep,
     progress_tags: &[c"SigmoidalContrast/Image"],
     hooks: &[
         Hook::seven_or_text(

@@ -1,6 +1,6 @@
 //! `-local-contrast`.
 
-use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::{Owned, abi};
 use crate::request::Request;
 use crate::signature::Exception;
@@ -10,6 +10,7 @@ use plans::ops::local_contrast::LocalContrast;
 
 pub static LOCAL_CONTRAST: Descriptor = Descriptor {
     name: "local-contrast",
+    fusing: Fusing::CostsAStep,
     progress_tags: &[c"LocalContrast/Image"],
     hooks: &[Hook::shared(
         c"LocalContrastImage",

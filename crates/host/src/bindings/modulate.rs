@@ -1,6 +1,6 @@
 //! `-modulate`, in HSL, HSB and HSV.
 
-use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::kind::COLORSPACE_OPTIONS;
 use crate::magick::Host;
 use crate::magick::abi::{self, ABSENT, Code};
@@ -41,6 +41,7 @@ const SRGB_COMPATIBLE: [Code; 9] = [
 
 pub static MODULATE: Descriptor = Descriptor {
     name: "modulate",
+    fusing: Fusing::CostsAStep,
     in_place: true,
     progress_tags: &[c"Modulate/Image"],
     hooks: &[Hook::each(

@@ -2,7 +2,7 @@
 
 use super::ramp;
 use super::{composite, convolve};
-use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::abi::{self, Code};
 use crate::magick::{KernelInfo, Owned};
 use crate::registers::Registers;
@@ -72,6 +72,7 @@ fn is_ours<const WORD: usize>(call: &Registers) -> bool {
 
 pub static MORPHOLOGY: Descriptor = Descriptor {
     name: "morphology",
+    fusing: Fusing::Harmless,
     progress_tags: &[c"Morphology/Image"],
     hooks: &[
         Hook::shared(

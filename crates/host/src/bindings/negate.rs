@@ -4,7 +4,7 @@ use super::level::{POINTWISE, on_all};
 use super::orient::copy_of;
 use super::ramp::{self, Point};
 use super::rehearsal;
-use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
 use base::error::Result;
@@ -15,6 +15,7 @@ use plans::ops::tone::{Curve, Tone, Treatment};
 
 pub static NEGATE: Descriptor = Descriptor {
     name: "negate",
+    fusing: Fusing::Harmless,
     has_no_strength: true,
     progress_tags: &[c"Negate/Image"],
     hooks: &[
@@ -37,6 +38,7 @@ pub static NEGATE: Descriptor = Descriptor {
 
 pub static CLAMP: Descriptor = Descriptor {
     name: "clamp",
+    fusing: Fusing::Harmless,
     has_no_strength: true,
     progress_tags: &[c"Clamp/Image"],
     hooks: &[

@@ -4,7 +4,7 @@
 //! and plain threads hand the results out.
 
 use super::orient::copy_of;
-use crate::descriptor::{Descriptor, Hook};
+use crate::descriptor::{Descriptor, Fusing, Hook};
 use crate::kind::{BY_THE_HOST, OF_BYTES};
 use crate::magick::{ICC_NAMES, changes_profile};
 use crate::request::{Input, Request};
@@ -29,6 +29,7 @@ const MOST_HEIGHT: usize = 4096;
 
 pub static PROFILE: Descriptor = Descriptor {
     name: "profile",
+    fusing: Fusing::Harmless,
     in_place: true,
     needs_no_device: true,
     progress_tags: &[c"Profile/Image"],

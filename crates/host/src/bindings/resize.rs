@@ -1,7 +1,7 @@
 //! `-resize`.
 
 use super::resize_filter;
-use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::kind::is_simple_ratio;
 use crate::magick::{HostFilter, Image, Owned, abi};
 use crate::request::Request;
@@ -14,6 +14,7 @@ use std::ffi::{CStr, CString};
 
 pub static RESIZE: Descriptor = Descriptor {
     name: "resize",
+    fusing: Fusing::Harmless,
     progress_tags: &[c"Resize/Image"],
     hooks: &[Hook::each(
         c"ResizeImage",

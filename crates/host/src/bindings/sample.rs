@@ -35,6 +35,7 @@ pub static SAMPLE: Descriptor = Descriptor {
 
 pub static SCALE: Descriptor = Descriptor {
     name: "scale",
+    fusing: Fusing::CostsAStep,
     needs_no_device: true,
     progress_tags: &[c"Scale/Image"],
     hooks: &[Hook::shared(

@@ -1,11 +1,11 @@
 //! `-statistic`, `-median`, `-mode` and `-noise`.
 
-use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::Owned;
 use crate::magick::abi::{self, ABSENT, Code};
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
-use base::error::{Error, Result};
+use base::error::{Error, Result, decline_if};
 use plans::Work;
 use plans::image::{Border, Shape};
 use plans::ops::convolve::matrix;
@@ -40,6 +40,7 @@ const TYPES: [(Code, Statistic); 12] = [
 
 pub static STATISTIC: Descriptor = Descriptor {
     name: "statistic",
+    fusing: Fusing::Harmless,
     progress_tags: &[c"Statistic/Image"],
     hooks: &[
         Hook::shared(
@@ -93,6 +94,9 @@ fn statistic(request: &mut Request, code: u32, sides: [usize; 2]) -> Result<Owne
     let (image, shape, profile) = (request.image.clone(), request.shape_with_opacity()?, request.profile());
     let known = TYPES.iter().find(|known| known.0.on(image.host) == code);
     let &(_, statistic) = known.ok_or(Error::invalid("type is not a StatisticType"))?;
+    // Its two terms cancel in a flat area, and the root magnifies what fusing leaves of them.
+    let is_deviation = matches!(statistic, Statistic::Moment(Moment::StandardDeviation));
+    decline_if(is_deviation && profile.fuses_arithmetic, "the host fuses its arithmetic")?;
     let channels = shape.format.colour_channels() | shape.format.alpha_channel();
     image.check_unfetched(shape.format.bgr && channels & !shape.format.update != 0)?;
     let unset =

@@ -2,7 +2,7 @@
 
 use super::orient::{moved, whole_pixels};
 use super::{resize, sample};
-use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::abi::{self, ABSENT, Field};
 use crate::magick::{Image, Owned};
 use crate::request::Request;
@@ -20,6 +20,7 @@ type Size = (usize, usize);
 /// In the log it is a resize, as its stages are where the host makes them one by one.
 pub static THUMBNAIL: Descriptor = Descriptor {
     name: "resize",
+    fusing: Fusing::Harmless,
     progress_tags: &[c"Resize/Image"],
     hooks: &[Hook::shared(
         c"ThumbnailImage",

@@ -1,7 +1,7 @@
 //! `-unsharp`.
 
 use super::{blur, convolve};
-use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::{Owned, abi};
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
@@ -11,6 +11,7 @@ use plans::ops::unsharp::UnsharpMask;
 
 pub static UNSHARP: Descriptor = Descriptor {
     name: "unsharp",
+    fusing: Fusing::Harmless,
     progress_tags: &[c"Sharpen/Image"],
     hooks: &[
         Hook::shared(

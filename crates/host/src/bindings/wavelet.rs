@@ -1,6 +1,6 @@
 //! `-wavelet-denoise`.
 
-use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::Owned;
 use crate::magick::abi::{self, Code};
 use crate::request::Request;
@@ -13,6 +13,7 @@ const WIDTH_RESOURCE: Code = Code::new("WidthResource", 9, 10);
 
 pub static WAVELET_DENOISE: Descriptor = Descriptor {
     name: "wavelet-denoise",
+    fusing: Fusing::CostsAStep,
     // The host reports this operation under the name of another.
     progress_tags: &[c"AddNoise/Image"],
     hooks: &[Hook::shared(

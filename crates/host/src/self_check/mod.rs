@@ -61,6 +61,9 @@ impl SelfCheck<'_> {
     /// # Safety
     /// The call's arguments suit its function in the subject's host, and what they point to is alive.
     pub unsafe fn run(&self, subject: &Image, precision: Precision) -> Result<Finding> {
+        if let Some(harm) = self.harm_of_fusing(precision).filter(|_| subject.host.profile.fuses_arithmetic) {
+            return Ok(Finding::Different(harm.into()));
+        }
         IS_RUNNING.set(true);
         let _running = Running;
         // SAFETY: as the caller promises.
@@ -131,9 +134,6 @@ impl SelfCheck<'_> {
                     size = self.shaped_like(subject)
                 }
                 Ours::Made(ours, precision, is_the_formula) => {
-                    if subject.host.profile.fuses_arithmetic && !self.survives_fusing(precision) {
-                        return Ok(Finding::Different("the host fuses its arithmetic".into()));
-                    }
                     // Our call may have changed this, as the host's would.
                     image.inherit_virtual_pixel_method(subject.virtual_pixel_method())?;
                     let theirs = call.on(image.detached((0, 0))?)?;
@@ -164,13 +164,15 @@ impl SelfCheck<'_> {
         }
     }
 
-    fn survives_fusing(&self, precision: Precision) -> bool {
-        self.formula.contains(kind::BY_THE_HOST)
-            || match self.operation.fusing {
-                Fusing::Harmless => true,
-                Fusing::CostsAStep => precision == Precision::Fast,
-                Fusing::MayBeFarOff => false,
-            }
+    /// Why the call cannot be trusted in a host that fuses its arithmetic, whatever the test image would show.
+    fn harm_of_fusing(&self, precision: Precision) -> Option<&'static str> {
+        match self.operation.fusing {
+            _ if self.formula.contains(kind::BY_THE_HOST) => None,
+            Fusing::Harmless => None,
+            Fusing::CostsAStep if precision == Precision::Fast => None,
+            Fusing::CostsAStep => Some("the host fuses its arithmetic, so this needs fast precision"),
+            Fusing::MayBeFarOff => Some("the host fuses its arithmetic"),
+        }
     }
 
     fn ours(&self, call: &OwnCall, image: &Image, precision: Precision, budget: f64) -> Result<Ours> {

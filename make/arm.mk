@@ -26,3 +26,5 @@ test-arm:
 	    -L$(ARM_RELEASE) -Wl,-rpath,$(abspath $(ARM_RELEASE)) -lmagick_accel $$(cat $$host/libs) -lm -o $$host/module && \
 	  MAGICK_ACCEL=always MAGICK_ACCEL_SERVER=off scripts/on-arm $$host/module common || exit; \
 	done
+	$(MAKE) --no-print-directory dist ARCHITECTURES=aarch64
+	tests/arm-archive

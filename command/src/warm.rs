@@ -137,7 +137,7 @@ fn by_program(operations: &[&'static Descriptor]) -> error::Result<Vec<Group>> {
 fn for_hosts(arguments: &Arguments, operations: &[&'static Descriptor]) -> Result<Vec<String>, String> {
     let groups = by_program(operations).map_err(|error| error.to_string())?;
     if groups.is_empty() {
-        return Err(needs_one_byte(operations));
+        return Err(format!("{} is only in the pixel API, so it needs --pixels", operations[0].name));
     }
     let found = hosts::find(&arguments.hosts)?;
     found.failures.iter().for_each(|failure| println!("Left out: {failure}"));
@@ -173,11 +173,6 @@ fn for_hosts(arguments: &Arguments, operations: &[&'static Descriptor]) -> Resul
     Ok(logs?.concat())
 }
 
-/// The message for operations that are only in the pixel API, and only for one channel of 8 bits.
-fn needs_one_byte(operations: &[&Descriptor]) -> String {
-    format!("{} needs --pixels u8x1", operations[0].name)
-}
-
 /// Returns lines like the log's. An operation that does not take a format is left out for it.
 fn for_pixels(
     executor: &InProcess,
@@ -199,7 +194,8 @@ fn for_pixels(
         calls.extend(planned.map(|(sample, work)| (operation.name, sample, work)));
     }
     if calls.is_empty() {
-        return Err(needs_one_byte(&operations));
+        // Only the integer convolution takes so few formats.
+        return Err(format!("{} needs --pixels u8x1", operations[0].name));
     }
     executor::check_driver().map_err(|error| error.to_string())?;
     let bar = bar(calls.len());

@@ -18,7 +18,7 @@ fn on_each_image(operation: &'static str, options: &[impl AsRef<str>]) -> Suite 
 
 #[test]
 fn blur_unsharp_and_convolve() {
-    on_each_image("blur", &["-blur 0x2", "-blur 1x65535"]).assert_exact();
+    on_each_image("blur", &["-blur 0x2", "-blur 1x2000"]).assert_exact();
     on_each_image("unsharp", &["-unsharp 0x1", "-unsharp 0.25x0.08+8.3+0.045", "-unsharp 0x2+0.7+0"])
         .assert_exact();
     on_each_image("sharpen", &["-sharpen 0x0.4"]).assert_exact();

@@ -3,7 +3,8 @@
 //   thumbnail photo.pam 6 mark.pam out.pam
 //
 // The files are 8-bit PAM, as from `convert photo.jpg -type TrueColor photo.pam`, and the number is the photo's EXIF
-// orientation. The work is done at 16 bits, so an opaque photo gives the same samples as a Q16 build's
+// orientation. The work is done at 16 bits, so an opaque photo gives the same samples as this does in a
+// Q16 build without HDRI, such as Debian's:
 //
 //   convert photo.pam -orient RightTop -auto-orient -resize 320x320 -unsharp 0x0.75+0.75+0.008
 //           mark.pam -gravity SouthEast -geometry +8+8 -composite out.pam

@@ -56,5 +56,5 @@ fn a_colour_arrives_whole() {
 #[test]
 fn despeckle_casts_as_the_processor_does() {
     let case = "rgb.pam -crop 40x30+0+0 +repage -fx 'i == 9 ? 1e30 : j == 9 ? asin(2) : u' -despeckle";
-    Suite::new("despeckle", [case]).only(|host| host.hdri && !host.is7()).assert_exact();
+    Suite::new("despeckle", [case]).only(|host| host.hdri).assert_exact();
 }

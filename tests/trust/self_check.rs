@@ -181,7 +181,7 @@ fn a_host_that_fuses_its_arithmetic_keeps_only_what_survives_that() {
     machine.set("MAGICK_ACCEL_TEST_FUSED", "1");
     let (off_by_a_step, far_off) = ("rgb.pam -modulate 100,0", "rgb.pam -rotational-blur 5");
     machine.assert_logs("rgb.pam -blur 0x2", "blur ran");
-    machine.assert_logs(off_by_a_step, "the host fuses its arithmetic, so this needs fast precision");
+    machine.assert_logs(off_by_a_step, "the host fuses its arithmetic, so this would not be exact");
     machine.assert_logs(far_off, "the host fuses its arithmetic");
 
     // A verdict in one precision says nothing of the other.

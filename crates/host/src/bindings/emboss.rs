@@ -2,7 +2,7 @@
 
 use super::histogram::ALL_CHANNELS;
 use super::{convolve, equalize};
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::magick::{Owned, abi};
 use crate::request::Request;
 use crate::signature::Exception;
@@ -15,7 +15,6 @@ use plans::ops::histogram::{Levels, Tally};
 
 pub static EMBOSS: Descriptor = Descriptor {
     name: "emboss",
-    fusing: Fusing::CostsAStep,
     progress_tags: &[c"Morphology/Image", c"Equalize/Image"],
     hooks: &[Hook::shared(
         c"EmbossImage",

@@ -170,7 +170,7 @@ impl SelfCheck<'_> {
             _ if self.formula.contains(kind::BY_THE_HOST) => None,
             Fusing::Harmless => None,
             Fusing::CostsAStep if precision == Precision::Fast => None,
-            Fusing::CostsAStep => Some("the host fuses its arithmetic, so this needs fast precision"),
+            Fusing::CostsAStep => Some("the host fuses its arithmetic, so this would not be exact"),
             Fusing::MayBeFarOff => Some("the host fuses its arithmetic"),
         }
     }

@@ -207,3 +207,12 @@ fn fused_sums_fail_the_check_in_a_host_that_rounds_twice() {
         }
     }
 }
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_morphology_that_subtracts_by_products_is_left_to_a_host_that_fuses() {
+    let mut machine = Machine::new(7);
+    machine.set("MAGICK_ACCEL_TEST_FUSED", "1");
+    machine.assert_logs("rgba.pam -morphology TopHat Disk:2", "the host fuses its arithmetic");
+    machine.assert_logs("rgba.pam -morphology Open Disk:2", "morphology ran");
+}

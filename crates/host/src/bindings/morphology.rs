@@ -158,6 +158,11 @@ fn morphology(
         .try_for_each(|name| convolve::geometry(&image, name).map(drop))?;
     if less != Less::Nothing {
         decline_if(composite::has_settings(&image), "a compose setting is set")?;
+        // The difference is a plain subtraction in ImageMagick 6, and a sum of products in 7.
+        decline_if(
+            profile.fuses_arithmetic && !profile.composite_uses_opacity,
+            "the host fuses its arithmetic",
+        )?;
         decline_if(
             image.is_gray() && profile.composite_colours_a_gray_canvas,
             "this release turns a gray canvas into sRGB",

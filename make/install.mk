@@ -4,6 +4,7 @@ PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 DESTDIR ?=
 ARCHITECTURES ?= x86_64 aarch64
+DIST_FOLDER ?= build
 
 .PHONY: install uninstall deb dist
 
@@ -23,4 +24,4 @@ deb: build
 	@CARGO="$(CARGO)" packaging/make-deb "$(RELEASE)" build
 
 dist:
-	@for architecture in $(ARCHITECTURES); do scripts/with-toolchain packaging/make-dist $$architecture build || exit; done
+	@for architecture in $(ARCHITECTURES); do scripts/with-toolchain packaging/make-dist $$architecture "$(DIST_FOLDER)" || exit; done

@@ -18,15 +18,24 @@ const BINARIES: [&str; 4] = [
     "lib/libmagick_accel_profiler.so",
 ];
 
+/// The archives of these tests lie apart from the real ones, because they are not optimized. That would take CI
+/// minutes longer, and changes nothing of how they are linked and laid out.
+const FOLDER: &str = "build/cross/unoptimized";
+
 /// Unpacks one archive in `folder`, and returns the folder that this makes.
 fn unpack(architecture: &str, folder: &Path) -> PathBuf {
-    static MADE: LazyLock<String> =
-        LazyLock::new(|| String::from_utf8(succeed(&mut command("make", "dist")).stderr).unwrap());
+    static MADE: LazyLock<String> = LazyLock::new(|| {
+        let mut make = command("make", &format!("dist DIST_FOLDER={FOLDER}"));
+        for (setting, value) in [("OPT_LEVEL", "0"), ("LTO", "false"), ("CODEGEN_UNITS", "16")] {
+            make.env(format!("CARGO_PROFILE_DIST_{setting}"), value);
+        }
+        String::from_utf8(succeed(&mut make).stderr).unwrap()
+    });
     // No lint sees the code for the other processor.
     assert!(!MADE.contains("warning"), "{}", *MADE);
     let name = format!("magick-accel-{}-{architecture}", env!("CARGO_PKG_VERSION"));
     succeed(
-        command("tar", "-x -z -f").arg(root().join(format!("build/{name}.tar.gz"))).arg("-C").arg(folder),
+        command("tar", "-x -z -f").arg(root().join(format!("{FOLDER}/{name}.tar.gz"))).arg("-C").arg(folder),
     );
     assert_eq!(fs::read_dir(folder).unwrap().count(), 1);
     folder.join(name)

@@ -196,14 +196,22 @@ fn a_host_that_fuses_its_arithmetic_keeps_only_what_survives_that() {
 /// `make test-arm` shows that these kernels match a host that does fuse.
 #[test]
 #[cfg(target_arch = "x86_64")]
-fn fused_sums_fail_the_check_in_a_host_that_rounds_twice() {
+fn fused_sums_differ_from_those_of_a_host_that_rounds_twice() {
+    let jobs = ["-morphology Convolve '3x2: 0.1,0.2,0.2, 0.1,0.3,0.1'", "-filter Triangle -resize 150%"]
+        .map(|options| format!("rgb.pam -crop 300x200+0+0 +repage {options}"));
+    let mut machine = Machine::new(6);
+    machine.set("MAGICK_ACCEL_TEST_FUSED", "1");
+    machine.assert_logs(&jobs[0], "samples differ");
+
+    // The resize has too few ties for the check to notice.
+    machine.set("MAGICK_ACCEL_TEST_UNCHECKED", "1");
     for schedule in crate::support::ways::schedules() {
-        let mut machine = Machine::new(6);
-        machine.set("MAGICK_ACCEL_TEST_FUSED", "1").set("MAGICK_ACCEL_SCHEDULE", schedule);
-        for options in
-            ["-morphology Convolve '3x2: 0.1,0.2,0.2, 0.1,0.3,0.1'", "-filter Triangle -resize 150%"]
-        {
-            machine.assert_logs(&format!("rgb.pam -crop 300x200+0+0 +repage {options}"), "samples differ");
+        machine.set("MAGICK_ACCEL_SCHEDULE", schedule);
+        for arguments in jobs.iter().map(|job| words(&format!("{job} pam:-"))) {
+            let [ours, theirs] =
+                [machine.preloaded(), machine.plain()].map(|mut command| succeed(command.args(&arguments)));
+            assert!(String::from_utf8_lossy(&ours.stderr).contains(" ran on "), "{arguments:?}");
+            assert!(ours.stdout != theirs.stdout, "{schedule}: {arguments:?}");
         }
     }
 }

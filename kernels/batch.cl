@@ -56,7 +56,8 @@ INLINE bool any_lane(const BATCH_OF(char) lanes) {
 // either is NaN.
 INLINE reals larger(const reals a, const reals b) { return a > b ? a : b; }
 INLINE reals smaller(const reals a, const reals b) { return a < b ? a : b; }
-INLINE reals magnitude(const reals a) { return larger(a, -a); }
+// The sum makes a zero positive.
+INLINE reals magnitude(const reals a) { return larger(a, -a) + ALL(0); }
 INLINE reals roots(const reals a) { return sqrt(a); }
 
 // Limits a value to lie from 0 to `most`, and lets NaN pass. With Q, this is the host's `ClampPixel`.

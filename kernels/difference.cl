@@ -17,7 +17,10 @@ __kernel void difference(SOURCE(canvas), SOURCE(source), TARGET(dst), const int2
             HAS_ALPHA(format) ? format.bgr ? 1 - Q_SCALE * under[channels - 1] : Q_SCALE * under[channels - 1] : 1;
         const real gamma = Q * reciprocal(format, limited(sa + da - sa * da, 1));
         _Pragma("nounroll") for (int c = 0; c < channels; c++) {
-            const real s = over[c], d = under[c], sca = Q_SCALE * sa * s, dca = Q_SCALE * da * d;
+            // ImageMagick 6 takes an opacity that is not in use for zero, and stores what it makes of that.
+            const bool is_unused = format.alpha == Alpha_Unused && c == channels - 1;
+            const real s = is_unused ? 0 : over[c], d = is_unused ? 0 : under[c];
+            const real sca = Q_SCALE * sa * s, dca = Q_SCALE * da * d;
             real result;
             if (!HAS(format.update, c)) {
                 result = format.bgr && format.colours == 4 && c < 4 ? Q - (Q - d) : d;

@@ -59,7 +59,7 @@ INLINE bool is_plain(const Border border, const int width, const int height, con
 // Mixes a pixel on the horizon with the matte colour, as `CompositePixelInfoBlend` does.
 INLINE void mix_with_sky(const Format format, const real validity, __global const real *matte, real *pixel) {
     const bool is_opacity = format.alpha != Alpha_Alpha;
-    const real own = format.alpha == Alpha_Unused ? 0 : pixel[LAST];
+    const real own = pixel[LAST];
     const real ground = is_opacity ? 1 - Q_SCALE * (Q - validity * (Q - own)) : Q_SCALE * (validity * own);
     const real sky =
         is_opacity ? 1 - Q_SCALE * (Q - (1 - validity) * (Q - matte[LAST])) : Q_SCALE * ((1 - validity) * matte[LAST]);
@@ -69,7 +69,7 @@ INLINE void mix_with_sky(const Format format, const real validity, __global cons
 }
 
 // Sets `pixel` to the result at (u, v), whatever is unusual about that place. Returns false if the host leaves it
-// undefined.
+// undefined, or lets it spill into later pixels.
 INLINE bool resample(SOURCE(src), const Format format, const Border border, const Choices choices,
                      __global const Numbers *n, __global const real *weights, const real least, const Ellipse e, real u,
                      real v, const real validity, real *pixel) {
@@ -85,6 +85,7 @@ INLINE bool resample(SOURCE(src), const Format format, const Border border, cons
         method = Interpolation_Integer;
     } else if (e.half_row * e.reach_y <= n->oversize) {
         is_done = average_ellipse(PASS(src), format, border, e, u, v, least, weights, pixel);
+        if (format.alpha == Alpha_Unused) pixel[LAST] = 0;
     } else if (border.x == Extend_Fill || border.y == Extend_Fill) {
         method = Interpolation_Integer;
         if (border.x != border.y) u = v = -1;
@@ -103,7 +104,9 @@ INLINE bool resample(SOURCE(src), const Format format, const Border border, cons
         interpolate(PASS(src), format, border, method, choices.averages_start_opaque, u, v, pixel);
     }
     if (validity < 1) mix_with_sky(format, validity, n->matte, pixel);
-    return true;
+    // An ellipse does not set an opacity that is not in use. In ImageMagick 6 that starts each row as zero, and keeps any
+    // other value that a pixel gives it.
+    return !(choices.is_filtered && format.alpha == Alpha_Unused && pixel[LAST] != 0);
 }
 
 #if CPU_SCHEDULE

@@ -208,7 +208,7 @@ INLINE bool average_batch(SOURCE(src), const Format format, const Ellipses e, co
         LANES_OF(REAL) sum;
         FOR_LANES(i) sum.lane[i] = sums[i].lane[c];
         results[c] = narrow((c == LAST ? of_last : of_colour) * sum.all);
-        if (c == LAST && is_last_unused) results[c] = (samples)0;
+        if (c == LAST && format.alpha == Alpha_Unused) results[c] = (samples)0;
         spoilt += sum.all - sum.all;
     }
     return !ANY((totals.all <= ALL(EPSILON)) | (coverages.all <= ALL(EPSILON)) | (spoilt != ALL(0)));

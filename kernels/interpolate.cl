@@ -45,12 +45,14 @@ INLINE void interpolate(SOURCE(src), const Format format, const Border border, c
     real inner_weights[4], outer_weights[4];
     const int2 inner = weigh_axis(method, is_blend ? v - top : u - left, inner_weights);
     const int2 outer = weigh_axis(method, is_blend ? u - left : v - top, outer_weights);
-    Sum total = sum_start(0);
+    // The host's other sums start with their first term, so they keep a negative zero.
+    const real nothing = is_average ? 0.0f : -0.0f;
+    Sum total = sum_start(nothing);
     if (is_average && averages_start_opaque) total.channel[LAST] = Q;
     real total_weight = 0;
     _Pragma("nounroll") for (int j = outer.s0; j < outer.s1; j++) {
         // An average is one long sum, which each line carries on.
-        Sum line = is_average ? total : sum_start(0);
+        Sum line = is_average ? total : sum_start(nothing);
         real line_weight = 0;
         _Pragma("nounroll") for (int i = inner.s0; i < inner.s1; i++) {
             real pixel[CHANNELS];

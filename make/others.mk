@@ -1,6 +1,6 @@
-# Parity on hosts and drivers that CI does not have. docs/hosts.md describes them.
+# Parity on hosts and drivers that CI does not have, and on more cases than it has time for. docs/hosts.md describes them.
 
-.PHONY: test-hosts test-drivers
+.PHONY: test-hosts test-drivers test-chains
 
 OTHER := $(abspath build/other)
 PARITY = $(CARGO) test --release --workspace --test parity
@@ -9,6 +9,9 @@ ON_DRIVER = TEST_HOSTS="$(OTHER)/two-hosts" OCL_ICD_VENDORS="$(OTHER)/$(1)/etc/O
 test-hosts: needs build
 	scripts/fetch-others hosts
 	TEST_HOSTS="$(OTHER)/hosts" $(PARITY)
+
+test-chains: needs build
+	TEST_CHAINS=2600 TEST_ROUTES=process TEST_SCHEDULES=cpu $(PARITY) -- chains::settings chains::tight
 
 # Intel's runtime needs a newer C++ library than Debian's ImageMagick brings.
 test-drivers: needs build

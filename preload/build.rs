@@ -16,8 +16,12 @@ fn main() {
             *hooks.entry(hook.symbol.to_string_lossy()).or_default() += &format!("({i}, {j}), ");
         }
     }
-    let exports: String =
-        hooks.iter().map(|(symbol, hooks)| format!("export!({symbol}, [{hooks}]);\n")).collect();
+    let exports: String = hooks
+        .iter()
+        .map(|(symbol, hooks)| format!("export!({symbol}, interception::arrive, [{hooks}]);\n"))
+        .collect();
+    let names: String = hooks.keys().map(|symbol| format!("c\"{symbol}\", ")).collect();
+    let exports = format!("{exports}/// Sorted.\nstatic HOOKED: &[&std::ffi::CStr] = &[{names}];\n");
     let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     std::fs::write(out.join("exports.rs"), exports).expect("the build folder can be written");
 }

@@ -170,8 +170,10 @@ fn library(path: PathBuf, text: &str) -> PathBuf {
 fn the_estimate_follows_a_host_that_computes_for_long_but_not_one_that_waits() {
     let estimates_with = |body: &str| {
         let mut machine = Machine::new();
+        // The host's own ContrastImage calls this for each pixel.
         let text = format!(
-            "#include <time.h>\n#include <unistd.h>\nint ContrastImage(void) {{ {body}; return 1; }}\n"
+            "#include <time.h>\n#include <unistd.h>\nstatic int calls;\n\
+             void ConvertRGBToHSB(void) {{ if (!__sync_fetch_and_add(&calls, 1)) {{ {body}; }} }}\n"
         );
         let slow = library(machine.folder.path().join("slow.so"), &text);
         let both = std::env::join_paths([built("libmagick_accel_preload.so"), slow]).unwrap();

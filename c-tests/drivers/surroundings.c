@@ -1,14 +1,17 @@
 /*
  * Preload this to show a process what a test cannot give it: PRETEND_PRIVILEGED makes it seem set-user-ID,
  * and PRETEND_CGROUPS names a folder that stands for /sys/fs/cgroup, with its membership in a file "own".
+ * PRETEND_SIGTERM=N sends that signal just as the Nth of ImageMagick's temporary files is being deleted.
  */
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <unistd.h>
 
 #define REAL(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
 
@@ -22,4 +25,11 @@ int open64(const char *path, int flags, unsigned mode) {
     const char *rest = !strcmp(path, "/proc/self/cgroup") ? "/own" : !strncmp(path, "/sys/fs/cgroup", 14) ? path + 14 : NULL;
     if (folder && rest) snprintf(moved, sizeof moved, "%s%s", folder, rest);
     return REAL(open64)(folder && rest ? moved : path, flags, mode);
+}
+
+int unlink(const char *path) {
+    static int deletions;
+    const char *chosen = getenv("PRETEND_SIGTERM");
+    if (chosen && strstr(path, "/magick-") && access(path, F_OK) == 0 && ++deletions == atoi(chosen)) raise(SIGTERM);
+    return REAL(unlink)(path);
 }

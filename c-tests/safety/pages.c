@@ -202,3 +202,28 @@ SCENARIO(a_mapped_image_stays_mapped) {
   CHECK(on_device(image) && is_cached_as(image, MapCache) && same(image, expected));
   DestroyImage(image);
 }
+
+SCENARIO(a_pointer_outlives_the_call) {
+  make_images(300, 400);
+  ExceptionInfo *exception = AcquireExceptionInfo();
+  Image *image = clone_of(source);
+  Quantum *pixels = (Quantum *)GetAuthenticPixels(image, 0, 0, 300, 400, exception);
+  CHECK(pixels && on_device(image) && same(image, expected));
+  pixels[1] = 123;
+  CHECK(SyncAuthenticPixels(image, exception));
+  CHECK(((const Quantum *)GetVirtualPixels(image, 0, 0, 1, 1, exception))[1] == 123);
+}
+
+#if MagickLibVersion >= 0x700
+SCENARIO(metacontent_is_kept) {
+  ExceptionInfo *exception = AcquireExceptionInfo();
+  Image *image = clone_of(source);
+  CHECK(GetAuthenticPixels(image, 0, 0, 1, 1, exception));
+  image->metacontent_extent = 3;
+  CHECK(GetAuthenticPixels(image, 0, 0, image->columns, image->rows, exception));
+  memset(GetAuthenticMetacontent(image), 7, image->columns * image->rows * 3);
+  CHECK(SyncAuthenticPixels(image, exception) && (on_device(image) || on_cpu(image)) && same(image, expected));
+  CHECK(GetVirtualPixels(image, 0, 0, image->columns, image->rows, exception));
+  CHECK(is_all(GetVirtualMetacontent(image), image->columns * image->rows * 3, 7));
+}
+#endif

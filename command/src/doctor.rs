@@ -137,7 +137,7 @@ impl Doctor {
         }
         if !chosen.fp64 {
             note(
-                "without double precision, results are within one step and most operations decline",
+                "without double precision, it takes only some calls, and only with MAGICK_ACCEL_PRECISION=fast",
                 INSTALL_DRIVER,
             );
         }
@@ -218,24 +218,23 @@ impl Doctor {
                 "use a build with ordinary shared libraries, or build it with our module (see the docs)",
             ),
             Some(line) if line.contains(" does not load: ") => self.problem(line, FAILING_DRIVER),
+            Some(line) if line.contains("fast precision was not asked for") => {
+                println!("    parity check: {line}")
+            }
             Some(line) if !line.starts_with("blur ran") => {
                 self.problem(line, "update the driver, or choose another device with MAGICK_ACCEL_DEVICE");
             }
-            Some(line) => {
-                // In a Q8 host, a step is one of 255.
-                let step = if host.name.ends_with("Q8") { 257 } else { 1 };
-                match steps_apart(&ours.output, &theirs.output) {
-                    Some(0) => {
-                        println!("    parity check: a blur ran on the device, and gave the same pixels")
-                    }
-                    Some(steps) if steps <= step && line.contains(", fast,") => {
-                        println!(
-                            "    parity check: a blur ran on the device in fast precision, and was within a step"
-                        );
-                    }
-                    _ => self.problem("the device gave different pixels", OTHER_DEVICE),
+            Some(line) => match steps_apart(&ours.output, &theirs.output) {
+                Some(0) => {
+                    println!("    parity check: a blur ran on the device, and gave the same pixels")
                 }
-            }
+                Some(1) if line.contains(", fast,") => {
+                    println!(
+                        "    parity check: a blur ran on the device in fast precision, and was within a step"
+                    );
+                }
+                _ => self.problem("the device gave different pixels", OTHER_DEVICE),
+            },
         }
         Ok(())
     }

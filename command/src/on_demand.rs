@@ -1,7 +1,10 @@
 //! Starting the user's server for `magick-accel run`, as a process that has nothing more to do with the command.
 
+use ::process::rlimits;
 use base::settings::{self, Mode, ServerChoice};
+use executor::DEVICE_VARIABLES;
 use rustix::process::{self, Resource};
+use std::ffi::OsStr;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
@@ -9,17 +12,38 @@ use std::process::{Command, Stdio};
 
 const IDLE_SECONDS: &str = "300";
 
-/// These belong to the one command. The server would apply them to everyone.
-const LEFT_BEHIND: [&str; 8] = [
-    "MAGICK_ACCEL",
-    "MAGICK_ACCEL_DEVICE",
-    "MAGICK_ACCEL_LOG",
-    "MAGICK_ACCEL_MEMORY",
-    "MAGICK_ACCEL_PRECISION",
-    "MAGICK_ACCEL_SCHEDULE",
-    "MAGICK_OCL_DEVICE",
-    "LD_PRELOAD",
+/// The variables that a driver needs beside [`DEVICE_VARIABLES`]. The server outlives the command and serves others, so
+/// it gets nothing else of that environment: neither its secrets nor its own settings. A final `_` makes a prefix.
+const FOR_THE_DRIVER: [&str; 15] = [
+    "PATH",
+    "COMPILER_PATH",
+    "LD_LIBRARY_PATH",
+    "HOME",
+    "TMPDIR",
+    "XDG_CACHE_HOME",
+    "XDG_RUNTIME_DIR",
+    "OPENCL_VENDOR_PATH",
+    "OCL_ICD_",
+    "POCL_",
+    "RUSTICL_",
+    "CUDA_CACHE_",
+    "CUDA_DEVICE_ORDER",
+    "HIP_VISIBLE_DEVICES",
+    "HSA_OVERRIDE_GFX_VERSION",
 ];
+
+fn is_for_the_driver(name: &OsStr) -> bool {
+    let name = name.to_string_lossy();
+    let is_meant = |known: &&str| if known.ends_with('_') { name.starts_with(known) } else { name == *known };
+    FOR_THE_DRIVER.iter().chain(&DEVICE_VARIABLES).any(is_meant)
+}
+
+/// Whether this process is under a filter on its system calls, or another sandbox that its children cannot leave.
+fn is_sandboxed() -> bool {
+    // SAFETY: the request only returns a number.
+    let has_filter = unsafe { libc::prctl(libc::PR_GET_SECCOMP, 0, 0, 0, 0) } > 0;
+    has_filter || rustix::thread::no_new_privs().unwrap_or(false)
+}
 
 fn is_wanted() -> bool {
     // The first process of a container, or one that adopts orphans, would get the server as its child.
@@ -32,6 +56,8 @@ fn is_wanted() -> bool {
         && settings::get().mode != Mode::Off
         && !adopts
         && !is_limited
+        && !is_sandboxed()
+        && rlimits::has_room_for_a_server()
 }
 
 /// The socket is made here, so that the command finds it at once, and so that many `run`s start one server.
@@ -41,9 +67,9 @@ fn start() -> io::Result<()> {
     let mut command = Command::new(std::env::current_exe()?);
     command.args(["serve", "--idle", IDLE_SECONDS, "--handed-over", "--socket"]).arg(path).current_dir("/");
     command.stdin(OwnedFd::from(listener)).stdout(Stdio::null()).stderr(Stdio::null());
-    LEFT_BEHIND.iter().for_each(|name| _ = command.env_remove(name));
-    if settings::get().timeout < settings::DEFAULT_TIMEOUT {
-        command.env_remove("MAGICK_ACCEL_TIMEOUT");
+    command.env_clear().envs(std::env::vars_os().filter(|(name, _)| is_for_the_driver(name)));
+    if settings::get().timeout > settings::DEFAULT_TIMEOUT {
+        command.env("MAGICK_ACCEL_TIMEOUT", settings::get().timeout.as_secs_f64().to_string());
     }
     // The variables may name it relative to the directory that the server leaves.
     command.envs(settings::get().cache.iter().map(|folder| ("MAGICK_ACCEL_CACHE", folder)));

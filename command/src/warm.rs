@@ -133,6 +133,20 @@ fn by_program(operations: &[&'static Descriptor]) -> error::Result<Vec<Group>> {
     Ok(groups.into_values().collect())
 }
 
+/// Makes calls in one command, and returns the log's lines. A call that the host cannot make even without us, as when
+/// its policy forbids an input, is left out.
+fn in_host(host: &Host, calls: &[String]) -> Result<Vec<String>, String> {
+    // ImageMagick 7.0.10 knows only this spelling, and every release knows it.
+    let line = format!("-respect-parenthesis -size {}x{} {} xc: null:", SIZE.0, SIZE.1, calls.join(" "));
+    match (host.accelerated(&line, None), calls) {
+        (Ok(printed), _) => Ok(printed.log),
+        (Err(problem), _) if host.plain(&line).is_ok() => Err(problem),
+        (Err(problem), []) => Err(problem),
+        (Err(problem), [call]) => Ok(vec![format!("{call}, on which {problem}")]),
+        _ => Ok(calls.chunks(1).map(|call| in_host(host, call)).collect::<Result<Vec<_>, _>>()?.concat()),
+    }
+}
+
 /// Returns the log's lines.
 fn for_hosts(arguments: &Arguments, operations: &[&'static Descriptor]) -> Result<Vec<String>, String> {
     let groups = by_program(operations).map_err(|error| error.to_string())?;
@@ -152,16 +166,14 @@ fn for_hosts(arguments: &Arguments, operations: &[&'static Descriptor]) -> Resul
         let is_known = |operation: &Descriptor| {
             Version::parse(&host.name).is_some_and(|version| operation.is_in(version))
         };
-        let group: Vec<_> = group.iter().filter(|call| is_known(call.0)).map(|call| call.1).collect();
-        // ImageMagick 7.0.10 knows only this spelling, and every release knows it.
-        let mut line = format!("-respect-parenthesis -size {}x{}", SIZE.0, SIZE.1);
+        let group: Vec<_> = group.iter().filter(|call| is_known(call.0)).collect();
+        let mut calls = Vec::new();
         for layout in &layouts {
-            line.extend(
-                group.iter().map(|sample| format!(" ( gradient:red-blue {layout} {} )", sample.options)),
-            );
+            let suited = group.iter().filter(|call| call.0.takes_cmyk || !layout.contains("CMYK"));
+            calls.extend(suited.map(|call| format!("( gradient:red-blue {layout} {} )", call.1.options)));
         }
-        let log = host.accelerated(&(line + " xc: null:"), None)?.log;
-        advance(&bar, group.iter().map(|sample| sample.name).collect::<Vec<_>>().join(", "));
+        let log = in_host(host, &calls)?;
+        advance(&bar, group.iter().map(|call| call.1.name).collect::<Vec<_>>().join(", "));
         Ok(log)
     };
     let compilers = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_COMPILERS);

@@ -1,13 +1,15 @@
 //! One intercepted call: trying it on the device, and forwarding it if that declines.
 
+use crate::entry::arrival;
 use base::error::Kind;
+use base::panics;
 use executor::Stopwatch;
 use host::bindings::OPERATIONS;
 use host::magick::Host;
-use host::{Hook, Policy, Registers};
-use process::loader::{self, Library, Symbol};
+use host::{Hook, Policy, Real, Registers};
+use process::forwarding::Target;
+use process::loader::Symbol;
 use std::cell::Cell;
-use std::ffi::{CStr, c_void};
 
 /// NULL and `MagickFalse` are both 0.
 const FAILURE: usize = 0;
@@ -43,15 +45,40 @@ impl Drop for Steps {
     }
 }
 
-/// `hooks` are those of the function that was called: each is a place in `OPERATIONS`, and one in that operation's hooks.
+/// Takes a call of any operation.
+///
+/// ImageMagick 6, 7 and GraphicsMagick share names but not signatures. Integer and floating arguments travel in
+/// separate registers, so this takes as many of both as any of those has, and can forward them all.
 ///
 /// # Safety
-/// As for [`host::Descriptor::answer`].
-pub unsafe fn intercept(hooks: &[(usize, usize)], registers: Registers) -> usize {
+/// The arguments are those of the function that [`arrival`] names.
+#[rustfmt::skip]
+#[allow(improper_ctypes_definitions, reason = "C passes a vector in one register too")]
+pub unsafe extern "C-unwind" fn arrive(
+    a: usize, b: usize, c: usize, d: usize, e: usize, f: usize, g: usize,
+    h: usize, i: usize, j: usize, k: usize, l: usize, m: usize, n: usize,
+    p: Real, q: Real, r: Real, s: Real,
+) -> usize {
+    let (export, target) = arrival();
+    let registers = Registers { words: [a, b, c, d, e, f, g, h, i, j, k, l, m, n], reals: [p, q, r, s] };
+    // SAFETY: as the caller promises.
+    unsafe { intercept(export.hooks, target, registers) }
+}
+
+/// # Safety
+/// The registers hold arguments of `target`, which is the function of these hooks in a library of the family.
+unsafe fn intercept(hooks: &[(usize, usize)], target: Target, registers: Registers) -> usize {
     let at =
         |&(operation, hook): &(usize, usize)| (OPERATIONS[operation], &OPERATIONS[operation].hooks[hook]);
+    let real = Symbol::new(target.address as _).expect("a function has an address");
     // SAFETY: as the caller promises.
-    let forward = || unsafe { forward(at(&hooks[0]).1.symbol, registers) };
+    let forward = || unsafe { registers.call(real) };
+    // Two hosts of one build have images that look alike, and we may take one's for the other's.
+    // SAFETY: as the caller promises.
+    let host = panics::catch(|| unsafe { Host::of(registers.words[0] as _) });
+    if host.is_ok_and(|host| Some(host.library) != target.magick) {
+        return forward();
+    }
     // SAFETY: as the caller promises.
     let is_for = |hook: &Hook| (hook.takes)(&registers) && unsafe { hook.is_concerned(&registers) };
     let Some((operation, hook)) = hooks.iter().map(at).find(|(_, hook)| is_for(hook)) else {
@@ -65,7 +92,7 @@ pub unsafe fn intercept(hooks: &[(usize, usize)], registers: Registers) -> usize
         Err(error) => error.kind,
     };
     match declined {
-        Kind::Cancelled => FAILURE,
+        Kind::Cancelled | Kind::Unfinished => FAILURE,
         // We cannot do this call as a whole, but may well be able to do the steps that the host makes of it.
         Kind::Unsupported | Kind::Invalid => {
             drop(silence);
@@ -82,30 +109,4 @@ pub unsafe fn intercept(hooks: &[(usize, usize)], registers: Registers) -> usize
         }
         Kind::NoDevice | Kind::DeviceFailed | Kind::Abandoned => forward(),
     }
-}
-
-/// # Safety
-/// The registers hold the arguments of the function `symbol`, and the first is the caller's image.
-unsafe fn forward(symbol: &CStr, registers: Registers) -> usize {
-    // SAFETY: as the caller promises.
-    unsafe { real_function(symbol, registers.words[0] as _).map_or(FAILURE, |real| registers.call(real)) }
-}
-
-/// Finds another interposer's function if one follows us. Otherwise it finds that of the image's own
-/// host, which Python and PHP load privately, or else that of any library of the family.
-///
-/// # Safety
-/// As for [`Host::of`].
-unsafe fn real_function(symbol: &CStr, image: *const c_void) -> Option<Symbol> {
-    let next = Library::NEXT.symbol(symbol);
-    // SAFETY: as the caller promises.
-    let own = unsafe { Host::of(image) }.ok().filter(|host| host.library != Library::GLOBAL);
-    let own = own.and_then(|host| host.library.symbol(symbol));
-    // Finding a symbol's owner is slow, so the usual case goes first.
-    if next.is_some()
-        && (next == own || next.and_then(loader::owner).is_some_and(|owner| !owner.contains("MagickCore")))
-    {
-        return next;
-    }
-    own.or(next).or_else(|| Library::named("Magick").into_iter().find_map(|library| library.symbol(symbol)))
 }

@@ -1,13 +1,13 @@
 //! One call: noting its beginning, forwarding it, and noting its end.
 
 use crate::{disk_cache, lookup};
+use process::forwarding::{Interposed, keeping_errno};
 use process::loader::Symbol;
 use std::cell::Cell;
-use std::ffi::CStr;
 use trace::{Event, Role};
 
 pub struct Function {
-    pub name: &'static CStr,
+    pub interposed: Interposed,
     pub role: Role,
 }
 
@@ -25,7 +25,7 @@ impl Noted {
         if was_inside && !matches!(function.role, Role::Hooked | Role::Quantizes) {
             return None;
         }
-        trace::write(|| Event::Enter(function.name.to_string_lossy().into(), function.role));
+        trace::write(|| Event::Enter(function.interposed.name.to_string_lossy().into(), function.role));
         Some(Self { was_inside })
     }
 }
@@ -42,21 +42,10 @@ impl Drop for Noted {
     }
 }
 
-fn keeping_errno<T>(work: impl FnOnce() -> T) -> T {
-    // SAFETY: this has no preconditions.
-    let errno = unsafe { libc::__errno_location() };
-    // SAFETY: the pointer is valid for as long as this thread lives.
-    let before = unsafe { errno.read() };
-    let result = work();
-    // SAFETY: as above.
-    unsafe { errno.write(before) };
-    result
-}
-
 /// Has `forward` call the function that `caller`, a return address, would have reached without us. Returns `None` if
 /// there is no such function.
 pub fn timed<T>(function: &Function, caller: usize, forward: impl FnOnce(Symbol) -> T) -> Option<T> {
-    let real = keeping_errno(|| lookup::real(function.name, caller))?;
+    let real = lookup::real(&function.interposed, caller)?;
     let _noted = keeping_errno(|| Noted::begin(function));
     Some(forward(real))
 }

@@ -15,13 +15,14 @@ mod lookup;
 mod processor;
 
 use call::Function;
+use process::forwarding::Interposed;
 use trace::Role;
 
 /// Exports a function that leads to [`call::timed`].
 macro_rules! export {
     ($symbol:ident, $name:literal, $role:ident) => {
         const _: () = {
-            static FUNCTION: Function = Function { name: $name, role: Role::$role };
+            static FUNCTION: Function = Function { interposed: Interposed::new($name), role: Role::$role };
 
             #[unsafe(naked)]
             #[unsafe(no_mangle)]

@@ -1,6 +1,6 @@
 //! What every operation's export shares: ImageMagick's types, and the way to a binding.
 
-use base::error::Result;
+use base::error::{Error, Kind, Result};
 use host::magick::{Host, Owned};
 use host::{Descriptor, HostCall, Policy, Request};
 use std::ffi::{c_uint, c_void};
@@ -35,7 +35,8 @@ impl Outcome for () {
     type C = MagickBooleanType;
 
     fn to_c(outcome: Result<Self>) -> Self::C {
-        outcome.is_ok().into()
+        // The caller must not make a call again that has changed some pixels. Its exception tells of the failure.
+        outcome.err().is_none_or(|error| error.kind == Kind::Unfinished).into()
     }
 }
 
@@ -50,9 +51,15 @@ pub(super) unsafe fn export<T: Outcome>(
 ) -> T::C {
     // SAFETY: the module's contract.
     T::to_c(unsafe {
-        operation.attempt(image.cast(), policy, twin, |request| {
+        let outcome = operation.attempt(image.cast(), policy, twin, |request| {
             request.image.check_exception(exception.cast())?;
             binding(request)
-        })
+        });
+        if let Err(error @ Error { kind: Kind::Unfinished, .. }) = &outcome
+            && let Ok(image) = host::magick::Image::new(image.cast())
+        {
+            image.raise(exception.cast(), error);
+        }
+        outcome
     })
 }

@@ -68,7 +68,7 @@ pub unsafe extern "C" fn maccel_rotational_blur(
     // SAFETY: the API's contract.
     unsafe {
         Invocation::filter(ROTATIONAL_BLUR.name, source, destination, options, |shape, border| {
-            RotationalBlur::new(shape, border, angle)
+            RotationalBlur::new(shape, border, angle, &Profile::for_pixel_api())
         })
     }
 }

@@ -4,7 +4,7 @@
 //! is what keeps a failed call from touching the destination, and lets it be the source.
 
 use super::format::{self, MACCEL_S16};
-use super::options::{MACCEL_PRECISION_EXACT, maccel_options};
+use super::options::{MACCEL_PRECISION_EXACT, MACCEL_PRECISION_FAST, maccel_options};
 use super::picture::{Picture, Place, maccel_image};
 use super::status::{guard, maccel_status, refuse_if};
 use base::error::{Error, Result, decline_if};
@@ -169,22 +169,36 @@ impl<'a> Invocation<'a> {
         let start = result.bytes().as_ptr().cast_mut();
         // SAFETY: these are the result's packed rows. The engine only reads them, and stops before it returns.
         let made = unsafe { HostPixels::new(start, shape.row_bytes() as isize, shape) };
+        self.allow_floats()?;
         self.run_on(Duplicate(shape).into(), |_| Ok(vec![Pixels::Host(made)]))
     }
 
     /// Runs `work` into the destination.
     pub fn run(&mut self, work: impl Into<Work>) -> Result<()> {
-        // The engine would fall back on floats.
         let inexact = self.options.precision == MACCEL_PRECISION_EXACT && !env::context()?.device.fp64;
         decline_if(inexact, "options.precision is exact, but the device lacks double precision")?;
-        self.run_in_any_precision(work)
+        self.run_on_inputs(work.into())
     }
 
     /// [`Self::run`] for an operation that has no real arithmetic. A smaller result goes in the middle
     /// of a wrapped destination.
     pub fn run_in_any_precision(&mut self, work: impl Into<Work>) -> Result<()> {
+        self.allow_floats()?;
+        self.run_on_inputs(work.into())
+    }
+
+    /// For work whose result is the same in floats, so that a device without doubles can do it.
+    fn allow_floats(&mut self) -> Result<()> {
+        self.options.engine()?;
+        if !env::context()?.device.fp64 {
+            self.options.precision = MACCEL_PRECISION_FAST;
+        }
+        Ok(())
+    }
+
+    fn run_on_inputs(&mut self, work: Work) -> Result<()> {
         let inputs = self.inputs.clone();
-        self.run_on(work.into(), |context| {
+        self.run_on(work, |context| {
             inputs.iter().map(|&(name, image)| pixels(name, image, context)).collect()
         })
     }

@@ -54,7 +54,7 @@ pub(super) fn guard(work: impl FnOnce() -> Result<()>) -> maccel_status {
         Kind::Invalid => MACCEL_INVALID_ARGUMENT,
         Kind::NoDevice => MACCEL_NO_DEVICE,
         Kind::Unsupported | Kind::NotWorthIt => MACCEL_UNSUPPORTED,
-        Kind::DeviceFailed | Kind::Abandoned | Kind::Cancelled => MACCEL_DEVICE_FAILED,
+        Kind::DeviceFailed | Kind::Abandoned | Kind::Cancelled | Kind::Unfinished => MACCEL_DEVICE_FAILED,
     }
 }
 

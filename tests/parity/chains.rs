@@ -20,6 +20,34 @@ const SETTINGS: [&str; 12] = [
     "+channel",
 ];
 
+/// Defines, and two values of each.
+const DEFINES: [(&str, [&str; 2]); 12] = [
+    ("distort:viewport", ["70x50+0+0", "40x45+6-3"]),
+    ("distort:scale", ["0.9", "1.5"]),
+    ("filter:blur", ["0.8", "1.3"]),
+    ("filter:lobes", ["2", "4"]),
+    ("filter:support", ["1.5", "2"]),
+    ("convolve:bias", ["10%", "-500"]),
+    ("convolve:scale", ["50%,50%", "0.9!"]),
+    ("compose:clamp", ["off", "on"]),
+    ("compose:clip-to-self", ["true", "false"]),
+    ("compose:outside-overlay", ["true", "false"]),
+    ("modulate:colorspace", ["HSB", "HSL"]),
+    ("sample:offset", ["10", "80x30"]),
+];
+
+/// Settings that are no defines, each with its opposite.
+const SWITCHES: [[&str; 2]; 8] = [
+    ["-alpha off", "-alpha on"],
+    ["-alpha off", "-alpha on"],
+    ["-alpha set -alpha off", "-alpha on"],
+    ["-filter Point", "+filter"],
+    ["-channel RG", "+channel"],
+    ["-virtual-pixel Transparent", "-virtual-pixel Edge"],
+    ["-background none", "-background gray40"],
+    ["-intensity Average", "-intensity Rec709Luma"],
+];
+
 /// In an HDRI host, these leave values that are negative, huge, tiny, infinite or no number at all.
 const EXTREMES: [&str; 6] = [
     "-evaluate Subtract 50%",
@@ -53,16 +81,90 @@ fn chain(random: &mut Rng, start: &str) -> String {
     format!("{start} {}", (0..3).map(step).collect::<Vec<_>>().join(" -sample 48x40! "))
 }
 
-/// ImageMagick 6's own selective blur of black or of opacity differs from run to run.
+/// A call that reads this setting, or else any call.
+fn reader_of(random: &mut Rng, setting: &str) -> String {
+    let readers: &[&str] = match setting.split(':').next().unwrap_or_default() {
+        _ if random.u8(..4) == 0 => &[],
+        "distort" => &["-distort SRT 3", "-rotate 5", "-deskew 40%", "+distort SRT 1.1,-7"],
+        "filter" => &["-resize 130%", "-thumbnail 45%", "-distort SRT 3"],
+        "convolve" => &["-blur 0x1", "-sharpen 0x1", "-unsharp 0x1"],
+        "compose" => {
+            &["( +clone -crop 80%x80%+0+0 +repage ) -geometry +2+1 -compose DstIn -composite -compose Over"]
+        }
+        "modulate" => &["-modulate 110,80,120"],
+        "sample" => &["-sample 77%"],
+        _ => &[],
+    };
+    if readers.is_empty() { option(random) } else { pick(random, readers).into() }
+}
+
+/// A setting is made, changed and withdrawn, with a call after each of those.
+fn changing_chain(random: &mut Rng) -> String {
+    let ((name, mut values), [on, off]) = (pick(random, &DEFINES), pick(random, &SWITCHES));
+    random.shuffle(&mut values);
+    let (name, settings) = match random.bool() {
+        true => (
+            name,
+            [
+                format!("-define {name}={}", values[0]),
+                format!("-define {name}={}", values[1]),
+                format!("+define {name}"),
+            ],
+        ),
+        false => ("", [on, pick(random, &SETTINGS), off].map(String::from)),
+    };
+    let steps = settings.map(|setting| format!("{setting} {}", reader_of(random, name)));
+    format!("{} {}", steps.join(" -sample 48x40! "), pick(random, &["", "", "-alpha on"]))
+}
+
+/// Two calls under limits that hold from one to a few of the images. The second is often on a clone.
+fn chain_under_limits(random: &mut Rng) -> String {
+    let mut images = |most: f64| (between(random, 0.8, most) * 96.0 * 80.0 * 12.0) as usize + 1;
+    let (memory, map) = (images(5.0), images(4.0));
+    let (setting, first, second) =
+        (pick(random, &["", "", "", "-colors 7", "-background none"]), option(random), option(random));
+    let second = if random.bool() { format!("( +clone {second} ) +swap +delete") } else { second };
+    format!(
+        "-sample 96x80! -limit memory {memory} -limit map {map} {setting} {first} -sample 96x80! {second}"
+    )
+}
+
+/// Runs `check` on `count` cases, or on as many as `TEST_CHAINS` says, a few hundred to a process.
+fn in_batches(seed: u64, count: usize, chain: fn(&mut Rng) -> String, check: impl Fn(Suite)) {
+    let count = std::env::var("TEST_CHAINS").map_or(count, |count| count.parse().unwrap());
+    let mut cases = repeatable(sweep(seed, count, 32, chain));
+    // Filters leave samples next to black, and `tone.rs` has those.
+    let is_filtered = |case: &String| ["sharp", "-distort"].iter().any(|name| case.contains(name));
+    cases.retain(|case| !(is_filtered(case) && case.contains("sigmoidal-contrast")));
+    for batch in cases.chunks(250) {
+        check(Suite::mixed(batch).with_unset_memory_alike().down_to_the_files().also_on_threads());
+    }
+}
+
+/// ImageMagick 6's own selective blur of black or of opacity differs from run to run. It aborts on a Hald table for CMYK,
+/// and reads beyond a plain table for a black that sharpening has taken out of range.
 fn repeatable(mut cases: Vec<String>) -> Vec<String> {
     let may_vary = |case: &String| case.starts_with("cmyk") || case.contains("-channel");
     cases.retain(|case| !(case.contains("-selective-blur") && may_vary(case)));
+    cases.retain(|case| !(case.contains("-clut") && case.to_lowercase().contains("cmyk")));
     cases
 }
 
 #[test]
 fn chains_of_options_and_settings() {
     Suite::mixed(repeatable(sweep(61, 90, 32, |random| chain(random, "")))).assert_same_and_mostly_ran();
+}
+
+#[test]
+fn settings_change_and_are_withdrawn_between_calls() {
+    in_batches(63, 54, changing_chain, Suite::assert_same_and_mostly_ran);
+}
+
+#[test]
+fn tight_limits_leave_the_same_accounts_and_files() {
+    // A self-check's images would lie on disk, where it takes seconds.
+    let check = |suite: Suite| suite.env("MAGICK_ACCEL_TEST_UNCHECKED", "1").assert_same_and_often_ran();
+    in_batches(64, 72, chain_under_limits, check);
 }
 
 #[test]

@@ -37,7 +37,7 @@ fn selective_blur() {
     Suite::new("selective-blur", cases).preloaded().assert_exact();
     Suite::new("selective-blur", only_on_7).only(|host| host.is7() && !host.rebuilt).assert_exact();
     // Only the part that the host has defined can be compared.
-    let undefined = "rgba.pam -crop 9x9+0+0 -channel RGBA -selective-blur 1x1+10% -alpha off";
+    let undefined = "rgba.pam -crop 9x9+0+0 -channel RGBA -selective-blur 1x1+10% -alpha opaque";
     Suite::new("selective-blur", [undefined]).only(|host| !host.is7()).assert_declines("past its weights");
 }
 

@@ -49,5 +49,6 @@ fn a_call_that_does_not_pay_or_finds_no_device_is_logged_once() {
 #[test]
 fn a_step_of_an_unsupported_call_is_exact_or_declines_too() {
     let suite = Suite::new("blur", ["rgb.pam -unsharp 0x2+3+0.02"]).only(|host| !host.rebuilt);
-    suite.env("OPENCL_DYLIB_PATH", driver("no_doubles")).assert_declines("needs double precision");
+    let suite = suite.env("MAGICK_ACCEL_PRECISION", "fast").env("OPENCL_DYLIB_PATH", driver("no_doubles"));
+    suite.assert_declines("double precision");
 }

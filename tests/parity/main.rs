@@ -11,6 +11,7 @@ mod colorspace;
 mod colour;
 mod composite;
 mod convolve;
+mod defaults;
 mod denoise;
 mod direct;
 mod distort;

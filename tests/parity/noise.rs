@@ -38,7 +38,7 @@ fn ours(host: &Host, cases: &[String]) -> Vec<Vec<Vec<f64>>> {
         let (results, log) = results(host, command, cases);
         let ran = log.lines().filter(|line| line.contains("noise ran") && !line.contains("bands: 1,"));
         assert_eq!(ran.count(), cases.len(), "{}: {log}", host.name);
-        way.assert_taken(&log);
+        way.assert_taken(&log, false);
         results
     };
     ways(&[]).iter().map(run).collect()
@@ -184,9 +184,11 @@ fn gray_stays_gray() {
     let cases = ["gray.pam +noise Gaussian -set colorspace sRGB -type TrueColor".to_owned()];
     for host in hosts() {
         for image in ours(host, &cases).concat() {
-            assert_eq!(image.len(), 331 * 277 * 3);
+            // ImageMagick 6 has an opacity too.
+            let channels = if host.is7() { 3 } else { 4 };
+            assert_eq!(image.len(), 331 * 277 * channels);
             assert!(
-                image.chunks(3).all(|pixel| pixel[0] == pixel[1] && pixel[0] == pixel[2]),
+                image.chunks(channels).all(|pixel| pixel[0] == pixel[1] && pixel[0] == pixel[2]),
                 "{}",
                 host.name
             );

@@ -56,16 +56,15 @@ fn an_upload_is_the_same_in_every_layout() {
     cases.extend(
         ["rgb.pam", "rgba.pam", "cmyka.miff", "palette.miff"].map(|layout| format!("{layout} -level 5%,90%")),
     );
+    cases.push("rgb.pam logo.pam -geometry +50+70 -compose Multiply -composite".into());
     cases.extend(["rgba.pam -resize 70%", "palette.miff -resize 70%"].map(String::from));
     on_disk(Suite::mixed(cases), "300KB").preloaded().also_on_threads().assert_streamed();
 }
 
 #[test]
 fn work_on_plain_threads_is_streamed() {
-    on_disk(Suite::new("composite", ["rgb.pam rgba.pam -composite"]), "300KB")
-        .preloaded()
-        .without_a_device()
-        .assert_streamed();
+    let layers = ["rgb.pam rgba.pam -composite", "rgb.pam logo.pam -geometry +50+70 -composite"];
+    on_disk(Suite::new("composite", layers), "300KB").preloaded().without_a_device().assert_streamed();
     let depth = Suite::new("depth", ["rgba.pam -depth 4 -depth 16"]).only(|host| host.hdri && !host.rebuilt);
     on_disk(depth, "300KB").without_a_device().assert_streamed();
 }
@@ -83,7 +82,6 @@ fn what_cannot_be_streamed_declines() {
         |name, case, reason| on_disk(Suite::new(name, [case]), "300KB").preloaded().assert_declines(reason);
     declines("equalize", "rgb.pam -equalize", "needs the whole image at once");
     declines("blur", "rgb.pam -virtual-pixel tile -blur 0x2", "no room for a band");
-    declines("composite", "rgb.pam logo.pam -composite", "could fail half-way");
 }
 
 /// These leave a channel of the result as they find it, which in a buffer for a file is anything.

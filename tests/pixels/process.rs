@@ -132,6 +132,9 @@ fn exact_precision_is_unsupported_without_doubles() {
         let image = buffer.image.0;
         assert_eq!(unsafe { maccel_blur(image, image, 0.0, 1.0, &exact) }, MACCEL_UNSUPPORTED);
         assert!(message().contains("options.precision"));
+        assert_eq!(unsafe { maccel_blur(image, image, 0.0, 1.0, &defaults()) }, MACCEL_UNSUPPORTED);
+        let fast = maccel_options { precision: MACCEL_PRECISION_FAST, ..defaults() };
+        ok(unsafe { maccel_blur(image, image, 0.0, 1.0, &fast) });
         ok(unsafe { maccel_convolve_rectangle(image, image, [1; 9].as_ptr(), 3, 3, 0, &exact) });
         ok(unsafe { maccel_orient(image, image, MACCEL_ORIENTATION_TOP_RIGHT, &exact) });
         sweeps::geometry(12, 9);

@@ -62,9 +62,9 @@ fn a_mapped_pixel_cache_works() {
 }
 
 #[test]
-fn nothing_is_gathered_in_memory_beyond_the_hosts_limit() {
+fn a_part_of_a_mapped_image_is_changed_beyond_the_hosts_memory_limit() {
     let suite = Suite::new("composite", ["rgb.pam ( +clone -crop 300x200+0+0 ) -compose Screen -composite"]);
-    suite.env("MAGICK_MEMORY_LIMIT", "100KB").assert_declines("the host's memory limit");
+    suite.env("MAGICK_MEMORY_LIMIT", "100KB").assert_exact();
 }
 
 #[test]

@@ -4,10 +4,13 @@
 mod support;
 
 mod cache;
+mod confinement;
 mod encoding;
 mod faults;
+mod forwarding;
 mod fuzz;
 mod host;
+mod in_place;
 mod oclgrind;
 mod pages;
 mod processes;

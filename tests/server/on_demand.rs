@@ -23,8 +23,8 @@ fn sixteen_runs_start_one_server_that_holds_nothing_of_theirs() {
     let script = r#"for i in $(seq 16); do
         "$0" run sh -c 'read children </proc/$$/task/$$/children; echo "[$children]"' 7>file 8>&1 &
     done; wait"#;
-    let output =
-        succeed(shell(&place, script).envs([("MAGICK_ACCEL_MEMORY", "1M"), ("MAGICK_ACCEL_TIMEOUT", "1")]));
+    let own = [("MAGICK_ACCEL_MEMORY", "1M"), ("MAGICK_ACCEL_TIMEOUT", "1"), ("DATABASE_PASSWORD", "x")];
+    let output = succeed(shell(&place, script).envs(own).env("POCL_KERNEL_CACHE", "1"));
     assert_eq!((String::from_utf8(output.stdout).unwrap(), output.stderr), ("[]\n".repeat(16), Vec::new()));
 
     place.status();
@@ -39,7 +39,8 @@ fn sixteen_runs_start_one_server_that_holds_nothing_of_theirs() {
     let read = |name| fs::read_to_string(about(name)).unwrap();
     assert!(
         read("cmdline").contains("--idle\u{0}300\0")
-            && ["ACCEL_MEMORY", "ACCEL_TIMEOUT"].iter().all(|name| !read("environ").contains(name))
+            && own.iter().all(|(name, _)| !read("environ").contains(name))
+            && read("environ").contains("POCL_KERNEL_CACHE=1")
     );
     Job::new(FUNCTION).envs(place.as_the_users()).assert_served();
 }

@@ -9,6 +9,7 @@ use base::limits::MAX_MESSAGE_BYTES;
 use base::settings::{DeviceChoice, Schedule};
 use fastrand::Rng;
 use std::io::{Read, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::net::UnixStream;
 use wire::messages::{Reply, Request};
 use wire::{Greeting, Purpose};
@@ -27,6 +28,26 @@ fn each_side_refuses_another_user() {
     let libraries = std::env::join_paths([built("libmagick_accel_preload.so"), stranger]).unwrap();
     Job::new(FUNCTION).env(server.named()).env(("LD_PRELOAD", libraries)).assert_logs("another user's");
     assert!(server.status().contains("0 in all"), "{}", server.status());
+}
+
+#[test]
+fn a_socket_that_shows_as_roots_is_used_only_by_name_and_in_a_safe_folder() {
+    let (server, temporary) = (Server::start(), tempfile::tempdir().unwrap());
+    let folder = server.socket().parent().unwrap().to_owned();
+    let user = match folder.metadata().unwrap().uid() {
+        0 => 4321,
+        own => own,
+    };
+    std::os::unix::fs::symlink(&folder, temporary.path().join(format!("magick-accel-{user}"))).unwrap();
+    let libraries =
+        std::env::join_paths([built("libmagick_accel_preload.so"), driver_over("activated", "")]).unwrap();
+    let job = || Job::new(FUNCTION).env(("LD_PRELOAD", &libraries)).env(("TMPDIR", temporary.path()));
+    job().envs([("MAGICK_ACCEL_SERVER", ""), ("XDG_RUNTIME_DIR", "")]).assert_runs_in_its_process();
+    job().env(server.named()).assert_served();
+
+    std::fs::set_permissions(&folder, PermissionsExt::from_mode(0o777)).unwrap();
+    job().env(server.named()).assert_logs("others can write to it");
+    Job::new(FUNCTION).envs(server.as_the_users()).assert_runs_in_its_process();
 }
 
 /// This driver launches nothing, so each result is whatever the server's buffers held.

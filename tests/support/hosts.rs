@@ -143,6 +143,17 @@ impl Host {
         self.version.0 == 7
     }
 
+    /// The path of its MagickCore.
+    pub fn core_library(&self) -> PathBuf {
+        let loaded =
+            String::from_utf8(succeed(self.plain().env("LD_TRACE_LOADED_OBJECTS", "1")).stdout).unwrap();
+        loaded
+            .split_whitespace()
+            .find(|word| word.starts_with('/') && word.contains("libMagickCore"))
+            .unwrap()
+            .into()
+    }
+
     /// The compiler's `cflags` or `libs` for a program that uses this host's MagickCore.
     pub fn flags(&self, which: &str) -> Vec<String> {
         words(&std::fs::read_to_string(self.folder.join(which)).unwrap())

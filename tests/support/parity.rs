@@ -2,12 +2,13 @@
 //!
 //! A fallback makes any such comparison pass, so each case also checks what the log says.
 
+use super::drivers::driver_over;
 use super::hosts::{Host, hosts, words};
 use super::picture::{self, Bar, Picture};
 use super::ways::{Rota, Way, ways};
 use profile::Profile;
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// Each row of these results is a column of the source, so that a band needs all of it.
@@ -15,6 +16,7 @@ pub const TRANSPOSING: [&str; 4] =
     ["-orient RightTop -auto-orient", "-transpose", "-transverse", "-rotate -90"];
 
 const MARK: &str = "--case--";
+const MISMATCH: &str = "the self-check found other results for ";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Expect {
@@ -39,6 +41,8 @@ pub struct Suite {
     has_device: bool,
     is_legacy: bool,
     fills_memory: bool,
+    /// The library that prints the host's accounts, for a suite that compares those and the files.
+    accounts: Option<PathBuf>,
     /// Parts of the cases that need not be identical.
     exceptions: Vec<&'static str>,
 }
@@ -47,6 +51,14 @@ pub struct Suite {
 /// decline any case, and the rest need meet only the documented floor.
 fn is_unusual_host() -> bool {
     std::env::var_os("TEST_UNUSUAL_HOST").is_some()
+}
+
+/// A distribution can patch a formula at any time, and the self-check then turns the operation away. Case after case
+/// fails because of that, so this says it in one line.
+pub fn assert_host_is_known(host: &Host, log: &str) {
+    if let Some((_, what)) = log.lines().find_map(|line| line.split_once(MISMATCH)) {
+        panic!("{} differs from us, perhaps since an update of its package: {what}", host.name);
+    }
 }
 
 /// The number of bands in the log's line about a call that ran.
@@ -71,6 +83,7 @@ impl Suite {
             has_device: true,
             is_legacy: false,
             fills_memory: false,
+            accounts: None,
             exceptions: Vec::new(),
         }
     }
@@ -92,6 +105,13 @@ impl Suite {
     /// For a host that reads memory which it never set. The allocator then fills that alike, with and without us.
     pub fn with_unset_memory_alike(self) -> Self {
         Self { fills_memory: true, ..self }
+    }
+
+    /// Also compares what is charged to the host's limits after each case, and the bytes of a JPEG, a PNG and a MIFF.
+    pub fn down_to_the_files(self) -> Self {
+        // This is the time in the files.
+        Self { accounts: Some(driver_over("accounts", "")), ..self.preloaded() }
+            .env("SOURCE_DATE_EPOCH", "1000000000")
     }
 
     /// Every host also runs the cases with no schedule forced, as users do, which puts them on plain threads.
@@ -169,6 +189,11 @@ impl Suite {
         self.check(Expect::Share(95));
     }
 
+    /// The same for cases under limits so tight that many calls have no room.
+    pub fn assert_same_and_often_ran(self) {
+        self.check(Expect::Share(50));
+    }
+
     /// For a driver that may be wrong. It must have been tried, but every call may decline.
     pub fn assert_close_or_declined(self) {
         self.check(Expect::Share(0));
@@ -186,16 +211,20 @@ impl Suite {
         let rota = Rota { hosts: chosen.len(), ways: ways.len(), turn: self.cases.len() };
         for (place, host) in chosen.into_iter().enumerate() {
             let (theirs, ours) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
-            let their_logs = self.run(host.plain(), theirs.path());
+            let mut plain = host.plain();
+            plain.envs(self.env.iter().filter(|(name, _)| !name.starts_with("MAGICK_ACCEL")).cloned());
+            let their_logs = self.run(plain, theirs.path());
             let shared = rota.share(place).into_iter().map(|(index, is_checked)| (&ways[index], is_checked));
-            let unforced = Way::UNFORCED;
-            for (way, is_checked) in shared.chain(self.on_threads.then_some((&unforced, place == 0))) {
+            // Mixed cases are mostly the device's, and have had their self-checks on another way.
+            let unforced = (&Way::UNFORCED, place == 0 && !matches!(expect, Expect::Share(_)));
+            for (way, is_checked) in shared.chain(self.on_threads.then_some(unforced)) {
                 let logs = self.run(self.ours(host, way, expect, is_checked), ours.path());
-                way.assert_taken(&logs.concat());
+                way.assert_taken(&logs.concat(), matches!(expect, Expect::Share(_)));
+                let earlier = faults.len();
                 if let Expect::Share(percent) = expect {
                     let log = logs.concat();
                     let [ran, declined, checked] =
-                        [" ran on ", " declined: ", "self-check"].map(|part| log.matches(part).count());
+                        [" ran on ", " declined: ", MISMATCH].map(|part| log.matches(part).count());
                     let is_enough = ran + checked > 0 && 100 * ran >= percent * (ran + declined);
                     if !is_unusual_host() && (!is_enough || (percent > 0 && checked > 0)) {
                         let declines: Vec<_> =
@@ -210,8 +239,8 @@ impl Suite {
                     {
                         continue;
                     }
-                    let [ours, theirs] = [&ours, &theirs]
-                        .map(|folder| Picture::read(host, &folder.path().join(i.to_string())));
+                    let stems = [&ours, &theirs].map(|folder| folder.path().join(i.to_string()));
+                    let [ours, theirs] = stems.each_ref().map(|stem| Picture::read(host, stem));
                     let is_excepted = self.exceptions.iter().any(|part| self.cases[i].contains(part));
                     let bar = match expect {
                         Expect::Share(0) if log.contains(", fast,") => Bar::WithinAStep,
@@ -220,11 +249,18 @@ impl Suite {
                         Expect::Exact | Expect::Decline | Expect::Steps | Expect::Share(_) => Bar::Identical,
                         Expect::WithinAStep => Bar::WithinAStep,
                     };
-                    if let Some(fault) =
-                        self.log_fault(host, log, &their_logs[i], expect).or_else(|| ours.fault(&theirs, bar))
+                    let fault = self
+                        .log_fault(host, log, &their_logs[i], expect)
+                        .or_else(|| ours.fault(&theirs, bar));
+                    if let Some(fault) = fault
+                        .or_else(|| self.accounts.as_ref().and_then(|_| picture::file_fault(&stems, &theirs)))
                     {
                         faults.push(format!("{} ({way}): {}\n    {fault}", host.name, self.cases[i]));
                     }
+                }
+                if faults.len() > earlier {
+                    let checked = || self.run(self.ours(host, way, expect, true), ours.path());
+                    assert_host_is_known(host, &if is_checked { logs } else { checked() }.concat());
                 }
             }
         }
@@ -249,7 +285,8 @@ impl Suite {
             .partition(|line| line.starts_with("magick-accel: "));
         let is_turned_away = log.contains("self-check found") || log.contains("the host fuses");
         if matches!(expect, Expect::Share(_)) || (is_unusual_host() && is_turned_away) {
-            return (!others.into_iter().eq(theirs.lines())).then(|| format!("the log is {log:?}"));
+            return (!others.into_iter().eq(theirs.lines()))
+                .then(|| format!("the log is {log:?}, for {theirs:?}"));
         }
         let verdict = if expect == Expect::Decline { "declined" } else { "ran" };
         if expect == Expect::Steps {
@@ -274,13 +311,21 @@ impl Suite {
         let mut command = Command::new("stdbuf");
         command.current_dir(host.get_current_dir().unwrap());
         command.envs(host.get_envs().filter_map(|(name, value)| Some((name, value?))));
-        if self.fills_memory {
+        // ImageMagick 6 scales an unset opacity where none is in use.
+        if self.fills_memory || self.cases.iter().any(|case| case.contains("-scale")) {
             command.env("GLIBC_TUNABLES", "glibc.malloc.perturb=255:glibc.malloc.tcache_count=0");
+        }
+        if let Some(accounts) = &self.accounts {
+            let ours = host.get_envs().find(|(name, _)| *name == "LD_PRELOAD").and_then(|(_, list)| list);
+            let libraries = ours.into_iter().flat_map(std::env::split_paths).chain([accounts.clone()]);
+            command.env("LD_PRELOAD", std::env::join_paths(libraries).unwrap());
         }
         command.arg("-o0").arg(host.get_program());
         command.args(self.is_legacy.then_some("convert")).arg("-respect-parenthesis");
         for (i, case) in self.cases.iter().enumerate() {
-            command.arg("(").args(words(case)).args(picture::dump(&folder.join(i.to_string())));
+            let stem = folder.join(i.to_string());
+            command.arg("(").args(words(case));
+            command.args(self.accounts.iter().flat_map(|_| picture::files(&stem))).args(picture::dump(&stem));
             command.args(["-format", MARK, "-write", "info:", ")", "+delete"]);
         }
         let file = std::fs::File::create(folder.join("log")).unwrap();

@@ -4,7 +4,7 @@
 //! writes the image twice: as MIFF for its description, and as MPC, which is its pixel cache as it is.
 
 use super::hosts::Host;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// One step of 65535, and room for the rounding of a division by the range.
 const STEP: f64 = 1.0 / 65535.0 + f64::EPSILON;
@@ -31,6 +31,33 @@ pub struct Picture {
 pub fn dump(stem: &Path) -> Vec<String> {
     let write = |format| ["-write".into(), format!("{format}:{}", stem.with_extension(format).display())];
     [["-compress".into(), "None".into()], write("miff"), write("mpc")].concat()
+}
+
+const FILES: [&str; 3] = ["jpg", "png", "miff"];
+
+/// The arguments that write the files for [`file_fault`], apart from the MIFF of [`dump`].
+pub fn files(stem: &Path) -> Vec<String> {
+    // ImageMagick 6 fails on some images if it may choose a palette.
+    let write =
+        |coder, format| ["-write".into(), format!("{coder}:{}", stem.with_extension(format).display())];
+    [
+        ["-define".into(), "png:exclude-chunks=date,time".into()],
+        write("JPEG", FILES[0]),
+        write("PNG64", FILES[1]),
+    ]
+    .concat()
+}
+
+/// Which of two results' files differ, if any do. The sign of a NaN is no part of the promise, and a MIFF keeps it.
+pub fn file_fault(stems: &[PathBuf; 2], theirs: &Picture) -> Option<String> {
+    let has_nan = theirs.samples.iter().any(|sample| sample.is_nan());
+    let differs =
+        |format: &&str| read(&stems[0].with_extension(format)) != read(&stems[1].with_extension(format));
+    FILES
+        .into_iter()
+        .filter(|&format| !(has_nan && format == "miff"))
+        .find(differs)
+        .map(|format| format!("the {format} file differs"))
 }
 
 fn read(path: &Path) -> Vec<u8> {
@@ -60,9 +87,10 @@ fn samples(host: &Host, stem: &Path) -> Vec<f64> {
     } else {
         // ImageMagick 6 keeps blue, green, red and opacity. Black lies in a plane of its own after them.
         let (quartets, blacks) = stored.split_at(4 * pixels);
-        let (has_black, has_alpha) = (field("colorspace=") == "CMYK", field("matte=") == "True");
+        // An opacity that is not in use counts too, since `-alpha on` brings it back.
+        let has_black = field("colorspace=") == "CMYK";
         let pixel = |(i, &[blue, green, red, opacity]): (usize, &[f64; 4])| {
-            let more = [has_black.then(|| blacks[i]), has_alpha.then_some(65535.0 - opacity)];
+            let more = [has_black.then(|| blacks[i]), Some(65535.0 - opacity)];
             [red, green, blue].into_iter().chain(more.into_iter().flatten())
         };
         quartets.as_chunks().0.iter().enumerate().flat_map(pixel).collect()
@@ -97,8 +125,10 @@ impl Picture {
         if self.colormap != expected.colormap || self.samples.len() != expected.samples.len() {
             return Some("the colormap, the indexes or the number of samples differ".into());
         }
+        // Text and signatures show the sign of a zero.
+        let differ = |a: f64, b: f64| a.to_bits() != b.to_bits() && !(a.is_nan() && b.is_nan());
         let pairs = self.samples.iter().zip(&expected.samples).enumerate();
-        let different: Vec<_> = pairs.filter(|(_, (a, b))| a != b && !(a.is_nan() && b.is_nan())).collect();
+        let different: Vec<_> = pairs.filter(|(_, (a, b))| differ(**a, **b)).collect();
         let near = |a: f64, b: f64| b.is_finite() && (a - b).abs() <= STEP.max(1e-6 * b.abs());
         let far = different.iter().find(|(_, (a, b))| !near(**a, **b));
         let too_many = match bar {

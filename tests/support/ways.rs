@@ -99,8 +99,9 @@ impl Way {
         command
     }
 
-    /// Every call that a log says has run, ran this way.
-    pub fn assert_taken(&self, log: &str) {
+    /// Every call that a log says has run, ran this way. A `rotate` is a quarter turn, unless it may be by `any_angle`.
+    pub fn assert_taken(&self, log: &str, any_angle: bool) {
+        let moving = || MOVING.iter().filter(|&&name| !(any_angle && name == "rotate"));
         for line in log.lines().filter(|line| line.contains(" ran on ")) {
             // These have no kernel.
             if ["profile", "depth"].iter().any(|name| line.starts_with(&format!("magick-accel: {name} "))) {
@@ -110,7 +111,7 @@ impl Way {
                 Some(schedule) => line.contains(&format!(" {schedule} schedule")),
                 None => {
                     line.contains(" ran on the CPU (")
-                        || !MOVING.iter().any(|name| line.contains(&format!(": {name} ran")))
+                        || !moving().any(|name| line.contains(&format!(": {name} ran")))
                 }
             };
             assert!(is_on_schedule && line.contains(" via server (") == self.is_served(), "{self}: {line}");

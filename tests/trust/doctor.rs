@@ -12,6 +12,9 @@ fn fast_results_are_compared_and_a_device_without_doubles_passes() {
     fast.set("MAGICK_ACCEL_PRECISION", "fast");
     let mut without_doubles = Machine::new(6);
     without_doubles.set("OPENCL_DYLIB_PATH", driver("no_doubles"));
+    let (report, is_healthy) = without_doubles.command("doctor");
+    assert!(is_healthy && report.contains("only with MAGICK_ACCEL_PRECISION=fast"), "{report}");
+    without_doubles.set("MAGICK_ACCEL_PRECISION", "fast");
     for machine in [fast, without_doubles] {
         let (report, is_healthy) = machine.command("doctor");
         let is_compared = report.contains("was within a step") || report.contains("gave the same pixels");
@@ -56,4 +59,18 @@ fn a_declined_composite_names_its_operator() {
         Machine::new(major)
             .assert_logs("rgb.pam logo.pam -compose PinLight -composite", "the operator PinLight has no");
     }
+}
+
+/// Debian's ImageMagick 6 aborts if it is given a Hald table for a CMYK image.
+#[test]
+fn warm_leaves_out_what_the_host_itself_cannot_do() {
+    let mut machine = Machine::new(6);
+    let (report, has_succeeded) = machine.command("warm --all-layouts hald-clut");
+    assert!(has_succeeded && !report.contains("failed"), "{report}");
+
+    let folder = machine.folder.path().to_owned();
+    let policy = "<policymap>\n<policy domain=\"coder\" rights=\"none\" pattern=\"HALD\"/>\n</policymap>\n";
+    fs::write(folder.join("policy.xml"), policy).unwrap();
+    let (report, has_succeeded) = machine.set("MAGICK_CONFIGURE_PATH", folder).command("warm hald-clut flop");
+    assert!(has_succeeded && report.contains("Left out: ( gradient:"), "{report}");
 }

@@ -3,8 +3,10 @@
 use crate::job::Machine;
 use crate::support::drivers::driver;
 use crate::support::hosts::words;
+use crate::support::server::Server;
 use std::fs;
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::Command;
 
 const FUNCTION: &str = "rgb.pam -function Polynomial 0.5,0.1";
@@ -62,21 +64,68 @@ fn nothing_is_compiled_when_little_cpu_time_is_left() {
     }
 }
 
-#[test]
-fn a_control_groups_cap_on_memory_is_kept() {
-    let mut machine = Machine::new(7);
+/// Puts the machine in a made-up control group, and returns the file that holds its cap.
+fn capped(machine: &mut Machine) -> PathBuf {
     let groups = machine.folder.path().join("groups");
     fs::create_dir_all(groups.join("service")).unwrap();
     fs::write(groups.join("own"), "0::/service\n").unwrap();
     fs::write(groups.join("service/memory.current"), "0\n").unwrap();
     machine.preloads.push(driver("surroundings"));
     machine.set("PRETEND_CGROUPS", &groups);
-    // The second cap has room for a driver, but not for its compiler.
-    for (mebibytes, expected) in
-        [(100, "cap on memory"), (300, "cap on memory"), (900, "function ran"), (300, "function ran")]
-    {
-        fs::write(groups.join("service/memory.max"), format!("{}\n", mebibytes << 20)).unwrap();
-        machine.assert_logs(FUNCTION, expected);
+    groups.join("service/memory.max")
+}
+
+#[test]
+fn a_control_groups_cap_on_memory_is_kept() {
+    let mut machine = Machine::new(7);
+    let (cap, server) = (capped(&mut machine), Server::start());
+    let (large, turn) = ("-size 2000x1500 xc:orange -function Polynomial 0.5,0.1", "rgb.pam -rotate 90");
+    // A driver stays after its call, so it needs far more room than it takes. A served call needs room for its copies.
+    for (socket, mebibytes, job, expected) in [
+        ("off".into(), 700, FUNCTION, "cap on memory"),
+        ("off".into(), 900, FUNCTION, "function ran"),
+        (server.socket(), 150, FUNCTION, "function ran"),
+        (server.socket(), 150, large, "cap on memory"),
+        (server.socket(), 300, large, "function ran"),
+        (server.socket(), 40, turn, "rotate ran"),
+    ] {
+        fs::write(&cap, format!("{}\n", mebibytes << 20)).unwrap();
+        machine.set("MAGICK_ACCEL_SERVER", socket).assert_logs(job, expected);
+    }
+}
+
+/// Gives the machine's host a policy beside its own.
+fn with_policy(major: u32, name: &str, value: &str) -> Machine {
+    let mut machine = Machine::new(major);
+    let (folder, policy) = (
+        machine.folder.path().to_owned(),
+        format!(r#"<policy domain="system" name="{name}" value="{value}"/>"#),
+    );
+    fs::write(folder.join("policy.xml"), format!("<policymap>\n{policy}\n</policymap>\n")).unwrap();
+    machine.set("MAGICK_CONFIGURE_PATH", folder);
+    machine
+}
+
+#[test]
+fn we_make_no_copy_of_pixels_that_are_to_be_shredded() {
+    for major in [6, 7] {
+        with_policy(major, "shred", "1").assert_logs(FUNCTION, "the policy asks for pixels to be shredded");
+        with_policy(major, "shred", "0").assert_logs(FUNCTION, "function ran");
+        Machine::new(major).set("MAGICK_SHRED_PASSES", "2").assert_logs("rgb.pam -flop", "to be shredded");
+    }
+}
+
+#[test]
+fn no_copy_is_larger_than_the_policys_largest_request() {
+    const LARGE: &str = "-size 2000x1500 xc:orange";
+    for major in [6, 7] {
+        let mut machine = with_policy(major, "max-memory-request", "16MiB");
+        machine.set("MAGICK_ACCEL_SCHEDULE", "auto").set("MAGICK_ACCEL_DEVICE", "cpu");
+        for call in ["-function Polynomial 0.5,0.1", "-morphology Open Diamond"] {
+            machine.assert_logs(&format!("{LARGE} {call}"), "over the policy's max-memory-request");
+            machine.assert_logs(&format!("rgb.pam {call}"), " ran on ");
+        }
+        machine.assert_logs(&format!("{LARGE} -resize 25%"), "resize ran");
     }
 }
 
@@ -93,13 +142,13 @@ fn a_privileged_program_takes_no_folder_and_no_driver_from_its_environment() {
 
 /// The image shares its pixels with a clone, and there is no memory for it to get its own.
 #[test]
-fn a_result_is_never_committed_to_a_disk_cache() {
+fn a_shared_image_may_move_to_disk() {
     for (major, memory) in [(6, "1000KB"), (7, "1500KB")] {
         let mut machine = Machine::new(major);
         machine
             .set("MAGICK_MEMORY_LIMIT", memory)
             .set("MAGICK_MAP_LIMIT", "0")
             .set("MAGICK_ACCEL_TEST_UNCHECKED", "1");
-        machine.assert_logs("rgb.pam ( +clone -function Polynomial 0.5,0.1 )", "the pixel cache is on disk");
+        machine.assert_logs("rgb.pam ( +clone -function Polynomial 0.5,0.1 )", ", streamed: ");
     }
 }

@@ -3,28 +3,24 @@
 use crate::job::{Machine, number_after};
 use crate::support::drivers::driver;
 use crate::support::hosts::{common_operations, succeed, words};
+use crate::support::parity::assert_host_is_known;
 use crate::support::schedules::with_settings;
 use magick_accel::pixels::*;
 use std::fs;
 
 const DIFFERS: &str = "declined: the self-check found other results for";
+const SMALL: &str = "-size 61x43 gradient:red-blue -alpha off";
 
 /// Gives the machine a copy of its host's library in which `old` is replaced.
 fn patch(machine: &mut Machine, old: &[u8], new: &[u8]) {
-    let loaded = succeed(machine.host.plain().env("LD_TRACE_LOADED_OBJECTS", "1")).stdout;
-    let loaded = String::from_utf8(loaded).unwrap();
-    let path = loaded
-        .split_whitespace()
-        .find(|word| word.starts_with('/') && word.contains("libMagickCore"))
-        .unwrap();
-    let mut bytes = fs::read(path).unwrap();
+    let original = machine.host.core_library();
+    let mut bytes = fs::read(&original).unwrap();
     let places: Vec<_> = (0..bytes.len()).filter(|&i| bytes[i..].starts_with(old)).collect();
     assert!(!places.is_empty() && old.len() == new.len());
     places.into_iter().for_each(|i| bytes[i..][..new.len()].copy_from_slice(new));
     // Its own libraries may be found relative to it.
     let folder = machine.folder.path().join("lib");
     fs::create_dir(&folder).unwrap();
-    let original = std::path::Path::new(path);
     for entry in fs::read_dir(original.parent().unwrap()).unwrap().flatten() {
         std::os::unix::fs::symlink(entry.path(), folder.join(entry.file_name())).unwrap();
     }
@@ -54,6 +50,77 @@ fn a_changed_side_effect_declines_too() {
     let mut machine = Machine::new(7);
     patch(&mut machine, b"histogram:contrast-stretch\0", b"histogram:contrast-STRAINS\0");
     machine.assert_logs("rgb.pam -contrast-stretch 2%x1%", "the histogram:contrast-");
+}
+
+#[test]
+fn what_a_release_prints_or_reads_is_asked_of_the_host() {
+    let mut machine = Machine::new(7);
+    patch(&mut machine, b"%.20g\0", b"%.17g\0");
+    let job = "-size 200x90 pattern:horizontal3 -background white -rotate 2 -deskew 40% -set histogram:angle %[deskew:angle]";
+    assert!(machine.log(job).contains("deskew ran"));
+
+    let mut machine = Machine::new(6);
+    patch(&mut machine, b"compose:clip-to-self\0", b"compose:never-be-set\0");
+    machine.assert_logs(
+        "rgba.pam logo.pam -define compose:clip-to-self=true -compose DstIn -composite",
+        "composite ran",
+    );
+}
+
+/// The driver goes wrong after the first call of each pair has passed. Only a new check can notice that.
+#[test]
+fn a_pass_vouches_for_no_arguments_on_which_a_formula_could_branch() {
+    let mut machine = Machine::odd(7, "");
+    machine.set("MAGICK_ACCEL_SCHEDULE", "cpu");
+    for (passed, alike, others) in [
+        ("-rotational-blur 3", "-rotational-blur 4", &["-rotational-blur -20", "-rotational-blur 0"][..]),
+        (
+            "-filter Catrom -resize 71%",
+            "-filter Catrom -resize 61%",
+            &["-filter Catrom -resize 131%", "-filter Catrom -resize 71x131%"],
+        ),
+        (
+            "-function Polynomial 0.5,0.1",
+            "-function Polynomial 0.6,0.2",
+            &["-function Polynomial 0.5,-0.1", "-function Polynomial 1.5,0.1"],
+        ),
+        (
+            "-blur 0x2",
+            "-blur 0x3",
+            &["-define convolve:bias=5% -blur 0x2", "-define convolve:unheard-of=on -blur 0x2"],
+        ),
+    ] {
+        machine.set("ODD", "").assert_logs(&format!("rgb.pam {passed}"), " ran on ");
+        // The caller's own image is too small to show the fault.
+        machine.set("ODD", "corrupt").assert_logs(&format!("{SMALL} {alike}"), " ran on ");
+        for other in others {
+            machine.assert_logs(&format!("{SMALL} {other}"), DIFFERS);
+        }
+    }
+}
+
+#[test]
+fn a_long_call_is_checked_with_its_very_arguments() {
+    let mut machine = Machine::odd(7, "");
+    machine.set("MAGICK_THREAD_LIMIT", "1").assert_logs("rgb.pam -blur 0x2", "blur ran");
+    let mut command = machine.set("ODD", "corrupt").preloaded();
+    let log = succeed(command.args(words("-size 2000x1500 xc:orange -blur 0x3 null:"))).stderr;
+    assert!(String::from_utf8_lossy(&log).contains(DIFFERS), "{}", String::from_utf8_lossy(&log));
+    // What is wrong for some arguments is trusted for none of their kind.
+    machine.assert_logs(&format!("{SMALL} -blur 0x2"), DIFFERS);
+}
+
+#[test]
+fn a_parity_test_says_in_one_line_that_the_host_has_changed() {
+    let mut machine = Machine::new(6);
+    patch(&mut machine, &0.298839f64.to_le_bytes(), &0.2988f64.to_le_bytes());
+    let log = machine.log("rgb.pam -grayscale Rec601Luma -grayscale Rec601Luma");
+    let failure = std::panic::catch_unwind(|| assert_host_is_known(machine.host, &log)).unwrap_err();
+    let line = failure.downcast_ref::<String>().unwrap();
+    assert!(
+        line.contains("an update of its package: grayscale Rec601Luma") && !line.contains('\n'),
+        "{line}"
+    );
 }
 
 #[test]
@@ -197,21 +264,31 @@ fn a_host_that_fuses_its_arithmetic_keeps_only_what_survives_that() {
 #[test]
 #[cfg(target_arch = "x86_64")]
 fn fused_sums_differ_from_those_of_a_host_that_rounds_twice() {
-    let jobs = ["-morphology Convolve '3x2: 0.1,0.2,0.2, 0.1,0.3,0.1'", "-filter Triangle -resize 150%"]
-        .map(|options| format!("rgb.pam -crop 300x200+0+0 +repage {options}"));
+    let ties = ["-morphology Convolve '3x2: 0.1,0.2,0.2, 0.1,0.3,0.1'", "-filter Triangle -resize 150%"];
     let mut machine = Machine::new(6);
-    machine.set("MAGICK_ACCEL_TEST_FUSED", "1");
-    machine.assert_logs(&jobs[0], "samples differ");
-
-    // The resize has too few ties for the check to notice.
-    machine.set("MAGICK_ACCEL_TEST_UNCHECKED", "1");
+    machine.set("MAGICK_ACCEL_TEST_FUSED", "1").set("MAGICK_ACCEL_TEST_UNCHECKED", "1");
     for schedule in crate::support::ways::schedules() {
         machine.set("MAGICK_ACCEL_SCHEDULE", schedule);
-        for arguments in jobs.iter().map(|job| words(&format!("{job} pam:-"))) {
+        for arguments in
+            ties.map(|options| words(&format!("rgb.pam -crop 300x200+0+0 +repage {options} pam:-")))
+        {
             let [ours, theirs] =
                 [machine.preloaded(), machine.plain()].map(|mut command| succeed(command.args(&arguments)));
             assert!(String::from_utf8_lossy(&ours.stderr).contains(" ran on "), "{arguments:?}");
             assert!(ours.stdout != theirs.stdout, "{schedule}: {arguments:?}");
+        }
+    }
+
+    // The check notices, even where the call's own weights give few ties. Floats tell in any sum.
+    let resizes = ["-filter Hermite -resize 100x150%", "-resize 37%", "-thumbnail 45%"];
+    let sums = ["-blur 0x2", "-unsharp 0x1", "-shadow 60x1", "-motion-blur 0x2+30"];
+    for (major, others) in [(6, &[][..]), (7, &sums)] {
+        let mut machine = Machine::new(major);
+        machine.set("MAGICK_ACCEL_TEST_FUSED", "1");
+        for image in ["rgb.pam", "rgba.pam"] {
+            for options in ties.iter().chain(&resizes).chain(others) {
+                machine.assert_logs(&format!("{image} {options}"), "samples differ");
+            }
         }
     }
 }

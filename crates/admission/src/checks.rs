@@ -9,13 +9,16 @@ use xxhash_rust::xxh3::xxh3_64;
 /// These are apart from the passes, which are many and may crowd each other out.
 static MISMATCHES: Memo<String> = Memo::new(Table::new("mismatches.table"));
 static PASSES: Memo<()> = Memo::new(Table::with_lines("passes.table", 8192));
+/// Passes that hold for one call's very arguments. There is no end to those, so they too are apart.
+static ARGUMENTS: Memo<()> = Memo::new(Table::new("arguments.table"));
 
 /// Calls that share one formula, and so one verdict on each device.
-pub struct CallKind {
+pub struct CallKind<'a> {
     /// The operation, the format and the choices, in words for the log and for `magick-accel doctor`.
     pub description: String,
-    /// Gives a hash of the host's code and of our own. That takes a millisecond, so it is put off.
-    pub code: Box<dyn Fn() -> u64>,
+    /// Gives a hash of the host's code, of our own, and of the branches that the arguments could take. That takes a
+    /// millisecond, so it is put off.
+    pub code: &'a dyn Fn() -> u64,
     /// What checking it would take.
     pub price: f64,
 }
@@ -26,7 +29,7 @@ pub struct Check {
     description: String,
 }
 
-impl CallKind {
+impl CallKind<'_> {
     pub fn on(&self, device: &DeviceEstimate, programs: &[Source]) -> Check {
         let ours = [(self.code)(), device.compiler.identity, xxh3_64(self.description.as_bytes())];
         let parts: Vec<_> =
@@ -38,7 +41,7 @@ impl CallKind {
 impl Check {
     /// Whether the check has still to be made. This fails if it has found a mismatch.
     pub fn is_due(&self) -> Result<bool> {
-        if PASSES.recall(self.key).is_some() {
+        if PASSES.recall(self.key).is_some() && MISMATCHES.recall(self.key).is_none() {
             return Ok(false);
         }
         match MISMATCHES.get(self.key) {
@@ -47,6 +50,15 @@ impl Check {
             }
             None => Ok(PASSES.get(self.key).is_none()),
         }
+    }
+
+    /// Whether a call of this kind has passed with the arguments that have this hash.
+    pub fn has_passed_with(&self, arguments: u64) -> bool {
+        ARGUMENTS.get(self.key ^ arguments).is_some()
+    }
+
+    pub fn note_pass_with(&self, arguments: u64) {
+        ARGUMENTS.set(self.key ^ arguments, &());
     }
 
     /// Records how the results differed, or that they did not. This fails if they did.

@@ -232,8 +232,7 @@ mod tests {
 
     #[test]
     fn a_self_check_has_a_price_too() {
-        let (work, kind) =
-            (blur(), CallKind { description: "".into(), code: Box::new(|| 0), price: 30.0 * MS });
+        let (work, kind) = (blur(), CallKind { description: "".into(), code: &|| 0, price: 30.0 * MS });
         for (host_ms, missed_ms, expected) in
             [(20.0, 0.0, Decline(CHECKING)), (20.0, 30.0, Run), (40.0, 0.0, Run)]
         {

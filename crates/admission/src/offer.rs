@@ -35,7 +35,7 @@ pub struct Offer<'a> {
     pub outlines: &'a [Outline],
     pub circumstances: Circumstances,
     /// What the self-check would have to be made for.
-    pub kind: Option<&'a CallKind>,
+    pub kind: Option<&'a CallKind<'a>>,
     /// How many times longer than its cost says each plan takes on the device, where that is known.
     pub slowdowns: &'a [f64],
     /// Whether the device is the server's.
@@ -47,7 +47,11 @@ pub struct Offer<'a> {
 }
 
 impl<'a> Offer<'a> {
-    pub fn new(outlines: &'a [Outline], circumstances: Circumstances, kind: Option<&'a CallKind>) -> Self {
+    pub fn new(
+        outlines: &'a [Outline],
+        circumstances: Circumstances,
+        kind: Option<&'a CallKind<'a>>,
+    ) -> Self {
         let machine = surroundings();
         // Where OpenMP pins its threads, they have more cores than the calling thread sees.
         let threads =

@@ -23,6 +23,8 @@ pub enum Kind {
     Abandoned,
     /// The caller's progress monitor asked to stop.
     Cancelled,
+    /// Something failed after the caller's image had begun to change. The call fails: nobody may make it again.
+    Unfinished,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

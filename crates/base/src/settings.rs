@@ -91,6 +91,8 @@ pub struct Testing {
     pub ignores_speed: bool,
     /// Treats any host as one that fuses its arithmetic, since CI has none that does.
     pub takes_host_as_fused: bool,
+    /// Makes plain threads panic in the last band of an image that they change in place.
+    pub panics_half_way: bool,
 }
 
 /// The process's settings. This takes no lock, so it is safe in the child of a `fork`.
@@ -146,6 +148,7 @@ impl Settings {
                 slab_rows: env.parse("MAGICK_ACCEL_TEST_SLAB_ROWS", |text| text.parse().ok(), "a count"),
                 encodes_plans: env.parse("MAGICK_ACCEL_TEST_ENCODE", switch, SWITCHES).unwrap_or(false),
                 takes_host_as_fused: env.parse("MAGICK_ACCEL_TEST_FUSED", switch, SWITCHES).unwrap_or(false),
+                panics_half_way: env.parse("MAGICK_ACCEL_TEST_PANIC", switch, SWITCHES).unwrap_or(false),
                 skips_checks: env.parse("MAGICK_ACCEL_TEST_UNCHECKED", switch, SWITCHES).unwrap_or(false),
                 ignores_speed: env.parse("MAGICK_ACCEL_TEST_UNTIMED", switch, SWITCHES).unwrap_or(false),
             },

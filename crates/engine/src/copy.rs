@@ -15,10 +15,10 @@ impl HostPixels {
     }
 
     /// Zeroes an output that has no gaps, on up to `threads`.
-    pub(crate) fn clear(&self, threads: Option<usize>) {
+    pub fn clear(&self, threads: Option<usize>) {
         let bytes = self.shape.bytes();
         threads::share_out(0..bytes.div_ceil(HUGE_PAGE), threads::for_copying(threads), |i| {
-            let start = self.contiguous_start().expect("the server's images have no gaps");
+            let start = self.contiguous_start().expect("our own images have no gaps");
             // SAFETY: each piece is within the image, which is writable.
             unsafe { start.add(i * HUGE_PAGE).write_bytes(0, HUGE_PAGE.min(bytes - i * HUGE_PAGE)) };
         });

@@ -8,6 +8,7 @@ use crate::host_pixels::HostPixels;
 use crate::pixels::Pixels;
 use base::error::{Kind, Result};
 use plans::image::Shape;
+use std::ops::Range;
 
 pub struct Gathered {
     buffer: HostBuffer,
@@ -62,10 +63,13 @@ impl Gathered {
     /// Copies the result into `image`, which has the same size and pixel size.
     /// This cannot fail, so the image is never left half done.
     pub fn commit(&self, image: &HostPixels) {
-        assert_eq!(
-            (image.shape.row_bytes(), image.shape.height),
-            (self.shape.row_bytes(), self.shape.height)
-        );
-        image.fill(self.bytes(), self.threads);
+        self.commit_rows(0..self.shape.height, image)
+    }
+
+    /// The same for some rows, which are all that `image` has.
+    pub fn commit_rows(&self, rows: Range<usize>, image: &HostPixels) {
+        let row = self.shape.row_bytes();
+        assert_eq!((image.shape.row_bytes(), image.shape.height), (row, rows.len()));
+        image.fill(&self.bytes()[rows.start * row..rows.end * row], self.threads);
     }
 }

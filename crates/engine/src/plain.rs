@@ -3,6 +3,7 @@
 use crate::host_buffer::HostBuffer;
 use crate::host_pixels::HostPixels;
 use base::error::{Error, Result, ensure};
+use base::settings;
 use pages::HUGE_PAGE;
 use plans::Plain;
 use process::{rlimits, threads};
@@ -119,6 +120,11 @@ pub fn run_plain(
     let height = output.height.div_ceil(bytes.div_ceil(HUGE_PAGE).max(threads)).max(LEAST_BAND_ROWS);
     let run_rows = if work.is_pointwise() { RUN_BYTES.div_ceil(input.row_bytes()) } else { height };
     let make = |band: usize| {
+        let is_last = (band + 1) * height >= output.height;
+        assert!(
+            !(is_last && is_in_place && settings::get().testing.panics_half_way),
+            "a test asked for this"
+        );
         let (mut read, mut written) = (Buffer::default(), Buffer::default());
         for rows in runs(band * height..output.height.min((band + 1) * height), run_rows) {
             if is_in_place

@@ -34,6 +34,8 @@ pub struct Report {
     pub pinned: usize,
     /// The excerpts that an image on disk went through in.
     pub excerpts: usize,
+    /// Whether a plan that repeats has stopped early, since nothing changed any more.
+    pub has_settled: bool,
     pub elapsed: Duration,
     /// One entry for each plan that finds something, in order.
     pub findings: Vec<Findings>,

@@ -1,11 +1,12 @@
 //! The self-check where there is no host: a convolution on the device, against a plain loop.
 
 use crate::estimates::estimate;
-use crate::interface::{Executor, run_on_bytes};
+use crate::in_process::InProcess;
+use crate::interface::run_on_bytes;
 use crate::start;
 use admission::CallKind;
 use base::error::Result;
-use base::settings;
+use base::settings::{self, Precision};
 use engine::Options;
 use plans::Work;
 use plans::image::{Border, Format, Sample, Shape};
@@ -43,10 +44,11 @@ fn blur() -> Result<Work> {
 }
 
 /// Runs the convolution, and says how its result is wrong, if it is.
-pub fn driver_fault(executor: &dyn Executor) -> Result<Option<String>> {
+pub fn driver_fault(executor: &InProcess) -> Result<Option<String>> {
     let blur = blur()?;
     let source: Vec<u8> = (0..blur.input().bytes()).map(|i| (i * i % 251) as u8).collect();
-    let options = Options { is_check: true, ..Options::default() };
+    let precision = if executor.0.device.fp64 { settings::get().precision } else { Precision::Fast };
+    let options = Options { precision, is_check: true, ..Options::default() };
     let (result, _) = run_on_bytes(executor, &blur.finish()?, &[&source], options)?;
     let wrong = result.bytes().iter().zip(0..).filter(|&(&sample, i)| sample != expected(&source, i)).count();
     Ok((wrong > 0).then(|| format!("{wrong} of {} samples differ", source.len())))
@@ -59,7 +61,7 @@ pub fn check_driver() -> Result<()> {
     }
     let executor = start::start()?;
     let description = format!("the pixel API on {}", executor.0.device.name);
-    let kind = CallKind { description, code: Box::new(loader::own_fingerprint), price: 0.0 };
+    let kind = CallKind { description, code: &loader::own_fingerprint, price: 0.0 };
     let check = kind.on(&estimate(&executor.0.device), &[]);
     if check.is_due()? { check.conclude(driver_fault(&executor)?) } else { Ok(()) }
 }

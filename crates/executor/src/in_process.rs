@@ -100,6 +100,7 @@ impl Run<'_> {
             spare = Some(std::mem::replace(&mut image, result)).filter(|_| round > 1);
             let changes = self.report.findings.pop().map_or(0, |findings| findings.events());
             if changes < repeats.least_changes {
+                self.report.has_settled |= round < repeats.times;
                 break;
             }
         }
@@ -180,7 +181,8 @@ impl Run<'_> {
     }
 }
 
-impl Executor for InProcess {
+// SAFETY: the last plan writes every band of the output, and the engine takes back all that is not lendable.
+unsafe impl Executor for InProcess {
     fn run(
         &self,
         sequence: &Sequence,
@@ -202,6 +204,7 @@ impl Executor for InProcess {
             spilled: 0,
             pinned: 0,
             excerpts: 0,
+            has_settled: false,
             elapsed: Default::default(),
             findings: Vec::new(),
         };

@@ -13,7 +13,10 @@ pub type Monitor<'a> = &'a dyn Fn(Progress) -> bool;
 /// The monitor of a caller that never cancels.
 pub const UNWATCHED: Monitor<'static> = &|_| true;
 
-pub trait Executor {
+/// # Safety
+/// An implementation only reads the inputs, and keeps every promise of [`Self::run`]. On the strength of those,
+/// [`gather`] takes the output for initialised memory, and callers free their images.
+pub unsafe trait Executor {
     /// Runs the plans in order. What lies between two of them does not come back to the caller.
     ///
     /// On success every pixel of the output has been written, and after an error it holds anything.
@@ -37,11 +40,11 @@ pub fn gather(
     monitor: Monitor<'_>,
 ) -> Result<(Gathered, Report)> {
     let run = |output| executor.run(sequence, (inputs, output), options, monitor);
-    // SAFETY: an executor fills its output, and keeps it only after `Abandoned`.
+    // SAFETY: the trait demands that an executor fills its output, and keeps it only after `Abandoned`.
     unsafe { Gathered::filled_by(sequence.output(), options.threads, run) }
 }
 
-/// Runs a sequence on images that are plain slices of packed rows.
+/// Runs a sequence on images that are plain slices of packed rows. [`HostPixels`] can be written, so they are copied.
 pub fn run_on_bytes(
     executor: &dyn Executor,
     sequence: &Sequence,
@@ -51,9 +54,10 @@ pub fn run_on_bytes(
     let shapes = sequence.inputs();
     let sizes = shapes.iter().map(|shape| shape.bytes());
     ensure(sizes.eq(inputs.iter().map(|bytes| bytes.len())), "the inputs are not the ones planned")?;
-    let pixels = shapes.into_iter().zip(inputs).map(|(shape, bytes)| {
-        // SAFETY: the slice holds this shape, and outlives the run. It is only read, and is not lent.
-        Pixels::Host(unsafe { HostPixels::new(bytes.as_ptr().cast_mut(), shape.row_bytes() as isize, shape) })
+    let mut copies: Vec<Vec<u8>> = inputs.iter().map(|bytes| bytes.to_vec()).collect();
+    let pixels = shapes.into_iter().zip(&mut copies).map(|(shape, bytes)| {
+        // SAFETY: the copy holds this shape, and outlives the run. It is not lendable, so no executor keeps it.
+        Pixels::Host(unsafe { HostPixels::new(bytes.as_mut_ptr(), shape.row_bytes() as isize, shape) })
     });
     gather(executor, sequence, pixels.collect(), options, UNWATCHED)
 }

@@ -14,7 +14,7 @@ mod start;
 mod threads;
 mod tracing;
 
-pub use admission::{CallKind, Check, Circumstances, Stopwatch, mismatches};
+pub use admission::{CallKind, Check, Circumstances, DEVICE_VARIABLES, Stopwatch, mismatches};
 pub use driver_check::{CHECK_SIZE, check_driver, driver_fault};
 pub use engine::{Gathered, HostPixels, Options, Pixels, Progress, Report, Track};
 pub use estimates::estimate;

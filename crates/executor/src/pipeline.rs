@@ -6,8 +6,8 @@ use crate::start;
 use crate::threads::{self, Threads};
 use crate::tracing;
 use admission::{CallKind, Check, Circumstances, Offer};
-use base::error::Result;
-use base::settings::Precision;
+use base::error::{Error, Kind, Result};
+use base::settings::{Precision, Schedule};
 use base::{log, panics, settings};
 use engine::{Gathered, Options, Pixels, Report};
 use plans::findings::Findings;
@@ -23,6 +23,7 @@ pub struct Pipeline {
     route: Option<Rc<Route>>,
     report: Option<Report>,
     counts_as_fast: bool,
+    has_begun_changing: bool,
 }
 
 /// Finished plans, and an executor that is ready for them.
@@ -54,7 +55,10 @@ impl Admitted {
 pub fn attempt<T>(name: &str, call: impl FnOnce(&mut Pipeline) -> Result<T>) -> Result<T> {
     let mut pipeline = Pipeline::default();
     tracing::begin(name);
-    let outcome = panics::catch(|| call(&mut pipeline));
+    let outcome = panics::catch(|| call(&mut pipeline)).map_err(|error| match pipeline.has_begun_changing {
+        true => Error::new(Kind::Unfinished, error.to_string()),
+        false => error,
+    });
     tracing::end(outcome.as_ref().map(|_| pipeline.report.as_ref()));
     if settings::get().log {
         let report = pipeline
@@ -64,6 +68,9 @@ pub fn attempt<T>(name: &str, call: impl FnOnce(&mut Pipeline) -> Result<T>) -> 
         match (&outcome, report) {
             (Ok(_), Some(report)) => log::line(format_args!("{name} ran {report}")),
             (Ok(_), None) => log::line(format_args!("{name} needed no device")),
+            (Err(error), _) if error.kind == Kind::Unfinished => {
+                log::line(format_args!("{name} failed: {error}"))
+            }
             (Err(error), _) => log::line(format_args!("{name} declined: {error}")),
         }
     }
@@ -72,13 +79,13 @@ pub fn attempt<T>(name: &str, call: impl FnOnce(&mut Pipeline) -> Result<T>) -> 
 
 impl Pipeline {
     /// Decides on the call, and gets an executor if it is to run. Without `circumstances` it runs whether
-    /// or not that pays. Returns the self-check of the call's `kind`, if that is still to be made.
+    /// or not that pays. Returns the record of the self-check for the call's `kind`.
     pub fn decide(
         &mut self,
         work: &Work,
         precision: Precision,
         circumstances: Option<Circumstances>,
-        kind: Option<&CallKind>,
+        kind: Option<&CallKind<'_>>,
     ) -> Result<Option<Check>> {
         let route = match circumstances {
             Some(circumstances) => Route::if_it_pays(Offer::new(work.outlines(), circumstances, kind))?,
@@ -90,8 +97,7 @@ impl Pipeline {
             server.needs(&programs);
         }
         self.route = Some(Rc::new(route));
-        let Some(check) = kind.map(|kind| kind.on(&device, &programs)) else { return Ok(None) };
-        Ok(check.is_due()?.then_some(check))
+        Ok(kind.map(|kind| kind.on(&device, &programs)))
     }
 
     /// A pipeline for this call's self-check, which must run on the same device.
@@ -102,6 +108,21 @@ impl Pipeline {
     /// Whether the call has been routed to plain threads.
     pub fn is_on_threads(&self) -> bool {
         matches!(self.route.as_deref(), Some(Route::Threads))
+    }
+
+    /// Whether the call's route works on copies of the images, rather than where they lie.
+    pub fn copies_images(&self) -> bool {
+        match self.route.as_deref() {
+            Some(Route::InProcess(executor) | Route::Meanwhile(executor, _)) => {
+                Options::default().schedule_on(&executor.0.device) == Schedule::Gpu
+            }
+            route => matches!(route, Some(Route::Served(_))),
+        }
+    }
+
+    /// Call this before the first change to the caller's image. From then on an error is no decline, but `Unfinished`.
+    pub fn begin_changing(&mut self) {
+        self.has_begun_changing = true;
     }
 
     /// Whether the server is still getting ready, so that [`Self::admit`] will decline.
@@ -191,6 +212,11 @@ impl Pipeline {
         self.report
             .as_ref()
             .map(|report| if self.counts_as_fast { Precision::Fast } else { report.precision })
+    }
+
+    /// As [`Report::has_settled`], for the last run.
+    pub fn has_settled(&self) -> bool {
+        self.report.as_ref().is_some_and(|report| report.has_settled)
     }
 
     /// What the last run found out.

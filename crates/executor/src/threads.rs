@@ -24,9 +24,11 @@ pub fn runs_on_threads(work: &Work) -> bool {
 /// Runs work that has no kernel at all, into memory of our own.
 pub fn gather_on_threads(work: &dyn Plain, source: &Pixels, threads: Option<usize>) -> Result<Gathered> {
     let run = |output: Pixels| {
-        engine::run_plain(work, &[*in_memory(source)?], in_memory(&output)?, threads, &|_, _| true)
+        // Any safe code can be `work`, and may leave some of its rows as they are.
+        let output = in_memory(&output).inspect(|output| output.clear(threads))?;
+        engine::run_plain(work, &[*in_memory(source)?], output, threads, &|_, _| true)
     };
-    // SAFETY: the threads fill their output, and have ended by the time that they return.
+    // SAFETY: all of the output is written, and the threads have ended by the time that they return.
     Ok(unsafe { Gathered::filled_by(work.shapes()[1], threads, run) }?.0)
 }
 
@@ -65,12 +67,14 @@ pub(crate) fn run(
         spilled: 0,
         pinned: 0,
         excerpts: 0,
+        has_settled: false,
         elapsed: began.elapsed(),
         findings: Vec::new(),
     })
 }
 
-impl Executor for Threads {
+// SAFETY: a sequence holds only our own plans, which fill all of their rows, and the threads have ended on return.
+unsafe impl Executor for Threads {
     fn run(
         &self,
         sequence: &Sequence,

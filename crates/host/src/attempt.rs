@@ -4,10 +4,10 @@ use crate::descriptor::{Descriptor, Hook};
 use crate::magick::{Host, Image};
 use crate::own_call::OwnCall;
 use crate::registers::Registers;
-use crate::request::{Policy, Request};
-use crate::self_check::{self, SelfCheck};
+use crate::request::{Checker, Policy, Request};
+use crate::self_check::{self, Branches, SelfCheck};
 use crate::signature::{HostCall, Unread};
-use base::error::{Error, Result};
+use base::error::{Error, Kind, Result};
 use base::panics;
 use executor::Pipeline;
 use profile::Major;
@@ -40,7 +40,14 @@ impl Descriptor {
                         .run(subject, precision)
                 }
             };
-            binding(&mut Request::new(self.name, self.progress_tags, image, policy, &check, pipeline))
+            let branches = |subject: &Image| {
+                let call = twin(subject.host);
+                // SAFETY: as the caller promises.
+                unsafe { Branches::of(&call, &self.signature(call.symbol, subject.host)?, subject) }
+            };
+            let checker = Checker { branches: &branches, run: &check };
+            let mut request = Request::new(self.name, self.progress_tags, image, policy, checker, pipeline);
+            binding(&mut request).inspect_err(|_| request.step_aside())
         })
     }
 
@@ -51,11 +58,18 @@ impl Descriptor {
     /// the first word.
     pub unsafe fn answer(&self, hook: &Hook, registers: Registers, policy: Policy) -> Result<usize> {
         let twin = |_: &Host| HostCall::of_hook(hook.symbol, registers);
+        let raw = registers.words[0] as *const c_void;
         // SAFETY: as the caller promises, and the signature is the one for that library.
         unsafe {
-            self.attempt(registers.words[0] as _, policy, twin, |request| {
-                self.call_binding(request, hook.symbol, registers)
-            })
+            let outcome =
+                self.attempt(raw, policy, twin, |request| self.call_binding(request, hook.symbol, registers));
+            if let Err(error @ Error { kind: Kind::Unfinished, .. }) = &outcome
+                && let Ok(image) = Image::new(raw)
+                && let Ok(signature) = self.signature(hook.symbol, image.host)
+            {
+                image.raise(signature.exception().map_or(0, |i| registers.words[i]) as _, error);
+            }
+            outcome
         }
     }
 

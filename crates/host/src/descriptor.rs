@@ -37,6 +37,10 @@ pub struct Descriptor {
     pub variants: &'static [&'static str],
     /// The shortest side of an image that the operation takes.
     pub least_side: usize,
+    /// Whether every host can do it to a CMYK image.
+    pub takes_cmyk: bool,
+    /// Whether ImageMagick 6 leaves the result's opacity as the allocator gave it, if that is not in use.
+    pub leaves_unused_opacity_unset: bool,
     /// The first release that is known to have its options.
     pub since: Version,
 }
@@ -45,13 +49,22 @@ pub struct Descriptor {
 /// such a host agrees with us on most images, and differs where a sum cancels or lands on a tie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fusing {
-    /// It stays exact. It has no products, or only sums of positive terms that seldom land on a tie, or it fuses as
-    /// the host does.
+    /// It stays exact. It has no products, or only sums of positive terms that seldom land on a tie.
     Harmless,
+    /// It stays exact by fusing this loop's sums as GCC does.
+    Followed(Loop),
     /// A sample on a rounding tie may be a step off, so it runs only in fast precision.
     CostsAStep,
     /// The last bit can decide which pixel is read, or which formula is taken, so it is left to the host.
     MayBeFarOff,
+}
+
+/// The host's loops whose fusing our kernels follow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Loop {
+    Convolution,
+    MotionBlur,
+    Resize,
 }
 
 /// One function of the host, and its signature in each series that has it.
@@ -97,6 +110,8 @@ impl Descriptor {
         samples: &[],
         variants: &[],
         least_side: 1,
+        takes_cmyk: true,
+        leaves_unused_opacity_unset: false,
         since: Version(6, 0, 0, 0),
     };
 

@@ -8,6 +8,7 @@ use plans::Work;
 use plans::image::Sample;
 use process::loader;
 use profile::Version;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 pub(crate) const COLORSPACE_OPTIONS: Code = Code::new("MagickColorspaceOptions", 9, 9);
 
@@ -25,6 +26,12 @@ pub(crate) const OF_BYTES: &str = "of 8-bit colours";
 
 /// This choice gives the test image a margin of one colour.
 pub(crate) const WITHIN_A_MARGIN: &str = "within a margin";
+
+/// This one gives it lines of text, as a scanner would see them.
+pub(crate) const OF_SLANTED_LINES: &str = "of slanted lines";
+
+/// This one adds its terms in another order than the host does, which can change the last bit of a float.
+pub(crate) const IN_TWO_PASSES: &str = "in two passes";
 
 /// The steps that a test image's samples may have, if it is to take this formula.
 pub(crate) fn steps_of(formula: &str, host: &Host) -> Option<u32> {
@@ -56,8 +63,21 @@ pub(crate) fn format_of(image: &Image) -> Result<String> {
     Ok(format!("{}{colorspace}{alpha}", if image.has_palette() { "a palette in " } else { "" }))
 }
 
+/// A hash of the host's code, of our own, and of the classes of a call's arguments.
+pub(crate) fn code(host: &Host, classes: &[String]) -> u64 {
+    xxh3_64_with_seed(
+        classes.join("\n").as_bytes(),
+        host.fingerprint() ^ loader::own_fingerprint().rotate_left(1),
+    )
+}
+
 /// The kind of a call on `image`. `formula` is the operation's name, and the choices that select its formula.
-pub(crate) fn kind(formula: &str, image: &Image, work: &Work) -> Result<CallKind> {
+pub(crate) fn kind<'a>(
+    formula: &str,
+    image: &Image,
+    work: &Work,
+    code: &'a dyn Fn() -> u64,
+) -> Result<CallKind<'a>> {
     let (host, Version(major, minor, micro, patch)) = (image.host, image.host.version);
     let (depth, hdri) = (host.range.count_ones(), if host.sample == Sample::F32 { "-HDRI" } else { "" });
     let release = format!("ImageMagick {major}.{minor}.{micro}-{patch} Q{depth}{hdri}");
@@ -65,7 +85,7 @@ pub(crate) fn kind(formula: &str, image: &Image, work: &Work) -> Result<CallKind
     let share = (CHECK_SIZE.0 * CHECK_SIZE.1) as f64 / work.input().pixels() as f64;
     Ok(CallKind {
         description: format!("{formula} on {} in {release}", format_of(image)?),
-        code: Box::new(move || host.fingerprint() ^ loader::own_fingerprint().rotate_left(1)),
+        code,
         price: CHECK_OVERHEAD + (host_time * share).min(CHECK_HOST_TIME),
     })
 }

@@ -21,7 +21,7 @@ mod registers;
 mod request;
 mod self_check;
 
-pub use descriptor::{Descriptor, Fusing, Hook, SampleCall};
+pub use descriptor::{Descriptor, Fusing, Hook, Loop, SampleCall};
 pub use registers::{Real, Registers};
 pub use request::{Policy, Request};
 pub use signature::{HostCall, Signature};

@@ -2,7 +2,7 @@
 
 use crate::magick::{Image, Owned};
 use crate::registers::Registers;
-use crate::signature::{Role, Signature};
+use crate::signature::Signature;
 use base::error::{Error, Result};
 use std::ffi::CStr;
 
@@ -25,9 +25,7 @@ impl OwnCall {
         signature: &Signature,
         in_place: bool,
     ) -> Self {
-        let exception =
-            signature.places().find(|place| matches!(place.0, Role::Exception)).map(|place| place.1);
-        Self { symbol, registers, exception, in_place }
+        Self { symbol, registers, exception: signature.exception(), in_place }
     }
 
     /// The arguments of the call on `image`. The exception is that image's own, which the caller never sees.

@@ -46,11 +46,27 @@ impl HostCall {
     }
 }
 
-/// What an argument has to do with the image. The self-check fits such arguments to its own image.
+/// What an argument is to the self-check. That sorts calls by their arguments, and fits those from `Image` on, which have
+/// to do with the caller's image, to its own.
 #[derive(Clone, Copy)]
 pub(crate) enum Role {
+    /// Nothing that it looks at.
     Plain,
     Exception,
+    /// A double, a signed integer, a size or other count, and an enum.
+    Number,
+    Whole,
+    Count,
+    Choice,
+    /// These are told apart by what they hold, or point to.
+    Text,
+    Colour,
+    Packet,
+    FloatPacket,
+    Kernels,
+    Square,
+    Matrix,
+    Parameters,
     /// Another image.
     Image,
     /// The result's size.
@@ -77,6 +93,11 @@ pub struct Signature {
 }
 
 impl Signature {
+    /// The word that carries the exception, if one does.
+    pub(crate) fn exception(&self) -> Option<usize> {
+        self.places().find(|place| matches!(place.0, Role::Exception)).map(|place| place.1)
+    }
+
     /// Each argument's role, and its position among the words, or among the reals if it is a double.
     pub(crate) fn places(&self) -> impl Iterator<Item = (Role, usize)> {
         let (mut words, mut reals) = (1, 0);
@@ -172,7 +193,7 @@ pub(crate) struct FloatPacket(pub Colour);
 pub(crate) struct Pointer;
 
 arguments! {
-    f64 = "f64", |unread, _| {
+    f64 = "f64" as Number, |unread, _| {
         unread.reals += 1;
         unread.registers.reals[unread.reals - 1].double()
     };
@@ -180,12 +201,12 @@ arguments! {
     Width = "usize" as Width, |unread, _| Width(unread.word());
     Height = "usize" as Height, |unread, _| Height(unread.word());
     Offset = "isize" as Offset, |unread, _| Offset(unread.word() as isize);
-    usize = "usize", |unread, _| unread.word();
-    isize = "isize", |unread, _| unread.word() as isize;
+    usize = "usize" as Count, |unread, _| unread.word();
+    isize = "isize" as Whole, |unread, _| unread.word() as isize;
     /// Any enum, in the host's numbering.
-    u32 = "u32", |unread, _| unread.word() as u32;
+    u32 = "u32" as Choice, |unread, _| unread.word() as u32;
     /// `MagickBooleanType`.
-    bool = "u32", |unread, _| unread.word() as u32 != 0;
+    bool = "u32" as Choice, |unread, _| unread.word() as u32 != 0;
     Exception = "*mut RawException" as Exception, |unread, _| {
         unread.word();
         Exception
@@ -194,7 +215,7 @@ arguments! {
         request.selection = unread.word() as u32;
         Channels
     };
-    CString = "*const c_char", |unread, _| match unread.word() {
+    CString = "*const c_char" as Text, |unread, _| match unread.word() {
         0 => return Err(Error::invalid("the argument is null")),
         // SAFETY: the signature says that this argument is a C string.
         text => unsafe { CStr::from_ptr(text as _) }.to_owned(),
@@ -208,19 +229,19 @@ arguments! {
         unread.word();
         Pointer
     };
-    Colour = "*const c_void", |unread, _| {
+    Colour = "*const c_void" as Colour, |unread, _| {
         // SAFETY: the signature says that this argument is a `PixelInfo`.
         unsafe { Colour::of_pixel_info(unread.word() as _)? }
     };
-    Packet = "u64", |unread, request| Packet(Colour::of_packet(request.image.host, &unread.word().to_ne_bytes()));
-    FloatPacket = "[f32; 4]", |unread, request| {
+    Packet = "u64" as Packet, |unread, request| Packet(Colour::of_packet(request.image.host, &unread.word().to_ne_bytes()));
+    FloatPacket = "[f32; 4]" as FloatPacket, |unread, request| {
         FloatPacket(Colour::of_packet(request.image.host, &unread.registers.four_floats()))
     };
-    Vec<KernelInfo> = "*const c_void", |unread, _| {
+    Vec<KernelInfo> = "*const c_void" as Kernels, |unread, _| {
         // SAFETY: the signature says that this argument is a list of kernels.
         unsafe { KernelInfo::read(unread.word() as _)? }
     };
-    SquareKernel = "usize, *const f64", |unread, _| {
+    SquareKernel = "usize, *const f64" as Square, |unread, _| {
         // SAFETY: the signature says that these arguments are a kernel's order and its values.
         unsafe { SquareKernel::read(unread.word(), unread.word() as _)? }
     };
@@ -232,11 +253,11 @@ arguments! {
         // SAFETY: the signature says that this argument is a rectangle.
         unsafe { Rectangle::read(unread.word() as _)? }
     };
-    AffineMatrix = "*const f64", |unread, _| {
+    AffineMatrix = "*const f64" as Matrix, |unread, _| {
         // SAFETY: the signature says that this argument is a matrix.
         unsafe { AffineMatrix::read(unread.word() as _)? }
     };
-    FunctionParameters = "usize, *const f64", |unread, _| {
+    FunctionParameters = "usize, *const f64" as Parameters, |unread, _| {
         // SAFETY: the signature says that these arguments are a count and that many doubles.
         unsafe { FunctionParameters::read(unread.word(), unread.word() as _)? }
     };

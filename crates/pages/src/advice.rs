@@ -2,7 +2,9 @@
 
 use rustix::mm::Advice;
 use rustix::param::page_size;
+use std::fs::File;
 use std::ops::Range;
+use std::os::unix::fs::FileExt;
 
 pub const HUGE_PAGE: usize = 2 << 20;
 
@@ -32,19 +34,22 @@ pub fn populate(addresses: Range<usize>) {
     advise(addresses, Advice::LinuxPopulateWrite);
 }
 
-/// Whether each whole page among these addresses is in memory. None is, if any is not mapped.
-fn residence(addresses: Range<usize>) -> impl Iterator<Item = bool> {
+/// How many of the whole pages among these addresses are in memory, and how many there are. `None` means that the
+/// system does not tell, as in a process that has changed its user. `mincore` would, but systemd's sandboxes forbid it.
+fn residence(addresses: Range<usize>) -> Option<(usize, usize)> {
+    const ENTRY: usize = size_of::<u64>();
     let pages = whole_pages(addresses);
-    let mut flags = vec![0u8; pages.len() / page_size()];
-    // SAFETY: the call writes one byte for each page, and fails if one is not mapped.
-    let is_mapped = unsafe { libc::mincore(pages.start as *mut _, pages.len(), flags.as_mut_ptr()) } == 0;
-    flags.into_iter().map(move |flag| is_mapped && flag & 1 != 0)
+    let mut entries = vec![0; pages.len() / page_size() * ENTRY];
+    let first = pages.start / page_size() * ENTRY;
+    File::open("/proc/self/pagemap").ok()?.read_exact_at(&mut entries, first as u64).ok()?;
+    let is_present = |entry: &&[u8; ENTRY]| u64::from_ne_bytes(**entry) >> 63 != 0;
+    Some((entries.as_chunks().0.iter().filter(is_present).count(), entries.len() / ENTRY))
 }
 
-pub(crate) fn is_any_resident(addresses: Range<usize>) -> bool {
-    residence(addresses).any(|is_resident| is_resident)
+pub(crate) fn is_any_resident(addresses: Range<usize>) -> Option<bool> {
+    residence(addresses).map(|(resident, _)| resident > 0)
 }
 
-pub(crate) fn is_all_resident(addresses: Range<usize>) -> bool {
-    residence(addresses).all(|is_resident| is_resident)
+pub(crate) fn is_all_resident(addresses: Range<usize>) -> Option<bool> {
+    residence(addresses).map(|(resident, all)| resident == all)
 }

@@ -51,14 +51,15 @@ pub(crate) struct Ahead {
 }
 
 impl Ahead {
-    /// Returns `None` if the block is small, if it is in memory already, or if no thread is spare.
+    /// Returns `None` if the block is small, if it is or may be in memory already, or if no thread is spare.
     pub fn start(block: Range<usize>, spare_threads: impl FnOnce() -> usize) -> Option<Arc<Self>> {
         let ahead = Arc::new(Self { block, is_alive: RwLock::new(true) });
-        if ahead.block.len() <= FIRST_GAP || ahead.is_touched(0) {
+        if ahead.block.len() <= FIRST_GAP || ahead.is_touched(0) != Some(false) {
             return None;
         }
-        // A thread reserves a heap of its own, which a limit on memory may have no room for.
-        let (shared, spare) = (ahead.clone(), rlimits::check_call(0).map_or(0, |()| spare_threads()));
+        // The host may never fill all of the block, and a thread takes memory of its own.
+        let spare = rlimits::check_run(ahead.block.len()).map_or(0, |()| spare_threads());
+        let shared = ahead.clone();
         let first = Helpers::claim(1, spare);
         (first.0 == 1 && threads::detach(move || shared.follow(first, spare))).then_some(ahead)
     }
@@ -76,14 +77,14 @@ impl Ahead {
         }
     }
 
-    fn is_touched(&self, mark: u32) -> bool {
+    fn is_touched(&self, mark: u32) -> Option<bool> {
         is_any_resident(self.mark(mark)..self.mark(mark) + page_size())
     }
 
     fn await_touch(&self, mark: u32) -> bool {
         let mut looks = naps().take_while(|_| self.is_alive.read().is_ok_and(|is_alive| *is_alive));
         looks.any(|nap| {
-            self.is_touched(mark) || {
+            self.is_touched(mark) == Some(true) || {
                 std::thread::sleep(nap);
                 false
             }
@@ -97,7 +98,7 @@ impl Ahead {
             let end = self.mark(mark + 2).min(self.block.end);
             // A host that is already further on has several threads in the block, and none to spare.
             let further_on = end + HUGE_PAGE..self.block.end - HUGE_PAGE;
-            if done >= end || !self.await_touch(mark) || is_any_resident(further_on) {
+            if done >= end || !self.await_touch(mark) || is_any_resident(further_on) != Some(false) {
                 return;
             }
             let pages = done / HUGE_PAGE..end.div_ceil(HUGE_PAGE);

@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-/// The kernel reads ahead in a file, which can make it seem that the host has come further than it has. So we might
-/// fault in all of a file that the host fills only in part, and leave larger files alone.
+/// The kernel maps the pages around a fault in a file, which can make it seem that the host has come further than it
+/// has. So we might fault in all of a file that the host fills only in part, and leave larger files alone.
 const MOST_BYTES: usize = 1 << 30;
 
 static FOLLOWED: PerProcess<BTreeMap<usize, Arc<Ahead>>> = PerProcess::new();

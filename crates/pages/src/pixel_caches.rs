@@ -15,7 +15,7 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ptr::NonNull;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 
 const LEAST_BYTES: usize = 512 << 10;
 
@@ -32,6 +32,10 @@ static MAKES_LARGE_RESULTS: AtomicBool = AtomicBool::new(false);
 /// The blocks that the host has, by their addresses.
 static LENT: PerProcess<BTreeMap<usize, Lent>> = PerProcess::new();
 
+/// For each hash of an address, how many blocks in [`LENT`] have it. The host frees millions of small blocks in some
+/// jobs, and this tells nearly all of them apart without the lock.
+static LENT_BY_HASH: [AtomicU32; 4096] = [const { AtomicU32::new(0) }; 4096];
+
 static HAS_OWN_ALLOCATOR: AtomicBool = AtomicBool::new(false);
 
 thread_local!(static IS_FOR_A_RESULT: Cell<bool> = const { Cell::new(false) });
@@ -39,6 +43,21 @@ thread_local!(static IS_FOR_A_RESULT: Cell<bool> = const { Cell::new(false) });
 struct Lent {
     bytes: usize,
     ahead: Option<Arc<Ahead>>,
+}
+
+fn lent_like(address: usize) -> &'static AtomicU32 {
+    &LENT_BY_HASH[address.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (usize::BITS - LENT_BY_HASH.len().ilog2())]
+}
+
+fn lend(address: usize, lent: Lent) {
+    if LENT.lock().insert(address, lent).is_none() {
+        lent_like(address).fetch_add(1, SeqCst);
+    }
+}
+
+fn take_back(address: usize) -> Option<Lent> {
+    let count = Some(lent_like(address)).filter(|count| count.load(SeqCst) != 0)?;
+    LENT.lock().remove(&address).inspect(|_| _ = count.fetch_sub(1, SeqCst))
 }
 
 /// Whether `start` is a block of `bytes` from the GNU C library's allocator, which notes each block's size
@@ -49,7 +68,8 @@ struct Lent {
 unsafe fn is_from_malloc(start: NonNull<u8>, bytes: usize) -> bool {
     let address = start.addr().get();
     if !address.is_multiple_of(16)
-        || (address.is_multiple_of(page_size()) && !is_any_resident(address - page_size()..address))
+        || (address.is_multiple_of(page_size())
+            && is_any_resident(address - page_size()..address) != Some(true))
     {
         return false;
     }
@@ -101,7 +121,7 @@ pub unsafe fn acquire(
             // SAFETY: the block is ours, and has at least this size.
             unsafe { block.start().write_bytes(0, bytes) };
         }
-        LENT.lock().insert(block.start() as usize, Lent { bytes: block.bytes(), ahead: None });
+        lend(block.start() as usize, Lent { bytes: block.bytes(), ahead: None });
         return block.start();
     }
     let start = allocate();
@@ -111,7 +131,7 @@ pub unsafe fn acquire(
         prefer_huge_pages(addresses.clone());
         pins::track(addresses.clone());
         let ahead = Ahead::start(addresses, spare_threads);
-        LENT.lock().insert(start as usize, Lent { bytes, ahead });
+        lend(start as usize, Lent { bytes, ahead });
     }
     start
 }
@@ -135,14 +155,14 @@ pub fn for_a_result<T>(allocate: impl FnOnce() -> T) -> T {
 /// `start` is an allocator's block, which its owner will not use again.
 pub unsafe fn relinquish(start: NonNull<u8>) -> bool {
     let address = start.addr().get();
-    let Some(Lent { bytes, ahead }) = LENT.lock().remove(&address) else { return false };
+    let Some(Lent { bytes, ahead }) = take_back(address) else { return false };
     ahead.inspect(|ahead| ahead.stop());
     // If our block was freed unseen, this is another at the same address, and may be smaller.
     // SAFETY: as the caller promises.
     let is_kept = (bytes < LARGE_BYTES || MAKES_LARGE_RESULTS.load(SeqCst))
         && !HAS_OWN_ALLOCATOR.load(SeqCst)
         && unsafe { is_from_malloc(start, bytes) }
-        && is_all_resident(address..address + bytes);
+        && is_all_resident(address..address + bytes) != Some(false);
     if is_kept {
         // SAFETY: it is the C library's, has this size, and is ours now.
         if bytes < LARGE_BYTES { &FREED } else { &FREED_LARGE }

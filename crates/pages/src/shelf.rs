@@ -59,9 +59,10 @@ impl Shelf {
         freed.iter().map(Block::bytes).sum()
     }
 
-    /// Keeps a block, or frees it if it is too large or the process is short of memory.
+    /// Keeps a block, or frees it if it is too large or the process could run short of memory. Nobody can tell what
+    /// the host's encoder is about to allocate.
     pub fn keep(&'static self, block: Block) {
-        if block.bytes() > self.most_bytes || rlimits::check_call(block.bytes()).is_err() {
+        if block.bytes() > self.most_bytes || !rlimits::has_ample_memory() {
             return;
         }
         let mut state = self.state.lock();

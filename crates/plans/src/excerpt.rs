@@ -171,4 +171,8 @@ impl Plain for PlainExcerpt<'_> {
     fn is_pointwise(&self) -> bool {
         self.whole.is_pointwise()
     }
+
+    fn change(&self, pixels: &mut [u8]) -> bool {
+        self.whole.change(pixels)
+    }
 }

@@ -125,6 +125,8 @@ pub struct Outline {
     pub cost: Cost,
     pub host_serial_share: f64,
     pub tolerates_fast: bool,
+    /// Whether the plan runs on its own result, which takes two more images of the output's size.
+    pub is_repeated: bool,
     pub is_plain: bool,
     /// Whether it is plain, and can be done in place.
     pub is_pointwise: bool,
@@ -140,6 +142,7 @@ impl Outline {
             cost: operation.cost(),
             host_serial_share: operation.host_serial_share(),
             tolerates_fast: operation.tolerates_fast(),
+            is_repeated: operation.repeats().is_some(),
             is_plain: operation.plain().is_some(),
             is_pointwise: operation.plain().is_some_and(Plain::is_pointwise),
         }
@@ -160,12 +163,15 @@ impl Outline {
 
     /// The precision that the plan runs in, on a device with or without doubles.
     pub fn precision(&self, wanted: Precision, fp64: bool) -> Result<Precision> {
-        if self.tolerates_fast && (wanted == Precision::Fast || !fp64) {
+        if self.tolerates_fast && wanted == Precision::Fast {
             Ok(Precision::Fast)
         } else if fp64 {
             Ok(Precision::Exact)
         } else {
-            Err(Error::unsupported("this needs double precision, which the device lacks"))
+            Err(Error::unsupported(match self.tolerates_fast {
+                true => "the device lacks double precision, and fast precision was not asked for",
+                false => "this needs double precision, which the device lacks",
+            }))
         }
     }
 }

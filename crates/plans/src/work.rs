@@ -76,12 +76,6 @@ impl Work {
         self.outlines.iter().map(|outline| outline.given.len()).sum()
     }
 
-    /// Makes the work need double precision, so that a device without it declines.
-    pub fn without_floats(mut self) -> Self {
-        self.outlines.iter_mut().for_each(|outline| outline.tolerates_fast = false);
-        self
-    }
-
     /// Says how long the host takes, for plans that stand for many operations and so cannot know.
     pub fn with_host_time(mut self, nanoseconds: f64) -> Self {
         let share = nanoseconds / self.outlines.len() as f64;

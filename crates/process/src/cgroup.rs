@@ -6,7 +6,7 @@ use rustix::time::{ClockId, clock_gettime};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-const AMPLE_BYTES: u64 = 4 << 30;
+pub(crate) const AMPLE_BYTES: usize = 4 << 30;
 
 /// What the files about memory are called in one version of control groups.
 struct Names {
@@ -63,23 +63,33 @@ impl Capped {
     }
 }
 
-/// Fails unless `bytes` more can be used without the kernel killing something.
-pub fn check_memory(bytes: usize) -> Result<()> {
+fn lacks(bytes: u64) -> bool {
     static GROUPS: OnceBox<Vec<Capped>> = OnceBox::new();
     let groups = GROUPS.get_or_init(|| {
         let membership = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
         Box::new(Capped::all(&membership, Path::new("/sys/fs/cgroup")))
     });
-    let lacks = |bytes: u64| groups.iter().any(|group| group.lacks(bytes) == Some(true));
+    groups.iter().any(|group| group.lacks(bytes) == Some(true))
+}
+
+/// Whether every cap leaves gigabytes of room.
+pub(crate) fn has_ample_memory() -> bool {
     // Reading the files can take a millisecond in a sandbox, so ample room is believed for a second.
     static AMPLE_AT: AtomicU64 = AtomicU64::new(u64::MAX);
-    let (now, is_modest) = (clock_gettime(ClockId::Monotonic).tv_sec as u64, bytes as u64 <= AMPLE_BYTES / 4);
-    if is_modest && (AMPLE_AT.load(Relaxed) == now || !lacks(AMPLE_BYTES)) {
+    let now = clock_gettime(ClockId::Monotonic).tv_sec as u64;
+    let is_ample = AMPLE_AT.load(Relaxed) == now || !lacks(AMPLE_BYTES as u64);
+    if is_ample {
         AMPLE_AT.store(now, Relaxed);
-    } else if lacks(bytes as u64) {
-        return Err(Error::no_device("the control group's cap on memory leaves no room for the driver"));
     }
-    Ok(())
+    is_ample
+}
+
+/// Fails unless `bytes` more can be used without the kernel killing something.
+pub fn check_memory(bytes: usize) -> Result<()> {
+    if (bytes <= AMPLE_BYTES / 4 && has_ample_memory()) || !lacks(bytes as u64) {
+        return Ok(());
+    }
+    Err(Error::no_device("the control group's cap on memory leaves no room for the call"))
 }
 
 /// The cores that the groups' CPU quota is worth, if that is fewer than the process may run on.

@@ -21,6 +21,10 @@ const START_RESIDENT_BYTES: usize = 192 << 20;
 const COMPILER_RESIDENT_BYTES: usize = 384 << 20;
 const CALL_RESIDENT_BYTES: usize = 64 << 20;
 
+/// A driver stays once its call has ended, beside whatever the job allocates next. So there must be room for it this
+/// many times over.
+const LASTING_MARGIN: usize = 4;
+
 /// The CPU time that must be left before a program is compiled. PoCL 7 can take half of it.
 const COMPILER_SECONDS: u32 = 30;
 
@@ -42,7 +46,7 @@ pub fn check_start() -> Result<()> {
     // SAFETY: `sysconf` has no preconditions.
     let cores = unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }.max(1) as usize;
     memory(2 * (START_BYTES + cores * START_BYTES_PER_CORE))?;
-    cgroup::check_memory(START_RESIDENT_BYTES)?;
+    cgroup::check_memory(LASTING_MARGIN * START_RESIDENT_BYTES)?;
     files()?;
     threads(cores + 4)
 }
@@ -56,6 +60,16 @@ pub fn check_call(bytes: usize) -> Result<()> {
 pub fn check_run(bytes: usize) -> Result<()> {
     check_call(0)?;
     cgroup::check_memory(bytes.saturating_add(CALL_RESIDENT_BYTES))
+}
+
+/// Whether no limit is so near that memory which we merely keep could make the job pass it.
+pub fn has_ample_memory() -> bool {
+    memory(cgroup::AMPLE_BYTES).is_ok() && cgroup::has_ample_memory()
+}
+
+/// Whether a server that shares this process's control group would leave most of its memory to the jobs.
+pub fn has_room_for_a_server() -> bool {
+    cgroup::check_memory(LASTING_MARGIN * COMPILER_RESIDENT_BYTES).is_ok()
 }
 
 /// The seconds until the kernel kills the process for its CPU time, if that is too few to compile in.

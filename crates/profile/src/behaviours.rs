@@ -70,6 +70,8 @@ behaviours! {
     /// Its compiler has fused products with the sums that they feed, so that the two are rounded once. That is so on
     /// aarch64 and for `x86-64-v3`. It depends on the build, not on the release, so the host is asked.
     fuses_arithmetic: No, No;
+    /// A shared image that changes its layout gets a new cache twice in a row.
+    unsharing_opens_twice: No, All;
     /// A thread is given as few as 64 rows, rather than 128. This changes only our estimates.
     threads_take_few_rows: All, No;
 
@@ -94,6 +96,8 @@ behaviours! {
 
     /// Rotational blur weights by alpha whenever there is one, and does not ask for the Blend trait.
     rotational_blur_always_weights: No, All;
+    /// A negative angle gets as many taps as a positive one. Distributions have patched that in, so the host is asked.
+    arc_ignores_its_sign: No, No;
     /// Local contrast works out its reach from the radius in float.
     local_contrast_float_reach: Before(Version(6, 9, 12, 98)), Before(Version(7, 1, 1, 16));
     /// It holds its strength as a float.
@@ -160,8 +164,6 @@ behaviours! {
     ellipse_drops_negative_radii: Between(Version(6, 9, 12, 78), Version(6, 9, 13, 12)), No;
     /// Without alpha, a pixel on a horizon depends on those before it in its row.
     horizon_needs_alpha: No, All;
-    /// `deskew:angle` has 6 digits, rather than 20.
-    deskew_angle_is_short: All, No;
 
     // ---- Morphology, statistics and other windows.
 

@@ -3,8 +3,7 @@
 use rustix::fs::FlockOperation;
 use rustix::io::Errno;
 use rustix::net::{self, AddressFamily, SocketAddrUnix, SocketFlags, SocketType};
-use rustix::process::geteuid;
-use std::fs::{self, DirBuilder, File, Metadata, Permissions};
+use std::fs::{self, DirBuilder, File, Permissions};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt, PermissionsExt};
 use std::os::unix::net::UnixListener;
@@ -15,13 +14,6 @@ use std::time::{Duration, Instant};
 pub struct SocketFile {
     path: PathBuf,
     inode: u64,
-}
-
-/// Whether nobody else can put a socket of their own in our place. A shared folder such as `/tmp` is good
-/// enough, since it keeps users from each other's files.
-fn is_safe(folder: &Metadata) -> bool {
-    let (is_shared, is_sticky) = (folder.mode() & 0o022 != 0, folder.mode() & 0o1000 != 0);
-    folder.is_dir() && [geteuid().as_raw(), 0].contains(&folder.uid()) && (!is_shared || is_sticky)
 }
 
 fn folder_of(path: &Path) -> &Path {
@@ -61,8 +53,7 @@ pub fn bind(path: &Path) -> io::Result<Option<UnixListener>> {
     }
     let folder = folder_of(path);
     DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    let is_planted = |link: Metadata| ![geteuid().as_raw(), 0].contains(&link.uid());
-    if !is_safe(&fs::metadata(folder)?) || is_planted(fs::symlink_metadata(folder)?) {
+    if !wire::address::is_safe_folder(folder) {
         return Err(io::Error::other("its folder is another user's, or others can write to it"));
     }
     let _lock = lock(folder)?;

@@ -3,6 +3,7 @@
 //! A client lives in someone else's process. So nothing here raises SIGPIPE or waits for ever, and a
 //! descriptor that the host has closed, and has perhaps used for a file since, is left alone.
 
+use crate::address;
 use base::error::{Error, Kind, Result, decline_if, ensure};
 use base::limits::MAX_MESSAGE_BYTES;
 use process::Identity;
@@ -15,6 +16,7 @@ use rustix::net::{
 use rustix::process::{Pid, geteuid};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use std::fmt::Display;
 use std::io::{IoSlice, IoSliceMut};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
@@ -73,6 +75,16 @@ pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
 impl Connection {
     /// Connects to a server of this user's. The error is `NoDevice` if there is none.
     pub fn to_server(path: &Path, patience: Duration) -> Result<Self> {
+        let planted =
+            || Error::no_device("the socket or its folder is another user's, or others can write to it");
+        let missing = |error: &dyn Display| {
+            Error::no_device(format!("there is no server at {}: {error}", path.display()))
+        };
+        let (is_named, is_safe) =
+            (address::is_named(path), address::is_safe_socket(path).map_err(|error| missing(&error))?);
+        if !is_named && !is_safe {
+            return Err(planted());
+        }
         let connect = || {
             let flags = SocketFlags::CLOEXEC | SocketFlags::NONBLOCK;
             let mut socket = net::socket_with(AddressFamily::UNIX, SocketType::STREAM, flags, None)?;
@@ -84,13 +96,17 @@ impl Connection {
         };
         let socket = connect().map_err(|error| match error {
             Errno::AGAIN => Error::failed("the server takes no more connections"),
-            _ => Error::no_device(format!("there is no server at {}: {error}", path.display())),
+            _ => missing(&error),
         })?;
-        // A socket that systemd opened for a service shows as root's. That service checks us in turn.
-        if ![geteuid().as_raw(), 0].contains(&peer(&socket)?.0) {
-            return Err(Error::no_device("the server is another user's"));
+        match peer(&socket)?.0 {
+            // Every socket that systemd has opened shows as root's, whichever account's service is behind it. So only
+            // the path tells whose it is.
+            0 if !is_safe => Err(planted()),
+            user if user == geteuid().as_raw() || (user == 0 && is_named) => {
+                Self::new(socket, None, patience)
+            }
+            _ => Err(Error::no_device("the server is another user's")),
         }
-        Self::new(socket, None, patience)
     }
 
     /// Takes a socket that the server has accepted, and says whether the client is of the same user.

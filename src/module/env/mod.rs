@@ -47,9 +47,7 @@ fn switch_hosts_off() {
     thread_local!(static TELLING: Cell<bool> = const { Cell::new(false) });
     type Set = unsafe extern "C" fn(MagickBooleanType) -> MagickBooleanType;
     if !TELLING.replace(true) {
-        for set in
-            Library::named("MagickCore").into_iter().filter_map(|host| host.symbol(c"SetOpenCLEnabled"))
-        {
+        for set in Library::of_magick().into_iter().filter_map(|host| host.symbol(c"SetOpenCLEnabled")) {
             // SAFETY: the signature is ImageMagick 7's, and 6 has no such function.
             unsafe { std::mem::transmute::<Symbol, Set>(set)(0) };
         }

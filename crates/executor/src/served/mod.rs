@@ -172,7 +172,8 @@ fn in_memory(pixels: Pixels) -> Result<HostPixels> {
     }
 }
 
-impl Executor for Served {
+// SAFETY: the download writes every piece of the output, and the server never has the images.
+unsafe impl Executor for Served {
     fn run(
         &self,
         sequence: &Sequence,

@@ -5,10 +5,9 @@ use crate::descriptor::{Descriptor, Hook};
 use crate::magick::arrays::has_some_pixels;
 use crate::magick::{Image, Owned, abi};
 use crate::registers::Registers;
-use crate::request::{Input, Place, Request};
+use crate::request::{Input, Layout, Place, Request};
 use crate::signature::{Exception, Signature};
 use base::error::{Result, decline_if};
-use pages::pixel_caches::for_a_result;
 use plans::image::Shape;
 
 /// The nanoseconds that the host takes for a sample. Its threads contend, and so gain nothing.
@@ -56,7 +55,8 @@ fn append(request: &mut Request, is_stacked: bool) -> Result<Owned> {
         model.has_palette() || format.colours != whole.format.colours,
         "the host would change the images' kind",
     )?;
-    let result = for_a_result(|| model.enlarged_in_place_of(first.detached(size)?))?;
+    request.host_allocates(|host| host.clone_like(host.own, size, Layout::of(&model)))?;
+    let result = request.allocate(|first| model.enlarged_in_place_of(first.detached(size)?))?;
     result.require_addressable()?;
     // A release either keeps the first image's page, or scales it as any clone does.
     if model.get(abi::PAGE) == first.get(abi::PAGE) {

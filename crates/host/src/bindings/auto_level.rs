@@ -3,7 +3,7 @@
 use super::level::{LEVELLING, POINTWISE, levelled, on_all};
 use super::ramp::{self, Point};
 use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
-use crate::request::{Input, Request};
+use crate::request::{Input, Layout, Request};
 use crate::signature::{Channels, Exception};
 use base::error::{Error, Kind, Result, decline_if};
 use plans::Work;
@@ -37,6 +37,13 @@ fn auto_level(request: &mut Request) -> Result<()> {
         "a palette's channels are stretched in turn; each level is tried next",
     )?;
     request.selects(format_args!("{}", if together { "together" } else { "apart" }));
+    // ImageMagick 7 moves the pixels for each channel's mask.
+    if !together && !request.profile().channels_are_an_argument {
+        let layout = Layout::of(&image);
+        for moves in 1..=2 {
+            request.host_allocates(|host| (0..moves).fold(host.own, |own, _| host.moved(own, layout)))?;
+        }
+    }
     let point =
         Point { stretches: true, is_alike: together, sample_time: LEVELLING.sample_time + 2.0, ..LEVELLING };
     if let Some(tabled) = ramp::by_table(request, &point)? {

@@ -1,7 +1,7 @@
 //! `-blur` and `-gaussian-blur`. The host makes the weights.
 
 use super::convolve::convolve;
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, Loop, SampleCall};
 use crate::magick::{KernelInfo, Owned};
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
@@ -11,7 +11,7 @@ use plans::ops::convolve::{Convolution, Matrix, matrix};
 
 pub static BLUR: Descriptor = Descriptor {
     name: "blur",
-    fusing: Fusing::Harmless,
+    fusing: Fusing::Followed(Loop::Convolution),
     progress_tags: &[c"Morphology/Image"],
     hooks: &[
         Hook::shared(
@@ -39,7 +39,7 @@ pub static BLUR: Descriptor = Descriptor {
 
 pub static GAUSSIAN_BLUR: Descriptor = Descriptor {
     name: "gaussian-blur",
-    fusing: Fusing::Harmless,
+    fusing: Fusing::Followed(Loop::Convolution),
     progress_tags: &[c"Morphology/Image"],
     hooks: &[
         Hook::shared(

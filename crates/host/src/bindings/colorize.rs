@@ -36,7 +36,7 @@ fn colorize(request: &mut Request, text: &CStr, Colour(fill): Colour) -> Result<
     let (host, truncates) = (request.image.host, request.profile().colorize_truncates);
     request.image.check_alpha()?;
     let format = request.shape()?.format;
-    request.image.check_unfetched(format.bgr && format.colours == 4)?;
+    request.check_unfetched(format.bgr && format.colours == 4)?;
     let geometry = host.parse_geometry(text);
     let (first, [_, green, blue, fourth, fifth]) = (geometry.first, geometry.values);
     for percent in [Some(first), green, blue, fourth].into_iter().flatten() {

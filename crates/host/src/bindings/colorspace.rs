@@ -7,7 +7,7 @@ use crate::kind::COLORSPACE_OPTIONS;
 use crate::magick::abi::{self, ABSENT, Code};
 use crate::magick::{Host, ICC_NAMES, Image};
 use crate::registers::Registers;
-use crate::request::Request;
+use crate::request::{Layout, Request};
 use crate::signature::Exception;
 use base::error::{Error, Result, decline_if};
 use plans::Work;
@@ -92,6 +92,20 @@ fn convert(request: &mut Request, target: u32) -> Result<()> {
         image.artifact(c"color:illuminant").filter(|name| !name.as_bytes().eq_ignore_ascii_case(b"D65"));
     decline_if(has_white && illuminant.is_some(), "color:illuminant is set")?;
     request.selects(format_args!("to {}", host.option_name(COLORSPACE_OPTIONS, target)));
+
+    let (layout, srgb) =
+        (Layout::in_colorspace(&image, target), Layout::in_colorspace(&image, abi::SRGB.on(host)));
+    request.host_changes_layout(|host, mut own| {
+        // Each leg rewrites the pixels and then relabels them, unless it needs more channels to write to.
+        let legs = [from.map(|_| (srgb, image.is_gray())), to.map(|space| (layout, space == Space::Cmyk))];
+        for (goal, relabels_first) in legs.into_iter().flatten() {
+            if !relabels_first || image.has_palette() {
+                own = host.written(own);
+            }
+            own = host.towards(own, goal.direct());
+        }
+        own
+    })?;
 
     let is_alike = [from, to].iter().all(|space| matches!(space, None | Some(Space::Rgb)));
     let time = |space: Option<Space>, to_srgb| space.map_or(0.0, |space| space.times(to_srgb, &format)[0]);

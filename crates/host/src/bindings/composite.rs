@@ -6,7 +6,7 @@ use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::kind;
 use crate::magick::abi::{self, ABSENT, Code};
 use crate::magick::{Host, Image};
-use crate::request::{Input, Place, Request};
+use crate::request::{Forecast, Input, Layout, Place, Request};
 use crate::signature::{Channels, Exception, HostCall, Offset};
 use base::error::{Error, Result, decline_if};
 use plans::Work;
@@ -28,7 +28,7 @@ const OPERATORS: [(Code, Operator); 34] = [
     (Code::new("CopyAlphaCompositeOp", ABSENT, 17), Operator::CopyAlpha),
     (Code::new("InCompositeOp", 32, 37), Operator::In),
     (Code::new("SrcInCompositeOp", 49, 65), Operator::In),
-    (Code::new("DstInCompositeOp", 23, 30), Operator::DstIn),
+    (abi::DST_IN, Operator::DstIn),
     (Code::new("OutCompositeOp", 39, 53), Operator::Out),
     (Code::new("SrcOutCompositeOp", 50, 66), Operator::Out),
     (Code::new("DstOutCompositeOp", 24, 31), Operator::DstOut),
@@ -185,6 +185,18 @@ pub fn composite(request: &mut Request, layer: Layer) -> Result<()> {
         rows: overlap(over.height, -y, under.height),
     };
     request.selects(format_args!("{} of {}", name(), kind::format_of(source)?));
+    // The host gives a copy of the source the canvas's colourspace, and holds that until it is done.
+    let is_relabelled = source.get(abi::COLORSPACE) != canvas.get(abi::COLORSPACE);
+    let relabelled = Layout::in_colorspace(source, canvas.get(abi::COLORSPACE));
+    let begin = |host: &mut Forecast, own| {
+        let own = host.direct(own);
+        is_relabelled.then(|| host.open_beside(source.size(), relabelled));
+        own
+    };
+    let gains_alpha = operator == Operator::CopyAlpha && !under.format.has_alpha();
+    if !gains_alpha {
+        request.host_allocates(|host| begin(host, host.own))?;
+    }
     if copies(host, &layer, operator, &under, &over) {
         return copy(request, laid, (columns.start, rows.start));
     }
@@ -207,7 +219,6 @@ pub fn composite(request: &mut Request, layer: Layer) -> Result<()> {
     ];
     traits.iter().filter(|named| named.0).for_each(|named| request.selects(format_args!("{}", named.1)));
 
-    let gains_alpha = operator == Operator::CopyAlpha && !under.format.has_alpha();
     if parameters.outside != Outside::Kept || gains_alpha {
         parameters.offset = (columns.start as isize, rows.start as isize);
         (columns, rows) = (0..under.width, 0..under.height);
@@ -230,6 +241,10 @@ pub fn composite(request: &mut Request, layer: Layer) -> Result<()> {
     }
     let model = canvas.painted((1, 1), |_, _| 0.0)?.into_direct()?;
     model.add_alpha()?;
+    request.host_changes_layout(|host, own| {
+        let own = begin(host, own);
+        host.towards(own, Layout::of(&model))
+    })?;
     let [_, laid] = inputs;
     request.rewrite_like(plan(model.shape(u32::MAX)?.format)?, Some(laid), &model)
 }
@@ -332,7 +347,7 @@ fn parameters(request: &Request, layer: &Layer, operator: Operator) -> Result<(P
     let reaches_beyond = matches!(operator, Src | In | Out | DstIn | DstAtop | CopyAlpha);
     let clips = match is_old {
         false => layer.clip_to_self,
-        true => switch(canvas, c"compose:clip-to-self")
+        true => clip_to_self(canvas)?
             .or(switch(canvas, c"compose:outside-overlay").map(|outside| !outside))
             .unwrap_or(!reaches_beyond && factors.canvas + EPSILON > 1.0),
     };
@@ -344,6 +359,12 @@ fn parameters(request: &Request, layer: &Layer, operator: Operator) -> Result<(P
         ..Parameters::new(operator)
     };
     Ok((parameters, clips))
+}
+
+/// The setting, in a release of ImageMagick 6 that reads it.
+fn clip_to_self(canvas: &Image) -> Result<Option<bool>> {
+    let setting = switch(canvas, c"compose:clip-to-self");
+    Ok(if setting.is_some() && canvas.reads_clip_to_self()? { setting } else { None })
 }
 
 /// A setting that is true or false, if it is set.

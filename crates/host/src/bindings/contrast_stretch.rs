@@ -3,7 +3,7 @@
 use super::histogram::{effective, found_levels, map_colormap, tally};
 use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::abi::{self, ABSENT, Code};
-use crate::magick::{Host, Image, Owned};
+use crate::magick::{Host, Image};
 use crate::request::Request;
 use crate::signature::{Channels, Exception, HostCall, PixelCount};
 use base::error::{Result, decline_if};
@@ -12,6 +12,7 @@ use plans::findings::FoundLevels;
 use plans::image::{Sample, Shape};
 use plans::ops::histogram::{Levels, Tally};
 use profile::Profile;
+use std::cell::Cell;
 use std::ffi::{CStr, CString};
 
 const BLACK: Code = Code::new("IndexChannel", 0x20, ABSENT);
@@ -104,21 +105,30 @@ pub fn contrast_stretch(request: &mut Request, points: [f64; 2]) -> Result<()> {
         && request.selection & BLACK.on(image.host) != 0;
     let loses_palette = image.has_palette() && (inked || request.selects_opacity());
 
-    // If the host would change the image's layout, that is done to a clone first.
-    let (mut stand_in, relabel) = gray_stand_in(&image, &shape)?;
-    if loses_palette {
-        stand_in = Some(stand_in.map_or_else(|| image.detached((0, 0)), Ok)?);
-        stand_in.iter().try_for_each(|image| image.make_direct())?;
-    }
-    if let Some(stand_in) = stand_in {
-        request.on(&stand_in, |request| {
+    let gray_type = gray_type(&image, &shape)?;
+    let relabel = gray_type.and(Some(abi::GRAY)).filter(|&gray| !image.is(abi::COLORSPACE, gray));
+    if relabel.is_some() || loses_palette {
+        // The host changes the image's layout, which could fail half-way. So that is done to a clone.
+        let keeps_primaries = Cell::new(false);
+        let make_gray = |clone: &Image| {
+            if gray_type.is_some() && profile.stretch_calls_set_image_gray {
+                clone.set_gray();
+                keeps_primaries.set(clone.is(abi::COLORSPACE, abi::GRAY));
+            }
+            gray_type.map_or(Ok(()), |_| clone.relabel(abi::GRAY))
+        };
+        let drop_palette = |clone: &Image| if loses_palette { clone.make_direct() } else { Ok(()) };
+        let clone = request.relabelled(&[&make_gray, &drop_palette])?;
+        request.on(&clone, |request| {
             let work = plan(request, points)?;
             shape = work.output();
             request.rewrite(work)
         })?;
-        image.adopt(stand_in, relabel);
+        request.adopt(clone, relabel.filter(|_| !keeps_primaries.get()));
     } else {
-        request.rewrite(work)?;
+        let before = image.get(abi::TYPE);
+        image.set(abi::TYPE, gray_type.unwrap_or(before));
+        request.rewrite(work).inspect_err(|_| image.set(abi::TYPE, before))?;
     }
 
     let (levels, routes) =
@@ -143,9 +153,8 @@ fn plan(request: &mut Request, points: [f64; 2]) -> Result<Work> {
     Ok(levels.into())
 }
 
-/// If the host would relabel the image as gray, returns a clone to which that has been done, and the new
-/// colourspace if it differs.
-fn gray_stand_in(image: &Image, shape: &Shape) -> Result<(Option<Owned>, Option<Code>)> {
+/// The type that the host finds, if it would mark the image as gray.
+fn gray_type(image: &Image, shape: &Shape) -> Result<Option<u32>> {
     let host = image.host;
     let is_gray = |kind: u32| GRAY_TYPES.iter().any(|gray| gray.on(host) == kind);
     let sets_gray = host.profile.stretch_calls_set_image_gray;
@@ -155,17 +164,16 @@ fn gray_stand_in(image: &Image, shape: &Shape) -> Result<(Option<Owned>, Option<
     if (image.is(abi::COLORSPACE, abi::GRAY) && type_stays)
         || (image.is(abi::COLORSPACE, abi::CMYK) && !sets_gray)
         || (!is_gray(image.get(abi::TYPE)) && starts_with_colour(image, shape)?)
-        || !is_gray(image.identify_gray())
     {
-        return Ok((None, None));
+        return Ok(None);
     }
-    let clone = image.detached((0, 0))?;
-    if sets_gray && !clone.set_gray() {
-        return Ok((None, None));
-    }
-    let relabel = (!clone.is(abi::COLORSPACE, abi::GRAY)).then_some(abi::GRAY);
-    clone.relabel(abi::GRAY)?;
-    Ok((Some(clone), relabel))
+    // A setting can forbid it, whatever the pixels are.
+    let kind = Some(image.identify_gray()).filter(|&kind| is_gray(kind));
+    Ok(if kind.is_some() && sets_gray && !image.painted((1, 1), |_, _| 0.0)?.set_gray() {
+        None
+    } else {
+        kind
+    })
 }
 
 /// Whether the first row shows that the host's test would fail. That test wakes the OpenMP threads,

@@ -1,6 +1,7 @@
 //! `-convolve`, `-morphology Convolve` and `Correlate`. Blur, sharpen and others end here too.
 
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, Loop, SampleCall};
+use crate::kind::IN_TWO_PASSES;
 use crate::magick::abi::{self, Code};
 use crate::magick::arrays::SquareKernel;
 use crate::magick::{Image, KernelInfo, Owned};
@@ -19,7 +20,7 @@ pub(super) const BLUR_KERNEL: Code = Code::new("BlurKernel", 5, 5);
 
 pub static CONVOLVE: Descriptor = Descriptor {
     name: "convolve",
-    fusing: Fusing::Harmless,
+    fusing: Fusing::Followed(Loop::Convolution),
     progress_tags: &[c"Morphology/Image"],
     hooks: &[
         Hook::each(
@@ -107,7 +108,11 @@ fn run(request: &mut Request, kernels: Vec<KernelInfo>, correlate: bool) -> Resu
     if kernels.iter().any(|kernel| kernel.matrix.has_simple_ratios()) {
         request.selects(format_args!("with simple weights"));
     }
+    if matches!(&kernels[..], [only] if only.kind == GAUSSIAN_KERNEL.on(request.image.host)) {
+        request.selects(format_args!("{IN_TWO_PASSES}"));
+    }
     let convolution = plan(request, kernels, correlate)?;
+    request.host_allocates(|host| host.passes(host.own, columns.len()))?;
     let result = request.new_image(convolution)?;
     settle_type(&request.image, &result, &columns)?;
     Ok(result)

@@ -57,6 +57,7 @@ fn reduce(request: &mut Request, bits: usize) -> Result<()> {
         request.rehearse(image.painted(size, |level, _| range * level as f64 / (count - 1) as f64)?)?;
     let (samples, changed) = (model.packed(&model.shape(0)?)?, shape.format.update.trailing_zeros() as usize);
     let levels = samples.into_iter().skip(changed).step_by(shape.format.channels).collect();
+    let model = Image::shrunk(model)?;
     request.rewrite_on_threads(&Levelling { shape, levels }, &model)?;
     image.set(abi::DEPTH, model.get(abi::DEPTH));
     Ok(())

@@ -4,7 +4,7 @@ use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::magick::abi::{self, ABSENT, Code, INTERPOLATE, POINT_FILTER};
 use crate::magick::arrays::{AffineMatrix, DistortArguments};
 use crate::magick::{Image, Owned};
-use crate::request::Request;
+use crate::request::{Forecast, Held, Layout, Request};
 use crate::signature::{Exception, Height, Width};
 use base::error::{Error, Result, decline_if};
 use plans::Work;
@@ -148,9 +148,16 @@ fn resize(request: &mut Request, size @ (width, height): (usize, usize)) -> Resu
     let source = image.stand_in()?;
     source.set_virtual_pixel_method(abi::TRANSPARENT_PIXELS);
     request.selects(format_args!("Resize"));
-    let Distortion { mut work, .. } =
+    let distortion =
         Distortion::new(request, &source, Placed(map, Viewport { size, corner: (0, 0), ..view }))?;
     let model = image.stand_in()?.distorted_by_host(abi::RESIZE_DISTORTION, &[1.0, 1.0])?;
+    // The host distorts onto a larger canvas, drops the alpha of that, and crops it.
+    request.host_allocates(|host| {
+        let canvas = distortion.replay(host, view.size);
+        let canvas = host.towards(canvas, Layout::of(&model));
+        host.sized(canvas, size)
+    })?;
+    let mut work = distortion.work;
     let (made, format) = (work.output(), model.shape(0)?.format);
     // ImageMagick 6 only stops using its opacity.
     if let Some(without_alpha) =
@@ -190,6 +197,8 @@ pub(super) struct Distortion {
     /// What the host makes of the source's stand-in.
     model: Owned,
     corner: (isize, isize),
+    /// The layout of the copy that the host distorts, if it has to give the image alpha or colour first.
+    copy: Option<Layout>,
 }
 
 impl Distortion {
@@ -232,14 +241,28 @@ impl Distortion {
             Some(widening) => Work::from(widening).then(plan),
             None => plan.into(),
         };
-        Ok(Self { work, model, corner: view.corner })
+        let is_copied = Layout::of(source) != Layout::of(&image) || source.has_alpha() != image.has_alpha();
+        Ok(Self { work, model, corner: view.corner, copy: is_copied.then(|| Layout::of(source)) })
+    }
+
+    /// The host's allocations for a result of this size.
+    fn replay(&self, host: &mut Forecast, size: (usize, usize)) -> Held {
+        let source = self.copy.map_or(host.own.shared(), |layout| host.towards(host.own.shared(), layout));
+        let result = host.clone_like(source, size, Layout::of(&self.model));
+        host.free(source);
+        result
     }
 
     pub fn run(self, request: &mut Request) -> Result<Owned> {
-        let Self { work, model, corner } = self;
+        let Shape { width, height, .. } = self.work.output();
+        request.host_allocates(|host| self.replay(host, (width, height)))?;
+        let Self { work, model, corner, .. } = self;
         let result =
             request.new_image_by(work, |image, size| model.enlarged_in_place_of(image.detached(size)?))?;
-        decline_if(request.events() > 0, "the host's result is undefined for some pixels")?;
+        decline_if(
+            request.events() > 0,
+            "the host's result is undefined for some pixels, or takes up an opacity that is not in use",
+        )?;
         let [width, height, ..] = result.get(abi::PAGE);
         result.set(abi::PAGE, [width, height, corner.0, corner.1]);
         Ok(result)
@@ -265,16 +288,18 @@ fn sampler(source: &Image) -> Result<Sampler> {
 fn sky(source: &Image) -> Result<Owned> {
     let copy = source.detached((0, 0))?;
     let settings = [(c"distort:viewport", c"1x1+100+0"), (c"distort:scale", c"1")];
-    settings.iter().for_each(|(name, value)| copy.set_artifact(name, value));
+    let own = settings.map(|(name, value)| {
+        let own = copy.take_artifact(name);
+        copy.set_artifact(name, value);
+        (name, own)
+    });
     // This spares the host making its weights.
     copy.set(abi::FILTER, POINT_FILTER.on(source.host));
     let model = copy.distorted_by_host(PROJECTION, &[1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 10.0, 0.0])?;
     model.set(abi::FILTER, source.get(abi::FILTER));
-    for (name, _) in settings {
-        match source.artifact(name) {
-            Some(value) => model.set_artifact(name, &value),
-            None => model.delete_artifact(name),
-        }
+    for (name, value) in own {
+        model.take_artifact(name);
+        value.inspect(|value| model.set_artifact(name, value));
     }
     Ok(model)
 }

@@ -146,7 +146,7 @@ fn power(request: &Request, shape: Shape, mut tone: Tone) -> Result<Work> {
     let finish = move || {
         let [_, _, of_white, sign, exponent] = &mut tone.curve.terms;
         if exponent.abs() <= EPSILON && oracle(range)? == 0.0 {
-            (*of_white, *exponent) = (0.0, 0.0);
+            (*of_white, *sign, *exponent) = (0.0, 1.0, 0.0);
         } else {
             *sign = oracle(-range)? / range;
         }

@@ -110,18 +110,12 @@ fn line(brightness: f64, contrast: f64, format: &Format, is_a_tangent: bool) -> 
 }
 
 fn run(request: &mut Request, curve: Curve, parameters: &[f64]) -> Result<()> {
-    let (image, shape) = (request.image.clone(), request.shape_with_opacity()?);
+    let shape = request.shape_with_opacity()?;
     let narrow = curve == Curve::Arcsin && parameters.first().is_some_and(|width| width.abs() < EPSILON);
     decline_if(
         narrow && request.profile().arcsin_may_divide_by_zero,
         "the width is zero, and this release may divide by it",
     )?;
     request.selects(format_args!("{curve:?}"));
-    let function = Function::draft(shape, curve, parameters)?;
-    if !image.has_palette() {
-        return request.rewrite(function);
-    }
-    // The image loses its palette, so its pixels are laid out afresh.
-    image.adopt(request.new_image(function)?, None);
-    Ok(())
+    request.rewrite_as_direct(Function::draft(shape, curve, parameters)?)
 }

@@ -3,7 +3,7 @@
 use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::Image;
 use crate::magick::abi::{self, Code};
-use crate::request::Request;
+use crate::request::{Layout, Request};
 use crate::signature::Exception;
 use base::error::{Error, Result};
 use plans::Work;
@@ -48,8 +48,26 @@ pub fn grayscale(request: &mut Request, method: u32) -> Result<()> {
     let colorspace = if intensity.method.is_luminance() { abi::LINEAR_GRAY } else { abi::GRAY };
     let colours = if profile.gray_has_three_samples { 3 } else { 1 };
     let work = Work::from(Grayscale::plan(shape, intensity, colours, &profile)?);
-    request.decide(&work, false)?;
+    if image.is(abi::COLORSPACE, colorspace) && !image.has_palette() {
+        request.rewrite(work)?;
+        image.relabel(colorspace)?;
+    } else {
+        relayout(request, work, colorspace)?;
+    }
+    image.set(abi::INTENSITY, method);
+    image.set(abi::TYPE, GRAYSCALE_TYPE.on(image.host));
+    Ok(())
+}
 
+/// Runs the work on an image that loses its palette, or has another colourspace.
+fn relayout(request: &mut Request, work: Work, colorspace: Code) -> Result<()> {
+    let image = request.image.clone();
+    request.decide(&work, false)?;
+    let goal = Layout::in_colorspace(&image, colorspace.on(image.host)).direct();
+    request.host_changes_layout(|host, own| {
+        let own = host.written(own);
+        host.towards(own, goal)
+    })?;
     let source = image.detached((0, 0))?;
     if source.has_palette() {
         source.refresh_from_colormap()?;
@@ -62,9 +80,7 @@ pub fn grayscale(request: &mut Request, method: u32) -> Result<()> {
         pattern.detached(size)?.into_direct()
     };
     let result = request.on(&source, |request| request.new_image_by(work, make))?;
-    image.adopt(result, Some(colorspace));
-    image.set(abi::INTENSITY, method);
-    image.set(abi::TYPE, GRAYSCALE_TYPE.on(image.host));
+    request.adopt(result, Some(colorspace));
     Ok(())
 }
 

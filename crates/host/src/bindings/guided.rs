@@ -3,7 +3,7 @@
 use super::grayscale::own_intensity;
 use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::magick::{Owned, abi};
-use crate::request::{Input, Request};
+use crate::request::{Input, Layout, Request};
 use crate::signature::{Channels, Exception};
 use base::error::{Result, decline_if};
 use plans::Work;
@@ -99,7 +99,7 @@ fn selective_blur(request: &mut Request, radius: f64, sigma: f64, threshold: f64
     let is_past_its_kernel =
         request.selects_opacity() || (format.bgr && format.colours == 4 && format.update & 8 != 0);
     decline_if(is_past_its_kernel, "ImageMagick 6 reads past its weights for opacity and for black")?;
-    image.check_unfetched(format.bgr && format.colours == 4)?;
+    request.check_unfetched(format.bgr && format.colours == 4)?;
     let setting = setting(request, [optimal_width(radius, sigma, 1, &format)?; 2])?;
 
     // The host compares with a gray copy. We make that of sRGB on the way, and leave other colourspaces to the host.
@@ -115,6 +115,11 @@ fn selective_blur(request: &mut Request, radius: f64, sigma: f64, threshold: f64
     let copy = GrayCopy { source, intensity: own_intensity(&gray)?, fill };
     let work = Work::from(Guided::selective_blur(setting, [sigma, threshold, bias], copy)?);
     request.decide(&work, false)?;
+    request.host_allocates(|host| {
+        let (result, copy) = (host.copy(host.own), host.written(host.own.shared()));
+        host.towards(copy, Layout::of(&gray));
+        result
+    })?;
     let given = matches!(source, GraySource::Given(_)).then(|| image.gray_by_host()).transpose()?;
     let result =
         request.new_image_with(work, given.as_deref().map(|given| Input::whole(given, gray_shape)))?;

@@ -6,7 +6,7 @@ use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::kind;
 use crate::magick::Image;
 use crate::magick::abi::{self, ABSENT, Code};
-use crate::request::{Input, Request};
+use crate::request::{Input, Layout, Request};
 use crate::signature::{Channels, Exception, Table};
 use base::error::{Result, decline_if};
 use plans::Work;
@@ -39,6 +39,8 @@ pub static HALD_CLUT: Descriptor = Descriptor {
         Ok(Hald { change, table: shape, border: Border::EDGE, is_opaque: true }.into())
     })],
     variants: &["( hald:2 ) -hald-clut"],
+    // Debian's ImageMagick 6 aborts.
+    takes_cmyk: false,
     ..Descriptor::HOOKS_ONLY
 };
 
@@ -85,5 +87,8 @@ fn hald(request: &mut Request, table: &Image) -> Result<()> {
     let is_opaque = shape.format.alpha == Alpha::None
         || (extent.ends[last] == [opaque; 2] && (!has_fill || border.fill[last] == opaque));
     let work = plan(Change { input: work.input(), format: work.output().format }, is_opaque);
+    if !image.is_laid_out_as(&model) {
+        request.host_changes_layout(|host, own| host.towards_alpha_first(own, Layout::of(&model)))?;
+    }
     request.rewrite_like(work, Some(Input::whole(table, shape)), &model)
 }

@@ -107,10 +107,9 @@ fn run(request: &mut Request, model: Model, percentages: [f64; 3], colormap_may_
     if SRGB_COMPATIBLE.iter().any(|&space| image.is(abi::COLORSPACE, space)) {
         request.rewrite(work)?;
     } else {
-        let relabelled = image.detached((0, 0))?;
-        relabelled.relabel(abi::SRGB)?;
+        let relabelled = request.relabelled(&[&|image| image.relabel(abi::SRGB)])?;
         request.on(&relabelled, |request| request.rewrite(PerPixel::new(request.shape()?, modulate)?))?;
-        image.adopt(relabelled, Some(abi::SRGB));
+        request.adopt(relabelled, Some(abi::SRGB));
     }
     if colormap_is_due {
         image.recolour_colormap(&shape.format, |colour| modulate.apply(colour, &shape.format));

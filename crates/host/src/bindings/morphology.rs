@@ -6,7 +6,7 @@ use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::abi::{self, Code};
 use crate::magick::{KernelInfo, Owned};
 use crate::registers::Registers;
-use crate::request::{Input, Request};
+use crate::request::{ELSEWHERE, Input, Request};
 use crate::signature::{Channels, Exception};
 use base::error::{Error, Result, decline_if};
 use base::limits::MAX_SEQUENCE_PLANS;
@@ -206,7 +206,15 @@ fn morphology(
         let has_nan = ramp::extent(request, Input::whole(&request.image.clone(), shape), 0)?.undefined != 0;
         decline_if(has_nan, "a sample is not a number, which makes this release forget its earlier taps")?;
     }
+    // An Edge dilates into one copy, and erodes into the other.
+    let passes = kernels.len() * stages.len() * iterations * if less == Less::ErodedOriginal { 2 } else { 1 };
+    let after = |passes| request.forecast(|host| host.passes(host.own, passes));
+    let count_matters = !request.is_check() && after(1)? != after(2)?;
+    decline_if(less == Less::ErodedOriginal && passes > 2 && count_matters, ELSEWHERE)?;
+    request.host_allocates(|host| host.passes(host.own, passes))?;
     let result = request.new_image(work)?;
+    // The host then ends in either of its two copies.
+    decline_if(request.has_settled() && count_matters, ELSEWHERE)?;
     convolve::settle_type(&image, &result, &vec![false; (kernels.len() * stages.len() * iterations).min(3)])?;
     if less != Less::Nothing {
         result.touch()?;

@@ -1,6 +1,6 @@
 //! `-motion-blur`.
 
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, Loop, SampleCall};
 use crate::magick::arrays::MotionTaps;
 use crate::magick::{Owned, abi};
 use crate::request::Request;
@@ -12,7 +12,7 @@ use plans::ops::motion_blur as plan;
 
 pub static MOTION_BLUR: Descriptor = Descriptor {
     name: "motion-blur",
-    fusing: Fusing::Harmless,
+    fusing: Fusing::Followed(Loop::MotionBlur),
     progress_tags: &[c"Blur/Image"],
     hooks: &[
         Hook::shared(

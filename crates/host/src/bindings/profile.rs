@@ -6,11 +6,12 @@
 use super::orient::copy_of;
 use crate::descriptor::{Descriptor, Fusing, Hook};
 use crate::kind::{BY_THE_HOST, OF_BYTES};
-use crate::magick::{ICC_NAMES, changes_profile};
+use crate::magick::{ICC_NAMES, Image, changes_profile};
 use crate::request::{Input, Request};
 use crate::signature::{Exception, Pointer};
 use base::error::{Result, decline_if, nothing_to_do_if};
 use plans::ops::recolour::{Census, Repainting};
+use process::cgroup;
 
 /// Where more of the pixels than this differ, too little of the host's work is saved.
 const MOST_DISTINCT: f64 = 0.75;
@@ -71,6 +72,8 @@ fn convert(request: &mut Request) -> Result<()> {
         nothing_to_do_if(is_slower, "the image has so many colours that the host is as fast")?;
         let is_too_large = colours * bytes > image.host.memory_limit() as f64;
         decline_if(is_too_large, "the distinct colours would not fit within the host's memory limit")?;
+        request.check_request((colours * bytes) as usize)?;
+        cgroup::check_memory((colours * bytes) as usize + input.bytes())?;
     }
     if !census.is_eight_bit() {
         visit_all(request, Census::list)?;
@@ -88,6 +91,7 @@ fn convert(request: &mut Request) -> Result<()> {
     let shape = model.shape(0)?;
     let entries = model.packed(&shape)?;
     let entries = &bytemuck::cast_slice(&entries)[..shape.bytes()];
+    let model = Image::shrunk(model)?;
     request.rewrite_on_threads(
         &Repainting { input, format: shape.format, palette: &palette, entries },
         &model,

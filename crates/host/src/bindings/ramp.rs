@@ -111,7 +111,7 @@ fn transformed(
         Sample::U16 => bytemuck::cast_slice::<_, u16>(&words).iter().map(|&sample| sample.into()).collect(),
         Sample::F32 => words,
     };
-    Ok((model, shape.format, samples))
+    Ok((Image::shrunk(model)?, shape.format, samples))
 }
 
 fn positions(channels: Channels) -> impl Iterator<Item = usize> {

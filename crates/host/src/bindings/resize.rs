@@ -1,7 +1,7 @@
 //! `-resize`.
 
 use super::resize_filter;
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, Loop, SampleCall};
 use crate::kind::is_simple_ratio;
 use crate::magick::{HostFilter, Image, Owned, abi};
 use crate::request::Request;
@@ -14,7 +14,7 @@ use std::ffi::{CStr, CString};
 
 pub static RESIZE: Descriptor = Descriptor {
     name: "resize",
-    fusing: Fusing::Harmless,
+    fusing: Fusing::Followed(Loop::Resize),
     progress_tags: &[c"Resize/Image"],
     hooks: &[Hook::each(
         c"ResizeImage",
@@ -115,13 +115,13 @@ pub(super) fn passes(request: &mut Request, sizes: Sizes, curve: &dyn Curve) -> 
 fn run(request: &mut Request, sizes: Sizes, curve: Box<dyn Curve>) -> Result<Owned> {
     let transform = gain_map_transform(&request.image, &sizes)?;
     let passes = passes(request, sizes, &*curve)?;
+    request.host_allocates(|host| host.resize(host.own, &passes))?;
     let result = if request.image.has_palette() && !passes.blends() {
         let passes = passes.with_format(with_index(sizes.input.format));
         request.new_image_by(Resize::draft(passes, curve), Image::detached)?
     } else {
         // Unlike a filter's result, this is no twin of the source even when the size stays.
-        request
-            .new_image_by(Resize::draft(passes, curve), |image, size| image.detached(size)?.into_direct())?
+        request.new_image_by(Resize::draft(passes, curve), Image::direct_clone)?
     };
     result.set(abi::TYPE, request.image.get(abi::TYPE));
     if let Some(text) = transform {

@@ -2,6 +2,7 @@
 
 use super::distort::{self, Distortion, Placed};
 use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::kind::OF_SLANTED_LINES;
 use crate::magick::{Owned, abi};
 use crate::request::Request;
 use crate::signature::Exception;
@@ -71,7 +72,9 @@ fn deskew(request: &mut Request, threshold: f64) -> Result<Owned> {
     )?;
     // The angle is small, and changes little of what the call costs.
     let straight = on_background(request, Method::AffineProjection, &turning(0.0))?;
+    request.selects(format_args!("{OF_SLANTED_LINES}"));
     request.decide(&straight.work, false)?;
+    let digits = image.deskew_digits()?;
     let counts = request.survey(&dark)?;
     let (counts, groups, scores) = (counts.bytes(), counts.shape().width, [OnceLock::new(), OnceLock::new()]);
     let scores_of = |side: usize| scores[side].get_or_init(|| slope_scores(counts, groups, side == 0));
@@ -79,8 +82,7 @@ fn deskew(request: &mut Request, threshold: f64) -> Result<Owned> {
     let degrees = skew_angle(scores_of(0), scores_of(1));
     let distortion = on_background(request, Method::AffineProjection, &turning(degrees))?;
     let result = run(request, distortion)?;
-    let text =
-        image.host.format_number(degrees, if request.profile().deskew_angle_is_short { 6 } else { 20 });
+    let text = image.host.format_number(degrees, digits);
     result.set_artifact(c"deskew:angle", &CString::new(text).unwrap_or_default());
     Ok(result)
 }

@@ -8,6 +8,7 @@ use crate::signature::{Channels, Exception, Signature};
 use base::error::Result;
 use plans::image::Border;
 use plans::ops::rotational_blur::RotationalBlur;
+use profile::Profile;
 
 const PLAIN: Signature = signature!(|request, angle: f64, _: Exception| rotational_blur(request, angle));
 const WITH_CHANNELS: Signature =
@@ -22,8 +23,8 @@ pub static ROTATIONAL_BLUR: Descriptor = Descriptor {
         Hook::six(c"RadialBlurImage", PLAIN),
         Hook::six(c"RadialBlurImageChannel", WITH_CHANNELS),
     ],
-    samples: &[SampleCall::new("rotational-blur", "-rotational-blur 5", |shape, _| {
-        Ok(RotationalBlur::new(shape, Border::EDGE, 5.0)?.into())
+    samples: &[SampleCall::new("rotational-blur", "-rotational-blur 5", |shape, profile| {
+        Ok(RotationalBlur::new(shape, Border::EDGE, 5.0, &profile)?.into())
     })],
     variants: &["-virtual-pixel mirror -rotational-blur 10"],
     ..Descriptor::USUAL
@@ -36,5 +37,7 @@ pub fn rotational_blur(request: &mut Request, angle: f64) -> Result<Owned> {
         format.weighted = format.update & format.colour_channels();
     }
     let border = request.image.border(format)?;
-    motion_blur::run(request, RotationalBlur::new(shape, border, angle)?)
+    let profile =
+        Profile { arc_ignores_its_sign: request.image.arc_ignores_its_sign()?, ..request.profile() };
+    motion_blur::run(request, RotationalBlur::new(shape, border, angle, &profile)?)
 }

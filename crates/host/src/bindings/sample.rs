@@ -46,6 +46,7 @@ pub static SCALE: Descriptor = Descriptor {
         Ok(Scale::new(shape, resize::times(&shape, 0.41))?.into())
     })],
     variants: &["-scale 170x60%"],
+    leaves_unused_opacity_unset: true,
     ..Descriptor::HOOKS_ONLY
 };
 

@@ -1,9 +1,9 @@
 //! `-shadow`: an image's silhouette and the blur of its alpha, in one trip.
 
 use super::{blur, composite, convolve};
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, Loop, SampleCall};
 use crate::magick::{Image, Owned, abi};
-use crate::request::Request;
+use crate::request::{Layout, Request};
 use crate::signature::Exception;
 use base::error::{Result, decline_if};
 use plans::image::{Border, Format, Shape};
@@ -14,7 +14,7 @@ use plans::{Operation, Work};
 /// In the log it is a blur, which is nearly all of its work.
 pub static SHADOW: Descriptor = Descriptor {
     name: "blur",
-    fusing: Fusing::Harmless,
+    fusing: Fusing::Followed(Loop::Convolution),
     progress_tags: &[c"Shadow/Image", c"Morphology/Image"],
     hooks: &[Hook::shared(
         c"ShadowImage",
@@ -49,7 +49,7 @@ fn shadow(request: &mut Request, percent: f64, sigma: f64, (x, y): (isize, isize
     decline_if(keeps_black, "this release keeps the image's black, so the shadow's steps are tried next")?;
     let is_composed_otherwise = composite::has_settings(&image);
     decline_if(is_composed_otherwise, "a compose setting is set, so the shadow's steps are tried next")?;
-    image.check_unfetched(!input.format.bgr)?;
+    request.check_unfetched(!input.format.bgr)?;
     let kernels = blur::blur_kernels(request, 0.0, sigma)?;
     convolve::check_settings(&image)?;
     let model = image.stand_in()?.shadow_by_host()?;
@@ -58,6 +58,16 @@ fn shadow(request: &mut Request, percent: f64, sigma: f64, (x, y): (isize, isize
         Silhouette { input, format, colour: model.first_pixel()?, percent, margin }.validated()?;
     let blur = convolve::plan_on(&model, alpha_alone(silhouette.output()), kernels, false)?;
     request.selects(format_args!("as a shadow"));
+    // A gray image is copied into sRGB. The copy gets its margin, and that is blurred.
+    let (size, layout) = ((input.width + 2 * margin, input.height + 2 * margin), Layout::of(&model));
+    let coloured = Layout::in_colorspace(&image, model.get(abi::COLORSPACE));
+    request.host_allocates(|host| {
+        let clone =
+            if image.is_gray() { host.written_as(host.own.shared(), coloured) } else { host.own.shared() };
+        let bordered = host.clone_like(clone, size, layout);
+        host.free(clone);
+        host.passes(bordered, 2)
+    })?;
     let make = |image: &Image, size| model.enlarged_in_place_of(image.detached(size)?);
     let result = request.new_image_by(Work::from(silhouette).then(blur), make)?;
     result.set(abi::TYPE, model.get(abi::TYPE));

@@ -1,7 +1,7 @@
 //! `-sharpen` and `-edge`. The host makes these kernels inside the functions, so we make our own.
 
 use super::convolve::convolve;
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, Loop, SampleCall};
 use crate::magick::Owned;
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
@@ -11,7 +11,7 @@ use plans::ops::convolve::{Convolution, Matrix};
 
 pub static SHARPEN: Descriptor = Descriptor {
     name: "sharpen",
-    fusing: Fusing::Harmless,
+    fusing: Fusing::Followed(Loop::Convolution),
     progress_tags: &[c"Morphology/Image"],
     hooks: &[
         Hook::shared(
@@ -33,7 +33,7 @@ pub static SHARPEN: Descriptor = Descriptor {
 
 pub static EDGE: Descriptor = Descriptor {
     name: "edge",
-    fusing: Fusing::Harmless,
+    fusing: Fusing::Followed(Loop::Convolution),
     progress_tags: &[c"Morphology/Image"],
     hooks: &[Hook::shared(
         c"EdgeImage",

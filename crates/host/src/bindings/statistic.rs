@@ -98,7 +98,7 @@ fn statistic(request: &mut Request, code: u32, sides: [usize; 2]) -> Result<Owne
     let is_deviation = matches!(statistic, Statistic::Moment(Moment::StandardDeviation));
     decline_if(is_deviation && profile.fuses_arithmetic, "the host fuses its arithmetic")?;
     let channels = shape.format.colour_channels() | shape.format.alpha_channel();
-    image.check_unfetched(shape.format.bgr && channels & !shape.format.update != 0)?;
+    request.check_unfetched(channels & !shape.format.update != 0)?;
     let unset =
         if profile.statistics_take_keys { matrix::optimal_width(0.0, 0.5, 2, &shape.format)? } else { 1 };
     let [width, height] = sides.map(|side| if side == 0 { unset } else { side });

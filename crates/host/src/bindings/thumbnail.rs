@@ -2,8 +2,8 @@
 
 use super::orient::{moved, whole_pixels};
 use super::{resize, sample};
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
-use crate::magick::abi::{self, ABSENT, Field};
+use crate::descriptor::{Descriptor, Fusing, Hook, Loop, SampleCall};
+use crate::magick::abi;
 use crate::magick::{Image, Owned};
 use crate::request::Request;
 use crate::signature::{Exception, Height, Width};
@@ -13,14 +13,12 @@ use plans::image::Shape;
 use plans::ops::moving::Remap;
 use plans::ops::resize::{Filter, Resize};
 
-const BLUR: Field<f64> = Field::new("blur", [376, 384, 408], ABSENT);
-
 type Size = (usize, usize);
 
 /// In the log it is a resize, as its stages are where the host makes them one by one.
 pub static THUMBNAIL: Descriptor = Descriptor {
     name: "resize",
-    fusing: Fusing::Harmless,
+    fusing: Fusing::Followed(Loop::Resize),
     progress_tags: &[c"Resize/Image"],
     hooks: &[Hook::shared(
         c"ThumbnailImage",
@@ -51,7 +49,7 @@ fn stages(image: &Image, size @ (width, height): Size) -> Result<Stages> {
         let products = (width as f64 * (1.0 / from.0 as f64)) * (height as f64 * (1.0 / from.1 as f64));
         decline_if((quotients > 0.1) != (products > 0.1), "the stages depend on how this build rounds")?;
         let is_sampled = quotients <= 0.1 && 5 * width.min(height) >= 128;
-        let blur = if profile.exports_resize_filters { image.get(BLUR) } else { 1.0 };
+        let blur = if profile.exports_resize_filters { image.get(abi::BLUR) } else { 1.0 };
         return Ok(Stages(is_sampled.then(|| times(5)), vec![(size, filter, blur)]));
     }
     let ratio = |from: usize, to: usize| match profile.thumbnail_divides {
@@ -85,7 +83,7 @@ fn thumbnail(request: &mut Request, size: Size) -> Result<Owned> {
     ));
 
     let mut shape = sampled.map_or(input, |(width, height)| Shape { width, height, ..input });
-    let mut work: Option<Work> = None;
+    let (mut work, mut all_passes) = (None, Vec::new());
     for &(size, filter, blur) in &resizes {
         let (sizes, curve) = resize::filtered(request, shape, size, filter, blur)?;
         let passes = resize::passes(request, sizes, &*curve)?;
@@ -94,10 +92,19 @@ fn thumbnail(request: &mut Request, size: Size) -> Result<Owned> {
             "the thumbnail keeps its palette, so its stages are tried next",
         )?;
         work = Some(Work::after(work, Resize::draft(passes, curve)));
+        all_passes.push(passes);
         shape = sizes.output;
     }
     let mut work = work.expect("there is always a last stage");
     let mut sizes: Vec<Size> = resizes.iter().map(|stage| stage.0).collect();
+    let wanted = request.forecast(|host| {
+        let first = sampled.map_or(host.own.shared(), |size| host.sized(host.own, size));
+        all_passes.iter().fold(first, |source, passes| {
+            let result = host.resize(source, passes);
+            host.free(source);
+            result
+        })
+    })?;
     let mut source = None;
     if let Some(size) = sampled {
         let sampling = Work::from(sample::plan(&image, input, size)?);
@@ -117,10 +124,12 @@ fn thumbnail(request: &mut Request, size: Size) -> Result<Owned> {
             sizes[1..].iter().try_fold(source.attached(sizes[0])?, |last, &size| last.attached(size))?;
         result.into_direct()
     };
+    request.expects(wanted);
     let resized =
         request.on(source.as_deref().unwrap_or(&image), |request| request.new_image_by(work, make))?;
     resized.set(abi::TYPE, image.get(abi::TYPE));
-    finished(&image, &resized)
+    // Some releases write to the thumbnail. Ours shares its pixels with `resized` then, and so moves.
+    request.placed(wanted.filter(|_| !request.is_check()), || finished(&image, &resized))
 }
 
 /// Has the host make a thumbnail of an image that has its size already.
@@ -129,12 +138,12 @@ fn finished(original: &Image, resized: &Image) -> Result<Owned> {
     let set_filter = |image: &Image, filter, blur: &dyn Fn() -> f64| {
         image.set(abi::FILTER, filter);
         if has_blur {
-            image.set(BLUR, blur());
+            image.set(abi::BLUR, blur());
         }
     };
     // With a filter or a blur, an older release would resize it again.
     set_filter(resized, 0, &|| 1.0);
     let result = resized.thumbnail_by_host()?;
-    set_filter(&result, original.get(abi::FILTER), &|| original.get(BLUR));
+    set_filter(&result, original.get(abi::FILTER), &|| original.get(abi::BLUR));
     Ok(result)
 }

@@ -1,7 +1,7 @@
 //! `-unsharp`.
 
 use super::{blur, convolve};
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Fusing, Hook, Loop, SampleCall};
 use crate::magick::{Owned, abi};
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
@@ -11,7 +11,7 @@ use plans::ops::unsharp::UnsharpMask;
 
 pub static UNSHARP: Descriptor = Descriptor {
     name: "unsharp",
-    fusing: Fusing::Harmless,
+    fusing: Fusing::Followed(Loop::Convolution),
     progress_tags: &[c"Sharpen/Image"],
     hooks: &[
         Hook::shared(
@@ -51,6 +51,7 @@ pub fn unsharp_mask(
     request.selection &= !abi::SYNC_CHANNELS.on(request.image.host);
     let blur = convolve::plan(request, blur::blur_kernels(request, radius, sigma)?, false)?;
     let unsharp = UnsharpMask::with_blur(blur, gain, threshold)?;
+    request.host_allocates(|host| host.passes(host.own, 2))?;
     let result = request.new_image(unsharp)?;
     result.set(abi::TYPE, request.image.get(abi::TYPE));
     Ok(result)

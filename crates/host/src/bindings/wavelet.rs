@@ -1,15 +1,12 @@
 //! `-wavelet-denoise`.
 
 use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
-use crate::magick::Owned;
-use crate::magick::abi::{self, Code};
+use crate::magick::{Owned, WIDTH_RESOURCE, abi};
 use crate::request::Request;
 use crate::signature::Exception;
 use base::error::{Result, decline_if};
 use base::limits::LEAST_WAVELET_SIDE;
 use plans::ops::wavelet::Wavelet;
-
-const WIDTH_RESOURCE: Code = Code::new("WidthResource", 9, 10);
 
 pub static WAVELET_DENOISE: Descriptor = Descriptor {
     name: "wavelet-denoise",

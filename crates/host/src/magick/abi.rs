@@ -9,6 +9,9 @@ use std::marker::PhantomData;
 
 pub const SIGNATURE: usize = 0xabac_adab;
 
+/// Every supported host's `Image` has at least this size, and an ImageMagick 6's signature lies within it.
+pub const LEAST_IMAGE_BYTES: usize = 13_112;
+
 /// Stands for a field or value that one major version does not have.
 pub const ABSENT: usize = usize::MAX;
 
@@ -99,6 +102,7 @@ pub const IMAGE_SIGNATURE: Field<usize> = Field::new("signature", [13072, 13080,
 
 pub const MATTE: Field<u32> = Field::new("matte", [32, 32, 32], ABSENT);
 pub const BIAS: Field<f64> = Field::new("bias", [368, 376, 400], ABSENT);
+pub const BLUR: Field<f64> = Field::new("blur", [376, 384, 408], ABSENT);
 pub const CLIP_MASK: Field<usize> = Field::new("clip_mask", [416, 424, 448], ABSENT);
 pub const MASK: Field<usize> = Field::new("mask", [13120, 13128, 13160], ABSENT);
 
@@ -135,6 +139,8 @@ pub const DEFAULT_CHANNELS: Code = Code::new("DefaultChannels & 0x7ffffff", 0x7f
 pub const SYNC_CHANNELS: Code = Code::new("SyncChannels", 0x100, 0x2_0000);
 
 pub const OPAQUE_ALPHA: Code = Code::new("OpaqueAlphaChannel", 6, 11);
+
+pub const DST_IN: Code = Code::new("DstInCompositeOp", 23, 30);
 
 pub const CONVOLVE_METHOD: Code = Code::new("ConvolveMorphology", 1, 1);
 pub const ERODE_METHOD: Code = Code::new("ErodeMorphology", 3, 3);

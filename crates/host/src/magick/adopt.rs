@@ -8,7 +8,7 @@ use super::functions::need;
 use super::image::{Image, Owned};
 use base::error::Result;
 
-const CACHE: Field<usize> = Field::new("cache", [576, 584, 608], 872);
+pub(super) const CACHE: Field<usize> = Field::new("cache", [576, 584, 608], 872);
 
 const CHROMATICITY: Field<[f64; 12]> = Field::new("chromaticity", [104, 112, 136], 432);
 const _: Code = Code::new("sizeof(ChromaticityInfo)", 96, 96);
@@ -32,21 +32,19 @@ impl Image {
         pixel.touch().map(|()| pixel.get(abi::TYPE) != 0)
     }
 
-    /// Finds that out where it matters, by asking for the pixels. That may copy them, as the host's own call would.
+    /// Finds that out where it matters, by asking for the pixels. That may move them, as the host's own call would.
     pub(crate) fn cache(&self) -> Result<Cache> {
-        let (kind, cache) = (self.get(abi::TYPE), self.get(CACHE));
         if !self.host.is7() || !self.may_keep_its_type()? {
             return Ok(Cache::Current);
         }
-        let taint = self.get(abi::TAINT);
+        if self.is_shared()? {
+            return Ok(Cache::Shared);
+        }
+        let (kind, taint) = (self.get(abi::TYPE), self.get(abi::TAINT));
         let (touched, is_reset) = (self.touch(), self.get(abi::TYPE) != kind);
         self.set(abi::TYPE, kind);
         self.set(abi::TAINT, taint);
-        touched.map(|()| match self.get(CACHE) == cache {
-            true if is_reset => Cache::Stale,
-            true => Cache::Current,
-            false => Cache::Shared,
-        })
+        touched.map(|()| if is_reset { Cache::Stale } else { Cache::Current })
     }
 
     /// Gives a stand-in of ImageMagick 7 a [`Cache::Stale`].
@@ -74,9 +72,9 @@ impl Image {
 
     /// Whether the host would keep this image's pixels where they are, if it became like `model`.
     pub(crate) fn is_laid_out_as(&self, model: &Image) -> bool {
-        let facts = |image: &Image| {
-            [abi::STORAGE_CLASS, abi::COLORSPACE, self.alpha_field()].map(|field| image.get(field))
-        };
+        // ImageMagick 6 stores an opacity whether or not that is in use.
+        let alpha = |image: &Image| self.host.is7().then(|| image.get(abi::ALPHA_TRAIT));
+        let facts = |image: &Image| (image.get(abi::STORAGE_CLASS), image.get(abi::COLORSPACE), alpha(image));
         facts(self) == facts(model)
     }
 
@@ -93,7 +91,7 @@ impl Image {
     /// Exchanges pixels with a clone of the same size, and takes its class, colourspace and type.
     /// With `relabel`, the colourspace brings its gamma and primaries. The host finds the pixels laid
     /// out as it wants them, which spares it a copy sample by sample.
-    pub fn adopt(&self, clone: Owned, relabel: Option<Code>) {
+    pub(crate) fn adopt(&self, clone: Owned, relabel: Option<Code>) {
         assert!(std::ptr::eq(self.host, clone.host) && self.size() == clone.size(), "that is not a clone");
         // SAFETY: both are this host's images, of one size. Each cache moves with its description.
         unsafe {

@@ -1,11 +1,14 @@
 //! Describing a host's image to the plans: its channels, and what lies beyond its edges.
 
-use super::abi::{self, ABSENT, ChannelMap, Code};
+use super::abi::{self, ABSENT, ChannelMap, Code, Field};
 use super::image::Image;
 use base::error::{Error, Result, decline_if};
 use base::limits::MAX_CHANNELS;
 use plans::image::{Alpha, Border, Channels, Extend, Format, Shape};
 use profile::Profile;
+
+/// The bytes that a program keeps beside each pixel. The host carries them from image to image in ways of its own.
+const METACONTENT_BYTES: Field<usize> = Field::new("metacontent_extent", [ABSENT, ABSENT, ABSENT], 848);
 
 const BLACK_CHANNEL: Code = Code::new("BlackPixelChannel", ABSENT, 3);
 const ALPHA_CHANNEL: Code = Code::new("AlphaPixelChannel", ABSENT, 4);
@@ -64,6 +67,7 @@ impl Image {
         if map.is_null() || !(1..=MAX_CHANNELS).contains(&count) {
             return Err(unusual());
         }
+        decline_if(self.get(METACONTENT_BYTES) != 0, "the image has metacontent")?;
         // SAFETY: every host's map has more entries than this.
         let map: &[ChannelMap] = unsafe { std::slice::from_raw_parts(map, MAX_CHANNELS) };
         let mut order: Vec<u32> = map[..count].iter().map(|entry| entry.channel).collect();

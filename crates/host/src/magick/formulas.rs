@@ -2,11 +2,13 @@
 //! each changed at a release that we do not know.
 
 use super::abi;
+use super::functions::need;
 use super::image::{Image, Owned};
 use super::kernel_info::KernelInfo;
-use base::error::Result;
-use once_cell::race::OnceBool;
+use base::error::{Error, Result};
+use once_cell::race::{OnceBool, OnceNonZeroUsize};
 use profile::Profile;
+use std::num::NonZeroUsize;
 
 /// A host is asked each question once.
 #[derive(Debug, Default)]
@@ -16,6 +18,11 @@ pub(super) struct Answers {
     erosion_includes_the_pixel: OnceBool,
     changes_count_in_whole_pixels: OnceBool,
     averages_start_opaque: OnceBool,
+    arc_ignores_its_sign: OnceBool,
+    reads_clip_to_self: OnceBool,
+    deskew_digits: OnceNonZeroUsize,
+    /// See `sharing.rs`.
+    pub place_of_references: OnceNonZeroUsize,
 }
 
 impl Image {
@@ -80,12 +87,61 @@ impl Image {
         })
     }
 
+    /// Whether a rotational blur has as many taps for a negative angle as for a positive one. That came as a security fix.
+    pub(crate) fn arc_ignores_its_sign(&self) -> Result<bool> {
+        self.host.answers.arc_ignores_its_sign.get_or_try_init(|| {
+            // The two arcs have the same ends, so the corner's mean is the same if they have as many taps.
+            let image = self.gray_patch((16, 12), |x, y| ((x * 7 + y * y * 3) % 17) as f64 / 16.0)?;
+            let blur = need(self.host.functions.RotationalBlurImage)?;
+            // SAFETY: the image is the host's, and the result is a new one.
+            let corner =
+                |angle| unsafe { image.own(blur(image.raw(), angle, self.exception())) }?.first_pixel();
+            Ok(corner(77.0)? == corner(-77.0)?)
+        })
+    }
+
+    /// Whether ImageMagick 6's `CompositeImage` reads `compose:clip-to-self`.
+    pub(crate) fn reads_clip_to_self(&self) -> Result<bool> {
+        self.host.answers.reads_clip_to_self.get_or_try_init(|| {
+            // Unless it is clipped to the source, this operator makes the first pixel transparent.
+            let (canvas, source) =
+                (self.gray_patch((2, 1), |_, _| 1.0)?, self.gray_patch((1, 1), |_, _| 1.0)?);
+            canvas.add_alpha()?;
+            canvas.set_artifact(c"compose:clip-to-self", c"true");
+            let composite = need(self.host.functions.CompositeImage6).ok().filter(|_| !self.host.is7());
+            // SAFETY: this is ImageMagick 6, and both images are ours.
+            unsafe { need(composite)?(canvas.raw(), abi::DST_IN.on(self.host), source.raw(), 1, 0) };
+            Ok(canvas.first_pixel()?[3] == 0.0)
+        })
+    }
+
+    /// The significant digits of `deskew:angle`.
+    pub(crate) fn deskew_digits(&self) -> Result<i32> {
+        let digits = self.host.answers.deskew_digits.get_or_try_init(|| {
+            // Neither the 6th, the 17th nor the 20th digit of these lines' angle is a zero, which would be left out.
+            let lines = self.gray_patch((64, 24), |x, y| f64::from((y + x / 21) % 8 < 4))?;
+            let (deskew, threshold) = (self.host.functions.DeskewImage, f64::from(self.host.range) / 2.0);
+            // SAFETY: the image is the host's, and the result is a new one.
+            let level = unsafe { lines.own(deskew(lines.raw(), threshold, self.exception()))? };
+            let angle = level.artifact(c"deskew:angle").unwrap_or_default();
+            let significant =
+                angle.to_bytes().iter().filter(|it| it.is_ascii_digit()).skip_while(|&&it| it == b'0');
+            NonZeroUsize::new(significant.count()).ok_or(Error::unsupported("the host's function failed"))
+        })?;
+        Ok(digits.get() as i32)
+    }
+
     /// 200 gray pixels, given each one's share of white.
     fn row_of(&self, share: impl Fn(usize) -> f64) -> Result<Owned> {
-        let row = self.blank((200, 1))?;
-        let (shape, range) = (row.stored_shape()?, f64::from(self.host.range));
+        self.gray_patch((200, 1), |x, _| share(x))
+    }
+
+    /// An RGB image with none of our settings, given the share of white at each column and row.
+    fn gray_patch(&self, size: (usize, usize), share: impl Fn(usize, usize) -> f64) -> Result<Owned> {
+        let patch = self.blank(size)?;
+        let (shape, range) = (patch.stored_shape()?, f64::from(self.host.range));
         let sample =
-            |x, _, channel| if channel < shape.format.colours { (share(x) * range).round() } else { 0.0 };
-        row.paint(&shape, sample).map(|()| row)
+            |x, y, channel| if channel < shape.format.colours { (share(x, y) * range).round() } else { 0.0 };
+        patch.paint(&shape, sample).map(|()| patch)
     }
 }

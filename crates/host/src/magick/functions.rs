@@ -60,6 +60,7 @@ functions! {
         AcquireExceptionInfo() -> *mut RawException;
         AcquireImage(*const c_void, *mut RawException) -> *mut RawImage;
         AcquireKernelInfo(*const c_char, *mut RawException) -> *mut c_void;
+        AcquireMagickResource(u32, u64) -> u32;
         AcquireRandomInfo() -> *mut RawRandom;
         AcquireResampleFilter(*mut RawImage, *mut RawException) -> *mut c_void;
         AcquireVirtualCacheView(*mut RawImage, *mut RawException) -> *mut RawView;
@@ -67,13 +68,16 @@ functions! {
         BrightnessContrastImage(*mut RawImage, f64, f64, *mut RawException) -> u32;
         ClearMagickException(*mut RawException) -> ();
         CloneImage(*mut RawImage, usize, usize, u32, *mut RawException) -> *mut RawImage;
+        CloneImageInfo(*const c_void) -> *mut c_void;
         CloneKernelInfo(*const c_void) -> *mut c_void;
         CommandOptionToMnemonic(u32, isize) -> *const c_char;
         DeleteImageArtifact(*mut RawImage, *const c_char) -> u32;
         DeleteImageProfile(*mut RawImage, *const c_char) -> u32;
+        DeskewImage(*mut RawImage, f64, *mut RawException) -> *mut RawImage;
         DestroyCacheView(*mut RawView) -> *mut RawView;
         DestroyExceptionInfo(*mut RawException) -> *mut RawException;
         DestroyImage(*mut RawImage) -> *mut RawImage;
+        DestroyImageInfo(*mut c_void) -> *mut c_void;
         DestroyKernelInfo(*mut c_void) -> *mut c_void;
         DestroyRandomInfo(*mut RawRandom) -> *mut RawRandom;
         DestroyResampleFilter(*mut c_void) -> *mut c_void;
@@ -89,14 +93,17 @@ functions! {
         GetImageVirtualPixelMethod(*mut RawImage) -> u32;
         GetMagickResource(u32) -> u64;
         GetMagickResourceLimit(u32) -> u64;
+        GetNextImageArtifact(*mut RawImage) -> *const c_char;
         GetNextImageProperty(*mut RawImage) -> *const c_char;
         GetPixelIntensity(*mut RawImage, *const c_void) -> f64;
+        GetPolicyValue(*const c_char) -> *mut c_char;
         GetRandomSecretKey(*mut RawRandom) -> u64;
         GetStringInfoDatum(*const c_void) -> *const u8;
         GetStringInfoLength(*const c_void) -> usize;
         GravityAdjustGeometry(usize, usize, u32, *mut [isize; 4]) -> ();
         IdentifyImageGray(*mut RawImage, *mut RawException) -> u32;
         InterpretLocaleValue(*const c_char, *mut *const c_char) -> f64;
+        InterpretSiPrefixValue(*const c_char, *mut *const c_char) -> f64;
         IsGeometry(*const c_char) -> u32;
         MorphologyImage(*mut RawImage, u32, isize, *const c_void, *mut RawException) -> *mut RawImage;
         NormalizeImage(*mut RawImage, *mut RawException) -> u32;
@@ -104,6 +111,9 @@ functions! {
         ParseCommandOption(u32, u32, *const c_char) -> isize;
         ParseGeometry(*const c_char, *mut [f64; 5]) -> u32;
         QueueCacheViewAuthenticPixels(*mut RawView, isize, isize, usize, usize, *mut RawException) -> *mut u8;
+        RelinquishMagickMemory(*mut c_void) -> *mut c_void;
+        RelinquishMagickResource(u32, u64) -> ();
+        ResetImageArtifactIterator(*mut RawImage) -> ();
         ResetImagePropertyIterator(*mut RawImage) -> ();
         ScaleGeometryKernelInfo(*mut c_void, *const c_char) -> ();
         SetImageAlphaChannel(*mut RawImage, u32, *mut RawException) -> u32;
@@ -118,19 +128,26 @@ functions! {
         ShadowImage(*mut RawImage, f64, f64, isize, isize, *mut RawException) -> *mut RawImage;
         SyncCacheViewAuthenticPixels(*mut RawView, *mut RawException) -> u32;
         SyncImage(*mut RawImage, *mut RawException) -> u32;
+        ThrowMagickException(*mut RawException, *const c_char, *const c_char, usize, u32, *const c_char, *const c_char, ...) -> u32;
         ThumbnailImage(*mut RawImage, usize, usize, *mut RawException) -> *mut RawImage;
         TransformImageColorspace(*mut RawImage, u32, *mut RawException) -> u32;
     }
     optional {
+        GetMaxMemoryRequest = GetMaxMemoryRequest() -> usize;
+        GetPixelCacheFilename = GetPixelCacheFilename(*mut RawImage) -> *const c_char;
         GetResizeFilterWeight = GetResizeFilterWeight(*const c_void, f64) -> f64;
+        RotationalBlurImage = RotationalBlurImage(*mut RawImage, f64, *mut RawException) -> *mut RawImage;
         SetImageProgress = SetImageProgress(*mut RawImage, *const c_char, i64, u64) -> u32;
         // These have ImageMagick 7's signatures. A channel mask has 32 or 64 bits.
         SetPixelChannelMask7 = SetPixelChannelMask(*mut RawImage, u64) -> u64;
         ResizeImage7 = ResizeImage(*mut RawImage, usize, usize, u32, *mut RawException) -> *mut RawImage;
+        GetNextImageOption7 = GetNextImageOption(*mut c_void) -> *const c_char;
+        ResetImageOptionIterator7 = ResetImageOptionIterator(*mut c_void) -> ();
         GetPixelInfo7 = GetPixelInfo(*mut RawImage, *mut c_void) -> ();
         IsFuzzyEquivalencePixelInfo7 = IsFuzzyEquivalencePixelInfo(*const c_void, *const c_void) -> u32;
         // The rest have ImageMagick 6's signatures. Never call them in 7.
         AcquireImageColormap6 = AcquireImageColormap(*mut RawImage, usize) -> u32;
+        CompositeImage6 = CompositeImage(*mut RawImage, u32, *mut RawImage, isize, isize) -> u32;
         AcquireResizeFilter6 = AcquireResizeFilter(*mut RawImage, u32, f64, u32, *mut RawException) -> *mut c_void;
         ConvertFloatsToHSL6 = ConvertRGBToHSL(f32, f32, f32, *mut f64, *mut f64, *mut f64) -> ();
         ConvertHSLToRGB6 = ConvertHSLToRGB(f64, f64, f64, *mut u64, *mut u64, *mut u64) -> ();

@@ -9,6 +9,7 @@ use base::settings;
 use once_cell::race::OnceBox;
 use plans::image::Sample;
 use process::loader::{self, Library};
+use process::{PerProcess, forwarding, objects};
 use profile::{Profile, Version};
 use std::ffi::{CStr, c_char, c_void};
 use std::ops::Deref;
@@ -34,7 +35,6 @@ impl Deref for Host {
 /// The hosts found so far. A process rarely has more than one.
 static HOSTS: [OnceBox<Host>; 4] = [const { OnceBox::new() }; 4];
 
-const MEMORY_RESOURCE: Code = Code::new("MemoryResource", 5, 6);
 const THREAD_RESOURCE: Code = Code::new("ThreadResource", 6, 7);
 const TIME_RESOURCE: Code = Code::new("TimeResource", 7, 9);
 
@@ -93,21 +93,24 @@ impl Host {
         Ok(Self { library, profile, build, functions, fingerprint, answers })
     }
 
-    /// Looks for hosts that have been loaded since the last search.
+    /// Looks for hosts that have been loaded since the last search. Fails if it has found one that we cannot serve.
     fn search() -> Result<()> {
-        let mut libraries = Library::named("MagickCore");
-        if libraries.is_empty() {
-            libraries.push(Library::GLOBAL);
+        static LAST: PerProcess<Option<(u64, Result<()>)>> = PerProcess::new();
+        let generation = objects::generation();
+        if let Some((_, outcome)) = LAST.lock().as_ref().filter(|last| last.0 == generation) {
+            return outcome.clone();
         }
         let mut outcome = Ok(());
-        for library in libraries {
+        for library in Library::of_magick() {
             if !Self::known().any(|host| host.library == library) {
-                outcome = Self::detect(library).map(|host| {
+                let found = Self::detect(library).map(|host| {
                     // Passes the host on until a slot is free.
                     let _ = HOSTS.iter().try_fold(Box::new(host), |host, slot| slot.set(host).err());
                 });
+                outcome = outcome.and(found);
             }
         }
+        *LAST.lock() = Some((generation, outcome.clone()));
         outcome
     }
 
@@ -141,14 +144,16 @@ impl Host {
         find().ok_or_else(|| searched.err().unwrap_or(Error::invalid("image is not an image")))
     }
 
+    /// Whether `word`, which may be anything, points to an image of this library.
+    pub fn has_made(library: Library, word: usize) -> bool {
+        // SAFETY: that much can be read there.
+        forwarding::is_readable(word, abi::LEAST_IMAGE_BYTES)
+            && unsafe { Self::of(word as _) }.is_ok_and(|host| host.library == library)
+    }
+
     /// A hash of the library's code and constants, which tells a patched build from any other.
     pub fn fingerprint(&self) -> u64 {
         *self.fingerprint.get_or_init(|| Box::new(loader::fingerprint(self.functions.SyncImage as usize)))
-    }
-
-    pub fn resource_limit(&self, resource: Code) -> u64 {
-        // SAFETY: the function takes any number.
-        unsafe { (self.functions.GetMagickResourceLimit)(resource.on(self)) }
     }
 
     /// The threads that the host's own code may use.
@@ -169,18 +174,6 @@ impl Host {
     /// The threads that it would use on so many rows: it gives no thread a small share.
     pub fn threads_for(&self, rows: usize) -> usize {
         self.threads().min(rows / if self.profile.threads_take_few_rows { 64 } else { 128 }).max(1)
-    }
-
-    /// The bytes of pixels that the host may keep in memory.
-    pub fn memory_limit(&self) -> u64 {
-        self.resource_limit(MEMORY_RESOURCE)
-    }
-
-    /// The bytes of that limit which its images leave.
-    pub(crate) fn room(&self) -> usize {
-        // SAFETY: the function takes any number.
-        let used = unsafe { (self.functions.GetMagickResource)(MEMORY_RESOURCE.on(self)) };
-        self.memory_limit().saturating_sub(used).try_into().unwrap_or(usize::MAX)
     }
 
     /// The seconds that the process may run for. Releases say "no limit" with 0 or with a huge number.

@@ -4,8 +4,10 @@ use super::abi::{self, Code, Field};
 use super::functions::{RawException, RawImage};
 use super::host::Host;
 use super::probes;
+use super::resources::Store;
 use base::error::{Error, Result, decline_if};
 use plans::image::Sample;
+use process::signals;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::ops::Deref;
 use std::rc::Rc;
@@ -120,9 +122,12 @@ impl Image {
         unsafe { (self.host.functions.SetImageArtifact)(self.raw, name.as_ptr(), value.as_ptr()) };
     }
 
-    pub(crate) fn delete_artifact(&self, name: &CStr) {
+    /// Deletes an artifact of the image's own, and returns it. ImageMagick 7 also gives the command's global options as
+    /// artifacts, but a later `-define` changes those, so they must never be copied into an image.
+    pub(crate) fn take_artifact(&self, name: &CStr) -> Option<CString> {
+        let value = self.artifact(name);
         // SAFETY: the name is a C string.
-        unsafe { (self.host.functions.DeleteImageArtifact)(self.raw, name.as_ptr()) };
+        value.filter(|_| unsafe { (self.host.functions.DeleteImageArtifact)(self.raw, name.as_ptr()) } != 0)
     }
 
     /// Whether a `-define` is set to what the host takes for true.
@@ -168,9 +173,17 @@ impl Image {
         self.lend_place_to(&twin).map(|()| twin)
     }
 
+    /// A detached DirectClass clone of any size, whose pixels are undefined. It never has two caches at once.
+    pub(crate) fn direct_clone(&self, size: (usize, usize)) -> Result<Owned> {
+        if !self.has_palette() {
+            return self.detached(size)?.into_direct();
+        }
+        self.detached((1, 1))?.into_direct()?.enlarged_in_place_of(self.detached(size)?)
+    }
+
     /// Gives a clone of our size what cloning with a size has changed. That takes the page through doubles, and drops
     /// a montage's strings.
-    pub(super) fn lend_place_to(&self, clone: &Image) -> Result<()> {
+    pub(crate) fn lend_place_to(&self, clone: &Image) -> Result<()> {
         clone.set(abi::PAGE, self.get(abi::PAGE));
         clone.set(abi::TILE_OFFSET, self.get(abi::TILE_OFFSET));
         if self.get(abi::MONTAGE) != [0; 2] {
@@ -290,7 +303,7 @@ impl Image {
 
 /// # Safety
 /// `text` is null, or is a C string.
-unsafe fn copy_of(text: *const c_char) -> Option<CString> {
+pub(super) unsafe fn copy_of(text: *const c_char) -> Option<CString> {
     // SAFETY: as the caller promises.
     (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_owned())
 }
@@ -326,7 +339,13 @@ impl Drop for Owned {
     fn drop(&mut self) {
         if !self.raw.is_null() {
             // SAFETY: we hold the image's one reference.
-            unsafe { (self.host.functions.DestroyImage)(self.raw) };
+            let destroy = || unsafe { (self.host.functions.DestroyImage)(self.raw) };
+            // The host's handler for SIGTERM deadlocks if it interrupts the deleting of a cache's file.
+            if self.store().is_some_and(|store| store != Store::Memory) {
+                signals::blocked(destroy)
+            } else {
+                destroy()
+            };
         }
     }
 }

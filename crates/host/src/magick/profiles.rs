@@ -80,7 +80,7 @@ impl Image {
     }
 
     /// Where the host reports on calls with this image.
-    fn reports(&self) -> *mut RawException {
+    pub(super) fn reports(&self) -> *mut RawException {
         if self.host.is7() { self.exception() } else { self.address(OWN_EXCEPTION) }
     }
 

@@ -38,11 +38,18 @@ impl Image {
         (width, height): (usize, usize),
         value: impl Fn(usize, usize) -> f64,
     ) -> Result<Owned> {
+        // The host may move it to another cache, or make a result of it.
+        self.check_space_for(3, (width, height))?;
         let image = self.detached((width, height))?;
         image.remove_progress_monitor();
         image.paint(&image.stored_shape()?, |x, y, channel| value(y * width + x, channel))?;
         [abi::TYPE, abi::TAINT].into_iter().for_each(|field| image.set(field, self.get(field)));
         Ok(image)
+    }
+
+    /// A model as one pixel. Its own are freed, since they count against the host's limits.
+    pub(crate) fn shrunk(model: Owned) -> Result<Owned> {
+        model.painted((1, 1), |_, _| 0.0)
     }
 
     /// Gives the image an opaque alpha channel.

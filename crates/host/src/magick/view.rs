@@ -1,17 +1,14 @@
 //! Reaching the pixels of a host's image, through cache views so that threads do not collide.
 
-use super::abi::{self, Code};
+use super::abi;
 use super::functions::{RawView, need};
 use super::image::Image;
+use super::resources::Store;
 use base::error::{Result, decline_if};
 use base::limits::MAX_CHANNELS;
-use executor::{Gathered, HostPixels, Track};
+use executor::{HostPixels, Track};
 use plans::image::{Alpha, Format, Sample, Shape};
 use process::threads;
-
-const MEMORY_CACHE: Code = Code::new("MemoryCache", 1, 4);
-const MAP_CACHE: Code = Code::new("MapCache", 2, 3);
-const DISK_CACHE: Code = Code::new("DiskCache", 3, 1);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Access {
@@ -138,30 +135,20 @@ impl Drop for View<'_> {
 }
 
 impl Image {
-    fn cache_is(&self, kind: Code) -> bool {
-        // SAFETY: the image is the host's.
-        unsafe { (self.host.functions.GetImagePixelCacheType)(self.raw()) == kind.on(self.host) }
-    }
-
     /// Whether the pixels are in ordinary memory, rather than in a file.
     pub(crate) fn is_in_memory(&self) -> bool {
-        self.cache_is(MEMORY_CACHE)
+        self.store() == Some(Store::Memory)
     }
 
     pub(crate) fn is_on_disk(&self) -> bool {
-        self.cache_is(DISK_CACHE)
+        self.store() == Some(Store::Disk)
     }
 
     /// Declines unless the host can hand out the whole image without copying it into memory.
     pub(crate) fn require_addressable(&self) -> Result<()> {
-        decline_if(!self.is_in_memory() && !self.cache_is(MAP_CACHE), "the pixel cache is on disk, or empty")
-    }
-
-    /// For a call in which the host counts on pixels that it has not fetched. Those are right only in memory.
-    pub(crate) fn check_unfetched(&self, are_used: bool) -> Result<()> {
         decline_if(
-            are_used && self.is_on_disk(),
-            "the pixel cache is on disk, where the host's result is undefined",
+            self.store().is_none_or(|store| store == Store::Disk),
+            "the pixel cache is on disk, or empty",
         )
     }
 
@@ -180,6 +167,14 @@ impl Image {
         pixel.make_direct()?;
         View::new(&pixel, Access::Fill)?.tracks(region)?;
         Ok(pixel.get(abi::TYPE))
+    }
+
+    /// Has a new image's pixels allocated, or put on disk. Older releases put that off until they are asked for.
+    pub(crate) fn open(&self) -> Result<()> {
+        if self.store().is_none() {
+            View::new(self, Access::Fill)?.tracks(Shape { height: 1, ..self.shape_of_samples()? }.into())?;
+        }
+        self.require_pixels()
     }
 
     /// Has the side effects of changing pixels in place, such as a reset type, without changing any.
@@ -260,34 +255,6 @@ impl Image {
             };
         }
         pixel
-    }
-
-    /// Lets `write` change a region within the image. Images that shared the pixels keep the old ones.
-    pub(crate) fn update(
-        &self,
-        Region { x, y, shape }: Region,
-        write: impl FnOnce(HostPixels) -> Result<()>,
-    ) -> Result<()> {
-        let view = View::new(self, Access::Update)?;
-        // The first access unshares the pixels, which may move them to disk. Writing there could fail
-        // half-way, and the host would then apply the operation to some rows again.
-        view.tracks(Shape { width: 1, height: 1, ..shape }.into())?;
-        self.require_addressable()?;
-        let ((width, height), x, y) = (self.size(), x as usize, y as usize);
-        // SAFETY: used at once, through a view for writing.
-        let pixels = unsafe { view.pixels(Shape { width, height, ..shape }.into())? };
-        write(pixels.crop(x..x + shape.width, y..y + shape.height))?;
-        // The pixels are in place, so nothing that the host says now may make the call decline.
-        let _ = view.sync();
-        Ok(())
-    }
-
-    /// Writes a finished result into the image, with its top left corner at `(x, y)`.
-    pub fn commit(&self, result: &Gathered, (x, y): (usize, usize)) -> Result<()> {
-        self.update(Region { x: x as isize, y: y as isize, shape: *result.shape() }, |pixels| {
-            result.commit(&pixels);
-            Ok(())
-        })
     }
 
     /// The packed rows of a small image, in words that are aligned for any sample.

@@ -1,16 +1,25 @@
-//! Changing the caller's own image, all at once or not at all. There are three ways, and the first that suits is taken:
+//! Changing the caller's own image, all at once or not at all.
 //!
-//! 1. Plain threads cannot fail, so pointwise work goes straight into the image, unless that is on disk.
-//! 2. A result for the whole image is made as a new one, whose pixels the image then adopts.
-//! 3. Any other result is gathered in memory of our own, and copied into the image once it is complete.
+//! A program may hold a pointer to the pixels, so they move only where the host's own code would move them: when the
+//! image is shared, or its layout changes. There are four ways:
+//!
+//! 1. Plain threads need no device that could fail, so pointwise work goes straight into the image.
+//! 2. A device's result is gathered in memory of our own, and copied into the image once it is complete.
+//! 3. If the image is in a file, the result waits in a second image of the host's instead.
+//! 4. A result with another layout is made as a new image, whose pixels ours then adopts.
 
+use super::forecast::Layout;
 use super::lending::Runnable;
+use super::room::UNFETCHED;
+use super::streaming::excerpts;
 use super::{Input, Request};
-use crate::magick::{Cache, Image, Owned, Region, abi};
+use crate::magick::{Access, Cache, Image, Owned, View, abi};
 use base::error::{Error, Result, decline_if};
-use executor::{Pixels, Progress, UNWATCHED};
+use executor::{Admitted, HostPixels, Pipeline, Pixels, Progress, UNWATCHED};
 use pages::pixel_caches::for_a_result;
-use plans::{Plain, Work};
+use plans::image::Shape;
+use plans::{Plain, PlainExcerpt, Work};
+use std::ops::Range;
 
 /// Where in the image a result goes.
 #[derive(Clone, Copy, Default)]
@@ -18,6 +27,14 @@ pub(crate) struct Place {
     pub corner: (usize, usize),
     /// Whether the image is DirectClass afterwards.
     pub drops_palette: bool,
+}
+
+pub(crate) type Relabelling<'a> = &'a dyn Fn(&Image) -> Result<()>;
+
+/// What writes an image's rows: the call's own work, which the log reports, or a copy of its finished result.
+enum Change {
+    Work,
+    Copy,
 }
 
 impl Request<'_> {
@@ -34,14 +51,32 @@ impl Request<'_> {
             stand_in.make_stale()?;
         }
         let _sharer = (cache == Cache::Shared).then(|| stand_in.detached((0, 0))).transpose()?;
-        call.on(stand_in)
+        let model = call.on(stand_in)?;
+        decline_if(self.counts_on_unfetched && model.is_on_disk(), UNFETCHED).map(|()| model)
+    }
+
+    /// Leaves the image as the host's own call will need it after a decline. If its cache was stale, the host would have
+    /// reset the type on moving the pixels, and we have moved them already.
+    pub(crate) fn step_aside(&self) {
+        if self.cache == Some(Cache::Stale) {
+            self.image.set(abi::TYPE, 0);
+        }
     }
 
     /// Replaces the samples of our image with the work's result.
     pub(crate) fn rewrite(&mut self, work: impl Into<Work>) -> Result<()> {
-        let (image, work) = (self.image.clone(), work.into());
+        self.rewrite_at(work.into(), Place::default())
+    }
+
+    /// The same for work after which the image is DirectClass.
+    pub(crate) fn rewrite_as_direct(&mut self, work: impl Into<Work>) -> Result<()> {
+        self.rewrite_at(work.into(), Place { drops_palette: true, ..Place::default() })
+    }
+
+    fn rewrite_at(&mut self, work: Work, place: Place) -> Result<()> {
+        let image = self.image.clone();
         let input = Input::whole(&image, work.input());
-        self.overwrite(work, &[input], Place::default())
+        self.overwrite(work, &[input], place)
     }
 
     /// Also makes the image like `model`, which is what the host has made of a stand-in. The work may read a `second`
@@ -57,9 +92,10 @@ impl Request<'_> {
         if image.is_laid_out_as(model) {
             self.overwrite(work, &inputs, Place::default())?;
         } else {
+            self.host_lays_out_as(model)?;
             let result = self.fill_new_image(work, &inputs, |image, _| model.enlarged(image))?;
             self.check_defined()?;
-            image.adopt(result, None);
+            self.adopt(result, None);
         }
         image.take_after(model);
         Ok(())
@@ -69,64 +105,77 @@ impl Request<'_> {
     pub(crate) fn rewrite_on_threads(&mut self, work: &dyn Plain, model: &Image) -> Result<()> {
         let (image, [input, output]) = (self.image.clone(), work.shapes());
         let inputs = [Input::whole(&image, input)];
-        if image.is_laid_out_as(model) && !image.is_on_disk() {
+        if image.is_laid_out_as(model) {
             self.write_through(work, &inputs, Place::default())?;
         } else {
-            let blank = for_a_result(|| model.enlarged(&image))?;
+            self.host_lays_out_as(model)?;
+            let blank = self.allocate(|image| model.enlarged(image))?;
             let result = self.fill(blank, output, &inputs, Runnable::Plain(work))?;
-            image.adopt(result, None);
+            self.adopt(result, None);
         }
         image.take_after(model);
         Ok(())
     }
 
+    /// The usual forecast for an image that becomes like `model`. The host may or may not write to it beforehand.
+    fn host_lays_out_as(&mut self, model: &Image) -> Result<()> {
+        if self.outcomes.is_empty() {
+            let goal = Layout::of(model);
+            self.host_changes_layout(|host, own| host.towards(own, goal))?;
+            self.host_allocates(|host| {
+                let own = host.written(host.own);
+                host.towards(own, goal)
+            })?;
+        }
+        Ok(())
+    }
+
+    /// A clone of our image for [`Self::adopt`], to which each of `steps` has been done. They change its layout, as the host
+    /// would change that of the image itself.
+    pub(crate) fn relabelled(&mut self, steps: &[Relabelling<'_>]) -> Result<Owned> {
+        let model = self.image.stand_in()?;
+        let layouts =
+            steps.iter().map(|step| step(&model).map(|()| Layout::of(&model))).collect::<Result<Vec<_>>>()?;
+        self.host_changes_layout(|host, own| {
+            layouts.iter().fold(own, |own, &layout| host.written_as(own, layout))
+        })?;
+        let wanted = self.take_forecast()?;
+        self.placed(wanted, || {
+            let clone = self.image.detached((0, 0))?;
+            steps.iter().try_for_each(|step| step(&clone)).map(|()| clone)
+        })
+    }
+
+    /// As [`Image::adopt`], for our image.
+    pub(crate) fn adopt(&mut self, clone: Owned, relabel: Option<abi::Code>) {
+        self.begin_changing();
+        self.image.adopt(clone, relabel);
+    }
+
     /// Puts the work's result into our image, whose layout it has. An input that is our image lies at the same place.
     pub(crate) fn overwrite(&mut self, work: Work, inputs: &[Input<'_>], place: Place) -> Result<()> {
-        let (image, output) = (self.image.clone(), work.output());
-        let is_on_disk = image.is_on_disk() || inputs.iter().any(|input| input.image.is_on_disk());
-        if executor::runs_on_threads(&work) && work.outlines()[0].is_pointwise && !is_on_disk {
+        if executor::runs_on_threads(&work) && work.outlines()[0].is_pointwise {
             self.pass_gate(&work, inputs, false)?;
             let sequence = work.finish()?;
             let plain = sequence.steps()[0].plan.plain().expect("the outline says so");
             return self.write_through(plain, inputs, place);
         }
-        let keeps_palette = image.has_palette() && !place.drops_palette;
-        let is_whole = (output.width, output.height) == image.size()
-            && (!keeps_palette || output.format.channels == image.stored_shape()?.format.channels);
-        // Past the host's limit on memory, a new image would be a file, and slow for all that follows. That is no
-        // loss to an image which is in a file already.
-        if is_whole && (!image.is_in_memory() || (!keeps_palette && output.bytes() < image.host.room())) {
-            let result = self.fill_new_image(work, inputs, |image, size| {
-                if keeps_palette { image.detached(size) } else { image.detached(size)?.into_direct() }
-            })?;
-            self.check_defined()?;
-            // The host would have left a mapped image mapped. If the copy fails half-way, adopting mends that.
-            let would_move = result.is_on_disk() && !image.is_on_disk() && image.is_laid_out_as(&result);
-            if would_move && self.copy_back(&result, output).is_ok() {
-                return Ok(());
-            }
-            // Only the host can tell whether it would have reset the type.
-            if image.may_keep_its_type()? {
-                if place.drops_palette { image.make_direct() } else { image.touch() }?;
-                result.set(abi::TYPE, image.get(abi::TYPE));
-            }
-            image.adopt(result, None);
-            return Ok(());
-        }
-        decline_if(
-            is_on_disk,
-            "the pixel cache is on disk, where changing a part of it could fail half-way",
-        )?;
-        let work = self.as_required(work);
         self.pass_gate(&work, inputs, true)?;
-        let admitted = self.pipeline.admit(work, self.options())?;
+        self.check_forecast_in_place(place)?;
+        let (output, admitted) = (work.output(), self.pipeline.admit(work, self.options())?);
+        if inputs.iter().any(|input| input.image.is_on_disk()) || !self.stays_in_memory()? {
+            return self.keeping_fields(|request| request.copy_in(admitted, output, inputs, place));
+        }
         let result =
             self.lending(inputs, |pipeline, sources, monitor| pipeline.gather(admitted, sources, monitor))?;
         self.check_defined()?;
-        if place.drops_palette {
-            image.make_direct()?;
-        }
-        image.commit(&result, place.corner)
+        self.keeping_fields(|request| {
+            request.prepare(place)?;
+            request.change(Change::Copy, output, &[], place, |_, target, _, rows| {
+                result.commit_rows(rows, &target);
+                Ok(())
+            })
+        })
     }
 
     /// The events that in-place work counts are pixels for which it has no answer.
@@ -134,23 +183,111 @@ impl Request<'_> {
         decline_if(self.events() > 0, "the host's result is undefined for some pixels")
     }
 
+    /// Runs the plans into a second image of the host's, and copies that into ours.
+    fn copy_in(&mut self, plans: Admitted, output: Shape, inputs: &[Input<'_>], place: Place) -> Result<()> {
+        // Any cache that the host would make must find the limits as they are, so it comes before ours.
+        self.prepare(place)?;
+        let blank =
+            for_a_result(|| self.placed(None, || self.image.detached((output.width, output.height))))?;
+        blank.reserve_space()?;
+        let result = self.fill(blank, output, inputs, Runnable::Plans(plans))?;
+        self.check_defined()?;
+        self.change(Change::Copy, output, &[Input::whole(&result, output)], place, |_, target, sources, _| {
+            let mut row = vec![0; output.row_bytes()];
+            for start in (0..target.shape().bytes()).step_by(row.len()) {
+                sources[0].read(start, &mut row);
+                target.write(start, &row);
+            }
+            Ok(())
+        })
+    }
+
     fn write_through(&mut self, work: &dyn Plain, inputs: &[Input<'_>], place: Place) -> Result<()> {
-        let (image, [_, shape], options) = (self.image.clone(), work.shapes(), self.options());
+        let ([_, shape], options) = (work.shapes(), self.options());
+        self.check_forecast_in_place(place)?;
         // There is no going back once the first pixel is written, so the monitor has its one say now.
         let progress = Progress { step: 0, rows_done: shape.height - 1, rows: shape.height };
         self.watched(&[], |_, monitor| if monitor(progress) { Ok(()) } else { Err(Error::cancelled()) })?;
-        if place.drops_palette {
-            image.make_direct()?;
-        }
-        let region = Region { x: place.corner.0 as isize, y: place.corner.1 as isize, shape };
-        image.update(region, |target| {
-            // Our image's pixels may have moved by now, so they are not asked for a second time.
-            let target = Pixels::Host(target);
-            let is_own = inputs[0].image.as_word() == image.as_word();
-            self.lending(&inputs[usize::from(is_own)..], |pipeline, others, _| {
-                let sources = is_own.then(|| target.clone()).into_iter().chain(others).collect();
-                pipeline.run_plain(work, (sources, target), options, UNWATCHED)
-            })
+        let is_own = inputs[0].image.as_word() == self.image.as_word();
+        self.keeping_fields(|request| {
+            request.prepare(place)?;
+            request.change(
+                Change::Work,
+                shape,
+                &inputs[usize::from(is_own)..],
+                place,
+                |pipeline, target, others, rows| {
+                    let sources =
+                        is_own.then_some(target).into_iter().chain(others).map(Pixels::Host).collect();
+                    let part = PlainExcerpt { whole: work, rows: rows.clone(), held: rows };
+                    pipeline.run_plain(&part, (sources, Pixels::Host(target)), options, UNWATCHED)
+                },
+            )
         })
+    }
+
+    /// Runs `write`. If that declines, it undoes the side effects of asking for the pixels. But some hosts reset the type
+    /// only when they move the pixels, and would not do that a second time.
+    fn keeping_fields(&mut self, write: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let before = [abi::TYPE, abi::TAINT].map(|field| (field, self.image.get(field)));
+        write(self).inspect_err(|_| {
+            let after = self.image.get(abi::TYPE);
+            before.iter().for_each(|&(field, value)| self.image.set(field, value));
+            if self.image.may_keep_its_type().unwrap_or(false) {
+                self.image.set(abi::TYPE, after);
+            }
+        })
+    }
+
+    /// Takes the host's own first step, which gives a shared image its own pixels, and drops a palette.
+    fn prepare(&self, place: Place) -> Result<()> {
+        if place.drops_palette {
+            self.image.make_direct()?;
+        }
+        self.image.touch()?;
+        self.image.require_pixels()
+    }
+
+    /// Has `write` change the part of our image that has this `shape`, which is the point of no return. It is given the
+    /// pixels, those of the `others`, and their rows: all at once, or in excerpts if an image is on disk.
+    fn change(
+        &mut self,
+        change: Change,
+        shape: Shape,
+        others: &[Input<'_>],
+        Place { corner: (x, y), .. }: Place,
+        write: impl Fn(&mut Pipeline, HostPixels, Vec<HostPixels>, Range<usize>) -> Result<()>,
+    ) -> Result<()> {
+        let (image, (width, height)) = (self.image.clone(), self.image.size());
+        let (columns, rows) = (x..x + shape.width, y..y + shape.height);
+        let own = Input { image: &image, shape: Shape { width, height, ..shape }, columns, rows };
+        let on_disk = others.iter().chain([&own]).filter(|input| input.image.is_on_disk());
+        let row_bytes: usize = on_disk.map(|input| input.part().row_bytes()).sum();
+        let runs = excerpts(shape.height, self.room_for_excerpts(), |rows| Ok(rows.len() * row_bytes))?;
+        let target = View::new(&image, Access::Update)?;
+        let views =
+            others.iter().map(|other| View::new(other.image, Access::Read)).collect::<Result<Vec<_>>>()?;
+        let is_callers = self.is_on_callers_image();
+        let one = |pipeline: &mut Pipeline, rows: Range<usize>| {
+            // SAFETY: used within this closure, and only the pixels of the view for updating are written.
+            let lend =
+                |(input, view): (&Input<'_>, &View<'_>)| unsafe { input.lend_rows(view, rows.clone()) };
+            let (pixels, sources) =
+                (lend((&own, &target))?, others.iter().zip(&views).map(lend).collect::<Result<_>>()?);
+            if is_callers {
+                pipeline.begin_changing();
+            }
+            write(pipeline, pixels, sources, rows).and_then(|()| target.sync())
+        };
+        match change {
+            Change::Work if row_bytes > 0 => self.pipeline.in_excerpts(runs, one),
+            _ => runs.into_iter().try_for_each(|rows| one(self.pipeline, rows)),
+        }
+    }
+
+    fn begin_changing(&mut self) {
+        if self.is_on_callers_image() {
+            self.pipeline.begin_changing();
+        }
     }
 }

@@ -5,7 +5,6 @@ use super::{Input, Request};
 use crate::magick::{Access, Deadline, Owned, View};
 use base::error::{Kind, Result};
 use executor::{Admitted, Gathered, Monitor, Pipeline, Pixels};
-use pages::pixel_caches::for_a_result;
 use plans::image::Shape;
 use plans::{Plain, PlainExcerpt};
 use std::ops::Range;
@@ -27,9 +26,6 @@ impl Request<'_> {
         work: Runnable<'_>,
     ) -> Result<Owned> {
         let view = View::new(&result, Access::Fill)?;
-        // SAFETY: not used. Asking for one row makes the host allocate the pixels, or put them on disk.
-        for_a_result(|| unsafe { view.pixels(Shape { height: 1, ..output }.into()) })?;
-        result.require_pixels()?;
         let (options, images) = (self.options(), (inputs, &*result, output));
         let is_on_disk = result.is_on_disk() || inputs.iter().any(|input| input.image.is_on_disk());
         let outcome = match work {
@@ -84,7 +80,7 @@ impl Request<'_> {
     pub(crate) fn scan(&mut self, input: Input<'_>, visit: &(dyn Fn(&[u8]) -> bool + Sync)) -> Result<()> {
         let threads = self.options().threads;
         if input.image.is_on_disk() {
-            return self.scan_excerpts(&input, |pixels, _| {
+            return self.scan_excerpts(&input, |pixels| {
                 executor::scan_on_threads(&Pixels::Host(pixels), threads, visit)
             });
         }

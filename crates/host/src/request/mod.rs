@@ -1,34 +1,32 @@
 //! One call from the host: what a binding uses to run its plan on the host's images.
 
+mod forecast;
+mod gate;
 mod in_place;
 mod lending;
+mod room;
 mod streaming;
 
+pub(crate) use forecast::{Forecast, Held, Layout};
+pub(crate) use gate::{Checker, Finding};
 pub(crate) use in_place::Place;
+pub(crate) use room::ELSEWHERE;
 
-use crate::kind;
 use crate::magick::{Cache, Image, Owned, abi};
 use crate::own_call::OwnCall;
-use base::error::{Error, Result, decline_if};
+use base::error::{Error, Result};
 use base::settings::{self, Mode, Precision};
-use executor::{Circumstances, Options, Pipeline};
+use executor::{Options, Pipeline};
+use forecast::Outcome;
+use gate::Gate;
 use lending::Runnable;
-use pages::pixel_caches::for_a_result;
 use plans::Work;
 use plans::findings::Findings;
 use plans::image::{Sample, Shape};
-use process::rlimits;
 use profile::Profile;
 use std::ffi::CStr;
 use std::fmt::{self, Write};
 use std::ops::Range;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
-
-/// The host uses no more threads than this on an image that is on disk.
-const DISK_THREADS: usize = 2;
-
-/// The nanoseconds for each byte of a new file, beyond those for rewriting an old one.
-const FILE_BYTE_TIME: f64 = 0.6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Policy {
@@ -54,6 +52,12 @@ pub struct Request<'a> {
     pub(crate) own_call: Option<OwnCall>,
     /// What [`Image::cache`] has found, which it can do only once.
     cache: Option<Cache>,
+    /// The caller's own image, while [`Self::on`] puts another in its place.
+    callers_image: usize,
+    /// What [`Self::host_allocates`] has been told about the next result.
+    outcomes: Vec<Outcome>,
+    /// What [`Self::check_unfetched`] has been told.
+    counts_on_unfetched: bool,
     name: &'a str,
     progress_tags: &'a [&'a CStr],
     /// What [`Self::selects`] has been told.
@@ -84,27 +88,6 @@ impl<'a> Input<'a> {
     pub fn part(&self) -> Shape {
         Shape { width: self.columns.len(), height: self.rows.len(), ..self.shape }
     }
-}
-
-/// Makes the self-check for the caller's image, precision, [formula](Request::formula) and pipeline.
-pub(crate) type Checker<'a> = &'a dyn Fn(&Image, Precision, &str, &Pipeline) -> Result<Finding>;
-
-pub(crate) enum Finding {
-    Same,
-    /// The results are the same, but that says nothing of other calls of the kind. The call changes next
-    /// to nothing, as `-blur 0x0` does, or it took another formula on the test image.
-    SameThisTime,
-    Different(String),
-}
-
-/// What is left to do before the call's first plan may run.
-#[derive(Clone)]
-enum Gate<'a> {
-    /// Admission and the self-check, for the caller's own image.
-    Closed(Image, Checker<'a>),
-    /// The call is itself a self-check, and declines if the host would take longer than this.
-    Budget(f64),
-    Open,
 }
 
 impl<'a> Request<'a> {
@@ -139,6 +122,9 @@ impl<'a> Request<'a> {
     ) -> Self {
         Self {
             selection: abi::DEFAULT_CHANNELS.on(image.host),
+            callers_image: image.as_word(),
+            outcomes: Vec::new(),
+            counts_on_unfetched: false,
             image,
             policy: Policy::Always,
             precision,
@@ -235,6 +221,10 @@ impl Request<'_> {
         if self.is_check { self.pipeline.is_on_threads() } else { self.own_call.is_some() }
     }
 
+    fn is_on_callers_image(&self) -> bool {
+        self.image.as_word() == self.callers_image
+    }
+
     pub(crate) fn is_check(&self) -> bool {
         self.is_check
     }
@@ -272,14 +262,23 @@ impl Request<'_> {
     pub(crate) fn new_image_with(&mut self, work: Work, second: Option<Input<'_>>) -> Result<Owned> {
         let (image, input) = (self.image.clone(), work.input());
         let inputs: Vec<_> = [Input::whole(&image, input)].into_iter().chain(second).collect();
+        let size = (work.output().width, work.output().height);
+        let is_twin = size == image.size();
+        self.host_usually_allocates(|host| {
+            if is_twin { host.copy(host.own) } else { host.direct_clone(host.own, size) }
+        })?;
         self.fill_new_image(work, &inputs, |image, size| {
-            let result = if size == image.size() { image.twin()? } else { image.detached(size)? };
-            result.into_direct()
+            let result = image.direct_clone(size)?;
+            if is_twin { image.lend_place_to(&result) } else { Ok(()) }.map(|()| result)
         })
     }
 
     /// [`Self::new_image`] for a result of our size that is like `model`: what the host has made of a stand-in.
     pub(crate) fn new_image_like(&mut self, work: Work, model: &Image) -> Result<Owned> {
+        self.host_usually_allocates(|host| {
+            let copy = host.copy(host.own);
+            host.towards(copy, Layout::of(model))
+        })?;
         let result = self.new_image_by(work, |image, _| model.enlarged_to_twin_of(image))?;
         result.set(abi::TYPE, model.get(abi::TYPE));
         Ok(result)
@@ -303,57 +302,23 @@ impl Request<'_> {
         inputs: &[Input<'_>],
         make: impl FnOnce(&Image, (usize, usize)) -> Result<Owned>,
     ) -> Result<Owned> {
-        let (output, work) = (work.output(), self.as_required(work));
+        let output = work.output();
+        let size = (output.width, output.height);
         self.pass_gate(&work, inputs, false)?;
+        self.host_usually_allocates(|host| host.sized(host.own, size))?;
         let admitted = self.pipeline.admit(work, self.options())?;
-        let result = for_a_result(|| make(&self.image, (output.width, output.height)))?;
+        let result = self.allocate(|image| make(image, size))?;
         self.fill(result, output, inputs, Runnable::Plans(admitted))
-    }
-
-    /// Decides now, for a binding that has costly things to do first. The call is not weighed again.
-    pub(crate) fn decide(&mut self, work: &Work, in_place: bool) -> Result<()> {
-        // The result for an image in a file is never gathered, but made as a new image.
-        let is_gathered = in_place && self.image.is_in_memory();
-        self.pass_gate(work, &[Input::whole(&self.image.clone(), work.input())], is_gathered)
-    }
-
-    /// Weighs the call and has it checked, unless that has been done.
-    fn pass_gate(&mut self, work: &Work, inputs: &[Input<'_>], in_place: bool) -> Result<()> {
-        let circumstances = self.circumstances(work, inputs, in_place)?;
-        if !matches!(self.gate, Gate::Open) {
-            self.formula = self.choices.clone() + &kind::settings_of(&self.image, work);
-        }
-        self.host_time = work.outlines().iter().map(|outline| outline.cost.host).sum();
-        // Even in doubles we may be a step from such a host, which the user has allowed.
-        let is_loose = self.profile().fuses_arithmetic && self.precision == Precision::Fast;
-        if is_loose {
-            self.pipeline.count_as_fast();
-        }
-        match std::mem::replace(&mut self.gate, Gate::Open) {
-            Gate::Closed(subject, checker) => {
-                let looseness = if is_loose { " in fast precision" } else { "" };
-                let kind = kind::kind(&format!("{}{}{looseness}", self.name, self.formula), &subject, work)?;
-                let kind = (!settings::get().testing.skips_checks).then_some(&kind);
-                let Some(check) = self.pipeline.decide(work, self.precision, circumstances, kind)? else {
-                    return Ok(());
-                };
-                match checker(&subject, self.precision, &self.formula, self.pipeline) {
-                    Ok(Finding::Same) => check.conclude(None),
-                    Ok(Finding::SameThisTime) => Ok(()),
-                    Ok(Finding::Different(how)) => check.conclude(Some(how)),
-                    // The call will not run, but the server should get its plans as well as the check's.
-                    Err(_) if self.pipeline.is_preparing() => Ok(()),
-                    Err(error) => Err(error),
-                }
-            }
-            Gate::Budget(most) => decline_if(self.host_time > most, "the host would take too long"),
-            Gate::Open => Ok(()),
-        }
     }
 
     /// What the plans that have just run found out.
     pub(crate) fn findings(&self) -> &[Findings] {
         self.pipeline.findings()
+    }
+
+    /// Whether one of them, which repeats, has stopped early.
+    pub(crate) fn has_settled(&self) -> bool {
+        self.pipeline.has_settled()
     }
 
     /// The events that they counted.
@@ -364,46 +329,5 @@ impl Request<'_> {
     pub(crate) fn options(&self) -> Options {
         let threads = self.image.host.thread_limit();
         Options { precision: self.precision, threads, is_check: self.is_check, ..Options::default() }
-    }
-
-    fn as_required(&self, work: Work) -> Work {
-        if self.policy == Policy::AsAStep { work.without_floats() } else { work }
-    }
-
-    /// Declines what the host's memory rules out. Returns what admission should weigh, if it is to.
-    fn circumstances(
-        &self,
-        work: &Work,
-        inputs: &[Input<'_>],
-        in_place: bool,
-    ) -> Result<Option<Circumstances>> {
-        let (host, outlines) = (self.image.host, work.outlines());
-        inputs.iter().try_for_each(|input| input.image.require_pixels())?;
-        let is_on_disk = inputs.iter().any(|input| input.image.is_on_disk());
-        // These results may be held in our own memory. An image that is mapped from a file can be larger
-        // than the machine's.
-        let held = &outlines[..outlines.len() - usize::from(!in_place)];
-        let too_large = held.iter().any(|outline| outline.output.bytes() as u64 > host.memory_limit());
-        decline_if(too_large && !is_on_disk, "the result would not fit within the host's memory limit")?;
-        if !self.is_weighed() {
-            return Ok(None);
-        }
-        let rows = inputs.iter().map(|input| input.rows.len()).fold(work.output().height, usize::max);
-        // Where the host would change a file's pixels where they lie, we fill a second file.
-        let is_written_through = outlines[0].is_pointwise && executor::runs_on_threads(work) && !is_on_disk;
-        let fills_a_file = self.own_call.is_some_and(|call| call.in_place)
-            && !self.image.is_in_memory()
-            && !is_written_through;
-        let filling = if fills_a_file { FILE_BYTE_TIME * work.output().bytes() as f64 } else { 0.0 };
-        let build = format!("{:?} {:?} {} {is_on_disk}", host.version, host.sample, host.range);
-        Ok(Some(Circumstances {
-            kind: xxh3_64_with_seed(build.as_bytes(), xxh3_64(self.name.as_bytes())),
-            precision: self.precision,
-            in_place,
-            preparation: self.preparation + filling,
-            host_threads: host.threads_for(rows).min(if is_on_disk { DISK_THREADS } else { usize::MAX }),
-            thread_limit: host.thread_limit(),
-            time_limit: host.time_limit().into_iter().chain(rlimits::scarce_cpu_seconds()).min(),
-        }))
     }
 }

@@ -33,7 +33,7 @@ impl Request<'_> {
     ) -> Result<()> {
         // One excerpt is written to its file while the next is made, so there are two buffers for the result.
         let bytes = |rows: Range<usize>| Ok(rows.len() * output.row_bytes() + cut(rows)?.bytes);
-        let excerpts = excerpts(output.height, self.image.host.room(), bytes)?;
+        let excerpts = excerpts(output.height, self.room_for_excerpts(), bytes)?;
         let views =
             inputs.iter().map(|input| View::new(input.image, Access::Read)).collect::<Result<Vec<_>>>()?;
         let mut targets = [View::new(result, Access::Fill)?, View::new(result, Access::Fill)?];
@@ -69,31 +69,18 @@ impl Request<'_> {
         outcome
     }
 
-    /// Copies a result that is on disk into our image, which is not. Only a failure to read the file can stop this.
-    pub(super) fn copy_back(&self, result: &Image, shape: Shape) -> Result<()> {
-        self.image.update(shape.into(), |target| {
-            self.scan_excerpts(&Input::whole(result, shape), |source, first| {
-                let mut row = vec![0; shape.row_bytes()];
-                for y in 0..source.shape().height {
-                    source.read(y * row.len(), &mut row);
-                    target.write((first + y) * row.len(), &row);
-                }
-                Ok(true)
-            })
-        })
-    }
-
-    /// Shows `visit` an image on disk in runs of rows, each with the number of its first, until it returns false.
+    /// Shows `visit` an image on disk in runs of rows, until it returns false.
     pub(super) fn scan_excerpts(
         &self,
         input: &Input<'_>,
-        visit: impl Fn(HostPixels, usize) -> Result<bool>,
+        visit: impl Fn(HostPixels) -> Result<bool>,
     ) -> Result<()> {
         let (shape, view) = (input.part(), View::new(input.image, Access::Read)?);
-        for rows in excerpts(shape.height, self.image.host.room(), |rows| Ok(rows.len() * shape.row_bytes()))?
+        for rows in
+            excerpts(shape.height, self.room_for_excerpts(), |rows| Ok(rows.len() * shape.row_bytes()))?
         {
             // SAFETY: only read, and only until the view is asked again.
-            if !visit(unsafe { view.pixels(input.region((0..shape.width, rows.clone())))? }, rows.start)? {
+            if !visit(unsafe { view.pixels(input.region((0..shape.width, rows)))? })? {
                 break;
             }
         }
@@ -102,12 +89,29 @@ impl Request<'_> {
 }
 
 impl Input<'_> {
+    /// ImageMagick 6 keeps a fifth sample in a plane of its own, and 7 puts a palette's index after alpha.
+    pub(super) fn is_interleaved(&self) -> bool {
+        !(self.image.has_palette() || (self.shape.format.bgr && self.shape.format.channels > 4))
+    }
+
     /// Whether its rows can be read as they lie, with no copy.
     pub(super) fn is_packed_in_memory(&self) -> bool {
-        let Shape { width, format, .. } = self.shape;
-        // ImageMagick 6 keeps a fifth sample in a plane of its own, and 7 puts a palette's index after alpha.
-        let is_interleaved = !(self.image.has_palette() || (format.bgr && format.channels > 4));
-        !self.image.is_on_disk() && self.columns.len() == width && is_interleaved
+        !self.image.is_on_disk() && self.columns.len() == self.shape.width && self.is_interleaved()
+    }
+
+    /// Some of this input's rows, from a view of its image: where they lie, or for an image on disk in the view's buffer.
+    ///
+    /// # Safety
+    /// As for [`View::pixels`].
+    pub(super) unsafe fn lend_rows(&self, view: &View<'_>, rows: Range<usize>) -> Result<HostPixels> {
+        let within = self.rows.start + rows.start..self.rows.start + rows.end;
+        // SAFETY: as the caller promises.
+        unsafe {
+            match self.image.is_on_disk() {
+                true => view.pixels(self.region((0..self.columns.len(), rows))),
+                false => Ok(view.pixels(self.shape.into())?.crop(self.columns.clone(), within)),
+            }
+        }
     }
 
     /// Where some of this input lies in its image.
@@ -122,7 +126,7 @@ impl Input<'_> {
 }
 
 /// Cuts `height` rows into runs whose `bytes` stay within `room`.
-fn excerpts(
+pub(super) fn excerpts(
     height: usize,
     room: usize,
     bytes: impl Fn(Range<usize>) -> Result<usize>,

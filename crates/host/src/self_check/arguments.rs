@@ -26,7 +26,7 @@ pub(super) struct Scaled {
 }
 
 /// The side of a result for a test image's side of `test`, where the caller turns `from` into `to`.
-fn side(test: usize, from: usize, to: usize) -> usize {
+pub(super) fn side(test: usize, from: usize, to: usize) -> usize {
     if is_simple_ratio(from, to) {
         return (test * to / from).max(1);
     }
@@ -40,8 +40,14 @@ fn side(test: usize, from: usize, to: usize) -> usize {
     nearby.find(|&side| !is_simple_ratio(test, side)).unwrap_or(side).max(1)
 }
 
+/// A place in a test image of this size.
+pub(super) fn offset(own: isize, test: (usize, usize)) -> isize {
+    let most = MARGIN.min(test.0.min(test.1) / 4) as isize;
+    own.clamp(-most, most)
+}
+
 /// A distortion's arguments for the test image. Control points keep their places, and a size its ratio.
-fn distortion(
+pub(super) fn distortion(
     DistortArguments { method, mut values }: DistortArguments,
     subject: &Image,
     test: (usize, usize),
@@ -71,14 +77,12 @@ impl Scaled {
         let (Registers { words, reals }, mut numbers) = (&mut registers, Vec::new());
         let mut area = Box::new([0; 4]);
         let offsets = signature.places().filter(|place| matches!(place.0, Role::Offset));
-        let most = MARGIN.min(test.0.min(test.1) / 4) as isize;
         let offsets: Vec<_> = offsets.map(|place| words[place.1] as isize).chain([0, 0]).collect();
         for (role, i) in signature.places() {
             match role {
-                Role::Plain | Role::Exception => {}
                 Role::Width => words[i] = side(test.0, own.0, words[i]),
                 Role::Height => words[i] = side(test.1, own.1, words[i]),
-                Role::Offset => words[i] = (words[i] as isize).clamp(-most, most) as usize,
+                Role::Offset => words[i] = offset(words[i] as isize, test) as usize,
                 Role::PixelCount => {
                     reals[i] =
                         Real::of(reals[i].double() * ((test.0 * test.1) as f64 / (own.0 * own.1) as f64))
@@ -101,10 +105,10 @@ impl Scaled {
                     // SAFETY: as the caller promises.
                     let other = unsafe { Image::new(words[i] as _)? };
                     // It stops short of the test image's far edge, meets it or passes it, as it does the caller's.
-                    let side = |test: usize, own, other: usize, offset: isize| {
-                        let meeting = test.saturating_add_signed(-offset.clamp(-most, most));
-                        match other.saturating_add_signed(offset).cmp(&own) {
-                            Ordering::Less => (2 * test).div_ceil(3),
+                    let side = |length: usize, own, other: usize, start: isize| {
+                        let meeting = length.saturating_add_signed(-offset(start, test));
+                        match other.saturating_add_signed(start).cmp(&own) {
+                            Ordering::Less => (2 * length).div_ceil(3),
                             Ordering::Equal => meeting,
                             Ordering::Greater => meeting + MARGIN,
                         }
@@ -116,6 +120,7 @@ impl Scaled {
                     words[i] = stand_in.as_word();
                     images.push(stand_in);
                 }
+                _ => {}
             }
         }
         Ok(Self { registers, _images: images, _numbers: numbers, _area: area })

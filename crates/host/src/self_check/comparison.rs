@@ -6,7 +6,7 @@ use base::error::Result;
 use plans::image::Alpha;
 use std::collections::BTreeMap;
 
-/// In exact precision, one sample in so many may be a step away. That is five times stricter than what
+/// Under [`Bar::NearlyIdentical`], one sample in so many may be a step away. That is five times stricter than what
 /// `docs/settings.md` promises, since another image may have more ties than this one.
 const RARE: usize = 50_000;
 
@@ -14,7 +14,9 @@ const RARE: usize = 50_000;
 const STANDARD_ERRORS: f64 = 12.0;
 
 pub(super) enum Bar<'a> {
-    Exact,
+    Identical,
+    /// For a formula whose last bit may be the C library's.
+    NearlyIdentical,
     WithinAStep,
     /// What was added to this image has the same mean and the same spread.
     SameDistribution(&'a Snapshot),
@@ -30,7 +32,8 @@ pub(super) struct Snapshot {
 }
 
 impl Snapshot {
-    pub fn of(image: &Image) -> Result<Self> {
+    /// With `skips_unused`, an opacity that is not in use is left out. Otherwise it counts: `-alpha on` brings it back.
+    pub fn of(image: &Image, skips_unused: bool) -> Result<Self> {
         let shape = image.stored_shape()?;
         let fields = [
             ("size", format!("{:?}", image.size())),
@@ -51,8 +54,8 @@ impl Snapshot {
         ];
         let properties = image.properties().into_iter().filter(|property| !property.0.starts_with("date:"));
         let facts = fields.into_iter().map(|(name, value)| (name.into(), value)).chain(properties).collect();
-        // Some of the host's functions never set an opacity that is not in use.
-        let channels = shape.format.channels - usize::from(shape.format.alpha == Alpha::Unused);
+        let channels =
+            shape.format.channels - usize::from(skips_unused && shape.format.alpha == Alpha::Unused);
         let mut samples = Vec::with_capacity(shape.samples());
         image.every_pixel(&shape, |pixel| {
             samples.extend_from_slice(&pixel[..channels]);
@@ -87,10 +90,9 @@ impl Snapshot {
                 (!is_close).then(|| format!("moment {power} of the noise is {a:.4} for {b:.4}"))
             });
         }
-        // Only a device without doubles runs a Q8 host's calls in floats, and a step is then one of 255.
-        let step = if matches!(bar, Bar::WithinAStep) && self.step < 1.0 { 1.0 } else { self.step };
-        let differ = |&(a, b): &(f64, f64)| a != b && !(a.is_nan() && b.is_nan());
-        let is_near = |&(a, b): &(f64, f64)| (a - b).abs() <= step.max(1e-6 * b.abs());
+        // Text and signatures show the sign of a zero.
+        let differ = |&(a, b): &(f64, f64)| a.to_bits() != b.to_bits() && !(a.is_nan() && b.is_nan());
+        let is_near = |&(a, b): &(f64, f64)| (a - b).abs() <= self.step.max(1e-6 * b.abs());
         if !self
             .colormap
             .iter()
@@ -103,7 +105,11 @@ impl Snapshot {
         }
         let pairs = self.samples.iter().zip(&theirs.samples).map(|(&a, &b)| (f64::from(a), f64::from(b)));
         let different: Vec<_> = pairs.filter(differ).collect();
-        let are_too_many = matches!(bar, Bar::Exact) && different.len() * RARE > self.samples.len();
+        let are_too_many = match bar {
+            Bar::Identical => !different.is_empty(),
+            Bar::NearlyIdentical => different.len() * RARE > self.samples.len(),
+            _ => false,
+        };
         (are_too_many || !different.iter().all(is_near)).then(|| {
             let steps = different.iter().map(|(a, b)| (a - b).abs() / self.step).fold(0.0, f64::max).ceil();
             format!("{} of {} samples differ, by up to {steps} in 65535", different.len(), self.samples.len())

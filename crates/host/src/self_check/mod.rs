@@ -2,7 +2,9 @@
 //! `docs/self-check.md` explains when that happens, and what is done with the verdict.
 
 mod arguments;
+mod branches;
 mod comparison;
+mod fusing;
 mod test_image;
 
 use crate::descriptor::{Descriptor, Fusing};
@@ -14,13 +16,19 @@ use crate::signature::HostCall;
 use arguments::Scaled;
 use base::error::{Error, Kind, Result};
 use base::settings::Precision;
+pub(crate) use branches::Branches;
 use comparison::{Bar, Snapshot};
 use executor::{CHECK_SIZE, Pipeline};
+use process::cgroup;
 use std::cell::Cell;
 use test_image::Look;
 
 /// A costly call is checked on a smaller image, but not on one with a shorter side than this.
 const LEAST_SIDE: usize = 4;
+
+/// At most, a check holds as much as so many test images in the host's caches, and so many bytes in all.
+const CHECK_IMAGES: usize = 12;
+const CHECK_BYTES: usize = 32 << 20;
 
 thread_local!(static IS_RUNNING: Cell<bool> = const { Cell::new(false) });
 
@@ -61,24 +69,43 @@ impl SelfCheck<'_> {
     /// # Safety
     /// The call's arguments suit its function in the subject's host, and what they point to is alive.
     pub unsafe fn run(&self, subject: &Image, precision: Precision) -> Result<Finding> {
-        if let Some(harm) = self.harm_of_fusing(precision).filter(|_| subject.host.profile.fuses_arithmetic) {
-            return Ok(Finding::Different(harm.into()));
-        }
         IS_RUNNING.set(true);
         let _running = Running;
+        cgroup::check_memory(CHECK_BYTES)?;
+        if subject.host.profile.fuses_arithmetic
+            && let Some(harm) = self.harm_of_fusing(subject, precision)?
+        {
+            return Ok(Finding::Different(harm));
+        }
         // SAFETY: as the caller promises.
-        let at = |size| unsafe { self.at_most(size, subject, precision) };
-        let outcome = at(CHECK_SIZE).or_else(|error| match error.kind {
-            // The arguments, or the host's limits, may suit only an image that is shaped like the caller's.
-            Kind::Unsupported | Kind::Invalid => at(self.shaped_like(subject)),
-            _ => Err(error),
-        });
+        let at = |size, look| unsafe { self.at_most(size, look, subject, precision) };
+        let trial = |look| {
+            at(CHECK_SIZE, look).or_else(|error| match error.kind {
+                // The arguments, or the host's limits, may suit only an image that is shaped like the caller's.
+                Kind::Unsupported | Kind::Invalid => at(self.shaped_like(subject), look),
+                _ => Err(error),
+            })
+        };
+        let mut trials = self.looks(subject).into_iter().map(trial);
+        let outcome =
+            trials.find(|finding| !matches!(finding, Ok(Finding::Same))).unwrap_or(Ok(Finding::Same));
         outcome.map_err(|error| match error.kind {
             Kind::Unsupported | Kind::Invalid => {
                 Error::unsupported(format!("the self-check cannot be made: {error}"))
             }
             _ => error,
         })
+    }
+
+    /// The test images, all of which must pass. A deskew takes its angle from the image, so it gets each sign of that.
+    fn looks(&self, subject: &Image) -> Vec<Look> {
+        let (steps, has_margin) =
+            (kind::steps_of(self.formula, subject.host), self.formula.contains(kind::WITHIN_A_MARGIN));
+        let look = Look { steps, has_margin, ..Look::default() };
+        match self.formula.contains(kind::OF_SLANTED_LINES) {
+            true => [0.04, -0.03, 0.0].map(|slant| Look { slant: Some(slant), ..look }).into(),
+            false => vec![look],
+        }
     }
 
     /// The size of a test image with the subject's proportions, and no more pixels than usual.
@@ -102,14 +129,14 @@ impl SelfCheck<'_> {
     unsafe fn at_most(
         &self,
         mut size: (usize, usize),
+        mut look: Look,
         subject: &Image,
         precision: Precision,
     ) -> Result<Finding> {
         let signature = self.operation.signature(self.call.symbol, subject.host)?;
-        let (mut is_dull, steps) = (false, kind::steps_of(self.formula, subject.host));
-        let has_margin = self.formula.contains(kind::WITHIN_A_MARGIN);
+        subject.check_space_for(CHECK_IMAGES, size)?;
         loop {
-            let image = test_image::like(subject, size, 1, Look { is_dull, steps, has_margin })?;
+            let image = test_image::like(subject, size, 1, look)?;
             self.call.define.iter().for_each(|(name, value)| image.set_artifact(name, value));
             // SAFETY: as the caller promises.
             let scaled = unsafe { Scaled::new(self.call.registers, &signature, subject, size)? };
@@ -121,8 +148,8 @@ impl SelfCheck<'_> {
             let budget = if may_shrink { CHECK_HOST_TIME } else { f64::INFINITY };
             let ours = match self.ours(&call, &image, precision, budget) {
                 // Some releases leave a result undefined where black meets white.
-                Err(error) if error.kind == Kind::Unsupported && !is_dull => {
-                    is_dull = true;
+                Err(error) if error.kind == Kind::Unsupported && !look.is_dull => {
+                    look.is_dull = true;
                     continue;
                 }
                 ours => ours?,
@@ -137,41 +164,39 @@ impl SelfCheck<'_> {
                     // Our call may have changed this, as the host's would.
                     image.inherit_virtual_pixel_method(subject.virtual_pixel_method())?;
                     let theirs = call.on(image.detached((0, 0))?)?;
-                    let [source, ours, theirs] = [&image, &ours, &theirs].map(|image| Snapshot::of(image));
+                    let is_on_disk = image.is_on_disk() || theirs.is_on_disk();
+                    let [source, ours, theirs] = [&image, &ours, &theirs]
+                        .map(|image| Snapshot::of(image, self.operation.leaves_unused_opacity_unset));
                     let (source, theirs) = (source?, theirs?);
                     let bar = match precision {
                         _ if self.operation.is_random => Bar::SameDistribution(&source),
-                        Precision::Exact => Bar::Exact,
+                        // Other fusing shows only at a few rounding ties, so not one sample may differ.
+                        Precision::Exact
+                            if matches!(self.operation.fusing, Fusing::Harmless | Fusing::Followed(_))
+                                && !self.formula.contains(kind::IN_TWO_PASSES) =>
+                        {
+                            Bar::Identical
+                        }
+                        Precision::Exact => Bar::NearlyIdentical,
                         Precision::Fast => Bar::WithinAStep,
                     };
                     let vouches = self.operation.has_no_strength || self.formula.contains(kind::BY_THE_HOST);
                     return Ok(match ours?.difference(&theirs, &bar) {
                         // Some of the host's functions go wrong only there, which says nothing of other calls.
-                        Some(_) if image.is_on_disk() => {
+                        Some(_) if is_on_disk => {
                             return Err(Error::unsupported("its image is on disk"));
                         }
                         Some(how) => Finding::Different(how),
                         None if is_the_formula && (vouches || theirs.shows_work_on(&source)) => Finding::Same,
                         // A stretch has nothing to do on an image that has black and white already.
-                        None if is_the_formula && !is_dull => {
-                            is_dull = true;
+                        None if is_the_formula && !look.is_dull => {
+                            look.is_dull = true;
                             continue;
                         }
                         None => Finding::SameThisTime,
                     });
                 }
             }
-        }
-    }
-
-    /// Why the call cannot be trusted in a host that fuses its arithmetic, whatever the test image would show.
-    fn harm_of_fusing(&self, precision: Precision) -> Option<&'static str> {
-        match self.operation.fusing {
-            _ if self.formula.contains(kind::BY_THE_HOST) => None,
-            Fusing::Harmless => None,
-            Fusing::CostsAStep if precision == Precision::Fast => None,
-            Fusing::CostsAStep => Some("the host fuses its arithmetic, so this would not be exact"),
-            Fusing::MayBeFarOff => Some("the host fuses its arithmetic"),
         }
     }
 

@@ -3,6 +3,7 @@
 use crate::magick::{Image, Owned, abi};
 use base::error::Result;
 use plans::image::{Alpha, Sample};
+use std::ffi::{CStr, CString};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 /// The image is a patchwork of squares of this side.
@@ -45,14 +46,43 @@ fn alpha(seed: u64, x: usize, y: usize) -> f64 {
     }
 }
 
+/// One of 0, ±1, ±2 and ±4. In each run of 41 places, those before the middle are the opposites of those after it.
+fn opposed(place: usize, channel: usize) -> f64 {
+    let (run, from_middle) = (place / 41, (place % 41) as isize - 20);
+    let level = (random(0, [run, from_middle.unsigned_abs(), channel]) * 7.0) as usize;
+    from_middle.signum() as f64 * [0.0, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0][level]
+}
+
 #[derive(Clone, Copy, Default)]
 pub(super) struct Look {
-    /// Whether the colours reach neither end of their range.
+    /// Whether the colours reach neither end of their range, and an opacity that is not in use is all zeros.
     pub is_dull: bool,
     /// The samples have only so many steps, if any. Otherwise floats have fractions.
     pub steps: Option<u32>,
     /// Whether one colour surrounds the rest, by another width on each side.
     pub has_margin: bool,
+    /// For an image of dark lines on a light ground, the rows by which they fall from one column to the next.
+    pub slant: Option<f64>,
+    /// Whether it has floats of either sign instead, which many sums of symmetric or simple weights bring to zero.
+    pub cancels: bool,
+}
+
+/// `distort:viewport` is measured in the pixels of `model`, so the test image gets one to its own scale.
+fn fit_viewport(image: &Image, model: &Image) {
+    const NAME: &CStr = c"distort:viewport";
+    let ((width, height), own) = (image.size(), model.size());
+    let area = model.artifact(NAME).and_then(|text| model.host.parse_area(&text, (own, (0, 0))));
+    let Some(((across, down), (x, y))) = area else { return };
+    let fitted =
+        |value: f64, test: usize, own: usize| ((value / own as f64).clamp(-0.25, 1.5) * test as f64).ceil();
+    let [across, x] = [across as f64, (x as f64).min(own.0 as f64 / 4.0)].map(|it| fitted(it, width, own.0));
+    let [down, y] = [down as f64, (y as f64).min(own.1 as f64 / 4.0)].map(|it| fitted(it, height, own.1));
+    let text = format!(
+        "{}x{}{x:+}{y:+}",
+        across.max(width as f64 / 2.0).ceil(),
+        down.max(height as f64 / 2.0).ceil()
+    );
+    image.set_artifact(NAME, &CString::new(text).unwrap_or_default());
 }
 
 /// An image with the format, the settings and any colormap of `model`, but no progress monitor.
@@ -60,12 +90,11 @@ pub(super) fn like(
     model: &Image,
     size: (usize, usize),
     seed: u64,
-    Look { is_dull, steps, has_margin }: Look,
+    Look { is_dull, steps, has_margin, slant, cancels }: Look,
 ) -> Result<Owned> {
     let image = model.detached(size)?;
     image.remove_progress_monitor();
-    // This is measured in the caller's pixels.
-    image.delete_artifact(c"distort:viewport");
+    fit_viewport(&image, model);
     let (shape, host) = (image.stored_shape()?, image.host);
     let (format, entries) = (shape.format, image.get(abi::COLORS));
     let is_gray = image.is_gray();
@@ -79,11 +108,21 @@ pub(super) fn like(
             _ if index == Some(channel) => {
                 return (colour(seed, x, y, 0) * entries.saturating_sub(1) as f64).round();
             }
+            _ if cancels && channel < format.colours => {
+                return 1031.7f32 as f64 * opposed(x, channel) * opposed(y, channel + 8);
+            }
+            _ if cancels => 0.7,
             _ if channel < format.colours => {
                 let colour = colour(seed, x, y, if is_gray { 0 } else { channel });
-                if is_dull { 0.2 + 0.6 * colour } else { colour }
+                match slant {
+                    Some(slant) => {
+                        0.2 * colour + 0.8 * (((y as f64 - slant * x as f64) / 12.0).floor().rem_euclid(2.0))
+                    }
+                    None if is_dull => 0.2 + 0.6 * colour,
+                    None => colour,
+                }
             }
-            Alpha::Unused => 0.0,
+            Alpha::Unused if is_dull => 0.0,
             _ => alpha(seed, x, y),
         };
         let value = steps.map_or(share, |steps| in_steps(share, steps.into())) * f64::from(host.range);

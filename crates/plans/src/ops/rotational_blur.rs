@@ -10,6 +10,7 @@ use crate::program::Program;
 use crate::raw;
 use base::error::{Result, decline_if, ensure};
 use base::limits::MAX_ARC_TAPS;
+use profile::Profile;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -27,9 +28,13 @@ pub struct RotationalBlur {
 
 impl RotationalBlur {
     /// `-rotational-blur`, over an arc of `angle` degrees. If alpha weights any colour, it weights all.
-    pub fn new(shape: Shape, border: Border, angle: f64) -> Result<Self> {
+    pub fn new(shape: Shape, border: Border, angle: f64, profile: &Profile) -> Result<Self> {
         let (angle, [x, y]) = (radians(angle)?, centre(&shape));
-        let count = (4.0 * angle * x.hypot(y).sqrt() + 2.0).abs() as usize;
+        let length = 4.0 * angle * x.hypot(y).sqrt();
+        let count = match profile.arc_ignores_its_sign {
+            true => (length.abs() as usize).saturating_add(2),
+            false => (length + 2.0).abs() as usize,
+        };
         decline_if(count < 2, "ImageMagick's result is undefined for this small negative angle")?;
         decline_if(count > MAX_ARC_TAPS, "the angle is too large")?;
         let step = angle / (count - 1) as f64;
@@ -154,7 +159,7 @@ mod tests {
     /// The host never finishes with one angle, and fails with none.
     #[test]
     fn fewer_than_two_angles_or_an_absurd_number_decline() {
-        let blur = |angle| RotationalBlur::new(shape(96, 64), Border::EDGE, angle);
+        let blur = |angle| RotationalBlur::new(shape(96, 64), Border::EDGE, angle, &Profile::for_pixel_api());
         for angle in [-1.0, -3.8, -7.0, 1e9, 1e308, f64::INFINITY, f64::NAN] {
             assert!(blur(angle).is_err(), "{angle}");
         }
@@ -162,8 +167,21 @@ mod tests {
     }
 
     #[test]
+    fn a_negative_angle_has_fewer_taps_unless_the_host_ignores_its_sign() {
+        let taps = |(arc_ignores_its_sign, angle)| {
+            let profile = Profile { arc_ignores_its_sign, ..Profile::for_pixel_api() };
+            RotationalBlur::new(shape(96, 64), Border::EDGE, angle, &profile).unwrap().turns.len()
+        };
+        assert_eq!(
+            [(false, 60.0), (false, -60.0), (true, 60.0), (true, -60.0), (true, -1.0)].map(taps),
+            [33, 29, 33, 33, 2]
+        );
+    }
+
+    #[test]
     fn a_small_angle_reads_only_nearby_rows() {
-        let blur = RotationalBlur::new(shape(4000, 3000), Border::EDGE, 5.0).unwrap();
+        let blur =
+            RotationalBlur::new(shape(4000, 3000), Border::EDGE, 5.0, &Profile::for_pixel_api()).unwrap();
         assert_eq!(blur.source_rows(0, 1400..1600), 1313..1687);
     }
 }

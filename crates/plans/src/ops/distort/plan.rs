@@ -5,7 +5,7 @@ use super::map::{Curve, Map, Viewport};
 use crate::argument::Memory;
 use crate::band::Band;
 use crate::cost::Cost;
-use crate::image::{Border, Extend, Shape};
+use crate::image::{Alpha, Border, Extend, Shape};
 use crate::operation::Operation;
 use crate::program::Program;
 use crate::raw;
@@ -57,7 +57,8 @@ pub struct Sampler {
     pub averages_start_opaque: bool,
 }
 
-/// A run counts an event for each pixel whose result the host leaves undefined, if there can be any.
+/// A run counts an event for each pixel whose result the host leaves undefined, if there can be any. So it does for a
+/// pixel that takes up an opacity which is not in use, since the host hands that on along the row.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Distort {
     input: Shape,
@@ -250,6 +251,6 @@ impl Operation for Distort {
     fn counts_events(&self) -> bool {
         let Bounds { places, stretch } = self.bounds(0..self.view.size.1);
         let numbers = [places[0].0, places[0].1, places[1].0, places[1].1, stretch[0], stretch[1]];
-        !numbers.iter().all(|number| number.abs() < 1e6)
+        self.input.format.alpha == Alpha::Unused || !numbers.iter().all(|number| number.abs() < 1e6)
     }
 }

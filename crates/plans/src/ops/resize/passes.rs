@@ -70,6 +70,16 @@ impl Passes {
         self.across.blends || self.down.blends
     }
 
+    /// For each pass in turn, the size of its result, and whether it or an earlier one blends.
+    pub fn stages(&self) -> [((usize, usize), bool); 2] {
+        let (between, first) =
+            (self.between(0..1).0, if self.across_first { self.across } else { self.down });
+        [
+            ((between.width, between.height), first.blends),
+            ((self.output.width, self.output.height), self.blends()),
+        ]
+    }
+
     /// The image between the passes, and the rows of it that make `rows`.
     pub(super) fn between(&self, rows: Range<usize>) -> (Shape, Range<usize>) {
         match self.across_first {

@@ -52,6 +52,7 @@ impl Resize {
             program: program(&format),
             cost: passes.cost(),
             host_serial_share: HOST_SERIAL_SHARE,
+            is_repeated: false,
             tolerates_fast: passes.tolerate_fast(axes.map(|axis| axis.likely_gain(&*curve, &format))),
         };
         Draft::new(outline, move || {

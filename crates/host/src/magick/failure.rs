@@ -1,0 +1,36 @@
+//! Reporting a call that has changed some of its image, and can neither finish nor decline.
+
+use super::abi::Code;
+use super::functions::RawException;
+use super::image::Image;
+use base::error::Error;
+use std::ffi::{CString, c_void};
+
+const CACHE_ERROR: Code = Code::new("CacheError", 445, 445);
+
+impl Image {
+    /// Raises an error as the host's own function would. Its commands ignore what most functions return, and would
+    /// otherwise write the spoilt image.
+    ///
+    /// # Safety
+    /// `exception` is the caller's `ExceptionInfo`, or null for a function of ImageMagick 6 that takes none.
+    pub unsafe fn raise(&self, exception: *mut c_void, error: &Error) {
+        let exception: *mut RawException =
+            if exception.is_null() { self.reports() } else { exception.cast() };
+        let (reason, us) = (CString::new(error.to_string()).unwrap_or_default(), c"magick-accel".as_ptr());
+        let (severity, tag) = (CACHE_ERROR.on(self.host), c"UnableToWritePixelCache".as_ptr());
+        // SAFETY: as the caller promises, and the pattern takes one C string.
+        unsafe {
+            (self.host.functions.ThrowMagickException)(
+                exception,
+                us,
+                us,
+                0,
+                severity,
+                tag,
+                c"`%s'".as_ptr(),
+                reason.as_ptr(),
+            )
+        };
+    }
+}

@@ -1,0 +1,169 @@
+//! What a call has to pass before its first plan may run: admission, and the self-check.
+
+use super::{Input, Request};
+use crate::kind;
+use crate::magick::Image;
+use crate::self_check::Branches;
+use base::error::{Kind, Result, decline_if};
+use base::settings::{self, Precision};
+use executor::{Check, Circumstances, Pipeline};
+use plans::Work;
+use process::rlimits;
+use std::cell::LazyCell;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+/// The host uses no more threads than this on an image that is on disk.
+const DISK_THREADS: usize = 2;
+
+/// The nanoseconds for each byte of a new file, beyond those for rewriting an old one.
+const FILE_BYTE_TIME: f64 = 0.6;
+
+/// A check that takes at most this share of the host's time for the call is made for the call's very arguments.
+const CHEAP_CHECK: f64 = 0.1;
+
+/// The self-check of the call that is being answered. Both functions take the caller's image.
+#[derive(Clone, Copy)]
+pub(crate) struct Checker<'a> {
+    pub branches: &'a dyn Fn(&Image) -> Result<Branches>,
+    pub run: &'a RunCheck<'a>,
+}
+
+/// This also takes the call's precision, [formula](Request::formula) and pipeline.
+type RunCheck<'a> = dyn Fn(&Image, Precision, &str, &Pipeline) -> Result<Finding> + 'a;
+
+pub(crate) enum Finding {
+    Same,
+    /// The results are the same, but that says nothing of other calls of the kind. The call changes next
+    /// to nothing, as `-blur 0x0` does, or it took another formula on the test image.
+    SameThisTime,
+    Different(String),
+}
+
+/// What is left to do before the call's first plan may run.
+#[derive(Clone)]
+pub(super) enum Gate<'a> {
+    /// Admission and the self-check, for the caller's own image.
+    Closed(Image, Checker<'a>),
+    /// The call is itself a self-check, and declines if the host would take longer than this.
+    Budget(f64),
+    Open,
+}
+
+impl Request<'_> {
+    /// Decides now, for a binding that has costly things to do first. The call is not weighed again.
+    pub(crate) fn decide(&mut self, work: &Work, in_place: bool) -> Result<()> {
+        self.pass_gate(work, &[Input::whole(&self.image.clone(), work.input())], in_place)
+    }
+
+    /// Weighs the call and has it checked, unless that has been done. `is_gathered` says that the result is made
+    /// elsewhere, and then copied into the image.
+    pub(super) fn pass_gate(&mut self, work: &Work, inputs: &[Input<'_>], is_gathered: bool) -> Result<()> {
+        let circumstances = self.circumstances(work, inputs, is_gathered)?;
+        if !matches!(self.gate, Gate::Open) {
+            self.formula = self.choices.clone() + &kind::settings_of(&self.image, work);
+        }
+        self.host_time = work.outlines().iter().map(|outline| outline.cost.host).sum();
+        // Even in doubles we may be a step from such a host, which the user has allowed.
+        let is_loose = self.profile().fuses_arithmetic && self.precision == Precision::Fast;
+        if is_loose {
+            self.pipeline.count_as_fast();
+        }
+        match std::mem::replace(&mut self.gate, Gate::Open) {
+            Gate::Closed(subject, checker) => {
+                let name = format!(
+                    "{}{}{}",
+                    self.name,
+                    self.formula,
+                    if is_loose { " in fast precision" } else { "" }
+                );
+                let branches = LazyCell::new(|| (checker.branches)(&subject));
+                let code = || kind::code(subject.host, branches.as_ref().map_or(&[], |it| &it.classes));
+                let kind = kind::kind(&name, &subject, work, &code)?;
+                let asked = (!settings::get().testing.skips_checks).then_some(&kind);
+                let check = self.pipeline.decide(work, self.precision, circumstances, asked)?;
+                self.check_copies(work, inputs, is_gathered)?;
+                let Some(check) = check else { return Ok(()) };
+                let host_time = self.host_time / subject.host.threads_for(work.input().height) as f64;
+                let (branches, is_cheap) =
+                    (branches.as_ref().map_err(Clone::clone)?, kind.price <= CHEAP_CHECK * host_time);
+                self.have_checked(&check, branches, is_cheap, || {
+                    (checker.run)(&subject, self.precision, &self.formula, self.pipeline)
+                })
+            }
+            Gate::Budget(most) => decline_if(self.host_time > most, "the host would take too long"),
+            Gate::Open if self.is_check => Ok(()),
+            Gate::Open => self.check_copies(work, inputs, is_gathered),
+        }
+    }
+
+    /// Runs the self-check if the call's kind has not passed, or if it `is_cheap` and these very arguments have not.
+    fn have_checked(
+        &self,
+        check: &Check,
+        branches: &Branches,
+        is_cheap: bool,
+        run: impl FnOnce() -> Result<Finding>,
+    ) -> Result<()> {
+        let is_due = check.is_due()?;
+        if !(is_due || is_cheap) || check.has_passed_with(branches.values) {
+            return Ok(());
+        }
+        match run() {
+            Ok(Finding::Different(how)) => {
+                let classes = branches.classes.iter().filter(|class| !class.is_empty());
+                check.conclude(Some(format!(
+                    "{how} (arguments: {})",
+                    classes.cloned().collect::<Vec<_>>().join(", ")
+                )))
+            }
+            Ok(finding) => {
+                check.note_pass_with(branches.values);
+                if is_due && matches!(finding, Finding::Same) { check.conclude(None) } else { Ok(()) }
+            }
+            // The call will not run, but the server should get its plans as well as the check's.
+            Err(_) if self.pipeline.is_preparing() => Ok(()),
+            // These arguments do not suit the test image, but others of their kind have.
+            Err(error) if !is_due && error.kind == Kind::Unsupported => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Declines what the host's memory rules out. Returns what admission should weigh, if it is to.
+    fn circumstances(
+        &self,
+        work: &Work,
+        inputs: &[Input<'_>],
+        in_place: bool,
+    ) -> Result<Option<Circumstances>> {
+        let (host, outlines) = (self.image.host, work.outlines());
+        inputs.iter().try_for_each(|input| input.image.require_pixels())?;
+        // Neither a driver nor the server would overwrite its copies.
+        decline_if(host.shreds(), "the policy asks for pixels to be shredded")?;
+        let is_on_disk = inputs.iter().any(|input| input.image.is_on_disk());
+        // These results may be held in our own memory. An image that is mapped from a file can be larger
+        // than the machine's.
+        let held = &outlines[..outlines.len() - 1];
+        let too_large = held.iter().any(|outline| outline.output.bytes() as u64 > host.memory_limit());
+        decline_if(too_large && !is_on_disk, "the result would not fit within the host's memory limit")?;
+        if !self.is_weighed() {
+            return Ok(None);
+        }
+        let rows = inputs.iter().map(|input| input.rows.len()).fold(work.output().height, usize::max);
+        // Where the host would change a file's pixels where they lie, a device fills a second file.
+        let is_written_through = outlines[0].is_pointwise && executor::runs_on_threads(work);
+        let fills_a_file = self.own_call.is_some_and(|call| call.in_place)
+            && !self.image.is_in_memory()
+            && !is_written_through;
+        let filling = if fills_a_file { FILE_BYTE_TIME * work.output().bytes() as f64 } else { 0.0 };
+        let build = format!("{:?} {:?} {} {is_on_disk}", host.version, host.sample, host.range);
+        Ok(Some(Circumstances {
+            kind: xxh3_64_with_seed(build.as_bytes(), xxh3_64(self.name.as_bytes())),
+            precision: self.precision,
+            in_place,
+            preparation: self.preparation + filling,
+            host_threads: host.threads_for(rows).min(if is_on_disk { DISK_THREADS } else { usize::MAX }),
+            thread_limit: host.thread_limit(),
+            time_limit: host.time_limit().into_iter().chain(rlimits::scarce_cpu_seconds()).min(),
+        }))
+    }
+}

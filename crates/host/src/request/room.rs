@@ -1,0 +1,149 @@
+//! Keeping a call within the room that the host's own code would have had: its limits, its policy, and the process's cap
+//! on memory.
+
+use super::forecast::{Forecast, Held, Layout, Outcome};
+use super::{Input, Place, Request};
+use crate::magick::{Image, Owned, Store};
+use base::error::{Result, decline_if};
+use pages::pixel_caches::for_a_result;
+use plans::Work;
+use process::{cgroup, rlimits};
+
+/// The buffer through which pixels travel to a GPU or to the server.
+const STAGING_BYTES: usize = 32 << 20;
+
+/// What work on plain threads takes for its tables and its threads.
+const PLAIN_BYTES: usize = 8 << 20;
+
+pub(super) const UNFETCHED: &str = "the pixel cache is on disk, where the host's result is undefined";
+pub(crate) const ELSEWHERE: &str = "near the host's limits, its result might lie elsewhere than ours";
+
+impl Request<'_> {
+    /// Says how the host's own code comes by the next result, where that is not the usual way. `replay` returns the
+    /// result's cache. Call this once for each way that the host might take: they must all agree, or the call declines.
+    pub(crate) fn host_allocates(&mut self, replay: impl FnOnce(&mut Forecast) -> Held) -> Result<()> {
+        self.forecast(replay).map(|outcome| self.expects(outcome))
+    }
+
+    /// The same for a forecast that was made earlier.
+    pub(crate) fn expects(&mut self, outcome: Outcome) {
+        self.outcomes.push(outcome);
+    }
+
+    pub(crate) fn forecast(&self, replay: impl FnOnce(&mut Forecast) -> Held) -> Result<Outcome> {
+        let mut forecast = Forecast::of(&self.image)?;
+        let result = replay(&mut forecast);
+        // Some releases send such a cache to a file, whatever room there is.
+        self.check_request(forecast.largest_in_memory as usize)?;
+        decline_if(self.counts_on_unfetched && forecast.has_used_disk, UNFETCHED)?;
+        Ok(forecast.outcome(result))
+    }
+
+    /// For a call in which the host counts on pixels that it has not fetched. Those are wrong if any of its images is
+    /// on disk. Call this before any forecast.
+    pub(crate) fn check_unfetched(&mut self, are_used: bool) -> Result<()> {
+        self.counts_on_unfetched = are_used;
+        decline_if(are_used && self.image.is_on_disk(), UNFETCHED)
+    }
+
+    /// [`Self::host_allocates`], unless the binding has said that already.
+    pub(super) fn host_usually_allocates(
+        &mut self,
+        replay: impl FnOnce(&mut Forecast) -> Held,
+    ) -> Result<()> {
+        if self.outcomes.is_empty() { self.host_allocates(replay) } else { Ok(()) }
+    }
+
+    /// [`Self::host_allocates`] for work in place that changes the layout. `replay` starts from the cache that it is given.
+    pub(crate) fn host_changes_layout(&mut self, replay: impl Fn(&mut Forecast, Held) -> Held) -> Result<()> {
+        self.host_allocates(|host| replay(host, host.own))?;
+        // ImageMagick 7 first moves pixels that were laid out under another channel mask, which cannot be seen from here.
+        if !self.profile().channels_are_an_argument && !self.image.is_shared()? {
+            let layout = Layout::of(&self.image);
+            self.host_allocates(|host| {
+                let own = host.moved(host.own, layout);
+                replay(host, own)
+            })?;
+        }
+        Ok(())
+    }
+
+    /// For work that leaves the layout as it is. Declines if the binding has forecast that the host would all the same
+    /// leave the pixels elsewhere than a write does, or fail.
+    pub(super) fn check_forecast_in_place(&mut self, place: Place) -> Result<()> {
+        let wanted = self.take_forecast()?;
+        let ours = |host: &mut Forecast| {
+            if place.drops_palette { host.direct(host.own) } else { host.written(host.own) }
+        };
+        decline_if(wanted.is_some() && wanted != self.forecast(ours)?, ELSEWHERE)
+    }
+
+    /// Where the result has to lie, and its bytes, if that has been forecast. Nobody sees a self-check's result.
+    pub(crate) fn take_forecast(&mut self) -> Result<Outcome> {
+        let outcomes = std::mem::take(&mut self.outcomes);
+        let Some(&first) = outcomes.first().filter(|_| !self.is_check) else { return Ok(None) };
+        decline_if(outcomes.contains(&None), "the host's own code may exceed its limits")?;
+        decline_if(outcomes.iter().any(|&outcome| outcome != first), ELSEWHERE)?;
+        Ok(first)
+    }
+
+    /// Has `make` make an image, and sees to it that its pixels lie as `wanted` says.
+    pub(crate) fn placed(&self, wanted: Outcome, make: impl FnOnce() -> Result<Owned>) -> Result<Owned> {
+        let _charges = wanted.map(|(store, bytes)| self.image.host.crowd_out(bytes, store));
+        let image = make()?;
+        image.open()?;
+        decline_if(wanted.is_some_and(|(store, _)| image.store() != Some(store)), ELSEWHERE).map(|()| image)
+    }
+
+    /// Has `make` make a blank result, whose pixels lie where the host's own would.
+    pub(crate) fn allocate(&mut self, make: impl FnOnce(&Image) -> Result<Owned>) -> Result<Owned> {
+        let wanted = self.take_forecast()?;
+        for_a_result(|| self.placed(wanted, || make(&self.image)))
+    }
+
+    /// Declines unless the host's policy and the cap on memory allow the copies that we make and the host would not.
+    /// `is_gathered` says that the result is one of them. The call has been routed.
+    pub(super) fn check_copies(&self, work: &Work, inputs: &[Input<'_>], is_gathered: bool) -> Result<()> {
+        let (outlines, output) = (work.outlines(), work.output().bytes());
+        let is_plain = executor::runs_on_threads(work);
+        let is_staged = !is_plain && self.pipeline.copies_images();
+        let mut copies: Vec<_> = outlines[..outlines.len() - 1].iter().map(|it| it.output.bytes()).collect();
+        copies.extend(outlines.iter().filter(|it| it.is_repeated).flat_map(|it| [it.output.bytes(); 2]));
+        if is_staged || !(inputs.iter().all(Input::is_interleaved) || is_plain && outlines[0].is_pointwise) {
+            copies
+                .extend(inputs.iter().map(|input| input.part().bytes()).chain((!is_plain).then_some(output)));
+        }
+        // An image on disk goes through in excerpts, which keep within the limits by themselves.
+        if inputs.iter().any(|input| input.image.is_on_disk()) {
+            copies.clear();
+        }
+        copies.extend(is_staged.then_some(STAGING_BYTES));
+        // A result that waits in a temporary file counts too, since that may be memory.
+        copies.extend(is_gathered.then_some(output));
+        self.check_request(copies.iter().copied().max().unwrap_or(0))?;
+        if is_plain && copies.is_empty() {
+            return cgroup::check_memory(PLAIN_BYTES);
+        }
+        // Beside the copies comes the result, or the new cache of an image that was shared.
+        let is_fresh = !is_gathered || self.image.is_shared()?;
+        rlimits::check_run(copies.iter().sum::<usize>() + usize::from(is_fresh) * output)
+    }
+
+    /// Declines a buffer of pixels that the host's policy would not let it allocate.
+    pub(crate) fn check_request(&self, bytes: usize) -> Result<()> {
+        decline_if(
+            bytes > self.image.host.largest_request(),
+            "a copy would be over the policy's max-memory-request",
+        )
+    }
+
+    /// The bytes that the buffers of an excerpt may take.
+    pub(super) fn room_for_excerpts(&self) -> usize {
+        self.image.host.memory_left().min(self.image.host.largest_request())
+    }
+
+    /// Whether our image will be in memory once it has been written.
+    pub(super) fn stays_in_memory(&self) -> Result<bool> {
+        Ok(matches!(self.forecast(|host| host.written(host.own))?, Some((Store::Memory, _))))
+    }
+}

@@ -1,0 +1,64 @@
+//! The self-check in a host that fuses its arithmetic.
+//!
+//! Fusing changes only the last bit of a double, which shows in a sample at a rounding tie, or where a sum cancels. A call
+//! with arbitrary weights has next to none of those on the test image, and yet some on a large photo. But a compiler fuses
+//! a loop alike for all weights. So the loop is also tried with weights and pixels that are made to tell.
+
+use super::SelfCheck;
+use super::test_image::Look;
+use crate::bindings::blur::BLUR;
+use crate::bindings::motion_blur::MOTION_BLUR;
+use crate::bindings::resize::RESIZE;
+use crate::descriptor::{Fusing, Loop};
+use crate::kind;
+use crate::magick::Image;
+use crate::request::Finding;
+use crate::signature::HostCall;
+use base::error::Result;
+use base::settings::Precision;
+use executor::CHECK_SIZE;
+use plans::image::Sample;
+use plans::ops::resize::Filter;
+use std::f64::consts::LN_2;
+
+impl SelfCheck<'_> {
+    /// Why the call cannot be trusted in such a host, if it cannot, whatever its own test image would show.
+    pub(super) fn harm_of_fusing(&self, subject: &Image, precision: Precision) -> Result<Option<String>> {
+        Ok(match self.operation.fusing {
+            _ if self.formula.contains(kind::BY_THE_HOST) => None,
+            Fusing::Harmless => None,
+            Fusing::Followed(_) | Fusing::CostsAStep if precision == Precision::Fast => None,
+            Fusing::Followed(sums) => self.other_fusing_in(sums, subject)?,
+            Fusing::CostsAStep => Some("the host fuses its arithmetic, so this would not be exact".into()),
+            Fusing::MayBeFarOff => Some("the host fuses its arithmetic".into()),
+        })
+    }
+
+    /// How the host's loop differs from ours, for an image with the subject's layout and settings.
+    fn other_fusing_in(&self, sums: Loop, subject: &Image) -> Result<Option<String>> {
+        let (width, height) = CHECK_SIZE;
+        let (operation, call) = match sums {
+            // Its weights are symmetric.
+            Loop::Convolution => (&BLUR, HostCall::new(c"BlurImage", &[], &[0.0, 1.0])),
+            // With this sigma, the second weight is half of the first.
+            Loop::MotionBlur => {
+                (&MOTION_BLUR, HostCall::new(c"MotionBlurImage", &[], &[1.0, (0.5 / LN_2).sqrt(), 0.0]))
+            }
+            // The weights are sixths and ninths.
+            Loop::Resize => {
+                let words = [width * 3 / 2, height * 3 / 5, Filter::Triangle as usize];
+                (&RESIZE, HostCall::new(c"ResizeImage", &words, &[1.0]))
+            }
+        };
+        let look = Look { cancels: subject.host.sample == Sample::F32, ..Look::default() };
+        let (check, subject) =
+            (SelfCheck { operation, call: &call, formula: "", ..*self }, subject.direct_clone(CHECK_SIZE)?);
+        // SAFETY: each call above has its function's arguments, and none of them is a pointer.
+        Ok(match unsafe { check.at_most(CHECK_SIZE, look, &subject, Precision::Exact)? } {
+            Finding::Different(how) => {
+                Some(format!("the host fuses its arithmetic otherwise than we do: {how}"))
+            }
+            _ => None,
+        })
+    }
+}

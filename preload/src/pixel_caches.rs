@@ -1,0 +1,88 @@
+//! Interposes the functions that the host's pixel caches come from. `pages::pixel_caches` says why.
+
+use crate::entry::arrival;
+use base::panics;
+use host::magick::Host;
+use pages::{mapped, pixel_caches};
+use process::{signals, threads};
+use std::ptr::{NonNull, null_mut};
+
+/// The names that follow.
+pub const HOOKED: [&std::ffi::CStr; 6] = [
+    c"AcquireAlignedMemory",
+    c"RelinquishAlignedMemory",
+    c"SetMagickAlignedMemoryMethods",
+    c"MapBlob",
+    c"UnmapBlob",
+    c"RelinquishUniqueFileResource",
+];
+
+export!(AcquireAlignedMemory, acquire, []);
+export!(RelinquishAlignedMemory, relinquish, []);
+export!(SetMagickAlignedMemoryMethods, set_methods, []);
+export!(MapBlob, map, []);
+export!(UnmapBlob, unmap, []);
+export!(RelinquishUniqueFileResource, delete_file, []);
+
+/// The `MapMode` of a pixel cache that is a file: `IOMode`.
+const FOR_READING_AND_WRITING: u32 = 2;
+
+/// Each of these functions takes at most four words, and returns at most one.
+type Function = unsafe extern "C-unwind" fn(usize, usize, usize, usize) -> *mut u8;
+
+/// The host's own function for the call that has just arrived.
+fn real() -> Function {
+    // SAFETY: the address is that of one of these functions, in a library of the family.
+    unsafe { std::mem::transmute::<usize, Function>(arrival().1.address) }
+}
+
+fn spare_threads() -> usize {
+    panics::catch(Host::lowest_thread_limit).map_or(0, |limit| threads::for_copying_now(limit) - 1)
+}
+
+unsafe extern "C-unwind" fn acquire(count: usize, quantum: usize) -> *mut u8 {
+    // The host refuses a size that overflows.
+    let (real, bytes) = (real(), count.checked_mul(quantum).unwrap_or(0));
+    // SAFETY: the host's function takes any sizes, and returns null or a block of their product.
+    unsafe { pixel_caches::acquire(bytes, || real(count, quantum, 0, 0), spare_threads) }
+}
+
+unsafe extern "C-unwind" fn relinquish(memory: *mut u8) -> *mut u8 {
+    let real = real();
+    // SAFETY: the caller passes null, or a block that it is done with.
+    unsafe {
+        let is_taken = NonNull::new(memory).is_some_and(|start| pixel_caches::relinquish(start));
+        if is_taken { null_mut() } else { real(memory as usize, 0, 0, 0) }
+    }
+}
+
+unsafe extern "C-unwind" fn set_methods(acquire: usize, relinquish: usize) {
+    let real = real();
+    pixel_caches::step_aside();
+    // SAFETY: the caller's arguments are passed on.
+    unsafe { real(acquire, relinquish, 0, 0) };
+}
+
+unsafe extern "C-unwind" fn map(file: usize, mode: usize, offset: usize, bytes: usize) -> *mut u8 {
+    // SAFETY: the caller's arguments are passed on.
+    let start = unsafe { real()(file, mode, offset, bytes) };
+    if !start.is_null() && file as i32 >= 0 && mode as u32 == FOR_READING_AND_WRITING {
+        mapped::note(start as usize..start as usize + bytes, spare_threads);
+    }
+    start
+}
+
+unsafe extern "C-unwind" fn unmap(start: usize, bytes: usize) -> *mut u8 {
+    let real = real();
+    mapped::forget(start);
+    // SAFETY: the caller's arguments are passed on.
+    unsafe { real(start, bytes, 0, 0) }
+}
+
+/// The host holds a lock while it deletes a temporary file, and its handler for SIGTERM takes the same lock. A job that
+/// we shorten spends more of its time there, so a signal has to wait until the file is gone.
+unsafe extern "C-unwind" fn delete_file(path: usize) -> *mut u8 {
+    let real = real();
+    // SAFETY: the caller's argument is passed on.
+    signals::blocked(|| unsafe { real(path, 0, 0, 0) })
+}

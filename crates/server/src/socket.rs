@@ -9,15 +9,12 @@ use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt, PermissionsExt}
 use std::os::unix::net::UnixListener;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
+use wire::address::{folder_of, is_safe_folder};
 
 /// A socket's name in its folder. Dropping this removes it, unless another server has taken it since.
 pub struct SocketFile {
     path: PathBuf,
     inode: u64,
-}
-
-fn folder_of(path: &Path) -> &Path {
-    path.parent().unwrap_or(path)
 }
 
 /// Keeps other servers from making or removing a socket in this folder. Nobody holds the lock for long.
@@ -53,7 +50,7 @@ pub fn bind(path: &Path) -> io::Result<Option<UnixListener>> {
     }
     let folder = folder_of(path);
     DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    if !wire::address::is_safe_folder(folder) {
+    if !is_safe_folder(folder) {
         return Err(io::Error::other("its folder is another user's, or others can write to it"));
     }
     let _lock = lock(folder)?;

@@ -30,6 +30,10 @@ fn users_socket() -> PathBuf {
     }
 }
 
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
 fn is_trusted(about: &Metadata) -> bool {
     [geteuid().as_raw(), 0].contains(&about.uid())
 }
@@ -47,6 +51,5 @@ pub fn is_safe_folder(folder: &Path) -> bool {
 
 /// Whether no other user could have planted what is at `path`, such as a link to their own server.
 pub(crate) fn is_safe_socket(path: &Path) -> std::io::Result<bool> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    Ok(is_trusted(&fs::symlink_metadata(path)?) && is_safe_folder(folder))
+    Ok(is_trusted(&fs::symlink_metadata(path)?) && is_safe_folder(folder_of(path)))
 }

@@ -133,6 +133,8 @@ fn chain_under_limits(random: &mut Rng) -> String {
 fn in_batches(seed: u64, count: usize, chain: fn(&mut Rng) -> String, check: impl Fn(Suite)) {
     let count = std::env::var("TEST_CHAINS").map_or(count, |count| count.parse().unwrap());
     let mut cases = repeatable(sweep(seed, count, 32, chain));
+    // ImageMagick 6 reads beyond its table for a black that sharpening has taken out of range.
+    cases.retain(|case| !(case.contains("-clut") && case.to_lowercase().contains("cmyk")));
     // Filters leave samples next to black, and `tone.rs` has those.
     let is_filtered = |case: &String| ["sharp", "-distort"].iter().any(|name| case.contains(name));
     cases.retain(|case| !(is_filtered(case) && case.contains("sigmoidal-contrast")));
@@ -141,12 +143,11 @@ fn in_batches(seed: u64, count: usize, chain: fn(&mut Rng) -> String, check: imp
     }
 }
 
-/// ImageMagick 6's own selective blur of black or of opacity differs from run to run. It aborts on a Hald table for CMYK,
-/// and reads beyond a plain table for a black that sharpening has taken out of range.
+/// ImageMagick 6's own selective blur of black or of opacity differs from run to run. It aborts on a Hald table for CMYK.
 fn repeatable(mut cases: Vec<String>) -> Vec<String> {
     let may_vary = |case: &String| case.starts_with("cmyk") || case.contains("-channel");
     cases.retain(|case| !(case.contains("-selective-blur") && may_vary(case)));
-    cases.retain(|case| !(case.contains("-clut") && case.to_lowercase().contains("cmyk")));
+    cases.retain(|case| !(case.contains("-hald-clut") && case.to_lowercase().contains("cmyk")));
     cases
 }
 

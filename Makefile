@@ -23,6 +23,7 @@ test: needs build
 	$(CARGO) test --release --workspace
 
 lint:
+	@scripts/install-needs build
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --workspace --all-targets --all-features -- -D warnings
 

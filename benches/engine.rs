@@ -31,7 +31,7 @@ fn upload(executor: &InProcess, shape: Shape) -> Pixels {
 }
 
 fn operations(criterion: &mut Criterion) {
-    let executor = executor::start().expect("an OpenCL device");
+    let executor = InProcess::start().expect("a GPU, or an OpenCL device that MAGICK_ACCEL_DEVICE names");
     println!("on {}", executor.0.device.name);
     let gpu = executor.0.device.kind == DeviceKind::Gpu;
     let (width, height, channels) = if gpu { (4000, 3000, 4) } else { (2048, 1536, 3) };

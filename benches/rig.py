@@ -20,6 +20,7 @@ OUTPUT = ROOT / "build/bench"
 CORES = len(os.sched_getaffinity(0))
 
 PRELOAD = {"LD_PRELOAD": str(RELEASE / "libmagick_accel_preload.so"), "MAGICK_ACCEL_SERVER": "off"}
+BUILTIN = "the built-in device"
 ALWAYS = {**PRELOAD, "MAGICK_ACCEL": "always", "MAGICK_ACCEL_LOG": "1"}
 
 # The arguments that make up a 12-megapixel photo.

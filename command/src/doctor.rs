@@ -1,11 +1,13 @@
 //! `magick-accel doctor`: why something is or is not accelerated, and what to do about it.
 
-use crate::hosts::{self, Found, Host};
+use crate::hosts::{self, Found, Host, Printed, Through};
 use crate::resources::Resources;
 use crate::{run, warmth};
 use base::error::Kind;
-use base::settings::{self, DeviceChoice, Mode, Precision, ServerChoice};
+use base::settings::{self, Mode, Precision, ServerChoice};
 use driver::{Device, DeviceKind, env};
+use executor::{Builtin, Executor, InProcess};
+use process::threads;
 use std::fmt::Display;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -16,7 +18,7 @@ const CHECK: &str =
     "-size 97x61 gradient:red-blue -swirl 200 -alpha off -blur 0x2 -depth 16 -compress none ppm:-";
 
 const INSTALL_DRIVER: &str =
-    "install your GPU's OpenCL driver, or PoCL to use the CPU (Debian: apt install pocl-opencl-icd)";
+    "install your GPU's OpenCL driver and loader (Debian: ocl-icd-libopencl1), or unset MAGICK_ACCEL_DEVICE";
 
 const FAILING_DRIVER: &str =
     "install the library that the error names, or put the driver's own copy of it in LD_PRELOAD";
@@ -38,26 +40,28 @@ struct Doctor {
     problems: usize,
     /// The socket of the server that jobs would use.
     server: Option<PathBuf>,
+    /// The OpenCL device that they would use.
+    device: Option<Arc<Device>>,
 }
 
 /// Fails if there is a problem.
 pub fn doctor(arguments: &Arguments) -> Result<(), String> {
     let mut doctor = Doctor::default();
     let has_library = doctor.installation();
-    let device = doctor.devices();
+    doctor.device = doctor.devices();
     doctor.server();
     println!("\nHosts");
     let has_host = match hosts::find(&arguments.hosts) {
-        Ok(found) => doctor.hosts(&found, has_library && device.is_some()),
+        Ok(found) => doctor.hosts(&found, has_library),
         Err(problem) => {
             doctor.problem(problem, "give --host a command or a libMagickWand that works");
             false
         }
     };
-    if !has_host && device.is_some() {
-        doctor.device_alone();
+    if !has_host && env::check_enabled().is_ok() {
+        doctor.devices_alone();
     }
-    doctor.cache(device.as_deref(), has_host);
+    doctor.cache(has_host);
     self_checks();
     println!();
     match doctor.problems {
@@ -91,56 +95,68 @@ impl Doctor {
         }
         let settings = settings::get();
         match settings.mode {
-            Mode::Auto => println!("  mode: auto (only jobs that would be faster on the device run there)"),
-            Mode::Always => println!("  mode: always (even jobs that the CPU would finish first)"),
+            Mode::Auto => println!("  mode: auto (only calls that would finish sooner than in ImageMagick)"),
+            Mode::Always => println!("  mode: always (even calls that ImageMagick would finish first)"),
             Mode::Off => self.problem("acceleration is switched off", "set MAGICK_ACCEL=auto"),
         }
         println!("  precision: {}", if settings.precision == Precision::Exact { "exact" } else { "fast" });
         library.is_ok()
     }
 
-    /// Returns the chosen device, if it starts.
+    /// Returns the OpenCL device that would be used, if there is one and it starts. A machine needs none.
     fn devices(&mut self) -> Option<Arc<Device>> {
         println!("\nDevices");
-        // This comes first, so that the time that it records is a whole start-up's.
-        let started = executor::start();
+        let (set, cores) = (builtin::instruction_set().name(), threads::within(None));
+        println!("  builtin: kernels for {set}, cores: {cores}");
+        let is_named = settings::get().device.names_opencl();
         let devices = match env::devices() {
             Ok(devices) => devices,
             Err(error) => {
                 let remedy = match error.to_string() {
-                    text if text.contains(" does not load: ") => FAILING_DRIVER,
-                    text if text.contains("library") => {
-                        "install the loader (Debian: apt install ocl-icd-libopencl1)"
+                    text if text.contains(" does not load: ") => Some(FAILING_DRIVER),
+                    text if text.starts_with("no OpenCL ") => None,
+                    _ => {
+                        Some("check the driver with `clinfo`; if it is only slow, raise MAGICK_ACCEL_TIMEOUT")
                     }
-                    text if text.contains("no OpenCL device") => INSTALL_DRIVER,
-                    _ => "check the driver with `clinfo`; if it is only slow, raise MAGICK_ACCEL_TIMEOUT",
                 };
-                self.problem(error, remedy);
+                match remedy {
+                    _ if is_named => self.problem(error, remedy.unwrap_or(INSTALL_DRIVER)),
+                    Some(remedy) => note(error, remedy),
+                    None => println!("  {error}, and none is needed"),
+                }
                 missing_gpu(&[]);
                 return None;
             }
         };
         devices.iter().for_each(|device| describe(device));
         missing_gpu(&devices);
-        let remedy = "set MAGICK_ACCEL_DEVICE to one of the numbers above";
-        let chosen = env::chosen().inspect_err(|error| self.problem(error, remedy)).ok()?;
-        let why = match &settings::get().device {
-            _ if devices.len() == 1 => "it is the only one",
-            DeviceChoice::Best => {
-                "it ranks first by being real hardware, then double precision, GPU, own memory and compute units"
-            }
-            _ => "it is the best that fits MAGICK_ACCEL_DEVICE (or MAGICK_OCL_DEVICE)",
+        let remedy = "set MAGICK_ACCEL_DEVICE to one of the numbers above, or unset it";
+        let Some(chosen) = env::chosen().inspect_err(|error| self.problem(error, remedy)).ok()? else {
+            println!(
+                "  chosen: builtin. An OpenCL device that is no GPU is used only if MAGICK_ACCEL_DEVICE names it"
+            );
+            return None;
         };
-        println!("  chosen: {}, because {why}", chosen.index);
+        match is_named {
+            true => println!(
+                "  chosen: {}, the best that fits MAGICK_ACCEL_DEVICE (or MAGICK_OCL_DEVICE)",
+                chosen.index
+            ),
+            false => println!(
+                "  chosen: {} through the server, for calls that it does sooner than builtin",
+                chosen.index
+            ),
+        }
         if chosen.is_software_renderer() {
             note("it is a software renderer, which `auto` never uses", INSTALL_DRIVER);
         }
         if !chosen.fp64 {
             note(
                 "without double precision, it takes only some calls, and only with MAGICK_ACCEL_PRECISION=fast",
-                INSTALL_DRIVER,
+                "none is needed: the built-in device takes the others",
             );
         }
+        let started = InProcess::start();
         if let (Err(error), Ok(())) = (&started, env::check_enabled()) {
             self.problem(format!("it does not start: {error}"), "check the driver with `clinfo`");
         }
@@ -167,7 +183,10 @@ impl Doctor {
                 self.problem(error, "end its process, and start it again")
             }
             Err(_) if *choice == ServerChoice::Auto => {
-                println!("  none is at {}; `magick-accel run` starts one", socket.display())
+                println!(
+                    "  none is at {}; `magick-accel run` starts one where there is a GPU",
+                    socket.display()
+                )
             }
             Err(error) => {
                 self.problem(error, "start `magick-accel serve` as this user, or unset MAGICK_ACCEL_SERVER")
@@ -201,14 +220,28 @@ impl Doctor {
                     "check that it works without magick-accel, and that its policy allows `gradient:`",
                 );
             }
-            limits(host);
+            limits(host, self.device.is_some() && self.server.is_none());
         }
         hosts.iter().any(Host::is_supported)
     }
 
     /// Fails if the host does.
     fn parity(&mut self, host: &Host) -> Result<(), String> {
-        let (theirs, ours) = (host.plain(CHECK)?, host.accelerated(CHECK, self.server.as_deref())?);
+        let (theirs, socket) = (host.plain(CHECK)?, self.server.clone());
+        let driver = self.device.as_ref().map(|device| Through::Driver(device.index));
+        for through in
+            [Some(Through::Builtin), socket.as_deref().map(Through::Server).or(driver)].into_iter().flatten()
+        {
+            let problems = self.problems;
+            self.judge(&host.accelerated(CHECK, through)?, &theirs);
+            if self.problems > problems {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn judge(&mut self, ours: &Printed, theirs: &Printed) {
         for failure in ours.log.iter().filter(|line| line.starts_with("driver ")) {
             note(format!("inside this host, {failure}"), FAILING_DRIVER);
         }
@@ -218,7 +251,7 @@ impl Doctor {
                 "use a build with ordinary shared libraries, or build it with our module (see the docs)",
             ),
             Some(line) if line.contains(" does not load: ") => self.problem(line, FAILING_DRIVER),
-            Some(line) if line.contains("fast precision was not asked for") => {
+            Some(line) if line.contains("double precision") || line.contains("the server has no GPU") => {
                 println!("    parity check: {line}")
             }
             Some(line) if !line.starts_with("blur ran") => {
@@ -226,52 +259,73 @@ impl Doctor {
             }
             Some(line) => match steps_apart(&ours.output, &theirs.output) {
                 Some(0) => {
-                    println!("    parity check: a blur ran on the device, and gave the same pixels")
+                    println!("    parity check: a blur ran {}, and gave the same pixels", place(line))
                 }
                 Some(1) if line.contains(", fast,") => {
                     println!(
-                        "    parity check: a blur ran on the device in fast precision, and was within a step"
+                        "    parity check: a blur ran {} in fast precision, and was within a step",
+                        place(line)
                     );
                 }
                 _ => self.problem("the device gave different pixels", OTHER_DEVICE),
             },
         }
-        Ok(())
     }
 
-    fn device_alone(&mut self) {
-        match executor::start().and_then(|executor| executor::driver_fault(&executor)) {
-            Ok(None) => println!("  device check: a blur ran on the device, and gave the right pixels"),
-            Ok(Some(fault)) => self.problem(format!("the device gave wrong pixels: {fault}"), OTHER_DEVICE),
-            Err(error) => self.problem(format!("the device cannot run a blur: {error}"), OTHER_DEVICE),
+    fn devices_alone(&mut self) {
+        self.device_alone(Builtin::NAME, &Builtin, true);
+        if let Some(driver) = self.device.as_ref().and_then(|_| InProcess::start().ok()) {
+            self.device_alone(&driver.0.device.name, &driver, driver.0.device.fp64);
         }
     }
 
-    fn cache(&mut self, device: Option<&Device>, has_host: bool) {
+    fn device_alone(&mut self, name: &str, executor: &dyn Executor, has_doubles: bool) {
+        match executor::driver_fault(executor, has_doubles) {
+            Ok(None) => println!("  device check: a blur ran on {name}, and gave the right pixels"),
+            Ok(Some(fault)) => self.problem(format!("{name} gave wrong pixels: {fault}"), OTHER_DEVICE),
+            Err(error) => self.problem(format!("{name} cannot run a blur: {error}"), OTHER_DEVICE),
+        }
+    }
+
+    /// Without a usable folder, each process makes its self-checks afresh. That is a fault only if it must compile too.
+    fn cache_fault(&mut self, what: &str, remedy: impl Display) {
+        match self.device {
+            Some(_) => {
+                self.problem(format!("{what}, so each process would have to compile its kernels"), remedy)
+            }
+            None => note(format!("{what}, so each process spends some milliseconds on self-checks"), remedy),
+        }
+    }
+
+    fn cache(&mut self, has_host: bool) {
         println!("\nCache");
-        let remedy = "set MAGICK_ACCEL_CACHE to a folder of this user's own";
+        let (device, remedy) = (self.device.clone(), "set MAGICK_ACCEL_CACHE to a folder of this user's own");
         let Some(folder) = &settings::get().cache else {
-            return self
-                .problem("there is no folder, so each process would have to compile its kernels", remedy);
+            return self.cache_fault("there is no folder", remedy);
         };
         let (usable, shown) = (warmth::cache_is_usable(), folder.display());
         println!("  {shown}, programs: {}", warmth::programs_in_cache());
         let purpose = if has_host { warmth::FOR_HOSTS } else { warmth::FOR_PIXELS };
-        let warmed = device.is_some_and(|device| warmth::is_done(device, purpose));
+        let warmed = device.as_ref().is_some_and(|device| warmth::is_done(device, purpose));
         if folder.metadata().is_ok_and(|about| about.mode() & 0o022 != 0) {
-            let what = "other users can write to the folder, so it is not trusted";
-            self.problem(what, format!("chmod go-w {shown}, or {remedy}"));
+            let what = "other users can write to the folder, and it is not trusted";
+            self.cache_fault(what, format!("chmod go-w {shown}, or {remedy}"));
         } else if !usable && warmed {
             note("the folder is read-only", "run `magick-accel warm` as its owner after each upgrade");
         } else if !usable {
-            self.problem("the folder cannot be written, or is another user's", remedy);
+            self.cache_fault("the folder cannot be written, or is another user's", remedy);
         } else if device.is_some() && has_host && !warmed {
             note(
-                "until their kernels are compiled, only long jobs use the device",
+                "the OpenCL device takes a kind of call only once its kernels are compiled",
                 "run `magick-accel warm`",
             );
         }
     }
+}
+
+/// Where a line of the log says that its call ran, as in "on NVIDIA H100 via server".
+fn place(line: &str) -> &str {
+    line.trim_start_matches("blur ran ").rsplit_once(" (").map_or("", |parts| parts.0)
 }
 
 /// How many steps apart the samples of two plain PPM files are, at most.
@@ -300,11 +354,13 @@ fn self_checks() {
     }
 }
 
-fn limits(host: &Host) {
+fn limits(host: &Host, may_compile: bool) {
     let resources = Resources(host.plain("-list resource").map(|printed| printed.output).unwrap_or_default());
-    if let Some(time) = resources.text("Time") {
-        let what = format!("it has a time limit ({time}), so it will never compile kernels by itself");
-        note(what, "run `magick-accel warm` now, and after each upgrade");
+    if let Some(time) =
+        resources.text("Time").filter(|_| may_compile && settings::get().device.names_opencl())
+    {
+        let what = format!("it has a time limit ({time}), so `auto` starts no driver in it");
+        note(what, "start `magick-accel serve`, which has the driver in a process of its own");
     }
     let megapixels = resources.megapixels(host.pixel_bytes());
     if megapixels < LARGE_PHOTO {

@@ -60,6 +60,16 @@ pub fn find(named: &[PathBuf]) -> Result<Found, String> {
     Ok(found)
 }
 
+/// How a host's calls reach a device.
+#[derive(Clone, Copy)]
+pub enum Through<'a> {
+    Builtin,
+    /// The OpenCL device with this index, in the host's own process.
+    Driver(usize),
+    /// The server at this socket.
+    Server(&'a Path),
+}
+
 impl Host {
     fn at(path: &Path) -> Result<Self, String> {
         let mut host = Self { path: path.to_owned(), name: String::new() };
@@ -95,16 +105,20 @@ impl Host {
         self.finish(self.command(arguments)?.env("MAGICK_ACCEL", "off"))
     }
 
-    /// The same, on the device wherever that is possible: through the `server` at a socket, or else in the
-    /// host's own process.
+    /// The same, on one of our devices wherever that is possible.
     ///
     /// Compiling counts against the host's time limit. One set by its policy cannot be lifted, but each
     /// attempt that it cuts short leaves the programs that it finished in the cache.
-    pub fn accelerated(&self, arguments: &str, server: Option<&Path>) -> Result<Printed, String> {
+    pub fn accelerated(&self, arguments: &str, through: Through<'_>) -> Result<Printed, String> {
         let mut command = self.command(arguments)?;
         run::preload(&mut command)?;
         command.env("MAGICK_ACCEL", "always").env("MAGICK_ACCEL_LOG", "1").env_remove("MAGICK_TIME_LIMIT");
-        command.env("MAGICK_ACCEL_SERVER", server.unwrap_or(Path::new("off")));
+        command.env("MAGICK_ACCEL_SERVER", "off");
+        match through {
+            Through::Builtin => command.env("MAGICK_ACCEL_DEVICE", "builtin"),
+            Through::Driver(index) => command.env("MAGICK_ACCEL_DEVICE", index.to_string()),
+            Through::Server(socket) => command.env("MAGICK_ACCEL_SERVER", socket),
+        };
         loop {
             let before = warmth::programs_in_cache();
             let outcome = self.finish(&mut command);

@@ -18,10 +18,10 @@ use std::process::ExitCode;
 const SETTINGS: &str = "\
 Settings (environment variables):
   MAGICK_ACCEL            auto (default: only where it pays), always, off
-  MAGICK_ACCEL_DEVICE     gpu, cpu, an index, or part of a name
+  MAGICK_ACCEL_DEVICE     builtin (or cpu), gpu, or an OpenCL device's index or name
   MAGICK_ACCEL_PRECISION  exact (default), fast
   MAGICK_ACCEL_SERVER     auto (default), off, or the path of a socket
-  MAGICK_ACCEL_CACHE      the folder for compiled kernels and timings
+  MAGICK_ACCEL_CACHE      the folder for self-checks, timings and a GPU's kernels
   MAGICK_ACCEL_LOG        1 prints each decision on standard error";
 
 const RUN_EXAMPLES: &str = "\
@@ -39,7 +39,7 @@ Examples:
   magick-accel profile convert photo.jpg -resize 50% -colors 64 out.png
   magick-accel profile --json --output profile.json php thumbnails.php";
 
-/// Runs ImageMagick's heavy operations on an OpenCL device, with the same pixels.
+/// Runs ImageMagick's heavy operations many times sooner, with the same pixels.
 #[derive(Parser)]
 #[command(name = "magick-accel", version, after_help = SETTINGS)]
 struct Arguments {
@@ -59,9 +59,9 @@ enum Action {
     /// Run a command, and show its time by ImageMagick function on standard error, with advice
     #[command(after_help = PROFILE_EXAMPLES, arg_required_else_help = true)]
     Profile(profiling::Arguments),
-    /// Own the driver, and run the work of this user's other processes, in the foreground
+    /// Own the GPU's driver, and run the work of this user's other processes, in the foreground
     #[command(
-        after_help = "`run` starts a server by itself. A socket from systemd takes the place of --socket."
+        after_help = "`run` starts a server by itself where there is a GPU. A socket from systemd takes the place of --socket."
     )]
     Serve(serve::Arguments),
     /// Show the server's devices, clients, calls and memory
@@ -72,7 +72,7 @@ enum Action {
     /// List the devices, the hosts and the cache, check the pixels, and give a remedy for each problem
     #[command(after_help = "The exit status is 1 if there is a problem.")]
     Doctor(doctor::Arguments),
-    /// Compile the kernels ahead of time, so that no job has to
+    /// Compile the kernels for an OpenCL device ahead of time, so that no job has to
     #[command(after_help = "Run it as the user, and with the settings, that the jobs will have.")]
     Warm(warm::Arguments),
     /// Lists each operation's sample calls for the benchmarks: a name, where its result goes, and options

@@ -1,8 +1,8 @@
 //! Starting the user's server for `magick-accel run`, as a process that has nothing more to do with the command.
 
 use ::process::rlimits;
-use base::settings::{self, Mode, ServerChoice};
-use executor::DEVICE_VARIABLES;
+use base::settings::{self, DeviceChoice, Mode, ServerChoice};
+use driver::icd::{self, DEVICE_VARIABLES};
 use rustix::process::{self, Resource};
 use std::ffi::OsStr;
 use std::io;
@@ -54,6 +54,8 @@ fn is_wanted() -> bool {
     let is_limited = limits.into_iter().any(|limit| process::getrlimit(limit).current.is_some());
     settings::get().server == ServerChoice::Auto
         && settings::get().mode != Mode::Off
+        && settings::get().device != DeviceChoice::Builtin
+        && icd::has_a_gpu()
         && !adopts
         && !is_limited
         && !is_sandboxed()
@@ -91,7 +93,7 @@ fn start() -> io::Result<()> {
     Ok(())
 }
 
-/// Starts a server if there should be one and there is none. The command works without, too.
+/// Starts a server if there is a GPU to serve, and no server yet. The command works without, too.
 pub fn start_server() {
     if let (Some(Err(error)), true) = (is_wanted().then(start), settings::get().log) {
         base::log::line(format_args!(

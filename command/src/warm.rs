@@ -3,10 +3,11 @@
 //! The hosts run the operations themselves, so the programs are exactly those that their releases
 //! need. That also gives each compiler a process: PoCL's works on one program at a time.
 
-use crate::hosts::{self, Host};
+use crate::hosts::{self, Host, Through};
 use crate::warmth::{self, FOR_HOSTS, FOR_PIXELS, cache_is_usable, programs_in_cache};
 use base::error;
 use base::settings::{self, Precision, Schedule};
+use driver::env;
 use executor::InProcess;
 use host::bindings::OPERATIONS;
 use host::{Descriptor, SampleCall};
@@ -61,8 +62,14 @@ fn format(text: &str) -> Result<Format, &'static str> {
 
 pub fn warm(arguments: &Arguments) -> Result<(), String> {
     let (began, before) = (Instant::now(), programs_in_cache());
-    let executor =
-        executor::start().map_err(|error| format!("{error}; `magick-accel doctor` gives the remedy"))?;
+    let found =
+        env::context_if_any().map_err(|error| format!("{error}; `magick-accel doctor` gives the remedy"))?;
+    let Some(executor) = found.map(InProcess) else {
+        println!(
+            "There is nothing to compile: with no GPU in use, calls run on the built-in device, which is ready."
+        );
+        return Ok(());
+    };
     let folder = settings::get().cache.as_ref().filter(|_| cache_is_usable());
     let folder = folder.ok_or("the cache folder cannot be used; `magick-accel doctor` gives the remedy")?;
     cache::Compiler::forget_giving_up();
@@ -72,7 +79,7 @@ pub fn warm(arguments: &Arguments) -> Result<(), String> {
     let wanted: Vec<_> = OPERATIONS.iter().copied().filter(is_wanted).collect();
     println!("Device: {}", executor.0.device.name);
     let verdicts = match arguments.pixels[..] {
-        [] => for_hosts(arguments, &wanted)?,
+        [] => for_hosts(arguments, &wanted, executor.0.device.index)?,
         _ => for_pixels(&executor, &arguments.pixels, &wanted)?,
     };
     let (ran, others): (BTreeSet<_>, BTreeSet<_>) = verdicts.iter().partition(|line| line.contains(" ran "));
@@ -135,20 +142,28 @@ fn by_program(operations: &[&'static Descriptor]) -> error::Result<Vec<Group>> {
 
 /// Makes calls in one command, and returns the log's lines. A call that the host cannot make even without us, as when
 /// its policy forbids an input, is left out.
-fn in_host(host: &Host, calls: &[String]) -> Result<Vec<String>, String> {
+fn in_host(host: &Host, device: usize, calls: &[String]) -> Result<Vec<String>, String> {
     // ImageMagick 7.0.10 knows only this spelling, and every release knows it.
     let line = format!("-respect-parenthesis -size {}x{} {} xc: null:", SIZE.0, SIZE.1, calls.join(" "));
-    match (host.accelerated(&line, None), calls) {
+    match (host.accelerated(&line, Through::Driver(device)), calls) {
         (Ok(printed), _) => Ok(printed.log),
         (Err(problem), _) if host.plain(&line).is_ok() => Err(problem),
         (Err(problem), []) => Err(problem),
         (Err(problem), [call]) => Ok(vec![format!("{call}, on which {problem}")]),
-        _ => Ok(calls.chunks(1).map(|call| in_host(host, call)).collect::<Result<Vec<_>, _>>()?.concat()),
+        _ => Ok(calls
+            .chunks(1)
+            .map(|call| in_host(host, device, call))
+            .collect::<Result<Vec<_>, _>>()?
+            .concat()),
     }
 }
 
 /// Returns the log's lines.
-fn for_hosts(arguments: &Arguments, operations: &[&'static Descriptor]) -> Result<Vec<String>, String> {
+fn for_hosts(
+    arguments: &Arguments,
+    operations: &[&'static Descriptor],
+    device: usize,
+) -> Result<Vec<String>, String> {
     let groups = by_program(operations).map_err(|error| error.to_string())?;
     if groups.is_empty() {
         return Err(format!("{} is only in the pixel API, so it needs --pixels", operations[0].name));
@@ -172,7 +187,7 @@ fn for_hosts(arguments: &Arguments, operations: &[&'static Descriptor]) -> Resul
             let suited = group.iter().filter(|call| call.0.takes_cmyk || !layout.contains("CMYK"));
             calls.extend(suited.map(|call| format!("( gradient:red-blue {layout} {} )", call.1.options)));
         }
-        let log = in_host(host, &calls)?;
+        let log = in_host(host, device, &calls)?;
         advance(&bar, group.iter().map(|call| call.1.name).collect::<Vec<_>>().join(", "));
         Ok(log)
     };
@@ -209,7 +224,7 @@ fn for_pixels(
         // Only the integer convolution takes so few formats.
         return Err(format!("{} needs --pixels u8x1", operations[0].name));
     }
-    executor::check_driver().map_err(|error| error.to_string())?;
+    executor::check_driver(executor).map_err(|error| error.to_string())?;
     let bar = bar(calls.len());
     let mut lines = Vec::new();
     for (name, sample, work) in calls {

@@ -22,11 +22,6 @@ pub fn is_done(device: &Device, purpose: &str) -> bool {
     cache::read(purpose) == Some(note(device))
 }
 
-/// Whether `warm` has gone through all of the hosts' operations, for any device and release. This starts no driver.
-pub fn was_ever_done() -> bool {
-    cache::read(FOR_HOSTS).is_some_and(|note| !note.is_empty())
-}
-
 /// Whether the cache folder can be written, and is trusted.
 pub fn cache_is_usable() -> bool {
     cache::write(FOR_HOSTS, &cache::read(FOR_HOSTS).unwrap_or_default())

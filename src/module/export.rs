@@ -47,7 +47,7 @@ pub(super) unsafe fn export<T: Outcome>(
     image: *const Image,
     exception: *mut ExceptionInfo,
     twin: impl Fn(&Host) -> HostCall,
-    binding: impl FnOnce(&mut Request) -> Result<T>,
+    binding: impl Fn(&mut Request) -> Result<T>,
 ) -> T::C {
     // SAFETY: the module's contract.
     T::to_c(unsafe {

@@ -7,7 +7,6 @@ use super::picture::{Place, maccel_image};
 use super::status::{array, maccel_status, refuse_if};
 use base::error::{Error, Result, finite};
 use base::limits::{MAX_KERNEL_ENTRIES, MAX_PASSES};
-use driver::env;
 use host::bindings::blur::BLUR;
 use host::bindings::blur::GAUSSIAN_BLUR;
 use host::bindings::convolve::CONVOLVE;
@@ -201,8 +200,7 @@ fn rectangle(call: &mut Invocation<'_>, coefficients: Coefficients) -> Result<()
             Frame::Cropped
         }
         (None, Place::Device(contents)) => {
-            let context = env::context()?;
-            if contents.get().is_some_and(|pixels| pixels.is_on(&context)) {
+            if contents.get().is_some_and(|pixels| pixels.is_current()) {
                 call.add_input("destination", call.destination)?;
                 Frame::Kept
             } else {

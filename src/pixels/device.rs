@@ -1,9 +1,13 @@
 //! Listing devices, and choosing one.
 
 use super::status::{c_text, check_pointer, declared_size, guard, maccel_status};
-use base::error::{Error, Result};
-use driver::{DeviceKind, env};
+use base::error::{Error, Result, ensure};
+use base::settings::DeviceChoice;
+use driver::{Device, DeviceKind, env};
+use process::threads;
+use std::cmp::Ordering;
 use std::ffi::c_char;
+use std::sync::Arc;
 
 pub const MACCEL_KIND_OTHER: u32 = 0;
 pub const MACCEL_KIND_CPU: u32 = 1;
@@ -32,11 +36,55 @@ pub struct maccel_device_info {
     pub version: [c_char; 256],
 }
 
-/// Stores the number of usable OpenCL devices, or 0 on failure. The first call loads OpenCL.
+/// The OpenCL devices, if this process can have any. The built-in device has the index after theirs.
+fn opencl_devices() -> Vec<Arc<Device>> {
+    env::devices().unwrap_or_default()
+}
+
+fn builtin_info(size: usize) -> maccel_device_info {
+    let machine = rustix::system::sysinfo();
+    let memory_bytes = machine.totalram * u64::from(machine.mem_unit);
+    maccel_device_info {
+        size,
+        kind: MACCEL_KIND_CPU,
+        compute_units: threads::within(None) as u32,
+        has_double: 1,
+        shares_memory: 1,
+        memory_bytes,
+        largest_image_bytes: memory_bytes,
+        name: c_text("builtin"),
+        vendor: c_text("magick-accel"),
+        platform: c_text(builtin::instruction_set().name()),
+        version: c_text(env!("CARGO_PKG_VERSION")),
+    }
+}
+
+fn opencl_info(size: usize, device: &Device) -> maccel_device_info {
+    maccel_device_info {
+        size,
+        kind: match device.kind {
+            DeviceKind::Cpu => MACCEL_KIND_CPU,
+            DeviceKind::Gpu => MACCEL_KIND_GPU,
+            DeviceKind::Other => MACCEL_KIND_OTHER,
+        },
+        compute_units: device.compute_units as u32,
+        has_double: device.fp64.into(),
+        shares_memory: device.shares_memory.into(),
+        memory_bytes: device.memory as u64,
+        largest_image_bytes: device.largest_buffer as u64,
+        name: c_text(&device.name),
+        vendor: c_text(&device.vendor),
+        platform: c_text(&device.platform),
+        version: c_text(&device.version),
+    }
+}
+
+/// Stores the number of devices, or 0 on failure: the usable OpenCL devices, and last the built-in one. The first call
+/// loads OpenCL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn maccel_device_count(count: *mut usize) -> maccel_status {
     // SAFETY: the API's contract.
-    unsafe { answer("count", count, || Ok(env::devices()?.len())) }
+    unsafe { answer("count", count, || Ok(opencl_devices().len() + 1)) }
 }
 
 /// Describes the device with this index, which is below the count.
@@ -49,25 +97,10 @@ pub unsafe extern "C" fn maccel_device_describe(
         // SAFETY: the API's contract.
         let size = unsafe { declared_size("info", info)? };
         env::check_enabled()?;
-        let devices = env::devices()?;
-        let device = devices.get(index).ok_or_else(|| Error::invalid("index names no device"))?;
-        let described = maccel_device_info {
-            size,
-            kind: match device.kind {
-                DeviceKind::Cpu => MACCEL_KIND_CPU,
-                DeviceKind::Gpu => MACCEL_KIND_GPU,
-                DeviceKind::Other => MACCEL_KIND_OTHER,
-            },
-            compute_units: device.compute_units as u32,
-            has_double: device.fp64.into(),
-            shares_memory: device.shares_memory.into(),
-            memory_bytes: device.memory as u64,
-            largest_image_bytes: device.largest_buffer as u64,
-            name: c_text(&device.name),
-            vendor: c_text(&device.vendor),
-            platform: c_text(&device.platform),
-            version: c_text(&device.version),
-        };
+        let devices = opencl_devices();
+        ensure(index <= devices.len(), "index names no device")?;
+        let described =
+            devices.get(index).map_or_else(|| builtin_info(size), |device| opencl_info(size, device));
         // SAFETY: the caller's struct has `size` bytes. Fields that this version lacks become zero.
         unsafe {
             info.cast::<u8>().write_bytes(0, size);
@@ -81,14 +114,27 @@ pub unsafe extern "C" fn maccel_device_describe(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn maccel_device_current(index: *mut usize) -> maccel_status {
     // SAFETY: the API's contract.
-    unsafe { answer("index", index, || Ok(env::chosen()?.index)) }
+    unsafe {
+        answer("index", index, || {
+            env::check_not_all_off()?;
+            Ok(env::chosen().ok().flatten().map_or_else(|| opencl_devices().len(), |device| device.index))
+        })
+    }
 }
 
 /// Makes the whole process's later calls run on the device with this index. If that is a change,
-/// device images lose their pixels: download them first.
+/// images on an OpenCL device lose their pixels: download them first.
 #[unsafe(no_mangle)]
 pub extern "C" fn maccel_device_choose(index: usize) -> maccel_status {
-    guard(|| env::check_enabled().and_then(|()| env::choose(index)))
+    guard(|| {
+        env::check_enabled()?;
+        match index.cmp(&opencl_devices().len()) {
+            Ordering::Less => env::choose(DeviceChoice::Index(index)),
+            // A process that can have no driver is on the built-in device already.
+            Ordering::Equal => env::choose(DeviceChoice::Builtin).or(Ok(())),
+            Ordering::Greater => Err(Error::invalid("index names no device")),
+        }
+    })
 }
 
 /// Stores what `ask` finds in the argument called `name`.

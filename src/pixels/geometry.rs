@@ -54,8 +54,8 @@ fn orient(call: &mut Invocation<'_>, orientation: u32) -> Result<()> {
     }
     call.prepare_to_move()?;
     // A row of the result is then a column of the source, so that every band needs all of the source.
-    if turn.transposes && !call.source_fits_the_device()? {
-        return call.run_on_threads(&remap);
+    if turn.transposes {
+        return call.run_on_whole_source(remap);
     }
     call.run_in_any_precision(remap)
 }

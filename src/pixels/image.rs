@@ -85,7 +85,9 @@ pub unsafe extern "C" fn maccel_image_create(
     image: *mut *mut maccel_image,
 ) -> maccel_status {
     let place = |row_bytes| {
-        let too_large = row_bytes * height > env::context()?.device.largest_buffer;
+        env::check_enabled().and_then(|()| env::check_not_all_off())?;
+        let too_large =
+            env::chosen().ok().flatten().is_some_and(|device| row_bytes * height > device.largest_buffer);
         decline_if(too_large, "width times height is more than the device's largest buffer holds")?;
         Ok(Place::Device(Contents::default()))
     };

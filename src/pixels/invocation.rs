@@ -5,15 +5,17 @@
 
 use super::format::{self, MACCEL_S16};
 use super::options::{MACCEL_PRECISION_EXACT, MACCEL_PRECISION_FAST, maccel_options};
-use super::picture::{Picture, Place, maccel_image};
+use super::picture::{Picture, Place, Stored, maccel_image};
 use super::status::{guard, maccel_status, refuse_if};
 use base::error::{Error, Result, decline_if};
-use driver::{Context, env};
+use base::settings::Precision;
+use driver::env;
 use engine::Resident;
-use executor::{HostPixels, Pipeline, Pixels, UNWATCHED};
+use executor::{InProcess, Options, Pipeline, Pixels, UNWATCHED};
+use plans::Work;
 use plans::image::{Border, Shape};
 use plans::ops::copy::Duplicate;
-use plans::{Plain, Work};
+use std::sync::Arc;
 
 pub(super) struct Invocation<'a> {
     pub source: &'a Picture,
@@ -31,7 +33,7 @@ impl<'a> Invocation<'a> {
         source: *const maccel_image,
         destination: *mut maccel_image,
         options: *const maccel_options,
-        work: impl FnOnce(&mut Invocation<'_>) -> Result<()>,
+        work: impl Fn(&mut Invocation<'_>) -> Result<()>,
     ) -> maccel_status {
         let invoke = |pipeline: &mut Pipeline| {
             // SAFETY: the API's contract.
@@ -54,7 +56,7 @@ impl<'a> Invocation<'a> {
         source: *const maccel_image,
         destination: *mut maccel_image,
         options: *const maccel_options,
-        plan: impl FnOnce(Shape, Border) -> Result<W>,
+        plan: impl Fn(Shape, Border) -> Result<W>,
     ) -> maccel_status {
         // SAFETY: the API's contract.
         unsafe {
@@ -150,95 +152,104 @@ impl<'a> Invocation<'a> {
         self.require_all_channels()
     }
 
-    /// Whether the whole source can be on the device at once, with as much again for the result.
-    pub fn source_fits_the_device(&self) -> Result<bool> {
-        let budget = engine::memory_budget(&executor::start()?.0.device, &self.options.engine()?);
-        Ok(matches!(self.source.place, Place::Device(_)) || self.source.shape.bytes() <= budget / 2)
-    }
-
-    /// Runs `work` from a wrapped source into the destination. The device gets only the result, if that.
-    pub fn run_on_threads(&mut self, work: &dyn Plain) -> Result<()> {
-        let source = pixels("source", self.source, &*env::context()?)?;
-        let result = executor::gather_on_threads(work, &source, self.options.engine()?.threads)?;
-        let shape = self.destination.shape;
-        if let Place::Caller { memory, .. } = &self.destination.place {
-            // SAFETY: used within this call.
-            result.commit(&unsafe { memory.pixels(shape) });
-            return Ok(());
-        }
-        let start = result.bytes().as_ptr().cast_mut();
-        // SAFETY: these are the result's packed rows. The engine only reads them, and stops before it returns.
-        let made = unsafe { HostPixels::new(start, shape.row_bytes() as isize, shape) };
-        self.allow_floats()?;
-        self.run_on(Duplicate(shape).into(), |_| Ok(vec![Pixels::Host(made)]))
-    }
-
     /// Runs `work` into the destination.
     pub fn run(&mut self, work: impl Into<Work>) -> Result<()> {
-        let inexact = self.options.precision == MACCEL_PRECISION_EXACT && !env::context()?.device.fp64;
-        decline_if(inexact, "options.precision is exact, but the device lacks double precision")?;
-        self.run_on_inputs(work.into())
+        let (work, precision) = (work.into(), self.options.engine()?.precision);
+        let driver = self.pipeline.decide_in_process(&work, precision)?;
+        self.run_on(driver, work)
     }
 
-    /// [`Self::run`] for an operation that has no real arithmetic. A smaller result goes in the middle
-    /// of a wrapped destination.
+    /// [`Self::run`] for an operation that has no real arithmetic, which a device without doubles can do too. A smaller
+    /// result goes in the middle of a wrapped destination.
     pub fn run_in_any_precision(&mut self, work: impl Into<Work>) -> Result<()> {
-        self.allow_floats()?;
-        self.run_on_inputs(work.into())
-    }
-
-    /// For work whose result is the same in floats, so that a device without doubles can do it.
-    fn allow_floats(&mut self) -> Result<()> {
-        self.options.engine()?;
-        if !env::context()?.device.fp64 {
+        let work = work.into();
+        let driver = self.pipeline.decide_in_process(&work, Precision::Fast)?;
+        if driver.as_ref().is_some_and(|driver| !driver.0.device.fp64) {
             self.options.precision = MACCEL_PRECISION_FAST;
         }
-        Ok(())
+        self.run_on(driver, work)
     }
 
-    fn run_on_inputs(&mut self, work: Work) -> Result<()> {
-        let inputs = self.inputs.clone();
-        self.run_on(work, |context| {
-            inputs.iter().map(|&(name, image)| pixels(name, image, context)).collect()
-        })
+    /// The same for work of which every band needs all of the source. If that does not fit on the OpenCL device, with as much
+    /// again for the result, the built-in device does the work.
+    pub fn run_on_whole_source(&mut self, work: impl Into<Work>) -> Result<()> {
+        let (work, options) = (work.into(), self.options.engine()?);
+        let fits = |driver: &InProcess| {
+            matches!(self.source.place, Place::Device(_))
+                || self.source.shape.bytes() <= engine::memory_budget(&driver.0.device, &options) / 2
+        };
+        let driver = self.pipeline.decide_in_process(&work, Precision::Fast)?.filter(fits);
+        if driver.is_some() {
+            return self.run_in_any_precision(work);
+        }
+        self.pipeline.turn_to_builtin();
+        self.run_on(None, work)
     }
 
-    /// Runs `work` on the pixels that `inputs` gives, once the device has started.
-    fn run_on(&mut self, work: Work, inputs: impl FnOnce(&Context) -> Result<Vec<Pixels>>) -> Result<()> {
+    /// Runs `work` where that has been decided: on this driver, or else on the built-in device.
+    fn run_on(&mut self, driver: Option<InProcess>, work: Work) -> Result<()> {
         let (options, whole, shape) = (self.options.engine()?, self.destination.shape, work.output());
-        driver::announce_compiling();
-        executor::check_driver()?;
+        if let Some(driver) = &driver {
+            driver::announce_compiling();
+            executor::check_driver(driver)?;
+        }
         let admitted = self.pipeline.admit(work, options)?;
-        let context = env::context()?;
-        let inputs = inputs(&context)?;
-        match &self.destination.place {
-            Place::Caller { memory, .. } => {
+        let input = |&(name, image): &(&str, &Picture)| pixels(name, image, driver.is_some(), options);
+        let (inputs, _held): (Vec<_>, Vec<_>) = self.inputs.iter().map(input).collect::<Result<_>>()?;
+        match (&self.destination.place, driver) {
+            (Place::Caller { memory, .. }, _) => {
                 let result = self.pipeline.gather(admitted, inputs, UNWATCHED)?;
                 let (x, y) = ((whole.width - shape.width) / 2, (whole.height - shape.height) / 2);
                 // SAFETY: used within this call.
                 let target = unsafe { memory.pixels(whole) };
                 result.commit(&target.crop(x..x + shape.width, y..y + shape.height));
             }
-            Place::Device(contents) => {
-                let result = Resident::new(&context, whole)?;
+            (Place::Device(contents), None) => {
+                contents.replace(Stored::Builtin(self.pipeline.gather(admitted, inputs, UNWATCHED)?))
+            }
+            (Place::Device(contents), Some(driver)) => {
+                let result = Resident::new(&driver.0, whole)?;
                 self.pipeline.run(admitted, (inputs, Pixels::Device(result.clone())), UNWATCHED)?;
-                contents.replace(result);
+                contents.replace(Stored::OpenCl(result));
             }
         }
         Ok(())
     }
 }
 
-/// The pixels of the argument called `name`, as an input.
-fn pixels(name: &str, image: &Picture, context: &Context) -> Result<Pixels> {
-    match &image.place {
+/// The pixels of the argument called `name` as an input, and whatever must be kept while they are in use.
+fn pixels(
+    name: &str,
+    image: &Picture,
+    is_for_opencl: bool,
+    options: Options,
+) -> Result<(Pixels, Option<Arc<Stored>>)> {
+    let mut stored = match &image.place {
         // SAFETY: used within this call. The engine stops reading before it abandons one.
-        Place::Caller { memory, .. } => Ok(Pixels::Host(unsafe { memory.pixels(image.shape) })),
+        Place::Caller { memory, .. } => {
+            return Ok((Pixels::Host(unsafe { memory.pixels(image.shape) }), None));
+        }
         Place::Device(contents) => {
-            let current =
-                contents.get().ok_or_else(|| Error::invalid(format!("{name} has no pixels yet")))?;
-            refuse_if(!current.is_on(context), name, "is on a device that is no longer in use")?;
-            Ok(Pixels::Device(current))
+            contents.get().ok_or_else(|| Error::invalid(format!("{name} has no pixels yet")))?
+        }
+    };
+    if let Stored::OpenCl(resident) = &*stored {
+        let context = env::context_if_any()?.filter(|context| resident.is_on(context));
+        let context = context
+            .ok_or_else(|| Error::invalid(format!("{name} is on a device that is no longer in use")))?;
+        // That device cannot give this call's precision.
+        if !is_for_opencl {
+            let (copy, source) =
+                (Work::from(Duplicate(image.shape)).finish()?, vec![Pixels::Device(resident.clone())]);
+            let options = Options { precision: Precision::Fast, ..options };
+            let (copy, _) = executor::gather(&InProcess(context), &copy, source, options, UNWATCHED)?;
+            stored = Arc::new(Stored::Builtin(copy));
         }
     }
+    let pixels = match &*stored {
+        // SAFETY: only read, and the caller keeps what is returned beside it.
+        Stored::Builtin(gathered) => Pixels::Host(unsafe { gathered.pixels() }),
+        Stored::OpenCl(resident) => Pixels::Device(resident.clone()),
+    };
+    Ok((pixels, Some(stored)))
 }

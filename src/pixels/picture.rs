@@ -3,11 +3,12 @@
 use super::format::maccel_format;
 use super::status::{check_pointer, refuse_if};
 use super::wrapped::Wrapped;
+use arc_swap::ArcSwapOption;
 use base::error::Result;
-use base::lock;
-use engine::Resident;
+use driver::env;
+use engine::{Gathered, Resident};
 use plans::image::Shape;
-use std::sync::Mutex;
+use std::sync::Arc;
 
 /// Pixels in the caller's memory, or on the device. Any number of threads may read one image at
 /// once, but a call that writes it must have it to itself.
@@ -31,18 +32,32 @@ pub(super) enum Place {
 
 /// A device image's pixels, once a call has written them. A result replaces them whole.
 #[derive(Default)]
-pub(super) struct Contents(Mutex<Option<Resident>>);
+pub(super) struct Contents(ArcSwapOption<Stored>);
 
-/// Both of these take a lock, so a forked child must have been turned away before.
+/// The pixels stay wherever the call that made them has run.
+pub(super) enum Stored {
+    Builtin(Gathered),
+    OpenCl(Resident),
+}
+
+impl Stored {
+    /// Whether its device is still in use.
+    pub fn is_current(&self) -> bool {
+        match self {
+            Self::Builtin(_) => true,
+            Self::OpenCl(pixels) => env::started().is_some_and(|context| pixels.is_on(&context)),
+        }
+    }
+}
+
+/// Neither of these takes a lock, which a forked child might find held.
 impl Contents {
-    pub fn get(&self) -> Option<Resident> {
-        lock(&self.0).clone()
+    pub fn get(&self) -> Option<Arc<Stored>> {
+        self.0.load_full()
     }
 
-    pub fn replace(&self, result: Resident) {
-        // Freeing the old pixels may call the driver, so the lock is given up first.
-        let before = lock(&self.0).replace(result);
-        drop(before);
+    pub fn replace(&self, result: Stored) {
+        self.0.store(Some(Arc::new(result)));
     }
 }
 

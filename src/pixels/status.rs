@@ -10,7 +10,7 @@ use std::ffi::{CStr, c_char, c_int};
 pub type maccel_status = c_int;
 
 pub const MACCEL_OK: maccel_status = 0;
-/// There is no usable device, or acceleration is switched off.
+/// Acceleration is switched off, or the process's limits leave no room for it.
 pub const MACCEL_NO_DEVICE: maccel_status = 1;
 /// The request is sound, but past a limit of this library or of the device.
 pub const MACCEL_UNSUPPORTED: maccel_status = 2;

@@ -15,8 +15,8 @@ use std::ptr::null_mut;
 const SIDE: usize = 64;
 
 /// Compiles kernels now, so that later calls on images of `format` do not pause for that. Without it, an
-/// operation's first call on a format takes seconds, unless the cache on disk has its kernels from an
-/// earlier run. `MAGICK_ACCEL_LOG=1` announces each compilation.
+/// operation's first call on an OpenCL device takes seconds, unless the cache on disk has its kernels from an
+/// earlier run. `MAGICK_ACCEL_LOG=1` announces each compilation. The built-in device has nothing to compile.
 ///
 /// `operations` has the functions' names without `maccel_`, between spaces or commas, as in
 /// "orient resize unsharp_mask". NULL is all that the format and the device allow, which is slow.
@@ -88,7 +88,9 @@ fn warm(calls: Calls, format: maccel_format, options: maccel_options) -> Result<
     let scratch = Scratch::new(format)?;
     calls(scratch.image, &options)?;
     // Fast precision falls back on exact for some parameters, which takes other programs.
-    if options.engine()?.precision == Precision::Fast && env::context()?.device.fp64 {
+    if options.engine()?.precision == Precision::Fast
+        && env::chosen().ok().flatten().is_some_and(|device| device.fp64)
+    {
         calls(scratch.image, &maccel_options { precision: MACCEL_PRECISION_EXACT, ..options })?;
     }
     Ok(())

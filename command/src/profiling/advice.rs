@@ -1,7 +1,6 @@
 //! What the user could do to make the same command faster. Each piece appears only if the run gave cause for it.
 
 use super::rows::{Category, Row};
-use crate::warmth;
 use base::settings::{self, Mode, ServerChoice};
 use indicatif::BinaryBytes;
 use serde::Serialize;
@@ -10,26 +9,13 @@ use trace::DiskCache;
 /// The server is never asked about a call that takes the host less than this.
 const LEAST_SERVED_SECONDS: f64 = 0.002;
 
-/// Parts of the reasons for a decline that a server does away with.
-const FOR_WANT_OF_A_SERVER: [&str; 6] = [
-    "too small to start the device for",
-    "too small to load kernels for",
-    "too small to compile kernels for",
-    "started before this process was forked",
-    "there is no server at",
-    "the server is of another build",
-];
-
-const GETTING_READY: &str = "the server is getting ready";
-
-const FOR_WANT_OF_A_DEVICE: [&str; 3] = ["no OpenCL", "`magick-accel doctor`", "the kernels do not compile"];
+const FOR_WANT_OF_A_DEVICE: [&str; 2] = ["`magick-accel warm`", "the kernels do not compile"];
 
 /// The names are public, as `docs/profile.md` lists them.
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "snake_case")]
 enum Id {
     StartServer,
-    RunAgain,
     WarmCache,
     RaiseMemoryLimit,
     RaiseAreaLimit,
@@ -54,7 +40,7 @@ fn start_server(rows: &[Row]) -> Option<Advice> {
     let missed_it = |row: &Row| {
         let started_a_driver = row.subject.has_driver && !row.subject.via_server;
         let is_long_enough = row.call_seconds >= LEAST_SERVED_SECONDS * row.calls as f64;
-        is_long_enough && (started_a_driver || declined_for(row, &FOR_WANT_OF_A_SERVER))
+        is_long_enough && started_a_driver
     };
     if !rows.iter().any(missed_it) {
         return None;
@@ -76,28 +62,13 @@ fn start_server(rows: &[Row]) -> Option<Advice> {
     ))
 }
 
-fn run_again(rows: &[Row]) -> Option<Advice> {
-    let text =
-        "Run the command again. The server was still getting ready, so ImageMagick did some calls itself.";
-    rows.iter().any(|row| declined_for(row, &[GETTING_READY])).then(|| advise(Id::RunAgain, text))
-}
-
 fn warm_cache(rows: &[Row], has_cache_grown: bool) -> Option<Advice> {
-    let any_declined_for = |part| rows.iter().any(|row| declined_for(row, &[part]));
     // Under `auto`, no call waits for the server's compiler.
     let could_wait = |row: &Row| {
         row.subject.has_driver && (!row.subject.via_server || settings::get().mode == Mode::Always)
     };
-    let cause = if any_declined_for("`magick-accel warm`") {
-        "Some calls were declined because their kernels are not compiled yet."
-    } else if has_cache_grown && rows.iter().any(could_wait) {
-        "Kernels were compiled during this run, and that time is in the rows that ran."
-    } else if any_declined_for(GETTING_READY) && !warmth::was_ever_done() {
-        "The server gets ready much sooner if it has nothing to compile."
-    } else {
-        return None;
-    };
-    Some(advise(Id::WarmCache, format!("Warm the cache: `magick-accel warm`. {cause}")))
+    let text = "Warm the cache: `magick-accel warm`. Kernels were compiled during this run, and that time is in the rows that ran.";
+    (has_cache_grown && rows.iter().any(could_wait)).then(|| advise(Id::WarmCache, text))
 }
 
 fn raise(id: Id, name: &str, amounts: String) -> Advice {
@@ -131,19 +102,12 @@ fn run_doctor(rows: &[Row]) -> Option<Advice> {
         row.subject.category == Category::Declined
             && (row.subject.has_failed || declined_for(row, &FOR_WANT_OF_A_DEVICE))
     };
-    let text = "Run `magick-accel doctor`. Some calls were declined because no device worked.";
+    let text = "Run `magick-accel doctor`. Some calls were declined because the OpenCL device failed.";
     rows.iter().any(lacks_device).then(|| advise(Id::RunDoctor, text))
 }
 
 pub fn of(rows: &[Row], disk_caches: &[DiskCache], has_cache_grown: bool) -> Vec<Advice> {
     let [memory, area] = raise_limits(disk_caches);
-    let all = [
-        memory,
-        area,
-        run_doctor(rows),
-        start_server(rows),
-        run_again(rows),
-        warm_cache(rows, has_cache_grown),
-    ];
+    let all = [memory, area, run_doctor(rows), start_server(rows), warm_cache(rows, has_cache_grown)];
     all.into_iter().flatten().collect()
 }

@@ -19,7 +19,7 @@ const FASTEST: f64 = 0.25;
 const SLOWEST: f64 = 16.0;
 
 /// A shorter estimate is not worth looking up, and a shorter call not worth writing down.
-pub(crate) const LEAST_ESTIMATE: f64 = 3.0 * MS;
+const LEAST_ESTIMATE: f64 = 3.0 * MS;
 const LEAST_RECORDED: f64 = 20.0 * MS;
 
 thread_local!(static DECLINED: Cell<Option<Calibration>> = const { Cell::new(None) });
@@ -37,7 +37,7 @@ impl Calibration {
     pub fn of(offer: &Offer<'_>) -> Self {
         let (circumstances, channels) = (offer.circumstances, offer.output().format.channels);
         let likeness =
-            [circumstances.kind, circumstances.host_threads as u64, channels as u64, offer.cores as u64];
+            [circumstances.kind, circumstances.host_threads as u64, channels as u64, offer.threads as u64];
         let (key, estimate) = (xxh3_64(likeness.map(u64::to_le_bytes).as_flattened()), offer.host_time);
         let ratio = (estimate >= LEAST_ESTIMATE).then(|| RATIOS.get(&key.to_string())).flatten();
         Self { key, estimate, ratio: ratio.filter(|ratio| (FASTEST..=SLOWEST).contains(ratio)) }

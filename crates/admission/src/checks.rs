@@ -26,6 +26,7 @@ pub struct CallKind<'a> {
 /// Where the verdict on one kind of call, on one device, is kept.
 pub struct Check {
     pub(crate) key: u64,
+    pub(crate) price: f64,
     description: String,
 }
 
@@ -34,7 +35,7 @@ impl CallKind<'_> {
         let ours = [(self.code)(), device.compiler.identity, xxh3_64(self.description.as_bytes())];
         let parts: Vec<_> =
             ours.into_iter().chain(programs.iter().map(Source::key)).map(u64::to_le_bytes).collect();
-        Check { key: xxh3_64(parts.as_flattened()), description: self.description.clone() }
+        Check { key: xxh3_64(parts.as_flattened()), price: self.price, description: self.description.clone() }
     }
 }
 

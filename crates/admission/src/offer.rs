@@ -1,32 +1,30 @@
-//! A call that could run on the device, and how long it would take there and in the host.
+//! A call that we could run, and how long it would take in each place.
 
-use crate::checks::CallKind;
 use crate::device_estimate::DeviceEstimate;
-use crate::rates::{HOST_BYTE, LEAST_SERVED, MOST_LEFT_TO_HOST, OWN_BYTE, shared_out, speed_up};
-use crate::speed::Speed;
-use crate::surroundings::surroundings;
-use base::Source;
-use base::error::Result;
-use base::settings::Precision;
+use crate::rates::{
+    self, HOST_BYTE, LEAST_FOR_A_DRIVER, LEAST_SERVED, OWN_BYTE, Rates, shared_out, speed_up,
+};
 use plans::Outline;
 use plans::image::Shape;
+use process::threads;
 
 /// What the host would bring to a call.
 #[derive(Clone, Copy, Debug)]
 pub struct Circumstances {
     /// A hash of the operation's name and the host's build. Calls of one kind are calibrated together.
     pub kind: u64,
-    pub precision: Precision,
-    /// Whether the result is gathered first, and then copied into the image.
+    /// Whether the result replaces the caller's image.
     pub in_place: bool,
     /// The nanoseconds that the binding spends before the work can run, as when it has the host fill a table.
     pub preparation: f64,
+    /// The same for a result that is made elsewhere first, and then has to be copied into a file.
+    pub filing: f64,
     /// The threads that the host's own code would use.
     pub host_threads: usize,
-    /// The most threads that we may keep busy.
+    /// The host's limit on threads, which binds us too.
     pub thread_limit: Option<usize>,
-    /// The seconds that the host allows the process, or the few that are left of its CPU time.
-    pub time_limit: Option<u32>,
+    /// Whether the process will be ended after some time, which a compiler must not use up.
+    pub has_time_limit: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -34,44 +32,30 @@ pub struct Offer<'a> {
     /// The plans that would run, in order. There is at least one.
     pub outlines: &'a [Outline],
     pub circumstances: Circumstances,
-    /// What the self-check would have to be made for.
-    pub kind: Option<&'a CallKind<'a>>,
-    /// How many times longer than its cost says each plan takes on the device, where that is known.
-    pub slowdowns: &'a [f64],
-    /// Whether the device is the server's.
-    pub is_served: bool,
-    /// The cores that this process may use.
-    pub cores: usize,
+    /// The threads that we may keep busy.
+    pub threads: usize,
     /// How long the host is expected to take. A [`Calibration`](crate::Calibration) corrects this.
     pub host_time: f64,
 }
 
+/// Whether OpenMP pins each of the host's threads. They then have more cores than the calling thread sees.
+fn openmp_binds() -> bool {
+    let is_on = |name| std::env::var_os(name).is_some_and(|value| !value.eq_ignore_ascii_case("false"));
+    ["OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY"].into_iter().any(is_on)
+}
+
 impl<'a> Offer<'a> {
-    pub fn new(
-        outlines: &'a [Outline],
-        circumstances: Circumstances,
-        kind: Option<&'a CallKind<'a>>,
-    ) -> Self {
-        let machine = surroundings();
-        // Where OpenMP pins its threads, they have more cores than the calling thread sees.
-        let threads =
-            circumstances.host_threads.min(if machine.openmp_binds { usize::MAX } else { machine.cores });
+    pub fn new(outlines: &'a [Outline], circumstances: Circumstances) -> Self {
+        let Circumstances { host_threads, thread_limit, .. } = circumstances;
+        // Counting the cores would take a noticeable part of a call so short that no thread could help it.
+        let is_tiny = outlines.iter().map(|it| it.cost.host).sum::<f64>() < LEAST_SERVED && host_threads == 1;
+        let threads = if is_tiny { 1 } else { threads::within(thread_limit) };
+        let host_threads = if host_threads > threads && !openmp_binds() { threads } else { host_threads };
         let time = |Outline { cost, host_serial_share, output, .. }: &Outline| {
-            shared_out(
-                cost.host,
-                (cost.host * host_serial_share).max(HOST_BYTE * output.bytes() as f64),
-                threads,
-            )
+            let serial = (cost.host * host_serial_share).max(HOST_BYTE * output.bytes() as f64);
+            shared_out(cost.host, serial, host_threads)
         };
-        Self {
-            outlines,
-            circumstances,
-            kind,
-            slowdowns: &[],
-            is_served: false,
-            cores: machine.cores,
-            host_time: outlines.iter().map(time).sum(),
-        }
+        Self { outlines, circumstances, threads, host_time: outlines.iter().map(time).sum() }
     }
 
     /// Whether the call is so short that asking the server would cost too large a part of it.
@@ -79,47 +63,77 @@ impl<'a> Offer<'a> {
         self.host_time < LEAST_SERVED
     }
 
-    /// Whether the call is so long that it should not be left to the host while a server gets ready.
-    pub fn is_too_long_to_leave(&self) -> bool {
-        self.host_time > MOST_LEFT_TO_HOST
+    /// Whether the call is a reason to start a driver in this process, or to compile a program there.
+    pub fn is_worth_compiling_for(&self) -> bool {
+        self.host_time >= LEAST_FOR_A_DRIVER && !self.circumstances.has_time_limit
     }
 
     pub(crate) fn output(&self) -> Shape {
         self.outlines[self.outlines.len() - 1].output
     }
 
-    /// The bytes that travel to the device and back. What lies between two plans stays there.
-    fn moved_bytes(&self) -> usize {
+    /// The bytes that travel to a device and back. What lies between two plans stays there.
+    fn moved_bytes(&self) -> f64 {
         let given = self.outlines.iter().flat_map(|outline| &outline.given);
-        given.map(Shape::bytes).sum::<usize>() + self.output().bytes()
+        (given.map(Shape::bytes).sum::<usize>() + self.output().bytes()) as f64
     }
 
-    /// The time on a device that has started, and has the programs loaded.
-    pub(crate) fn device_time(&self, device: &DeviceEstimate) -> f64 {
-        let kernels = |(i, Outline { cost, .. }): (usize, &Outline)| {
-            let slowdown =
-                self.slowdowns.get(i).copied().unwrap_or_else(|| Speed::unknown(device).expected());
-            slowdown * if device.is_cpu { cost.cpu } else { cost.gpu }
-        };
-        let kernels: f64 = self.outlines.iter().enumerate().map(kernels).sum();
-        let (rates, bytes) = (device.rates(), self.moved_bytes() as f64);
-        let threads = self.circumstances.thread_limit.unwrap_or(usize::MAX).min(self.cores);
-        let serving = rates.served_call + bytes * rates.served_byte / speed_up(threads.min(2));
-        let calls = self.circumstances.preparation + rates.call * self.outlines.len() as f64;
-        let fixed = calls + if self.is_served { serving } else { 0.0 };
-        let moving = bytes * if self.circumstances.in_place { rates.byte_in_place } else { rates.byte };
-        if device.is_cpu {
-            let waiting = OWN_BYTE * self.output().bytes() as f64;
-            return fixed + moving + shared_out(kernels, waiting, threads.min(device.compute_units));
+    /// What a call takes beside its kernels and its transfers.
+    fn fixed_time(&self, rates: &Rates, is_gathered: bool) -> f64 {
+        let Circumstances { preparation, filing, .. } = self.circumstances;
+        preparation + rates.call * self.outlines.len() as f64 + if is_gathered { filing } else { 0.0 }
+    }
+
+    fn time_on_cores(&self, rates: &Rates, kernels: f64, threads: usize, is_gathered: bool) -> f64 {
+        let copying = if is_gathered { self.moved_bytes() * rates.byte_in_place } else { 0.0 };
+        let waiting = OWN_BYTE * self.output().bytes() as f64;
+        self.fixed_time(rates, is_gathered) + copying + shared_out(kernels, waiting, threads)
+    }
+
+    /// The time on the built-in device, if it has the machine to itself.
+    pub fn builtin_time(&self) -> f64 {
+        self.builtin_time_on(self.threads)
+    }
+
+    /// The same, given what else the machine is doing just now.
+    pub fn builtin_time_now(&self) -> f64 {
+        self.builtin_time_on(threads::unless_crowded(self.threads))
+    }
+
+    fn builtin_time_on(&self, threads: usize) -> f64 {
+        let slowdown = rates::slowdown_of(builtin::instruction_set());
+        let kernels =
+            self.outlines.iter().map(|it| it.cost.cpu * if it.is_plain { 1.0 } else { slowdown }).sum();
+        let is_gathered = self.circumstances.in_place && !Outline::work_in_place(self.outlines);
+        self.time_on_cores(&rates::BUILTIN, kernels, threads, is_gathered)
+    }
+
+    /// The time on an OpenCL device that has the programs. Each plan takes so many times longer there than its cost says.
+    pub fn device_time(&self, device: &DeviceEstimate, slowdowns: &[f64], is_served: bool) -> f64 {
+        let cost = |outline: &Outline| if device.is_cpu { outline.cost.cpu } else { outline.cost.gpu };
+        let kernels =
+            self.outlines.iter().zip(slowdowns).map(|(outline, slowdown)| slowdown * cost(outline)).sum();
+        if !device.is_cpu {
+            return self.gpu_time(kernels, is_served);
         }
-        let staging = bytes * rates.staged_byte / speed_up(threads);
-        // Staging and the bus overlap. So do the kernels, unless the server has them wait for all the pixels.
-        let transfers = moving.max(staging);
-        fixed + if self.is_served { transfers + kernels } else { transfers.max(kernels) }
+        let (rates, threads) = (device.rates(), self.threads.min(device.compute_units));
+        let serving =
+            rates.served_call + self.moved_bytes() * rates.served_byte / speed_up(self.threads.min(2));
+        self.time_on_cores(rates, kernels, threads, self.circumstances.in_place)
+            + if is_served { serving } else { 0.0 }
     }
 
-    /// The programs that the call needs on this device, each once.
-    pub(crate) fn programs(&self, device: &DeviceEstimate) -> Result<Vec<Source>> {
-        device.programs(self.outlines, self.circumstances.precision)
+    /// The time through a server that has the best of GPUs.
+    pub fn least_served_time(&self) -> f64 {
+        self.gpu_time(self.outlines.iter().map(|outline| outline.cost.gpu).sum(), true)
+    }
+
+    fn gpu_time(&self, kernels: f64, is_served: bool) -> f64 {
+        let (rates, bytes, in_place) = (&rates::GPU, self.moved_bytes(), self.circumstances.in_place);
+        let moving = bytes * if in_place { rates.byte_in_place } else { rates.byte };
+        // Staging and the bus overlap. So do the kernels, unless the server has them wait for all the pixels.
+        let transfers = moving.max(bytes * rates.staged_byte / speed_up(self.threads));
+        let work = if is_served { rates.served_call + transfers + kernels } else { transfers.max(kernels) };
+        self.fixed_time(rates, in_place) + work
     }
 }

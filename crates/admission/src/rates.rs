@@ -1,5 +1,7 @@
 //! Every fitted number of the model, except each plan's own [`Cost`](plans::Cost).
 
+use base::settings::InstructionSet;
+
 pub const MS: f64 = 1e6;
 const MS_PER_MB: f64 = MS / 1e6;
 
@@ -10,19 +12,11 @@ pub const CAUTION: f64 = 1.15;
 const THREAD_EFFICIENCY: f64 = 0.8;
 
 /// However many threads there are, a loop waits this long for the memory of each byte that it makes: in the host, and
-/// on our plain threads or a CPU device.
+/// on a device of ours that has the same cores.
 pub const HOST_BYTE: f64 = 0.1 * MS_PER_MB;
 pub const OWN_BYTE: f64 = 0.08 * MS_PER_MB;
 
 pub struct Rates {
-    /// Finding the device and making a context, until that has been measured.
-    pub start_up: f64,
-    /// What else a process pays once: queues, pinned memory, threads, and the driver's exit.
-    pub first_call: f64,
-    /// Compiling a program and storing it.
-    pub compile: f64,
-    /// Loading a program from the cache.
-    pub load: f64,
     /// The fixed cost of each call.
     pub call: f64,
     /// Moving pixels, for each byte in or out.
@@ -37,10 +31,6 @@ pub struct Rates {
 
 /// PoCL on AMD EPYC cores. Its kernels work in the host's memory.
 pub const CPU: Rates = Rates {
-    start_up: 70.0 * MS,
-    first_call: 5.0 * MS,
-    compile: 2500.0 * MS,
-    load: 5.0 * MS,
     call: 0.2 * MS,
     byte: 0.0,
     byte_in_place: 0.1 * MS_PER_MB,
@@ -49,12 +39,24 @@ pub const CPU: Rates = Rates {
     served_byte: 0.7 * MS_PER_MB,
 };
 
+/// The built-in device has the same kernels, and no driver to go through.
+pub const BUILTIN: Rates = Rates { call: 0.1 * MS, ..CPU };
+
+/// How many times longer than their costs say the built-in kernels take.
+pub fn slowdown_of(set: InstructionSet) -> f64 {
+    match set {
+        InstructionSet::V4 => 1.0,
+        InstructionSet::V3 => 1.3,
+        InstructionSet::Baseline if cfg!(target_arch = "aarch64") => 1.5,
+        InstructionSet::Baseline => 2.5,
+    }
+}
+
+/// A self-check whose verdict the cache folder keeps is made if so many calls like this one would pay for it.
+pub const EXPECTED_CALLS: f64 = 10.0;
+
 /// An NVIDIA H100.
 pub const GPU: Rates = Rates {
-    start_up: 500.0 * MS,
-    first_call: 100.0 * MS,
-    compile: 1000.0 * MS,
-    load: 5.0 * MS,
     call: 0.2 * MS,
     byte: 0.04 * MS_PER_MB,
     byte_in_place: 0.06 * MS_PER_MB,
@@ -66,8 +68,8 @@ pub const GPU: Rates = Rates {
 /// The server is not asked about a call that the host does in less time than this.
 pub const LEAST_SERVED: f64 = 2.0 * MS;
 
-/// A call that the host would take longer for is worth several start-ups and compilations of its own.
-pub const MOST_LEFT_TO_HOST: f64 = 10_000.0 * MS;
+/// No driver is started in the process, and no program compiled there, for a call that the host does in less time.
+pub const LEAST_FOR_A_DRIVER: f64 = 50.0 * MS;
 
 /// The compute units of the GPU that `Cost::gpu` is for.
 pub const GPU_COMPUTE_UNITS: usize = 132;

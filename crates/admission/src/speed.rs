@@ -30,8 +30,8 @@ pub struct Speed {
 }
 
 impl Speed {
-    /// The speed of a program that has not been measured, or is not worth looking up.
-    pub(crate) fn unknown(device: &DeviceEstimate) -> Self {
+    /// The speed of a program that has not been measured.
+    fn unknown(device: &DeviceEstimate) -> Self {
         let size =
             if device.is_cpu { 1.0 } else { rates::GPU_COMPUTE_UNITS as f64 / device.compute_units as f64 };
         Self { key: 0, is_cpu: device.is_cpu, size: size.max(1.0), measured: None }

@@ -37,14 +37,42 @@ impl Schedule {
     }
 }
 
+/// The levels of x86-64 that the built-in device's kernels are compiled for. aarch64 has only its baseline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum InstructionSet {
+    Baseline,
+    V3,
+    V4,
+}
+
+impl InstructionSet {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Baseline if cfg!(target_arch = "aarch64") => "aarch64",
+            Self::Baseline => "x86-64",
+            Self::V3 => "x86-64-v3",
+            Self::V4 => "x86-64-v4",
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum DeviceChoice {
+    /// The built-in device, or a GPU where that is better.
     Best,
+    Builtin,
+    /// The best OpenCL device of any kind. This and the rest *name* an OpenCL device.
+    OpenCl,
     Gpu,
-    Cpu,
     Index(usize),
     /// Part of a device's name, vendor, platform or version, in lower case.
     Name(String),
+}
+
+impl DeviceChoice {
+    pub fn names_opencl(&self) -> bool {
+        !matches!(self, Self::Best | Self::Builtin)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,7 +91,7 @@ pub struct Settings {
     pub precision: Precision,
     pub cache: Option<PathBuf>,
     pub log: bool,
-    /// Overrides the schedule that suits the device.
+    /// Overrides the schedule that suits an OpenCL device.
     pub schedule: Option<Schedule>,
     /// Caps the device memory of one call, in bytes.
     pub memory: Option<usize>,
@@ -91,8 +119,12 @@ pub struct Testing {
     pub ignores_speed: bool,
     /// Treats any host as one that fuses its arithmetic, since CI has none that does.
     pub takes_host_as_fused: bool,
-    /// Makes plain threads panic in the last band of an image that they change in place.
+    /// Makes the built-in device panic in the last band of an image that it changes in place.
     pub panics_half_way: bool,
+    /// The best instruction set that the built-in device may use.
+    pub instructions: Option<InstructionSet>,
+    /// Makes `run` take the machine to have a GPU, since CI has none.
+    pub takes_gpu_as_present: bool,
 }
 
 /// The process's settings. This takes no lock, so it is safe in the child of a `fork`.
@@ -149,6 +181,12 @@ impl Settings {
                 encodes_plans: env.parse("MAGICK_ACCEL_TEST_ENCODE", switch, SWITCHES).unwrap_or(false),
                 takes_host_as_fused: env.parse("MAGICK_ACCEL_TEST_FUSED", switch, SWITCHES).unwrap_or(false),
                 panics_half_way: env.parse("MAGICK_ACCEL_TEST_PANIC", switch, SWITCHES).unwrap_or(false),
+                instructions: env.parse(
+                    "MAGICK_ACCEL_TEST_INSTRUCTIONS",
+                    instruction_set,
+                    "an instruction set",
+                ),
+                takes_gpu_as_present: env.parse("MAGICK_ACCEL_TEST_GPU", switch, SWITCHES).unwrap_or(false),
                 skips_checks: env.parse("MAGICK_ACCEL_TEST_UNCHECKED", switch, SWITCHES).unwrap_or(false),
                 ignores_speed: env.parse("MAGICK_ACCEL_TEST_UNTIMED", switch, SWITCHES).unwrap_or(false),
             },
@@ -160,7 +198,7 @@ impl Settings {
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(15);
 
 const SWITCHES: &str = "1 or 0";
-const DEVICES: &str = "gpu, cpu, a number or part of a name";
+const DEVICES: &str = "builtin, cpu, gpu, a number or part of a name";
 
 struct Reader<F> {
     lookup: F,
@@ -237,7 +275,7 @@ fn device(text: &str) -> Option<DeviceChoice> {
     Some(match (text, text.parse()) {
         ("auto" | "best", _) => DeviceChoice::Best,
         ("gpu", _) => DeviceChoice::Gpu,
-        ("cpu", _) => DeviceChoice::Cpu,
+        ("builtin" | "built-in" | "cpu", _) => DeviceChoice::Builtin,
         (_, Ok(index)) => DeviceChoice::Index(index),
         _ => DeviceChoice::Name(text.to_owned()),
     })
@@ -247,8 +285,14 @@ fn device(text: &str) -> Option<DeviceChoice> {
 fn inherited_device(text: &str) -> Option<Option<DeviceChoice>> {
     match text {
         "gpu" | "cpu" => Some(device(text)),
-        _ => switch(text).map(|on| on.then_some(DeviceChoice::Best)),
+        _ => switch(text).map(|on| on.then_some(DeviceChoice::OpenCl)),
     }
+}
+
+fn instruction_set(text: &str) -> Option<InstructionSet> {
+    [InstructionSet::Baseline, InstructionSet::V3, InstructionSet::V4]
+        .into_iter()
+        .find(|set| set.name() == text)
 }
 
 fn precision(text: &str) -> Option<Precision> {
@@ -351,6 +395,8 @@ mod tests {
         assert_eq!(read(&[off, ("MAGICK_ACCEL", "on")]).0.mode, Mode::Auto);
         let gpu = ("MAGICK_OCL_DEVICE", "GPU");
         assert_eq!(read(&[gpu]).0.device, DeviceChoice::Gpu);
+        assert_eq!(read(&[("MAGICK_OCL_DEVICE", "true")]).0.device, DeviceChoice::OpenCl);
+        assert_eq!(read(&[("MAGICK_OCL_DEVICE", "CPU")]).0.device, DeviceChoice::Builtin);
         let ours = read(&[gpu, ("MAGICK_ACCEL_DEVICE", "1")]).0;
         assert_eq!(ours.device, DeviceChoice::Index(1));
         let theirs = ("MAGICK_OPENCL_CACHE_DIR", "/a");

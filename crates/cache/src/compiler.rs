@@ -28,7 +28,8 @@ impl Compiler {
     /// The options that a program is built with.
     pub fn options(&self, source: &Source) -> String {
         // `-w`: PoCL prints warnings on the host's standard error.
-        let mut options = format!("-w -cl-std=CL1.2 {}", source.options);
+        let casts_saturate = u8::from(cfg!(target_arch = "aarch64"));
+        let mut options = format!("-w -cl-std=CL1.2 -DCASTS_SATURATE={casts_saturate} {}", source.options);
         if self.exact_division {
             options += " -cl-fp32-correctly-rounded-divide-sqrt";
         }

@@ -2,7 +2,7 @@
 
 use base::limits::{MAX_CACHE_BYTES, MAX_CACHE_ENTRY_BYTES, MAX_CACHE_PROGRAMS};
 use base::settings;
-use rustix::fs::OFlags;
+use rustix::fs::{Access, OFlags};
 use std::fs::{self, DirBuilder, Metadata, OpenOptions};
 use std::io::{Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
@@ -32,6 +32,12 @@ pub fn write(name: &str, contents: &[u8]) -> bool {
 pub fn store(name: &str, contents: impl FnOnce() -> Option<Vec<u8>>) -> bool {
     let folder = settings::get().cache.as_deref().and_then(Folder::created);
     folder.and_then(|folder| folder.write(name, contents)).is_some()
+}
+
+/// Whether [`write`] should work. This makes the folder if need be.
+pub fn is_writable() -> bool {
+    let folder = settings::get().cache.as_deref().and_then(Folder::created);
+    folder.is_some_and(|folder| rustix::fs::access(folder.0, Access::WRITE_OK).is_ok())
 }
 
 /// The file for a program. `parts` is everything that its binary depends on.

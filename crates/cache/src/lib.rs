@@ -11,6 +11,6 @@ mod memo;
 mod table;
 
 pub use compiler::Compiler;
-pub use folder::{is_private, read, store, write};
+pub use folder::{is_private, is_writable, read, store, write};
 pub use memo::Memo;
 pub use table::{Table, now};

@@ -120,11 +120,13 @@ impl Device {
         (self.class(), self.compute_units)
     }
 
+    /// A device that runs on the CPU is no better than the built-in one, so it fits only a choice that names it.
     pub fn matches(&self, choice: &DeviceChoice) -> bool {
         match choice {
-            DeviceChoice::Best => true,
+            DeviceChoice::Best => self.kind != DeviceKind::Cpu && !self.is_software_renderer(),
+            DeviceChoice::Builtin => false,
+            DeviceChoice::OpenCl => true,
             DeviceChoice::Gpu => self.kind == DeviceKind::Gpu,
-            DeviceChoice::Cpu => self.kind == DeviceKind::Cpu,
             DeviceChoice::Index(index) => self.index == *index,
             DeviceChoice::Name(part) => [&self.name, &self.vendor, &self.platform, &self.version]
                 .iter()

@@ -3,7 +3,7 @@
 
 use crate::context::Context;
 use crate::device::{self, Device};
-use crate::pocl;
+use crate::{icd, pocl};
 use base::error::{Error, Kind, Result};
 use base::settings::{self, DeviceChoice, Mode, ServerChoice};
 use base::{lock, log};
@@ -40,35 +40,53 @@ impl State {
         found.as_deref().map_err(Clone::clone)
     }
 
-    fn chosen(&mut self) -> Result<Arc<Device>> {
+    /// The OpenCL device that calls run on. With none, they run on the built-in device.
+    fn chosen(&mut self) -> Result<Option<Arc<Device>>> {
         if let Some(enabled) = &self.enabled {
-            let best = device::choose(enabled, &DeviceChoice::Best);
-            return best.ok_or(Error::no_device("every device is switched off"));
+            return device::choose(enabled, &DeviceChoice::OpenCl).ok_or_else(all_off).map(Some);
         }
         let choice = self.choice.clone().unwrap_or_else(|| settings::get().device.clone());
-        if let Some(device) = device::choose(self.devices()?, &choice) {
-            return Ok(device);
+        if !choice.names_opencl()
+            && self.devices.is_none()
+            && !(choice == DeviceChoice::Best && icd::may_offer_a_gpu())
+        {
+            return Ok(None);
         }
-        if let DeviceChoice::Gpu | DeviceChoice::Cpu = choice {
-            return Err(Error::no_device("no OpenCL device of the kind asked for"));
+        let devices = match self.devices() {
+            Err(_) if !choice.names_opencl() => return Ok(None),
+            found => found?,
+        };
+        // Whoever asks for a device's kernel times expects calls to run there.
+        let timed =
+            || devices.iter().find(|device| choice == DeviceChoice::Best && device.kernel_times.is_enabled());
+        let found = device::choose(devices, &choice).or_else(|| timed().cloned());
+        if found.is_some() || !choice.names_opencl() {
+            return Ok(found);
+        }
+        if choice == DeviceChoice::Gpu {
+            return Err(Error::no_device("no OpenCL device is a GPU"));
+        }
+        // The built-in device is listed after the others.
+        if choice == DeviceChoice::Index(devices.len()) {
+            return Ok(None);
         }
         let value = std::env::var("MAGICK_ACCEL_DEVICE").unwrap_or_default();
         let valid: String =
-            self.devices()?.iter().map(|device| format!(", {} ({})", device.index, device.name)).collect();
+            devices.iter().map(|device| format!(", {} ({})", device.index, device.name)).collect();
         log::line(format_args!(
-            "MAGICK_ACCEL_DEVICE={value:?} matches no device; the default applies. It takes gpu, cpu{valid}"
+            "MAGICK_ACCEL_DEVICE={value:?} matches no device; the default applies. It takes builtin, gpu{valid}"
         ));
         self.choice = Some(DeviceChoice::Best);
         self.chosen()
     }
 
     fn enabled(&mut self) -> Vec<Arc<Device>> {
-        self.enabled.clone().unwrap_or_else(|| self.chosen().into_iter().collect())
+        self.enabled.clone().unwrap_or_else(|| self.chosen().into_iter().flatten().collect())
     }
 
     /// Lets go of a context whose device is no longer the chosen one.
     fn follow_choice(&mut self) {
-        let chosen = self.chosen().ok().map(|device| device.index);
+        let chosen = self.chosen().ok().flatten().map(|device| device.index);
         if self.context.as_ref().is_some_and(|context| Some(context.device.index) != chosen) {
             self.retire_context();
             self.failures = 0;
@@ -89,6 +107,10 @@ impl State {
             context.retire();
         }
     }
+}
+
+fn all_off() -> Error {
+    Error::no_device("every device is switched off")
 }
 
 static STATE: Mutex<State> = Mutex::new(State::FRESH);
@@ -147,20 +169,31 @@ pub fn devices() -> Result<Vec<Arc<Device>>> {
     state()?.devices().map(<[_]>::to_vec)
 }
 
-/// The device that calls run on.
-pub fn chosen() -> Result<Arc<Device>> {
-    state()?.chosen()
+/// Whether nobody has asked for an OpenCL device, and no driver could offer a GPU. This starts nothing and takes no lock.
+fn is_unwanted() -> bool {
+    let choice = &settings::get().device;
+    lifecycle::is_untouched()
+        && (*choice == DeviceChoice::Builtin || !(choice.names_opencl() || icd::may_offer_a_gpu()))
 }
 
-/// Makes later calls run on the device with this index.
-pub fn choose(index: usize) -> Result<()> {
+/// The OpenCL device that `Compute*` and the pixel API run on: the one that has been named, or else the best GPU. With
+/// none, they run on the built-in device.
+pub fn chosen() -> Result<Option<Arc<Device>>> {
+    if is_unwanted() { Ok(None) } else { state()?.chosen() }
+}
+
+/// Makes later calls run on this device.
+pub fn choose(choice: DeviceChoice) -> Result<()> {
     let mut state = state()?;
-    if index >= state.devices()?.len() {
-        return Err(Error::invalid("index names no device"));
-    }
-    (state.choice, state.enabled) = (Some(DeviceChoice::Index(index)), None);
+    (state.choice, state.enabled) = (Some(choice), None);
     state.follow_choice();
     Ok(())
+}
+
+/// Fails if the program has switched every device off, which is how ImageMagick's API asks for its own code.
+pub fn check_not_all_off() -> Result<()> {
+    let is_off = |state: MutexGuard<'_, State>| state.enabled.as_ref().is_some_and(Vec::is_empty);
+    if !lifecycle::is_untouched() && state().is_ok_and(is_off) { Err(all_off()) } else { Ok(()) }
 }
 
 /// The devices that calls may run on. At first that is the chosen one alone.
@@ -180,24 +213,32 @@ pub fn enable_device(device: &Arc<Device>, enable: bool) -> Result<()> {
     Ok(())
 }
 
-/// The context on the chosen device, made if this is the first call.
+/// [`context_if_any`] for a caller that needs an OpenCL device.
 pub fn context() -> Result<Arc<Context>> {
+    context_if_any()?.ok_or(Error::no_device("there is no GPU, and no OpenCL device has been named"))
+}
+
+/// The context on the [`chosen`] device, made if this is the first call.
+pub fn context_if_any() -> Result<Option<Arc<Context>>> {
     check_enabled()?;
+    if is_unwanted() {
+        return Ok(None);
+    }
     let mut state = state()?;
     if state.failures >= FAILURES_ALLOWED {
         return Err(Error::no_device("the device has failed, and is left alone"));
     }
     if let Some(context) = &state.context {
-        return Ok(context.clone());
+        return Ok(Some(context.clone()));
     }
-    let device = state.chosen()?;
+    let Some(device) = state.chosen()? else { return Ok(None) };
     let made = watchdog::call(|| Context::new(device).map(Arc::new));
     let context = made.map_err(|error| {
         state.count(Some(&error));
         Error::no_device(error.to_string())
     })?;
     STARTED.store(true, SeqCst);
-    Ok(state.context.insert(context).clone())
+    Ok(Some(state.context.insert(context).clone()))
 }
 
 /// Another context, on any device. It is for the server, which uses several.

@@ -7,7 +7,7 @@ mod api;
 mod context;
 mod device;
 pub mod env;
-mod icd;
+pub mod icd;
 mod kernel_times;
 mod pocl;
 mod pool;

@@ -1,17 +1,29 @@
 //! Filling an image's memory quickly: one thread, or small pages, would take longer than the kernels.
 
 use crate::host_pixels::HostPixels;
+use base::lock;
 use pages::HUGE_PAGE;
 use process::threads;
 use std::ops::Range;
+use std::sync::Mutex;
+
+/// Each thread of a copy takes so much at a time.
+const PIECE_BYTES: usize = 1 << 20;
 
 impl HostPixels {
-    /// Copies packed rows into the whole image, on up to `threads`.
-    pub(crate) fn fill(&self, packed: &[u8], threads: Option<usize>) {
-        let piece = HUGE_PAGE.next_multiple_of(self.grain());
-        threads::share_out(0..packed.len().div_ceil(piece), threads::for_copying(threads), |i| {
-            self.write(i * piece, &packed[i * piece..packed.len().min((i + 1) * piece)]);
+    /// [`Self::write`] on up to `threads`.
+    pub(crate) fn write_on(&self, threads: usize, first: usize, packed: &[u8]) {
+        let piece = PIECE_BYTES.next_multiple_of(self.grain());
+        threads::share_out(0..packed.len().div_ceil(piece), threads, |i| {
+            self.write(first + i * piece, &packed[i * piece..packed.len().min((i + 1) * piece)]);
         });
+    }
+
+    /// [`Self::read`] on up to `threads`.
+    pub(crate) fn read_on(&self, threads: usize, first: usize, packed: &mut [u8]) {
+        let piece = PIECE_BYTES.next_multiple_of(self.grain());
+        let pieces: Vec<_> = packed.chunks_mut(piece).map(Mutex::new).collect();
+        threads::share_out(0..pieces.len(), threads, |i| self.read(first + i * piece, &mut lock(&pieces[i])));
     }
 
     /// Zeroes an output that has no gaps, on up to `threads`.

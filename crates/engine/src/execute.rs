@@ -2,11 +2,10 @@
 
 use crate::direct::Direct;
 use crate::job::Job;
-use crate::pinned::Pins;
 use crate::pixels::Pixels;
 use crate::replay::{Phase, Replayer, Sweep};
 use crate::staged::Staged;
-use base::error::{Error, Kind, Result, decline_if};
+use base::error::{Error, Kind, Result};
 use base::settings::{Precision, Schedule};
 use base::{Source, panics};
 use driver::Permit;
@@ -18,9 +17,12 @@ use process::watchdog::Watch;
 pub struct Outcome {
     pub precision: Precision,
     pub bands: usize,
-    /// The host's images that crossed the bus from where they lie.
-    pub pinned: usize,
     pub findings: Option<Findings>,
+}
+
+/// How fast it ran on an OpenCL device.
+#[derive(Clone, Copy, Debug)]
+pub struct Timing {
     /// The nanoseconds that the kernels took (0 unless they were timed), and those that the plan's cost would have them take.
     pub kernel_time: f64,
     pub reference_time: f64,
@@ -30,7 +32,7 @@ pub struct Outcome {
 
 /// Does the whole job. Unless the error is `Abandoned`, the device has stopped working on it by the
 /// time this returns.
-pub(crate) fn execute(job: &Job, permit: &Permit, watch: &Watch) -> Result<Outcome> {
+pub(crate) fn execute(job: &Job, permit: &Permit, watch: &Watch) -> Result<(Outcome, Timing)> {
     loop {
         let largest_group = job.capabilities().largest_group;
         match attempt(job, permit, watch) {
@@ -42,10 +44,9 @@ pub(crate) fn execute(job: &Job, permit: &Permit, watch: &Watch) -> Result<Outco
     }
 }
 
-fn attempt(job: &Job, permit: &Permit, watch: &Watch) -> Result<Outcome> {
+fn attempt(job: &Job, permit: &Permit, watch: &Watch) -> Result<(Outcome, Timing)> {
     let queues = permit.queue_set(job.is_timed())?;
     let replayer = Replayer::new(job, &queues.compute, watch);
-    let pins = Pins::of(job);
     let done = panics::catch(|| {
         match (&job.output, job.options.clears_buffers) {
             (Pixels::Host(output), false) => job.borrowing(|| output.prefer_huge_pages())?,
@@ -57,13 +58,13 @@ fn attempt(job: &Job, permit: &Permit, watch: &Watch) -> Result<Outcome> {
         }
         match job.capabilities().schedule == Schedule::Cpu && Direct::suits(job) {
             true => phases(job, &replayer, Direct::new(job, &replayer)?),
-            false => phases(job, &replayer, Staged::new(job, &queues, &replayer, &pins)?),
+            false => phases(job, &replayer, Staged::new(job, &queues, &replayer)?),
         }
     });
     if let Err(error) = &done
         && !queues.settle()
     {
-        std::mem::forget((replayer, pins));
+        std::mem::forget(replayer);
         std::mem::forget(queues);
         return Err(Error::new(Kind::Abandoned, error.to_string()));
     }
@@ -71,24 +72,19 @@ fn attempt(job: &Job, permit: &Permit, watch: &Watch) -> Result<Outcome> {
     drop(replayer);
     permit.keep(queues);
     let (outcome, programs) = done?;
-    decline_if(!pins.are_intact(), "the process forked while the device was using its memory")?;
     if watch.beat().is_ok() {
         programs.iter().for_each(|source| job.context.programs.save(source));
     }
-    Ok(Outcome { kernel_time, pinned: pins.count(), ..outcome })
+    Ok((
+        outcome,
+        Timing { kernel_time, reference_time: job.reference_time(), workers: job.capabilities().workers },
+    ))
 }
 
 /// Goes over the image once, or twice if the plan has a survey. Also returns the programs that ran.
 fn phases(job: &Job, replayer: &Replayer<'_>, mut sweep: impl Sweep) -> Result<(Outcome, Vec<Source>)> {
-    let mut outcome = Outcome {
-        precision: job.capabilities().precision,
-        bands: sweep.bands(),
-        pinned: 0,
-        findings: None,
-        kernel_time: 0.0,
-        reference_time: job.reference_time(),
-        workers: job.capabilities().workers,
-    };
+    let mut outcome =
+        Outcome { precision: job.capabilities().precision, bands: sweep.bands(), findings: None };
     let first = Phase::new(&*job.plan, &job.capabilities());
     let Some(survey) = job.plan.survey() else {
         if job.plan.counts_events() {

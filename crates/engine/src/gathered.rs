@@ -8,6 +8,7 @@ use crate::host_pixels::HostPixels;
 use crate::pixels::Pixels;
 use base::error::{Kind, Result};
 use plans::image::Shape;
+use process::threads;
 use std::ops::Range;
 
 pub struct Gathered {
@@ -60,6 +61,15 @@ impl Gathered {
         unsafe { std::slice::from_raw_parts(self.buffer.start(), self.shape.bytes()) }
     }
 
+    /// The result as an input.
+    ///
+    /// # Safety
+    /// It is only read, and only while `self` lives.
+    pub unsafe fn pixels(&self) -> HostPixels {
+        // SAFETY: the buffer holds this shape, and the caller vouches for the rest.
+        unsafe { HostPixels::new(self.buffer.start(), self.shape.row_bytes() as isize, self.shape) }
+    }
+
     /// Copies the result into `image`, which has the same size and pixel size.
     /// This cannot fail, so the image is never left half done.
     pub fn commit(&self, image: &HostPixels) {
@@ -70,6 +80,10 @@ impl Gathered {
     pub fn commit_rows(&self, rows: Range<usize>, image: &HostPixels) {
         let row = self.shape.row_bytes();
         assert_eq!((image.shape.row_bytes(), image.shape.height), (row, rows.len()));
-        image.fill(&self.bytes()[rows.start * row..rows.end * row], self.threads);
+        image.write_on(
+            threads::for_copying_now(self.threads),
+            0,
+            &self.bytes()[rows.start * row..rows.end * row],
+        );
     }
 }

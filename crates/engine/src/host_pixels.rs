@@ -108,12 +108,6 @@ impl HostPixels {
         gapless.then_some(self.tracks[0].start)
     }
 
-    /// Where the image lies, if a device may reach it there with one transfer.
-    pub(crate) fn lendable_addresses(&self) -> Option<Range<usize>> {
-        let start = self.contiguous_start().filter(|_| self.lendable)? as usize;
-        Some(start..start + self.shape.bytes())
-    }
-
     /// [`Self::contiguous_start`], if the samples are also aligned, so that the image can be taken as a slice of them.
     pub(crate) fn packed_start(&self) -> Option<*mut u8> {
         self.contiguous_start()

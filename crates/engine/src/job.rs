@@ -22,7 +22,7 @@ pub struct Options {
     /// Whether this is a self-check, whose small image is exempt from the cap on memory, and whose
     /// kernels stay out of the caller's profile.
     pub is_check: bool,
-    /// Overrides the schedule that suits the device.
+    /// Overrides the schedule that suits an OpenCL device.
     pub schedule: Option<Schedule>,
     /// Caps the bytes of device memory.
     pub memory: Option<usize>,

@@ -20,7 +20,7 @@ pub struct Report {
     pub device: String,
     /// Whether the device was the server's.
     pub is_served: bool,
-    /// Plain threads have none.
+    /// The built-in device has none.
     pub schedule: Option<Schedule>,
     /// This is `Fast` if any plan ran in fast precision.
     pub precision: Precision,
@@ -30,8 +30,6 @@ pub struct Report {
     pub bands: usize,
     /// The results between plans that did not fit on the device, and went through our own memory.
     pub spilled: usize,
-    /// The images that were [pinned](pages::pins), and so needed no staging.
-    pub pinned: usize,
     /// The excerpts that an image on disk went through in.
     pub excerpts: usize,
     /// Whether a plan that repeats has stopped early, since nothing changed any more.
@@ -44,18 +42,17 @@ pub struct Report {
 /// The end of the call's line in the log.
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { device, size: (width, height), bands, spilled, pinned, excerpts, .. } = self;
+        let Self { device, size: (width, height), bands, spilled, excerpts, .. } = self;
         let precision = if self.precision == Precision::Exact { "exact" } else { "fast" };
         let schedule = match self.schedule {
             Some(Schedule::Cpu) => "cpu schedule",
             Some(Schedule::Gpu) => "gpu schedule",
-            None => "plain threads",
+            None => builtin::instruction_set().name(),
         };
         let via = if self.is_served { " via server" } else { "" };
         write!(f, "on {device}{via} ({width}x{height}, {precision}, {schedule}, bands: {bands}, ")?;
-        for (name, count) in [("spilled", spilled), ("pinned", pinned), ("streamed", excerpts)]
-            .into_iter()
-            .filter(|(_, count)| **count > 0)
+        for (name, count) in
+            [("spilled", spilled), ("streamed", excerpts)].into_iter().filter(|(_, count)| **count > 0)
         {
             write!(f, "{name}: {count}, ")?;
         }

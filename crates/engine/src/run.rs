@@ -1,6 +1,6 @@
 //! The caller's side of a run: it hands the job to a driver thread, and watches it.
 
-use crate::execute::{self, Outcome};
+use crate::execute::{self, Outcome, Timing};
 use crate::job::{Allowance, Job, Options};
 use crate::pixels::Pixels;
 use crate::transfers;
@@ -22,7 +22,7 @@ pub fn run(
     options: Options,
     allowance: Allowance,
     proceed: &dyn Fn(usize, usize) -> bool,
-) -> Result<Outcome> {
+) -> Result<(Outcome, Timing)> {
     let job = Arc::new(Job::new(context.clone(), plan, images, options, allowance)?);
     let height = job.outline.output.height;
     let permit = context.queues.permit()?;

@@ -1,12 +1,10 @@
 //! The GPU schedule's way with pixels: through a little pinned memory, overlapped with the kernels.
 //!
 //! A [`TransferPool`] of threads moves the pixels. This thread enqueues each band's kernels as soon as
-//! the band's inputs are on their way. Only an image that is [pinned](crate::pinned) travels from
-//! where it lies, and this thread then enqueues its transfers too.
+//! the band's inputs are on their way.
 
 use crate::bands::BAND_NANOSECONDS;
 use crate::job::Job;
-use crate::pinned::{PinnedTransfers, Pins};
 use crate::pixels::Pixels;
 use crate::replay::{Phase, Placed, Replayer, SharedBuffer, Sweep};
 use crate::transfers::{Transfer, TransferPool};
@@ -21,7 +19,6 @@ pub(crate) struct Staged<'a> {
     job: &'a Job,
     queues: &'a QueueSet,
     replayer: &'a Replayer<'a>,
-    pins: &'a Pins,
     /// The bands of each slab.
     slabs: Vec<Vec<Range<usize>>>,
     /// An image that is one slab goes up once, for both the survey and the work.
@@ -39,13 +36,8 @@ fn rows_of(bands: &[Range<usize>]) -> Range<usize> {
 }
 
 impl<'a> Staged<'a> {
-    pub fn new(
-        job: &'a Job,
-        queues: &'a QueueSet,
-        replayer: &'a Replayer<'a>,
-        pins: &'a Pins,
-    ) -> Result<Self> {
-        Ok(Self { job, queues, replayer, pins, slabs: job.staged_slabs()?, uploaded: None })
+    pub fn new(job: &'a Job, queues: &'a QueueSet, replayer: &'a Replayer<'a>) -> Result<Self> {
+        Ok(Self { job, queues, replayer, slabs: job.staged_slabs()?, uploaded: None })
     }
 
     fn place(&self, memory: Memory, pixels: &Pixels, rows: Range<usize>) -> Result<Placed> {
@@ -67,7 +59,7 @@ impl<'a> Staged<'a> {
     fn uploads<'s>(&'s self, slab: &'s Slab, bands: &[Range<usize>]) -> Vec<Transfer<'s>> {
         let mut uploads = Vec::new();
         for (i, (input, placed)) in self.job.inputs.iter().zip(&slab.sources).enumerate() {
-            let (Pixels::Host(image), None) = (input, self.pins.input(i)) else { continue };
+            let Pixels::Host(image) = input else { continue };
             let end = |rows| self.job.source_rows(i, rows).end * image.shape.row_bytes();
             let ends: Vec<usize> = bands.iter().map(end).collect();
             let band = |bytes: &Range<usize>| ends.iter().position(|&end| end > bytes.start).unwrap_or(0);
@@ -79,7 +71,7 @@ impl<'a> Staged<'a> {
 
     /// The slab's downloads in order, each with the last band that it waits for.
     fn downloads<'s>(&'s self, slab: &'s Slab, bands: &[Range<usize>]) -> Vec<Transfer<'s>> {
-        let (Pixels::Host(image), None) = (&self.job.output, self.pins.output()) else { return Vec::new() };
+        let Pixels::Host(image) = &self.job.output else { return Vec::new() };
         let band = |bytes: &Range<usize>| {
             bands.partition_point(|rows| rows.end * image.shape.row_bytes() < bytes.end)
         };
@@ -93,38 +85,29 @@ impl Sweep for Staged<'_> {
     }
 
     fn sweep(&mut self, phase: &Phase<'_>) -> Result<()> {
-        let Self { job, queues, replayer, pins, .. } = *self;
+        let Self { job, queues, replayer, .. } = *self;
         for bands in &self.slabs {
             let is_uploaded = self.uploaded.is_some();
             let slab = self.uploaded.take().map_or_else(|| self.allocate(bands), Ok)?;
             slab.sources.iter().chain([&slab.target]).for_each(|placed| replayer.hold(placed.buffer.clone()));
             let uploads = if is_uploaded { Vec::new() } else { self.uploads(&slab, bands) };
             let downloads = if phase.writes_pixels() { self.downloads(&slab, bands) } else { Vec::new() };
-            let mut pinned = PinnedTransfers::new(job, queues, pins);
             TransferPool::new(job, queues, replayer.watch, uploads, downloads).work_while(|transfers| {
                 let mut queued_time = 0.0;
                 for (i, rows) in bands.iter().enumerate() {
                     // What has been enqueued cannot be cancelled, so it is kept short.
                     if queued_time > QUEUED_NANOSECONDS {
                         replayer.await_launches()?;
-                        pinned.finish(replayer.watch)?;
                         queued_time = 0.0;
                     }
                     queued_time += job.row_time() * rows.len() as f64;
-                    if !is_uploaded {
-                        pinned.upload(&(bands[0].start..rows.end), &slab.sources)?;
-                    }
                     transfers.await_inputs(i)?;
                     replayer.replay(phase, rows.clone(), &slab.sources, &slab.target)?;
-                    if phase.writes_pixels() {
-                        pinned.download(rows, &slab.target)?;
-                    }
                     transfers.band_enqueued()?;
                     replayer.watch.beat()?;
                 }
                 Ok(())
             })?;
-            pinned.finish(replayer.watch)?;
             replayer.complete()?;
             self.uploaded = (self.slabs.len() == 1 && !phase.writes_pixels()).then_some(slab);
         }

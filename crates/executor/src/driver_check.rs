@@ -2,8 +2,7 @@
 
 use crate::estimates::estimate;
 use crate::in_process::InProcess;
-use crate::interface::run_on_bytes;
-use crate::start;
+use crate::interface::{Executor, run_on_bytes};
 use admission::CallKind;
 use base::error::Result;
 use base::settings::{self, Precision};
@@ -44,24 +43,23 @@ fn blur() -> Result<Work> {
 }
 
 /// Runs the convolution, and says how its result is wrong, if it is.
-pub fn driver_fault(executor: &InProcess) -> Result<Option<String>> {
+pub fn driver_fault(executor: &dyn Executor, has_doubles: bool) -> Result<Option<String>> {
     let blur = blur()?;
     let source: Vec<u8> = (0..blur.input().bytes()).map(|i| (i * i % 251) as u8).collect();
-    let precision = if executor.0.device.fp64 { settings::get().precision } else { Precision::Fast };
+    let precision = if has_doubles { settings::get().precision } else { Precision::Fast };
     let options = Options { precision, is_check: true, ..Options::default() };
     let (result, _) = run_on_bytes(executor, &blur.finish()?, &[&source], options)?;
     let wrong = result.bytes().iter().zip(0..).filter(|&(&sample, i)| sample != expected(&source, i)).count();
     Ok((wrong > 0).then(|| format!("{wrong} of {} samples differ", source.len())))
 }
 
-/// Starts the device, and fails if its driver gets the convolution wrong. That is tried once on a machine.
-pub fn check_driver() -> Result<()> {
+/// Fails if the driver gets the convolution wrong. That is tried once on a machine.
+pub fn check_driver(executor: &InProcess) -> Result<()> {
     if settings::get().testing.skips_checks {
         return Ok(());
     }
-    let executor = start::start()?;
     let description = format!("the pixel API on {}", executor.0.device.name);
     let kind = CallKind { description, code: &loader::own_fingerprint, price: 0.0 };
     let check = kind.on(&estimate(&executor.0.device), &[]);
-    if check.is_due()? { check.conclude(driver_fault(&executor)?) } else { Ok(()) }
+    if check.is_due()? { check.conclude(driver_fault(executor, executor.0.device.fp64)?) } else { Ok(()) }
 }

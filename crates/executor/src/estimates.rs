@@ -12,7 +12,6 @@ pub fn estimate(device: &Device) -> DeviceEstimate {
         compute_units: device.compute_units,
         is_software_renderer: device.is_software_renderer(),
         compiler: device.compiler(),
-        start_up: 0.0,
         forced_schedule: settings::get().schedule,
     }
 }

@@ -1,17 +1,17 @@
 //! The steps that every call goes through: plan, decide, make the tables, run, and log.
 
+use crate::in_process::InProcess;
 use crate::interface::{self, Images, Monitor};
-use crate::route::Route;
-use crate::start;
-use crate::threads::{self, Threads};
-use crate::tracing;
-use admission::{CallKind, Check, Circumstances, Offer};
+use crate::route::{Proposal, Route, Routing, stays_builtin};
+use crate::served::Served;
+use crate::{Builtin, tracing};
+use admission::Check;
 use base::error::{Error, Kind, Result};
 use base::settings::{Precision, Schedule};
 use base::{log, panics, settings};
 use engine::{Gathered, Options, Pixels, Report};
 use plans::findings::Findings;
-use plans::{Part, Plain, Sequence, Work};
+use plans::{Outline, Part, Sequence, Work};
 use std::ops::Range;
 use std::rc::Rc;
 use std::time::Instant;
@@ -21,12 +21,20 @@ use std::time::Instant;
 pub struct Pipeline {
     /// This is known once the call has been decided on.
     route: Option<Rc<Route>>,
+    /// A server that should be shown the call's plans, so that it is ready for the next.
+    unready: Option<Box<Served>>,
+    /// Why the call is on the built-in device, if the user would expect another.
+    detour: Option<Error>,
+    /// Whether another device has just failed this call.
+    is_builtin_only: bool,
+    wants_a_gpu: bool,
     report: Option<Report>,
     counts_as_fast: bool,
     has_begun_changing: bool,
 }
 
 /// Finished plans, and an executor that is ready for them.
+#[derive(Clone)]
 pub struct Admitted {
     route: Rc<Route>,
     sequence: Sequence,
@@ -46,21 +54,28 @@ impl Admitted {
         [given, self.sequence.plans().map(|plan| plan.output().bytes()).sum()]
     }
 
-    pub fn is_on_threads(&self) -> bool {
-        matches!(*self.route, Route::Threads)
+    pub fn is_builtin(&self) -> bool {
+        matches!(*self.route, Route::Builtin)
     }
 }
 
-/// Runs one call of the operation `name`, and logs how that went. No panic escapes.
-pub fn attempt<T>(name: &str, call: impl FnOnce(&mut Pipeline) -> Result<T>) -> Result<T> {
+/// Runs one call of the operation `name`, and logs how that went. No panic escapes. A call that has declined has changed
+/// nothing, so if the server was the cause, it is made once more on the built-in device.
+pub fn attempt<T>(name: &str, mut call: impl FnMut(&mut Pipeline) -> Result<T>) -> Result<T> {
     let mut pipeline = Pipeline::default();
     tracing::begin(name);
-    let outcome = panics::catch(|| call(&mut pipeline)).map_err(|error| match pipeline.has_begun_changing {
-        true => Error::new(Kind::Unfinished, error.to_string()),
-        false => error,
-    });
+    let mut outcome = pipeline.catching(&mut call);
+    if let Err(error) = &outcome
+        && pipeline.may_turn_to_builtin(error)
+    {
+        pipeline = Pipeline { is_builtin_only: true, detour: Some(error.clone()), ..Pipeline::default() };
+        outcome = pipeline.catching(&mut call);
+    }
     tracing::end(outcome.as_ref().map(|_| pipeline.report.as_ref()));
     if settings::get().log {
+        if let (Some(detour), Ok(_)) = (&pipeline.detour, &outcome) {
+            log::line(format_args!("{name} goes to {}: {detour}", Builtin::NAME));
+        }
         let report = pipeline
             .precision()
             .zip(pipeline.report)
@@ -78,45 +93,76 @@ pub fn attempt<T>(name: &str, call: impl FnOnce(&mut Pipeline) -> Result<T>) -> 
 }
 
 impl Pipeline {
-    /// Decides on the call, and gets an executor if it is to run. Without `circumstances` it runs whether
-    /// or not that pays. Returns the record of the self-check for the call's `kind`.
-    pub fn decide(
-        &mut self,
-        work: &Work,
-        precision: Precision,
-        circumstances: Option<Circumstances>,
-        kind: Option<&CallKind<'_>>,
-    ) -> Result<Option<Check>> {
-        let route = match circumstances {
-            Some(circumstances) => Route::if_it_pays(Offer::new(work.outlines(), circumstances, kind))?,
-            None => Route::at_any_price(work.outlines())?,
-        };
-        let device = route.device()?;
-        let programs = device.programs(work.outlines(), precision)?;
-        if let Route::Served(server) = &route {
-            server.needs(&programs);
+    fn catching<T>(&mut self, call: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        panics::catch(|| call(self)).map_err(|error| match self.has_begun_changing {
+            true => Error::new(Kind::Unfinished, error.to_string()),
+            false => error,
+        })
+    }
+
+    /// Whether the built-in device might do a call that has ended in `error`. A driver in this process is there because it
+    /// was asked for, so its failures stand, unless it could not begin.
+    fn may_turn_to_builtin(&self, error: &Error) -> bool {
+        match self.route.as_deref() {
+            _ if self.report.is_some() => false,
+            Some(Route::Served(_)) => !matches!(error.kind, Kind::Cancelled | Kind::Unfinished),
+            Some(Route::InProcess(_)) => error.kind == Kind::NoDevice,
+            _ => false,
         }
-        self.route = Some(Rc::new(route));
-        Ok(kind.map(|kind| kind.on(&device, &programs)))
+    }
+
+    /// Decides on a host's call, and gets an executor if it is to run. Returns the record of its self-check.
+    pub fn decide(&mut self, proposal: &Proposal<'_>) -> Result<Option<Check>> {
+        let Routing { route, unready, detour } = proposal.route(self.is_builtin_only)?;
+        (self.unready, self.wants_a_gpu) = (unready, proposal.wants_a_gpu);
+        self.detour = self.detour.take().or(detour);
+        proposal.check_on(self.route.insert(Rc::new(route)))
+    }
+
+    /// Decides on a call of the pixel API, which always runs, and in this process. Returns the executor if that is a
+    /// driver.
+    pub fn decide_in_process(&mut self, work: &Work, precision: Precision) -> Result<Option<InProcess>> {
+        crate::check_enabled().and_then(|()| driver::env::check_not_all_off())?;
+        let usable = || {
+            let Some(context) = driver::env::context_if_any()? else { return Ok(None) };
+            let fp64 = context.device.fp64;
+            work.outlines().iter().try_for_each(|outline| outline.precision(precision, fp64).map(drop))?;
+            Ok(Some(InProcess(context)))
+        };
+        let found = if self.is_builtin_only { Ok(None) } else { usable() };
+        let executor = found.unwrap_or_else(|error| self.detour.replace(error).and(None));
+        (self.route, self.wants_a_gpu) =
+            (Some(Rc::new(executor.clone().map_or(Route::Builtin, Route::InProcess))), true);
+        Ok(executor)
+    }
+
+    /// Sends the call to the built-in device, whatever has been decided.
+    pub fn turn_to_builtin(&mut self) {
+        self.route = Some(Rc::new(Route::Builtin));
     }
 
     /// A pipeline for this call's self-check, which must run on the same device.
     pub fn for_check(&self) -> Self {
-        Self { route: self.route.clone(), ..Self::default() }
+        Self { route: self.route.clone(), wants_a_gpu: self.wants_a_gpu, ..Self::default() }
     }
 
-    /// Whether the call has been routed to plain threads.
-    pub fn is_on_threads(&self) -> bool {
-        matches!(self.route.as_deref(), Some(Route::Threads))
+    /// The route of some of the call's plans. A first step that only moves pixels need not go where the rest does.
+    fn route_of(&self, outlines: &[Outline]) -> Rc<Route> {
+        let decided = self.route.clone().filter(|_| !stays_builtin(outlines, self.wants_a_gpu));
+        decided.unwrap_or_else(|| Rc::new(Route::Builtin))
     }
 
-    /// Whether the call's route works on copies of the images, rather than where they lie.
-    pub fn copies_images(&self) -> bool {
-        match self.route.as_deref() {
-            Some(Route::InProcess(executor) | Route::Meanwhile(executor, _)) => {
-                Options::default().schedule_on(&executor.0.device) == Schedule::Gpu
-            }
-            route => matches!(route, Some(Route::Served(_))),
+    /// Whether these plans would run on the built-in device. The call has been decided on.
+    pub fn is_builtin(&self, outlines: &[Outline]) -> bool {
+        matches!(*self.route_of(outlines), Route::Builtin)
+    }
+
+    /// Whether they would work on copies of the images, rather than where those lie.
+    pub fn copies_images(&self, outlines: &[Outline]) -> bool {
+        match &*self.route_of(outlines) {
+            Route::Builtin => false,
+            Route::InProcess(executor) => Options::default().schedule_on(&executor.0.device) == Schedule::Gpu,
+            Route::Served(_) => true,
         }
     }
 
@@ -125,24 +171,13 @@ impl Pipeline {
         self.has_begun_changing = true;
     }
 
-    /// Whether the server is still getting ready, so that [`Self::admit`] will decline.
-    pub fn is_preparing(&self) -> bool {
-        matches!(self.route.as_deref(), Some(Route::Served(server)) if server.is_preparing())
-    }
-
-    /// Makes the work's tables. Work that has not been decided on is the pixel API's, and stays in the process.
+    /// Makes the work's tables. The call has been decided on.
     pub fn admit(&mut self, work: Work, options: Options) -> Result<Admitted> {
-        let route = match &self.route {
-            // This may be the first step of a call that goes on to the device.
-            Some(_) if Threads::take(work.outlines()) => Rc::new(Route::Threads),
-            Some(route) => route.clone(),
-            None => Rc::new(Route::InProcess(start::start()?)),
-        };
+        let (route, is_for_the_server) =
+            (self.route_of(work.outlines()), !stays_builtin(work.outlines(), false));
         let sequence = work.finish()?;
-        match &*route {
-            Route::Served(server) if server.is_preparing() => return Err(server.prepare(sequence, options)),
-            Route::Meanwhile(_, server) => _ = server.prepare(sequence.clone(), options),
-            _ => {}
+        if let Some(server) = self.unready.take_if(|_| is_for_the_server) {
+            server.prepare(sequence.clone(), options);
         }
         Ok(Admitted { route, sequence, options })
     }
@@ -151,18 +186,6 @@ impl Pipeline {
     pub fn run(&mut self, admitted: Admitted, images: Images, monitor: Monitor<'_>) -> Result<()> {
         self.report =
             Some(admitted.route.executor().run(&admitted.sequence, images, admitted.options, monitor)?);
-        Ok(())
-    }
-
-    /// Runs work on plain threads, wherever the call has been routed. Pointwise work may be given one image twice.
-    pub fn run_plain(
-        &mut self,
-        work: &dyn Plain,
-        images: Images,
-        options: Options,
-        monitor: Monitor<'_>,
-    ) -> Result<()> {
-        self.report = Some(threads::run(work, images, options.threads, monitor)?);
         Ok(())
     }
 

@@ -1,35 +1,44 @@
-//! Where a call runs: on a driver in this process, through the server, on plain threads, or nowhere.
+//! Where a call runs: on the built-in device, through the server, or on a driver in this process.
+//! `docs/cost-model.md` gives the rules in words.
 
+use crate::builtin::Builtin;
 use crate::estimates::estimate;
 use crate::in_process::InProcess;
 use crate::interface::Executor;
-use crate::served::Served;
-use crate::start::{start, start_if_it_pays};
-use crate::threads::Threads;
-use admission::{Calibration, DeviceEstimate, Driver, Ledger, Offer};
+use crate::served::{self, Served};
+use admission::{Calibration, CallKind, Check, Circumstances, DeviceEstimate, Offer, Speed};
 use base::error::{Error, Kind, Result};
-use base::settings::{self, ServerChoice};
+use base::settings::{self, DeviceChoice, Precision, ServerChoice};
 use driver::env;
 use plans::Outline;
 use process::rlimits;
 
 pub(crate) enum Route {
+    Builtin,
     InProcess(InProcess),
     Served(Box<Served>),
-    /// This call stays in the process, while the server gets ready for the next.
-    Meanwhile(InProcess, Box<Served>),
-    Threads,
+}
+
+impl Route {
+    pub fn executor(&self) -> &dyn Executor {
+        match self {
+            Self::Builtin => &Builtin,
+            Self::InProcess(executor) => executor,
+            Self::Served(executor) => &**executor,
+        }
+    }
+
+    fn device(&self) -> Result<DeviceEstimate> {
+        match self {
+            Self::Builtin => Ok(DeviceEstimate::builtin()),
+            Self::InProcess(executor) => Ok(estimate(&executor.0.device)),
+            Self::Served(executor) => executor.device(),
+        }
+    }
 }
 
 /// Fails if acceleration is off, or impossible in this process. This starts nothing.
-pub fn check_enabled() -> Result<()> {
-    env::check_enabled()?;
-    env::check_process().or_else(|error| match settings::get().server {
-        ServerChoice::Only(_) => Ok(()),
-        ServerChoice::Auto if wire::address::socket().exists() => Ok(()),
-        _ => Err(error),
-    })
-}
+pub use env::check_enabled;
 
 /// Fails if no call could run. Ask this before planning, which allocates and would abort if it ran out
 /// of memory.
@@ -37,107 +46,156 @@ pub fn check_available() -> Result<()> {
     check_enabled().and_then(|()| rlimits::check_call(0))
 }
 
-/// The same for a call that needs no driver.
-pub fn check_threads() -> Result<()> {
-    env::check_enabled().and_then(|()| rlimits::check_call(0))
+/// A call that has been planned, and is to be given a route.
+#[derive(Clone, Copy)]
+pub struct Proposal<'a> {
+    pub outlines: &'a [Outline],
+    pub precision: Precision,
+    /// Without these, the call runs whether or not that pays.
+    pub circumstances: Option<Circumstances>,
+    /// What the self-check would have to be made for.
+    pub kind: Option<&'a CallKind<'a>>,
+    /// Whether the caller has asked for OpenCL by the function that it calls, as `Compute*` does.
+    pub wants_a_gpu: bool,
 }
 
-impl Route {
-    pub fn executor(&self) -> &dyn Executor {
-        match self {
-            Self::InProcess(executor) | Self::Meanwhile(executor, _) => executor,
-            Self::Served(executor) => &**executor,
-            Self::Threads => &Threads,
-        }
-    }
+/// A route, and what was found out on the way to it.
+pub(crate) struct Routing {
+    pub route: Route,
+    /// A server that should get ready for calls like this one.
+    pub unready: Option<Box<Served>>,
+    /// Why the call does not run where the user would expect it to.
+    pub detour: Option<Error>,
+}
 
-    pub fn device(&self) -> Result<DeviceEstimate> {
-        match self {
-            Self::InProcess(executor) | Self::Meanwhile(executor, _) => Ok(estimate(&executor.0.device)),
-            Self::Served(executor) => executor.device(),
-            Self::Threads => Ok(DeviceEstimate::of_threads()),
-        }
-    }
+/// Whether these plans stay on the built-in device, whatever other there is. Plain work is quicker there than its trip to
+/// a GPU would be. A forced schedule sends it to an OpenCL device all the same.
+pub(crate) fn stays_builtin(outlines: &[Outline], wants_a_gpu: bool) -> bool {
+    let is_sent = wants_a_gpu || settings::get().schedule.is_some();
+    outlines.iter().any(Outline::is_kernelless)
+        || (!is_sent && outlines.iter().all(|outline| outline.is_plain))
+}
 
-    /// The route of a call that is to run whether or not that pays.
-    pub fn at_any_price(outlines: &[Outline]) -> Result<Self> {
-        if Threads::take(outlines) {
-            return Ok(Self::Threads);
-        }
-        let server = if is_kept_here(None)? { None } else { server(outlines, None)? };
-        server.map_or_else(|| start().map(Self::InProcess), |server| Ok(Self::Served(server)))
+impl Proposal<'_> {
+    /// Where the verdict of the self-check on this route is kept.
+    pub(crate) fn check_on(&self, route: &Route) -> Result<Option<Check>> {
+        let device = route.device()?;
+        self.kind
+            .map(|kind| Ok(kind.on(&device, &device.programs(self.outlines, self.precision)?)))
+            .transpose()
     }
 
     /// The best route. Fails with `NotWorthIt` if the host should do the call.
-    pub fn if_it_pays(offer: Offer<'_>) -> Result<Self> {
-        let calibration = Calibration::of(&offer);
-        Self::weigh(&Offer { host_time: calibration.host_time(), ..offer }).inspect_err(|error| {
-            if error.kind == Kind::NotWorthIt {
-                calibration.note_declined();
+    pub(crate) fn route(&self, is_builtin_only: bool) -> Result<Routing> {
+        env::check_not_all_off()?;
+        let offer = self.circumstances.map(|circumstances| Offer::new(self.outlines, circumstances));
+        let calibration = offer.as_ref().map(Calibration::of);
+        let offer = offer.zip(calibration).map(|(offer, it)| Offer { host_time: it.host_time(), ..offer });
+
+        let mut routing = Routing { route: Route::Builtin, unready: None, detour: None };
+        if !is_builtin_only && !stays_builtin(self.outlines, self.wants_a_gpu) {
+            match self.on_opencl(offer.as_ref(), &mut routing.unready) {
+                Ok(Some(route)) => return Ok(Routing { route, ..routing }),
+                Ok(None) => {}
+                Err(error) => routing.detour = Some(error),
             }
-        })
+        }
+        engine::builtin::check_programs(self.outlines)?;
+        if let Some((offer, calibration)) = offer.zip(calibration) {
+            let weighed =
+                offer.weigh(offer.builtin_time(), offer.host_time, || self.check_on(&Route::Builtin));
+            weighed.inspect_err(|error| {
+                _ = (error.kind == Kind::NotWorthIt).then(|| calibration.note_declined())
+            })?;
+        }
+        Ok(routing)
     }
 
-    fn weigh(offer: &Offer<'_>) -> Result<Self> {
-        if Threads::take(offer.outlines) {
-            let ledger = Ledger { device: DeviceEstimate::of_threads(), driver: Driver::Unneeded };
-            return ledger.weigh(offer).map(|_| Self::Threads);
-        }
-        let here = || start_if_it_pays(offer).map(Self::InProcess);
-        if is_kept_here(Some(offer))? {
-            return here();
-        }
-        let may_start = settings::get().server == ServerChoice::Auto && env::check_process().is_ok();
-        if offer.is_too_short_to_serve() {
-            // Many short calls may pay for a driver of this process's own, but a GPU is left to the server.
-            let is_free = || {
-                DeviceEstimate::expected().is_ok_and(|device| device.is_cpu)
-                    || !wire::address::socket().exists()
+    /// A route to an OpenCL device, if there is one that should have the call. An error is worth telling the user of.
+    fn on_opencl(
+        &self,
+        offer: Option<&Offer<'_>>,
+        unready: &mut Option<Box<Served>>,
+    ) -> Result<Option<Route>> {
+        let (is_named, is_customised) = (settings::get().device.names_opencl(), env::is_customised());
+        let may_start = is_named || is_customised || self.wants_a_gpu;
+        // A driver that runs here already is the shortest way.
+        let is_kept_here = is_customised || (may_start && env::started().is_some());
+        let server = &settings::get().server;
+        if !is_kept_here && *server != ServerChoice::Off && settings::get().device != DeviceChoice::Builtin {
+            // A device that has been named must only beat the host.
+            let rival = |it: &Offer<'_>| {
+                if is_named { it.host_time } else { it.host_time.min(it.builtin_time_now()) }
             };
-            let too_small = || Error::new(Kind::NotWorthIt, "the job is too small to send to the server");
-            return if may_start && is_free() { here() } else { Err(too_small()) };
+            let raced =
+                offer.filter(|offer| !offer.is_too_short_to_serve()).map(|offer| (offer, rival(offer)));
+            if offer.is_some()
+                && raced.is_none_or(|(offer, rival)| !is_named && offer.least_served_time() >= rival)
+            {
+                return Ok(None);
+            }
+            match Served::open(raced.map(|(_, rival)| rival)) {
+                Ok(served) if served.suits(self.outlines) => {
+                    return self.through(Box::new(served), raced, unready);
+                }
+                Err(error) if *server != ServerChoice::Auto || error.kind != Kind::NoDevice => {
+                    return Err(error);
+                }
+                _ => {}
+            }
         }
-        let Some(server) = server(offer.outlines, Some(offer.host_time))? else { return here() };
-        let device = server.device()?;
-        if may_start
-            && device.is_cpu
-            && let Ok(own) = DeviceEstimate::expected()
-            && own.is_cpu
-            && let Ok(true) = (Ledger { device: own, driver: Driver::NotStarted }).beats_the_server(offer)
-            && let Ok(route) = here()
-        {
-            return Ok(route);
-        }
-        Ledger { device, driver: Driver::Served(&|program| server.slowdown(program)) }.weigh(offer)?;
-        if may_start
-            && offer.is_too_long_to_leave()
-            && server.lacks(&device.programs(offer.outlines, offer.circumstances.precision)?)
-            && let Ok(executor) = start_if_it_pays(offer)
-        {
-            return Ok(Self::Meanwhile(executor, server));
-        }
-        Ok(Self::Served(server))
+        if may_start { self.in_process(offer) } else { Ok(None) }
     }
-}
 
-/// Whether the call stays in this process, whatever server there is. A driver that runs here already is
-/// the shortest way, unless the call would wait for its compiler.
-fn is_kept_here(offer: Option<&Offer<'_>>) -> Result<bool> {
-    if settings::get().server == ServerChoice::Off || env::is_customised() {
-        return Ok(true);
+    /// `raced` has the time to beat, for a call that is weighed. Such a call does not wait for the server to get ready.
+    fn through(
+        &self,
+        server: Box<Served>,
+        raced: Option<(&Offer<'_>, f64)>,
+        unready: &mut Option<Box<Served>>,
+    ) -> Result<Option<Route>> {
+        let device = server.device().ok();
+        let programs = device.map(|device| device.programs(self.outlines, self.precision)).transpose()?;
+        let Some((offer, rival)) = raced else { return Ok(Some(Route::Served(server))) };
+        if device.is_some_and(|it| {
+            it.is_software_renderer || (it.is_cpu && !settings::get().device.names_opencl())
+        }) {
+            return Ok(None);
+        }
+        let slowdowns =
+            programs.and_then(|all| all.iter().map(|it| server.slowdown(it)).collect::<Option<Vec<_>>>());
+        let Some((device, slowdowns)) = device.zip(slowdowns) else {
+            *unready = Some(server);
+            return Err(served::not_ready());
+        };
+        self.if_it_beats(Route::Served(server), offer, offer.device_time(&device, &slowdowns, true), rival)
     }
-    let Some(context) = env::started() else { return Ok(false) };
-    let driver = Driver::Started(&|program| context.programs.has_built(program));
-    let needs_compiling = |offer| Ledger { device: estimate(&context.device), driver }.needs_compiling(offer);
-    Ok(!offer.filter(|offer| !offer.is_too_short_to_serve()).map_or(Ok(false), needs_compiling)?)
-}
 
-/// Returns `None` if no server suits, and this process may turn to a driver of its own.
-fn server(outlines: &[Outline], host_time: Option<f64>) -> Result<Option<Box<Served>>> {
-    let is_optional = settings::get().server == ServerChoice::Auto;
-    match Served::open(host_time) {
-        Ok(server) if is_optional && !server.suits(outlines) => Ok(None),
-        Err(error) if is_optional && error.kind == Kind::NoDevice => Ok(None),
-        opened => opened.map(Box::new).map(Some),
+    /// The process's own driver, for a caller who has asked for one.
+    fn in_process(&self, offer: Option<&Offer<'_>>) -> Result<Option<Route>> {
+        let may_compile = offer.is_none_or(Offer::is_worth_compiling_for);
+        let started = if may_compile { env::context_if_any()? } else { env::started() };
+        let Some(context) = started else { return Ok(None) };
+        let device = estimate(&context.device);
+        let programs = device.programs(self.outlines, self.precision)?;
+        let is_built = programs.iter().all(|program| context.programs.has_built(program));
+        let route = Route::InProcess(InProcess(context));
+        let Some(offer) = offer else { return Ok(Some(route)) };
+        if device.is_software_renderer {
+            return Err(Error::no_device("the device is a software renderer, which is slower than the host"));
+        }
+        if !(is_built || may_compile) {
+            return Ok(None);
+        }
+        let slowdowns: Vec<_> =
+            programs.iter().map(|program| Speed::of(&device, program).expected()).collect();
+        self.if_it_beats(route, offer, offer.device_time(&device, &slowdowns, false), offer.host_time)
+    }
+
+    fn if_it_beats(&self, route: Route, offer: &Offer<'_>, time: f64, rival: f64) -> Result<Option<Route>> {
+        match offer.weigh(time, rival, || self.check_on(&route)) {
+            Err(error) if error.kind == Kind::NotWorthIt => Ok(None),
+            weighed => weighed.map(|()| Some(route)),
+        }
     }
 }

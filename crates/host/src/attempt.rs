@@ -24,13 +24,13 @@ impl Descriptor {
         image: *const c_void,
         policy: Policy,
         twin: impl Fn(&Host) -> HostCall,
-        binding: impl FnOnce(&mut Request) -> Result<T>,
+        binding: impl Fn(&mut Request) -> Result<T>,
     ) -> Result<T> {
         if self_check::is_running() {
             return Err(Error::no_device("the host is doing its side of a self-check"));
         }
         executor::attempt(self.name, |pipeline| {
-            if self.needs_no_device { executor::check_threads() } else { executor::check_available() }?;
+            executor::check_available()?;
             // SAFETY: as the caller promises.
             let image = unsafe { Image::new(image)? };
             let check = |subject: &Image, precision, formula: &str, pipeline: &Pipeline| {

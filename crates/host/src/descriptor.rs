@@ -25,8 +25,6 @@ pub struct Descriptor {
     pub has_no_strength: bool,
     /// Whether the module or the pixel API has it too.
     pub is_exported: bool,
-    /// Whether it runs on plain threads, so that a process which can have no driver still gets it.
-    pub needs_no_device: bool,
     /// What the host calls the work when it reports progress, for each plan that runs. The last serves all later ones.
     pub progress_tags: &'static [&'static CStr],
     /// The host's functions that we answer. An operation that only the pixel API has, has none.
@@ -104,7 +102,6 @@ impl Descriptor {
         fusing: Fusing::MayBeFarOff,
         has_no_strength: false,
         is_exported: true,
-        needs_no_device: false,
         progress_tags: &[],
         hooks: &[],
         samples: &[],

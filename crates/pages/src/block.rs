@@ -44,9 +44,7 @@ impl Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        if crate::pins::release(self.start() as usize) {
-            // SAFETY: both constructors have a block that `free` takes.
-            unsafe { libc::free(self.start().cast()) }
-        }
+        // SAFETY: both constructors have a block that `free` takes.
+        unsafe { libc::free(self.start().cast()) }
     }
 }

@@ -1,13 +1,11 @@
 //! Large blocks of memory without page faults, which would cost more than decoding a JPEG into them.
 //!
 //! [`pixel_caches`] does that for the host's blocks. A [`Shelf`] keeps freed blocks, the host's or ours.
-//! [`pins`] lets a GPU reach those of the host's blocks that are used again and again.
 
 mod advice;
 mod ahead;
 mod block;
 pub mod mapped;
-pub mod pins;
 pub mod pixel_caches;
 mod shelf;
 

@@ -6,7 +6,6 @@
 use crate::advice::{is_all_resident, is_any_resident, prefer_huge_pages};
 use crate::ahead::Ahead;
 use crate::block::Block;
-use crate::pins;
 use crate::shelf::Shelf;
 use base::settings::{self, Mode};
 use process::PerProcess;
@@ -129,7 +128,6 @@ pub unsafe fn acquire(
     if NonNull::new(start).is_some_and(|start| unsafe { is_from_malloc(start, bytes) }) {
         let addresses = start as usize..start as usize + bytes;
         prefer_huge_pages(addresses.clone());
-        pins::track(addresses.clone());
         let ahead = Ahead::start(addresses, spare_threads);
         lend(start as usize, Lent { bytes, ahead });
     }
@@ -168,7 +166,7 @@ pub unsafe fn relinquish(start: NonNull<u8>) -> bool {
         if bytes < LARGE_BYTES { &FREED } else { &FREED_LARGE }
             .keep(unsafe { Block::from_raw(start, bytes) });
     }
-    is_kept || !pins::release(address)
+    is_kept
 }
 
 /// Leaves every later block alone, since the program has given the host an allocator of its own.

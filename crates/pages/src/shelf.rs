@@ -27,8 +27,8 @@ impl State {
         self.blocks.iter().map(|entry| entry.0.bytes()).sum()
     }
 
-    /// Takes out the oldest blocks, until no more than `bytes` are left. Drop them once the lock is open: freeing a
-    /// pinned block waits for the driver.
+    /// Takes out the oldest blocks, until no more than `bytes` are left. Drop them once the lock is open, since
+    /// freeing takes milliseconds.
     fn shrink_to(&mut self, bytes: usize) -> Vec<Block> {
         std::iter::from_fn(|| (self.bytes() > bytes).then(|| self.blocks.pop_front())?)
             .map(|old| old.0)

@@ -47,10 +47,8 @@ impl Excerpt {
         self.whole.operation()
     }
 
-    fn on_threads(&self) -> PlainExcerpt<'_> {
-        let whole = self.whole().plain().expect("only a plain excerpt is offered as one");
-        let held = self.window.held[self.window.held.len() - 1].clone();
-        PlainExcerpt { whole, rows: self.window.rows.clone(), held }
+    fn whole_plain(&self) -> &dyn Plain {
+        self.whole().plain().expect("only a plain excerpt is offered as one")
     }
 }
 
@@ -88,6 +86,10 @@ impl Operation for Excerpt {
 
     fn program(&self) -> Program {
         self.whole().program()
+    }
+
+    fn works_in_place(&self) -> bool {
+        self.whole().works_in_place() && self.window.held[0] == self.window.rows
     }
 
     fn cost(&self) -> Cost {
@@ -137,42 +139,21 @@ impl Operation for Excerpt {
 }
 
 impl Plain for Excerpt {
-    fn shapes(&self) -> [Shape; 2] {
-        self.on_threads().shapes()
-    }
-
-    fn fill(&self, source: &[u8], rows: Range<usize>, target: &mut [u8]) {
-        self.on_threads().fill(source, rows, target)
-    }
-
-    fn is_pointwise(&self) -> bool {
-        self.on_threads().is_pointwise()
-    }
-}
-
-/// The same for work on plain threads.
-pub struct PlainExcerpt<'a> {
-    pub whole: &'a dyn Plain,
-    pub rows: Range<usize>,
-    /// The rows of the source that it is given.
-    pub held: Range<usize>,
-}
-
-impl Plain for PlainExcerpt<'_> {
-    fn shapes(&self) -> [Shape; 2] {
-        let [input, output] = self.whole.shapes();
-        [cut(input, &self.held), cut(output, &self.rows)]
-    }
-
-    fn fill(&self, source: &[u8], rows: Range<usize>, target: &mut [u8]) {
-        self.whole.fill_from(self.held.start, source, shifted(&rows, self.rows.start), target)
+    fn fill(&self, first: usize, source: &[u8], rows: Range<usize>, target: &mut [u8]) {
+        let Window { rows: made, held } = &self.window;
+        self.whole_plain().fill(
+            held[held.len() - 1].start + first,
+            source,
+            shifted(&rows, made.start),
+            target,
+        )
     }
 
     fn is_pointwise(&self) -> bool {
-        self.whole.is_pointwise()
+        self.whole_plain().is_pointwise()
     }
 
     fn change(&self, pixels: &mut [u8]) -> bool {
-        self.whole.change(pixels)
+        self.whole_plain().change(pixels)
     }
 }

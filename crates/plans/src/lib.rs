@@ -22,6 +22,7 @@ mod cost;
 mod excerpt;
 pub mod findings;
 pub mod image;
+mod kernelless;
 mod operation;
 pub mod ops;
 pub mod per_pixel;
@@ -33,7 +34,7 @@ pub mod tables;
 mod work;
 
 pub use cost::Cost;
-pub use excerpt::{Part, PlainExcerpt};
+pub use excerpt::Part;
 pub use operation::{Conclusion, Draft, Operation, Outline, Repeats, Survey};
 pub use plain::Plain;
 pub use plan::Plan;

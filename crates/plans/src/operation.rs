@@ -75,7 +75,13 @@ pub trait Operation: Send + Sync {
         None
     }
 
-    /// The same work without a device, where that is the faster way.
+    /// Whether each row of the result reads only the same row of the first input, and no pixel can turn out to have no
+    /// answer. The built-in device can then write the result over that input.
+    fn works_in_place(&self) -> bool {
+        false
+    }
+
+    /// The same work in Rust, where that is faster than a kernel on the built-in device, and than a trip to a GPU.
     fn plain(&self) -> Option<&dyn Plain> {
         None
     }
@@ -128,8 +134,7 @@ pub struct Outline {
     /// Whether the plan runs on its own result, which takes two more images of the output's size.
     pub is_repeated: bool,
     pub is_plain: bool,
-    /// Whether it is plain, and can be done in place.
-    pub is_pointwise: bool,
+    pub works_in_place: bool,
 }
 
 impl Outline {
@@ -144,7 +149,7 @@ impl Outline {
             tolerates_fast: operation.tolerates_fast(),
             is_repeated: operation.repeats().is_some(),
             is_plain: operation.plain().is_some(),
-            is_pointwise: operation.plain().is_some_and(Plain::is_pointwise),
+            works_in_place: operation.works_in_place(),
         }
     }
 
@@ -153,6 +158,16 @@ impl Outline {
         let (outline, times) = (Self::of(operation), operation.repeats().map_or(1, |repeats| repeats.times));
         let Cost { host, cpu, gpu } = outline.cost;
         Self { cost: Cost::of(times, host, cpu, gpu), ..outline }
+    }
+
+    /// Whether the built-in device can run these plans straight in the caller's image.
+    pub fn work_in_place(outlines: &[Self]) -> bool {
+        matches!(outlines, [only] if only.works_in_place)
+    }
+
+    /// Whether only the built-in device can run the plan.
+    pub fn is_kernelless(&self) -> bool {
+        self.is_plain && self.program.is_empty()
     }
 
     /// The bytes of all images that a sequence of these plans takes or makes.

@@ -93,6 +93,10 @@ impl<F: Formula> Operation for PerPixel<F> {
         self.formula.program(&self.shape.format)
     }
 
+    fn works_in_place(&self) -> bool {
+        true
+    }
+
     fn cost(&self) -> Cost {
         self.formula.cost(&self.shape)
     }

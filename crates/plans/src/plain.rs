@@ -1,28 +1,17 @@
-//! Work that plain threads can do, with no device.
+//! Work that is written in Rust, and not as a kernel. It runs on the built-in device.
 //!
-//! Turning a photo upright, for example, only moves memory. A trip to the device would move it twice.
+//! Turning a photo upright, for example, only moves memory. A trip to a GPU would move it twice.
 
-use crate::image::Shape;
 use bytemuck::Pod;
 use std::ops::Range;
 
-pub trait Plain: Sync {
-    /// The shapes of the source and of the result.
-    fn shapes(&self) -> [Shape; 2];
+pub trait Plain: Send + Sync {
+    /// Makes `rows` of the result in `target`, which holds just those. `source` holds the rows that they read, of which
+    /// the first is row number `first`. Both have packed rows, and are aligned for their samples. If the plan has two
+    /// inputs, `source` is the second, and `target` starts as a copy of the first.
+    fn fill(&self, first: usize, source: &[u8], rows: Range<usize>, target: &mut [u8]);
 
-    /// Makes `rows` of the result in `target`, which holds just those. `source` is the whole image. Both have
-    /// packed rows, and are aligned for their samples. If the plan has two inputs, `source` is the second, and `target`
-    /// starts as a copy of the first.
-    fn fill(&self, source: &[u8], rows: Range<usize>, target: &mut [u8]);
-
-    /// [`Self::fill`] where `source` starts at the source's row `first`, and has the rows that are read.
-    fn fill_from(&self, _first: usize, source: &[u8], rows: Range<usize>, target: &mut [u8]) {
-        assert!(self.is_pointwise(), "this work needs its whole source");
-        self.fill(source, rows, target)
-    }
-
-    /// Whether each pixel is made from the source's pixel at the same place, and from no other. `source` then holds
-    /// just `rows` too, and the work can be done in place.
+    /// Whether each row is made from the source's row of the same number, and from no other.
     fn is_pointwise(&self) -> bool {
         false
     }

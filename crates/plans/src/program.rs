@@ -5,8 +5,8 @@ use crate::image::{Alpha, Extend, Format, Sample};
 use base::Source;
 use base::settings::{Precision, Schedule};
 
-/// A plan's kernels. Each distinct program costs a second or more to compile, so define
-/// only choices with few values, and pass the rest as arguments.
+/// A plan's kernels. Each distinct program takes a driver a second or more to compile, and is built into the library for
+/// every instruction set. So define only choices with few values, and pass the rest as arguments.
 #[derive(Clone, Debug)]
 pub struct Program {
     source: Source,
@@ -24,7 +24,18 @@ impl Program {
             .define("HDRI", usize::from(format.sample == Sample::F32))
             .define("RANGE", format.range as usize)
             .define("CHANNELS", format.channels)
-            .define("CASTS_SATURATE", cfg!(target_arch = "aarch64").into())
+    }
+
+    /// The program of a plan that launches no kernel. It is never built.
+    pub fn empty() -> Self {
+        Self {
+            source: Source { name: "", texts: Vec::new(), options: String::new() },
+            gpu_options: String::new(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.source.texts.is_empty()
     }
 
     /// For kernels that take the number of channels as an argument, so that one build serves every layout.

@@ -1,11 +1,13 @@
 //! What a caller proposes to run: enough to weigh it, and the means to finish planning it.
 
 use crate::image::Shape;
+use crate::kernelless::{Kernelless, Local};
 use crate::operation::{Draft, Outline};
 use crate::ops::AnyPlan;
 use crate::plan::Plan;
 use crate::sequence::{Origin, Sequence, Step, newly_given};
 use base::error::Result;
+use std::sync::Arc;
 
 /// A [`Sequence`] whose plans may still be drafts. Any plan type, or a draft of one, converts into it.
 pub struct Work {
@@ -29,6 +31,11 @@ impl<O: Into<AnyPlan>> From<O> for Work {
 }
 
 impl Work {
+    /// Work that has no kernel.
+    pub fn kernelless(work: impl Kernelless + 'static) -> Self {
+        AnyPlan::Local(Local(Arc::new(work))).into()
+    }
+
     fn one(outline: Outline, finish: Finish) -> Self {
         let origins = (0..outline.inputs.len()).map(Origin::Given).collect();
         Self { outlines: vec![outline], steps: vec![(finish, origins)] }

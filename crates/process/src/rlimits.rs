@@ -1,4 +1,4 @@
-//! Checks that the process's resource limits leave room for the driver. A driver that runs out of
+//! Checks that the process's resource limits leave room for a call, and for a driver. A driver that runs out of
 //! memory, descriptors or threads aborts the host, so we decline before it can.
 
 use crate::cgroup;
@@ -54,6 +54,13 @@ pub fn check_start() -> Result<()> {
 /// Fails unless a call can work, after `bytes` more have been allocated.
 pub fn check_call(bytes: usize) -> Result<()> {
     memory(bytes.saturating_add(WORKING_BYTES))
+        .map_err(|_| Error::no_device("the process's limit on memory leaves no room for the call"))
+}
+
+/// Up to `wanted` threads. Each reserves addresses for a heap that stays, and together they must leave the host as many.
+pub fn threads_with_room(wanted: usize) -> usize {
+    let mut counts = std::iter::successors(Some(wanted), |&count| (count > 1).then_some(count / 2));
+    counts.find(|count| memory(WORKING_BYTES + 2 * (count - 1) * START_BYTES_PER_CORE).is_ok()).unwrap_or(1)
 }
 
 /// [`check_call`] for a call that is about to run, and will fill `bytes` of fresh memory.

@@ -9,24 +9,33 @@ use std::thread::{Builder, Scope};
 const MOST_COPYING: usize = 16;
 
 fn builder() -> Builder {
-    Builder::new().name("magick-accel-io".into()).stack_size(256 << 10)
+    Builder::new().name("magick-accel".into()).stack_size(256 << 10)
+}
+
+/// The cores that this process may use, within its control group's quota and the caller's `limit`.
+pub fn within(limit: Option<usize>) -> usize {
+    static CORES: AtomicUsize = AtomicUsize::new(0);
+    // Finding out reads several files.
+    if CORES.load(Relaxed) == 0 && limit != Some(1) {
+        CORES.store(std::thread::available_parallelism().map_or(1, usize::from), Relaxed);
+    }
+    CORES.load(Relaxed).min(limit.unwrap_or(usize::MAX)).max(1)
+}
+
+/// Fewer than `threads`, on a crowded machine. More would only take turns there, and each takes time to start and
+/// evicts its neighbours from the caches.
+pub fn unless_crowded(threads: usize) -> usize {
+    if threads > 1 && load::is_crowded() { threads.div_ceil(8) } else { threads }
 }
 
 /// The threads worth using for a copy, under the caller's `limit`.
 pub fn for_copying(limit: Option<usize>) -> usize {
-    static CORES: AtomicUsize = AtomicUsize::new(0);
-    // Finding out reads several files.
-    if CORES.load(Relaxed) == 0 {
-        CORES.store(std::thread::available_parallelism().map_or(1, usize::from), Relaxed);
-    }
-    CORES.load(Relaxed).min(limit.unwrap_or(usize::MAX)).clamp(1, MOST_COPYING)
+    within(limit).min(MOST_COPYING)
 }
 
-/// [`for_copying`] for a copy that starts now. On a crowded machine more threads would only take turns, and each takes
-/// time to start and evicts its neighbours from the caches.
+/// [`for_copying`] for a copy that starts now.
 pub fn for_copying_now(limit: Option<usize>) -> usize {
-    let threads = for_copying(limit);
-    if threads > 1 && load::is_crowded() { threads.div_ceil(8) } else { threads }
+    unless_crowded(for_copying(limit))
 }
 
 /// Starts a thread that gets none of the host's signals, and says whether that worked.
@@ -48,6 +57,9 @@ pub fn beside<A: Send, T>(aside: impl Fn() -> A + Sync, work: impl FnOnce() -> T
 /// Calls `work` with each number of `items`, which are begun in order, on this thread and on up to
 /// `threads - 1` others.
 pub fn share_out(items: Range<usize>, threads: usize, work: impl Fn(usize) + Sync) {
+    if threads.min(items.len()) <= 1 {
+        return items.for_each(work);
+    }
     let next = AtomicUsize::new(items.start);
     let take_turns = || {
         let taken = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));

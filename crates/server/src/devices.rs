@@ -3,7 +3,7 @@
 use crate::station::Station;
 use base::error::{Error, Result};
 use base::settings::{self, DeviceChoice};
-use driver::{Device, env};
+use driver::{Device, env, icd};
 use std::sync::{Arc, OnceLock};
 
 pub(crate) struct Devices {
@@ -17,6 +17,13 @@ struct Found {
     station: OnceLock<Result<&'static Station>>,
 }
 
+fn none_fits(choice: &DeviceChoice) -> Error {
+    Error::no_device(match choice.names_opencl() {
+        true => "the server has no device of the kind asked for",
+        false => "the server has no GPU",
+    })
+}
+
 impl Devices {
     pub fn new(budget: Option<usize>) -> Self {
         Self { budget, found: OnceLock::new() }
@@ -25,10 +32,15 @@ impl Devices {
     /// The devices that a client with this choice may be given: the best one, and those of its class. This is
     /// `None` until the driver has been loaded.
     fn candidates(&self, choice: &DeviceChoice) -> Option<Result<Vec<&Found>>> {
+        // A client that names no device gets the one that the server's settings name, or else a GPU.
+        let choice = if *choice == DeviceChoice::Best { &settings::get().device } else { choice };
+        if *choice == DeviceChoice::Builtin || (*choice == DeviceChoice::Best && !icd::may_offer_a_gpu()) {
+            return Some(Err(none_fits(choice)));
+        }
         Some(self.found.get()?.as_ref().map_err(Error::clone).and_then(|found| {
             let fitting = || found.iter().filter(|found| found.device.matches(choice));
             let best = fitting().map(|found| found.device.class()).max();
-            let best = best.ok_or(Error::no_device("the server has no device of the kind asked for"))?;
+            let best = best.ok_or(none_fits(choice))?;
             Ok(fitting().filter(|found| found.device.class() == best).collect())
         }))
     }
@@ -46,19 +58,14 @@ impl Devices {
     /// Starts the stations for a choice. [`Self::stations`] then has them, or the reason why not.
     pub fn start(&self, choice: &DeviceChoice) {
         self.found.get_or_init(|| {
-            // This tells later clients what device to expect, and what its start-up takes.
-            if *choice == DeviceChoice::Best {
-                let _ = executor::start();
-            }
-            let allowed =
-                env::devices()?.into_iter().filter(|device| device.matches(&settings::get().device));
+            let own = &settings::get().device;
+            let allowed = env::devices()?
+                .into_iter()
+                .filter(|device| *own == DeviceChoice::Best || device.matches(own));
             Ok(allowed.map(|device| Found { device, station: OnceLock::new() }).collect())
         });
         for Found { device, station } in self.candidates(choice).into_iter().flatten().flatten() {
-            station.get_or_init(|| {
-                let started = env::started().filter(|context| context.device.index == device.index);
-                Ok(Station::open(started.map_or_else(|| env::context_on(device.clone()), Ok)?, self.budget))
-            });
+            station.get_or_init(|| Ok(Station::open(env::context_on(device.clone())?, self.budget)));
         }
     }
 

@@ -12,10 +12,10 @@
 //! A self-check is one more `Run`. The server may say `Refused` in place of anything, and says `Waiting`
 //! whenever it would otherwise be silent for long. A client cancels by closing the connection.
 
-use admission::{DEVICE_VARIABLES, DeviceEstimate};
+use admission::DeviceEstimate;
 use base::error::Error;
 use base::settings::{DeviceChoice, Schedule};
-use engine::{Options, Progress, Report};
+use engine::{DEVICE_VARIABLES, Options, Progress, Report};
 use plans::Sequence;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;

@@ -62,7 +62,7 @@ pub extern "C" fn GetCurrentOpenCLEnv() -> MagickCLEnv {
     (&raw const TOKEN).cast_mut().cast()
 }
 
-/// Whether calls may use a device. Starts nothing, so it does not say that there is one.
+/// Whether calls may use a device, be it only the built-in one. Starts nothing.
 #[unsafe(no_mangle)]
 pub extern "C" fn GetOpenCLEnabled() -> MagickBooleanType {
     panics::catch(executor::check_enabled).is_ok().into()
@@ -82,7 +82,7 @@ pub extern "C" fn SetOpenCLEnabled(value: MagickBooleanType) -> MagickBooleanTyp
     enabled.is_ok().into()
 }
 
-/// The usable devices, or NULL if there is none. Loads OpenCL. The list and the devices, with
+/// The usable OpenCL devices, or NULL if there is none. Loads OpenCL. The list and the devices, with
 /// their names, belong to the library and last as long as the process.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn GetOpenCLDevices(
@@ -134,7 +134,8 @@ pub extern "C" fn GetOpenCLDeviceBenchmarkScore(device: MagickCLDevice) -> f64 {
     })
 }
 
-/// Whether calls may run on the device. At first only the one that the settings choose is enabled.
+/// Whether calls may run on the device. At first only the one that the settings name, or else the best GPU, is
+/// enabled. If none is, and none has been disabled, calls run on the built-in device.
 #[unsafe(no_mangle)]
 pub extern "C" fn GetOpenCLDeviceEnabled(device: MagickCLDevice) -> MagickBooleanType {
     let enabled = ask(device, false, |_, device| {

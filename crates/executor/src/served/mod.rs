@@ -12,7 +12,6 @@ use engine::{HostPixels, Options, Pixels, Progress, Report};
 use plans::{Outline, Sequence};
 use process::PerProcess;
 use rings::Held;
-use std::cell::Cell;
 use std::os::fd::OwnedFd;
 use std::time::{Duration, Instant};
 use wire::messages::{Reply, Request, Task, Welcome, device_variables};
@@ -34,8 +33,10 @@ pub(crate) struct Served {
     welcome: Welcome,
     /// How long the call may be queued, unless it is to run whatever that takes.
     patience: Option<Duration>,
-    /// Whether plans are only sent for the server to get ready by.
-    is_preparing: Cell<bool>,
+}
+
+pub(crate) fn not_ready() -> Error {
+    Error::new(Kind::NotWorthIt, "the server is getting ready for calls like this one")
 }
 
 fn out_of_turn() -> Error {
@@ -65,12 +66,12 @@ fn receive(connection: &Connection, tick: Tick<'_>) -> Result<(Reply, Option<Own
 }
 
 impl Served {
-    /// Connects to the server. `host_time` is the nanoseconds that the host would take, for a call that is to
+    /// Connects to the server. `own_time` is the nanoseconds that this process would take without it, for a call that is to
     /// run only if it pays. The error is `NoDevice` if no server is there that suits this process.
-    pub fn open(host_time: Option<f64>) -> Result<Self> {
+    pub fn open(own_time: Option<f64>) -> Result<Self> {
         let settings = settings::get();
         let patience =
-            host_time.map(|time| Duration::from_nanos(time as u64).max(LEAST_PATIENCE).min(settings.timeout));
+            own_time.map(|time| Duration::from_nanos(time as u64).max(LEAST_PATIENCE).min(settings.timeout));
         let mut connection =
             Connection::to_server(&wire::address::socket(), patience.unwrap_or(settings.timeout))?;
         if PAUSED_UNTIL.lock().is_some_and(|until| Instant::now() < until) {
@@ -92,14 +93,14 @@ impl Served {
             }
         };
         connection.patience = settings.timeout;
-        Ok(Self { is_preparing: Cell::new(welcome.device.is_none()), connection, welcome, patience })
+        Ok(Self { connection, welcome, patience })
     }
 
-    /// The server's device, or the one that it is expected to find.
+    /// The server's device, once that has started.
     pub fn device(&self) -> Result<DeviceEstimate> {
-        let known = self.welcome.device.as_ref().map(|device| device.estimate);
+        let known = self.welcome.device.as_ref().ok_or_else(not_ready)?.estimate;
         let forced_schedule = settings::get().schedule.or(self.welcome.schedule);
-        Ok(DeviceEstimate { forced_schedule, ..known.map_or_else(DeviceEstimate::expected, Ok)? })
+        Ok(DeviceEstimate { forced_schedule, ..known })
     }
 
     /// The slowdown of a program that the server has built.
@@ -121,29 +122,9 @@ impl Served {
                 .is_none_or(|device| Outline::image_bytes(outlines) <= device.most_bytes)
     }
 
-    pub fn lacks(&self, programs: &[Source]) -> bool {
-        programs.iter().any(|program| self.slowdown(program).is_none())
-    }
-
-    /// Notes which programs the call needs. A caller that does not wait has the server build any that it lacks.
-    pub fn needs(&self, programs: &[Source]) {
-        if self.patience.is_some() && self.lacks(programs) {
-            self.is_preparing.set(true);
-        }
-    }
-
-    pub fn is_preparing(&self) -> bool {
-        self.is_preparing.get()
-    }
-
-    /// Has the server get ready for calls like this one, and returns why this one declines.
-    pub fn prepare(&self, sequence: Sequence, options: Options) -> Error {
-        self.send(&Request::Prepare(Task { sequence, options })).err().unwrap_or_else(|| self.not_ready())
-    }
-
-    fn not_ready(&self) -> Error {
-        self.is_preparing.set(true);
-        Error::new(Kind::NotWorthIt, "the server is getting ready for calls like this one")
+    /// Has the server get ready for calls like this one. It does not answer, and a failure costs only that.
+    pub fn prepare(&self, sequence: Sequence, options: Options) {
+        let _ = self.send(&Request::Prepare(Task { sequence, options }));
     }
 
     fn send(&self, request: &Request) -> Result<()> {
@@ -194,7 +175,7 @@ unsafe impl Executor for Served {
         let mut held = match self.watch(start, monitor)? {
             (Reply::Ring(id), Some(file)) => Held::new(id, &file)?,
             (Reply::Ring(id), None) => held.filter(|held| held.id == id).ok_or_else(out_of_turn)?,
-            (Reply::NotReady, _) => return Err(self.not_ready()),
+            (Reply::NotReady, _) => return Err(not_ready()),
             _ => return Err(out_of_turn()),
         };
         copying::upload(&self.connection, &mut held, inputs, output, options.threads)?;

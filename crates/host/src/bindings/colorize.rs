@@ -14,7 +14,6 @@ use std::ffi::{CStr, CString};
 pub static COLORIZE: Descriptor = Descriptor {
     name: "colorize",
     fusing: Fusing::CostsAStep,
-    needs_no_device: true,
     progress_tags: &[c"Colorize/Image"],
     hooks: &[Hook::each(
         c"ColorizeImage",

@@ -39,7 +39,6 @@ pub static COLORSPACE: Descriptor = Descriptor {
     fusing: Fusing::CostsAStep,
     has_no_strength: true,
     in_place: true,
-    needs_no_device: true,
     hooks: &[Hook::each(
         c"TransformImageColorspace",
         signature!(|request, target: u32| convert(request, target)),

@@ -228,7 +228,7 @@ pub fn composite(request: &mut Request, layer: Layer) -> Result<()> {
     let shapes = inputs.each_ref().map(Input::part);
     if operator != Operator::CopyAlpha {
         let plan = Composite::new(shapes[0], shapes[1], parameters, host.profile)?;
-        return request.overwrite(plan.allowing_threads(request.allows_threads()).into(), &inputs, place);
+        return request.overwrite(plan.into(), &inputs, place);
     }
 
     canvas.check_alpha()?;

@@ -9,6 +9,7 @@ use crate::registers::Registers;
 use crate::request::{Input, Request};
 use crate::signature::Exception;
 use base::error::{Error, Result, decline_if};
+use plans::Work;
 use plans::image::Shape;
 use plans::ops::moving::Margins;
 use std::ops::Range;
@@ -88,8 +89,8 @@ fn trim(request: &mut Request) -> Result<Owned> {
     request.decide(&copy_of(shape, format, if format.bgr { 4.0 } else { 12.0 }), false)?;
 
     let likeness = Likeness::of(&image, &format)?;
-    let found =
-        request.survey(&Margins { shape, are_alike: &|pixel, corner| likeness.are_alike(pixel, corner) })?;
+    let are_alike = Box::new(move |pixel: &[f64], corner: &[f64]| likeness.are_alike(pixel, corner));
+    let found = request.survey(Work::kernelless(Margins { shape, are_alike }))?;
     let (columns, rows) = Margins::kept(bytemuck::cast_slice(found.bytes()))
         .ok_or(Error::unsupported("the corners leave nothing to keep, or disagree on the bottom margin"))?;
     let [.., left, top] = image.get(abi::PAGE);

@@ -10,6 +10,7 @@ use crate::registers::Registers;
 use crate::request::Request;
 use crate::signature::Exception;
 use base::error::{Result, decline_if};
+use plans::Work;
 use plans::image::Sample;
 use plans::ops::tone::Levelling;
 
@@ -58,7 +59,7 @@ fn reduce(request: &mut Request, bits: usize) -> Result<()> {
     let (samples, changed) = (model.packed(&model.shape(0)?)?, shape.format.update.trailing_zeros() as usize);
     let levels = samples.into_iter().skip(changed).step_by(shape.format.channels).collect();
     let model = Image::shrunk(model)?;
-    request.rewrite_on_threads(&Levelling { shape, levels }, &model)?;
+    request.rewrite_like(Work::kernelless(Levelling { shape, levels }), None, &model)?;
     image.set(abi::DEPTH, model.get(abi::DEPTH));
     Ok(())
 }

@@ -11,8 +11,7 @@ use plans::ops::tone::{Curve, Rounding, Tone, Treatment};
 use plans::{Draft, Outline, Work};
 
 /// What the descriptors of operations with a table have in common.
-pub(super) const POINTWISE: Descriptor =
-    Descriptor { in_place: true, needs_no_device: true, ..Descriptor::HOOKS_ONLY };
+pub(super) const POINTWISE: Descriptor = Descriptor { in_place: true, ..Descriptor::HOOKS_ONLY };
 
 pub static LEVEL: Descriptor = Descriptor {
     name: "level",

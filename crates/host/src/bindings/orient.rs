@@ -14,8 +14,7 @@ use std::f64::consts::PI;
 
 const TOP_LEFT: abi::Code = abi::Code::new("TopLeftOrientation", 1, 1);
 
-pub(super) const MOVING: Descriptor =
-    Descriptor { fusing: Fusing::Harmless, needs_no_device: true, ..Descriptor::HOOKS_ONLY };
+pub(super) const MOVING: Descriptor = Descriptor { fusing: Fusing::Harmless, ..Descriptor::HOOKS_ONLY };
 
 pub static AUTO_ORIENT: Descriptor = Descriptor {
     name: "auto-orient",

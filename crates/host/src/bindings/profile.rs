@@ -10,6 +10,7 @@ use crate::magick::{ICC_NAMES, Image, changes_profile};
 use crate::request::{Input, Request};
 use crate::signature::{Exception, Pointer};
 use base::error::{Result, decline_if, nothing_to_do_if};
+use plans::Work;
 use plans::ops::recolour::{Census, Repainting};
 use process::cgroup;
 
@@ -32,7 +33,6 @@ pub static PROFILE: Descriptor = Descriptor {
     name: "profile",
     fusing: Fusing::Harmless,
     in_place: true,
-    needs_no_device: true,
     progress_tags: &[c"Profile/Image"],
     hooks: &[Hook::each(
         c"ProfileImage",
@@ -90,12 +90,9 @@ fn convert(request: &mut Request) -> Result<()> {
 
     let shape = model.shape(0)?;
     let entries = model.packed(&shape)?;
-    let entries = &bytemuck::cast_slice(&entries)[..shape.bytes()];
     let model = Image::shrunk(model)?;
-    request.rewrite_on_threads(
-        &Repainting { input, format: shape.format, palette: &palette, entries },
-        &model,
-    )?;
+    let repainting = Repainting { input, format: shape.format, palette, entries };
+    request.rewrite_like(Work::kernelless(repainting), None, &model)?;
     ICC_NAMES.iter().for_each(|name| image.take_profile_of(&model, name));
     Ok(())
 }

@@ -7,6 +7,7 @@ use crate::magick::{Owned, abi};
 use crate::request::Request;
 use crate::signature::Exception;
 use base::error::{Result, decline_if, finite};
+use plans::Work;
 use plans::ops::distort::{DarkCounts, Method, skew_angle, slope_scores};
 use process::threads;
 use std::f64::consts::PI;
@@ -75,7 +76,7 @@ fn deskew(request: &mut Request, threshold: f64) -> Result<Owned> {
     request.selects(format_args!("{OF_SLANTED_LINES}"));
     request.decide(&straight.work, false)?;
     let digits = image.deskew_digits()?;
-    let counts = request.survey(&dark)?;
+    let counts = request.survey(Work::kernelless(dark))?;
     let (counts, groups, scores) = (counts.bytes(), counts.shape().width, [OnceLock::new(), OnceLock::new()]);
     let scores_of = |side: usize| scores[side].get_or_init(|| slope_scores(counts, groups, side == 0));
     threads::share_out(0..2, threads::for_copying(request.options().threads), |side| _ = scores_of(side));

@@ -13,7 +13,6 @@ use plans::ops::moving::{Remap, Scale};
 pub static SAMPLE: Descriptor = Descriptor {
     name: "sample",
     fusing: Fusing::Harmless,
-    needs_no_device: true,
     progress_tags: &[c"Sample/Image"],
     hooks: &[Hook::shared(
         c"SampleImage",
@@ -36,7 +35,6 @@ pub static SAMPLE: Descriptor = Descriptor {
 pub static SCALE: Descriptor = Descriptor {
     name: "scale",
     fusing: Fusing::CostsAStep,
-    needs_no_device: true,
     progress_tags: &[c"Scale/Image"],
     hooks: &[Hook::shared(
         c"ScaleImage",

@@ -8,6 +8,7 @@ use crate::magick::{Image, Owned};
 use crate::request::Request;
 use crate::signature::{Exception, Height, Width};
 use base::error::{Result, decline_if, nothing_to_do_if};
+use base::settings;
 use plans::Work;
 use plans::image::Shape;
 use plans::ops::moving::Remap;
@@ -108,8 +109,8 @@ fn thumbnail(request: &mut Request, size: Size) -> Result<Owned> {
     let mut source = None;
     if let Some(size) = sampled {
         let sampling = Work::from(sample::plan(&image, input, size)?);
-        if size.0 * size.1 <= input.pixels() && executor::runs_on_threads(&sampling) {
-            // Sampling here leaves less to send to the device.
+        if size.0 * size.1 <= input.pixels() && settings::get().schedule.is_none() {
+            // Sampling here leaves less to send to a GPU.
             request.decide(&work, false)?;
             source =
                 Some(moved(request, sample::plan(&image, whole_pixels(&image)?, size)?, Image::attached)?);

@@ -1,12 +1,12 @@
 //! What a call has to pass before its first plan may run: admission, and the self-check.
 
-use super::{Input, Request};
+use super::{Input, Policy, Request};
 use crate::kind;
 use crate::magick::Image;
 use crate::self_check::Branches;
 use base::error::{Kind, Result, decline_if};
 use base::settings::{self, Precision};
-use executor::{Check, Circumstances, Pipeline};
+use executor::{Check, Circumstances, Pipeline, Proposal};
 use plans::Work;
 use process::rlimits;
 use std::cell::LazyCell;
@@ -55,10 +55,10 @@ impl Request<'_> {
         self.pass_gate(work, &[Input::whole(&self.image.clone(), work.input())], in_place)
     }
 
-    /// Weighs the call and has it checked, unless that has been done. `is_gathered` says that the result is made
-    /// elsewhere, and then copied into the image.
-    pub(super) fn pass_gate(&mut self, work: &Work, inputs: &[Input<'_>], is_gathered: bool) -> Result<()> {
-        let circumstances = self.circumstances(work, inputs, is_gathered)?;
+    /// Weighs the call and has it checked, unless that has been done. `in_place` says that the result replaces
+    /// pixels of our image.
+    pub(super) fn pass_gate(&mut self, work: &Work, inputs: &[Input<'_>], in_place: bool) -> Result<()> {
+        let circumstances = self.circumstances(work, inputs, in_place)?;
         if !matches!(self.gate, Gate::Open) {
             self.formula = self.choices.clone() + &kind::settings_of(&self.image, work);
         }
@@ -80,8 +80,14 @@ impl Request<'_> {
                 let code = || kind::code(subject.host, branches.as_ref().map_or(&[], |it| &it.classes));
                 let kind = kind::kind(&name, &subject, work, &code)?;
                 let asked = (!settings::get().testing.skips_checks).then_some(&kind);
-                let check = self.pipeline.decide(work, self.precision, circumstances, asked)?;
-                self.check_copies(work, inputs, is_gathered)?;
+                let check = self.pipeline.decide(&Proposal {
+                    outlines: work.outlines(),
+                    precision: self.precision,
+                    circumstances,
+                    kind: asked,
+                    wants_a_gpu: self.policy == Policy::Always,
+                })?;
+                self.check_copies(work, inputs, in_place)?;
                 let Some(check) = check else { return Ok(()) };
                 let host_time = self.host_time / subject.host.threads_for(work.input().height) as f64;
                 let (branches, is_cheap) =
@@ -92,7 +98,7 @@ impl Request<'_> {
             }
             Gate::Budget(most) => decline_if(self.host_time > most, "the host would take too long"),
             Gate::Open if self.is_check => Ok(()),
-            Gate::Open => self.check_copies(work, inputs, is_gathered),
+            Gate::Open => self.check_copies(work, inputs, in_place),
         }
     }
 
@@ -120,8 +126,6 @@ impl Request<'_> {
                 check.note_pass_with(branches.values);
                 if is_due && matches!(finding, Finding::Same) { check.conclude(None) } else { Ok(()) }
             }
-            // The call will not run, but the server should get its plans as well as the check's.
-            Err(_) if self.pipeline.is_preparing() => Ok(()),
             // These arguments do not suit the test image, but others of their kind have.
             Err(error) if !is_due && error.kind == Kind::Unsupported => Ok(()),
             Err(error) => Err(error),
@@ -137,7 +141,7 @@ impl Request<'_> {
     ) -> Result<Option<Circumstances>> {
         let (host, outlines) = (self.image.host, work.outlines());
         inputs.iter().try_for_each(|input| input.image.require_pixels())?;
-        // Neither a driver nor the server would overwrite its copies.
+        // Nothing overwrites our copies, nor those of a driver or of the server.
         decline_if(host.shreds(), "the policy asks for pixels to be shredded")?;
         let is_on_disk = inputs.iter().any(|input| input.image.is_on_disk());
         // These results may be held in our own memory. An image that is mapped from a file can be larger
@@ -149,21 +153,18 @@ impl Request<'_> {
             return Ok(None);
         }
         let rows = inputs.iter().map(|input| input.rows.len()).fold(work.output().height, usize::max);
-        // Where the host would change a file's pixels where they lie, a device fills a second file.
-        let is_written_through = outlines[0].is_pointwise && executor::runs_on_threads(work);
-        let fills_a_file = self.own_call.is_some_and(|call| call.in_place)
-            && !self.image.is_in_memory()
-            && !is_written_through;
-        let filling = if fills_a_file { FILE_BYTE_TIME * work.output().bytes() as f64 } else { 0.0 };
+        // Where the host would change a file's pixels where they lie, an OpenCL device fills a second file.
+        let fills_a_file = self.own_call.is_some_and(|call| call.in_place) && !self.image.is_in_memory();
+        let filing = if fills_a_file { FILE_BYTE_TIME * work.output().bytes() as f64 } else { 0.0 };
         let build = format!("{:?} {:?} {} {is_on_disk}", host.version, host.sample, host.range);
         Ok(Some(Circumstances {
             kind: xxh3_64_with_seed(build.as_bytes(), xxh3_64(self.name.as_bytes())),
-            precision: self.precision,
-            in_place,
-            preparation: self.preparation + filling,
+            in_place: in_place || fills_a_file,
+            preparation: self.preparation,
+            filing,
             host_threads: host.threads_for(rows).min(if is_on_disk { DISK_THREADS } else { usize::MAX }),
             thread_limit: host.thread_limit(),
-            time_limit: host.time_limit().into_iter().chain(rlimits::scarce_cpu_seconds()).min(),
+            has_time_limit: host.time_limit().or(rlimits::scarce_cpu_seconds()).is_some(),
         }))
     }
 }

@@ -3,13 +3,12 @@
 //! A program may hold a pointer to the pixels, so they move only where the host's own code would move them: when the
 //! image is shared, or its layout changes. There are four ways:
 //!
-//! 1. Plain threads need no device that could fail, so pointwise work goes straight into the image.
-//! 2. A device's result is gathered in memory of our own, and copied into the image once it is complete.
+//! 1. The built-in device has no driver that could fail, so work on each pixel alone goes straight into the image.
+//! 2. Any other result is gathered in memory of our own, and copied into the image once it is complete.
 //! 3. If the image is in a file, the result waits in a second image of the host's instead.
 //! 4. A result with another layout is made as a new image, whose pixels ours then adopts.
 
 use super::forecast::Layout;
-use super::lending::Runnable;
 use super::room::UNFETCHED;
 use super::streaming::excerpts;
 use super::{Input, Request};
@@ -18,8 +17,11 @@ use base::error::{Error, Result, decline_if};
 use executor::{Admitted, HostPixels, Pipeline, Pixels, Progress, UNWATCHED};
 use pages::pixel_caches::for_a_result;
 use plans::image::Shape;
-use plans::{Plain, PlainExcerpt, Work};
+use plans::{Outline, Work};
 use std::ops::Range;
+
+/// The nanoseconds of one core for which a monitor or a time limit may be kept waiting.
+const MOST_UNWATCHED_TIME: f64 = 2e8;
 
 /// Where in the image a result goes.
 #[derive(Clone, Copy, Default)]
@@ -101,22 +103,6 @@ impl Request<'_> {
         Ok(())
     }
 
-    /// [`Self::rewrite_like`] for pointwise work that has no kernel. The call has been decided on.
-    pub(crate) fn rewrite_on_threads(&mut self, work: &dyn Plain, model: &Image) -> Result<()> {
-        let (image, [input, output]) = (self.image.clone(), work.shapes());
-        let inputs = [Input::whole(&image, input)];
-        if image.is_laid_out_as(model) {
-            self.write_through(work, &inputs, Place::default())?;
-        } else {
-            self.host_lays_out_as(model)?;
-            let blank = self.allocate(|image| model.enlarged(image))?;
-            let result = self.fill(blank, output, &inputs, Runnable::Plain(work))?;
-            self.adopt(result, None);
-        }
-        image.take_after(model);
-        Ok(())
-    }
-
     /// The usual forecast for an image that becomes like `model`. The host may or may not write to it beforehand.
     fn host_lays_out_as(&mut self, model: &Image) -> Result<()> {
         if self.outcomes.is_empty() {
@@ -154,14 +140,11 @@ impl Request<'_> {
 
     /// Puts the work's result into our image, whose layout it has. An input that is our image lies at the same place.
     pub(crate) fn overwrite(&mut self, work: Work, inputs: &[Input<'_>], place: Place) -> Result<()> {
-        if executor::runs_on_threads(&work) && work.outlines()[0].is_pointwise {
-            self.pass_gate(&work, inputs, false)?;
-            let sequence = work.finish()?;
-            let plain = sequence.steps()[0].plan.plain().expect("the outline says so");
-            return self.write_through(plain, inputs, place);
-        }
         self.pass_gate(&work, inputs, true)?;
         self.check_forecast_in_place(place)?;
+        if self.writes_through(&work, inputs) {
+            return self.write_through(work, inputs, place);
+        }
         let (output, admitted) = (work.output(), self.pipeline.admit(work, self.options())?);
         if inputs.iter().any(|input| input.image.is_on_disk()) || !self.stays_in_memory()? {
             return self.keeping_fields(|request| request.copy_in(admitted, output, inputs, place));
@@ -190,7 +173,7 @@ impl Request<'_> {
         let blank =
             for_a_result(|| self.placed(None, || self.image.detached((output.width, output.height))))?;
         blank.reserve_space()?;
-        let result = self.fill(blank, output, inputs, Runnable::Plans(plans))?;
+        let result = self.fill(blank, output, inputs, plans)?;
         self.check_defined()?;
         self.change(Change::Copy, output, &[Input::whole(&result, output)], place, |_, target, sources, _| {
             let mut row = vec![0; output.row_bytes()];
@@ -202,15 +185,31 @@ impl Request<'_> {
         })
     }
 
-    fn write_through(&mut self, work: &dyn Plain, inputs: &[Input<'_>], place: Place) -> Result<()> {
-        let ([_, shape], options) = (work.shapes(), self.options());
-        self.check_forecast_in_place(place)?;
+    /// Whether work in place goes straight into our image. The call has been decided on.
+    ///
+    /// That cannot be cancelled half way, so long work does not go this way if a monitor or a time limit might stop it.
+    pub(super) fn writes_through(&self, work: &Work, inputs: &[Input<'_>]) -> bool {
+        let (image, outlines) = (&self.image, work.outlines());
+        let is_watched = image.get(abi::PROGRESS_MONITOR) != 0 || image.host.time_limit().is_some();
+        let is_long = !outlines[0].is_plain && outlines[0].cost.cpu > MOST_UNWATCHED_TIME;
+        Outline::work_in_place(outlines)
+            && self.pipeline.is_builtin(outlines)
+            && !(is_watched && is_long)
+            && inputs[1..].iter().all(|input| input.image.as_word() != image.as_word())
+    }
+
+    fn write_through(&mut self, work: Work, inputs: &[Input<'_>], place: Place) -> Result<()> {
+        let (shape, plans) = (work.output(), self.pipeline.admit(work, self.options())?);
         // There is no going back once the first pixel is written, so the monitor has its one say now.
         let progress = Progress { step: 0, rows_done: shape.height - 1, rows: shape.height };
         self.watched(&[], |_, monitor| if monitor(progress) { Ok(()) } else { Err(Error::cancelled()) })?;
         let is_own = inputs[0].image.as_word() == self.image.as_word();
         self.keeping_fields(|request| {
             request.prepare(place)?;
+            // Some plans cannot go through in excerpts, and that must be known before anything changes.
+            if request.image.is_on_disk() || inputs.iter().any(|input| input.image.is_on_disk()) {
+                plans.excerpt(0..1, false)?;
+            }
             request.change(
                 Change::Work,
                 shape,
@@ -219,8 +218,12 @@ impl Request<'_> {
                 |pipeline, target, others, rows| {
                     let sources =
                         is_own.then_some(target).into_iter().chain(others).map(Pixels::Host).collect();
-                    let part = PlainExcerpt { whole: work, rows: rows.clone(), held: rows };
-                    pipeline.run_plain(&part, (sources, Pixels::Host(target)), options, UNWATCHED)
+                    let part = if rows.len() == shape.height {
+                        plans.clone()
+                    } else {
+                        plans.excerpt(rows, false)?.0
+                    };
+                    pipeline.run(part, (sources, Pixels::Host(target)), UNWATCHED)
                 },
             )
         })

@@ -19,7 +19,6 @@ use base::settings::{self, Mode, Precision};
 use executor::{Options, Pipeline};
 use forecast::Outcome;
 use gate::Gate;
-use lending::Runnable;
 use plans::Work;
 use plans::findings::Findings;
 use plans::image::{Sample, Shape};
@@ -215,12 +214,6 @@ impl Request<'_> {
         self.policy != Policy::Always && settings::get().mode != Mode::Always
     }
 
-    /// Whether work that the module runs on the device may go to plain threads. It may for a hook. A self-check must go
-    /// the way of its call.
-    pub(crate) fn allows_threads(&self) -> bool {
-        if self.is_check { self.pipeline.is_on_threads() } else { self.own_call.is_some() }
-    }
-
     fn is_on_callers_image(&self) -> bool {
         self.image.as_word() == self.callers_image
     }
@@ -308,7 +301,7 @@ impl Request<'_> {
         self.host_usually_allocates(|host| host.sized(host.own, size))?;
         let admitted = self.pipeline.admit(work, self.options())?;
         let result = self.allocate(|image| make(image, size))?;
-        self.fill(result, output, inputs, Runnable::Plans(admitted))
+        self.fill(result, output, inputs, admitted)
     }
 
     /// What the plans that have just run found out.

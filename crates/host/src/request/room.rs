@@ -12,8 +12,8 @@ use process::{cgroup, rlimits};
 /// The buffer through which pixels travel to a GPU or to the server.
 const STAGING_BYTES: usize = 32 << 20;
 
-/// What work on plain threads takes for its tables and its threads.
-const PLAIN_BYTES: usize = 8 << 20;
+/// What the built-in device takes for its tables, its bands and its threads.
+const BUILTIN_BYTES: usize = 16 << 20;
 
 pub(super) const UNFETCHED: &str = "the pixel cache is on disk, where the host's result is undefined";
 pub(crate) const ELSEWHERE: &str = "near the host's limits, its result might lie elsewhere than ours";
@@ -102,16 +102,20 @@ impl Request<'_> {
     }
 
     /// Declines unless the host's policy and the cap on memory allow the copies that we make and the host would not.
-    /// `is_gathered` says that the result is one of them. The call has been routed.
-    pub(super) fn check_copies(&self, work: &Work, inputs: &[Input<'_>], is_gathered: bool) -> Result<()> {
+    /// `in_place` says that the result replaces pixels of our image. The call has been routed.
+    pub(super) fn check_copies(&self, work: &Work, inputs: &[Input<'_>], in_place: bool) -> Result<()> {
         let (outlines, output) = (work.outlines(), work.output().bytes());
-        let is_plain = executor::runs_on_threads(work);
-        let is_staged = !is_plain && self.pipeline.copies_images();
+        let (is_builtin, is_staged) =
+            (self.pipeline.is_builtin(outlines), self.pipeline.copies_images(outlines));
+        let is_gathered = in_place && !self.writes_through(work, inputs);
         let mut copies: Vec<_> = outlines[..outlines.len() - 1].iter().map(|it| it.output.bytes()).collect();
         copies.extend(outlines.iter().filter(|it| it.is_repeated).flat_map(|it| [it.output.bytes(); 2]));
-        if is_staged || !(inputs.iter().all(Input::is_interleaved) || is_plain && outlines[0].is_pointwise) {
-            copies
-                .extend(inputs.iter().map(|input| input.part().bytes()).chain((!is_plain).then_some(output)));
+        if is_staged
+            || !(inputs.iter().all(Input::is_interleaved) || is_builtin && outlines[0].works_in_place)
+        {
+            copies.extend(
+                inputs.iter().map(|input| input.part().bytes()).chain((!is_builtin).then_some(output)),
+            );
         }
         // An image on disk goes through in excerpts, which keep within the limits by themselves.
         if inputs.iter().any(|input| input.image.is_on_disk()) {
@@ -121,8 +125,9 @@ impl Request<'_> {
         // A result that waits in a temporary file counts too, since that may be memory.
         copies.extend(is_gathered.then_some(output));
         self.check_request(copies.iter().copied().max().unwrap_or(0))?;
-        if is_plain && copies.is_empty() {
-            return cgroup::check_memory(PLAIN_BYTES);
+        // The host's own code would need any new image too.
+        if is_builtin && copies.is_empty() {
+            return cgroup::check_memory(BUILTIN_BYTES);
         }
         // Beside the copies comes the result, or the new cache of an image that was shared.
         let is_fresh = !is_gathered || self.image.is_shared()?;

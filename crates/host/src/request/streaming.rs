@@ -7,7 +7,7 @@
 use super::{Input, Request};
 use crate::magick::{Access, Image, Region, View};
 use base::error::{Error, Kind, Result};
-use executor::{HostPixels, Images, Monitor, Pipeline, Pixels, Progress};
+use executor::{Admitted, HostPixels, Monitor, Pipeline, Pixels, Progress};
 use plans::Part;
 use plans::band::longest;
 use plans::image::Shape;
@@ -16,29 +16,25 @@ use std::ops::Range;
 /// An excerpt's images take about this much, unless its rows would then mostly repeat their neighbours' work.
 const AIM_BYTES: usize = 24 << 20;
 
-/// What an excerpt reads of each input, the bytes of all its images, and what runs it.
-pub(super) struct Cut<T> {
-    pub parts: Vec<Part>,
-    pub bytes: usize,
-    pub work: T,
-}
-
 impl Request<'_> {
-    /// Fills `result` an excerpt at a time. `cut` makes the excerpt for some rows, and `run` runs it.
-    pub(super) fn stream<T>(
+    /// Fills `result` an excerpt at a time. The inputs take no room if the executor `reads_in_place`.
+    pub(super) fn stream(
         &mut self,
         (inputs, result, output): (&[Input<'_>], &Image, Shape),
-        cut: impl Fn(Range<usize>) -> Result<Cut<T>>,
-        run: impl Fn(&mut Pipeline, T, Images, Monitor<'_>) -> Result<()>,
+        plans: &Admitted,
+        reads_in_place: bool,
     ) -> Result<()> {
-        // One excerpt is written to its file while the next is made, so there are two buffers for the result.
-        let bytes = |rows: Range<usize>| Ok(rows.len() * output.row_bytes() + cut(rows)?.bytes);
+        let bytes = |rows: Range<usize>| {
+            let [given, made] = plans.excerpt(rows.clone(), !reads_in_place)?.0.image_bytes();
+            // One excerpt is written to its file while the next is made, so there are two buffers for the result.
+            Ok(rows.len() * output.row_bytes() + made + if reads_in_place { 0 } else { given })
+        };
         let excerpts = excerpts(output.height, self.room_for_excerpts(), bytes)?;
         let views =
             inputs.iter().map(|input| View::new(input.image, Access::Read)).collect::<Result<Vec<_>>>()?;
         let mut targets = [View::new(result, Access::Fill)?, View::new(result, Access::Fill)?];
         let one = |pipeline: &mut Pipeline, rows: Range<usize>, target: &View<'_>, monitor: Monitor<'_>| {
-            let Cut { parts, work, .. } = cut(rows.clone())?;
+            let (work, parts) = plans.excerpt(rows.clone(), !reads_in_place)?;
             let lend = |view: &View<'_>, region| {
                 // SAFETY: used until the view is asked again. If the call is abandoned, the views leak below.
                 Ok(Pixels::Host(unsafe { view.pixels(region)?.lendable() }))
@@ -51,7 +47,7 @@ impl Request<'_> {
                 let rows_done = rows.start + rows.len() * now.rows_done / now.rows;
                 monitor(Progress { rows_done, rows: output.height, ..now })
             };
-            run(pipeline, work, (sources, lend(target, made)?), &in_the_whole)
+            pipeline.run(work, (sources, lend(target, made)?), &in_the_whole)
         };
         let outcome = self.watched(inputs, |pipeline, monitor| {
             pipeline.in_excerpts(excerpts, |pipeline, rows| {
@@ -69,18 +65,18 @@ impl Request<'_> {
         outcome
     }
 
-    /// Shows `visit` an image on disk in runs of rows, until it returns false.
+    /// Shows `visit` an image, until it returns false. One on disk comes in runs of rows.
     pub(super) fn scan_excerpts(
         &self,
         input: &Input<'_>,
         visit: impl Fn(HostPixels) -> Result<bool>,
     ) -> Result<()> {
+        input.image.require_pixels()?;
         let (shape, view) = (input.part(), View::new(input.image, Access::Read)?);
-        for rows in
-            excerpts(shape.height, self.room_for_excerpts(), |rows| Ok(rows.len() * shape.row_bytes()))?
-        {
+        let row_bytes = if input.image.is_on_disk() { shape.row_bytes() } else { 0 };
+        for rows in excerpts(shape.height, self.room_for_excerpts(), |rows| Ok(rows.len() * row_bytes))? {
             // SAFETY: only read, and only until the view is asked again.
-            if !visit(unsafe { view.pixels(input.region((0..shape.width, rows)))? })? {
+            if !visit(unsafe { input.lend_rows(&view, rows)? })? {
                 break;
             }
         }

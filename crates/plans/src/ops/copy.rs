@@ -24,9 +24,8 @@ impl Operation for Duplicate {
         Ok(())
     }
 
-    /// This is never built, since no kernel is launched.
     fn program(&self) -> Program {
-        Program::new("copy", &[], &self.0.format)
+        Program::empty()
     }
 
     fn cost(&self) -> Cost {

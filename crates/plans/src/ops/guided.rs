@@ -9,7 +9,7 @@ use super::window::Window;
 use crate::argument::{Arg, Memory, Real, Surface};
 use crate::band::{Band, Grid};
 use crate::cost::Cost;
-use crate::image::Shape;
+use crate::image::{Format, Shape};
 use crate::operation::Operation;
 use crate::program::Program;
 use crate::raw;
@@ -187,6 +187,17 @@ impl Guided {
     }
 }
 
+pub(super) fn program(format: &Format) -> Program {
+    let names = [
+        Guide::FOR_KERNELS,
+        intensity::Mix::FOR_KERNELS,
+        intensity::Transfer::FOR_KERNELS,
+        intensity::FOR_KERNELS,
+    ];
+    let files = [kernel!("vector.cl"), kernel!("batch.cl"), kernel!("intensity.cl"), kernel!("guided.cl")];
+    Program::new("guided", &[names, files].concat(), format)
+}
+
 impl Operation for Guided {
     fn inputs(&self) -> Vec<Shape> {
         [self.shape].into_iter().chain(self.given()).collect()
@@ -214,15 +225,7 @@ impl Operation for Guided {
     }
 
     fn program(&self) -> Program {
-        let names = [
-            Guide::FOR_KERNELS,
-            intensity::Mix::FOR_KERNELS,
-            intensity::Transfer::FOR_KERNELS,
-            intensity::FOR_KERNELS,
-        ];
-        let files =
-            [kernel!("vector.cl"), kernel!("batch.cl"), kernel!("intensity.cl"), kernel!("guided.cl")];
-        Program::new("guided", &[names, files].concat(), &self.shape.format)
+        program(&self.shape.format)
     }
 
     fn cost(&self) -> Cost {

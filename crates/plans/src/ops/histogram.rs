@@ -145,6 +145,10 @@ impl Operation for Levels {
         colour::program(&self.shape.format)
     }
 
+    fn works_in_place(&self) -> bool {
+        true
+    }
+
     fn cost(&self) -> Cost {
         let host = match (self.profile.histograms_are_quick, self.shared) {
             (true, _) => 4.0,

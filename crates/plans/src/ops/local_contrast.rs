@@ -3,7 +3,7 @@
 use crate::argument::{Real, Surface};
 use crate::band::{Band, Grid};
 use crate::cost::Cost;
-use crate::image::{Border, Shape};
+use crate::image::{Border, Format, Shape};
 use crate::operation::Operation;
 use crate::program::Program;
 use base::error::{Result, decline_if, finite};
@@ -60,6 +60,11 @@ impl LocalContrast {
     }
 }
 
+pub(super) fn program(format: &Format, has_float_sums: bool) -> Program {
+    let texts = [kernel!("vector.cl"), kernel!("local_contrast.cl")];
+    Program::new("local_contrast", &texts, format).define("FLOAT_SUMS", has_float_sums.into())
+}
+
 impl Operation for LocalContrast {
     fn inputs(&self) -> Vec<Shape> {
         vec![self.shape]
@@ -77,9 +82,7 @@ impl Operation for LocalContrast {
     }
 
     fn program(&self) -> Program {
-        let texts = [kernel!("vector.cl"), kernel!("local_contrast.cl")];
-        Program::new("local_contrast", &texts, &self.shape.format)
-            .define("FLOAT_SUMS", self.profile.local_contrast_float_sums.into())
+        program(&self.shape.format, self.profile.local_contrast_float_sums)
     }
 
     fn cost(&self) -> Cost {

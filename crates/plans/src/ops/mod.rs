@@ -1,5 +1,6 @@
 //! The plan types. A new one gets a file here, and a line in the list below.
 
+pub mod catalogue;
 pub mod colour;
 pub mod composite;
 pub mod contrast;
@@ -27,6 +28,7 @@ pub mod unsharp;
 pub mod wavelet;
 pub mod window;
 
+use crate::kernelless::Local;
 use crate::operation::Operation;
 use crate::per_pixel::PerPixel;
 use serde::{Deserialize, Serialize};
@@ -37,12 +39,15 @@ macro_rules! plan_types {
         #[derive(Clone, Debug, Serialize, Deserialize)]
         pub enum AnyPlan {
             $($name(Box<$type>),)*
+            #[serde(skip)]
+            Local(Local),
         }
 
         impl AnyPlan {
             pub(crate) fn operation(&self) -> &(dyn Operation + 'static) {
                 match self {
                     $(Self::$name(plan) => &**plan,)*
+                    Self::Local(plan) => plan,
                 }
             }
         }

@@ -62,6 +62,10 @@ impl Noise {
     }
 }
 
+pub(super) fn program(format: &Format) -> Program {
+    Program::new("noise", &[Distribution::FOR_KERNELS, kernel!("vector.cl"), kernel!("noise.cl")], format)
+}
+
 impl Formula for Noise {
     fn validate(&self, _: &Format) -> Result<()> {
         if finite("attenuate", self.attenuate)?.abs() > MAX_ATTENUATE {
@@ -71,7 +75,7 @@ impl Formula for Noise {
     }
 
     fn program(&self, format: &Format) -> Program {
-        Program::new("noise", &[Distribution::FOR_KERNELS, kernel!("vector.cl"), kernel!("noise.cl")], format)
+        program(format)
     }
 
     fn cost(&self, shape: &Shape) -> Cost {

@@ -105,6 +105,10 @@ impl Rectangle {
     }
 }
 
+pub(super) fn program(format: &Format) -> Program {
+    Program::new("rectangle", &[FOR_KERNELS, kernel!("rectangle.cl")], format)
+}
+
 impl Operation for Rectangle {
     fn inputs(&self) -> Vec<Shape> {
         match self.frame {
@@ -129,7 +133,7 @@ impl Operation for Rectangle {
     }
 
     fn program(&self) -> Program {
-        Program::new("rectangle", &[FOR_KERNELS, kernel!("rectangle.cl")], &self.source.format)
+        program(&self.source.format)
     }
 
     fn cost(&self) -> Cost {

@@ -35,6 +35,10 @@ fn is_simple(format: &Format) -> bool {
         && (format.sample != Sample::F32 || format.range == 1)
 }
 
+pub(super) fn program() -> Program {
+    Program::new("reformat", &[kernel!("reformat.cl")], &Format::new(Sample::U8, 255, 1, false))
+}
+
 impl Operation for Reformat {
     fn inputs(&self) -> Vec<Shape> {
         vec![self.input]
@@ -53,7 +57,7 @@ impl Operation for Reformat {
 
     /// The formats are arguments, so the program is built for the same one every time.
     fn program(&self) -> Program {
-        Program::new("reformat", &[kernel!("reformat.cl")], &Format::new(Sample::U8, 255, 1, false))
+        program()
     }
 
     fn cost(&self) -> Cost {

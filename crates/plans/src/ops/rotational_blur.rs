@@ -4,7 +4,7 @@ use super::convolve::host_fetches;
 use super::motion_blur::radians;
 use crate::band::Band;
 use crate::cost::Cost;
-use crate::image::{Border, Shape};
+use crate::image::{Border, Format, Shape};
 use crate::operation::Operation;
 use crate::program::Program;
 use crate::raw;
@@ -70,6 +70,11 @@ fn short_strides(shape: &Shape, count: usize) -> Vec<[i32; 2]> {
     short
 }
 
+pub(super) fn program(format: &Format) -> Program {
+    let texts = [kernel!("vector.cl"), kernel!("rotational_blur.cl")];
+    Program::new("rotational_blur", &texts, format)
+}
+
 impl Operation for RotationalBlur {
     fn inputs(&self) -> Vec<Shape> {
         vec![self.shape]
@@ -88,8 +93,7 @@ impl Operation for RotationalBlur {
     }
 
     fn program(&self) -> Program {
-        let texts = [kernel!("vector.cl"), kernel!("rotational_blur.cl")];
-        Program::new("rotational_blur", &texts, &self.shape.format)
+        program(&self.shape.format)
     }
 
     fn cost(&self) -> Cost {

@@ -115,18 +115,12 @@ pub struct Composite {
     /// What CopyAlpha takes from a source that has no alpha.
     intensity: Option<Terms>,
     profile: Profile,
-    /// Whether plain threads may do it, where they can.
-    allows_threads: bool,
 }
 
 impl Composite {
     /// Colours pair up by position, and a gray source serves the first three.
     pub fn new(canvas: Shape, source: Shape, parameters: Parameters, profile: Profile) -> Result<Self> {
         Self::unchecked(canvas, source, parameters, profile).validated()
-    }
-
-    pub fn allowing_threads(self, allows_threads: bool) -> Self {
-        Self { allows_threads, ..self }
     }
 
     /// CopyAlpha, whose result has `format`: the canvas's, with alpha.
@@ -145,15 +139,7 @@ impl Composite {
         // Any offset beyond this misses the canvas just the same.
         let near = |offset: isize| offset.clamp(-(MAX_SIDE as isize), MAX_SIDE as isize);
         parameters.offset = (near(parameters.offset.0), near(parameters.offset.1));
-        Self {
-            canvas,
-            source,
-            format: canvas.format,
-            parameters,
-            intensity: None,
-            profile,
-            allows_threads: false,
-        }
+        Self { canvas, source, format: canvas.format, parameters, intensity: None, profile }
     }
 
     /// The kernel's `Choices`.
@@ -177,6 +163,19 @@ impl Composite {
 pub fn overlap(length: usize, offset: isize, size: usize) -> Range<usize> {
     let inside = |position: isize| position.clamp(0, length as isize) as usize;
     inside(offset)..inside(offset.saturating_add_unsigned(size))
+}
+
+pub(super) fn program(
+    format: &Format,
+    [uses_opacity, unpremultiplies, is_opaque, copies_alpha]: [bool; 4],
+) -> Program {
+    let own = [Operator::FOR_KERNELS, Outside::FOR_KERNELS, kernel!("operators.cl"), kernel!("composite.cl")];
+    // Copying alpha takes none of the operators' formulas.
+    Program::for_any_channels("composite", &[recolour::TEXTS, intensity::TEXTS, &own].concat(), format)
+        .define("USES_OPACITY", uses_opacity.into())
+        .define("UNPREMULTIPLIES", (unpremultiplies && !uses_opacity && !copies_alpha).into())
+        .define("IS_OPAQUE", is_opaque.into())
+        .define("COPIES_ALPHA", copies_alpha.into())
 }
 
 impl Operation for Composite {
@@ -211,17 +210,15 @@ impl Operation for Composite {
     fn program(&self) -> Program {
         let dims = matches!(self.parameters.operator, Operator::Blend | Operator::Dissolve);
         let is_opaque = !dims && !self.source.format.has_alpha() && !self.format.has_alpha();
-        let own =
-            [Operator::FOR_KERNELS, Outside::FOR_KERNELS, kernel!("operators.cl"), kernel!("composite.cl")];
-        Program::for_any_channels(
-            "composite",
-            &[recolour::TEXTS, intensity::TEXTS, &own].concat(),
+        let Profile { composite_uses_opacity, composite_unpremultiplies, .. } = self.profile;
+        program(
             &self.format,
+            [composite_uses_opacity, composite_unpremultiplies, is_opaque, self.intensity.is_some()],
         )
-        .define("USES_OPACITY", self.profile.composite_uses_opacity.into())
-        .define("UNPREMULTIPLIES", self.profile.composite_unpremultiplies.into())
-        .define("IS_OPAQUE", is_opaque.into())
-        .define("COPIES_ALPHA", self.intensity.is_some().into())
+    }
+
+    fn works_in_place(&self) -> bool {
+        true
     }
 
     fn cost(&self) -> Cost {

@@ -1,8 +1,8 @@
-//! Over on plain threads. It is what `-extent`, `-flatten`, `-coalesce` and watermarks use, and it has so little
-//! arithmetic that sending two images to a device would take longer. This mirrors `kernels/composite.cl`.
+//! Over as plain work. It is what `-extent`, `-flatten`, `-coalesce` and watermarks use, and it has so little
+//! arithmetic that sending two images to a GPU would take longer. This mirrors `kernels/composite.cl`.
 
 use super::{Composite, Operator, Outside};
-use crate::image::{Format, Sample, Shape};
+use crate::image::{Format, Sample};
 use crate::plain::{Plain, Stored};
 use std::ops::Range;
 
@@ -12,8 +12,7 @@ impl Composite {
         let Self { canvas, source, format, parameters, .. } = self;
         // ImageMagick 6 coalesces opaque frames with Copy, and misses its own shortcut for that.
         let copies = parameters.operator == Operator::Copy && format.bgr && format.sample != Sample::F32;
-        self.allows_threads
-            && (parameters.operator == Operator::Over || copies)
+        (parameters.operator == Operator::Over || copies)
             && (parameters.outside, parameters.offset) == (Outside::Kept, (0, 0))
             && (canvas.width, canvas.height) == (source.width, source.height)
             && [1, 3].contains(&format.colours)
@@ -25,11 +24,7 @@ impl Composite {
 }
 
 impl Plain for Composite {
-    fn shapes(&self) -> [Shape; 2] {
-        [self.source, self.canvas]
-    }
-
-    fn fill(&self, source: &[u8], _: Range<usize>, target: &mut [u8]) {
+    fn fill(&self, _: usize, source: &[u8], _: Range<usize>, target: &mut [u8]) {
         match self.format.sample {
             Sample::U8 => for_channels::<u8>(self, source, target),
             Sample::U16 => for_channels::<u16>(self, source, target),

@@ -2,7 +2,7 @@
 
 pub mod matrix;
 mod pass;
-mod plan;
+pub(super) mod plan;
 mod rows;
 mod step;
 mod tiles;

@@ -6,7 +6,7 @@ use super::step::Step;
 use super::{rows, tiles};
 use crate::band::Band;
 use crate::cost::Cost;
-use crate::image::{Border, Sample, Shape};
+use crate::image::{Border, Format, Sample, Shape};
 use crate::operation::Operation;
 use crate::program::Program;
 use base::error::{Result, decline_if, ensure};
@@ -108,6 +108,14 @@ impl Convolution {
     }
 }
 
+pub(in crate::ops) fn program(format: &Format, carries: bool, has_long_reach: bool) -> Program {
+    Program::new("convolve", TEXTS, format)
+        .fused_as(format)
+        .define("CARRY", carries.into())
+        .define("LONG_REACH", has_long_reach.into())
+        .define_on_gpu("WEIGHTED", (format.weighted != 0).into())
+}
+
 impl Operation for Convolution {
     fn inputs(&self) -> Vec<Shape> {
         vec![self.shape]
@@ -132,11 +140,7 @@ impl Operation for Convolution {
     }
 
     fn program(&self) -> Program {
-        Program::new("convolve", TEXTS, &self.shape.format)
-            .fused_as(&self.shape.format)
-            .define("CARRY", self.carries().into())
-            .define("LONG_REACH", self.has_long_reach().into())
-            .define_on_gpu("WEIGHTED", (self.shape.format.weighted != 0).into())
+        program(&self.shape.format, self.carries(), self.has_long_reach())
     }
 
     fn cost(&self) -> Cost {

@@ -3,7 +3,7 @@
 mod bounds;
 mod fit;
 mod map;
-mod plan;
+pub(super) mod plan;
 mod skew;
 
 pub use map::{Map, Method, Viewport};

@@ -5,7 +5,7 @@ use super::map::{Curve, Map, Viewport};
 use crate::argument::Memory;
 use crate::band::Band;
 use crate::cost::Cost;
-use crate::image::{Alpha, Border, Extend, Shape};
+use crate::image::{Alpha, Border, Extend, Format, Shape};
 use crate::operation::Operation;
 use crate::program::Program;
 use crate::raw;
@@ -150,6 +150,18 @@ impl Distort {
     }
 }
 
+pub(in crate::ops) fn program(format: &Format) -> Program {
+    let texts = [FOR_KERNELS, Curve::FOR_KERNELS, Interpolation::FOR_KERNELS];
+    let files = [
+        kernel!("vector.cl"),
+        kernel!("batch.cl"),
+        kernel!("interpolate.cl"),
+        kernel!("ellipse.cl"),
+        kernel!("distort.cl"),
+    ];
+    Program::new("distort", &[&texts[..], &files].concat(), format)
+}
+
 impl Operation for Distort {
     fn inputs(&self) -> Vec<Shape> {
         vec![self.input]
@@ -183,15 +195,7 @@ impl Operation for Distort {
     }
 
     fn program(&self) -> Program {
-        let texts = [FOR_KERNELS, Curve::FOR_KERNELS, Interpolation::FOR_KERNELS];
-        let files = [
-            kernel!("vector.cl"),
-            kernel!("batch.cl"),
-            kernel!("interpolate.cl"),
-            kernel!("ellipse.cl"),
-            kernel!("distort.cl"),
-        ];
-        Program::new("distort", &[&texts[..], &files].concat(), &self.input.format)
+        program(&self.input.format)
     }
 
     fn cost(&self) -> Cost {

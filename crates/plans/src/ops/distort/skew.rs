@@ -2,6 +2,7 @@
 //! which neighbouring lines differ most: there the lines follow the text.
 
 use crate::image::{Format, Sample, Shape};
+use crate::kernelless::Kernelless;
 use crate::plain::{Plain, Stored};
 use std::f64::consts::PI;
 use std::ops::Range;
@@ -15,30 +16,31 @@ pub struct DarkCounts {
     pub threshold: f64,
 }
 
-impl Plain for DarkCounts {
+impl Kernelless for DarkCounts {
     fn shapes(&self) -> [Shape; 2] {
         let format = Format::new(Sample::U8, 255, 1, false);
         [self.input, Shape { width: self.input.width.div_ceil(GROUP), format, ..self.input }]
     }
+}
 
-    fn fill(&self, source: &[u8], rows: Range<usize>, target: &mut [u8]) {
-        for_format!(self.input.format, count_dark(self, source, rows, target))
+impl Plain for DarkCounts {
+    fn fill(&self, _: usize, source: &[u8], _: Range<usize>, target: &mut [u8]) {
+        for_format!(self.input.format, count_dark(self, source, target))
+    }
+
+    fn is_pointwise(&self) -> bool {
+        true
     }
 }
 
-fn count_dark<T: Stored, const CHANNELS: usize>(
-    work: &DarkCounts,
-    source: &[u8],
-    rows: Range<usize>,
-    counts: &mut [u8],
-) {
+fn count_dark<T: Stored, const CHANNELS: usize>(work: &DarkCounts, source: &[u8], counts: &mut [u8]) {
     let (source, Shape { width, format, .. }): (&[[T; CHANNELS]], _) =
         (bytemuck::cast_slice(source), work.input);
     // Neither black nor alpha counts.
     let colours = if format.colours == 1 { [0; 3] } else { [0, 1 % CHANNELS, 2 % CHANNELS] };
     let is_dark =
         |pixel: &[T; CHANNELS]| colours.iter().fold(false, |is, &c| is | (pixel[c].into() < work.threshold));
-    let groups = source[rows.start * width..].chunks(width).flat_map(|row| row.chunks(GROUP));
+    let groups = source.chunks(width).flat_map(|row| row.chunks(GROUP));
     for (count, group) in counts.iter_mut().zip(groups) {
         *count = group.iter().map(|pixel| u8::from(is_dark(pixel))).sum();
     }

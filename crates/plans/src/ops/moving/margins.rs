@@ -1,20 +1,23 @@
 //! Finding what `-trim` keeps: the box around the pixels that differ from the image's corners.
 
 use crate::image::{Format, Sample, Shape};
+use crate::kernelless::Kernelless;
 use crate::plain::{Plain, Stored};
 use std::ops::Range;
 
 /// What a row holds for a search that found nothing.
 const NONE: f32 = -1.0;
 
+type AreAlike = dyn Fn(&[f64], &[f64]) -> bool + Send + Sync;
+
 /// Makes four floats for each row of an image: a column at which it differs from each corner. That is the first such
 /// column for the top left corner, and the last for the top right one. The bottom left and bottom right follow.
-pub struct Margins<'a> {
+pub struct Margins {
     pub shape: Shape,
-    pub are_alike: &'a (dyn Fn(&[f64], &[f64]) -> bool + Sync),
+    pub are_alike: Box<AreAlike>,
 }
 
-impl Margins<'_> {
+impl Margins {
     /// The columns and rows to keep, given what the search has made. This is `None` where releases disagree, or warn:
     /// if there is next to nothing to keep, or if the bottom corners do not give the same margin.
     pub fn kept(found: &[[f32; 4]]) -> Option<(Range<usize>, Range<usize>)> {
@@ -29,18 +32,20 @@ impl Margins<'_> {
     }
 }
 
-impl Plain for Margins<'_> {
+impl Kernelless for Margins {
     fn shapes(&self) -> [Shape; 2] {
         [self.shape, Shape { width: 1, format: Format::new(Sample::F32, 1, 4, false), ..self.shape }]
     }
+}
 
-    fn fill(&self, source: &[u8], rows: Range<usize>, target: &mut [u8]) {
+impl Plain for Margins {
+    fn fill(&self, _: usize, source: &[u8], rows: Range<usize>, target: &mut [u8]) {
         for_format!(self.shape.format, search(self, source, rows, bytemuck::cast_slice_mut(target)))
     }
 }
 
 fn search<T: Stored, const CHANNELS: usize>(
-    plan: &Margins<'_>,
+    plan: &Margins,
     source: &[u8],
     rows: Range<usize>,
     found: &mut [[f32; 4]],

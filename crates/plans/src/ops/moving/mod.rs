@@ -19,7 +19,7 @@ use crate::band::{Band, Grid};
 use crate::image::Format;
 use crate::program::Program;
 
-fn program(format: &Format) -> Program {
+pub(super) fn program(format: &Format) -> Program {
     Program::for_any_channels("moving", &[kernel!("moving.cl")], format)
 }
 

@@ -174,15 +174,7 @@ impl Operation for Remap {
 }
 
 impl Plain for Remap {
-    fn shapes(&self) -> [Shape; 2] {
-        [self.input, self.output()]
-    }
-
-    fn fill(&self, source: &[u8], rows: Range<usize>, target: &mut [u8]) {
-        self.fill_from(0, source, rows, target)
-    }
-
-    fn fill_from(&self, first: usize, source: &[u8], rows: Range<usize>, target: &mut [u8]) {
+    fn fill(&self, first: usize, source: &[u8], rows: Range<usize>, target: &mut [u8]) {
         for_format!(self.input.format, copy_pixels(self, (first, source), rows, target))
     }
 }

@@ -158,6 +158,19 @@ impl Conversion {
     }
 }
 
+pub(in crate::ops) fn program(format: &Format, to_srgb: bool) -> Program {
+    let own = [
+        Space::FOR_KERNELS,
+        kernel!("trigonometry.cl"),
+        kernel!("exponential.cl"),
+        kernel!("hue.cl"),
+        kernel!("colorspace.cl"),
+    ];
+    Program::for_any_channels("colorspace", &[TEXTS, intensity::TEXTS, &own].concat(), format)
+        .define("LONG_VECTORS", 1)
+        .define("TO_SRGB", to_srgb.into())
+}
+
 impl Operation for Conversion {
     fn inputs(&self) -> Vec<Shape> {
         vec![self.change.input]
@@ -173,20 +186,11 @@ impl Operation for Conversion {
     }
 
     fn program(&self) -> Program {
-        let own = [
-            Space::FOR_KERNELS,
-            kernel!("trigonometry.cl"),
-            kernel!("exponential.cl"),
-            kernel!("hue.cl"),
-            kernel!("colorspace.cl"),
-        ];
-        Program::for_any_channels(
-            "colorspace",
-            &[TEXTS, intensity::TEXTS, &own].concat(),
-            &self.change.format,
-        )
-        .define("LONG_VECTORS", 1)
-        .define("TO_SRGB", self.to_srgb.into())
+        program(&self.change.format, self.to_srgb)
+    }
+
+    fn works_in_place(&self) -> bool {
+        true
     }
 
     fn cost(&self) -> Cost {

@@ -1,9 +1,10 @@
 //! An image's distinct colours, for an operation whose result depends on nothing but a pixel's colour.
 //!
 //! A [`Census`] counts them, a [`Palette`] numbers them, and a [`Repainting`] gives each pixel what has become of its
-//! colour. All of this runs on plain threads. A photo of 12 million pixels has a few hundred thousand colours.
+//! colour. None of this has a kernel. A photo of 12 million pixels has a few hundred thousand colours.
 
 use crate::image::{Alpha, Format, Sample, Shape};
+use crate::kernelless::Kernelless;
 use crate::plain::{Plain, Stored};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
@@ -194,21 +195,23 @@ fn rank(words: &[(u64, u32)], slots: &mut [u32]) {
 }
 
 /// Gives each pixel of an image the new colour of its entry in the palette. Alpha stays.
-pub struct Repainting<'a> {
+pub struct Repainting {
     pub input: Shape,
     /// The result's. It has alpha if the input does.
     pub format: Format,
-    pub palette: &'a Palette,
-    /// A packed pixel in `format` for each colour of the palette.
-    pub entries: &'a [u8],
+    pub palette: Palette,
+    /// A packed pixel in `format` for each colour of the palette. Floats are only there to align them.
+    pub entries: Vec<f32>,
 }
 
-impl Plain for Repainting<'_> {
+impl Kernelless for Repainting {
     fn shapes(&self) -> [Shape; 2] {
         [self.input, Shape { format: self.format, ..self.input }]
     }
+}
 
-    fn fill(&self, source: &[u8], _: Range<usize>, target: &mut [u8]) {
+impl Plain for Repainting {
+    fn fill(&self, _: usize, source: &[u8], _: Range<usize>, target: &mut [u8]) {
         let (from, to, mut numbers) = (&self.input.format, &self.format, [0; RUN]);
         for (run, made) in
             source.chunks(RUN * from.pixel_bytes()).zip(target.chunks_mut(RUN * to.pixel_bytes()))
@@ -224,12 +227,12 @@ impl Plain for Repainting<'_> {
 }
 
 fn paint<T: Stored, const CHANNELS: usize>(
-    work: &Repainting<'_>,
+    work: &Repainting,
     source: &[u8],
     numbers: &[u32],
     target: &mut [u8],
 ) {
-    let entries = bytemuck::cast_slice::<_, T>(work.entries).as_chunks::<CHANNELS>().0;
+    let entries = bytemuck::cast_slice::<_, T>(&work.entries).as_chunks::<CHANNELS>().0;
     let made = bytemuck::cast_slice_mut::<_, T>(target).as_chunks_mut::<CHANNELS>().0;
     made.iter_mut().zip(numbers).for_each(|(pixel, &number)| *pixel = entries[number as usize]);
     if work.format.alpha != Alpha::None {
@@ -258,8 +261,8 @@ mod tests {
                 (0..3 * palette.size()).map(|i| palette.sample(i / 3, i % 3) as u16).collect();
             let (input, mut made) = (Shape::new(2000, 1, format).unwrap(), vec![0u16; samples.len()]);
             let repainting =
-                Repainting { input, format, palette: &palette, entries: bytemuck::cast_slice(&entries) };
-            repainting.fill(pixels, 0..1, bytemuck::cast_slice_mut(&mut made));
+                Repainting { input, format, palette, entries: bytemuck::pod_collect_to_vec(&entries) };
+            repainting.fill(0, pixels, 0..1, bytemuck::cast_slice_mut(&mut made));
             assert_eq!(made, samples);
         }
     }

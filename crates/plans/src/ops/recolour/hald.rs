@@ -4,7 +4,7 @@ use super::{Change, TEXTS, check_layout};
 use crate::argument::{Layout, Memory, Real};
 use crate::band::Band;
 use crate::cost::Cost;
-use crate::image::{Border, Shape};
+use crate::image::{Alpha, Border, Format, Sample, Shape};
 use crate::operation::Operation;
 use crate::program::Program;
 use base::error::{Result, decline_if, ensure};
@@ -30,6 +30,12 @@ impl Hald {
     }
 }
 
+pub(in crate::ops) fn program(table: &Format, is_opaque: bool) -> Program {
+    Program::new("hald", &[TEXTS, &[kernel!("hald.cl")]].concat(), table)
+        .define("IS_OPAQUE", (is_opaque || table.alpha == Alpha::None).into())
+        .define("USES_OPACITY", table.bgr.into())
+}
+
 impl Operation for Hald {
     fn inputs(&self) -> Vec<Shape> {
         vec![self.change.input, self.table]
@@ -53,9 +59,12 @@ impl Operation for Hald {
     }
 
     fn program(&self) -> Program {
-        Program::new("hald", &[TEXTS, &[kernel!("hald.cl")]].concat(), &self.table.format)
-            .define("IS_OPAQUE", self.is_opaque.into())
-            .define("USES_OPACITY", self.table.format.bgr.into())
+        program(&self.table.format, self.is_opaque)
+    }
+
+    /// Only a float can be a colour that has no answer.
+    fn works_in_place(&self) -> bool {
+        self.table.format.sample != Sample::F32
     }
 
     fn cost(&self) -> Cost {

@@ -118,6 +118,11 @@ impl Mixing {
     }
 }
 
+pub(in crate::ops) fn program(format: &Format, mixture: Mixture) -> Program {
+    let texts = [TEXTS, intensity::TEXTS, &[Mixture::FOR_KERNELS, kernel!("mixing.cl")]].concat();
+    Program::for_any_channels("mixing", &texts, format).define("MIXTURE", mixture as usize)
+}
+
 impl Operation for Mixing {
     fn inputs(&self) -> Vec<Shape> {
         vec![self.change.input]
@@ -133,9 +138,11 @@ impl Operation for Mixing {
     }
 
     fn program(&self) -> Program {
-        let texts = [TEXTS, intensity::TEXTS, &[Mixture::FOR_KERNELS, kernel!("mixing.cl")]].concat();
-        Program::for_any_channels("mixing", &texts, &self.change.format)
-            .define("MIXTURE", self.mixture as usize)
+        program(&self.change.format, self.mixture)
+    }
+
+    fn works_in_place(&self) -> bool {
+        true
     }
 
     fn cost(&self) -> Cost {

@@ -1,10 +1,10 @@
 //! Operations in which a pixel's channels depend on each other. Their results may have other channels than their
 //! sources, and each of their programs serves every layout: see `kernels/any_layout.cl`.
 
-mod colorspace;
+pub(super) mod colorspace;
 mod distinct;
-mod hald;
-mod mixing;
+pub(super) mod hald;
+pub(super) mod mixing;
 
 pub use colorspace::{Conversion, Space};
 pub use distinct::{Census, Palette, Repainting};

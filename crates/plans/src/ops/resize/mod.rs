@@ -6,7 +6,7 @@ mod blocks;
 mod filter;
 mod function;
 mod passes;
-mod plan;
+pub(super) mod plan;
 
 pub use filter::{Curve, Filter, Scaling, Tuned, Tuning};
 pub use passes::{Passes, Sizes};

@@ -16,7 +16,7 @@ use std::ops::Range;
 
 const HOST_SERIAL_SHARE: f64 = 0.2;
 
-fn program(format: &Format) -> Program {
+pub(in crate::ops) fn program(format: &Format) -> Program {
     Program::new("resize", &[kernel!("vector.cl"), kernel!("resize.cl"), kernel!("resize_rows.cl")], format)
         .fused_as(format)
 }
@@ -47,7 +47,7 @@ impl Resize {
             inputs: vec![passes.input()],
             given: vec![passes.input()],
             is_plain: false,
-            is_pointwise: false,
+            works_in_place: false,
             output: passes.output,
             program: program(&format),
             cost: passes.cost(),

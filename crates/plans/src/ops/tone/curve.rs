@@ -132,6 +132,19 @@ impl Tone {
     }
 }
 
+pub(in crate::ops) fn program(format: &Format) -> Program {
+    let texts = [
+        Form::FOR_KERNELS,
+        Rounding::FOR_KERNELS,
+        kernel!("vector.cl"),
+        kernel!("batch.cl"),
+        kernel!("trigonometry.cl"),
+        kernel!("exponential.cl"),
+        kernel!("tone.cl"),
+    ];
+    Program::for_any_channels("tone", &texts, format)
+}
+
 impl Operation for Tone {
     fn inputs(&self) -> Vec<Shape> {
         vec![self.shape]
@@ -147,19 +160,14 @@ impl Operation for Tone {
     }
 
     fn program(&self) -> Program {
-        let texts = [
-            Form::FOR_KERNELS,
-            Rounding::FOR_KERNELS,
-            kernel!("vector.cl"),
-            kernel!("batch.cl"),
-            kernel!("trigonometry.cl"),
-            kernel!("exponential.cl"),
-            kernel!("tone.cl"),
-        ];
-        Program::for_any_channels("tone", &texts, &self.shape.format)
+        program(&self.shape.format)
     }
 
     /// The host's time depends on the operation, which the binding knows.
+    fn works_in_place(&self) -> bool {
+        true
+    }
+
     fn cost(&self) -> Cost {
         use Form::*;
         let cpu = match self.curve.form {
@@ -198,11 +206,7 @@ impl Operation for Tone {
 }
 
 impl Plain for Tone {
-    fn shapes(&self) -> [Shape; 2] {
-        [self.shape; 2]
-    }
-
-    fn fill(&self, source: &[u8], _: Range<usize>, target: &mut [u8]) {
+    fn fill(&self, _: usize, source: &[u8], _: Range<usize>, target: &mut [u8]) {
         target.copy_from_slice(source);
         self.change(target);
     }

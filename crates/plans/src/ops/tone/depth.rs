@@ -1,6 +1,7 @@
 //! `SetImageDepth` for floats: rounding each sample to the nearest of a few levels.
 
 use crate::image::Shape;
+use crate::kernelless::Kernelless;
 use crate::plain::Plain;
 use std::ops::Range;
 
@@ -11,12 +12,14 @@ pub struct Levelling {
     pub levels: Vec<f32>,
 }
 
-impl Plain for Levelling {
+impl Kernelless for Levelling {
     fn shapes(&self) -> [Shape; 2] {
         [self.shape; 2]
     }
+}
 
-    fn fill(&self, source: &[u8], _: Range<usize>, target: &mut [u8]) {
+impl Plain for Levelling {
+    fn fill(&self, _: usize, source: &[u8], _: Range<usize>, target: &mut [u8]) {
         target.copy_from_slice(source);
         self.change(target);
     }

@@ -53,6 +53,11 @@ impl Mapping {
     }
 }
 
+pub(in crate::ops) fn program(format: &Format) -> Program {
+    let texts = [kernel!("vector.cl"), kernel!("batch.cl"), kernel!("lookup.cl"), kernel!("mapping.cl")];
+    Program::for_any_channels("mapping", &texts, format)
+}
+
 impl Operation for Mapping {
     fn inputs(&self) -> Vec<Shape> {
         vec![self.input]
@@ -80,11 +85,14 @@ impl Operation for Mapping {
     }
 
     fn program(&self) -> Program {
-        let texts = [kernel!("vector.cl"), kernel!("batch.cl"), kernel!("lookup.cl"), kernel!("mapping.cl")];
-        Program::for_any_channels("mapping", &texts, &self.format)
+        program(&self.format)
     }
 
     /// The host's time depends on the operation, which the binding knows.
+    fn works_in_place(&self) -> bool {
+        true
+    }
+
     fn cost(&self) -> Cost {
         let scattering = if self.format.bgr && self.format.channels > 4 { 3.0 } else { 1.0 };
         let cpu = (0.1 + 0.2 * self.format.sample.bytes() as f64) * scattering;
@@ -126,11 +134,7 @@ impl Operation for Mapping {
 }
 
 impl Plain for Mapping {
-    fn shapes(&self) -> [Shape; 2] {
-        [self.input, self.output()]
-    }
-
-    fn fill(&self, source: &[u8], _: Range<usize>, target: &mut [u8]) {
+    fn fill(&self, _: usize, source: &[u8], _: Range<usize>, target: &mut [u8]) {
         if self.is_straight() && self.tables.count() == 0 {
             target.copy_from_slice(source);
         } else if self.is_straight() {

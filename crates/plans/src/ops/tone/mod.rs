@@ -3,10 +3,10 @@
 //! Whole numbers go through a [`Mapping`], whose tables the host fills. Floats with fractions get a formula: [`Tone`].
 //! An image's [`Extent`] tells which of the two it has.
 
-mod curve;
+pub(super) mod curve;
 mod depth;
 mod extent;
-mod mapping;
+pub(super) mod mapping;
 
 pub use curve::{Curve, Form, Rounding, Tone, Treatment};
 pub use depth::Levelling;

@@ -33,6 +33,10 @@ impl Operation for Difference {
         super::extremes::program(&self.shape.format)
     }
 
+    fn works_in_place(&self) -> bool {
+        true
+    }
+
     fn cost(&self) -> Cost {
         Cost::of(
             self.shape.samples(),

@@ -28,7 +28,7 @@ kernel_enum! {
     }
 }
 
-pub(super) fn program(format: &Format) -> Program {
+pub(in crate::ops) fn program(format: &Format) -> Program {
     let texts = [
         planes::FOR_KERNELS,
         Extreme::FOR_KERNELS,

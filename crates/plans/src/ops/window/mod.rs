@@ -2,12 +2,12 @@
 //! and the local threshold.
 
 mod difference;
-mod extremes;
+pub(super) mod extremes;
 mod neighbourhood;
 mod planes;
-mod ranks;
-mod sums;
-mod threshold;
+pub(super) mod ranks;
+pub(super) mod sums;
+pub(super) mod threshold;
 
 pub use difference::Difference;
 pub use extremes::{Extreme, Extremes};

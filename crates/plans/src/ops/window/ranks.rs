@@ -4,7 +4,7 @@ use super::neighbourhood::Window;
 use super::planes::{self, Planes};
 use crate::band::{Band, Grid};
 use crate::cost::Cost;
-use crate::image::Shape;
+use crate::image::{Format, Shape};
 use crate::operation::Operation;
 use crate::program::Program;
 use base::error::Result;
@@ -93,6 +93,12 @@ impl Ranks {
     }
 }
 
+pub(in crate::ops) fn program(format: &Format) -> Program {
+    let names = [planes::FOR_KERNELS, FOR_KERNELS, Rank::FOR_KERNELS, "#define CELL ushort\n"];
+    let files = [kernel!("runs.cl"), kernel!("planes.cl"), kernel!("ranks.cl"), kernel!("rank_histogram.cl")];
+    Program::for_any_channels("ranks", &[&names[..], &files].concat(), format)
+}
+
 impl Operation for Ranks {
     fn inputs(&self) -> Vec<Shape> {
         vec![self.shape]
@@ -107,10 +113,7 @@ impl Operation for Ranks {
     }
 
     fn program(&self) -> Program {
-        let names = [planes::FOR_KERNELS, FOR_KERNELS, Rank::FOR_KERNELS, "#define CELL ushort\n"];
-        let files =
-            [kernel!("runs.cl"), kernel!("planes.cl"), kernel!("ranks.cl"), kernel!("rank_histogram.cl")];
-        Program::for_any_channels("ranks", &[&names[..], &files].concat(), &self.shape.format)
+        program(&self.shape.format)
     }
 
     fn cost(&self) -> Cost {

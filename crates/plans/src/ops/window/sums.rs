@@ -4,7 +4,7 @@ use super::neighbourhood::Window;
 use super::planes::{self, Planes};
 use crate::band::Band;
 use crate::cost::Cost;
-use crate::image::{Sample, Shape};
+use crate::image::{Format, Sample, Shape};
 use crate::operation::Operation;
 use crate::program::Program;
 use base::error::Result;
@@ -47,6 +47,18 @@ impl Moments {
     }
 }
 
+pub(in crate::ops) fn program(format: &Format) -> Program {
+    let texts = [
+        planes::FOR_KERNELS,
+        Moment::FOR_KERNELS,
+        "#define CELL REAL\n",
+        kernel!("runs.cl"),
+        kernel!("planes.cl"),
+        kernel!("sums.cl"),
+    ];
+    Program::for_any_channels("sums", &texts, format)
+}
+
 impl Operation for Moments {
     fn inputs(&self) -> Vec<Shape> {
         vec![self.shape]
@@ -64,15 +76,7 @@ impl Operation for Moments {
     }
 
     fn program(&self) -> Program {
-        let texts = [
-            planes::FOR_KERNELS,
-            Moment::FOR_KERNELS,
-            "#define CELL REAL\n",
-            kernel!("runs.cl"),
-            kernel!("planes.cl"),
-            kernel!("sums.cl"),
-        ];
-        Program::for_any_channels("sums", &texts, &self.shape.format)
+        program(&self.shape.format)
     }
 
     fn cost(&self) -> Cost {

@@ -5,7 +5,7 @@ use super::planes::{self, RUN_CELLS};
 use crate::argument::{Arg, Real, Surface};
 use crate::band::{Band, Grid};
 use crate::cost::Cost;
-use crate::image::Shape;
+use crate::image::{Format, Shape};
 use crate::operation::Operation;
 use crate::program::Program;
 use base::error::{Result, finite};
@@ -18,6 +18,11 @@ pub struct LocalThreshold {
     pub shape: Shape,
     pub window: Window,
     pub bias: f64,
+}
+
+pub(in crate::ops) fn program(format: &Format) -> Program {
+    let texts = [planes::FOR_KERNELS, kernel!("runs.cl"), kernel!("local_threshold.cl")];
+    Program::new("local-threshold", &texts, format)
 }
 
 impl Operation for LocalThreshold {
@@ -34,8 +39,7 @@ impl Operation for LocalThreshold {
     }
 
     fn program(&self) -> Program {
-        let texts = [planes::FOR_KERNELS, kernel!("runs.cl"), kernel!("local_threshold.cl")];
-        Program::new("local-threshold", &texts, &self.shape.format)
+        program(&self.shape.format)
     }
 
     fn cost(&self) -> Cost {

@@ -1,0 +1,81 @@
+//! The built-in device's kernels: the CPU schedule of `kernels/`, compiled by clang when this crate is built.
+//!
+//! [`Program::find`] picks the machine code for a plan's program that suits this processor's [`instruction_set`].
+//! [`Program::run`] runs one worker of one of its kernels on the calling thread, with a [`Slot`] for each argument.
+//! Bands, buffers and threads are the engine's business.
+
+mod convention;
+mod instructions;
+
+pub use instructions::instruction_set;
+
+use base::Source;
+use base::error::{Error, Result};
+use base::settings::InstructionSet;
+use convention::{SLOT_BYTES, kernel_number};
+use std::ffi::{CStr, c_int};
+
+/// Runs the kernel with this number. Returns 0 if the program has none.
+type Entry = unsafe extern "C" fn(kernel: u32, arguments: *const Slot) -> c_int;
+
+unsafe extern "C" {
+    fn maccel_run_worker(
+        entry: Entry,
+        kernel: u32,
+        arguments: *const Slot,
+        worker: usize,
+        workers: usize,
+    ) -> c_int;
+}
+
+// This has `fn entry(key: u64, set: InstructionSet) -> Option<Entry>`. A table of addresses would have to be filled in
+// by the loader, in every process, so it is a `match`.
+include!(concat!(env!("OUT_DIR"), "/entries.rs"));
+
+/// One argument of a kernel. It is aligned for any of OpenCL's vectors.
+#[derive(Clone, Copy)]
+#[repr(C, align(128))]
+pub struct Slot([u8; SLOT_BYTES]);
+
+impl Slot {
+    /// A scalar, a vector or a struct.
+    pub fn value(bytes: &[u8]) -> Self {
+        let mut slot = [0; SLOT_BYTES];
+        slot[..bytes.len()].copy_from_slice(bytes);
+        Self(slot)
+    }
+
+    pub fn pointer(address: *mut u8) -> Self {
+        Self::value(&address.expose_provenance().to_ne_bytes())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Program(Entry);
+
+impl Program {
+    /// `source` is for exact precision and the CPU schedule.
+    pub fn find(source: &Source) -> Result<Self> {
+        let (key, sets) = (source.key(), [InstructionSet::V4, InstructionSet::V3, InstructionSet::Baseline]);
+        let mut usable = sets.into_iter().filter(|&set| set <= instruction_set());
+        usable.find_map(|set| entry(key, set)).map(Self).ok_or_else(|| {
+            Error::unsupported(match entry(key, InstructionSet::V3) {
+                Some(_) => "the built-in kernels for this need a processor with AVX2",
+                None => "the built-in device has no kernels for this layout",
+            })
+        })
+    }
+
+    /// Runs worker number `worker` of `workers` to its end.
+    ///
+    /// # Safety
+    /// The arguments are those that a valid plan has recorded for this kernel and so many workers. Each pointer is to
+    /// a buffer of the size that the plan asked for, and only this launch's workers use the ones that it writes.
+    pub unsafe fn run(self, kernel: &CStr, arguments: &[Slot], (worker, workers): (usize, usize)) {
+        // SAFETY: as the caller promises, and `find` has chosen code that the processor can run.
+        let has_run = unsafe {
+            maccel_run_worker(self.0, kernel_number(kernel.to_bytes()), arguments.as_ptr(), worker, workers)
+        };
+        assert!(has_run != 0, "the program lacks the kernel {kernel:?}");
+    }
+}

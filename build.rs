@@ -6,6 +6,8 @@ use std::path::PathBuf;
 fn main() {
     // Our threads and the OpenCL driver's outlive any `dlclose`, so the code must stay mapped.
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
+    // Self-checks hold for one build, which this names.
+    println!("cargo::rustc-link-arg-cdylib=-Wl,--build-id=sha1");
     println!("cargo::rerun-if-changed=Cargo.toml");
 
     // Cargo would pass a `cdylib` argument on to the preload library, and `ldconfig` would then take

@@ -6,6 +6,8 @@ use std::path::PathBuf;
 fn main() {
     // Our threads and the OpenCL driver's outlive any `dlclose`, so the code must stay mapped.
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
+    // Self-checks hold for one build, which this names.
+    println!("cargo::rustc-link-arg-cdylib=-Wl,--build-id=sha1");
     // Every child process loads this library, and two mappings fewer save it time.
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,noseparate-code");
     println!("cargo::rerun-if-changed=build.rs");

@@ -44,6 +44,7 @@ fn the_preload_library_adds_the_hooks() {
         "SetMagickAlignedMemoryMethods",
         "MapBlob",
         "UnmapBlob",
+        "OpenBlob",
         "RelinquishUniqueFileResource",
     ];
     let names: Vec<_> = hooks.chain(others).chain([include_str!("exports/library.txt")]).collect();

@@ -8,12 +8,13 @@ use process::{signals, threads};
 use std::ptr::{NonNull, null_mut};
 
 /// The names that follow.
-pub const HOOKED: [&std::ffi::CStr; 6] = [
+pub const HOOKED: [&std::ffi::CStr; 7] = [
     c"AcquireAlignedMemory",
     c"RelinquishAlignedMemory",
     c"SetMagickAlignedMemoryMethods",
     c"MapBlob",
     c"UnmapBlob",
+    c"OpenBlob",
     c"RelinquishUniqueFileResource",
 ];
 
@@ -22,6 +23,7 @@ export!(RelinquishAlignedMemory, relinquish, []);
 export!(SetMagickAlignedMemoryMethods, set_methods, []);
 export!(MapBlob, map, []);
 export!(UnmapBlob, unmap, []);
+export!(OpenBlob, open, []);
 export!(RelinquishUniqueFileResource, delete_file, []);
 
 /// The `MapMode` of a pixel cache that is a file: `IOMode`.
@@ -77,6 +79,14 @@ unsafe extern "C-unwind" fn unmap(start: usize, bytes: usize) -> *mut u8 {
     mapped::forget(start);
     // SAFETY: the caller's arguments are passed on.
     unsafe { real(start, bytes, 0, 0) }
+}
+
+/// Every coder opens its file before it allocates its buffers.
+unsafe extern "C-unwind" fn open(info: usize, image: usize, mode: usize, exception: usize) -> *mut u8 {
+    let real = real();
+    pixel_caches::make_room_for_a_codec();
+    // SAFETY: the caller's arguments are passed on.
+    unsafe { real(info, image, mode, exception) }
 }
 
 /// The host holds a lock while it deletes a temporary file, and its handler for SIGTERM takes the same lock. A job that

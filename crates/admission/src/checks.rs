@@ -19,8 +19,9 @@ pub struct CallKind<'a> {
     /// Gives a hash of the host's code, of our own, and of the branches that the arguments could take. That takes a
     /// millisecond, so it is put off.
     pub code: &'a dyn Fn() -> u64,
-    /// What checking it would take.
+    /// What checking it would take on an OpenCL device, and on the built-in one.
     pub price: f64,
+    pub builtin_price: f64,
 }
 
 /// Where the verdict on one kind of call, on one device, is kept.
@@ -35,7 +36,11 @@ impl CallKind<'_> {
         let ours = [(self.code)(), device.compiler.identity, xxh3_64(self.description.as_bytes())];
         let parts: Vec<_> =
             ours.into_iter().chain(programs.iter().map(Source::key)).map(u64::to_le_bytes).collect();
-        Check { key: xxh3_64(parts.as_flattened()), price: self.price, description: self.description.clone() }
+        Check {
+            key: xxh3_64(parts.as_flattened()),
+            price: if *device == DeviceEstimate::builtin() { self.builtin_price } else { self.price },
+            description: self.description.clone(),
+        }
     }
 }
 

@@ -3,10 +3,11 @@
 use crate::checks::Check;
 use crate::missed;
 use crate::offer::Offer;
-use crate::rates::{CAUTION, EXPECTED_CALLS, MS};
+use crate::rates::{CAUTION, EXPECTED_CALLS, FIRST_LOOK, MS};
 use base::error::{Error, Kind, Result};
 
 const NO_SAVING: &str = "the host is as fast for this job";
+const TOO_SMALL: &str = "the job is too small to gain";
 const CHECKING: &str = "the call would save less than its self-check takes";
 
 /// A self-check that has still to be made.
@@ -26,11 +27,26 @@ fn objection(saving: f64, check: Option<Due>) -> Option<&'static str> {
     if saving <= 0.0 { Some(NO_SAVING) } else { (!check.is_none_or(is_paid_for)).then_some(CHECKING) }
 }
 
+fn declined(reason: &str, time: f64, rival: f64, more: &str) -> Error {
+    Error::new(
+        Kind::NotWorthIt,
+        format!("{reason} (expected: {:.1} ms against {:.1} ms{more})", time / MS, rival / MS),
+    )
+}
+
 impl Offer<'_> {
     /// Fails with `NotWorthIt` unless a way that takes `time` should have the call, rather than one that takes `rival`.
     /// `check` gives that way's self-check. If that has found a mismatch, this fails too.
     pub fn weigh(&self, time: f64, rival: f64, check: impl FnOnce() -> Result<Option<Check>>) -> Result<()> {
         let saving = rival - CAUTION * time;
+        // Looking for the first verdict takes a while, so a process does that once its calls have added up to as much.
+        let first_look = missed::of(0);
+        if saving > 0.0 && first_look.get() < FIRST_LOOK {
+            first_look.set(first_look.get() + saving);
+            if first_look.get() < FIRST_LOOK {
+                return Err(declined(TOO_SMALL, time, rival, ""));
+            }
+        }
         let check = if saving > 0.0 { check()? } else { None };
         let unmade =
             check.map(|check| check.is_due().map(|is_due| is_due.then_some(check))).transpose()?.flatten();
@@ -44,15 +60,11 @@ impl Offer<'_> {
             missed::of(check.key).set(objection.map_or(0.0, |_| due.missed + saving));
         }
         let Some(reason) = objection else { return Ok(()) };
-        let [rival, time] = [rival, time].map(|time| time / MS);
         let check = due.map_or(String::new(), |due| {
             let unkept = if due.is_kept { "" } else { ", whose verdict the cache folder cannot keep" };
             format!(", and {:.0} ms for the check{unkept}", due.price / MS)
         });
-        Err(Error::new(
-            Kind::NotWorthIt,
-            format!("{reason} (expected: {time:.1} ms against {rival:.1} ms{check})"),
-        ))
+        Err(declined(reason, time, rival, &check))
     }
 }
 

@@ -52,6 +52,9 @@ pub fn slowdown_of(set: InstructionSet) -> f64 {
     }
 }
 
+/// What it takes a process to find its first verdict of a self-check: hashing the host's code, and reading the cache.
+pub const FIRST_LOOK: f64 = 2.0 * MS;
+
 /// A self-check whose verdict the cache folder keeps is made if so many calls like this one would pay for it.
 pub const EXPECTED_CALLS: f64 = 10.0;
 

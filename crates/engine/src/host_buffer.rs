@@ -3,7 +3,8 @@
 
 use crate::host_pixels::HostPixels;
 use base::error::{Error, Result};
-use pages::{Block, Shelf};
+use pages::Block;
+use pages::pixel_caches::{self, SPARE};
 use plans::image::Shape;
 use process::PerProcess;
 use std::time::{Duration, Instant};
@@ -14,7 +15,6 @@ const LEAST_KEPT_BYTES: usize = 4 << 20;
 /// Calls that end this close together count as a series.
 const PAUSE: Duration = Duration::from_secs(1);
 
-static SPARE: Shelf = Shelf::new(512 << 20);
 static LAST_CALL: PerProcess<Option<Instant>> = PerProcess::new();
 
 /// Room for an image's packed rows, with any contents.
@@ -28,7 +28,7 @@ impl HostBuffer {
         let bytes = shape.bytes();
         let spare = (bytes >= LEAST_KEPT_BYTES).then(|| SPARE.take(bytes..=2 * bytes)).flatten();
         if spare.is_none() && bytes >= LEAST_KEPT_BYTES {
-            pages::pixel_caches::make_room(bytes.saturating_sub(SPARE.free(bytes)));
+            pixel_caches::make_room(bytes);
         }
         let block =
             spare.or_else(|| Block::new(bytes).inspect(|block| pages::prefer_huge_pages(block.addresses())));

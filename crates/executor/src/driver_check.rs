@@ -12,7 +12,7 @@ use plans::image::{Border, Format, Sample, Shape};
 use plans::ops::convolve::{Convolution, Matrix};
 use process::loader;
 
-/// The size of every self-check's image. Smaller ones hide a driver that cuts long loops short. Both sides
+/// The size of a self-check's image for a driver. Smaller ones hide a driver that cuts long loops short. Both sides
 /// are multiples of 120, so that a resize by a simple ratio keeps that ratio, and with it its ties.
 pub const CHECK_SIZE: (usize, usize) = (480, 240);
 const WIDTH: isize = CHECK_SIZE.0 as isize;
@@ -59,7 +59,7 @@ pub fn check_driver(executor: &InProcess) -> Result<()> {
         return Ok(());
     }
     let description = format!("the pixel API on {}", executor.0.device.name);
-    let kind = CallKind { description, code: &loader::own_fingerprint, price: 0.0 };
+    let kind = CallKind { description, code: &loader::own_fingerprint, price: 0.0, builtin_price: 0.0 };
     let check = kind.on(&estimate(&executor.0.device), &[]);
     if check.is_due()? { check.conclude(driver_fault(executor, executor.0.device.fp64)?) } else { Ok(()) }
 }

@@ -152,6 +152,11 @@ impl Pipeline {
         decided.unwrap_or_else(|| Rc::new(Route::Builtin))
     }
 
+    /// Whether the call as a whole has gone to the built-in device.
+    pub fn is_all_builtin(&self) -> bool {
+        matches!(self.route.as_deref(), Some(Route::Builtin))
+    }
+
     /// Whether these plans would run on the built-in device. The call has been decided on.
     pub fn is_builtin(&self, outlines: &[Outline]) -> bool {
         matches!(*self.route_of(outlines), Route::Builtin)

@@ -16,7 +16,17 @@ pub(crate) const COLORSPACE_OPTIONS: Code = Code::new("MagickColorspaceOptions",
 pub(crate) const CHECK_HOST_TIME: f64 = 3e8;
 
 /// What else a check takes: making the image, our own side, and the comparison.
-const CHECK_OVERHEAD: f64 = 1.5e7;
+const CHECK_OVERHEAD: f64 = 1e7;
+
+/// The size of the test image. The built-in device has no driver that could go wrong only in long loops, so half of each
+/// side will do there. But fused arithmetic shows in so few samples that it needs them all.
+pub(crate) fn check_size(host: &Host, is_builtin: bool) -> (usize, usize) {
+    if is_builtin && !host.profile.fuses_arithmetic {
+        (CHECK_SIZE.0 / 2, CHECK_SIZE.1 / 2)
+    } else {
+        CHECK_SIZE
+    }
+}
 
 /// These are choices of a call whose samples the host itself has computed, for a table. That is right even in a host
 /// that fuses its arithmetic.
@@ -82,10 +92,16 @@ pub(crate) fn kind<'a>(
     let (depth, hdri) = (host.range.count_ones(), if host.sample == Sample::F32 { "-HDRI" } else { "" });
     let release = format!("ImageMagick {major}.{minor}.{micro}-{patch} Q{depth}{hdri}");
     let host_time: f64 = work.outlines().iter().map(|outline| outline.cost.host).sum();
-    let share = (CHECK_SIZE.0 * CHECK_SIZE.1) as f64 / work.input().pixels() as f64;
+    let price = |is_builtin| {
+        let (width, height) = check_size(host, is_builtin);
+        let share_of = |pixels: usize| (width * height) as f64 / pixels as f64;
+        let theirs = host_time * share_of(work.input().pixels());
+        CHECK_OVERHEAD * share_of(CHECK_SIZE.0 * CHECK_SIZE.1) + theirs.min(CHECK_HOST_TIME)
+    };
     Ok(CallKind {
         description: format!("{formula} on {} in {release}", format_of(image)?),
         code,
-        price: CHECK_OVERHEAD + (host_time * share).min(CHECK_HOST_TIME),
+        price: price(false),
+        builtin_price: price(true),
     })
 }

@@ -1,5 +1,6 @@
 //! Memory from the C library's allocator.
 
+use rustix::mm::{Advice, madvise};
 use std::ops::Range;
 use std::ptr::NonNull;
 
@@ -34,6 +35,22 @@ impl Block {
     }
 
     pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    /// Frees the block, and gives its pages back to the system. The allocator would keep those of a block within its heap,
+    /// whose place the next one may not fit. Returns the bytes.
+    pub fn give_back(self) -> usize {
+        let page = rustix::param::page_size();
+        let skipped = self.start().align_offset(page).min(self.bytes);
+        // SAFETY: these whole pages are within the block, whose contents nobody needs any more.
+        let _ = unsafe {
+            madvise(
+                self.start().add(skipped).cast(),
+                (self.bytes - skipped) / page * page,
+                Advice::LinuxDontNeed,
+            )
+        };
         self.bytes
     }
 

@@ -22,8 +22,13 @@ const LEAST_BYTES: usize = 512 << 10;
 /// So such a block is used again only for one of our results, which needs no clearing.
 const LARGE_BYTES: usize = 32 << 20;
 
+const KEPT_BESIDE_A_CODEC: usize = 2 << 20;
+
 static FREED: Shelf = Shelf::new(64 << 20);
 static FREED_LARGE: Shelf = Shelf::new(2 << 30);
+
+/// Images of our own, which lay between two plans or held a result that waited.
+pub static SPARE: Shelf = Shelf::new(512 << 20);
 
 /// Whether we have made a large result. Until then, nothing would use a large block again.
 static MAKES_LARGE_RESULTS: AtomicBool = AtomicBool::new(false);
@@ -97,7 +102,19 @@ fn used_block(bytes: usize) -> Option<Block> {
 
 /// Frees kept blocks, before so many bytes are allocated.
 pub fn make_room(bytes: usize) {
-    FREED_LARGE.free(bytes.saturating_sub(FREED.free(bytes)));
+    [&FREED, &SPARE, &FREED_LARGE].iter().fold(bytes, |left, shelf| left.saturating_sub(shelf.free(left)));
+}
+
+/// Frees nearly all kept blocks, since a codec is about to allocate memory that we do not see.
+pub fn make_room_for_a_codec() {
+    [&FREED, &SPARE, &FREED_LARGE]
+        .iter()
+        .for_each(|shelf| _ = shelf.free(shelf.bytes().saturating_sub(KEPT_BESIDE_A_CODEC)));
+}
+
+/// Frees the kept blocks that are small, as a self-check's images are. Nothing will ask for their sizes again.
+pub fn give_back_small_blocks() {
+    FREED.free(usize::MAX);
 }
 
 /// A block of `bytes`: one that was freed a moment ago, or else a new one from `allocate`. `spare_threads`

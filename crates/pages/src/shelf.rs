@@ -41,6 +41,10 @@ impl Shelf {
         Self { most_bytes, state: PerProcess::new() }
     }
 
+    pub fn bytes(&self) -> usize {
+        self.state.lock().bytes()
+    }
+
     /// The smallest block with one of these sizes.
     pub fn take(&self, sizes: RangeInclusive<usize>) -> Option<Block> {
         let mut state = self.state.lock();
@@ -56,7 +60,7 @@ impl Shelf {
         let left = state.bytes().saturating_sub(bytes);
         let freed = state.shrink_to(left);
         drop(state);
-        freed.iter().map(Block::bytes).sum()
+        freed.into_iter().map(Block::give_back).sum()
     }
 
     /// Keeps a block, or frees it if it is too large or the process could run short of memory. Nobody can tell what
@@ -79,9 +83,10 @@ impl Shelf {
             let mut state = self.state.lock();
             let recent = state.blocks.iter().filter(|entry| entry.1.elapsed() < PAUSE);
             let left = recent.map(|entry| entry.0.bytes()).sum();
-            let _freed = state.shrink_to(left);
+            let freed = state.shrink_to(left);
             state.is_watched = left > 0;
             drop(state);
+            freed.into_iter().for_each(|block| _ = block.give_back());
             if left == 0 {
                 return;
             }

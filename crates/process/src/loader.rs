@@ -5,7 +5,7 @@ use libc::{RTLD_LAZY, c_void};
 use once_cell::race::OnceBox;
 use std::ffi::{CStr, CString};
 use std::ptr::NonNull;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 pub type Symbol = NonNull<c_void>;
 
@@ -65,10 +65,32 @@ pub fn fingerprint(address: usize) -> u64 {
     hash
 }
 
-/// The [`fingerprint`] of this build.
+/// A hash of the notes of the library that holds `address`, if the linker has put a build ID among them.
+fn build_id(address: usize) -> Option<u64> {
+    // The note's type, and then its owner.
+    const MARK: [[u8; 4]; 2] = [3u32.to_ne_bytes(), *b"GNU\0"];
+    let mut found = None;
+    each_object(&mut |_, info| {
+        let of_type = |wanted| segments(info).filter(move |segment| segment.0.p_type == wanted);
+        if of_type(libc::PT_LOAD)
+            .any(|(header, start)| (start..start + header.p_memsz as usize).contains(&address))
+        {
+            // SAFETY: notes lie within a segment that is mapped, readable and never written.
+            let mut notes = of_type(libc::PT_NOTE).map(|(header, start)| unsafe {
+                std::slice::from_raw_parts(start as *const u8, header.p_filesz as usize)
+            });
+            found = notes.find(|notes| notes.windows(8).any(|it| it == MARK.as_flattened())).map(xxh3_64);
+        }
+    });
+    found
+}
+
+/// Tells this build from others. Its [`fingerprint`] would read all of the built-in kernels into memory, so that is only
+/// for a program that has our static library and no build ID.
 pub fn own_fingerprint() -> u64 {
     static OWN: OnceBox<u64> = OnceBox::new();
-    *OWN.get_or_init(|| Box::new(fingerprint(each_object as *const () as usize)))
+    let address = each_object as *const () as usize;
+    *OWN.get_or_init(|| Box::new(build_id(address).unwrap_or_else(|| fingerprint(address))))
 }
 
 /// Tries to load a library, and returns the system's words if that fails.

@@ -3,6 +3,7 @@
 use crate::{load, signals};
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc;
 use std::thread::{Builder, Scope};
 
 /// More threads than this do not copy memory any faster.
@@ -70,11 +71,20 @@ pub fn share_out(items: Range<usize>, threads: usize, work: impl Fn(usize) + Syn
 
 /// Each thread starts half of those that are still missing, so that none waits long to begin its work.
 fn run_on<'scope>(scope: &'scope Scope<'scope, '_>, mut threads: usize, work: &'scope (dyn Fn() + Sync)) {
+    let (starting, started) = mpsc::channel::<()>();
     while threads > 1 {
-        let theirs = threads / 2;
+        let (theirs, starting) = (threads / 2, starting.clone());
+        let run = move || {
+            drop(starting);
+            run_on(scope, theirs, work)
+        };
         // If a thread cannot be started, the others do its share.
-        let _ = signals::blocked(|| builder().spawn_scoped(scope, move || run_on(scope, theirs, work)));
+        let _ = signals::blocked(|| builder().spawn_scoped(scope, run));
         threads -= theirs;
     }
+    // Linux often queues a new thread on its parent's core, where it would wait for milliseconds. So the parent sleeps until
+    // its threads have begun, and is then woken on a core that is idle.
+    drop(starting);
+    let _ = started.recv();
     work();
 }

@@ -98,12 +98,13 @@ impl Pass<'_> {
         longest(0, self.output.shape.height, |rows| self.bytes(rows.len()) <= bytes).len()
     }
 
-    /// The rows that a band has in common with its neighbours, in rows of the result.
+    /// The rows whose work a band has in common with its neighbours, in rows of the result. Rows that are only read where
+    /// they lie are no work.
     fn overlap(&self) -> usize {
-        let (plan, height) = (self.plan, self.output.shape.height);
-        let copied = self.inputs.iter().enumerate().filter(|&(i, _)| self.copies(i));
-        let read =
-            copied.map(|(i, it)| (plan.source_rows(i, middle(plan, 1)).len() - 1) * height / it.shape.height);
+        let (plan, height, has_buffers) = (self.plan, self.output.shape.height, self.bytes(1) > 0);
+        let handled = self.inputs.iter().enumerate().filter(|&(i, _)| has_buffers && !reads_widely(plan, i));
+        let read = handled
+            .map(|(i, it)| (plan.source_rows(i, middle(plan, 1)).len() - 1) * height / it.shape.height);
         read.fold(plan.least_band_rows() / 2, usize::max)
     }
 }

@@ -83,6 +83,8 @@ fn thumbnail(request: &mut Request, size: Size) -> Result<Owned> {
         if sampled.is_some() { "as a sampled thumbnail" } else { "as a thumbnail" }
     ));
 
+    // Sampling to an image's own size only clones it.
+    let sampled = sampled.filter(|&size| size != image.size());
     let mut shape = sampled.map_or(input, |(width, height)| Shape { width, height, ..input });
     let (mut work, mut all_passes) = (None, Vec::new());
     for &(size, filter, blur) in &resizes {

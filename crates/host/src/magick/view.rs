@@ -216,6 +216,24 @@ impl Image {
         Ok(true)
     }
 
+    /// Replaces `samples` with the first `channels` of each pixel of row `y`.
+    pub(crate) fn read_row(
+        &self,
+        shape: &Shape,
+        y: usize,
+        channels: usize,
+        samples: &mut Vec<f32>,
+    ) -> Result<()> {
+        let view = View::new(self, Access::Read)?;
+        let tracks = view.tracks(Region { x: 0, y: y as isize, shape: Shape { height: 1, ..*shape } })?;
+        samples.clear();
+        for x in 0..shape.width {
+            // SAFETY: the view is alive, and the row has this many pixels.
+            samples.extend(unsafe { self.samples(&tracks, x) }.into_iter().take(channels));
+        }
+        Ok(())
+    }
+
     /// Sets every sample to what `value` gives for its column, its row and its channel.
     pub(crate) fn paint(&self, shape: &Shape, value: impl Fn(usize, usize, usize) -> f64) -> Result<()> {
         let view = View::new(self, Access::Fill)?;

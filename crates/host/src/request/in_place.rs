@@ -154,10 +154,16 @@ impl Request<'_> {
         self.check_defined()?;
         self.keeping_fields(|request| {
             request.prepare(place)?;
-            request.change(Change::Copy, output, &[], place, |_, target, _, rows| {
-                result.commit_rows(rows, &target);
-                Ok(())
-            })
+            request.change(
+                Change::Copy,
+                (output, place),
+                &[],
+                |rows| Ok((rows, Vec::new())),
+                |_, rows, target, _| {
+                    result.commit_rows(rows, &target);
+                    Ok(())
+                },
+            )
         })
     }
 
@@ -175,7 +181,8 @@ impl Request<'_> {
         blank.reserve_space()?;
         let result = self.fill(blank, output, inputs, plans)?;
         self.check_defined()?;
-        self.change(Change::Copy, output, &[Input::whole(&result, output)], place, |_, target, sources, _| {
+        let (others, cut) = ([Input::whole(&result, output)], |rows| Ok(((), vec![rows])));
+        self.change(Change::Copy, (output, place), &others, cut, |_, (), target, sources| {
             let mut row = vec![0; output.row_bytes()];
             for start in (0..target.shape().bytes()).step_by(row.len()) {
                 sources[0].read(start, &mut row);
@@ -206,26 +213,18 @@ impl Request<'_> {
         let is_own = inputs[0].image.as_word() == self.image.as_word();
         self.keeping_fields(|request| {
             request.prepare(place)?;
-            // Some plans cannot go through in excerpts, and that must be known before anything changes.
-            if request.image.is_on_disk() || inputs.iter().any(|input| input.image.is_on_disk()) {
-                plans.excerpt(0..1, false)?;
-            }
-            request.change(
-                Change::Work,
-                shape,
-                &inputs[usize::from(is_own)..],
-                place,
-                |pipeline, target, others, rows| {
-                    let sources =
-                        is_own.then_some(target).into_iter().chain(others).map(Pixels::Host).collect();
-                    let part = if rows.len() == shape.height {
-                        plans.clone()
-                    } else {
-                        plans.excerpt(rows, false)?.0
-                    };
-                    pipeline.run(part, (sources, Pixels::Host(target)), UNWATCHED)
-                },
-            )
+            let others = &inputs[usize::from(is_own)..];
+            // All rows at once need no excerpt, which some plans cannot make.
+            let cut = |rows: Range<usize>| match rows.len() == shape.height {
+                true => Ok((plans.clone(), others.iter().map(|input| 0..input.rows.len()).collect())),
+                false => plans.excerpt(rows, false).map(|(part, read)| {
+                    (part, read.into_iter().skip(usize::from(is_own)).map(|(_, rows)| rows).collect())
+                }),
+            };
+            request.change(Change::Work, (shape, place), others, cut, |pipeline, part, target, others| {
+                let sources = is_own.then_some(target).into_iter().chain(others).map(Pixels::Host).collect();
+                pipeline.run(part, (sources, Pixels::Host(target)), UNWATCHED)
+            })
         })
     }
 
@@ -251,39 +250,48 @@ impl Request<'_> {
         self.image.require_pixels()
     }
 
-    /// Has `write` change the part of our image that has this `shape`, which is the point of no return. It is given the
-    /// pixels, those of the `others`, and their rows: all at once, or in excerpts if an image is on disk.
-    fn change(
+    /// Has `write` change the part of our image that has this `shape`, which is the point of no return. That happens all at
+    /// once, or in excerpts if an image is on disk. For some rows, `cut` gives the work, and the rows that it reads of each
+    /// of the `others`. `write` is given that work, our pixels and theirs.
+    fn change<T>(
         &mut self,
         change: Change,
-        shape: Shape,
+        (shape, Place { corner: (x, y), .. }): (Shape, Place),
         others: &[Input<'_>],
-        Place { corner: (x, y), .. }: Place,
-        write: impl Fn(&mut Pipeline, HostPixels, Vec<HostPixels>, Range<usize>) -> Result<()>,
+        cut: impl Fn(Range<usize>) -> Result<(T, Vec<Range<usize>>)>,
+        write: impl Fn(&mut Pipeline, T, HostPixels, Vec<HostPixels>) -> Result<()>,
     ) -> Result<()> {
         let (image, (width, height)) = (self.image.clone(), self.image.size());
         let (columns, rows) = (x..x + shape.width, y..y + shape.height);
         let own = Input { image: &image, shape: Shape { width, height, ..shape }, columns, rows };
-        let on_disk = others.iter().chain([&own]).filter(|input| input.image.is_on_disk());
-        let row_bytes: usize = on_disk.map(|input| input.part().row_bytes()).sum();
-        let runs = excerpts(shape.height, self.room_for_excerpts(), |rows| Ok(rows.len() * row_bytes))?;
+        let buffered = |(input, rows): (&Input<'_>, Range<usize>)| {
+            if input.image.is_on_disk() { rows.len() * input.part().row_bytes() } else { 0 }
+        };
+        let bytes = |rows: Range<usize>| {
+            Ok(others.iter().zip(cut(rows.clone())?.1).chain([(&own, rows)]).map(buffered).sum())
+        };
+        let is_streamed = others.iter().chain([&own]).any(|input| input.image.is_on_disk());
+        let runs = excerpts(shape.height, is_streamed.then(|| self.room_for_excerpts()), bytes)?;
         let target = View::new(&image, Access::Update)?;
         let views =
             others.iter().map(|other| View::new(other.image, Access::Read)).collect::<Result<Vec<_>>>()?;
         let is_callers = self.is_on_callers_image();
         let one = |pipeline: &mut Pipeline, rows: Range<usize>| {
+            let (work, read) = cut(rows.clone())?;
             // SAFETY: used within this closure, and only the pixels of the view for updating are written.
             let lend =
-                |(input, view): (&Input<'_>, &View<'_>)| unsafe { input.lend_rows(view, rows.clone()) };
-            let (pixels, sources) =
-                (lend((&own, &target))?, others.iter().zip(&views).map(lend).collect::<Result<_>>()?);
+                |((input, view), rows): ((&Input<'_>, &View<'_>), _)| unsafe { input.lend_rows(view, rows) };
+            let (pixels, sources) = (
+                lend(((&own, &target), rows))?,
+                others.iter().zip(&views).zip(read).map(lend).collect::<Result<_>>()?,
+            );
             if is_callers {
                 pipeline.begin_changing();
             }
-            write(pipeline, pixels, sources, rows).and_then(|()| target.sync())
+            write(pipeline, work, pixels, sources).and_then(|()| target.sync())
         };
         match change {
-            Change::Work if row_bytes > 0 => self.pipeline.in_excerpts(runs, one),
+            Change::Work if is_streamed => self.pipeline.in_excerpts(runs, one),
             _ => runs.into_iter().try_for_each(|rows| one(self.pipeline, rows)),
         }
     }

@@ -29,7 +29,7 @@ impl Request<'_> {
             // One excerpt is written to its file while the next is made, so there are two buffers for the result.
             Ok(rows.len() * output.row_bytes() + made + if reads_in_place { 0 } else { given })
         };
-        let excerpts = excerpts(output.height, self.room_for_excerpts(), bytes)?;
+        let excerpts = excerpts(output.height, Some(self.room_for_excerpts()), bytes)?;
         let views =
             inputs.iter().map(|input| View::new(input.image, Access::Read)).collect::<Result<Vec<_>>>()?;
         let mut targets = [View::new(result, Access::Fill)?, View::new(result, Access::Fill)?];
@@ -73,8 +73,8 @@ impl Request<'_> {
     ) -> Result<()> {
         input.image.require_pixels()?;
         let (shape, view) = (input.part(), View::new(input.image, Access::Read)?);
-        let row_bytes = if input.image.is_on_disk() { shape.row_bytes() } else { 0 };
-        for rows in excerpts(shape.height, self.room_for_excerpts(), |rows| Ok(rows.len() * row_bytes))? {
+        let room = input.image.is_on_disk().then(|| self.room_for_excerpts());
+        for rows in excerpts(shape.height, room, |rows| Ok(rows.len() * shape.row_bytes()))? {
             // SAFETY: only read, and only until the view is asked again.
             if !visit(unsafe { input.lend_rows(&view, rows)? })? {
                 break;
@@ -121,12 +121,13 @@ impl Input<'_> {
     }
 }
 
-/// Cuts `height` rows into runs whose `bytes` stay within `room`.
+/// Cuts `height` rows into runs whose `bytes` stay within `room`. Images in memory need none, and are one run.
 pub(super) fn excerpts(
     height: usize,
-    room: usize,
+    room: Option<usize>,
     bytes: impl Fn(Range<usize>) -> Result<usize>,
 ) -> Result<Vec<Range<usize>>> {
+    let Some(room) = room else { return Ok(std::iter::once(0..height).collect()) };
     let (mut runs, mut start) = (Vec::new(), 0);
     while start < height {
         let least = bytes(start..start + 1)?;
@@ -151,7 +152,7 @@ mod tests {
     #[test]
     fn excerpts_cover_the_rows_within_the_room_or_decline() {
         let with_neighbours = |rows: Range<usize>| Ok((rows.len() + 6) * 10);
-        assert_eq!(excerpts(25, 160, with_neighbours).unwrap(), [0..10, 10..20, 20..25]);
-        assert!(excerpts(25, 77, with_neighbours).is_err());
+        assert_eq!(excerpts(25, Some(160), with_neighbours).unwrap(), [0..10, 10..20, 20..25]);
+        assert!(excerpts(25, Some(77), with_neighbours).is_err());
     }
 }

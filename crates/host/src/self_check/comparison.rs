@@ -3,7 +3,7 @@
 use crate::magick::Image;
 use crate::magick::abi;
 use base::error::Result;
-use plans::image::Alpha;
+use plans::image::{Alpha, Shape};
 use std::collections::BTreeMap;
 
 /// Under [`Bar::NearlyIdentical`], one sample in so many may be a step away. That is five times stricter than what
@@ -22,10 +22,15 @@ pub(super) enum Bar<'a> {
     SameDistribution(&'a Snapshot),
 }
 
+/// This must not outlive its image.
 pub(super) struct Snapshot {
     /// Fields and properties, by name.
     facts: BTreeMap<String, String>,
-    samples: Vec<f32>,
+    /// Its samples are read when they are needed. Copies would be most of the memory that a check takes.
+    image: Image,
+    shape: Shape,
+    /// The leading samples of each pixel that count.
+    channels: usize,
     colormap: Vec<f64>,
     /// One step of 65535, in the host's units.
     step: f64,
@@ -56,72 +61,85 @@ impl Snapshot {
         let facts = fields.into_iter().map(|(name, value)| (name.into(), value)).chain(properties).collect();
         let channels =
             shape.format.channels - usize::from(skips_unused && shape.format.alpha == Alpha::Unused);
-        let mut samples = Vec::with_capacity(shape.samples());
-        image.every_pixel(&shape, |pixel| {
-            samples.extend_from_slice(&pixel[..channels]);
-            true
-        })?;
         Ok(Self {
             facts,
-            samples,
+            image: image.clone(),
+            shape,
+            channels,
             colormap: image.colormap().concat(),
             step: f64::from(image.host.range) / 65535.0,
         })
     }
 
+    /// Shows `visit` each sample beside the one at the same place in `other`, a row at a time.
+    fn beside(&self, other: &Self, mut visit: impl FnMut(f32, f32)) -> Result<()> {
+        let mut rows = [Vec::new(), Vec::new()];
+        for y in 0..self.shape.height.min(other.shape.height) {
+            for (snapshot, row) in [self, other].into_iter().zip(&mut rows) {
+                snapshot.image.read_row(&snapshot.shape, y, snapshot.channels, row)?;
+            }
+            rows[0].iter().zip(&rows[1]).for_each(|(&a, &b)| visit(a, b));
+        }
+        Ok(())
+    }
+
     /// Whether the samples that differ from those of `source` have more than one value.
-    pub fn shows_work_on(&self, source: &Self) -> bool {
-        let mut changed = self.samples.iter().zip(&source.samples).filter(|(a, b)| a != b).map(|pair| pair.0);
-        changed.next().is_some_and(|first| changed.any(|other| other != first))
+    pub fn shows_work_on(&self, source: &Self) -> Result<bool> {
+        let (mut first, mut has_more) = (None, false);
+        self.beside(source, |own, old| has_more |= own != old && *first.get_or_insert(own) != own)?;
+        Ok(has_more)
     }
 
     /// How this differs from the host's result, if it misses the bar.
-    pub fn difference(&self, theirs: &Self, bar: &Bar<'_>) -> Option<String> {
+    pub fn difference(&self, theirs: &Self, bar: &Bar<'_>) -> Result<Option<String>> {
         let mut names = self.facts.keys().chain(theirs.facts.keys());
         if let Some(name) = names.find(|&name| self.facts.get(name) != theirs.facts.get(name)) {
-            return Some(format!("the {name} differs"));
+            return Ok(Some(format!("the {name} differs")));
         }
         if let Bar::SameDistribution(source) = bar {
-            return [1, 2].into_iter().find_map(|power| {
-                let [(a, a_variance), (b, b_variance)] =
-                    [self, theirs].map(|result| result.added(source, power));
-                let is_close =
-                    (a - b).abs() <= STANDARD_ERRORS * (a_variance + b_variance).sqrt() + self.step;
-                (!is_close).then(|| format!("moment {power} of the noise is {a:.4} for {b:.4}"))
-            });
+            let moments = [1, 2].into_iter().zip(self.added(source)?).zip(theirs.added(source)?);
+            let is_far = |&((_, (a, a_variance)), (b, b_variance)): &((i32, (f64, f64)), (f64, f64))| {
+                !(0.0..=STANDARD_ERRORS * (a_variance + b_variance).sqrt() + self.step)
+                    .contains(&(a - b).abs())
+            };
+            let describe =
+                |((power, (a, _)), (b, _))| format!("moment {power} of the noise is {a:.4} for {b:.4}");
+            return Ok(moments.into_iter().find(is_far).map(describe));
         }
         // Text and signatures show the sign of a zero.
-        let differ = |&(a, b): &(f64, f64)| a.to_bits() != b.to_bits() && !(a.is_nan() && b.is_nan());
-        let is_near = |&(a, b): &(f64, f64)| (a - b).abs() <= self.step.max(1e-6 * b.abs());
-        if !self
-            .colormap
-            .iter()
-            .copied()
-            .zip(theirs.colormap.iter().copied())
-            .filter(differ)
-            .all(|pair| is_near(&pair))
-        {
-            return Some("the colormap differs".into());
+        let differ = |a: f64, b: f64| a.to_bits() != b.to_bits() && !(a.is_nan() && b.is_nan());
+        let is_near = |a: f64, b: f64| (a - b).abs() <= self.step.max(1e-6 * b.abs());
+        if self.colormap.iter().zip(&theirs.colormap).any(|(&a, &b)| differ(a, b) && !is_near(a, b)) {
+            return Ok(Some("the colormap differs".into()));
         }
-        let pairs = self.samples.iter().zip(&theirs.samples).map(|(&a, &b)| (f64::from(a), f64::from(b)));
-        let different: Vec<_> = pairs.filter(differ).collect();
+        let (mut different, mut are_near, mut farthest) = (0, true, 0.0f64);
+        self.beside(theirs, |a, b| {
+            let (a, b) = (f64::from(a), f64::from(b));
+            if differ(a, b) {
+                (different, are_near, farthest) =
+                    (different + 1, are_near && is_near(a, b), farthest.max((a - b).abs()));
+            }
+        })?;
+        let all = self.shape.pixels() * self.channels;
         let are_too_many = match bar {
-            Bar::Identical => !different.is_empty(),
-            Bar::NearlyIdentical => different.len() * RARE > self.samples.len(),
+            Bar::Identical => different > 0,
+            Bar::NearlyIdentical => different * RARE > all,
             _ => false,
         };
-        (are_too_many || !different.iter().all(is_near)).then(|| {
-            let steps = different.iter().map(|(a, b)| (a - b).abs() / self.step).fold(0.0, f64::max).ceil();
-            format!("{} of {} samples differ, by up to {steps} in 65535", different.len(), self.samples.len())
-        })
+        let steps = (farthest / self.step).ceil();
+        Ok((are_too_many || !are_near)
+            .then(|| format!("{different} of {all} samples differ, by up to {steps} in 65535")))
     }
 
-    /// The mean of a power of what was added to `source`, and the variance of that mean. A palette's index
+    /// For what was added to `source` and for its square: the mean, and the variance of that mean. A palette's index
     /// puts the source's samples out of step, which only widens both.
-    fn added(&self, source: &Self, power: i32) -> (f64, f64) {
-        let terms = self.samples.iter().zip(&source.samples).map(|(&a, &b)| f64::from(a - b).powi(power));
-        let (count, (sum, squares)) =
-            (terms.len() as f64, terms.fold((0.0, 0.0), |sums, term| (sums.0 + term, sums.1 + term * term)));
-        (sum / count, (squares / count - (sum / count).powi(2)).max(0.0) / count)
+    fn added(&self, source: &Self) -> Result<[(f64, f64); 2]> {
+        let (mut count, mut sums) = (0.0, [0.0; 3]);
+        self.beside(source, |own, old| {
+            let term = f64::from(own - old);
+            (count, sums) = (count + 1.0, [sums[0] + term, sums[1] + term.powi(2), sums[2] + term.powi(4)]);
+        })?;
+        let means = sums.map(|sum| sum / count);
+        Ok([0, 1].map(|i| (means[i], (means[i + 1] - means[i].powi(2)).max(0.0) / count)))
     }
 }

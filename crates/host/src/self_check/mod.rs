@@ -18,7 +18,8 @@ use base::error::{Error, Kind, Result};
 use base::settings::Precision;
 pub(crate) use branches::Branches;
 use comparison::{Bar, Snapshot};
-use executor::{CHECK_SIZE, Pipeline};
+use executor::Pipeline;
+use pages::pixel_caches;
 use process::cgroup;
 use std::cell::Cell;
 use test_image::Look;
@@ -42,6 +43,7 @@ struct Running;
 impl Drop for Running {
     fn drop(&mut self) {
         IS_RUNNING.set(false);
+        pixel_caches::give_back_small_blocks();
     }
 }
 
@@ -80,7 +82,7 @@ impl SelfCheck<'_> {
         // SAFETY: as the caller promises.
         let at = |size, look| unsafe { self.at_most(size, look, subject, precision) };
         let trial = |look| {
-            at(CHECK_SIZE, look).or_else(|error| match error.kind {
+            at(self.size(subject), look).or_else(|error| match error.kind {
                 // The arguments, or the host's limits, may suit only an image that is shaped like the caller's.
                 Kind::Unsupported | Kind::Invalid => at(self.shaped_like(subject), look),
                 _ => Err(error),
@@ -97,6 +99,10 @@ impl SelfCheck<'_> {
         })
     }
 
+    fn size(&self, subject: &Image) -> (usize, usize) {
+        kind::check_size(subject.host, self.pipeline.is_all_builtin())
+    }
+
     /// The test images, all of which must pass. A deskew takes its angle from the image, so it gets each sign of that.
     fn looks(&self, subject: &Image) -> Vec<Look> {
         let (steps, has_margin) =
@@ -111,7 +117,8 @@ impl SelfCheck<'_> {
     /// The size of a test image with the subject's proportions, and no more pixels than usual.
     fn shaped_like(&self, subject: &Image) -> (usize, usize) {
         let (width, height) = subject.size();
-        let shrink = ((CHECK_SIZE.0 * CHECK_SIZE.1) as f64 / (width * height) as f64).sqrt().min(1.0);
+        let usual = self.size(subject);
+        let shrink = ((usual.0 * usual.1) as f64 / (width * height) as f64).sqrt().min(1.0);
         self.scaled((width, height), shrink, 1)
     }
 
@@ -157,7 +164,7 @@ impl SelfCheck<'_> {
             match ours {
                 Ours::TooCostly(excess) => size = self.scaled(size, 0.9 / excess.sqrt(), LEAST_SIDE),
                 // A thumbnail's size chooses its stages, so a small one needs a small source.
-                Ours::Made(.., false) if size == CHECK_SIZE && size != self.shaped_like(subject) => {
+                Ours::Made(.., false) if size == self.size(subject) && size != self.shaped_like(subject) => {
                     size = self.shaped_like(subject)
                 }
                 Ours::Made(ours, precision, is_the_formula) => {
@@ -181,13 +188,15 @@ impl SelfCheck<'_> {
                         Precision::Fast => Bar::WithinAStep,
                     };
                     let vouches = self.operation.has_no_strength || self.formula.contains(kind::BY_THE_HOST);
-                    return Ok(match ours?.difference(&theirs, &bar) {
+                    return Ok(match ours?.difference(&theirs, &bar)? {
                         // Some of the host's functions go wrong only there, which says nothing of other calls.
                         Some(_) if is_on_disk => {
                             return Err(Error::unsupported("its image is on disk"));
                         }
                         Some(how) => Finding::Different(how),
-                        None if is_the_formula && (vouches || theirs.shows_work_on(&source)) => Finding::Same,
+                        None if is_the_formula && (vouches || theirs.shows_work_on(&source)?) => {
+                            Finding::Same
+                        }
                         // A stretch has nothing to do on an image that has black and white already.
                         None if is_the_formula && !look.is_dull => {
                             look.is_dull = true;

@@ -15,7 +15,12 @@ fn random(seed: u64, place: [usize; 3]) -> f64 {
 }
 
 fn in_steps(value: f64, steps: f64) -> f64 {
-    (value * steps).round() / steps
+    rounded(value * steps) / steps
+}
+
+/// The nearest whole number to a value that is not negative. Unlike `round`, this calls no function.
+fn rounded(value: f64) -> f64 {
+    (value + 0.5) as u32 as f64
 }
 
 /// A colour's sample, from 0 to 1.
@@ -126,7 +131,7 @@ pub(super) fn like(
             _ => alpha(seed, x, y),
         };
         let value = steps.map_or(share, |steps| in_steps(share, steps.into())) * f64::from(host.range);
-        if host.sample == Sample::F32 && steps.is_none() { value } else { value.round() }
+        if host.sample == Sample::F32 && steps.is_none() { value } else { rounded(value) }
     })?;
     if image.has_palette() {
         image.refresh_from_colormap()?;

@@ -112,13 +112,11 @@ class Bench:
         return seconds, log
 
     def warm(self) -> str:
-        """Compiles the programs, lets the record of the start-up time settle, and names the device."""
+        """Makes the self-checks, and names the device."""
         self.image("256x256")
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
             list(pool.map(lambda name: self.run(name, "256x256", "always"), self.options.operations))
-        # Not every operation starts a device, but a blur does.
-        logs = [self.run("blur", "256x256", "always")[1] for _ in range(4)]
-        return (logs[-1] or "").split(" ran on ")[1].split(" (")[0]
+        return (self.run("blur", "256x256", "always")[1] or "").split(" ran on ")[1].split(" (")[0]
 
     def round(self, case: Case) -> None:
         for mode in ["auto", "plain", "always"]:

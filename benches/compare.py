@@ -17,6 +17,7 @@ import chart
 import further
 from rig import (
     ALWAYS,
+    BUILTIN,
     CORES,
     HOSTS,
     OUTPUT,
@@ -79,7 +80,7 @@ class Bench:
         env = {**ALWAYS, "MAGICK_ACCEL_PRECISION": precision, "LD_PRELOAD": library or ALWAYS["LD_PRELOAD"]}
         results = self.measure(works, "check", 11, env, calls)
         for work, result in results.items():
-            if result.declined or result.devices not in ({device}, {"the CPU"}):
+            if result.declined or result.devices not in ({device}, {BUILTIN}):
                 sys.exit(f"{work} did not run on {device}")
             too_few = precision == "exact" and result.identical < 0.9999
             # Noise has the host's distribution, not its pixels.
@@ -160,6 +161,7 @@ def one_shot(host: Path, gpu: bool) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--host", default="im7", help="a folder in build/hosts")
+    parser.add_argument("--device", default="builtin", help="a value for MAGICK_ACCEL_DEVICE, such as gpu or pocl")
     parser.add_argument("--size", help="default: 4000x3000 on a GPU, 2048x1536 on a CPU")
     parser.add_argument("--layout", choices=["rgb", "rgba"], help="default: rgba on a GPU, rgb on a CPU")
     parser.add_argument("--works", nargs="+", choices=WORKS)
@@ -173,6 +175,7 @@ def main() -> None:
 
     host = HOSTS / options.host
     works = options.works or known_to(magick(host), further.COLOUR if options.colour else USUAL_WORKS)
+    os.environ["MAGICK_ACCEL_DEVICE"] = options.device
     if options.fractions:
         os.environ["FRACTIONS"] = "1"
     device, gpu = find_device(host)
@@ -207,7 +210,8 @@ def main() -> None:
                 series["NPP"] = from_the_host
             print("Fast precision, ms: " + ", ".join(f"{work} {ms(time)}" for work, time in fast.items()))
             print(f"Eight calls of {works[0]}, ms for each: {ms(in_turn)} on one thread, {ms(together)} on eight")
-            one_shot(host, gpu)
+            if device != BUILTIN:
+                one_shot(host, gpu)
 
     # A GPU needs the bus. Without a figure for that, and on a CPU device, the limit is a copy into fresh pages.
     floor, inward = limits.get("bus-both", limits["copy-fresh"]), limits.get("bus-up", limits["copy-used"])

@@ -10,7 +10,6 @@ import os
 import re
 import shlex
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -32,6 +31,7 @@ from rig import (
     figures,
     known_to,
     magick,
+    make_ready,
     ms,
     print_table,
     run,
@@ -66,18 +66,7 @@ class Way(NamedTuple):
         return run([*self.prefix, *command], {**self.env, "MAGICK_ACCEL_LOG": "1"}).stderr
 
     def make_ready(self, command: Command) -> str:
-        """Repeats a command until nothing in it waits for a server, a kernel or a self-check. Returns the last log."""
-        for _ in range(12):
-            log = self.log(command)
-            ask = [str(self.prefix[0]), "status"]
-            while re.search(
-                r"[1-9]\d* being prepared",
-                subprocess.run(ask, env={**os.environ, **self.env}, capture_output=True, text=True, check=False).stdout,
-            ):
-                time.sleep(0.05)
-            if not re.search("getting ready|self-check|compile kernels", log):
-                break
-        return log
+        return make_ready(command, Path(str(self.prefix[0])), self.env)
 
 
 PLAIN = Way("alone", [], {})
@@ -190,7 +179,7 @@ def small(options: argparse.Namespace) -> None:
     run([options.convert, "small.jpg", "-resize", "64x64!", "-strip", "icon.png"])
     job: Command = [options.convert, "icon.png", "-resize", "50%", "-unsharp", "0x1", "null:"]
     with contenders(options) as ways:
-        preloaded = [Way(way.name, [], {"LD_PRELOAD": str(Path(way.prefix[0]).with_name(LIBRARY))}) for way in ways]
+        preloaded = [Way(way.name, [], {"LD_PRELOAD": str(Path(str(way.prefix[0])).with_name(LIBRARY))}) for way in ways]
         rows = []
         for name, command, others in [("64×64, by `run`", job, ways), ("`true`, preloaded", ["true"], preloaded)]:
             alone, *uses = in_turns(100 * options.repeats, [(way, command) for way in [PLAIN, *others]])
@@ -203,7 +192,7 @@ def idle(options: argparse.Namespace) -> None:
     rows = []
     with contenders(options) as ways:
         for number, way in enumerate([PLAIN, *ways]):
-            library = {"LD_PRELOAD": str(Path(word).with_name(LIBRARY)) for word in way.prefix[:1]}
+            library = {"LD_PRELOAD": str(Path(str(word)).with_name(LIBRARY)) for word in way.prefix[:1]}
             folder = Path(f"worker-{number}").resolve()
             folder.mkdir()
             with wordpress.worker(folder, {**os.environ, **way.env, **library, "MAGICK_ACCEL_LOG": "1"}) as upload:

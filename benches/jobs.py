@@ -1,4 +1,4 @@
-"""Times whole commands with and without us, with default settings and a running server.
+"""Times whole commands with and without us, with default settings.
 
 Every output must equal plain ImageMagick's, byte for byte. docs/performance.md has the method.
 """
@@ -20,7 +20,7 @@ import inputs
 import wordpress
 from chart import draw_gains
 from peers import thumbnail
-from rig import ACCEL, HOSTS, PRELOAD, ROOT, Command, magick, make_ready, ms, own_server, print_table, run, timed
+from rig import ACCEL, HOSTS, PRELOAD, ROOT, Command, magick, make_ready, ms, own_socket, print_table, run, timed
 
 # libvips's like jobs: the square that it fits the picture into, whether it sharpens, and the JPEG quality.
 THUMBNAILS = {
@@ -76,7 +76,8 @@ def in_turns(repeats: int, *runs: Callable[[], float]) -> Times:
 
 def compare(options: argparse.Namespace, arguments: str, output: str, peer: Callable[[], float] | None = None) -> Times:
     command: Command = [options.convert, *shlex.split(arguments)]
-    make_ready([*command, f"ours/{output}"])
+    if " ran on " not in (log := make_ready([*command, f"ours/{output}"])):
+        sys.exit(f"we ran no step of {arguments}:\n{log}")
     return in_turns(
         options.repeats,
         lambda: timed([*command, f"theirs/{output}"])[0],
@@ -126,7 +127,8 @@ def crowd(options: argparse.Namespace) -> None:
             list(pool.map(run, [[*prefix, *job, f"{folder}/{i}.jpg"] for i in range(64)]))
         return (time.perf_counter() - start) * 1e3
 
-    make_ready([*job, "null:"])
+    if " ran on " not in make_ready([*job, "null:"]):
+        sys.exit("we ran no step of the upload")
     times = in_turns(1 + options.repeats // 3, lambda: batch([], "theirs"), lambda: batch([ACCEL, "run"], "ours"))
     report(f"64 commands of `{UPLOAD}`, 16 at once", times)
 
@@ -171,7 +173,7 @@ def main(arguments: Sequence[str]) -> None:
     parser.add_argument("--chart", type=path, help="an SVG file to draw the recipes' gains in")
     options = parser.parse_args(arguments)
     options.convert = magick(HOSTS / options.host)
-    with own_server():
+    with own_socket():
         # PNG files hold the time at which they were written.
         os.environ["SOURCE_DATE_EPOCH"] = "1"
         inputs.provide(options.convert, options.inputs)

@@ -66,12 +66,11 @@ def timed(command: Command, env: Mapping[str, str] | None = None) -> tuple[float
 
 
 @contextlib.contextmanager
-def own_server() -> Iterator[None]:
-    """Moves into a temporary folder, and starts a server there that all later commands find."""
+def own_socket() -> Iterator[None]:
+    """Moves into a temporary folder. All later commands look for the server there, and any is stopped at the end."""
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         os.environ.update(XDG_RUNTIME_DIR=folder, MAGICK_ACCEL_SERVER="auto")
         try:
-            run([ACCEL, "run", "true"])
             yield
         finally:
             subprocess.run([ACCEL, "stop"], stdout=subprocess.DEVNULL, check=False)
@@ -82,16 +81,21 @@ def status(pattern: str) -> int:
     return int(found[1]) if found else sys.exit(f"the server's status has no {pattern}")
 
 
-def make_ready(command: Command) -> None:
-    """Repeats a command with default settings until nothing in it waits for a kernel or a self-check."""
+def make_ready(command: Command, accel: Path = ACCEL, env: Mapping[str, str] | None = None) -> str:
+    """Repeats a command until nothing in it waits for a server, a kernel or a self-check. Returns the last log."""
+    env = {**os.environ, **(env or {})}
+
+    def is_preparing() -> bool:
+        told = subprocess.run([accel, "status"], env=env, capture_output=True, text=True, check=False).stdout
+        return re.search(r"[1-9]\d* being prepared", told) is not None
+
     for _ in range(12):
-        log = run([ACCEL, "run", *command], {"MAGICK_ACCEL_LOG": "1"}).stderr
-        while status(r"(\d+) being prepared"):
+        log = run([accel, "run", *command], {**env, "MAGICK_ACCEL_LOG": "1"}).stderr
+        while is_preparing():
             time.sleep(0.05)
         if not re.search("getting ready|self-check|compile kernels", log):
             break
-    if " ran on " not in log:
-        sys.exit(f"we ran no step of {shlex.join(map(str, command))}:\n{log}")
+    return log
 
 
 def compile_c(source: str, name: str, flags: Command) -> Path:

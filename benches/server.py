@@ -5,6 +5,7 @@ import contextlib
 import os
 import shlex
 import statistics
+import subprocess
 import sys
 import time
 from collections.abc import Mapping, Sequence
@@ -23,14 +24,15 @@ from rig import (
     magick,
     make_ready,
     ms,
-    own_server,
+    own_socket,
     print_table,
     run,
     samples,
     status,
 )
 
-SERVED = {**ALWAYS, "MAGICK_ACCEL_SERVER": "auto"}
+IN_PROCESS = {**ALWAYS, "MAGICK_ACCEL_DEVICE": "opencl"}
+SERVED = {**IN_PROCESS, "MAGICK_ACCEL_SERVER": "auto"}
 
 
 class Usage(NamedTuple):
@@ -78,7 +80,7 @@ def calls(options: argparse.Namespace) -> None:
         return float(done.stdout.split()[1])
 
     for work in ["blur", "resize", "function"]:
-        warm, series = call(work, 11, ALWAYS), call(work, 11, SERVED)
+        warm, series = call(work, 11, IN_PROCESS), call(work, 11, SERVED)
         fresh = statistics.median(call(work, 1, SERVED) for _ in range(options.repeats))
         rows.append([work, *map(ms, [warm, series, fresh, 1.3 * warm + 5])])
     print_table(["One call, ms", "Warm, in the process", "Warm, served", "Fresh process, served", "Goal"], rows)
@@ -108,7 +110,8 @@ def crowd(options: argparse.Namespace) -> None:
         served = sum(" via server " in log.result() for log in logs)
         return [str(at_once), f"{time.perf_counter() - start:.1f}", str(served), str(len(drivers)) if watch else "-"]
 
-    make_ready([*job, "null:"])
+    if " ran on " not in make_ready([*job, "null:"]):
+        sys.exit("the blur did not run")
     rows = [["without us", *batch([], 16)]]
     expected = Path("0.jpg").read_bytes()
     rows += [["with us", *batch([ACCEL, "run"], 16)], ["with us", *batch([ACCEL, "run"], options.commands, watch=True)]]
@@ -142,7 +145,12 @@ def main() -> None:
     parser.add_argument("--commands", type=int, default=64, help="for crowd")
     parser.add_argument("--clients", type=int, default=10_000, help="for churn")
     options = parser.parse_args()
-    with own_server():
+    with own_socket():
+        # `run` would start no server without a GPU.
+        serve = subprocess.Popen([ACCEL, "serve"], stdout=subprocess.DEVNULL)
+        while subprocess.run([ACCEL, "status"], capture_output=True, check=False).returncode != 0:
+            if serve.poll() is not None:
+                sys.exit("the server did not start")
         if options.photos:
             run(["cp", f"{options.photos}/photo.jpg", "."])
         else:

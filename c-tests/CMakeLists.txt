@@ -65,6 +65,8 @@ file(MAKE_DIRECTORY "${CMAKE_BINARY_DIR}/no-device")
 set(without_library "LD_LIBRARY_PATH=${CMAKE_BINARY_DIR}/no-library")
 set(without_device "OCL_ICD_VENDORS=${CMAKE_BINARY_DIR}/no-device")
 
+set(two_devices "POCL_DEVICES=basic pthread" MAGICK_ACCEL_DEVICE=opencl)
+
 file(GLOB module_sources CONFIGURE_DEPENDS module*.c)
 file(GLOB hosts CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE "${HOSTS}" "${HOSTS}/*")
 if(NOT "im6" IN_LIST hosts OR NOT "im7" IN_LIST hosts)
@@ -84,15 +86,15 @@ foreach(host IN LISTS hosts)
   add_executable(${module})
   target_link_libraries(${module} objects-${host} ${shared} ${${host}_libs})
 
-  add_check(${host}-parity COMMAND ${module} parity QUIET)
+  add_check(${host}-parity COMMAND ${module} parity ENV MAGICK_ACCEL_DEVICE=opencl QUIET)
   add_check(${host}-bad-arguments COMMAND ${module} bad-arguments QUIET)
   add_check(${host}-small-jobs COMMAND ${module} small-jobs ENV MAGICK_ACCEL=auto QUIET)
-  add_check(${host}-environment COMMAND ${module} environment ENV "POCL_DEVICES=basic pthread" QUIET)
+  add_check(${host}-environment COMMAND ${module} environment ENV ${two_devices} QUIET)
   add_check(${host}-preload COMMAND ${module} preload ENV "LD_PRELOAD=${preload}" QUIET)
   foreach(part library device)
     add_check(${host}-no-${part} COMMAND ${module} no-device ENV ${without_${part}} QUIET)
     add_check(${host}-no-${part}-command ENV ${without_${part}}
-      COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/same-command" "${HOSTS}/${host}/magick" "${preload}" "no OpenCL ${part}")
+      COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/same-command" "${HOSTS}/${host}/magick" "${preload}")
   endforeach()
 endforeach()
 
@@ -117,4 +119,4 @@ add_sanitized(module-sanitized ${module_sources})
 target_compile_options(module-sanitized PRIVATE ${im7_cflags})
 target_link_libraries(module-sanitized ${shared} ${im7_libs})
 add_check(address-sanitizer COMMAND module-sanitized environment parity bad-arguments
-  ENV ${sanitizer} "POCL_DEVICES=basic pthread" QUIET)
+  ENV ${sanitizer} ${two_devices} QUIET)

@@ -90,14 +90,6 @@ void test_bad_arguments(void) {
   for_each_export(COMPUTE, with_bad_arguments);
 }
 
-/* Run where OpenCL has no library, or no device. */
-void test_no_device(void) {
-  size_t count = 1;
-  CHECK(GetOpenCLDevices(&count, NULL) == NULL && count == 0);
-  CHECK(GetCurrentOpenCLEnv() != NULL);
-  for_each_export(COMPUTE, with_sound_arguments);
-}
-
 /* Run with MAGICK_ACCEL=auto. */
 void test_small_jobs(void) {
   for_each_export(ACCELERATE, with_sound_arguments);

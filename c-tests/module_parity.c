@@ -1,6 +1,9 @@
 /* Each export runs on the device, and gives what the host's CPU function gives. */
 #include "module.h"
 
+/* Whether the calls must launch kernels on an OpenCL device, or must launch none there. */
+static bool on_opencl = true;
+
 static void compare(const Operation *operation, Way way, const char *map) {
   Call theirs = begin_call(operation, make_image(map, 1));
   unsigned long before = launches();
@@ -18,7 +21,7 @@ static void compare(const Operation *operation, Way way, const char *map) {
   Image *result = operation->run(way, &ours);
 
   if (CHECK(expected != NULL) && CHECK(result != NULL)) {
-    CHECK(launches() > before);
+    CHECK((launches() > before) == on_opencl);
     CHECK(operation->random ? same_noise(result, expected, source) : same_result(result, expected));
   }
   CHECK(ours.exception->severity == UndefinedException);
@@ -41,15 +44,28 @@ static void compare_layouts(const Operation *operation, Way way) {
   }
 }
 
-void test_parity(void) {
-  profile_devices();
+static void compare_exports(void) {
   for (const Operation *operation = acquire_operations(); operation->name != NULL; operation++) {
     for (Way way = first_way(operation); way != HOST; way++) compare_layouts(operation, way);
   }
   release_operations();
 }
 
-/* The part of that which also holds in a host that fuses its arithmetic. */
+void test_parity(void) {
+  profile_devices();
+  compare_exports();
+}
+
+/* Run where OpenCL has no library, or no device. An export that gives an image has run on the built-in device. */
+void test_no_device(void) {
+  size_t count = 1;
+  CHECK(GetOpenCLDevices(&count, NULL) == NULL && count == 0);
+  CHECK(GetCurrentOpenCLEnv() != NULL);
+  on_opencl = false;
+  compare_exports();
+}
+
+/* The part of `test_parity` which also holds in a host that fuses its arithmetic. */
 void test_common(void) {
   size_t found = 0;
   profile_devices();
@@ -66,7 +82,7 @@ void test_common(void) {
 void test_preload(void) {
   profile_devices();
   for (const Operation *operation = acquire_operations(); operation->name != NULL; operation++) {
-    /* The preload library lays Over on plain threads, which launch no kernel. */
+    /* The preload library keeps Over on the built-in device, whose kernels are not counted. */
     Operation copy = *operation;
     if (strcmp(copy.name, "CompositeHook") == 0) copy.arguments.code = AtopCompositeOp;
     compare_layouts(&copy, HOST);

@@ -2,14 +2,17 @@
 
 PYTHON ?= python3
 
-.PHONY: bench bench-jobs bench-server
+.PHONY: bench bench-jobs bench-defaults bench-server
 
 bench: needs build
-	$(CARGO) bench --features bench --bench engine
+	MAGICK_ACCEL_DEVICE=opencl $(CARGO) bench --features bench --bench engine
 	$(PYTHON) benches/compare.py $(BENCH_FLAGS)
 
 bench-jobs: needs build
 	$(PYTHON) benches/jobs.py $(if $(INPUTS),--inputs "$(INPUTS)") $(BENCH_FLAGS)
+
+bench-defaults: needs build
+	$(PYTHON) benches/defaults.py $(if $(INPUTS),--inputs "$(INPUTS)") $(BENCH_FLAGS)
 
 bench-server: needs build
 	$(PYTHON) benches/server.py $(BENCH_FLAGS)

@@ -21,5 +21,6 @@ test-replace: build
 	$(CC) -Wall -Wextra -Werror -Iinclude $$(cat $(REBUILT)/cflags) c-tests/module*.c $$(cat $(REBUILT)/libs) \
 	  -L"$(RELEASE)" -lmagick_accel -lm -o build/replace/module
 	LD_LIBRARY_PATH="$(RELEASE)" MAGICK_ACCEL=always MAGICK_ACCEL_SERVER=off POCL_DEVICES="basic pthread" \
+	  MAGICK_ACCEL_DEVICE=opencl \
 	  build/replace/module environment preload
 	TEST_HOSTS=build/replace/hosts $(CARGO) test --release --workspace --test parity

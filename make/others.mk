@@ -11,7 +11,7 @@ test-hosts: needs build
 	TEST_HOSTS="$(OTHER)/hosts" $(PARITY)
 
 test-chains: needs build
-	TEST_CHAINS=2600 TEST_ROUTES=process TEST_SCHEDULES=cpu $(PARITY) -- chains::settings chains::tight
+	TEST_CHAINS=2600 TEST_SCHEDULES= $(PARITY) -- chains::settings chains::tight
 
 # Intel's runtime needs a newer C++ library than Debian's ImageMagick brings.
 test-drivers: needs build

@@ -8,6 +8,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 use support::hosts::{built, common_operations, hosts, logging, root, succeed, words};
+use support::ways::{NO_OPENCL, opencl};
 use tempfile::TempDir;
 
 const PRELOAD: &str = "libmagick_accel_preload.so";
@@ -198,12 +199,12 @@ fn doctor_gives_each_problem_a_remedy() {
     for (name, value, problem, remedy) in [
         ("MAGICK_ACCEL", Path::new("off"), "switched off", "MAGICK_ACCEL=auto"),
         ("LD_LIBRARY_PATH", folder.path(), "no OpenCL library", "ocl-icd-libopencl1"),
-        ("OCL_ICD_VENDORS", &empty, "no OpenCL device", "pocl-opencl-icd"),
+        ("OCL_ICD_VENDORS", &empty, "no OpenCL device", "OpenCL driver"),
         ("MAGICK_ACCEL_CACHE", &open, "not trusted", "chmod go-w"),
         ("MAGICK_ACCEL_CACHE", &sealed.join("below-a-file"), "cannot be written", "MAGICK_ACCEL_CACHE"),
     ] {
         check(
-            accel("doctor --host").arg(hosts()[0].path()).env(name, value).output().unwrap(),
+            accel("doctor --host").arg(hosts()[0].path()).envs([opencl()]).env(name, value).output().unwrap(),
             problem,
             remedy,
         );
@@ -212,6 +213,25 @@ fn doctor_gives_each_problem_a_remedy() {
     let no_host = accel("doctor --host /bin/true").output().unwrap();
     assert!(text(&no_host.stdout).contains("gave the right pixels"), "{no_host:?}");
     check(no_host, "not ImageMagick", "--host");
+}
+
+#[test]
+fn a_machine_with_no_opencl_and_no_cache_is_healthy_and_has_nothing_to_warm() {
+    let bare = |arguments| {
+        printed(
+            accel(arguments)
+                .arg(hosts()[0].path())
+                .envs(NO_OPENCL)
+                .env("MAGICK_ACCEL_CACHE", "/dev/null/none"),
+        )
+    };
+    let report = bare("doctor --host");
+    assert!(
+        report.contains("ran on the built-in device, and gave the same pixels") && !report.contains("warm"),
+        "{report}"
+    );
+    assert!(bare("warm --host").contains("nothing to compile"));
+    assert!(printed(accel("warm").env("OCL_ICD_VENDORS", "pocl.icd")).contains("nothing to compile"));
 }
 
 #[test]
@@ -236,7 +256,13 @@ fn programs(cache: &Path) -> usize {
 fn after_warm_no_ordinary_call_compiles() {
     let (cache, host) = (TempDir::new().unwrap(), &hosts()[0]);
     let on_host = |action| {
-        printed(accel(action).arg("--host").arg(host.path()).env("MAGICK_ACCEL_CACHE", cache.path()))
+        printed(
+            accel(action)
+                .envs([opencl()])
+                .arg("--host")
+                .arg(host.path())
+                .env("MAGICK_ACCEL_CACHE", cache.path()),
+        )
     };
     assert!(on_host("doctor").contains("magick-accel warm"));
     on_host("warm");
@@ -251,7 +277,7 @@ fn after_warm_no_ordinary_call_compiles() {
         "logo.pam -gravity southeast -composite",
     ];
     let mut command = host.preloaded();
-    command.env("MAGICK_ACCEL_CACHE", cache.path()).arg("-respect-parentheses");
+    command.envs([opencl()]).env("MAGICK_ACCEL_CACHE", cache.path()).arg("-respect-parentheses");
     for case in cases
         .into_iter()
         .chain(common_operations().flat_map(|operation| operation.samples).map(|sample| sample.options))
@@ -269,15 +295,20 @@ fn after_warm_no_ordinary_call_compiles() {
 #[test]
 fn warm_takes_a_choice_of_operations_and_pixel_formats() {
     let cache = TempDir::new().unwrap();
-    succeed(accel("warm blur --pixels u16x4").env("MAGICK_ACCEL_CACHE", cache.path()));
+    succeed(accel("warm blur --pixels u16x4").envs([opencl()]).env("MAGICK_ACCEL_CACHE", cache.path()));
     // The other program is the self-check's.
     assert_eq!(programs(cache.path()), 2);
-    succeed(accel("warm convolve-rectangle --pixels u8x1").env("MAGICK_ACCEL_CACHE", cache.path()));
+    succeed(
+        accel("warm convolve-rectangle --pixels u8x1")
+            .envs([opencl()])
+            .env("MAGICK_ACCEL_CACHE", cache.path()),
+    );
     assert_eq!(programs(cache.path()), 3);
     for wrong in ["warm smudge", "warm --pixels u8x9", "warm --pixels rgb"] {
         assert_eq!(accel(wrong).output().unwrap().status.code(), Some(2), "{wrong}");
     }
-    let no_cache = accel("warm").env("MAGICK_ACCEL_CACHE", "/dev/null/cache").output().unwrap();
+    let no_cache =
+        accel("warm").envs([opencl()]).env("MAGICK_ACCEL_CACHE", "/dev/null/cache").output().unwrap();
     assert!(!no_cache.status.success() && text(&no_cache.stderr).contains("cache folder"));
 }
 
@@ -295,7 +326,7 @@ fn warm_drops_the_time_limit_and_tries_again_while_the_cache_grows() {
         let host = cache.path().join("magick");
         write_script(&host, &format!("{script}\n{ending}"));
         let mut warm = accel("warm despeckle --host");
-        warm.arg(host).env("MAGICK_ACCEL_CACHE", cache.path()).env("MAGICK_TIME_LIMIT", "1");
+        warm.envs([opencl()]).arg(host).env("MAGICK_ACCEL_CACHE", cache.path()).env("MAGICK_TIME_LIMIT", "1");
         assert_eq!((warm.output().unwrap().status.code(), programs(cache.path())), (Some(status), 2));
     }
 }

@@ -18,7 +18,7 @@ use std::ptr::null;
 use std::sync::atomic::{AtomicPtr, Ordering::SeqCst};
 use support::hosts::{succeed, words};
 use support::oclgrind;
-use support::schedules::{is_child, on_schedules, with_settings};
+use support::schedules::{is_child, on_opencl, on_schedules};
 
 /// The start of `struct faulty`, and its faults, in `c-tests/safety/faulty_opencl.h`.
 #[repr(C)]
@@ -41,7 +41,7 @@ fn with_faults(settings: &[(&str, &str)], body: impl FnOnce(&Faulty)) {
     }
     // The faults are meant for the test's own calls, and not for the self-check's.
     let own = [("OPENCL_DYLIB_PATH", library.to_str().unwrap()), ("MAGICK_ACCEL_TEST_UNCHECKED", "1")];
-    with_settings(&[settings, &own].concat(), || {
+    on_opencl(&[settings, &own].concat(), || {
         let path = CString::new(std::env::var("OPENCL_DYLIB_PATH").unwrap()).unwrap();
         let controls =
             unsafe { libc::dlsym(libc::dlopen(path.as_ptr(), libc::RTLD_NOW), c"faulty".as_ptr()) };
@@ -98,6 +98,8 @@ fn a_download_that_comes_late_writes_nothing() {
         std::thread::sleep(std::time::Duration::from_millis(500));
         assert_eq!((from.read(), to.read()), (gray(1), gray(1)));
         assert_eq!(smooth(&resident, &to), MACCEL_NO_DEVICE);
+        // The built-in device takes over, for images that it can reach.
+        ok(smooth(&from, &to));
     });
 }
 

@@ -5,9 +5,10 @@
  *   llvmpipe  gives the device a software renderer's name
  *   stranger  gives the platform an unknown name, and complains of a second queue
  *   slow-gpu  calls the device a GPU, and reports kernel times a thousand times too long
+ *   fast-gpu  the same, but a thousand times too short
+ *   plain-gpu only calls it a GPU
  *   narrow    takes at most 16 work-items in a group, though the device claims more
  *   strict    complains of two buffers over the same host memory
- *   sleepy    starts as slowly as on a busy machine
  *   threaded  compiles for two seconds on a thread that has a name of its own
  *   stuck     never finishes compiling
  */
@@ -29,11 +30,6 @@
 
 static int is(const char *oddity) { return getenv("ODD") && strstr(getenv("ODD"), oddity); }
 
-cl_int clGetPlatformIDs(cl_uint most, cl_platform_id *ids, cl_uint *found) {
-    if (is("sleepy") && !ids) usleep(700000);
-    return REAL(clGetPlatformIDs)(most, ids, found);
-}
-
 cl_int clGetPlatformInfo(cl_platform_id id, cl_platform_info what, ANSWER) {
     cl_int status = REAL(clGetPlatformInfo)(id, what, size, value, needed);
     if (is("stranger") && what == CL_PLATFORM_NAME && value) memcpy(value, "Unknown", 7);
@@ -43,7 +39,7 @@ cl_int clGetPlatformInfo(cl_platform_id id, cl_platform_info what, ANSWER) {
 cl_int clGetDeviceInfo(cl_device_id id, cl_device_info what, ANSWER) {
     cl_int status = REAL(clGetDeviceInfo)(id, what, size, value, needed);
     if (is("llvmpipe") && what == CL_DEVICE_NAME && value) memcpy(value, "llvmpipe", 8);
-    if (is("slow-gpu") && what == CL_DEVICE_TYPE && value) *(cl_device_type *)value = CL_DEVICE_TYPE_GPU;
+    if (is("-gpu") && what == CL_DEVICE_TYPE && value) *(cl_device_type *)value = CL_DEVICE_TYPE_GPU;
     return status;
 }
 
@@ -57,6 +53,7 @@ cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id id, cl_co
 cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info what, ANSWER) {
     cl_int status = REAL(clGetEventProfilingInfo)(event, what, size, value, needed);
     if (is("slow-gpu") && value) *(cl_ulong *)value *= 1000;
+    if (is("fast-gpu") && value) *(cl_ulong *)value /= 1000;
     return status;
 }
 

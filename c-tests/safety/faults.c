@@ -43,9 +43,10 @@ SCENARIO(lose_at_each_call) {
   CHECK(declines > 50);
 }
 
+/* The built-in device takes the calls from now on. */
 static void check_left_alone(void) {
   long calls = driver->calls;
-  CHECK(!attempt() && driver->calls == calls);
+  CHECK(attempt() && driver->calls == calls);
 }
 
 SCENARIO(repeated_failures) {
@@ -73,7 +74,9 @@ static void let_late_work_finish(void) {
 /* Gives up on the device, and then lets its work go on. The host has moved on by then. */
 static void check_late_work_is_harmless(void) {
   Image *image = on_cpu(clone_of(source)), *input = clone_of(image), *wanted = on_cpu(clone_of(image));
-  CHECK(!on_device(image) && driver->struck && same(image, input));
+  /* If the driver hangs before it has the call, the built-in device does that. */
+  Image *made = on_device(image);
+  CHECK(driver->struck && same(image, input) && (!made || (driver->launches == 0 && same(made, wanted))));
   check_left_alone();
   DestroyImage(input);
   Image *result = on_cpu(image);
@@ -108,8 +111,9 @@ SCENARIO(stalled_kernel) {
   check_late_work_is_harmless();
 }
 
-static void *decline(void *unused) {
-  CHECK(!attempt());
+/* A call that was only waiting may turn to the built-in device. */
+static void *ends(void *unused) {
+  attempt();
   return unused;
 }
 
@@ -119,7 +123,7 @@ SCENARIO(hang_with_a_queue) {
   driver->arm(HANG, "clEnqueueNDRangeKernel", 1);
   pthread_t threads[6];
   for (int i = 0; i < 6; i++) {
-    CHECK(pthread_create(&threads[i], NULL, decline, NULL) == 0);
+    CHECK(pthread_create(&threads[i], NULL, ends, NULL) == 0);
     if (i < 3) AWAIT(driver->struck);
     if (i < 2) driver->arm(HANG, "clEnqueueNDRangeKernel", 1);
   }

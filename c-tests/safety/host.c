@@ -96,14 +96,14 @@ SCENARIO(children_are_ignored) {
   AWAIT(kill(child, 0) != 0);
 }
 
-/* Root is exempt from the limit on threads. */
-static void check_declines_under(int resource, rlim_t value) {
+/* Root is exempt from the limit on threads. Only a lack of memory stops the built-in device too. */
+static void check_no_driver_under(int resource, rlim_t value) {
   struct rlimit before;
   CHECK(getrlimit(resource, &before) == 0);
   bool root = resource == RLIMIT_NPROC && getuid() == 0;
   if (root) CHECK(setresuid(65534, 65534, 0) == 0);
   CHECK(setrlimit(resource, &(struct rlimit){value, before.rlim_max}) == 0);
-  CHECK(!attempt());
+  CHECK((attempt() || resource == RLIMIT_AS || resource == RLIMIT_DATA) && driver->launches == 0);
   CHECK(setrlimit(resource, &before) == 0);
   if (root) CHECK(setresuid(0, 0, 0) == 0);
 }
@@ -115,20 +115,20 @@ static rlim_t mapped_bytes(void) {
   return pages * sysconf(_SC_PAGESIZE);
 }
 
-/* Each limit declines before the driver has started, and after. None is held against the device. */
+/* Each limit keeps the driver out, before it has started and after. None is held against the device. */
 SCENARIO(tight_limits) {
   for (int started = 0; started < 2; started++) {
     for (rlim_t spare = 10; spare < (started ? 200 : 1000); spare += 30)
-      check_declines_under(RLIMIT_AS, mapped_bytes() + (spare << 20));
-    check_declines_under(RLIMIT_DATA, 200 << 20);
-    check_declines_under(RLIMIT_NOFILE, 8);
-    check_declines_under(RLIMIT_NPROC, 1);
+      check_no_driver_under(RLIMIT_AS, mapped_bytes() + (spare << 20));
+    check_no_driver_under(RLIMIT_DATA, 200 << 20);
+    check_no_driver_under(RLIMIT_NOFILE, 8);
+    check_no_driver_under(RLIMIT_NPROC, 1);
     CHECK(started || driver->calls == 0);
-    check_declines_under(RLIMIT_FSIZE, 1000);
+    check_no_driver_under(RLIMIT_FSIZE, 1000);
     CHECK(driver->calls > 0 && driver->launches == 0);
   }
   rlim_t ample = mapped_bytes() + (1 << 30);
-  CHECK(setrlimit(RLIMIT_AS, &(struct rlimit){ample, ample}) == 0 && attempt());
+  CHECK(setrlimit(RLIMIT_AS, &(struct rlimit){ample, ample}) == 0 && attempt() && driver->launches > 0);
 }
 
 /* What is past a limit is refused before anything large is allocated, or the driver is loaded. */

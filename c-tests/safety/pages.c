@@ -1,4 +1,4 @@
-/* The host's pixel caches: large blocks under the preload library, pins, and files. */
+/* The host's pixel caches: large blocks under the preload library, and files. */
 
 #include "scenario.h"
 
@@ -108,50 +108,6 @@ SCENARIO(pages_across_terminus) {
     MagickCoreTerminus();
     MagickCoreGenesis("again", MagickFalse);
   }
-}
-
-/* Makes enough calls on an image, which is large enough, for its pixels and those of its result to be pinned. */
-static void pin(void) {
-  make_images(1000, 800);
-  for (int i = 0; i < 8; i++) CHECK(attempt());
-}
-
-SCENARIO(pins_end_when_idle) {
-  pin();
-  OpenCLTerminus();
-  AWAIT(driver->objects == 0);
-  CHECK(attempt());
-}
-
-SCENARIO(pins_across_a_fork) {
-  pin();
-  pid_t child = fork();
-  if (child == 0) {
-    CHECK(same(on_cpu(source), expected));
-    DestroyImage(source);
-    exit(0);
-  }
-  int status = 0;
-  CHECK(waitpid(child, &status, 0) == child && status == 0);
-  for (int i = 0; i < 5; i++) CHECK(attempt());
-}
-
-SCENARIO(pins_and_a_failing_driver) {
-  pin();
-  const char *const transfers[] = {"clEnqueueWriteBuffer", "clEnqueueReadBuffer", "clWaitForEvents"};
-  for (int i = 0; i < 3; i++) {
-    driver->arm(FAIL, transfers[i], 1);
-    CHECK(!attempt() && driver->struck && attempt());
-  }
-  /* The download that hangs here must not land in a block that has been given to another image. */
-  driver->arm(HANG, "clEnqueueReadBuffer", 1);
-  CHECK(!attempt() && driver->struck);
-  Image *later[4];
-  for (int i = 0; i < 4; i++) CHECK(GetAuthenticPixels(later[i] = clone_of(source), 0, 0, 1, 1, AcquireExceptionInfo()));
-  driver->resume();
-  AWAIT(driver->inside == 0);
-  let_the_helpers_finish();
-  for (int i = 0; i < 4; i++) CHECK(same(later[i], source));
 }
 
 #if MagickLibVersion >= 0x710

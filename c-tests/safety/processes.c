@@ -10,15 +10,21 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The child gets the right pixels, from the device or not, and exits in the ordinary way. */
-static void check_child(bool gets_the_device) {
+static bool uses_the_driver(void) {
+  long before = driver->launches;
+  CHECK(attempt());
+  return driver->launches > before;
+}
+
+/* The child gets the right pixels, from the driver or from the built-in device, and exits in the ordinary way. */
+static void check_child(bool gets_the_driver) {
   pid_t child = fork();
   CHECK(child >= 0);
   if (child == 0) {
-    CHECK(attempt() == gets_the_device);
+    CHECK(uses_the_driver() == gets_the_driver);
     CHECK(same(on_cpu(clone_of(source)), expected));
     OpenCLTerminus();
-    CHECK(attempt() == gets_the_device);
+    CHECK(uses_the_driver() == gets_the_driver);
     exit(0);
   }
   int status;
@@ -138,7 +144,7 @@ static void *exit_soon(void *unused) {
   return unused;
 }
 
-/* The arguments are what the driver is doing (`starting`, `compiling` or `running`), and for how many
+/* The arguments are what the driver is doing (`starting`, `compiling`, `running` or `nothing`), and for how many
  * milliseconds. */
 SCENARIO(main_thread_exits) {
   start(run_for_ever);

@@ -73,9 +73,9 @@ SCENARIO(served_forks) {
   may_go_on = true;
   CHECK(pthread_join(thread, NULL) == 0);
 
-  /* This child comes back into its parent's call, and must leave that to the parent. */
-  bool ran = attempt_with(fork_here);
-  CHECK(ran == (forked != 0) && attempt() && driver->calls == 0);
+  /* This child comes back into its parent's call, and must leave that to the parent. It does its own
+   * on the built-in device. */
+  CHECK(attempt_with(fork_here) && attempt() && driver->calls == 0);
   if (forked != 0) await_child(forked);
 }
 
@@ -98,7 +98,7 @@ SCENARIO(served_closes_descriptors) {
   replace_descriptors();
   CHECK(attempt());
   check_files_are_untouched();
-  CHECK(!attempt_with(replace_descriptors) && attempt());
+  CHECK(attempt_with(replace_descriptors) && attempt());
   check_files_are_untouched();
   closefrom(0);
   CHECK(attempt() && driver->calls == 0);
@@ -130,5 +130,5 @@ static bool kill_the_server(void) { return kill(atoi(arguments[0]), SIGKILL) == 
 SCENARIO(served_outlives) {
   signal(SIGPIPE, SIG_DFL);
   make_images(700, 500);
-  CHECK(attempt() && !attempt_with(kill_the_server) && !attempt() && driver->calls == 0);
+  CHECK(attempt() && attempt_with(kill_the_server) && attempt() && driver->calls == 0);
 }

@@ -1,5 +1,5 @@
 /*
- * Uses OpenCL by itself, forks, and has the child ask the library for a blur. Prints the library's message.
+ * Uses OpenCL by itself, forks, and has the child ask the library for a blur. Prints its message if that fails.
  * usage: forked LIBRARY before|after      (whether the library is loaded before the fork)
  */
 

@@ -41,9 +41,14 @@ fn opencl_devices() -> Vec<Arc<Device>> {
     env::devices().unwrap_or_default()
 }
 
-fn builtin_info(size: usize) -> maccel_device_info {
+/// The built-in device's memory is the machine's.
+pub(super) fn builtin_memory() -> u64 {
     let machine = rustix::system::sysinfo();
-    let memory_bytes = machine.totalram * u64::from(machine.mem_unit);
+    machine.totalram * u64::from(machine.mem_unit)
+}
+
+fn builtin_info(size: usize) -> maccel_device_info {
+    let memory_bytes = builtin_memory();
     maccel_device_info {
         size,
         kind: MACCEL_KIND_CPU,

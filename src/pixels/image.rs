@@ -86,8 +86,9 @@ pub unsafe extern "C" fn maccel_image_create(
 ) -> maccel_status {
     let place = |row_bytes| {
         env::check_enabled().and_then(|()| env::check_not_all_off())?;
+        let largest = env::chosen().ok().flatten().map(|device| device.largest_buffer);
         let too_large =
-            env::chosen().ok().flatten().is_some_and(|device| row_bytes * height > device.largest_buffer);
+            row_bytes * height > largest.unwrap_or_else(|| super::device::builtin_memory() as usize);
         decline_if(too_large, "width times height is more than the device's largest buffer holds")?;
         Ok(Place::Device(Contents::default()))
     };

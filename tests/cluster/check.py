@@ -82,7 +82,7 @@ def check_a_killed_server(folder: Path, survivor: Node, victim: Node) -> None:
     files_done, survivor_calls = batch.files_done(), survivor.calls_done()
     print(f"  {victim.name}: its server was killed with {files_done} of {len(batch.expected)} files written")
 
-    unserved = f"{RESIZE}declined: there is no server"
+    unserved = f"{RESIZE}goes to the built-in device: there is no server"
     wait_until("the node worked without its server", lambda: victim.logged(unserved) >= 3, batch.process)
     victim.start_server()
     batch.check()

@@ -63,7 +63,11 @@ def wait_until(what: str, has_happened: Callable[[], bool], process: subprocess.
 class Node:
     def __init__(self, command: Path, home: Path) -> None:
         self.command, self.home, self.name = command, home, home.name
-        self.environment = private_environment(home) | {"MAGICK_ACCEL_SERVER": str(home / "socket")}
+        self.environment = private_environment(home) | {
+            "MAGICK_ACCEL_SERVER": str(home / "socket"),
+            # PoCL stands in for a GPU, so it has to be named.
+            "MAGICK_ACCEL_DEVICE": "opencl",
+        }
 
     def start_server(self) -> None:
         self.server = start([self.command, "serve"], self.environment, self.home / "server.log")

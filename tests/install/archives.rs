@@ -3,6 +3,7 @@
 use crate::checks::*;
 use crate::support::hosts::{host, root, succeed, words};
 use crate::support::server::{Place, Server};
+use crate::support::ways::opencl;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -97,7 +98,7 @@ fn it_works_under_an_old_glibc() {
     // This machine's driver needs this machine's C library, so it stays in a server.
     let place = Place::new();
     let mut serve = command(&accel, "serve --idle 10min");
-    serve.envs(place.as_the_users());
+    serve.envs(place.as_the_users()).envs([opencl()]);
     let server = Server::spawn(place, serve);
 
     let job = words("rgb.pam -flop -blur 0x8 -resize 50% pam:-");

@@ -1,6 +1,6 @@
 //! What any installation must be able to do.
 
-use crate::support::hosts::{hosts, logging, root, succeed, words};
+use crate::support::hosts::{built, hosts, logging, root, succeed, words};
 use std::path::Path;
 use std::process::Command;
 use tempfile::TempDir;
@@ -14,6 +14,8 @@ pub fn command(program: impl AsRef<std::ffi::OsStr>, arguments: &str) -> Command
     for name in ["LD_LIBRARY_PATH", "CARGO_TARGET_DIR", "MAKEFLAGS", "SUDO_USER"] {
         command.env_remove(name);
     }
+    // A clone would otherwise compile all kernels again.
+    command.env("KERNEL_OBJECTS", built("deps").ancestors().nth(2).unwrap().join("kernels"));
     command
 }
 

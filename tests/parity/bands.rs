@@ -30,5 +30,9 @@ fn a_source_that_a_band_needs_whole_declines_if_it_does_not_fit() {
         .into_iter()
         .chain(["-rotate 80", LARGE_TABLE])
         .map(|options| format!("tall.pam {options}"));
-    Suite::mixed(cases).preloaded().env("MAGICK_ACCEL_MEMORY", "400k").assert_declines("even one band");
+    Suite::mixed(cases)
+        .preloaded()
+        .on_a_driver_in_the_process()
+        .env("MAGICK_ACCEL_MEMORY", "400k")
+        .assert_declines("even one band");
 }

@@ -1,4 +1,4 @@
-//! Cropping, trimming, appending, depth, a new alpha, and Over on plain threads. Only larger images reach the first five.
+//! Cropping, trimming, appending, depth, a new alpha, and plain Over. Only larger images reach the first five.
 
 use crate::support::hosts::{host, hosts, succeed, words};
 use crate::support::parity::Suite;
@@ -10,7 +10,7 @@ fn large() -> impl Iterator<Item = String> + Clone {
 }
 
 fn suite(operation: &'static str, cases: impl IntoIterator<Item = impl Into<String>>) -> Suite {
-    Suite::new(operation, cases).preloaded().also_on_threads()
+    Suite::new(operation, cases).preloaded()
 }
 
 #[test]
@@ -74,7 +74,7 @@ fn append() {
         ]
         .map(String::from),
     );
-    Suite::new("append", cases).only(|host| host.is7() && !host.rebuilt).also_on_threads().assert_exact();
+    Suite::new("append", cases).only(|host| host.is7() && !host.rebuilt).assert_exact();
 }
 
 /// The limit holds both sources and the result, but not a second result.
@@ -97,7 +97,7 @@ fn depth() {
         .iter()
         .flat_map(|layout| ["", "+level -11.3%,113.7%"].map(|history| format!("{layout} {history}")));
     let cases = images.zip(depths.iter().cycle()).map(|(image, depth)| format!("{image} {depth} -depth 16"));
-    Suite::new("depth", cases).only(|host| host.hdri && !host.rebuilt).without_a_device().assert_exact();
+    Suite::new("depth", cases).only(|host| host.hdri && !host.rebuilt).builtin_only().assert_exact();
 }
 
 #[test]
@@ -106,7 +106,7 @@ fn a_new_alpha() {
     let options =
         ["-alpha set", "-alpha opaque", "-channel R -alpha set", "-fill red -draw 'circle 50,50 90,90'"];
     let cases = opaque.iter().flat_map(|image| options.map(|option| format!("{image} {option}")));
-    Suite::new("alpha-set", cases).only(|host| host.is7() && !host.rebuilt).also_on_threads().assert_exact();
+    Suite::new("alpha-set", cases).only(|host| host.is7() && !host.rebuilt).assert_exact();
 }
 
 #[test]
@@ -126,7 +126,7 @@ fn over_on_plain_threads() {
     suite("composite", cases).assert_exact();
     for host in hosts().iter().filter(|host| !host.rebuilt) {
         let log = succeed(host.preloaded().args(words("rgb.pam rgba.pam -composite null:"))).stderr;
-        assert!(log.starts_with(b"magick-accel: composite ran on the CPU ("), "{}", host.name);
+        assert!(log.starts_with(b"magick-accel: composite ran on the built-in device ("), "{}", host.name);
     }
 }
 

@@ -139,7 +139,7 @@ fn in_batches(seed: u64, count: usize, chain: fn(&mut Rng) -> String, check: imp
     let is_filtered = |case: &String| ["sharp", "-distort"].iter().any(|name| case.contains(name));
     cases.retain(|case| !(is_filtered(case) && case.contains("sigmoidal-contrast")));
     for batch in cases.chunks(250) {
-        check(Suite::mixed(batch).with_unset_memory_alike().down_to_the_files().also_on_threads());
+        check(Suite::mixed(batch).with_unset_memory_alike().down_to_the_files());
     }
 }
 

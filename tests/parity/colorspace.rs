@@ -53,7 +53,7 @@ fn cases() {
         "rgb.pam -write mpr:before -colorspace HSL mpr:before -append",
         "cmyk.miff -write ppm:/dev/null -type TrueColor",
     ];
-    Suite::new("colorspace", cases).preloaded().also_on_threads().assert_exact();
+    Suite::new("colorspace", cases).preloaded().assert_exact();
 }
 
 #[test]
@@ -76,7 +76,7 @@ fn every_layout() {
         "-colorspace Lab -colorspace CMYK",
         "-colorspace HSB -colorspace Gray -colorspace sRGB",
     ];
-    Suite::new("colorspace", on_every_layout(&cases)).preloaded().also_on_threads().assert_exact();
+    Suite::new("colorspace", on_every_layout(&cases)).preloaded().assert_exact();
 }
 
 #[test]
@@ -91,7 +91,7 @@ fn from_any_space_to_any_other() {
             pick(random, &["", "+colorspace"])
         )
     });
-    Suite::new("colorspace", cases).preloaded().also_on_threads().assert_exact();
+    Suite::new("colorspace", cases).preloaded().assert_exact();
 }
 
 #[test]

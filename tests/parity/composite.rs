@@ -147,13 +147,11 @@ fn laying(operator: &str, places: &[&str]) -> Vec<String> {
 /// The hosts copy a source that lies inside the canvas, each by its own idea of inside, and compute any other.
 #[test]
 fn copy_inside_at_the_edge_and_over_it() {
-    Suite::new("composite", laying("Copy", &["+3+2", "+19+13", "+20+2", "-1+0"]))
-        .also_on_threads()
-        .assert_exact();
+    Suite::new("composite", laying("Copy", &["+3+2", "+19+13", "+20+2", "-1+0"])).assert_exact();
     let inside = laying("Copy", &["+3+2"])
         .into_iter()
         .chain(["rgba.pam ( +clone -crop 90x90+0+0 ) -compose Copy -geometry +5+9 -composite".into()]);
-    Suite::new("composite", inside).preloaded().without_a_device().assert_exact();
+    Suite::new("composite", inside).preloaded().builtin_only().assert_exact();
 }
 
 #[test]

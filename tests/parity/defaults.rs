@@ -36,11 +36,7 @@ fn an_opacity_that_is_not_in_use_comes_back_as_the_hosts() {
 fn every_operation_treats_an_unused_opacity_as_the_host_does() {
     let options = common_operations().filter(|it| !it.is_random).flat_map(|it| it.all_options());
     let cases = options.map(|options| format!("noise.pam -crop 60x50+0+0 +repage -alpha off {options}"));
-    Suite::mixed(cases)
-        .only(|host| !host.is7())
-        .with_unset_memory_alike()
-        .also_on_threads()
-        .assert_same_and_mostly_ran();
+    Suite::mixed(cases).only(|host| !host.is7()).with_unset_memory_alike().assert_same_and_mostly_ran();
 }
 
 /// The host's second pass finds no room in memory, so its result leaves the writer room to optimise its tables.

@@ -38,11 +38,8 @@ fn orient_and_sample() {
     let orientations =
         ["TopRight", "BottomRight", "BottomLeft", "LeftTop", "RightTop", "RightBottom", "LeftBottom"];
     let options = orientations.map(|orientation| format!("-orient {orientation} -auto-orient"));
-    on_each_image("auto-orient", &options).preloaded().without_a_device().assert_exact();
-    on_each_image("sample", &["-sample 50%", "-sample 211x13!"])
-        .preloaded()
-        .without_a_device()
-        .assert_exact();
+    on_each_image("auto-orient", &options).preloaded().builtin_only().assert_exact();
+    on_each_image("sample", &["-sample 50%", "-sample 211x13!"]).preloaded().builtin_only().assert_exact();
 }
 
 /// ImageMagick 6 passes the colour by value, which each processor does in its own way.

@@ -1,8 +1,8 @@
 //! The host's functions call each other. These tests show which of the hooks on the way get a turn.
 
-use crate::support::drivers::driver;
-use crate::support::hosts::{Host, hosts, succeed, words};
+use crate::support::hosts::{Host, host, hosts, succeed, words};
 use crate::support::parity::Suite;
+use crate::support::ways::opencl;
 
 /// The operations that a command's log names, each with its verdict.
 fn verdicts(host: &Host, arguments: &str, variables: &[(&str, &str)]) -> Vec<String> {
@@ -31,24 +31,27 @@ fn an_unsupported_call_leaves_its_steps_to_their_own_hooks() {
 }
 
 #[test]
-fn a_call_that_does_not_pay_or_finds_no_device_is_logged_once() {
+fn a_call_that_does_not_pay_is_logged_once() {
     for host in stock_hosts() {
-        for variables in
-            [&[("MAGICK_ACCEL", "auto")][..], &[("OCL_ICD_VENDORS", "/none"), ("OCL_ICD_FILENAMES", "")]]
-        {
-            assert_eq!(
-                verdicts(host, "logo.pam -emboss 0x1", variables),
-                ["emboss declined"],
-                "{variables:?}"
-            );
-        }
+        assert_eq!(
+            verdicts(host, "logo.pam -sample 9x9 -emboss 0x1", &[("MAGICK_ACCEL", "auto")])[1..],
+            ["emboss declined"]
+        );
     }
 }
 
-/// The host's unsharp mask compares its blur with a threshold, which would magnify the error of floats.
+/// The host's next step may magnify the error of floats.
 #[test]
-fn a_step_of_an_unsupported_call_is_exact_or_declines_too() {
-    let suite = Suite::new("blur", ["rgb.pam -unsharp 0x2+3+0.02"]).only(|host| !host.rebuilt);
-    let suite = suite.env("MAGICK_ACCEL_PRECISION", "fast").env("OPENCL_DYLIB_PATH", driver("no_doubles"));
-    suite.assert_declines("double precision");
+fn a_step_of_an_unsupported_call_is_exact() {
+    let fast = [opencl(), ("MAGICK_ACCEL_PRECISION", "fast")];
+    let log = |job| {
+        String::from_utf8(succeed(host(6).preloaded().envs(fast).args(words(job)).arg("null:")).stderr)
+            .unwrap()
+    };
+    assert!(log("rgb.pam -blur 0x2").contains(", fast,"));
+    let steps = log("rgb.pam -filter Triangle -thumbnail 331x277!");
+    assert!(
+        steps.contains("resize declined") && steps.lines().last().unwrap().contains(", exact,"),
+        "{steps}"
+    );
 }

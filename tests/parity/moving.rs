@@ -1,6 +1,5 @@
 //! The operations that need no device: mirrors, quarter turns, sample and scale. Each also has kernels.
 
-use crate::support::hosts::{hosts, succeed, words};
 use crate::support::parity::Suite;
 use crate::support::sweep::{pick, sweep};
 use fastrand::Rng;
@@ -9,7 +8,7 @@ use fastrand::Rng;
 const PAGED: &str = "rgb.pam -crop 7x4+0+0 -repage 40x30+9+5";
 
 fn suite(operation: &'static str, cases: impl IntoIterator<Item = impl Into<String>>) -> Suite {
-    Suite::new(operation, cases).preloaded().also_on_threads()
+    Suite::new(operation, cases).preloaded()
 }
 
 fn size(random: &mut Rng) -> String {
@@ -89,16 +88,4 @@ fn a_clone_and_an_offset_that_leaves_the_image_decline() {
     Suite::new("rotate", ["rgb.pam -rotate 360"]).preloaded().assert_declines("stays as it is");
     let outside = "rgb.pam -define sample:offset=150 -sample 50% -crop 1x1+0+0";
     Suite::new("sample", [outside]).preloaded().assert_declines("outside the image");
-}
-
-#[test]
-fn plain_threads_load_no_driver() {
-    for host in hosts().iter().filter(|host| !host.rebuilt) {
-        let mut command = host.preloaded();
-        command.env("MAGICK_ACCEL_SERVER", "/no/server").env("LD_DEBUG", "files");
-        let output = succeed(command.args(words("rgb.pam -sample 800% -rotate 90 -scale 30% null:")));
-        let log = String::from_utf8_lossy(&output.stderr);
-        assert_eq!(log.matches(" ran on the CPU (").count(), 3, "{}", host.name);
-        assert!(log.contains("libMagickCore") && !log.contains("libOpenCL"), "{}", host.name);
-    }
 }

@@ -5,9 +5,9 @@ use crate::direct;
 use crate::support::hosts::{Host, built, hosts, logging, succeed, words};
 use crate::support::parity::Suite;
 use crate::support::picture::{self, Picture};
-use crate::support::schedules::with_settings;
+use crate::support::schedules::everywhere;
 use crate::support::sweep::{LAYOUTS, sweep};
-use crate::support::ways::{Way, ways};
+use crate::support::ways::{LOW_BANDS, Way, builtin_ways, opencl_ways};
 use plans::image::{Format, Sample, Shape};
 use plans::ops::noise::{Distribution, Noise};
 use plans::per_pixel::PerPixel;
@@ -34,14 +34,16 @@ fn results(host: &Host, mut command: Command, cases: &[String]) -> (Vec<Vec<f64>
 fn ours(host: &Host, cases: &[String]) -> Vec<Vec<Vec<f64>>> {
     let run = |way: &Way| {
         let mut command = way.command(host);
-        command.env("MAGICK_ACCEL_MEMORY", if host.q8 { "100k" } else { "200k" });
+        command
+            .env("MAGICK_ACCEL_MEMORY", if host.q8 { "100k" } else { "200k" })
+            .envs(way.is_builtin().then_some(LOW_BANDS));
         let (results, log) = results(host, command, cases);
         let ran = log.lines().filter(|line| line.contains("noise ran") && !line.contains("bands: 1,"));
         assert_eq!(ran.count(), cases.len(), "{}: {log}", host.name);
-        way.assert_taken(&log, false);
+        way.assert_taken(&log);
         results
     };
-    ways(&[]).iter().map(run).collect()
+    [builtin_ways(), opencl_ways(&[], false)].concat().iter().map(run).collect()
 }
 
 fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
@@ -204,7 +206,7 @@ fn a_seed_or_an_absurd_attenuation_declines() {
 
 #[test]
 fn an_explicit_seed_keys_threefry() {
-    with_settings(&[], || {
+    everywhere(Some("gpu"), &[], || {
         let noise = |seed| {
             let shape = Shape::new(21, 5, Format::new(Sample::F32, 1, 1, false)).unwrap();
             let noise = Noise { distribution: Distribution::Random, attenuate: 1.0, seed, gray: false };

@@ -27,7 +27,7 @@ fn thumbnail() {
         ]
         .map(String::from),
     );
-    Suite::new("resize", cases).preloaded().also_on_threads().assert_exact();
+    Suite::new("resize", cases).preloaded().assert_exact();
 }
 
 #[test]

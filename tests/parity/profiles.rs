@@ -34,7 +34,7 @@ fn every_layout_to_every_kind_of_profile() {
         format!("{image} {history} -sample 200% {tag} {setting} {target}")
     };
     let cases = sweep(147, 54, 1, |_| "+channel".into()).into_iter().map(case);
-    Suite::new("profile", cases).preloaded().without_a_device().assert_exact();
+    Suite::new("profile", cases).preloaded().builtin_only().assert_exact();
 }
 
 #[test]
@@ -45,7 +45,7 @@ fn a_photo_and_what_follows_it() {
         format!("{photo} {} {}", profile("default_cmyk"), profile("srgb")),
         format!("{photo} -write mpr:before {} mpr:before -append", profile("srgb")),
     ];
-    Suite::new("profile", cases).preloaded().also_on_threads().assert_exact();
+    Suite::new("profile", cases).preloaded().assert_exact();
     Suite::new("colorspace", [format!("{photo} -colorspace Lab")]).preloaded().assert_exact();
 }
 

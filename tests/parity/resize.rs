@@ -1,7 +1,7 @@
 use crate::direct;
 use crate::support::hosts::Host;
 use crate::support::parity::Suite;
-use crate::support::schedules::with_settings;
+use crate::support::schedules::everywhere;
 use crate::support::sweep::{LAYOUTS, pick, sweep};
 use fastrand::Rng;
 use plans::image::{Format, Sample, Shape};
@@ -194,7 +194,7 @@ fn what_cannot_be_matched_declines() {
 
 #[test]
 fn bytes_agree_with_floats_and_an_unchanged_size_is_a_copy() {
-    with_settings(&[], || {
+    everywhere(Some("gpu"), &[], || {
         let mut random = Rng::with_seed(8);
         let bytes: Vec<u8> =
             (0..45 * 38 * 4).map(|i| random.u8(if i % 4 == 3 { 200.. } else { 0.. })).collect();

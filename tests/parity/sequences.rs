@@ -1,10 +1,10 @@
 //! Several plans in one run, against the same plans one at a time.
 
 use crate::direct;
-use crate::support::schedules::{on_schedules, with_settings};
+use crate::support::schedules::everywhere;
 use base::error::Kind;
 use base::settings::Schedule;
-use executor::{Executor, HostPixels, Options, Pixels, Report, UNWATCHED};
+use executor::{HostPixels, Options, Pixels, Report, UNWATCHED};
 use plans::Work;
 use plans::findings::Findings;
 use plans::image::{Format, Sample, Shape};
@@ -45,18 +45,17 @@ fn resize_equalize_and_composite() -> Report {
     assert!(result == expected && result != equalized);
     assert_eq!(points(&report), points(&alone));
     assert_eq!(points(&report).len(), 1);
-    eprintln!("sequence ran {report}");
     report
 }
 
 #[test]
 fn what_lies_between_plans_stays_on_the_device() {
-    on_schedules(None, &[], || assert_eq!(resize_equalize_and_composite().spilled, 0));
+    everywhere(None, &[], || assert_eq!(resize_equalize_and_composite().spilled, 0));
 }
 
 #[test]
 fn what_does_not_fit_the_device_goes_through_memory() {
-    on_schedules(None, &[("MAGICK_ACCEL_MEMORY", "200k")], || {
+    everywhere(None, &[("MAGICK_ACCEL_MEMORY", "200k")], || {
         let report = resize_equalize_and_composite();
         assert!(report.bands > 1);
         // The CPU schedule works in ordinary memory anyway.
@@ -66,8 +65,8 @@ fn what_does_not_fit_the_device_goes_through_memory() {
 
 #[test]
 fn images_other_than_the_planned_ones_are_refused() {
-    with_settings(&[], || {
-        let (planned, executor) = (shape(40, 30), executor::start().unwrap());
+    everywhere(Some("gpu"), &[], || {
+        let (planned, executor) = (shape(40, 30), direct::executor());
         let sequence = Work::from(Resize::to_size(planned, 20, 15, None).unwrap()).finish().unwrap();
         let outcome = |inputs: &[Shape], output: Shape| {
             let mut memory: Vec<_> =
@@ -81,7 +80,7 @@ fn images_other_than_the_planned_ones_are_refused() {
             let mut inputs: Vec<_> = memory.iter_mut().map(lend).collect();
             let output = inputs.pop().unwrap();
             let outcome = executor.run(&sequence, (inputs, output), Options::default(), UNWATCHED);
-            outcome.map(drop).map_err(|error| error.kind)
+            outcome.map(|report| eprintln!("the plan ran {report}")).map_err(|error| error.kind)
         };
         let gray = Shape { format: Format::new(Sample::U16, 65535, 1, false), ..planned };
         assert_eq!(outcome(&[planned], shape(20, 15)), Ok(()));

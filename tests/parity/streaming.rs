@@ -58,22 +58,22 @@ fn an_upload_is_the_same_in_every_layout() {
     );
     cases.push("rgb.pam logo.pam -geometry +50+70 -compose Multiply -composite".into());
     cases.extend(["rgba.pam -resize 70%", "palette.miff -resize 70%"].map(String::from));
-    on_disk(Suite::mixed(cases), "300KB").preloaded().also_on_threads().assert_streamed();
+    on_disk(Suite::mixed(cases), "300KB").preloaded().assert_streamed();
 }
 
 #[test]
 fn work_on_plain_threads_is_streamed() {
     let layers = ["rgb.pam rgba.pam -composite", "rgb.pam logo.pam -geometry +50+70 -composite"];
-    on_disk(Suite::new("composite", layers), "300KB").preloaded().without_a_device().assert_streamed();
+    on_disk(Suite::new("composite", layers), "300KB").preloaded().builtin_only().assert_streamed();
     let depth = Suite::new("depth", ["rgba.pam -depth 4 -depth 16"]).only(|host| host.hdri && !host.rebuilt);
-    on_disk(depth, "300KB").without_a_device().assert_streamed();
+    on_disk(depth, "300KB").builtin_only().assert_streamed();
 }
 
 /// The source is in memory, and only the result has to go to disk.
 #[test]
 fn a_result_alone_may_be_on_disk() {
     let cases = ["logo.pam -sample 400%", "logo.pam -resize 400%"];
-    on_disk(Suite::mixed(cases), "400KB").preloaded().also_on_threads().assert_streamed();
+    on_disk(Suite::mixed(cases), "400KB").preloaded().assert_streamed();
 }
 
 #[test]

@@ -7,10 +7,7 @@ use fastrand::Rng;
 /// Each case on every layout, and a sweep.
 fn check(operation: &'static str, cases: &[&str], seed: u64, mut options: impl FnMut(&mut Rng) -> String) {
     let swept = sweep(seed, 45, 1, |random| format!("{} {}", history(random), options(random)));
-    Suite::new(operation, [on_every_layout(cases), swept].concat())
-        .preloaded()
-        .also_on_threads()
-        .assert_exact();
+    Suite::new(operation, [on_every_layout(cases), swept].concat()).preloaded().assert_exact();
 }
 
 fn points(random: &mut Rng) -> String {
@@ -35,7 +32,7 @@ fn whole_numbers_need_no_device() {
         "graya.pam -fill orange -colorize 30",
         "rgb.pam ( rose: ) -clut",
     ];
-    Suite::mixed(cases).preloaded().without_a_device().assert_exact();
+    Suite::mixed(cases).preloaded().builtin_only().assert_exact();
 }
 
 /// One row is looked at before the decision, and the whole image only after it.
@@ -67,7 +64,7 @@ fn gamma() {
         |random: &mut Rng| format!("-gamma {}", between(random, 1.01, 3.0) - pick(random, &[0.0, 0.805]));
     check("gamma", &["-gamma 2.2", "-channel RGBA -gamma 0.5", "-channel RA,Sync -gamma 1.3"], 133, options);
     let swept = sweep(134, 27, 1, |random| format!("{} {}", history(random), options(random)));
-    Suite::mixed(swept).in_the_old_syntax().also_on_threads().assert_exact();
+    Suite::mixed(swept).in_the_old_syntax().assert_exact();
 }
 
 #[test]
@@ -118,7 +115,7 @@ fn auto_level() {
             .into_iter()
             .filter(|case| !case.starts_with("palette")),
     );
-    Suite::new("auto-level", cases).preloaded().also_on_threads().assert_exact();
+    Suite::new("auto-level", cases).preloaded().assert_exact();
     Suite::mixed(["palette.miff -channel RGB -auto-level"]).preloaded().assert_left_to_steps();
 }
 
@@ -165,7 +162,7 @@ fn evaluate() {
     cases.extend(sweep(137, 45, 1, |random| {
         format!("{} {}", pick(random, &["", "+level 1.13%,97.31%"]), calls[random.usize(..calls.len())])
     }));
-    Suite::new("evaluate", cases).preloaded().also_on_threads().assert_exact();
+    Suite::new("evaluate", cases).preloaded().assert_exact();
 }
 
 #[test]
@@ -217,7 +214,7 @@ fn clut() {
         format!("( {} ) -interpolate {method} -clut", pick(random, &tables[..3]))
     }));
     all.retain(|case| !(case.starts_with("cmyk") && case.contains("+level")));
-    Suite::new("clut", all).preloaded().also_on_threads().assert_exact();
+    Suite::new("clut", all).preloaded().assert_exact();
 }
 
 #[test]

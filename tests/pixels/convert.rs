@@ -2,7 +2,7 @@
 
 use crate::images::{Buffer, Place, Samples, ok, range};
 use crate::support::hosts::{Host, hosts, succeed, words};
-use crate::support::schedules::{on_each_schedule, on_schedules};
+use crate::support::schedules::everywhere;
 use crate::sweeps;
 use fastrand::Rng;
 use magick_accel::pixels::*;
@@ -17,7 +17,7 @@ fn converted(source: &Samples, format: maccel_format) -> Samples {
 
 #[test]
 fn every_pair_of_formats_converts_in_any_number_of_bands() {
-    for log in on_schedules(None, &[("MAGICK_ACCEL_MEMORY", "4k")], || sweeps::conversions(1, 37)) {
+    for log in everywhere(None, &[("MAGICK_ACCEL_MEMORY", "4k")], || sweeps::conversions(1, 37)) {
         let runs = log.lines().filter(|line| line.contains("convert ran"));
         let (whole, banded): (Vec<_>, Vec<_>) = runs.partition(|line| line.contains("bands: 1,"));
         assert!(whole.len() > 100 && banded.len() > 10, "{log}");
@@ -64,7 +64,7 @@ fn assert_as_host(host: &Host, source: &Samples, arguments: &str, sample: maccel
 
 #[test]
 fn every_whole_number_converts_as_in_imagemagick() {
-    on_each_schedule(|| {
+    everywhere(None, &[], || {
         let [bytes, shorts] =
             [MACCEL_U8, MACCEL_U16].map(|sample| gray(sample, (0..=range(sample) as u32).map(f64::from)));
         for host in hosts().iter().filter(|host| !host.q8) {
@@ -86,7 +86,7 @@ fn floats_round_as_in_imagemagick_on_both_sides_of_every_tie() {
         [-1, 0, 1].map(|step| f32::from_bits(tie.to_bits().wrapping_add_signed(step)).into())
     };
     let floats = gray(MACCEL_F32, (0..65536).flat_map(around));
-    on_each_schedule(|| {
+    everywhere(None, &[], || {
         let host = hosts().iter().find(|host| host.is7() && host.hdri).expect("no ImageMagick 7 with HDRI");
         assert_as_host(host, &floats, "-depth 16", MACCEL_U16);
         assert_as_host(host, &floats, "-depth 8", MACCEL_U8);
@@ -98,7 +98,7 @@ fn floats_outside_the_range_are_clipped_and_nan_is_black() {
     let values =
         vec![f64::NAN, f64::NEG_INFINITY, -1e30, -0.25, -0.0, 1e-42, 1.0, 1.001, 1e38, f64::INFINITY];
     let source = Samples { width: 10, height: 1, format: MACCEL_F32 | MACCEL_GRAY, values };
-    on_each_schedule(|| {
+    everywhere(None, &[], || {
         for sample in [MACCEL_U8, MACCEL_U16] {
             let expected = [&[0.0; 6][..], &[range(sample); 4]].concat();
             assert_eq!(converted(&source, sample | MACCEL_GRAY).values, expected);

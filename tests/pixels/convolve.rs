@@ -1,7 +1,7 @@
 //! `maccel_convolve` against a naive reference, under every option and in every place.
 
 use crate::images::{Buffer, PLACES, Place, Samples, channels, defaults, ok, range};
-use crate::support::schedules::on_schedules;
+use crate::support::schedules::{everywhere, on_schedules};
 use crate::support::sweep::pick;
 use fastrand::Rng;
 use magick_accel::pixels::*;
@@ -84,7 +84,7 @@ fn sweep(format: maccel_format) {
 
 #[test]
 fn floats_equal_the_reference() {
-    on_schedules(Some("gpu"), &[], || sweep(MACCEL_F32 | MACCEL_RGBA));
+    everywhere(Some("gpu"), &[], || sweep(MACCEL_F32 | MACCEL_RGBA));
 }
 
 #[test]
@@ -95,7 +95,7 @@ fn integers_equal_the_reference() {
         MACCEL_U16 | MACCEL_RGBA,
         MACCEL_U16 | MACCEL_CMYKA,
     ];
-    on_schedules(Some("cpu"), &[], || formats.into_iter().for_each(sweep));
+    everywhere(Some("cpu"), &[], || formats.into_iter().for_each(sweep));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use crate::images::{Buffer, Image, PLACES, Samples, channels, ok};
 use crate::support::hosts::{host, succeed, words};
-use crate::support::schedules::{on_each_schedule, on_schedules};
+use crate::support::schedules::everywhere;
 use crate::sweeps::{self, upright};
 use fastrand::Rng;
 use magick_accel::pixels::*;
@@ -23,18 +23,18 @@ pub const ORIENTATIONS: [&str; 9] = [
 
 #[test]
 fn every_sample_reaches_its_place() {
-    on_each_schedule(|| sweeps::geometry(288, 40));
+    everywhere(None, &[], || sweeps::geometry(288, 40));
 }
 
 #[test]
 fn images_larger_than_the_devices_memory_move_in_bands() {
-    for log in on_schedules(None, &[("MAGICK_ACCEL_MEMORY", "4k")], || sweeps::geometry(144, 40)) {
+    for log in everywhere(None, &[("MAGICK_ACCEL_MEMORY", "4k")], || sweeps::geometry(144, 40)) {
         for name in ["orient", "crop", "pad"] {
             let banded = |line: &&str| line.contains(&format!(": {name} ran")) && !line.contains("bands: 1,");
             assert!(log.lines().filter(banded).count() >= 5, "{name}: {log}");
         }
-        // Such a quarter turn between wrapped images is left to plain threads.
-        assert!(log.contains("orient needed no device"), "{log}");
+        // Such a quarter turn between wrapped images is left to the built-in device.
+        assert!(log.contains("orient ran on the built-in device"), "{log}");
     }
 }
 
@@ -75,7 +75,7 @@ fn floats_move_bit_for_bit() {
         });
         image
     };
-    on_each_schedule(|| {
+    everywhere(None, &[], || {
         let (mut source, mut result) = (ODD, [0; 6]);
         let (from, to) = (wrap(&mut source, MACCEL_RGB), wrap(&mut result, MACCEL_RGB));
         ok(unsafe { maccel_orient(from.0, to.0, MACCEL_ORIENTATION_TOP_RIGHT, null()) });

@@ -6,7 +6,7 @@
 use crate::images::{Buffer, PLACES, Place, Samples, channels, defaults, ok, range};
 use crate::operations::{Ends, OFFSET, OPERATIONS, Operation};
 use crate::support::hosts::{hosts, succeed, words};
-use crate::support::schedules::on_schedules;
+use crate::support::schedules::everywhere;
 use fastrand::Rng;
 use magick_accel::pixels::*;
 use std::process::Command;
@@ -220,12 +220,12 @@ fn all_cases(format: maccel_format) -> Vec<Case> {
 #[test]
 fn floats_with_alpha_match_the_host() {
     let format = MACCEL_F32 | MACCEL_RGBA;
-    on_schedules(Some("gpu"), &[], || check(format, all_cases(format)));
+    everywhere(Some("gpu"), &[], || check(format, all_cases(format)));
 }
 
 #[test]
 fn bytes_match_the_host_in_either_order() {
-    on_schedules(Some("cpu"), &[], || {
+    everywhere(Some("cpu"), &[], || {
         for format in [MACCEL_U8 | MACCEL_RGB, MACCEL_U8 | MACCEL_BGR] {
             check(format, all_cases(format));
         }
@@ -234,7 +234,7 @@ fn bytes_match_the_host_in_either_order() {
 
 #[test]
 fn other_layouts_match_the_host() {
-    on_schedules(Some("cpu"), &[], || {
+    everywhere(Some("cpu"), &[], || {
         for layout in [MACCEL_GRAY, MACCEL_RGBA, MACCEL_CMYKA] {
             let cases = vec![case("motion_blur", "-motion-blur 0x2+25"), case("sharpen", "-sharpen 0x1.5")];
             check(MACCEL_U16 | layout, cases);
@@ -256,7 +256,7 @@ fn only_noise_has_no_exact_case() {
 
 #[test]
 fn grayscale_can_drop_the_colours() {
-    on_schedules(Some("gpu"), &[], || {
+    everywhere(Some("gpu"), &[], || {
         let source = picture(&mut Rng::with_seed(1), SIZE, MACCEL_F32 | MACCEL_RGBA);
         let values = source.values.chunks(4).flat_map(|p| [(p[0] + p[1] + p[2]) / 3.0, p[3]]).collect();
         let expected = Samples { format: MACCEL_F32 | MACCEL_GRAYA, values, ..source };
@@ -304,10 +304,10 @@ fn check_noise(format: maccel_format) {
 
 #[test]
 fn noise_in_floats_has_the_hosts_mean_and_spread() {
-    on_schedules(Some("gpu"), &[], || check_noise(MACCEL_F32 | MACCEL_RGBA));
+    everywhere(Some("gpu"), &[], || check_noise(MACCEL_F32 | MACCEL_RGBA));
 }
 
 #[test]
 fn noise_in_bytes_has_the_hosts_mean_and_spread() {
-    on_schedules(Some("cpu"), &[], || check_noise(MACCEL_U8 | MACCEL_RGB));
+    everywhere(Some("cpu"), &[], || check_noise(MACCEL_U8 | MACCEL_RGB));
 }

@@ -2,7 +2,7 @@
 
 use crate::images::{Buffer, Image, PLACES, Place, Samples, defaults, message, ok};
 use crate::support::drivers::driver;
-use crate::support::schedules::{on_schedules, with_settings};
+use crate::support::schedules::{everywhere, on_opencl, with_settings};
 use crate::sweeps;
 use fastrand::Rng;
 use magick_accel::pixels::*;
@@ -18,7 +18,7 @@ fn smooth(from: &Image, to: &Image) -> maccel_status {
 
 #[test]
 fn copies_keep_every_sample_in_any_number_of_bands() {
-    let logs = on_schedules(Some("gpu"), &[("MAGICK_ACCEL_MEMORY", "4k")], || {
+    let logs = everywhere(Some("gpu"), &[("MAGICK_ACCEL_MEMORY", "4k")], || {
         let mut random = Rng::with_seed(1);
         for sample in [MACCEL_U8, MACCEL_U16, MACCEL_S16, MACCEL_F32] {
             for (from, to) in PLACES.into_iter().flat_map(|from| PLACES.map(|to| (from, to))) {
@@ -56,8 +56,8 @@ fn threads_share_a_source_and_keep_their_own_messages() {
 }
 
 #[test]
-fn a_forked_child_is_told_to_use_the_cpu_and_can_free_its_images() {
-    with_settings(&[], || {
+fn a_forked_child_loses_only_the_images_on_its_parents_opencl_device() {
+    on_opencl(&[], || {
         let [resident, wrapped] = [Place::Device, Place::Packed].map(|place| Buffer::new(&gray(1), place));
         // Too large for the pool of a CPU device, so that freeing it would need a driver thread.
         let large = Image::on_device(8192, 4096, MACCEL_U8 | MACCEL_GRAY);
@@ -77,10 +77,11 @@ fn a_forked_child_is_told_to_use_the_cpu_and_can_free_its_images() {
         if child == 0 {
             // The library's own patience is longer than this.
             unsafe { libc::alarm(10) };
-            let statuses = [smooth(&resident.image, &wrapped.image), smooth(&wrapped.image, &resident.image)];
-            let right = statuses == [MACCEL_NO_DEVICE; 2]
+            let right = smooth(&resident.image, &wrapped.image) == MACCEL_NO_DEVICE
                 && message().contains("forked")
-                && wrapped.read() == gray(1);
+                && wrapped.read() == gray(1)
+                && smooth(&wrapped.image, &resident.image) == MACCEL_OK
+                && resident.read() != gray(1);
             drop((resident, wrapped, large));
             unsafe { libc::_exit((!right).into()) };
         }
@@ -96,6 +97,8 @@ fn calls_run_on_the_chosen_device() {
     let log = with_settings(&[("POCL_DEVICES", "basic pthread")], || {
         let (mut count, mut current) = (0, usize::MAX);
         ok(unsafe { maccel_device_count(&mut count) });
+        ok(unsafe { maccel_device_current(&mut current) });
+        assert_eq!((count, current), (3, 2));
         assert_eq!(
             (maccel_device_choose(count), message()),
             (MACCEL_INVALID_ARGUMENT, "index names no device".into())
@@ -105,7 +108,11 @@ fn calls_run_on_the_chosen_device() {
             let [old, wrapped] = [Place::Device, Place::Packed].map(|place| Buffer::new(&gray(1), place));
             ok(maccel_device_choose(index));
             let status = unsafe { maccel_copy(old.image.0, wrapped.image.0) };
-            assert_eq!(status, if index == current { MACCEL_OK } else { MACCEL_INVALID_ARGUMENT });
+            // The built-in device is the last. Its images are in ordinary memory, which every device can read.
+            assert_eq!(
+                status,
+                if [index, count - 1].contains(&current) { MACCEL_OK } else { MACCEL_INVALID_ARGUMENT }
+            );
             ok(unsafe { maccel_device_current(&mut current) });
             assert_eq!(current, index);
 
@@ -119,25 +126,31 @@ fn calls_run_on_the_chosen_device() {
     });
     for part in log.iter().flat_map(|log| log.split("expect ").skip(1)) {
         let (name, next) = part.split_once('\n').unwrap();
+        let name = if name == "builtin" { "the built-in device" } else { name };
         assert!(next.starts_with(&format!("magick-accel: copy ran on {name} (")), "{part}");
     }
 }
 
 #[test]
-fn exact_precision_is_unsupported_without_doubles() {
+fn what_needs_doubles_goes_to_the_builtin_device_if_the_chosen_one_has_none() {
     let library = driver("no_doubles");
-    with_settings(&[("OPENCL_DYLIB_PATH", library.to_str().unwrap())], || {
-        let exact = maccel_options { precision: MACCEL_PRECISION_EXACT, ..defaults() };
-        let buffer = Buffer::new(&gray(1), Place::Packed);
-        let image = buffer.image.0;
-        assert_eq!(unsafe { maccel_blur(image, image, 0.0, 1.0, &exact) }, MACCEL_UNSUPPORTED);
-        assert!(message().contains("options.precision"));
-        assert_eq!(unsafe { maccel_blur(image, image, 0.0, 1.0, &defaults()) }, MACCEL_UNSUPPORTED);
-        let fast = maccel_options { precision: MACCEL_PRECISION_FAST, ..defaults() };
-        ok(unsafe { maccel_blur(image, image, 0.0, 1.0, &fast) });
-        ok(unsafe { maccel_convolve_rectangle(image, image, [1; 9].as_ptr(), 3, 3, 0, &exact) });
-        ok(unsafe { maccel_orient(image, image, MACCEL_ORIENTATION_TOP_RIGHT, &exact) });
+    let log = on_opencl(&[("OPENCL_DYLIB_PATH", library.to_str().unwrap())], || {
+        let [exact, fast] = [MACCEL_PRECISION_EXACT, MACCEL_PRECISION_FAST]
+            .map(|precision| maccel_options { precision, ..defaults() });
+        let buffers = [Place::Packed, Place::Device].map(|place| Buffer::new(&gray(1), place));
+        for image in buffers.each_ref().map(|buffer| buffer.image.0) {
+            ok(unsafe { maccel_blur(image, image, 0.0, 1.0, &exact) });
+            ok(unsafe { maccel_blur(image, image, 0.0, 1.0, &fast) });
+            ok(unsafe { maccel_convolve_rectangle(image, image, [1; 9].as_ptr(), 3, 3, 0, &exact) });
+            ok(unsafe { maccel_blur(image, image, 0.0, 1.0, &defaults()) });
+            ok(unsafe { maccel_orient(image, image, MACCEL_ORIENTATION_TOP_RIGHT, &exact) });
+        }
+        assert!(buffers[0].read() == buffers[1].read() && buffers[0].read() != gray(1));
         sweeps::geometry(12, 9);
         sweeps::conversions(5, 9);
     });
+    if let Some(log) = log {
+        let builtin: Vec<_> = log.lines().filter(|line| line.contains(" ran on the built-in")).collect();
+        assert!(builtin.len() == 4 && builtin.iter().all(|line| line.contains(": blur ran")), "{log}");
+    }
 }

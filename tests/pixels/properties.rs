@@ -3,7 +3,7 @@
 
 use crate::images::{Buffer, Image, PLACES, Samples, defaults, message};
 use crate::operations::{Ends, OPERATIONS};
-use crate::support::schedules::{on_schedules, with_settings};
+use crate::support::schedules::{everywhere, with_settings};
 use crate::support::sweep::pick;
 use fastrand::Rng;
 use magick_accel::pixels::*;
@@ -62,7 +62,7 @@ fn calls(count: usize, formats: &[maccel_format], places: usize) -> BTreeSet<mac
 
 #[test]
 fn any_call_on_the_device_ends_as_documented() {
-    on_schedules(Some("cpu"), &[], || {
+    everywhere(Some("cpu"), &[], || {
         let statuses = calls(1500, &[MACCEL_U8 | MACCEL_RGB], PLACES.len());
         assert_eq!(statuses, [MACCEL_INVALID_ARGUMENT, MACCEL_OK, MACCEL_UNSUPPORTED].into());
     });

@@ -1,7 +1,7 @@
 //! `maccel_convolve_rectangle` against a naive reference.
 
 use crate::images::{Buffer, PLACES, Place, Samples, defaults, ok};
-use crate::support::schedules::{on_each_schedule, on_schedules};
+use crate::support::schedules::everywhere;
 use crate::support::sweep::pick;
 use fastrand::Rng;
 use magick_accel::pixels::*;
@@ -97,7 +97,7 @@ impl Filter {
 
 #[test]
 fn every_shape_output_and_border_equals_the_reference() {
-    on_each_schedule(|| {
+    everywhere(None, &[], || {
         let mut random = Rng::with_seed(1);
         for shape in SIDES.into_iter().flat_map(|width| SIDES.map(|height| (width, height))) {
             for (output, border) in [U8, S16].into_iter().flat_map(|output| BORDERS.map(|b| (output, b))) {
@@ -112,7 +112,7 @@ fn every_shape_output_and_border_equals_the_reference() {
 
 #[test]
 fn any_width_and_height_will_do() {
-    on_each_schedule(|| {
+    everywhere(None, &[], || {
         let mut random = Rng::with_seed(2);
         let wide = [255, 256, 257, 530];
         let low = (1..=41).chain(wide).map(|width| (width, 1..12));
@@ -132,7 +132,7 @@ fn any_width_and_height_will_do() {
 
 #[test]
 fn bands_leave_no_seams() {
-    let logs = on_schedules(None, &[("MAGICK_ACCEL_MEMORY", "5k")], || {
+    let logs = everywhere(None, &[("MAGICK_ACCEL_MEMORY", "5k")], || {
         let mut random = Rng::with_seed(3);
         for border in BORDERS[..4].repeat(6) {
             let output = pick(&mut random, &[U8, S16]);
@@ -145,7 +145,7 @@ fn bands_leave_no_seams() {
 
 #[test]
 fn the_arithmetic_is_as_documented() {
-    on_each_schedule(|| {
+    everywhere(None, &[], || {
         let centre = |values: Vec<f64>, filter: Filter, output| {
             let source = Samples { width: filter.width, height: filter.height(), format: U8, values };
             let to = Buffer::new(&Samples { format: output, ..source.clone() }, Place::Packed);
@@ -175,7 +175,7 @@ fn the_arithmetic_is_as_documented() {
 
 #[test]
 fn the_destination_may_be_the_source() {
-    on_each_schedule(|| {
+    everywhere(None, &[], || {
         let mut random = Rng::with_seed(4);
         for (place, border) in PLACES.into_iter().flat_map(|place| BORDERS.map(|border| (place, border))) {
             let (source, filter) =

@@ -2,7 +2,6 @@
 
 use crate::geometry::ORIENTATIONS;
 use crate::support::hosts::{built, host, hosts, logging, succeed, words};
-use crate::support::ways::schedules;
 use std::process::Command;
 use tempfile::TempDir;
 
@@ -30,13 +29,12 @@ fn example(folder: &TempDir, arguments: &str) -> Command {
 
 #[test]
 fn it_equals_a_q16_convert_in_every_orientation() {
-    // A second schedule would be five more programs to compile.
-    let (folder, schedule) = (prepared(), schedules()[0]);
+    let folder = prepared();
     let q16: Vec<_> = hosts().iter().filter(|host| !host.hdri && !host.q8).collect();
     assert!(!q16.is_empty(), "no ImageMagick with Q16 and without HDRI");
     for (orientation, name) in ORIENTATIONS.into_iter().enumerate() {
         let mut command = example(&folder, &format!("photo.pam {orientation} mark.pam out.pam"));
-        logging(&mut command).env("MAGICK_ACCEL_SCHEDULE", schedule);
+        logging(&mut command);
         let log = String::from_utf8(succeed(&mut command).stderr).unwrap();
         // The lines before these are `maccel_warm`'s. Nothing is compiled, copied or declined after it.
         let steps = ["orient", "convert", "resize", "unsharp", "convert", "composite", "convert"];

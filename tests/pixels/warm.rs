@@ -3,7 +3,7 @@
 use crate::arguments::{RGB, answered, buffer, refused};
 use crate::images::{Buffer, Place, Samples, defaults, ok};
 use crate::operations::{Ends, OPERATIONS};
-use crate::support::schedules::{on_schedules, with_settings};
+use crate::support::schedules::{on_opencl, on_schedules, with_settings};
 use crate::sweeps;
 use fastrand::Rng;
 use magick_accel::pixels::*;
@@ -30,7 +30,7 @@ fn an_empty_cache_gets_what_was_asked_for_and_later_calls_add_nothing() {
     let folder = tempfile::tempdir().unwrap();
     let path = |name| folder.path().join(name).to_str().unwrap().to_owned();
     let (ours, pocls) = (path("ours"), path("pocl"));
-    let log = with_settings(&[("MAGICK_ACCEL_CACHE", &ours), ("POCL_CACHE_DIR", &pocls)], || {
+    let log = on_opencl(&[("MAGICK_ACCEL_CACHE", &ours), ("POCL_CACHE_DIR", &pocls)], || {
         let ours = PathBuf::from(std::env::var("MAGICK_ACCEL_CACHE").unwrap());
         ok(warm(RGB, "convert, crop", null()));
         let warmed = compiled(ours.parent().unwrap());

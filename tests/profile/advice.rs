@@ -1,12 +1,16 @@
 //! Each piece of advice, with its cause and without.
 
 use crate::job::{Report, convert, text};
+use crate::support::drivers::faulty_opencl;
 use crate::support::hosts::{host, hosts, succeed};
-use crate::support::server::Place;
+use crate::support::server::{A_GPU, Place};
+use crate::support::ways::{NO_OPENCL, opencl};
 use std::process::Command;
 
-/// On one thread the cost model's figures are fixed. This is worth a start-up, but not a compilation.
-const MIDDLING: &str = "-size 1000x1000 xc:red -blur 0x10 null:";
+/// On one thread the cost model's figures are fixed. This is worth a driver that has been named.
+const LARGE: &str = "-size 1000x1000 xc:red -blur 0x10 null:";
+
+const NO_GPU: [(&str, &str); 1] = [("OCL_ICD_VENDORS", "pocl.icd")];
 
 /// A job under `auto`, with the place's own cache.
 fn automatic(arguments: &str, place: &Place) -> Command {
@@ -22,39 +26,40 @@ fn a_job_that_lacks_nothing_gets_none() {
 }
 
 #[test]
-fn a_missing_server_and_a_cold_cache() {
+fn the_builtin_device_needs_no_server_no_driver_and_no_warming() {
     let place = Place::new();
-    let report = Report::of(&mut automatic(MIDDLING, &place));
+    let report = Report::of(automatic(LARGE, &place).envs(place.as_the_users()).envs(NO_OPENCL));
+    assert_eq!((report.advice(), &report.row("Blur")["device"]), (vec![], &"the built-in device".into()));
+    assert!(place.servers().is_empty());
+    let report = Report::of(&mut automatic("-size 32x32 gradient: -blur 0x1 null:", &place));
+    assert!(!report.row("Blur")["reason"].as_str().unwrap().contains("expected"));
+}
+
+#[test]
+fn a_driver_in_the_process_wants_a_server_and_once_a_warm_cache() {
+    let place = Place::new();
+    let report = Report::of(automatic(LARGE, &place).envs([opencl()]));
     assert_eq!(report.advice(), ["start_server", "warm_cache"]);
     assert!(report.0["advice"][0]["text"].as_str().unwrap().contains("MAGICK_ACCEL_SERVER"));
-    assert!(!report.row("Blur")["reason"].as_str().unwrap().contains("expected"));
 
-    let report = Report::of(automatic(MIDDLING, &place).envs([place.named()]));
+    let report =
+        Report::of(automatic(LARGE, &place).envs([opencl()]).envs(place.as_the_users()).envs(NO_GPU));
     assert_eq!(report.advice(), ["start_server"]);
     assert!(report.0["advice"][0]["text"].as_str().unwrap().contains(place.socket().to_str().unwrap()));
 }
 
 #[test]
-fn compiling_during_the_run() {
+fn it_starts_the_server_as_run_does() {
     let place = Place::new();
-    let mut job = automatic("rgb.pam -contrast null:", &place);
-    job.env("MAGICK_ACCEL", "always");
-    assert!(Report::of(&mut job).advice().contains(&"warm_cache"));
-    assert!(!Report::of(&mut job).advice().contains(&"warm_cache"));
-}
-
-#[test]
-fn it_starts_the_server_as_run_does_and_says_that_it_is_getting_ready() {
-    let place = Place::new();
-    let report = Report::of(automatic(MIDDLING, &place).envs(place.as_the_users()));
-    assert_eq!(report.advice(), ["run_again", "warm_cache"]);
+    Report::of(automatic("rgb.pam null:", &place).envs(place.as_the_users()).envs([A_GPU]));
     assert_eq!(place.servers().len(), 1);
 }
 
 #[test]
-fn no_device() {
+fn a_failing_driver() {
     let mut job = convert("--json", &hosts()[0], "rgb.pam -blur 0x2 null:");
-    assert_eq!(Report::of(job.env("OCL_ICD_VENDORS", "/no/such/folder")).advice(), ["run_doctor"]);
+    job.env("OPENCL_DYLIB_PATH", faulty_opencl()).envs([opencl(), ("FAULTY_FAIL", "clEnqueueNDRangeKernel")]);
+    assert!(Report::of(&mut job).advice().contains(&"run_doctor"));
 }
 
 #[test]

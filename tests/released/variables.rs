@@ -1,6 +1,7 @@
 //! The release's environment variables, each with an effect that shows from outside.
 
 use crate::support::hosts::{hosts, succeed, words};
+use crate::support::ways::opencl;
 use std::path::Path;
 
 /// What a small blur prints under `always` and with the log on, once these variables are applied.
@@ -13,7 +14,10 @@ fn log_with(variables: &[(&str, &str)]) -> String {
             _ => command.env(name, value),
         };
     }
-    String::from_utf8(succeed(command.args(words("rgb.pam -blur 0x1 null:"))).stderr).unwrap()
+    String::from_utf8(
+        succeed(command.args(words("rgb.pam -blur 0x1 -size 8x8 gradient: -delete 0 -edge 1 null:"))).stderr,
+    )
+    .unwrap()
 }
 
 #[track_caller]
@@ -51,6 +55,8 @@ fn the_device() {
 
 #[test]
 fn how_a_call_runs() {
+    // These settings are about an OpenCL device, which has to be named unless it is a GPU.
+    let assert_logs = |variables: &[_], expected| assert_logs(&[&[opencl()], variables].concat(), expected);
     assert_logs(&[("MAGICK_ACCEL_PRECISION", "exact")], ", exact,");
     assert_logs(&[("MAGICK_ACCEL_PRECISION", "fast")], ", fast,");
     assert_logs(&[("MAGICK_ACCEL_SCHEDULE", "auto")], " schedule,");
@@ -72,6 +78,7 @@ fn the_cache_folder() {
         let mut variables: Vec<_> = names[..first].iter().map(|&name| (name, "")).collect();
         variables.push((names[first], folder.path().to_str().unwrap()));
         variables.push(("POCL_CACHE_DIR", drivers.path().to_str().unwrap()));
+        variables.push(opencl());
         assert_logs(&variables, "blur ran");
         let is_program = |path: &Path| path.extension().is_some_and(|extension| extension == "bin");
         let mut entries = folder.path().join(below).read_dir().unwrap();

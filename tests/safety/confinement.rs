@@ -3,7 +3,8 @@
 use crate::scenario::bounded;
 use crate::support::drivers::driver;
 use crate::support::hosts::{built, host, succeed, words};
-use crate::support::server::{Place, Server};
+use crate::support::server::{A_GPU, Place, Server};
+use crate::support::ways::opencl;
 use std::collections::BTreeSet;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
@@ -77,7 +78,11 @@ fn systemds_filter_for_services_allows_all_that_we_do() {
 
     // A server would carry the filter to every later command.
     succeed(
-        Command::new(&sandbox).arg(built("magick-accel")).args(["run", "true"]).envs(place.as_the_users()),
+        Command::new(&sandbox)
+            .arg(built("magick-accel"))
+            .args(["run", "true"])
+            .envs(place.as_the_users())
+            .envs([A_GPU]),
     );
     assert!(!place.socket().exists());
 }
@@ -89,17 +94,19 @@ fn one_mapped_image_may_fill_the_temporary_space() {
         let folder = tempfile::tempdir().unwrap();
         let mount = format!("mount -t tmpfs -o size={space} none \"$MAGICK_TEMPORARY_PATH\" && exec \"$@\"");
         let launcher = ["unshare", "--map-root-user", "--mount", "sh", "-c", &mount, "sh"];
-        for (limit, call, unchecked, expected) in [
-            ("4MiB", "-modulate 100,130", "1", "no temporary space"),
-            ("4MiB", "-negate", "1", "negate ran"),
-            ("0", "-equalize", "0", "the self-check cannot be made: there is no temporary space"),
+        for (limit, call, way, expected) in [
+            ("4MiB", "-modulate 100,130", "", "modulate ran"),
+            ("4MiB", "-modulate 100,130", "opencl", "no temporary space"),
+            ("4MiB", "-negate", "", "negate ran"),
+            ("0", "-equalize", "checked", "the self-check cannot be made: there is no temporary space"),
         ] {
             let job =
                 words(&format!("-limit memory {limit} -size 800x800 xc:orange {call} -format %# info:"));
             let [ours, theirs] = [host(major).preloaded(), host(major).plain()].map(|command| {
                 succeed(
                     behind(&launcher, &command)
-                        .env("MAGICK_ACCEL_TEST_UNCHECKED", unchecked)
+                        .env("MAGICK_ACCEL_TEST_UNCHECKED", if way == "checked" { "0" } else { "1" })
+                        .envs((way == "opencl").then(opencl))
                         .env("MAGICK_ACCEL_CACHE", "/dev/null/none")
                         .env("MAGICK_TEMPORARY_PATH", folder.path())
                         .args(&job),

@@ -3,6 +3,7 @@
 use crate::scenario::{OPERATIONS, SCHEDULES, SMALL_MEMORY, Scenario};
 use crate::support::drivers::faulty_opencl;
 use crate::support::hosts::{host, succeed, words};
+use crate::support::ways::opencl;
 
 const SHORT_TIMEOUT: (&str, &str) = ("MAGICK_ACCEL_TIMEOUT", "0.5");
 
@@ -47,7 +48,7 @@ fn a_call_that_never_returns_is_given_up_on() {
     let start_up = ["clGetPlatformIDs", "clCreateContext", "clBuildProgram"];
     for function in start_up.into_iter().chain(["clEnqueueWriteBuffer", "clEnqueueReadBuffer"]) {
         let log = Scenario::new(&format!("hang blur {function}")).schedule("gpu").env(SHORT_TIMEOUT).passes();
-        assert!(log.contains("declined: the driver did not answer"), "{log}");
+        assert!(log.contains(": the driver did not answer"), "{log}");
     }
 }
 
@@ -91,14 +92,14 @@ fn a_driver_that_is_computing_gets_more_time_but_not_for_ever() {
 fn a_preloaded_command_falls_back_and_ends() {
     let arguments = words("rgb.pam -function Polynomial 0.5,0.1 -blur 0x1 -depth 16 pam:-");
     let expected = succeed(host(7).plain().args(&arguments)).stdout;
-    assert_eq!(succeed(host(7).preloaded().args(&arguments)).stdout, expected);
+    assert_eq!(succeed(host(7).preloaded().envs([opencl()]).args(&arguments)).stdout, expected);
     for (fault, function, reason) in [
         ("FAULTY_FAIL", "clWaitForEvents", "function declined: clWaitForEvents failed"),
-        ("FAULTY_HANG", "clGetPlatformIDs", "function declined: the driver did not answer"),
+        ("FAULTY_HANG", "clGetPlatformIDs", "goes to the built-in device: the driver did not answer"),
         ("FAULTY_HANG", "clWaitForEvents", "function declined: the driver did not answer"),
     ] {
         let mut command = host(7).preloaded();
-        command.env("OPENCL_DYLIB_PATH", faulty_opencl()).envs([(fault, function), SHORT_TIMEOUT]);
+        command.env("OPENCL_DYLIB_PATH", faulty_opencl()).envs([opencl(), (fault, function), SHORT_TIMEOUT]);
         let output = succeed(command.args(&arguments));
         assert!(String::from_utf8_lossy(&output.stderr).contains(reason), "{fault}={function}");
         assert!(output.stdout == expected, "{fault}={function}");

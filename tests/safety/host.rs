@@ -3,6 +3,7 @@
 use crate::scenario::{OPERATIONS, SMALL_MEMORY, Scenario};
 use crate::support::drivers::faulty_opencl;
 use crate::support::parity::Suite;
+use crate::support::ways::opencl;
 
 #[test]
 fn signals_children_locale_directory_and_environment_are_untouched() {
@@ -13,16 +14,16 @@ fn signals_children_locale_directory_and_environment_are_untouched() {
 fn a_service_needs_neither_a_home_nor_a_path_nor_its_children() {
     let temporary = tempfile::tempdir().unwrap();
     let mut scenario = Scenario::new("children_are_ignored function");
-    scenario.command.env_clear().envs([("MAGICK_ACCEL", "always"), ("HOME", "/dev/null")]);
+    scenario.command.env_clear().envs([("MAGICK_ACCEL", "always"), ("HOME", "/dev/null"), opencl()]);
     scenario.env(("OPENCL_DYLIB_PATH", faulty_opencl())).env(("TMPDIR", temporary.path())).passes();
     assert_eq!(temporary.path().read_dir().unwrap().count(), 1, "PoCL's folder");
 }
 
 #[test]
-fn a_process_with_no_room_for_the_driver_declines() {
+fn a_process_with_no_room_for_the_driver_does_without() {
     let log = Scenario::new("tight_limits blur").passes();
     for limit in ["memory", "open files", "threads", "file size"] {
-        assert!(log.contains(&format!("declined: the process's limit on {limit} ")), "{log}");
+        assert!(log.contains(&format!("built-in device: the process's limit on {limit} ")), "{log}");
     }
 }
 

@@ -54,8 +54,12 @@ fn pixels_stay_wherever_the_host_keeps_them() {
 #[test]
 fn a_write_through_an_earlier_pointer_reaches_the_image() {
     for major in [6, 7] {
+        let scenario = || Scenario::on(major, "a_pointer_outlives_the_call function");
         assert!(
-            Scenario::on(major, "a_pointer_outlives_the_call function").passes().contains("function ran")
+            [scenario(), scenario().builtin()]
+                .map(Scenario::passes)
+                .iter()
+                .all(|log| log.contains("function ran"))
         );
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::scenario::Scenario;
 use crate::support::hosts::{built, root, succeed};
+use crate::support::ways::BUILTIN;
 use std::process::Command;
 
 fn preloaded(major: u32, arguments: &str) -> Scenario {
@@ -40,34 +41,14 @@ fn blocks_stay_right_across_forks_and_the_hosts_end() {
     }
 }
 
-/// The log of a scenario on the GPU's schedule, in which both images of a call have been pinned.
-fn pinned(scenario: &str) -> String {
-    let scenario = preloaded(7, &format!("{scenario} blur")).schedule("gpu");
-    let log = scenario.env(("MAGICK_ACCEL_TIMEOUT", "3s")).passes();
-    assert!(log.contains(", pinned: 2, ") && !log.lines().next().unwrap().contains("pinned"), "{log}");
-    log
-}
-
-#[test]
-fn blocks_in_constant_use_are_pinned_until_a_pause_or_a_fork() {
-    for scenario in ["pins_end_when_idle", "pins_across_a_fork"] {
-        let log = pinned(scenario);
-        let last = log.lines().next_back().unwrap();
-        assert!(last.contains(" ran on ") && !last.contains("pinned"), "{log}");
-    }
-}
-
-#[test]
-fn a_driver_that_fails_or_hangs_on_pinned_blocks_spoils_no_image() {
-    assert!(pinned("pins_and_a_failing_driver").contains("did not answer"));
-}
-
 #[test]
 fn images_in_files_are_right_on_any_thread_and_stay_where_the_host_would_have_them() {
     for major in [6, 7] {
         for arguments in ["streaming_on_openmp_threads blur", "a_mapped_image_stays_mapped function"] {
-            let log = Scenario::on(major, arguments).env(("OMP_NUM_THREADS", "2")).passes();
+            let scenario = || Scenario::on(major, arguments).env(("OMP_NUM_THREADS", "2"));
+            let log = scenario().passes();
             assert!(log.lines().all(|line| line.contains(", streamed: ")) && !log.is_empty(), "{log}");
+            assert!(scenario().builtin().passes().contains(BUILTIN));
         }
     }
 }

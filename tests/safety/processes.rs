@@ -2,9 +2,10 @@
 
 use crate::scenario::{OPERATIONS, SCHEDULES, Scenario, bounded, compile};
 use crate::support::hosts::{built, host, succeed};
+use crate::support::ways::opencl;
 
 #[test]
-fn a_child_gets_the_device_only_if_it_was_forked_before_first_use() {
+fn a_child_gets_the_driver_only_if_it_was_forked_before_first_use() {
     for major in [6, 7] {
         let log = Scenario::on(major, "fork_before_and_after blur").passes();
         assert!(log.contains("before this process was forked"), "{log}");
@@ -97,5 +98,8 @@ fn the_host_may_be_terminated_before_or_during_exit() {
 fn the_library_may_be_unloaded() {
     let program =
         compile("unload", &["unload.c"], &[host(7).flags("cflags"), host(7).flags("libs")].concat());
-    assert_eq!(succeed(bounded(&program).arg(built("libmagick_accel.so"))).stdout, b"goodbye");
+    assert_eq!(
+        succeed(bounded(&program).envs([opencl()]).arg(built("libmagick_accel.so"))).stdout,
+        b"goodbye"
+    );
 }

@@ -2,6 +2,7 @@
 
 use crate::support::drivers::faulty_opencl;
 use crate::support::hosts::{built, host, logging, root, succeed, words};
+use crate::support::ways::opencl;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -38,7 +39,7 @@ fn program(major: u32) -> &'static Path {
             library.display().to_string(),
         ];
         let flags = [&ours[..], &host(major).flags("cflags"), &host(major).flags("libs")].concat();
-        let files = ["scenario.c", "faults.c", "host.c", "pages.c", "processes.c", "served.c"];
+        let files = ["scenario.c", "builtin.c", "faults.c", "host.c", "pages.c", "processes.c", "served.c"];
         compile(&format!("scenario{major}"), &files, &flags)
     })
 }
@@ -63,7 +64,7 @@ impl Scenario {
 
     pub fn on(major: u32, arguments: &str) -> Self {
         let mut command = bounded(program(major));
-        command.args(words(arguments)).env("OPENCL_DYLIB_PATH", faulty_opencl());
+        command.args(words(arguments)).env("OPENCL_DYLIB_PATH", faulty_opencl()).envs([opencl()]);
         // Scenarios count the driver's calls.
         command.env("MAGICK_ACCEL_TEST_UNCHECKED", "1");
         // OpenMP's own threads do not survive a fork.
@@ -73,6 +74,12 @@ impl Scenario {
 
     pub fn env(mut self, (name, value): (&str, impl AsRef<OsStr>)) -> Self {
         self.command.env(name, value);
+        self
+    }
+
+    /// Names no OpenCL device, as by default.
+    pub fn builtin(mut self) -> Self {
+        self.command.env_remove(opencl().0);
         self
     }
 

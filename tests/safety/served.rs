@@ -3,6 +3,7 @@
 use crate::scenario::{OPERATIONS, SCHEDULES, Scenario};
 use crate::support::drivers::faulty_opencl;
 use crate::support::server::Server;
+use crate::support::ways::BUILTIN;
 
 fn served(arguments: &str, server: &Server) -> Scenario {
     Scenario::new(arguments).env(server.named())
@@ -31,7 +32,8 @@ fn sixteen_threads_are_served_at_once() {
 #[test]
 fn the_host_may_close_all_descriptors() {
     let server = Server::start();
-    served("served_closes_descriptors function", &server).passes();
+    let log = served("served_closes_descriptors function", &server).passes();
+    assert_eq!((log.matches(" via server (").count(), log.matches(BUILTIN).count()), (4, 1), "{log}");
 }
 
 #[test]
@@ -47,7 +49,8 @@ fn a_cancellation_or_a_death_frees_the_work() {
 }
 
 #[test]
-fn a_server_that_is_killed_in_mid_call_raises_no_sigpipe() {
+fn a_server_that_is_killed_in_mid_call_raises_no_sigpipe_and_leaves_the_call_to_the_builtin_device() {
     let server = Server::start();
-    served(&format!("served_outlives function {}", server.servers()[0]), &server).passes();
+    let log = served(&format!("served_outlives function {}", server.servers()[0]), &server).passes();
+    assert_eq!((log.matches(" via server (").count(), log.matches(BUILTIN).count()), (1, 2), "{log}");
 }

@@ -77,7 +77,9 @@ fn a_wrong_argument_or_an_unsafe_place_is_named() {
 pub fn activated() -> Server {
     let (place, mut activate) = (Place::new(), Command::new("systemd-socket-activate"));
     activate.arg("--listen").arg(place.socket()).envs(place.as_the_users());
-    activate.args(["-E", "XDG_RUNTIME_DIR", "-E", "MAGICK_ACCEL_LOG=1"]).arg(built("magick-accel"));
+    activate
+        .args(["-E", "XDG_RUNTIME_DIR", "-E", "MAGICK_ACCEL_DEVICE=opencl", "-E", "MAGICK_ACCEL_LOG=1"])
+        .arg(built("magick-accel"));
     activate.args(["serve", "--idle", "10min"]);
     Server::spawn(place, activate)
 }

@@ -4,6 +4,7 @@ use crate::client::PATIENCE;
 use crate::job::{FUNCTION, Job};
 use crate::support::drivers::faulty_opencl;
 use crate::support::server::{Place, Server};
+use crate::support::ways::BUILTIN;
 use base::error::Result;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixListener;
@@ -87,7 +88,7 @@ fn relay(listener: UnixListener, server: &Server, fault: Fault, moment: Moment) 
 }
 
 #[test]
-fn a_fault_at_any_moment_of_a_call_leaves_the_work_to_the_host() {
+fn a_fault_at_any_moment_of_a_call_leaves_the_work_to_the_builtin_device() {
     use Moment::*;
     let server = Server::start();
     Job::new(FUNCTION).env(server.named()).assert_served();
@@ -105,7 +106,7 @@ fn a_fault_at_any_moment_of_a_call_leaves_the_work_to_the_host() {
                         Fault::TalksNonsense if moment == Greeting => "of another build",
                         Fault::TalksNonsense => "not a valid message",
                     };
-                    assert!(log.contains(reason) && !log.contains(" ran "), "{fault:?} at {moment:?}: {log}");
+                    assert!(log.contains(reason) && log.contains(BUILTIN), "{fault:?} at {moment:?}: {log}");
                 });
             }
         });
@@ -120,16 +121,18 @@ fn a_stopped_server_is_waited_for_once_and_a_killed_one_not_at_all() {
     let twice = format!("{FUNCTION} -function Polynomial 0.7,0.1");
     server.signal(libc::SIGSTOP);
     let mut job = Job::new(&twice).envs(server.as_the_users()).env(("MAGICK_ACCEL_TIMEOUT", "3"));
-    job.assert_logs(
-        "did not answer within 3s\nmagick-accel: function declined: the server did not answer a moment",
+    let log = job.log();
+    assert!(
+        log.matches("did not answer within 3s").count() == 1 && log.contains("did not answer a moment"),
+        "{log}"
     );
     server.signal(libc::SIGCONT);
     Job::new(&twice).env(server.named()).assert_served();
 
     server.signal(libc::SIGKILL);
     server.ending();
-    Job::new(FUNCTION).env(server.named()).assert_logs("there is no server at");
-    Job::new(FUNCTION).envs(server.as_the_users()).assert_runs_in_its_process();
+    Job::new(FUNCTION).env(server.named()).assert_detours("there is no server at");
+    Job::new(FUNCTION).envs(server.as_the_users()).assert_builtin();
 }
 
 fn server_whose_driver(fault: &str, function: &str) -> Server {
@@ -152,7 +155,7 @@ fn a_driver_that_crashes_or_hangs_ends_only_the_server() {
             Job::new(FUNCTION)
                 .env(server.named())
                 .env(("MAGICK_ACCEL_SCHEDULE", schedule))
-                .assert_logs(reason);
+                .assert_detours(reason);
             assert!(!server.ending().success());
         }
     }
@@ -162,7 +165,7 @@ fn a_driver_that_crashes_or_hangs_ends_only_the_server() {
 fn one_failure_of_the_driver_costs_one_call() {
     let server = server_whose_driver("FAULTY_FAIL", "clEnqueueNDRangeKernel");
     let mut job = Job::new(FUNCTION).env(server.named());
-    job.assert_logs("clEnqueueNDRangeKernel failed");
+    job.assert_detours("clEnqueueNDRangeKernel failed");
     job.assert_served();
 }
 
@@ -178,8 +181,8 @@ fn another_build_is_not_talked_to() {
             let _ = client.receive::<Greeting>(1024, &|| Ok(()));
         }
     });
-    Job::new(FUNCTION).env(place.named()).assert_logs("of another build");
-    Job::new(FUNCTION).envs(place.as_the_users()).assert_runs_in_its_process();
+    Job::new(FUNCTION).env(place.named()).assert_detours("of another build");
+    Job::new(FUNCTION).envs(place.as_the_users()).assert_builtin();
     assert!(place.status().contains("its own words\nIt is of another build"), "{}", place.status());
 
     // Our server takes no call from another build, but that can stop it.

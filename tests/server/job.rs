@@ -1,6 +1,7 @@
 //! A command line that is compared with the plain host's, whatever becomes of its server.
 
 use crate::support::hosts::{host, succeed, words};
+use crate::support::ways::{BUILTIN, opencl};
 use std::ffi::OsStr;
 use std::process::Command;
 
@@ -54,10 +55,26 @@ impl Job {
     }
 
     #[track_caller]
-    pub fn assert_runs_in_its_process(&mut self) {
+    pub fn assert_builtin(&mut self) {
+        self.assert_logs(BUILTIN);
+    }
+
+    /// The built-in device has done the call, because of `cause`.
+    #[track_caller]
+    pub fn assert_detours(&mut self, cause: &str) {
+        let log = self.log();
+        let is_told =
+            log.lines().any(|line| line.contains(" goes to the built-in device: ") && line.contains(cause));
+        assert!(is_told && log.contains(BUILTIN) && !log.contains("with OpenCL"), "{log}");
+    }
+
+    /// With a setting that names an OpenCL device.
+    #[track_caller]
+    pub fn assert_starts_its_own_driver(&mut self) {
+        self.command.envs([opencl()]);
         let log = self.log();
         assert!(
-            log.contains(" ran on ") && !log.contains("via server") && log.contains("with OpenCL"),
+            log.contains(" schedule, ") && !log.contains("via server") && log.contains("with OpenCL"),
             "{log}"
         );
     }

@@ -2,7 +2,8 @@
 
 use crate::job::{FUNCTION, Job};
 use crate::support::hosts::{built, succeed};
-use crate::support::server::{Place, eventually};
+use crate::support::server::{A_GPU, Place, eventually};
+use crate::support::ways::opencl;
 use std::fs;
 use std::process::Command;
 
@@ -12,8 +13,14 @@ fn shell(place: &Place, script: &str) -> Command {
         .args(["-c", script])
         .arg(built("magick-accel"))
         .envs(place.as_the_users())
+        .envs([A_GPU])
         .current_dir(place.folder());
     shell
+}
+
+/// A job that names an OpenCL device. The server has no GPU to offer to any other.
+fn named(place: &Place) -> Job {
+    Job::new(FUNCTION).envs(place.as_the_users()).env(opencl())
 }
 
 #[test]
@@ -42,23 +49,23 @@ fn sixteen_runs_start_one_server_that_holds_nothing_of_theirs() {
             && own.iter().all(|(name, _)| !read("environ").contains(name))
             && read("environ").contains("POCL_KERNEL_CACHE=1")
     );
-    Job::new(FUNCTION).envs(place.as_the_users()).assert_served();
+    named(&place).assert_served();
 }
 
 #[test]
 fn one_commands_choice_of_devices_is_not_forced_on_the_next() {
     let (place, choice) = (Place::new(), ("POCL_DEVICES", "pthread"));
-    succeed(place.accel("run true").envs([choice]));
-    Job::new(FUNCTION).envs(place.as_the_users()).assert_runs_in_its_process();
-    Job::new(FUNCTION).envs(place.as_the_users()).env(choice).assert_served();
+    succeed(place.accel("run true").envs([A_GPU]).envs([choice]));
+    named(&place).assert_starts_its_own_driver();
+    named(&place).env(choice).assert_served();
 }
 
 #[test]
 fn a_stale_socket_heals() {
     let place = Place::new();
     for _ in 0..2 {
-        succeed(&mut place.accel("run true"));
-        Job::new(FUNCTION).envs(place.as_the_users()).assert_served();
+        succeed(&mut place.accel("run true").envs([A_GPU]));
+        named(&place).assert_served();
         place.signal(libc::SIGKILL);
         eventually(|| std::os::unix::net::UnixStream::connect(place.socket()).is_err());
         assert!(place.socket().exists());
@@ -68,12 +75,17 @@ fn a_stale_socket_heals() {
 #[test]
 fn none_is_started_where_none_is_wanted_and_never_by_a_library() {
     let place = Place::new();
-    for setup in
-        ["MAGICK_ACCEL=off", "MAGICK_ACCEL_SERVER=off", "MAGICK_ACCEL_SERVER=named", "ulimit -t 100;"]
-    {
+    for setup in [
+        "MAGICK_ACCEL_TEST_GPU=0 OCL_ICD_VENDORS=/none OCL_ICD_FILENAMES=",
+        "MAGICK_ACCEL_DEVICE=builtin",
+        "MAGICK_ACCEL=off",
+        "MAGICK_ACCEL_SERVER=off",
+        "MAGICK_ACCEL_SERVER=named",
+        "ulimit -t 100;",
+    ] {
         succeed(&mut shell(&place, &format!("{setup} \"$0\" run true")));
     }
-    Job::new(FUNCTION).envs(place.as_the_users()).assert_runs_in_its_process();
+    Job::new(FUNCTION).envs(place.as_the_users()).assert_builtin();
     assert!(place.servers().is_empty() && place.folder().read_dir().unwrap().count() == 0);
 }
 
@@ -83,6 +95,6 @@ fn the_command_runs_even_if_no_server_can() {
     fs::write(place.folder().join("magick-accel"), "").unwrap();
     let output = succeed(&mut place.accel("run echo fine"));
     assert_eq!((&output.stdout[..], &output.stderr[..]), (&b"fine\n"[..], &b""[..]));
-    let log = succeed(place.accel("run true").env("MAGICK_ACCEL_LOG", "1")).stderr;
+    let log = succeed(place.accel("run true").envs([A_GPU]).env("MAGICK_ACCEL_LOG", "1")).stderr;
     assert!(log.starts_with(b"magick-accel: no server was started at "));
 }

@@ -22,7 +22,8 @@ fn start(folder: &Path, socket: &Path) -> Master {
     let configuration = format!(
         "[global]\nerror_log = {here}/php.log\n[www]\nlisten = {here}/php.socket\n\
          pm = static\npm.max_children = 2\npm.max_requests = 2\ncatch_workers_output = yes\n\
-         env[MAGICK_ACCEL_SERVER] = {socket}\nenv[MAGICK_ACCEL_CACHE] = {here}/cache\nenv[MAGICK_ACCEL_LOG] = 1\n"
+         env[MAGICK_ACCEL_SERVER] = {socket}\nenv[MAGICK_ACCEL_CACHE] = {here}/cache\nenv[MAGICK_ACCEL_LOG] = 1\n\
+         env[MAGICK_ACCEL_DEVICE] = opencl\n"
     );
     fs::write(folder.join("php.conf"), configuration).unwrap();
     let version =
@@ -63,5 +64,5 @@ fn workers_are_served_and_outlive_the_server() {
     server.signal(libc::SIGKILL);
     server.ending();
     request();
-    eventually(|| logged("there is no server at") > 0);
+    eventually(|| logged("goes to the built-in device: there is no server at") > 0);
 }

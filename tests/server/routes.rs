@@ -1,12 +1,14 @@
 //! Which calls go to the server.
 
 use crate::job::{FUNCTION, Job};
-use crate::support::drivers::faulty_opencl;
-use crate::support::hosts::succeed;
+use crate::support::drivers::{driver, faulty_opencl};
 use crate::support::server::Server;
+use crate::support::ways::opencl;
 
-/// On one thread the cost model's figures are fixed, and this is well worth serving.
+/// On one thread the cost model's figures are fixed, and this is well worth a GPU.
 const BLUR: &str = "rgb.pam -interpolate integer -interpolative-resize 700x700! -blur 0x10";
+
+const GETTING_READY: &str = "the server is getting ready";
 
 fn automatic(arguments: &str, server: &Server) -> Job {
     let job = Job::new(arguments)
@@ -15,15 +17,44 @@ fn automatic(arguments: &str, server: &Server) -> Job {
     job.envs([("MAGICK_ACCEL", "auto"), ("MAGICK_THREAD_LIMIT", "1"), ("MAGICK_ACCEL_TEST_UNCHECKED", "0")])
 }
 
-#[test]
-fn the_first_worthwhile_call_readies_the_server_and_the_second_is_served() {
-    let server = Server::start();
-    automatic("-size 64x64 gradient: -blur 0x2 -resize 50%", &server).assert_logs("too small");
-    assert!(server.status().contains("devices: none started"), "{}", server.status());
+/// A server with default settings, whose driver has these oddities of `c-tests/drivers/odd.c`.
+fn by_default(oddities: &str) -> Server {
+    Server::with(|serve| {
+        serve.env_remove(opencl().0).env("OPENCL_DYLIB_PATH", driver("odd")).env("ODD", oddities);
+        serve.env("MAGICK_ACCEL_CACHE", "/dev/null/none")
+    })
+}
 
-    automatic(BLUR, &server).assert_logs("declined: the server is getting ready");
+#[test]
+fn the_builtin_device_does_the_call_until_a_faster_gpu_is_ready() {
+    let server = by_default("fast-gpu");
+    automatic("-size 64x64 gradient: -blur 0x1 -resize 50%", &server).assert_logs(" declined: ");
+    automatic("rgb.pam -sample 900% -flop", &server).assert_builtin();
+    assert!(server.status().contains("0 in all"), "{}", server.status());
+
+    automatic(BLUR, &server).assert_detours(GETTING_READY);
     server.await_status("0 being prepared for");
     automatic(BLUR, &server).assert_served();
+    automatic(BLUR, &server).env(("MAGICK_ACCEL_DEVICE", "cpu")).assert_builtin();
+}
+
+#[test]
+fn a_slower_gpu_gets_only_calls_that_name_it() {
+    let server = by_default("plain-gpu");
+    automatic(BLUR, &server).assert_detours(GETTING_READY);
+    server.await_status("0 being prepared for");
+    let log = automatic(BLUR, &server).log();
+    assert!(log.starts_with("magick-accel: blur ran on the built-in device"), "{log}");
+    Job::new(BLUR).envs(server.as_the_users()).env(("MAGICK_ACCEL_DEVICE", "gpu")).assert_served();
+}
+
+#[test]
+fn a_server_offers_an_opencl_device_that_is_no_gpu_only_by_name() {
+    let server =
+        Server::with(|serve| serve.env_remove(opencl().0).env("OCL_ICD_VENDORS", "/etc/OpenCL/vendors"));
+    Job::new(FUNCTION).envs(server.as_the_users()).assert_builtin();
+    Job::new(FUNCTION).env(server.named()).assert_detours("the server has no GPU");
+    Job::new(FUNCTION).envs(server.as_the_users()).env(("MAGICK_ACCEL_DEVICE", "pocl")).assert_served();
 }
 
 #[test]
@@ -34,20 +65,9 @@ fn under_auto_no_client_waits_for_a_start_up_or_a_compilation() {
             serve.envs([("FAULTY_HANG", function), ("MAGICK_ACCEL_TIMEOUT", "10min")])
         });
         for _ in 0..2 {
-            automatic(BLUR, &server).assert_logs("declined: the server is getting ready");
+            automatic(BLUR, &server).env(opencl()).assert_detours(GETTING_READY);
         }
     }
-}
-
-#[test]
-fn a_very_long_call_does_not_go_to_the_host_while_the_server_gets_ready() {
-    let server = Server::start();
-    // The plain host would take half a minute, so only the log is checked.
-    let mut job =
-        automatic("rgb.pam -interpolate integer -interpolative-resize 2000x2000! -blur 0x60", &server);
-    let log = String::from_utf8(succeed(&mut job.command).stderr).unwrap();
-    assert!(log.contains("blur ran on") && !log.contains("via server"), "{log}");
-    server.await_status("programs: ");
 }
 
 #[test]
@@ -59,8 +79,8 @@ fn the_setting_chooses_as_people_type_it() {
         with(value).assert_served();
     }
     with("~/magick-accel/socket").env(("HOME", server.folder())).assert_served();
-    with("OFF").assert_runs_in_its_process();
-    with("/no/such/socket").assert_logs("there is no server at /no/such/socket");
+    with("OFF").assert_builtin();
+    with("/no/such/socket").assert_detours("there is no server at /no/such/socket");
     with("auto").env(("MAGICK_ACCEL", "off")).assert_logs("switched off");
 }
 
@@ -68,7 +88,7 @@ fn the_setting_chooses_as_people_type_it() {
 fn a_client_that_asks_for_other_devices_keeps_them() {
     let server = Server::start();
     let mut job = Job::new(FUNCTION).envs(server.as_the_users()).env(("POCL_DEVICES", "basic"));
-    job.assert_runs_in_its_process();
+    job.assert_starts_its_own_driver();
     let job = Job::new(FUNCTION).env(server.named());
-    job.env(("MAGICK_ACCEL_DEVICE", "no such thing")).assert_logs("no device of the kind asked for");
+    job.env(("MAGICK_ACCEL_DEVICE", "no such thing")).assert_detours("no device of the kind asked for");
 }

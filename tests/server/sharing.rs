@@ -37,7 +37,7 @@ fn thumbnails_pass_huge_jobs_and_a_full_queue_declines() {
     server.await_status(&format!(" {MAX_WAITING_CALLS} waiting"));
     Job::new("rgb.pam -interpolate integer -interpolative-resize 1100x1100! -function Polynomial 0.5,0.1")
         .env(server.named())
-        .assert_logs("queue is full");
+        .assert_detours("queue is full");
     thumbnail(&server);
     assert!(server.status().contains("images: 35 MiB of 64 MiB"), "{}", server.status());
 
@@ -52,8 +52,9 @@ fn thumbnails_pass_huge_jobs_and_a_full_queue_declines() {
 #[test]
 fn a_call_past_the_budget_is_refused_or_stays_in_its_process() {
     let server = Server::with(|serve| serve.args(["--memory", "2M"]));
-    Job::new(FUNCTION).env(server.named()).assert_logs("larger than the server's memory budget");
-    Job::new(FUNCTION).envs(server.as_the_users()).assert_runs_in_its_process();
+    Job::new(FUNCTION).env(server.named()).assert_detours("larger than the server's memory budget");
+    Job::new(FUNCTION).envs(server.as_the_users()).assert_builtin();
+    Job::new(FUNCTION).envs(server.as_the_users()).assert_starts_its_own_driver();
 }
 
 #[test]
@@ -64,7 +65,7 @@ fn connections_past_the_limit_are_refused_at_once() {
         clients.push(client);
         assert!(clients.len() <= MAX_CONNECTIONS);
     }
-    Job::new(FUNCTION).env(server.named()).assert_logs("takes no more connections");
+    Job::new(FUNCTION).env(server.named()).assert_detours("takes no more connections");
 }
 
 #[test]
@@ -85,8 +86,7 @@ fn sixteen_commands_at_once_get_their_own_pixels() {
 
 #[test]
 fn clients_are_spread_over_the_devices() {
-    let server =
-        Server::with(|serve| serve.env("POCL_DEVICES", "pthread pthread").env("MAGICK_ACCEL_DEVICE", "cpu"));
+    let server = Server::with(|serve| serve.env("POCL_DEVICES", "pthread pthread"));
     let both = [(); 2].map(|()| Client::asking(&server, task("function", 200, Schedule::Cpu), None));
     let [first, second] = both.each_ref().map(|client| client.finish(Some(7)).1);
     let status = server.status();

@@ -18,7 +18,7 @@ use wire::{Greeting, Purpose};
 fn each_side_refuses_another_user() {
     let stranger = driver_over("stranger", "");
     let suspicious = Server::with(|serve| serve.env("LD_PRELOAD", &stranger));
-    Job::new(FUNCTION).env(suspicious.named()).assert_logs("the server is another user's");
+    Job::new(FUNCTION).env(suspicious.named()).assert_detours("the server is another user's");
     for action in ["stop", "status"] {
         let output = suspicious.accel(action).output().unwrap();
         assert!(!output.status.success() && output.stdout.is_empty(), "{output:?}");
@@ -26,7 +26,7 @@ fn each_side_refuses_another_user() {
 
     let server = Server::start();
     let libraries = std::env::join_paths([built("libmagick_accel_preload.so"), stranger]).unwrap();
-    Job::new(FUNCTION).env(server.named()).env(("LD_PRELOAD", libraries)).assert_logs("another user's");
+    Job::new(FUNCTION).env(server.named()).env(("LD_PRELOAD", libraries)).assert_detours("another user's");
     assert!(server.status().contains("0 in all"), "{}", server.status());
 }
 
@@ -42,12 +42,12 @@ fn a_socket_that_shows_as_roots_is_used_only_by_name_and_in_a_safe_folder() {
     let libraries =
         std::env::join_paths([built("libmagick_accel_preload.so"), driver_over("activated", "")]).unwrap();
     let job = || Job::new(FUNCTION).env(("LD_PRELOAD", &libraries)).env(("TMPDIR", temporary.path()));
-    job().envs([("MAGICK_ACCEL_SERVER", ""), ("XDG_RUNTIME_DIR", "")]).assert_runs_in_its_process();
+    job().envs([("MAGICK_ACCEL_SERVER", ""), ("XDG_RUNTIME_DIR", "")]).assert_builtin();
     job().env(server.named()).assert_served();
 
     std::fs::set_permissions(&folder, PermissionsExt::from_mode(0o777)).unwrap();
-    job().env(server.named()).assert_logs("others can write to it");
-    Job::new(FUNCTION).envs(server.as_the_users()).assert_runs_in_its_process();
+    job().env(server.named()).assert_detours("others can write to it");
+    Job::new(FUNCTION).envs(server.as_the_users()).assert_builtin();
 }
 
 /// This driver launches nothing, so each result is whatever the server's buffers held.

@@ -21,6 +21,7 @@ pub fn settings() -> Vec<(&'static str, &'static str)> {
 }
 
 const SETTINGS: &[(&str, &str)] = &[
+    ("MAGICK_ACCEL_DEVICE", "oclgrind"),
     ("OCLGRIND_BUILD_OPTIONS", OPTIONS),
     // A cached program may have been built without those options.
     ("MAGICK_ACCEL_CACHE", "/dev/null"),

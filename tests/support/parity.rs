@@ -5,7 +5,7 @@
 use super::drivers::driver_over;
 use super::hosts::{Host, hosts, words};
 use super::picture::{self, Bar, Picture};
-use super::ways::{Rota, Way, ways};
+use super::ways::{LOW_BANDS, Rota, Way, builtin_ways, opencl_ways};
 use profile::Profile;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -37,8 +37,10 @@ pub struct Suite {
     env: Vec<(&'static str, OsString)>,
     logged: &'static str,
     in_bands: bool,
-    on_threads: bool,
-    has_device: bool,
+    on_builtin: bool,
+    on_opencl: bool,
+    is_served: bool,
+    on_both_schedules: bool,
     is_legacy: bool,
     fills_memory: bool,
     /// The library that prints the host's accounts, for a suite that compares those and the files.
@@ -79,8 +81,10 @@ impl Suite {
             env: Vec::new(),
             logged: "",
             in_bands: false,
-            on_threads: false,
-            has_device: true,
+            on_builtin: true,
+            on_opencl: true,
+            is_served: true,
+            on_both_schedules: false,
             is_legacy: false,
             fills_memory: false,
             accounts: None,
@@ -114,16 +118,24 @@ impl Suite {
             .env("SOURCE_DATE_EPOCH", "1000000000")
     }
 
-    /// Every host also runs the cases with no schedule forced, as users do, which puts them on plain threads.
-    pub fn also_on_threads(self) -> Self {
-        Self { on_threads: true, ..self }
+    /// For cases that would only make a driver compile what other suites cover.
+    pub fn builtin_only(self) -> Self {
+        Self { on_opencl: false, ..self }
     }
 
-    /// The same, and only that, in a process that can have no driver.
-    pub fn without_a_device(self) -> Self {
-        Self { has_device: false, ..self.also_on_threads() }
-            .env("OCL_ICD_VENDORS", "/none")
-            .env("OCL_ICD_FILENAMES", "")
+    /// For cases that are about a driver.
+    pub fn opencl_only(self) -> Self {
+        Self { on_builtin: false, ..self }
+    }
+
+    /// For cases that an OpenCL device cannot do. The built-in device would take those over from a server.
+    pub fn on_a_driver_in_the_process(self) -> Self {
+        Self { is_served: false, ..self.opencl_only() }
+    }
+
+    /// An OpenCL device also gets the CPU schedule, and not only the GPU's.
+    pub fn on_both_schedules(self) -> Self {
+        Self { on_both_schedules: true, ..self }
     }
 
     /// Runs the cases as ImageMagick 7's `magick convert` does, which reaches other functions than `magick`.
@@ -136,7 +148,7 @@ impl Suite {
         self
     }
 
-    /// Allows a call only this much of the device's memory, and demands that each is cut into bands.
+    /// Allows a call only this much of an OpenCL device's memory, and demands that each is cut into bands.
     pub fn in_bands(self, memory: &'static str) -> Self {
         Self { in_bands: true, ..self.env("MAGICK_ACCEL_MEMORY", memory) }
     }
@@ -148,7 +160,7 @@ impl Suite {
         self
     }
 
-    /// Each case runs on the device, on both schedules, in the process and through a server, and every sample is the host's own.
+    /// Each case runs, on the built-in device and on an OpenCL one, and every sample is the host's own.
     pub fn assert_exact(self) {
         self.check(Expect::Exact);
     }
@@ -158,7 +170,7 @@ impl Suite {
         Self { logged: ", streamed: ", ..self }.assert_exact();
     }
 
-    /// Each case runs in fast precision, and is within one step. A Q8 host stays exact.
+    /// Each case runs in fast precision, and is within one step. A Q8 host stays exact, and so does the built-in device.
     pub fn assert_close_when_fast(self) {
         Self { logged: ", fast,", ..self.env("MAGICK_ACCEL_PRECISION", "fast") }.check(Expect::WithinAStep);
     }
@@ -200,26 +212,29 @@ impl Suite {
     }
 
     fn check(&self, expect: Expect) {
-        let mut ways = if self.has_device { ways(&self.env) } else { Vec::new() };
-        if expect == Expect::Decline {
-            ways.dedup_by_key(|way| way.is_served());
-        }
+        let builtin = if self.on_builtin { builtin_ways() } else { Vec::new() };
+        let mut opencl =
+            if self.on_opencl { opencl_ways(&self.env, self.on_both_schedules) } else { Vec::new() };
+        opencl.retain(|way| self.is_served || !way.is_served());
         let mut faults = Vec::new();
         let chosen: Vec<_> = hosts().iter().filter(|host| (self.only)(host)).collect();
         assert!(!chosen.is_empty() || hosts().iter().all(|host| host.rebuilt), "no host suits these cases");
         // The number of cases turns the rota, so that a host's share changes from suite to suite.
-        let rota = Rota { hosts: chosen.len(), ways: ways.len(), turn: self.cases.len() };
+        let rota = Rota { hosts: chosen.len(), turn: self.cases.len() };
         for (place, host) in chosen.into_iter().enumerate() {
             let (theirs, ours) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
             let mut plain = host.plain();
             plain.envs(self.env.iter().filter(|(name, _)| !name.starts_with("MAGICK_ACCEL")).cloned());
             let their_logs = self.run(plain, theirs.path());
-            let shared = rota.share(place).into_iter().map(|(index, is_checked)| (&ways[index], is_checked));
-            // Mixed cases are mostly the device's, and have had their self-checks on another way.
-            let unforced = (&Way::UNFORCED, place == 0 && !matches!(expect, Expect::Share(_)));
-            for (way, is_checked) in shared.chain(self.on_threads.then_some(unforced)) {
+            for way in [rota.share(place, &builtin), rota.share(place, &opencl)].concat() {
+                // Parity is the stricter comparison, and a driver's self-checks cost more than most cases. So one host
+                // makes those.
+                let is_checked = way.is_builtin() || place == rota.turn % rota.hosts;
                 let logs = self.run(self.ours(host, way, expect, is_checked), ours.path());
-                way.assert_taken(&logs.concat(), matches!(expect, Expect::Share(_)));
+                // A driver that may be wrong leaves calls to the built-in device.
+                if expect != Expect::Share(0) {
+                    way.assert_taken(&logs.concat());
+                }
                 let earlier = faults.len();
                 if let Expect::Share(percent) = expect {
                     let log = logs.concat();
@@ -250,7 +265,7 @@ impl Suite {
                         Expect::WithinAStep => Bar::WithinAStep,
                     };
                     let fault = self
-                        .log_fault(host, log, &their_logs[i], expect)
+                        .log_fault(host, way, log, &their_logs[i], expect)
                         .or_else(|| ours.fault(&theirs, bar));
                     if let Some(fault) = fault
                         .or_else(|| self.accounts.as_ref().and_then(|_| picture::file_fault(&stems, &theirs)))
@@ -273,12 +288,12 @@ impl Suite {
         if !is_checked && expect != Expect::Share(0) && !is_unusual_host() {
             command.env("MAGICK_ACCEL_TEST_UNCHECKED", "1");
         }
-        command.envs(self.env.clone());
+        command.envs(self.env.clone()).envs((self.in_bands && way.is_builtin()).then_some(LOW_BANDS));
         command
     }
 
     /// Mesa's compiler prints warnings that cannot be switched off.
-    fn log_fault(&self, host: &Host, log: &str, theirs: &str, expect: Expect) -> Option<String> {
+    fn log_fault(&self, host: &Host, way: &Way, log: &str, theirs: &str, expect: Expect) -> Option<String> {
         let (ours, others): (Vec<_>, Vec<_>) = log
             .lines()
             .filter(|line| !line.starts_with("MESA: warning"))
@@ -298,7 +313,8 @@ impl Suite {
         let named = ours.iter().filter_map(|line| line["magick-accel: ".len()..].split_once(' '));
         let is_about = |name| self.operation.is_empty() || name == host.log_name(self.operation);
         let verdicts: Vec<_> = named.filter(|line| is_about(line.0)).map(|line| line.1).collect();
-        let logged = if expect == Expect::WithinAStep && host.q8 { ", exact," } else { self.logged };
+        let logged =
+            if self.logged == ", fast," && (host.q8 || way.is_builtin()) { ", exact," } else { self.logged };
         let right = !verdicts.is_empty()
             && verdicts.iter().all(|line| line.starts_with(verdict) && line.contains(logged))
             && (!self.in_bands || verdicts.iter().all(|line| bands(line) > 1));

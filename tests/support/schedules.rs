@@ -1,7 +1,7 @@
 //! Running a test again in a process of its own, since settings are read once for each.
 
 use super::hosts::{logging, succeed};
-use super::ways::schedules;
+use super::ways::{BUILTIN, LOW_BANDS, NO_OPENCL, instruction_sets, opencl, schedules};
 use std::process::Command;
 
 const CHILD: &str = "TEST_CHILD";
@@ -23,7 +23,12 @@ pub fn with_settings(settings: &[(&str, &str)], body: impl FnOnce()) -> Option<S
     Some(String::from_utf8(output.stderr).unwrap())
 }
 
-/// Runs `body` on each schedule in `TEST_SCHEDULES`, or only on `preferred` if it is among them.
+/// [`with_settings`] on an OpenCL device.
+pub fn on_opencl(settings: &[(&str, &str)], body: impl FnOnce()) -> Option<String> {
+    with_settings(&[&[opencl()], settings].concat(), body)
+}
+
+/// Runs `body` on an OpenCL device: on each schedule in `TEST_SCHEDULES`, or only on `preferred` if it is among them.
 /// Returns the logs.
 pub fn on_schedules(preferred: Option<&str>, settings: &[(&str, &str)], body: impl Fn()) -> Vec<String> {
     let mut schedules = schedules();
@@ -31,13 +36,28 @@ pub fn on_schedules(preferred: Option<&str>, settings: &[(&str, &str)], body: im
         schedules = vec![only];
     }
     let run = |schedule: &str| {
-        let log = with_settings(&[settings, &[("MAGICK_ACCEL_SCHEDULE", schedule)]].concat(), &body)?;
+        let log = on_opencl(&[settings, &[("MAGICK_ACCEL_SCHEDULE", schedule)]].concat(), &body)?;
         assert!(log.contains(" ran on ") && log.contains(&format!("{schedule} schedule")), "{log}");
         Some(log)
     };
     schedules.into_iter().map_while(run).collect()
 }
 
-pub fn on_each_schedule(body: impl Fn()) {
-    on_schedules(None, &[], body);
+/// Runs `body` on the built-in device with each instruction set, and then as [`on_schedules`] does. Returns only the logs
+/// of the latter. Where the settings cap an OpenCL device's memory, the built-in device gets low bands instead.
+pub fn everywhere(preferred: Option<&str>, settings: &[(&str, &str)], body: impl Fn()) -> Vec<String> {
+    if is_child() {
+        body();
+        return Vec::new();
+    }
+    let bands = settings.iter().any(|it| it.0 == "MAGICK_ACCEL_MEMORY").then_some(LOW_BANDS);
+    for set in instruction_sets() {
+        let own = [&NO_OPENCL[..], &[("MAGICK_ACCEL_TEST_INSTRUCTIONS", set)], bands.as_slice()].concat();
+        let log = with_settings(&[settings, &own].concat(), &body).unwrap();
+        assert!(
+            log.contains(BUILTIN) && log.contains(&format!(", {set},")) && !log.contains(" schedule"),
+            "{log}"
+        );
+    }
+    on_schedules(preferred, settings, body)
 }

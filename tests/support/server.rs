@@ -1,12 +1,16 @@
 //! Servers for the tests. Each has a folder of its own, and ends when its test does.
 
 use super::hosts::{built, succeed, words};
+use super::ways::opencl;
 use std::fs::{self, File};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Duration;
 use tempfile::TempDir;
+
+/// Makes `magick-accel run` start a server, although CI has no GPU.
+pub const A_GPU: (&str, &str) = ("MAGICK_ACCEL_TEST_GPU", "1");
 
 /// Waits for something that another process brings about. The limit is only there to end a test that fails.
 #[track_caller]
@@ -88,7 +92,7 @@ impl Drop for Place {
     }
 }
 
-/// `magick-accel serve`, as a child of the test.
+/// `magick-accel serve`, as a child of the test. Its settings name an OpenCL device, since CI has no GPU.
 pub struct Server {
     child: Child,
     place: Place,
@@ -104,7 +108,7 @@ impl Server {
     pub fn with(configure: impl FnOnce(&mut Command) -> &mut Command) -> Self {
         let place = Place::new();
         let mut serve = place.accel("serve --idle 10min");
-        configure(serve.env("MAGICK_ACCEL_LOG", "1"));
+        configure(serve.envs([opencl(), ("MAGICK_ACCEL_LOG", "1")]));
         Self::spawn(place, serve)
     }
 

@@ -1,42 +1,67 @@
-//! The ways that a call can take: each schedule, in the process and through a server.
+//! The ways that a call can take: the built-in device on each instruction set, and an OpenCL device on each schedule, in
+//! the process and through a server.
 
 use super::hosts::Host;
 use super::server::Server;
+use base::settings::InstructionSet;
 use std::ffi::OsString;
 use std::fmt;
 use std::process::Command;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, LazyLock, Mutex, Weak};
 
 /// Drivers have caches of their own, and filling ours makes PoCL compile everything twice.
 const NO_CACHE: (&str, &str) = ("MAGICK_ACCEL_CACHE", "/dev/null/none");
 
-/// These run on plain threads whatever their samples, unless a schedule is forced.
-const MOVING: [&str; 8] =
-    ["auto-orient", "flip", "flop", "transpose", "transverse", "rotate", "sample", "scale"];
+/// With these variables no driver can be loaded, nor even OpenCL's own library.
+pub const NO_OPENCL: [(&str, &str); 3] =
+    [("OPENCL_DYLIB_PATH", "/none"), ("OCL_ICD_VENDORS", "/none"), ("OCL_ICD_FILENAMES", "")];
 
-pub struct Way {
-    /// With none, work that needs no device runs on plain threads.
-    schedule: Option<&'static str>,
-    server: Option<Arc<Server>>,
+/// Cuts even a small image into bands.
+pub const LOW_BANDS: (&str, &str) = ("MAGICK_ACCEL_TEST_SLAB_ROWS", "11");
+
+pub const BUILTIN: &str = " ran on the built-in device (";
+
+/// The setting that names an OpenCL device: `TEST_DEVICE`, or else the best. Every device's version has this word.
+pub fn opencl() -> (&'static str, &'static str) {
+    static DEVICE: LazyLock<String> =
+        LazyLock::new(|| std::env::var("TEST_DEVICE").unwrap_or("opencl".into()));
+    ("MAGICK_ACCEL_DEVICE", &DEVICE)
 }
 
-/// Those of `all` that a variable lists, or all if it is not set.
-fn chosen(variable: &str, all: [&'static str; 2]) -> Vec<&'static str> {
-    let listed = std::env::var(variable).unwrap_or(all.join(" "));
-    assert!(listed.split(' ').all(|word| all.contains(&word)), "{variable} takes {all:?}");
-    all.into_iter().filter(|word| listed.contains(word)).collect()
+#[derive(Clone)]
+pub enum Way {
+    Builtin(&'static str),
+    OpenCl { schedule: &'static str, server: Option<Arc<Server>> },
 }
 
-/// `TEST_SCHEDULES=gpu` spares a real GPU the CPU's schedule.
+/// Those of `all` that a variable lists, if it is set.
+fn listed(variable: &str, all: &[&'static str]) -> Option<Vec<&'static str>> {
+    let listed = std::env::var(variable).ok()?;
+    assert!(listed.split_whitespace().all(|word| all.contains(&word)), "{variable} takes {all:?}");
+    Some(all.iter().copied().filter(|&word| listed.split_whitespace().any(|it| it == word)).collect())
+}
+
+const SCHEDULES: [&str; 2] = ["cpu", "gpu"];
+
+/// The schedules for an OpenCL device. `TEST_SCHEDULES=gpu` spares a real GPU the CPU's, and an empty list leaves only the
+/// built-in device.
 pub fn schedules() -> Vec<&'static str> {
-    chosen("TEST_SCHEDULES", ["cpu", "gpu"])
+    listed("TEST_SCHEDULES", &SCHEDULES).unwrap_or(SCHEDULES.into())
+}
+
+/// The instruction sets that this processor has, the best first, or those of them that `TEST_INSTRUCTIONS` lists.
+pub fn instruction_sets() -> Vec<&'static str> {
+    let all = [InstructionSet::V4, InstructionSet::V3, InstructionSet::Baseline];
+    let own: Vec<_> =
+        all.into_iter().filter(|&set| set <= builtin::instruction_set()).map(InstructionSet::name).collect();
+    listed("TEST_INSTRUCTIONS", &own).unwrap_or(own)
 }
 
 /// Tests that run at the same time share a server, unless they bring a driver of their own.
 fn server(variables: &[(&str, OsString)]) -> Arc<Server> {
     static SHARED: Mutex<Weak<Server>> = Mutex::new(Weak::new());
     let of_driver: Vec<_> =
-        variables.iter().filter(|(name, _)| !name.starts_with("MAGICK_")).cloned().collect();
+        variables.iter().filter(|(name, _)| name.starts_with("OPENCL_")).cloned().collect();
     let start = || {
         let preload = std::env::var_os("TEST_PRELOAD").map(|library| ("LD_PRELOAD", library));
         Arc::new(Server::with(|serve| serve.envs([NO_CACHE]).envs(preload).envs(of_driver.clone())))
@@ -50,77 +75,96 @@ fn server(variables: &[(&str, OsString)]) -> Arc<Server> {
     server
 }
 
-/// Every way for clients with these variables. `TEST_ROUTES=process` or `server` leaves half of them out.
-pub fn ways(variables: &[(&str, OsString)]) -> Vec<Way> {
+pub fn builtin_ways() -> Vec<Way> {
+    instruction_sets().into_iter().map(Way::Builtin).collect()
+}
+
+/// The ways to an OpenCL device, for clients with these variables. The CPU schedule's kernels are the built-in device's, so
+/// a driver compiles them only `with_both` schedules, or if `TEST_SCHEDULES` asks. `TEST_ROUTES=process` or `server`
+/// leaves half of the ways out.
+pub fn opencl_ways(variables: &[(&str, OsString)], with_both: bool) -> Vec<Way> {
+    let schedules =
+        listed("TEST_SCHEDULES", &SCHEDULES).unwrap_or(SCHEDULES[usize::from(!with_both)..].into());
+    let routes = listed("TEST_ROUTES", &["process", "server"]).unwrap_or(vec!["process", "server"]);
     let on = |route| {
-        let server = (route == "server").then(|| server(variables));
-        schedules().into_iter().map(move |schedule| Way { schedule: Some(schedule), server: server.clone() })
+        let server = (route == "server" && !schedules.is_empty()).then(|| server(variables));
+        schedules.iter().map(move |&schedule| Way::OpenCl { schedule, server: server.clone() })
     };
-    chosen("TEST_ROUTES", ["process", "server"]).into_iter().flat_map(on).collect()
+    routes.into_iter().flat_map(on).collect()
 }
 
 /// Shares a suite's ways among its hosts, since all of them on every host would take CI too long.
 pub struct Rota {
     pub hosts: usize,
-    pub ways: usize,
     pub turn: usize,
 }
 
 impl Rota {
-    /// The indices in [`ways`] that the host at `place` takes, and whether it makes self-checks on each.
-    ///
-    /// Hosts take the two pairs in turn, so each gets both schedules and both routes, and any two get all
-    /// four ways. Self-checks cost more than most cases, and parity is the stricter comparison, so one host
-    /// makes them, on one way. Hosts that `TEST_HOSTS` names share nothing: each does all of it.
-    pub fn share(&self, place: usize) -> Vec<(usize, bool)> {
-        const PAIRS: [[usize; 2]; 2] = [[0, 3], [1, 2]];
-        let (turn, is_shared) =
-            (self.turn + place, self.hosts > 1 && std::env::var_os("TEST_HOSTS").is_none());
-        let taken =
-            if is_shared && self.ways == 4 { PAIRS[turn % 2].into() } else { Vec::from_iter(0..self.ways) };
-        let checks = !taken.is_empty() && (!is_shared || turn.is_multiple_of(self.hosts));
-        let checked = checks.then(|| taken[turn / 2 % taken.len()]);
-        taken.into_iter().map(|way| (way, checked == Some(way))).collect()
+    /// The ways that the host at `place` takes. Hosts take them in turn, so that each has one and each way has a host.
+    /// Hosts that `TEST_HOSTS` names share nothing: each takes all of them.
+    pub fn share<'a>(&self, place: usize, ways: &'a [Way]) -> Vec<&'a Way> {
+        let step = if std::env::var_os("TEST_HOSTS").is_some() { 1 } else { self.hosts };
+        let turns = (place % step..ways.len().max(step)).step_by(step).filter(|_| !ways.is_empty());
+        turns.map(|turn| &ways[(self.turn + turn) % ways.len()]).collect()
     }
 }
 
 impl Way {
-    pub const UNFORCED: Self = Self { schedule: None, server: None };
-
     pub fn is_served(&self) -> bool {
-        self.server.is_some()
+        matches!(self, Self::OpenCl { server: Some(_), .. })
+    }
+
+    pub fn is_builtin(&self) -> bool {
+        matches!(self, Self::Builtin(_))
     }
 
     pub fn command(&self, host: &Host) -> Command {
         let mut command = host.preloaded();
-        let server = self.server.as_ref().map_or("off".into(), |server| server.socket());
-        command.envs([NO_CACHE]).envs(self.schedule.map(|schedule| ("MAGICK_ACCEL_SCHEDULE", schedule)));
-        command.env("MAGICK_ACCEL_SERVER", server);
+        command.envs([NO_CACHE]).env("MAGICK_ACCEL_SERVER", "off");
+        match self {
+            Self::Builtin(set) => command.envs(NO_OPENCL).env("MAGICK_ACCEL_TEST_INSTRUCTIONS", set),
+            Self::OpenCl { schedule, server } => {
+                let socket = server.as_ref().map(|server| server.named());
+                command.envs([opencl(), ("MAGICK_ACCEL_SCHEDULE", schedule)]).envs(socket)
+            }
+        };
         command
     }
 
-    /// Every call that a log says has run, ran this way. A `rotate` is a quarter turn, unless it may be by `any_angle`.
-    pub fn assert_taken(&self, log: &str, any_angle: bool) {
-        let moving = || MOVING.iter().filter(|&&name| !(any_angle && name == "rotate"));
-        for line in log.lines().filter(|line| line.contains(" ran on ")) {
-            // These have no kernel.
-            if ["profile", "depth"].iter().any(|name| line.starts_with(&format!("magick-accel: {name} "))) {
-                continue;
-            }
-            let is_on_schedule = match self.schedule {
-                Some(schedule) => line.contains(&format!(" {schedule} schedule")),
-                None => {
-                    line.contains(" ran on the CPU (")
-                        || !moving().any(|name| line.contains(&format!(": {name} ran")))
+    /// Every call that a log says has run, ran this way.
+    pub fn assert_taken(&self, log: &str) {
+        // These have no kernel.
+        let is_kernelless = |line: &str| {
+            ["profile", "depth"].iter().any(|it| line.starts_with(&format!("magick-accel: {it} ")))
+        };
+        // The built-in device works where the pixels lie, so it takes what the server has no room for.
+        let lacks_room = |line: &str| line.contains(" goes to ") && line.contains("no room for a band");
+        let lines = log.lines().zip(std::iter::once("").chain(log.lines()));
+        for (line, _) in lines.filter(|(line, before)| line.contains(" ran on ") && !lacks_room(before)) {
+            let is_taken = match self {
+                Self::Builtin(set) => line.contains(BUILTIN) && line.contains(&format!(", {set},")),
+                Self::OpenCl { .. } if is_kernelless(line) => true,
+                Self::OpenCl { schedule, server } => {
+                    line.contains(&format!(" {schedule} schedule"))
+                        && line.contains(" via server (") == server.is_some()
                 }
             };
-            assert!(is_on_schedule && line.contains(" via server (") == self.is_served(), "{self}: {line}");
+            assert!(
+                is_taken,
+                "{self}: {line}\n{}",
+                log.lines().find(|it| it.contains(" goes to ")).unwrap_or_default()
+            );
         }
     }
 }
 
 impl fmt::Display for Way {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.schedule.unwrap_or("threads"), if self.is_served() { ", served" } else { "" })
+        match self {
+            Self::Builtin(set) => write!(f, "built in, {set}"),
+            Self::OpenCl { schedule, server } => {
+                write!(f, "{schedule}{}", if server.is_some() { ", served" } else { "" })
+            }
+        }
     }
 }

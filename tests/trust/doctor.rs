@@ -8,9 +8,9 @@ use std::process::Command;
 
 #[test]
 fn fast_results_are_compared_and_a_device_without_doubles_passes() {
-    let mut fast = Machine::new(7);
+    let mut fast = Machine::on_opencl(7);
     fast.set("MAGICK_ACCEL_PRECISION", "fast");
-    let mut without_doubles = Machine::new(6);
+    let mut without_doubles = Machine::on_opencl(6);
     without_doubles.set("OPENCL_DYLIB_PATH", driver("no_doubles"));
     let (report, is_healthy) = without_doubles.command("doctor");
     assert!(is_healthy && report.contains("only with MAGICK_ACCEL_PRECISION=fast"), "{report}");
@@ -27,7 +27,7 @@ fn fast_results_are_compared_and_a_device_without_doubles_passes() {
 
 #[test]
 fn a_driver_that_does_not_load_inside_the_host_gets_the_loaders_own_words() {
-    let mut machine = Machine::new(6);
+    let mut machine = Machine::on_opencl(6);
     let (folder, name) = (machine.folder.path().to_owned(), "libdriver.so");
     let installed = fs::read_to_string("/etc/OpenCL/vendors/pocl.icd").unwrap();
     // The driver is found through a path that only the command has.
@@ -49,8 +49,10 @@ fn a_driver_that_does_not_load_inside_the_host_gets_the_loaders_own_words() {
 #[test]
 fn a_device_is_found_by_its_driver_and_a_wrong_name_gets_the_list() {
     let mut machine = Machine::new(6);
-    machine.set("MAGICK_ACCEL_DEVICE", "pocl").assert_logs("logo.pam -contrast", "contrast ran");
-    machine.set("MAGICK_ACCEL_DEVICE", "abacus").assert_logs("logo.pam -contrast", "It takes gpu, cpu, 0 (");
+    machine.set("MAGICK_ACCEL_DEVICE", "pocl").assert_logs("logo.pam -contrast", "contrast ran on pthread");
+    machine
+        .set("MAGICK_ACCEL_DEVICE", "abacus")
+        .assert_logs("logo.pam -contrast", "It takes builtin, gpu, 0 (");
 }
 
 #[test]
@@ -64,7 +66,7 @@ fn a_declined_composite_names_its_operator() {
 /// Debian's ImageMagick 6 aborts if it is given a Hald table for a CMYK image.
 #[test]
 fn warm_leaves_out_what_the_host_itself_cannot_do() {
-    let mut machine = Machine::new(6);
+    let mut machine = Machine::on_opencl(6);
     let (report, has_succeeded) = machine.command("warm --all-layouts hald-clut");
     assert!(has_succeeded && !report.contains("failed"), "{report}");
 

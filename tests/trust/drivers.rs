@@ -1,8 +1,9 @@
 //! Drivers that are damaged, slow, strict or not what they seem.
 
-use crate::job::{Machine, number_after};
-use crate::support::hosts::{built, succeed, words};
+use crate::job::Machine;
+use crate::support::hosts::{built, logging, succeed, words};
 use crate::support::parity::bands;
+use crate::support::ways::{BUILTIN, opencl};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -16,7 +17,7 @@ fn files(folder: &Path) -> Vec<PathBuf> {
 
 #[test]
 fn a_file_that_was_cut_short_in_pocls_cache_heals() {
-    let mut machine = Machine::new(7);
+    let mut machine = Machine::on_opencl(7);
     let (pocl, ours) = (machine.folder.path().join("pocl"), machine.folder.path().join("cache"));
     machine.set("POCL_CACHE_DIR", &pocl).assert_logs(FUNCTION, "function ran");
     for (extension, share, keeps_ours) in
@@ -56,27 +57,27 @@ fn a_driver_that_is_busy_on_its_own_threads_is_not_hung() {
 
 #[test]
 fn auto_never_uses_a_software_renderer() {
-    const LARGE: &str = "-size 2400x2400 xc:red -blur 0x10 null:";
     let mut machine = Machine::odd(7, "llvmpipe");
     machine.assert_logs(FUNCTION, "function ran on llvmpipe");
-    machine.set("MAGICK_ACCEL", "auto").assert_logs(FUNCTION, "software renderer");
-    // With no record of the device, the call is weighed again once that has started.
-    fs::remove_dir_all(machine.folder.path().join("cache")).unwrap();
-    let log = succeed(machine.set("MAGICK_THREAD_LIMIT", "1").preloaded().args(words(LARGE))).stderr;
-    assert!(String::from_utf8_lossy(&log).contains("software renderer"));
+    machine.set("MAGICK_ACCEL", "auto").set("MAGICK_THREAD_LIMIT", "1");
+    assert!(machine.assert_logs("-size 900x900 xc:red -blur 0x10", "software renderer").contains(BUILTIN));
 }
 
 #[test]
-fn a_child_whose_parent_used_opencl_itself_declines_at_once() {
+fn a_child_whose_parent_used_opencl_itself_gets_the_builtin_device_at_once() {
     let folder = tempfile::tempdir().unwrap();
     let program = folder.path().join("forked");
     let flags = "-Wall -Wextra -Werror -Iinclude c-tests/trust/forked.c -l:libOpenCL.so.1 -ldl -o";
     succeed(Command::new("cc").args(words(flags)).arg(&program));
     for when in ["before", "after"] {
-        let message = succeed(Command::new(&program).arg(built("libmagick_accel.so")).arg(when)).stdout;
-        assert_eq!(
-            String::from_utf8(message).unwrap(),
-            "the device was started before this process was forked\n"
+        let mut command = Command::new(&program);
+        let output = succeed(logging(command.arg(built("libmagick_accel.so")).arg(when).envs([opencl()])));
+        let log = String::from_utf8(output.stderr).unwrap();
+        assert!(
+            log.contains("before this process was forked")
+                && log.contains(BUILTIN)
+                && output.stdout.is_empty(),
+            "{log}"
         );
     }
 }
@@ -112,13 +113,5 @@ fn launches_follow_the_measured_speed() {
     // The kernels take milliseconds, and seem to take seconds.
     let (unmeasured, measured) = (bands(&machine.log(JOB)), bands(&machine.log(JOB)));
     assert!(measured > 3 * unmeasured, "{unmeasured} {measured}");
-    machine.set("MAGICK_ACCEL", "auto").assert_logs(JOB, "the CPU is as fast");
-}
-
-#[test]
-fn a_start_up_that_was_spent_waiting_is_not_held_against_a_cpu_device() {
-    let mut machine = Machine::odd(7, "sleepy");
-    machine.assert_logs(FUNCTION, "function ran");
-    let log = machine.set("MAGICK_ACCEL", "auto").log(FUNCTION);
-    assert!(number_after(&log, "unpaid: start-up ") < 700.0, "{log}");
+    machine.set("MAGICK_ACCEL", "auto").assert_logs(JOB, BUILTIN);
 }

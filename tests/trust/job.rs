@@ -2,6 +2,7 @@
 
 use crate::support::drivers::driver;
 use crate::support::hosts::{Host, built, host, logging, succeed, words};
+use crate::support::ways::opencl;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
@@ -22,9 +23,16 @@ impl Machine {
         Self { host: host(major), folder, variables, preloads: Vec::new() }
     }
 
+    /// One whose settings name an OpenCL device.
+    pub fn on_opencl(major: u32) -> Self {
+        let mut machine = Self::new(major);
+        machine.set(opencl().0, opencl().1);
+        machine
+    }
+
     /// One whose driver has these oddities of `c-tests/drivers/odd.c`.
     pub fn odd(major: u32, oddities: &str) -> Self {
-        let mut machine = Self::new(major);
+        let mut machine = Self::on_opencl(major);
         machine.set("OPENCL_DYLIB_PATH", driver("odd")).set("ODD", oddities);
         machine
     }
@@ -79,10 +87,4 @@ impl Machine {
         let output = command.output().unwrap();
         (String::from_utf8(output.stdout).unwrap(), output.status.success())
     }
-}
-
-/// The number that follows `label` in a log.
-pub fn number_after(log: &str, label: &str) -> f64 {
-    let number = log.split_once(label).and_then(|(_, rest)| rest.split([' ', ',']).next()?.parse().ok());
-    number.unwrap_or_else(|| panic!("no {label} in {log}"))
 }

@@ -4,6 +4,7 @@ use crate::job::Machine;
 use crate::support::drivers::driver;
 use crate::support::hosts::words;
 use crate::support::server::Server;
+use crate::support::ways::BUILTIN;
 use std::fs;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
@@ -28,8 +29,8 @@ fn with_cpu_seconds(command: &mut Command, seconds: u64) -> &mut Command {
 #[test]
 fn a_call_stops_at_the_hosts_deadline_with_the_hosts_error() {
     const KERNEL: &str = "-morphology Convolve Disk:200";
-    for (major, schedule) in [(6, "cpu"), (7, "cpu"), (7, "gpu")] {
-        let mut machine = Machine::new(major);
+    for (major, schedule) in [(6, "auto"), (7, "auto"), (6, "cpu"), (7, "gpu")] {
+        let mut machine = if schedule == "auto" { Machine::new(major) } else { Machine::on_opencl(major) };
         machine.set("MAGICK_ACCEL_SCHEDULE", schedule).assert_logs(
             &format!("rgb.pam -interpolate integer -interpolative-resize 4x4 {KERNEL}"),
             "convolve ran",
@@ -45,7 +46,7 @@ fn a_call_stops_at_the_hosts_deadline_with_the_hosts_error() {
 
 #[test]
 fn nothing_is_compiled_when_little_cpu_time_is_left() {
-    let mut machine = Machine::new(6);
+    let mut machine = Machine::on_opencl(6);
     let log = |machine: &Machine, job: &str| {
         let output =
             with_cpu_seconds(&mut machine.preloaded(), 20).args(words(job)).arg("null:").output().unwrap();
@@ -54,14 +55,11 @@ fn nothing_is_compiled_when_little_cpu_time_is_left() {
     };
     assert!(log(&machine, FUNCTION).contains("limit on CPU time"));
     machine.assert_logs(FUNCTION, "function ran");
-    assert!(log(&machine, FUNCTION).contains("function ran"));
+    assert!(log(&machine, FUNCTION).contains("cpu schedule"));
     machine.set("MAGICK_ACCEL", "auto").set("MAGICK_THREAD_LIMIT", "1");
-    for _ in 0..8 {
-        assert!(
-            log(&machine, "rose: -interpolate integer -interpolative-resize 1200x900 -blur 0x8")
-                .contains("never compiled under a time limit")
-        );
-    }
+    assert!(
+        log(&machine, "-size 900x900 xc:red -blur 0x10").starts_with(&format!("magick-accel: blur{BUILTIN}"))
+    );
 }
 
 /// Puts the machine in a made-up control group, and returns the file that holds its cap.
@@ -77,20 +75,23 @@ fn capped(machine: &mut Machine) -> PathBuf {
 
 #[test]
 fn a_control_groups_cap_on_memory_is_kept() {
-    let mut machine = Machine::new(7);
+    let mut machine = Machine::on_opencl(7);
     let (cap, server) = (capped(&mut machine), Server::start());
     let (large, turn) = ("-size 2000x1500 xc:orange -function Polynomial 0.5,0.1", "rgb.pam -rotate 90");
     // A driver stays after its call, so it needs far more room than it takes. A served call needs room for its copies.
+    // The built-in device then does the call, for which it needs next to nothing.
     for (socket, mebibytes, job, expected) in [
         ("off".into(), 700, FUNCTION, "cap on memory"),
-        ("off".into(), 900, FUNCTION, "function ran"),
-        (server.socket(), 150, FUNCTION, "function ran"),
+        ("off".into(), 900, FUNCTION, "cpu schedule"),
+        (server.socket(), 150, FUNCTION, "via server"),
         (server.socket(), 150, large, "cap on memory"),
-        (server.socket(), 300, large, "function ran"),
+        (server.socket(), 300, large, "via server"),
+        ("off".into(), 12, large, "function declined: the control group's cap on memory"),
         (server.socket(), 40, turn, "rotate ran"),
     ] {
         fs::write(&cap, format!("{}\n", mebibytes << 20)).unwrap();
-        machine.set("MAGICK_ACCEL_SERVER", socket).assert_logs(job, expected);
+        let log = machine.set("MAGICK_ACCEL_SERVER", socket).assert_logs(job, expected);
+        assert!(log.contains(" ran on ") || mebibytes < 16, "{log}");
     }
 }
 
@@ -120,7 +121,12 @@ fn no_copy_is_larger_than_the_policys_largest_request() {
     const LARGE: &str = "-size 2000x1500 xc:orange";
     for major in [6, 7] {
         let mut machine = with_policy(major, "max-memory-request", "16MiB");
-        machine.set("MAGICK_ACCEL_SCHEDULE", "auto").set("MAGICK_ACCEL_DEVICE", "cpu");
+        machine.assert_logs(
+            &format!("{LARGE} -morphology Open Diamond"),
+            "over the policy's max-memory-request",
+        );
+        machine.assert_logs(&format!("{LARGE} -function Polynomial 0.5,0.1"), BUILTIN);
+        machine.set("MAGICK_ACCEL_DEVICE", "pocl");
         for call in ["-function Polynomial 0.5,0.1", "-morphology Open Diamond"] {
             machine.assert_logs(&format!("{LARGE} {call}"), "over the policy's max-memory-request");
             machine.assert_logs(&format!("rgb.pam {call}"), " ran on ");

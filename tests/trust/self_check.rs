@@ -1,10 +1,11 @@
 //! The self-check, on hosts that have been patched and on a driver that corrupts results.
 
-use crate::job::{Machine, number_after};
+use crate::job::Machine;
 use crate::support::drivers::driver;
 use crate::support::hosts::{common_operations, succeed, words};
 use crate::support::parity::assert_host_is_known;
-use crate::support::schedules::with_settings;
+use crate::support::schedules::on_opencl;
+use crate::support::ways::instruction_sets;
 use magick_accel::pixels::*;
 use std::fs;
 
@@ -144,7 +145,7 @@ fn the_pixel_api_checks_its_driver() {
         ("ODD", "corrupt"),
         ("MAGICK_ACCEL_CACHE", cache.path().to_str().unwrap()),
     ];
-    let log = with_settings(&settings, || {
+    let log = on_opencl(&settings, || {
         let (mut pixels, mut image) = ([0, 90, 0, 0u8], std::ptr::null_mut());
         // SAFETY: the image has these pixels, and is used only here.
         unsafe {
@@ -160,19 +161,16 @@ fn the_pixel_api_checks_its_driver() {
 }
 
 #[test]
-fn the_price_is_counted_until_it_has_been_paid() {
-    const JOB: &str = "logo.pam -blur 0x2";
+fn each_instruction_set_is_checked_once() {
     let mut machine = Machine::new(7);
-    let prices = |machine: &mut Machine| {
-        let log = machine.set("MAGICK_ACCEL", "auto").log(JOB);
-        ["start-up ", "kernels ", "self-check "]
-            .map(|label| number_after(log.split_once("unpaid").unwrap().1, label))
-    };
-    let [start_up, kernels, check] = prices(&mut machine);
-    assert!(start_up > 0.0 && kernels > 500.0 && check > 0.0);
-    machine.set("MAGICK_ACCEL", "always").assert_logs(JOB, "blur ran");
-    let [_, kernels, check] = prices(&mut machine);
-    assert!(kernels < 50.0 && check == 0.0);
+    let passes = machine.folder.path().join("cache/passes.table");
+    let sizes = instruction_sets().repeat(2).into_iter().map(|set| {
+        machine.set("MAGICK_ACCEL_TEST_INSTRUCTIONS", set).assert_logs("rgb.pam -blur 0x2", set);
+        passes.metadata().unwrap().len()
+    });
+    let mut sizes: Vec<_> = sizes.collect();
+    sizes.dedup();
+    assert_eq!(sizes.len(), instruction_sets().len());
 }
 
 #[test]
@@ -230,15 +228,17 @@ fn every_ordinary_call_gets_a_lasting_verdict() {
         })
         .collect();
     for major in [6, 7] {
-        let mut machine = Machine::new(major);
-        let logs = ["always", "auto"].map(|mode| {
-            let mut command = machine.set("MAGICK_ACCEL", mode).preloaded();
+        let machine = Machine::new(major);
+        let arguments = machine.folder.path().join("cache/arguments.table");
+        // A check notes its arguments even if it reaches no verdict on their kind. Without that note, it would be made again.
+        let is_checked = [(); 2].map(|()| {
+            let mut command = machine.preloaded();
             let output =
                 succeed(command.arg("-respect-parentheses").args(words(&job)).args(["xc:", "null:"]));
-            String::from_utf8(output.stderr).unwrap()
+            assert!(String::from_utf8(output.stderr).unwrap().matches(" ran on ").count() > 40);
+            fs::remove_file(&arguments).is_ok()
         });
-        let priced: Vec<_> = logs[1].lines().filter(|line| line.contains(", self-check ")).collect();
-        assert!(priced.len() > 10 && priced.iter().all(|line| line.contains("self-check 0 ms")), "{logs:#?}");
+        assert_eq!(is_checked, [true, false]);
     }
 }
 
@@ -267,8 +267,8 @@ fn fused_sums_differ_from_those_of_a_host_that_rounds_twice() {
     let ties = ["-morphology Convolve '3x2: 0.1,0.2,0.2, 0.1,0.3,0.1'", "-filter Triangle -resize 150%"];
     let mut machine = Machine::new(6);
     machine.set("MAGICK_ACCEL_TEST_FUSED", "1").set("MAGICK_ACCEL_TEST_UNCHECKED", "1");
-    for schedule in crate::support::ways::schedules() {
-        machine.set("MAGICK_ACCEL_SCHEDULE", schedule);
+    for (device, schedule) in [("builtin", "auto"), ("opencl", "gpu")] {
+        machine.set("MAGICK_ACCEL_DEVICE", device).set("MAGICK_ACCEL_SCHEDULE", schedule);
         for arguments in
             ties.map(|options| words(&format!("rgb.pam -crop 300x200+0+0 +repage {options} pam:-")))
         {

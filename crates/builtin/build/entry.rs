@@ -4,7 +4,8 @@
 //! `__kernel void fill(__global int *to, const int2 rows)`, the entry then has this case:
 //!
 //! ```c
-//! case 123u: fill(*(__global void *__global const *)(slots + 0), *(__global const int2 *)(slots + 128)); return 1;
+//! case 123u: fill(*(__global void *__global const *)(slots),
+//!                 *(__global const int2 *)(slots + SLOTS_OF(void *__global const))); return 1;
 //! ```
 
 use crate::convention::{SLOT_BYTES, kernel_number};
@@ -19,11 +20,18 @@ const MARK: &str = "__attribute__((noinline, nothrow)) void ";
 /// Objects are compiled afresh when the way of making an entry changes.
 pub const IDENTITY: &str = concat!(include_str!("entry.rs"), include_str!("../src/convention.rs"));
 
-/// The expression for a kernel's parameter number `index`, which is declared as `declaration`.
-fn argument((index, declaration): (usize, &str)) -> String {
-    let (kind, _name) = declaration.trim().rsplit_once(char::is_whitespace).expect("a parameter has a type");
-    let kind = if declaration.contains('*') { "void *__global const" } else { kind };
-    format!("*(__global {kind} *)(slots + {})", index * SLOT_BYTES)
+/// The expressions for a kernel's arguments, given the declarations of its parameters.
+fn arguments(parameters: &str) -> String {
+    let mut address = String::from("slots");
+    let argument = |declaration: &str| {
+        let (kind, _name) =
+            declaration.trim().rsplit_once(char::is_whitespace).expect("a parameter has a type");
+        let kind = if declaration.contains('*') { "void *__global const" } else { kind };
+        let value = format!("*(__global {kind} *)({address})");
+        address += &format!(" + SLOTS_OF({kind})");
+        value
+    };
+    parameters.split(',').map(argument).collect::<Vec<_>>().join(", ")
 }
 
 /// The entry for a preprocessed program. Its name is the macro `ENTRY`.
@@ -31,11 +39,11 @@ pub fn for_kernels_in(text: &str) -> String {
     let case = |after_mark: &str| {
         let (name, rest) = after_mark.split_once('(').expect("a kernel has parameters");
         let (name, parameters) = (name.trim(), rest.split_once(')').expect("they end").0);
-        let arguments: Vec<_> = parameters.split(',').enumerate().map(argument).collect();
-        format!("case {}u: {name}({}); return 1;\n", kernel_number(name.as_bytes()), arguments.join(", "))
+        format!("case {}u: {name}({}); return 1;\n", kernel_number(name.as_bytes()), arguments(parameters))
     };
     let cases: String = text.split(MARK).skip(1).map(case).collect();
     format!(
-        "\nint ENTRY(const uint kernel_number, __global const char *slots) {{\nswitch (kernel_number) {{\n{cases}}}\nreturn 0;\n}}\n"
+        "\n#define SLOTS_OF(type) ((sizeof(__global type) + {SLOT_BYTES} - 1) / {SLOT_BYTES} * {SLOT_BYTES})\n\
+         int ENTRY(const uint kernel_number, __global const char *slots) {{\nswitch (kernel_number) {{\n{cases}}}\nreturn 0;\n}}\n"
     )
 }

@@ -1,6 +1,6 @@
 //! How a compiled program is called. The build script, which generates each program's entry, shares this file.
 
-/// Each argument lies at the start of a slot of this size, and the slots follow each other.
+/// Arguments follow each other in slots of this size. Each starts a slot, and takes as many as it needs.
 pub const SLOT_BYTES: usize = 128;
 
 /// The number by which an entry knows one of its program's kernels.

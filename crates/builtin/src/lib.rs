@@ -1,7 +1,7 @@
 //! The built-in device's kernels: the CPU schedule of `kernels/`, compiled by clang when this crate is built.
 //!
 //! [`Program::find`] picks the machine code for a plan's program that suits this processor's [`instruction_set`].
-//! [`Program::run`] runs one worker of one of its kernels on the calling thread, with a [`Slot`] for each argument.
+//! [`Program::run`] runs one worker of one of its kernels on the calling thread, with its [`Arguments`].
 //! Bands, buffers and threads are the engine's business.
 
 mod convention;
@@ -32,21 +32,26 @@ unsafe extern "C" {
 // by the loader, in every process, so it is a `match`.
 include!(concat!(env!("OUT_DIR"), "/entries.rs"));
 
-/// One argument of a kernel. It is aligned for any of OpenCL's vectors.
-#[derive(Clone, Copy)]
+/// It is aligned for any of OpenCL's vectors.
 #[repr(C, align(128))]
-pub struct Slot([u8; SLOT_BYTES]);
+struct Slot([u8; SLOT_BYTES]);
 
-impl Slot {
+/// A kernel's arguments, in the order of its parameters.
+#[derive(Default)]
+pub struct Arguments(Vec<Slot>);
+
+impl Arguments {
     /// A scalar, a vector or a struct.
-    pub fn value(bytes: &[u8]) -> Self {
-        let mut slot = [0; SLOT_BYTES];
-        slot[..bytes.len()].copy_from_slice(bytes);
-        Self(slot)
+    pub fn push_value(&mut self, bytes: &[u8]) {
+        for part in bytes.chunks(SLOT_BYTES) {
+            let mut slot = [0; SLOT_BYTES];
+            slot[..part.len()].copy_from_slice(part);
+            self.0.push(Slot(slot));
+        }
     }
 
-    pub fn pointer(address: *mut u8) -> Self {
-        Self::value(&address.expose_provenance().to_ne_bytes())
+    pub fn push_pointer(&mut self, address: *mut u8) {
+        self.push_value(&address.expose_provenance().to_ne_bytes());
     }
 }
 
@@ -71,10 +76,10 @@ impl Program {
     /// # Safety
     /// The arguments are those that a valid plan has recorded for this kernel and so many workers. Each pointer is to
     /// a buffer of the size that the plan asked for, and only this launch's workers use the ones that it writes.
-    pub unsafe fn run(self, kernel: &CStr, arguments: &[Slot], (worker, workers): (usize, usize)) {
+    pub unsafe fn run(self, kernel: &CStr, arguments: &Arguments, (worker, workers): (usize, usize)) {
         // SAFETY: as the caller promises, and `find` has chosen code that the processor can run.
         let has_run = unsafe {
-            maccel_run_worker(self.0, kernel_number(kernel.to_bytes()), arguments.as_ptr(), worker, workers)
+            maccel_run_worker(self.0, kernel_number(kernel.to_bytes()), arguments.0.as_ptr(), worker, workers)
         };
         assert!(has_run != 0, "the program lacks the kernel {kernel:?}");
     }

@@ -64,7 +64,7 @@ impl State {
             return Ok(found);
         }
         if choice == DeviceChoice::Gpu {
-            return Err(Error::no_device("no OpenCL device is a GPU"));
+            return Err(Error::no_device("no OpenCL device of the kind asked for"));
         }
         // The built-in device is listed after the others.
         if choice == DeviceChoice::Index(devices.len()) {

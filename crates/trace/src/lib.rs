@@ -56,7 +56,7 @@ pub enum Outcome {
         /// A call that had no pixels to change has none.
         device: Option<String>,
         is_served: bool,
-        /// Plain threads have none.
+        /// The built-in device has none.
         has_driver: bool,
     },
     Declined(Error),

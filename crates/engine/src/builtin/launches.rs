@@ -3,7 +3,7 @@
 use super::desk::Buffer;
 use base::error::{Error, Result};
 use base::lock;
-use builtin::{Program, Slot};
+use builtin::{Arguments, Program};
 use plans::argument::{Memory, Value};
 use plans::band::{Command, Recording, Table};
 use process::{rlimits, threads};
@@ -78,16 +78,18 @@ impl<'a> Kernels<'a> {
                     address(from.0).add(from.1).copy_to_nonoverlapping(address(to.0).add(to.1), bytes)
                 },
                 Command::Launch { kernel, items: [workers, 1], group: [1, 1], arguments } => {
-                    let slot = |value: &Value| match value {
-                        Value::Memory(memory) => Slot::pointer(address(*memory)),
-                        Value::Bytes(bytes) => Slot::value(bytes),
-                        Value::Local(_) => unreachable!("the CPU schedule has no local memory"),
-                    };
-                    let slots: Vec<_> = arguments.iter().map(slot).collect();
+                    let mut given = Arguments::default();
+                    for value in &arguments {
+                        match value {
+                            Value::Memory(memory) => given.push_pointer(address(*memory)),
+                            Value::Bytes(bytes) => given.push_value(bytes),
+                            Value::Local(_) => unreachable!("the CPU schedule has no local memory"),
+                        }
+                    }
                     let program = self.program.expect("a plan that launches a kernel has a program");
                     // SAFETY: as the caller promises, and each buffer has the size that the recording asks for.
                     threads::share_out(0..workers, workers, |i| unsafe {
-                        program.run(kernel, &slots, (i, workers))
+                        program.run(kernel, &given, (i, workers))
                     });
                 }
                 Command::Launch { .. } => return Err(Error::failed("the CPU schedule has only workers")),

@@ -155,7 +155,7 @@ pub(super) fn moved(
 }
 
 /// Work that copies an image into a `format`, for which the host takes so many nanoseconds a sample. It also stands in
-/// for other work on plain threads, until that can be planned.
+/// for other plain work, until that can be planned.
 pub(super) fn copy_of(input: Shape, format: Format, host_time: f64) -> Work {
     let copy = Work::from(Mapping::copy(input, format, Bins::new(format)));
     copy.with_host_time(host_time * (input.pixels() * format.channels) as f64)

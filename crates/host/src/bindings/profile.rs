@@ -1,7 +1,7 @@
 //! `-profile`, from one ICC profile to another.
 //!
 //! The result depends only on a pixel's colour. So the host converts a small image that has each distinct colour once,
-//! and plain threads hand the results out.
+//! and the built-in device hands the results out.
 
 use super::orient::copy_of;
 use crate::descriptor::{Descriptor, Fusing, Hook};

@@ -142,9 +142,10 @@ impl Request<'_> {
         )
     }
 
-    /// The bytes that the buffers of an excerpt may take.
+    /// The bytes that the buffers of an excerpt may take. A self-check's images are small anyway.
     pub(super) fn room_for_excerpts(&self) -> usize {
-        self.image.host.memory_left().min(self.image.host.largest_request())
+        let left = if self.is_check { usize::MAX } else { self.image.host.memory_left() };
+        left.min(self.image.host.largest_request())
     }
 
     /// Whether our image will be in memory once it has been written.

@@ -29,7 +29,9 @@ fn summing(format: &Format) -> Vec<Program> {
     let ways = [(false, false), (true, false), (false, true)];
     let convolutions =
         ways.map(|(carries, has_long_reach)| convolve::plan::program(format, carries, has_long_reach));
-    [&convolutions[..], &[resize::plan::program(format)]].concat()
+    // A resize that keeps a host's palette takes the index for one more channel.
+    let with_index = Format { channels: format.channels + usize::from(format.range != 1), ..*format };
+    [&convolutions[..], &[format, &with_index].map(resize::plan::program)].concat()
 }
 
 /// The rest of what the pixel API needs. It follows the newest ImageMagick 7.

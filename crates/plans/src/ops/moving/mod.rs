@@ -28,7 +28,7 @@ fn each_sample(band: &Band<'_>, format: &Format) -> Grid {
     Grid::Each(band.target.width * format.channels, band.rows.len())
 }
 
-/// How many times longer plain threads take because ImageMagick 6 keeps a fifth sample in a plane of its own.
+/// How many times longer the plain form takes because ImageMagick 6 keeps a fifth sample in a plane of its own.
 fn scattering(format: &Format) -> f64 {
     if format.bgr && format.channels > 4 { 4.0 } else { 1.0 }
 }

@@ -373,7 +373,7 @@ typedef struct {
 #define MACCEL_OK 0
 
 /**
- * There is no usable device, or acceleration is switched off.
+ * Acceleration is switched off, or the process's limits leave no room for it.
  */
 #define MACCEL_NO_DEVICE 1
 
@@ -507,7 +507,8 @@ maccel_format maccel_image_format(const maccel_image *image);
 maccel_status maccel_copy(const maccel_image *source, maccel_image *destination);
 
 /**
- * Stores the number of usable OpenCL devices, or 0 on failure. The first call loads OpenCL.
+ * Stores the number of devices, or 0 on failure: the usable OpenCL devices, and last the built-in one. The first call
+ * loads OpenCL.
  */
 maccel_status maccel_device_count(size_t *count);
 
@@ -523,14 +524,14 @@ maccel_status maccel_device_current(size_t *index);
 
 /**
  * Makes the whole process's later calls run on the device with this index. If that is a change,
- * device images lose their pixels: download them first.
+ * images on an OpenCL device lose their pixels: download them first.
  */
 maccel_status maccel_device_choose(size_t index);
 
 /**
  * Compiles kernels now, so that later calls on images of `format` do not pause for that. Without it, an
- * operation's first call on a format takes seconds, unless the cache on disk has its kernels from an
- * earlier run. `MAGICK_ACCEL_LOG=1` announces each compilation.
+ * operation's first call on an OpenCL device takes seconds, unless the cache on disk has its kernels from an
+ * earlier run. `MAGICK_ACCEL_LOG=1` announces each compilation. The built-in device has nothing to compile.
  *
  * `operations` has the functions' names without `maccel_`, between spaces or commas, as in
  * "orient resize unsharp_mask". NULL is all that the format and the device allow, which is slow.

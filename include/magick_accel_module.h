@@ -298,7 +298,7 @@ Image *AccelerateWaveletDenoiseImage(const Image *image, double threshold, Excep
 MagickCLEnv GetCurrentOpenCLEnv(void);
 
 /**
- * Whether calls may use a device. Starts nothing, so it does not say that there is one.
+ * Whether calls may use a device, be it only the built-in one. Starts nothing.
  */
 MagickBooleanType GetOpenCLEnabled(void);
 
@@ -309,7 +309,7 @@ MagickBooleanType GetOpenCLEnabled(void);
 MagickBooleanType SetOpenCLEnabled(MagickBooleanType value);
 
 /**
- * The usable devices, or NULL if there is none. Loads OpenCL. The list and the devices, with
+ * The usable OpenCL devices, or NULL if there is none. Loads OpenCL. The list and the devices, with
  * their names, belong to the library and last as long as the process.
  */
 MagickCLDevice *GetOpenCLDevices(size_t *length, ExceptionInfo *_exception);
@@ -341,7 +341,8 @@ MagickCLDeviceType GetOpenCLDeviceType(MagickCLDevice device);
 double GetOpenCLDeviceBenchmarkScore(MagickCLDevice device);
 
 /**
- * Whether calls may run on the device. At first only the one that the settings choose is enabled.
+ * Whether calls may run on the device. At first only the one that the settings name, or else the best GPU, is
+ * enabled. If none is, and none has been disabled, calls run on the built-in device.
  */
 MagickBooleanType GetOpenCLDeviceEnabled(MagickCLDevice device);
 

@@ -73,14 +73,24 @@ INLINE int8 saturate(const int8 value, const int least, const int most) {
     return low < most ? low : (int8)most;
 }
 
-// Stores those pixels of the run at column `x` that lie within `columns`. If all of them do and their address is
-// aligned, a single store is enough.
+// A CPU stores a run at any address, and its target may start anywhere. A GPU's target starts at an aligned address,
+// and a run has to be aligned within that.
+#if CPU_SCHEDULE
+#define RUN_ALIGNMENT __attribute__((aligned(1)))
+#define CAN_STORE_RUN(at) true
+#else
+#define RUN_ALIGNMENT
+#define CAN_STORE_RUN(at) ((at & (RUN - 1)) == 0)
+#endif
+
+// Stores those pixels of the run at column `x` that lie within `columns`: at once if all of them do.
 #define STORE_RUN(type, values)                                                                  \
     const long at = target_view.s0 + y * STRIDE(target) + x;                                     \
     __global type *to = (__global type *)target_data + at;                                       \
     const type##8 run = CAST(type##8, values);                                                   \
-    if (x >= columns.s0 && x + RUN <= columns.s1 && (at & (RUN - 1)) == 0) {                     \
-        *(__global type##8 *)to = run;                                                           \
+    if (x >= columns.s0 && x + RUN <= columns.s1 && CAN_STORE_RUN(at)) {                         \
+        typedef type##8 RUN_ALIGNMENT whole_run;                                                 \
+        *(__global whole_run *)to = run;                                                         \
     } else {                                                                                     \
         const type lanes[RUN] = {run.s0, run.s1, run.s2, run.s3, run.s4, run.s5, run.s6, run.s7}; \
         UNROLLED(i, RUN) {                                                                       \
@@ -117,7 +127,7 @@ INLINE void load_tile(SOURCE(source), const Border border, const int2 corner, co
 // - `matrix` is (width, height, whether `table` holds a row and a column, whether the target's samples are shorts).
 // - `divider` is as for `divide`.
 //
-// Both images must start at an aligned address, as staged and resident images do.
+// On the GPU schedule, both images must start at an aligned address, as staged and resident images do.
 __kernel void rectangle(SOURCE(source), SURFACE(void, target), const int2 columns, const int2 rows,
                         const int2 corner, const Border border, const Table table, const int4 matrix,
                         const uint2 divider) {

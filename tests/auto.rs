@@ -114,7 +114,7 @@ fn only_a_setting_that_names_an_opencl_device_loads_a_driver() {
 fn a_named_device_that_is_missing_leaves_the_call_to_the_builtin_one_and_says_why() {
     for (settings, cause) in [
         ([("MAGICK_ACCEL_DEVICE", "gpu"), ("OCL_ICD_VENDORS", "pocl.icd")], "no OpenCL device of the kind"),
-        ([("MAGICK_OCL_DEVICE", "true"), ("OPENCL_DYLIB_PATH", "/none")], "no OpenCL library"),
+        ([("MAGICK_OCL_DEVICE", "true"), ("OCL_ICD_VENDORS", "/none")], "no OpenCL device"),
     ] {
         let log = settings.into_iter().fold(Machine::new(), Machine::set).run(LARGE).log;
         assert!(

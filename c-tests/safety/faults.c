@@ -28,7 +28,7 @@ SCENARIO(fail_each_call) {
     OpenCLTerminus();
     CHECK(driver->objects == 0);
   } while (driver->struck);
-  CHECK(declines > 50);
+  CHECK(nth > 50 && declines > 10);
 }
 
 /* The same, but the device stays lost. What it may still be using is rightly never released. */
@@ -40,7 +40,7 @@ SCENARIO(lose_at_each_call) {
     declines += !attempt();
     OpenCLTerminus();
   } while (driver->struck);
-  CHECK(declines > 50);
+  CHECK(nth > 50 && declines > 10);
 }
 
 /* The built-in device takes the calls from now on. */

@@ -42,11 +42,15 @@ fn spare_threads() -> usize {
     panics::catch(Host::lowest_thread_limit).map_or(0, |limit| threads::for_copying_now(limit) - 1)
 }
 
+fn may_start_threads() -> bool {
+    panics::catch(Host::lowest_thread_limit).is_ok_and(|limit| limit != Some(1))
+}
+
 unsafe extern "C-unwind" fn acquire(count: usize, quantum: usize) -> *mut u8 {
     // The host refuses a size that overflows.
     let (real, bytes) = (real(), count.checked_mul(quantum).unwrap_or(0));
     // SAFETY: the host's function takes any sizes, and returns null or a block of their product.
-    unsafe { pixel_caches::acquire(bytes, || real(count, quantum, 0, 0), spare_threads) }
+    unsafe { pixel_caches::acquire(bytes, || real(count, quantum, 0, 0), spare_threads, may_start_threads) }
 }
 
 unsafe extern "C-unwind" fn relinquish(memory: *mut u8) -> *mut u8 {

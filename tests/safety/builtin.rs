@@ -21,6 +21,8 @@ fn it_starts_no_more_threads_than_the_host_may_use_in_a_forked_child_too() {
             let mut scenario =
                 Scenario::on(major, &format!("own_threads {operation} {} {limit}", limit.min(cores)));
             scenario.command.env_remove("OMP_NUM_THREADS").env("MAGICK_ACCEL_PAGES", "off");
+            // A host without OpenMP obeys only the variable.
+            scenario.command.envs((major == 7).then_some(("MAGICK_THREAD_LIMIT", "1")));
             passes(scenario, "");
         }
     }

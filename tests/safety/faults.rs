@@ -17,7 +17,12 @@ fn at_each_call(scenario: &str, major: u32, operations: &[&str]) {
         let scenario = Scenario::on(major, &format!("{scenario} {operation}"));
         let log = scenario.schedule(schedule).env(SMALL_MEMORY).passes();
         assert!(log.contains("declined: clEnqueueNDRangeKernel failed"), "{log}");
-        assert!(log.contains(&format!("{schedule} schedule")) && !log.contains("bands: 1,"), "{log}");
+        assert!(
+            log.contains(&format!("{schedule} schedule")) && !log.contains("schedule, bands: 1,"),
+            "{log}"
+        );
+        // A driver that does not start leaves the call to the built-in device.
+        assert!(log.contains("goes to the built-in device: clCreateContext failed"), "{log}");
         assert!(!log.contains("internal error"), "{log}");
     }
 }

@@ -27,8 +27,8 @@ fn blocks_are_faulted_in_ahead_and_reused_with_or_without_a_device_or_huge_pages
 
 #[test]
 fn the_thread_limit_and_both_switches_hold() {
-    check(6, "kept", ("MAGICK_THREAD_LIMIT", "1"));
-    check(7, "kept", ("MAGICK_THREAD_LIMIT", "1"));
+    check(6, "", ("MAGICK_THREAD_LIMIT", "1"));
+    check(7, "", ("MAGICK_THREAD_LIMIT", "1"));
     check(7, "", ("MAGICK_ACCEL", "off"));
     check(7, "", ("MAGICK_ACCEL_PAGES", "off"));
 }

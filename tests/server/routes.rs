@@ -8,6 +8,8 @@ use crate::support::ways::opencl;
 /// On one thread the cost model's figures are fixed, and this is well worth a GPU.
 const BLUR: &str = "rgb.pam -interpolate integer -interpolative-resize 700x700! -blur 0x10";
 
+const UNCHECKED: (&str, &str) = ("MAGICK_ACCEL_TEST_UNCHECKED", "1");
+
 const GETTING_READY: &str = "the server is getting ready";
 
 fn automatic(arguments: &str, server: &Server) -> Job {
@@ -34,8 +36,10 @@ fn the_builtin_device_does_the_call_until_a_faster_gpu_is_ready() {
 
     automatic(BLUR, &server).assert_detours(GETTING_READY);
     server.await_status("0 being prepared for");
-    automatic(BLUR, &server).assert_served();
-    automatic(BLUR, &server).env(("MAGICK_ACCEL_DEVICE", "cpu")).assert_builtin();
+    // What the GPU would save on so small an image does not pay for a self-check of its own.
+    automatic(BLUR, &server).assert_builtin();
+    automatic(BLUR, &server).env(UNCHECKED).assert_served();
+    automatic(BLUR, &server).env(UNCHECKED).env(("MAGICK_ACCEL_DEVICE", "cpu")).assert_builtin();
 }
 
 #[test]
@@ -43,7 +47,7 @@ fn a_slower_gpu_gets_only_calls_that_name_it() {
     let server = by_default("plain-gpu");
     automatic(BLUR, &server).assert_detours(GETTING_READY);
     server.await_status("0 being prepared for");
-    let log = automatic(BLUR, &server).log();
+    let log = automatic(BLUR, &server).env(UNCHECKED).log();
     assert!(log.starts_with("magick-accel: blur ran on the built-in device"), "{log}");
     Job::new(BLUR).envs(server.as_the_users()).env(("MAGICK_ACCEL_DEVICE", "gpu")).assert_served();
 }

@@ -12,9 +12,8 @@ use std::sync::{Arc, LazyLock, Mutex, Weak};
 /// Drivers have caches of their own, and filling ours makes PoCL compile everything twice.
 const NO_CACHE: (&str, &str) = ("MAGICK_ACCEL_CACHE", "/dev/null/none");
 
-/// With these variables no driver can be loaded, nor even OpenCL's own library.
-pub const NO_OPENCL: [(&str, &str); 3] =
-    [("OPENCL_DYLIB_PATH", "/none"), ("OCL_ICD_VENDORS", "/none"), ("OCL_ICD_FILENAMES", "")];
+/// With these variables no driver can be loaded.
+pub const NO_OPENCL: [(&str, &str); 2] = [("OCL_ICD_VENDORS", "/none"), ("OCL_ICD_FILENAMES", "")];
 
 /// Cuts even a small image into bands.
 pub const LOW_BANDS: (&str, &str) = ("MAGICK_ACCEL_TEST_SLAB_ROWS", "11");

@@ -22,29 +22,20 @@ impl Gathered {
     ///
     /// # Safety
     /// If `run` succeeds, it has written every pixel. It keeps no copy of its argument, unless it
-    /// fails as `Abandoned`.
+    /// fails as `Abandoned`. The memory is then never freed.
     pub unsafe fn filled_by<T>(
         shape: Shape,
         threads: Option<usize>,
         run: impl FnOnce(Pixels) -> Result<T>,
     ) -> Result<(Self, T)> {
-        let buffer = HostBuffer::new(shape)?;
+        let buffer = HostBuffer::new(shape, threads)?;
         let gathered = Self { buffer, shape, threads };
-        // SAFETY: as the caller promises.
-        unsafe { gathered.lend(run) }
-    }
-
-    /// Lets `run` use the pixels. If the device may still be using them afterwards, they are never freed.
-    ///
-    /// # Safety
-    /// `run` keeps no copy of its argument, unless it fails as `Abandoned`.
-    pub unsafe fn lend<T>(self, run: impl FnOnce(Pixels) -> Result<T>) -> Result<(Self, T)> {
         // SAFETY: nothing else uses the buffer, and it leaks below if need be.
-        match run(Pixels::Host(unsafe { self.buffer.pixels() })) {
-            Ok(value) => Ok((self, value)),
+        match run(Pixels::Host(unsafe { gathered.buffer.pixels() })) {
+            Ok(value) => Ok((gathered, value)),
             Err(error) => {
                 if error.kind == Kind::Abandoned {
-                    std::mem::forget(self);
+                    std::mem::forget(gathered);
                 }
                 Err(error)
             }

@@ -21,10 +21,12 @@ static LAST_CALL: PerProcess<Option<Instant>> = PerProcess::new();
 pub struct HostBuffer {
     block: Option<Block>,
     shape: Shape,
+    may_be_kept: bool,
 }
 
 impl HostBuffer {
-    pub fn new(shape: Shape) -> Result<Self> {
+    /// Kept memory needs a thread that frees it later, so none is kept if the caller's limit on `threads` is 1.
+    pub fn new(shape: Shape, threads: Option<usize>) -> Result<Self> {
         let bytes = shape.bytes();
         let spare = (bytes >= LEAST_KEPT_BYTES).then(|| SPARE.take(bytes..=2 * bytes)).flatten();
         if spare.is_none() && bytes >= LEAST_KEPT_BYTES {
@@ -33,7 +35,7 @@ impl HostBuffer {
         let block =
             spare.or_else(|| Block::new(bytes).inspect(|block| pages::prefer_huge_pages(block.addresses())));
         let block = block.ok_or_else(|| Error::unsupported("there is no memory for the result"))?;
-        Ok(Self { block: Some(block), shape })
+        Ok(Self { block: Some(block), shape, may_be_kept: threads != Some(1) })
     }
 
     pub(crate) fn start(&self) -> *mut u8 {
@@ -53,8 +55,10 @@ impl Drop for HostBuffer {
     fn drop(&mut self) {
         let is_in_a_series =
             || LAST_CALL.lock().replace(Instant::now()).is_some_and(|then| then.elapsed() < PAUSE);
-        if let Some(block) =
-            self.block.take().filter(|block| block.bytes() >= LEAST_KEPT_BYTES && is_in_a_series())
+        if let Some(block) = self
+            .block
+            .take()
+            .filter(|block| self.may_be_kept && block.bytes() >= LEAST_KEPT_BYTES && is_in_a_series())
         {
             SPARE.keep(block);
         }

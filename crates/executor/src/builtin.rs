@@ -30,6 +30,10 @@ impl Stepper for Session {
         Builtin::NAME.into()
     }
 
+    fn thread_limit(&self) -> Option<usize> {
+        self.0.threads
+    }
+
     fn schedule(&self) -> Option<Schedule> {
         None
     }

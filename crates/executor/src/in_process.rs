@@ -50,6 +50,10 @@ impl Stepper for Session<'_> {
         self.context.device.name.clone()
     }
 
+    fn thread_limit(&self) -> Option<usize> {
+        self.options.threads
+    }
+
     fn schedule(&self) -> Option<Schedule> {
         Some(self.options.schedule_on(&self.context.device))
     }

@@ -31,6 +31,7 @@ pub struct Pipeline {
     report: Option<Report>,
     counts_as_fast: bool,
     has_begun_changing: bool,
+    is_stopped: bool,
 }
 
 /// Finished plans, and an executor that is ready for them.
@@ -104,8 +105,8 @@ impl Pipeline {
     /// was asked for, so its failures stand, unless it could not begin.
     fn may_turn_to_builtin(&self, error: &Error) -> bool {
         match self.route.as_deref() {
-            _ if self.report.is_some() => false,
-            Some(Route::Served(_)) => !matches!(error.kind, Kind::Cancelled | Kind::Unfinished),
+            _ if self.report.is_some() || self.is_stopped => false,
+            Some(Route::Served(_)) => error.kind != Kind::Unfinished,
             Some(Route::InProcess(_)) => error.kind == Kind::NoDevice,
             _ => false,
         }
@@ -174,6 +175,11 @@ impl Pipeline {
     /// Call this before the first change to the caller's image. From then on an error is no decline, but `Unfinished`.
     pub fn begin_changing(&mut self) {
         self.has_begun_changing = true;
+    }
+
+    /// Notes that the call is to end on every device, as when the host's time limit has passed.
+    pub fn stop(&mut self) {
+        self.is_stopped = true;
     }
 
     /// Makes the work's tables. The call has been decided on.

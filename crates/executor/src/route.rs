@@ -135,7 +135,7 @@ impl Proposal<'_> {
                 return Ok(None);
             }
             match Served::open(raced.map(|(_, rival)| rival)) {
-                Ok(served) if served.suits(self.outlines) => {
+                Ok(served) if *server != ServerChoice::Auto || served.suits(self.outlines) => {
                     return self.through(Box::new(served), raced, unready);
                 }
                 Err(error) if *server != ServerChoice::Auto || error.kind != Kind::NoDevice => {

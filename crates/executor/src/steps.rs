@@ -17,6 +17,8 @@ pub(crate) trait Stepper {
     /// The built-in device has none.
     fn schedule(&self) -> Option<Schedule>;
 
+    fn thread_limit(&self) -> Option<usize>;
+
     /// An image on the device, unless that has no room for it, or works in ordinary memory anyway.
     fn resident(&self, shape: Shape, reserved: usize) -> Result<Option<Resident>>;
 
@@ -137,7 +139,7 @@ impl Run<'_> {
             (Pixels::Device(image), None)
         } else {
             self.report.spilled += usize::from(self.report.schedule == Some(Schedule::Gpu));
-            let memory = HostBuffer::new(shape)?;
+            let memory = HostBuffer::new(shape, self.device.thread_limit())?;
             // SAFETY: plans use it one after another while it is kept, and it leaks after `Abandoned`.
             (Pixels::Host(unsafe { memory.pixels() }), Some(memory))
         };

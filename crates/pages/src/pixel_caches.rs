@@ -47,6 +47,8 @@ thread_local!(static IS_FOR_A_RESULT: Cell<bool> = const { Cell::new(false) });
 struct Lent {
     bytes: usize,
     ahead: Option<Arc<Ahead>>,
+    /// A kept block needs a thread that frees it later.
+    may_be_kept: bool,
 }
 
 fn lent_like(address: usize) -> &'static AtomicU32 {
@@ -118,7 +120,8 @@ pub fn give_back_small_blocks() {
 }
 
 /// A block of `bytes`: one that was freed a moment ago, or else a new one from `allocate`. `spare_threads`
-/// says how many threads the host's limit leaves beside the caller's.
+/// says how many threads the host's limit leaves beside the caller's just now, and `may_start_threads` whether it
+/// allows any at all.
 ///
 /// # Safety
 /// `allocate` returns null, or an allocator's block of `bytes`.
@@ -126,10 +129,12 @@ pub unsafe fn acquire(
     bytes: usize,
     allocate: impl FnOnce() -> *mut u8,
     spare_threads: impl FnOnce() -> usize,
+    may_start_threads: impl FnOnce() -> bool,
 ) -> *mut u8 {
     if bytes < LEAST_BYTES || HAS_OWN_ALLOCATOR.load(SeqCst) || !is_on() {
         return allocate();
     }
+    let may_be_kept = may_start_threads();
     if let Some(block) = used_block(bytes) {
         let block = std::mem::ManuallyDrop::new(block);
         // A few of the host's functions leave pixels unwritten, and a short command finds zeros there.
@@ -137,7 +142,7 @@ pub unsafe fn acquire(
             // SAFETY: the block is ours, and has at least this size.
             unsafe { block.start().write_bytes(0, bytes) };
         }
-        lend(block.start() as usize, Lent { bytes: block.bytes(), ahead: None });
+        lend(block.start() as usize, Lent { bytes: block.bytes(), ahead: None, may_be_kept });
         return block.start();
     }
     let start = allocate();
@@ -146,7 +151,7 @@ pub unsafe fn acquire(
         let addresses = start as usize..start as usize + bytes;
         prefer_huge_pages(addresses.clone());
         let ahead = Ahead::start(addresses, spare_threads);
-        lend(start as usize, Lent { bytes, ahead });
+        lend(start as usize, Lent { bytes, ahead, may_be_kept });
     }
     start
 }
@@ -170,11 +175,12 @@ pub fn for_a_result<T>(allocate: impl FnOnce() -> T) -> T {
 /// `start` is an allocator's block, which its owner will not use again.
 pub unsafe fn relinquish(start: NonNull<u8>) -> bool {
     let address = start.addr().get();
-    let Some(Lent { bytes, ahead }) = take_back(address) else { return false };
+    let Some(Lent { bytes, ahead, may_be_kept }) = take_back(address) else { return false };
     ahead.inspect(|ahead| ahead.stop());
     // If our block was freed unseen, this is another at the same address, and may be smaller.
     // SAFETY: as the caller promises.
-    let is_kept = (bytes < LARGE_BYTES || MAKES_LARGE_RESULTS.load(SeqCst))
+    let is_kept = may_be_kept
+        && (bytes < LARGE_BYTES || MAKES_LARGE_RESULTS.load(SeqCst))
         && !HAS_OWN_ALLOCATOR.load(SeqCst)
         && unsafe { is_from_malloc(start, bytes) }
         && is_all_resident(address..address + bytes) != Some(false);

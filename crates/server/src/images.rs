@@ -32,7 +32,7 @@ impl Images {
         }
         let image = |&shape| match is_resident {
             true => Resident::new(context, shape).map(Image::Device),
-            false => HostBuffer::new(shape).map(Image::Memory),
+            false => HostBuffer::new(shape, None).map(Image::Memory),
         };
         Ok(Self { images: shapes.iter().map(image).collect::<Result<_>>()?, shapes })
     }

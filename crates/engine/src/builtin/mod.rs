@@ -114,7 +114,7 @@ fn sweep(
     for i in
         (0..inputs.len()).filter(|&i| inputs[i].packed_start().is_none() && division::reads_widely(plan, i))
     {
-        let copy = HostBuffer::new(inputs[i].shape)?;
+        let copy = HostBuffer::new(inputs[i].shape, options.threads)?;
         // SAFETY: the copy outlives the threads, which only read it once it has been filled.
         pass.inputs[i] = unsafe { copy.pixels() };
         // SAFETY: as above, and the buffer has this length.

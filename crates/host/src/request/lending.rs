@@ -84,7 +84,11 @@ impl Request<'_> {
             let report = |tag| image.report_progress(tag, now.rows_done, now.rows);
             deadline.allows_more() && tags.get(now.step).or(tags.last()).copied().is_none_or(report)
         };
-        let outcome = run(self.pipeline, monitor).map_err(|error| deadline.explain(error));
+        let outcome = run(self.pipeline, monitor);
+        if outcome.as_ref().is_err_and(|error| error.kind == Kind::Cancelled) {
+            self.pipeline.stop();
+        }
+        let outcome = outcome.map_err(|error| deadline.explain(error));
         if outcome.as_ref().is_err_and(|error| error.kind == Kind::Abandoned) {
             for input in inputs {
                 let _ = input.image.detached((0, 0)).map(Owned::into_raw);

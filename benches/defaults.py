@@ -57,7 +57,8 @@ class Way(NamedTuple):
     def measure(self, command: Command) -> Use:
         words = [str(word) for word in [*self.prefix, *command]]
         start = time.perf_counter()
-        _, status, usage = os.wait4(os.posix_spawnp(words[0], words, {**os.environ, **self.env}), 0)
+        quiet = [(os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0)]
+        _, status, usage = os.wait4(os.posix_spawnp(words[0], words, {**os.environ, **self.env}, file_actions=quiet), 0)
         if status != 0:
             sys.exit(f"{shlex.join(words)} failed")
         return Use((time.perf_counter() - start) * 1e3, usage.ru_maxrss)
@@ -131,8 +132,9 @@ def recipes(options: argparse.Namespace) -> None:
     table = [line.split("\t") for line in lines if line.strip() and not line.startswith("#")]
     table.append(["modulate", "", "photo.jpg -modulate 100,130", "jpg"])
     has_webp = "WEBP" in run([options.convert, "-list", "format"]).stdout
-    rows, gains = [], []
-    with contenders(options) as ways:
+
+    def rows(ways: list[Way]) -> Iterator[list[str]]:
+        gains = []
         for name, _, arguments, wanted in (row for row in table if not options.only or row[0] in options.only):
             extension = "jpg" if wanted == "webp" and not has_webp else wanted
             job: Command = [options.convert, *shlex.split(arguments)]
@@ -151,10 +153,13 @@ def recipes(options: argparse.Namespace) -> None:
                 f"{use.peak_kib / MIB:.0f}{'*' * (use.peak_kib > bound)}"
                 for use, log in zip(uses, logs, strict=True)
             ]
-            rows.append([name, f"{ms(alone.ms)} ms, {alone.peak_kib / MIB:.0f} MiB", *cells])
+            yield [name, f"{ms(alone.ms)} ms, {alone.peak_kib / MIB:.0f} MiB", *cells]
             gains += [[alone.ms / use.ms for use in uses]] * (name != "modulate")
-    means = [f"{statistics.geometric_mean(column):.2f}×" for column in zip(*gains, strict=True)]
-    print_table(["Job", "Alone", *(way.name for way in ways)], [*rows, ["Geometric mean of the recipes", "", *means]])
+        means = [f"{statistics.geometric_mean(column):.2f}×" for column in zip(*gains, strict=True)]
+        yield ["Geometric mean of the recipes", "", *means]
+
+    with contenders(options) as ways:
+        print_table(["Job", "Alone", *(way.name for way in ways)], rows(ways))
 
 
 def first(options: argparse.Namespace) -> None:

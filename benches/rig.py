@@ -1,6 +1,7 @@
 """What the benchmark scripts share: where things are, and running programs."""
 
 import contextlib
+import itertools
 import os
 import re
 import shlex
@@ -93,7 +94,7 @@ def make_ready(command: Command, accel: Path = ACCEL, env: Mapping[str, str] | N
         log = run([accel, "run", *command], {**env, "MAGICK_ACCEL_LOG": "1"}).stderr
         while is_preparing():
             time.sleep(0.05)
-        if not re.search("getting ready|self-check|compile kernels", log):
+        if not re.search("getting ready|to make the self-check|compile kernels", log):
             break
     return log
 
@@ -126,9 +127,9 @@ def figures(text: str) -> dict[str, float]:
     return {name: float(value) for name, value in re.findall(r"^(\S+) ([\d.]+)$", text, re.MULTILINE)}
 
 
-def print_table(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    for row in [heading, ["---"] * len(heading), *rows]:
-        print("| " + " | ".join(row) + " |")
+def print_table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    for row in itertools.chain([heading, ["---"] * len(heading)], rows):
+        print("| " + " | ".join(row) + " |", flush=True)
     print(flush=True)
 
 

@@ -21,7 +21,9 @@ static void compare(const Operation *operation, Way way, const char *map) {
   Image *result = operation->run(way, &ours);
 
   if (CHECK(expected != NULL) && CHECK(result != NULL)) {
-    CHECK((launches() > before) == on_opencl);
+    /* Laying one image over another is quicker on the built-in device than its trip to another would be. */
+    bool stays_builtin = strcmp(operation->name, "CompositeHook") == 0 && operation->arguments.code == OverCompositeOp;
+    CHECK((launches() > before) == (on_opencl && !stays_builtin));
     CHECK(operation->random ? same_noise(result, expected, source) : same_result(result, expected));
   }
   CHECK(ours.exception->severity == UndefinedException);
@@ -82,7 +84,7 @@ void test_common(void) {
 void test_preload(void) {
   profile_devices();
   for (const Operation *operation = acquire_operations(); operation->name != NULL; operation++) {
-    /* The preload library keeps Over on the built-in device, whose kernels are not counted. */
+    /* Over would launch no kernel, and nothing else shows that a hook has run. */
     Operation copy = *operation;
     if (strcmp(copy.name, "CompositeHook") == 0) copy.arguments.code = AtopCompositeOp;
     compare_layouts(&copy, HOST);

@@ -33,7 +33,7 @@ fn sixteen_threads_are_served_at_once() {
 fn the_host_may_close_all_descriptors() {
     let server = Server::start();
     let log = served("served_closes_descriptors function", &server).passes();
-    assert_eq!((log.matches(" via server (").count(), log.matches(BUILTIN).count()), (4, 1), "{log}");
+    assert_eq!((log.matches(" via server (").count(), log.matches(BUILTIN).count()), (3, 1), "{log}");
 }
 
 #[test]

@@ -13,7 +13,7 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -69,6 +69,10 @@ class Way(NamedTuple):
     def make_ready(self, command: Command) -> str:
         return make_ready(command, Path(str(self.prefix[0])), self.env)
 
+    def preload(self) -> dict[str, str]:
+        """The variable that has a program load this way's library without `run`."""
+        return {"LD_PRELOAD": str(Path(str(self.prefix[0])).with_name(LIBRARY))} if self.prefix else {}
+
 
 PLAIN = Way("alone", [], {})
 
@@ -96,7 +100,7 @@ def contenders(options: argparse.Namespace) -> Iterator[list[Way]]:
         yield [stack.enter_context(way) for way in hidden + shown]
 
 
-def in_turns(repeats: int, commands: list[tuple[Way, Command]]) -> list[Use]:
+def in_turns(repeats: int, commands: Sequence[tuple[Way, Command]]) -> list[Use]:
     """The median time and the highest peak of each."""
     rounds = [[way.measure(command) for way, command in commands] for _ in range(repeats)]
     return [
@@ -184,7 +188,7 @@ def small(options: argparse.Namespace) -> None:
     run([options.convert, "small.jpg", "-resize", "64x64!", "-strip", "icon.png"])
     job: Command = [options.convert, "icon.png", "-resize", "50%", "-unsharp", "0x1", "null:"]
     with contenders(options) as ways:
-        preloaded = [Way(way.name, [], {"LD_PRELOAD": str(Path(str(way.prefix[0])).with_name(LIBRARY))}) for way in ways]
+        preloaded = [Way(way.name, [], way.preload()) for way in ways]
         rows = []
         for name, command, others in [("64×64, by `run`", job, ways), ("`true`, preloaded", ["true"], preloaded)]:
             alone, *uses = in_turns(100 * options.repeats, [(way, command) for way in [PLAIN, *others]])
@@ -197,10 +201,11 @@ def idle(options: argparse.Namespace) -> None:
     rows = []
     with contenders(options) as ways:
         for number, way in enumerate([PLAIN, *ways]):
-            library = {"LD_PRELOAD": str(Path(str(word)).with_name(LIBRARY)) for word in way.prefix[:1]}
             folder = Path(f"worker-{number}").resolve()
             folder.mkdir()
-            with wordpress.worker(folder, {**os.environ, **way.env, **library, "MAGICK_ACCEL_LOG": "1"}) as upload:
+            with wordpress.worker(
+                folder, {**os.environ, **way.env, **way.preload(), "MAGICK_ACCEL_LOG": "1"}
+            ) as upload:
                 last = [upload() for _ in range(8)][-1]
                 time.sleep(2)
                 log = folder.with_suffix(".log").read_text()
@@ -225,7 +230,7 @@ def main() -> None:
     parser.add_argument("--host", default="im6", help="a folder in build/hosts")
     parser.add_argument("--inputs", type=path, help=f"a folder with real {', '.join(inputs.STAND_INS)}")
     parser.add_argument("--before", type=path, help="a folder with another build's command and preload library")
-    parser.add_argument("--drivers", action="store_true", help="also measure with the machine's OpenCL drivers in sight")
+    parser.add_argument("--drivers", action="store_true", help="also measure with the OpenCL drivers in sight")
     parser.add_argument("--layout", choices=["rgb", "rgba"], default="rgb", help="of the calls")
     parser.add_argument("--only", nargs="+", metavar="NAME", help="these calls or recipes")
     parser.add_argument("--repeats", type=int, default=3)

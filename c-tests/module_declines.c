@@ -73,11 +73,21 @@ static void with_sound_arguments(const Subject *subject) {
   expect_decline(subject, &subject->call, "sound arguments", 0);
 }
 
+static Image *usual_image(void) { return make_image("RGBA", 1); }
+
+static Image *tiny_image(void) {
+  ExceptionInfo *exception = AcquireExceptionInfo();
+  Image *usual = usual_image(), *tiny = SampleImage(usual, 6, 5, exception);
+  DestroyExceptionInfo(exception);
+  DestroyImage(usual);
+  return tiny;
+}
+
 /* Runs `test` on each export, or on each that asks whether the device pays. */
-static void for_each_export(Way first, void (*test)(const Subject *)) {
+static void for_each_export(Way first, Image *(*image)(void), void (*test)(const Subject *)) {
   for (const Operation *operation = acquire_operations(); operation->name != NULL; operation++) {
     for (Way way = first == COMPUTE ? first_way(operation) : first; way != HOST; way++) {
-      Subject subject = {operation, way, begin_call(operation, make_image("RGBA", 1))};
+      Subject subject = {operation, way, begin_call(operation, image())};
       test(&subject);
       end_call(&subject.call, NULL);
     }
@@ -87,15 +97,15 @@ static void for_each_export(Way first, void (*test)(const Subject *)) {
 
 void test_bad_arguments(void) {
   CHECK(GetOpenCLEnabled() == MagickTrue);
-  for_each_export(COMPUTE, with_bad_arguments);
+  for_each_export(COMPUTE, usual_image, with_bad_arguments);
 }
 
 /* Run with MAGICK_ACCEL=auto. */
 void test_small_jobs(void) {
-  for_each_export(ACCELERATE, with_sound_arguments);
+  for_each_export(ACCELERATE, tiny_image, with_sound_arguments);
 
   describe("ComputeBlurImage on a small image");
-  Call call = {.image = make_image("RGBA", 1), .exception = AcquireExceptionInfo()};
+  Call call = {.image = tiny_image(), .exception = AcquireExceptionInfo()};
   Image *result = ComputeBlurImage(call.image, GetCurrentOpenCLEnv(), 0, 2, call.exception);
   CHECK(result != NULL);
   end_call(&call, result);

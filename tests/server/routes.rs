@@ -39,6 +39,10 @@ fn the_builtin_device_does_the_call_until_a_faster_gpu_is_ready() {
     // What the GPU would save on so small an image does not pay for a self-check of its own.
     automatic(BLUR, &server).assert_builtin();
     automatic(BLUR, &server).env(UNCHECKED).assert_served();
+    // Through the server, this would take a second image.
+    let in_place = BLUR.replace("-blur 0x10", "-colorspace Lab");
+    let log = automatic(&in_place, &server).env(UNCHECKED).log();
+    assert!(log.starts_with("magick-accel: colorspace ran on the built-in"), "{log}");
     automatic(BLUR, &server).env(UNCHECKED).env(("MAGICK_ACCEL_DEVICE", "cpu")).assert_builtin();
 }
 

@@ -22,4 +22,5 @@ pub use calibration::{Calibration, Stopwatch};
 pub use checks::{CallKind, Check, mismatches};
 pub use device_estimate::DeviceEstimate;
 pub use offer::{Circumstances, Offer};
+pub use rates::served_slots;
 pub use speed::Speed;

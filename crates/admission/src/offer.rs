@@ -15,6 +15,8 @@ pub struct Circumstances {
     pub kind: u64,
     /// Whether the result replaces the caller's image.
     pub in_place: bool,
+    /// Whether it may do so. A change of colourspace is weighed before it is known to keep the image's layout.
+    pub may_be_in_place: bool,
     /// The nanoseconds that the binding spends before the work can run, as when it has the host fill a table.
     pub preparation: f64,
     /// The same for a result that is made elsewhere first, and then has to be copied into a file.
@@ -100,11 +102,16 @@ impl<'a> Offer<'a> {
         self.builtin_time_on(threads::unless_crowded(self.threads))
     }
 
+    /// Whether the built-in device may write straight into the caller's image, where any other needs a second one.
+    pub fn is_written_through(&self) -> bool {
+        self.circumstances.may_be_in_place && Outline::work_in_place(self.outlines)
+    }
+
     fn builtin_time_on(&self, threads: usize) -> f64 {
         let slowdown = rates::slowdown_of(builtin::instruction_set());
         let kernels =
             self.outlines.iter().map(|it| it.cost.cpu * if it.is_plain { 1.0 } else { slowdown }).sum();
-        let is_gathered = self.circumstances.in_place && !Outline::work_in_place(self.outlines);
+        let is_gathered = self.circumstances.in_place && !self.is_written_through();
         self.time_on_cores(&rates::BUILTIN, kernels, threads, is_gathered)
     }
 
@@ -132,7 +139,9 @@ impl<'a> Offer<'a> {
         let (rates, bytes, in_place) = (&rates::GPU, self.moved_bytes(), self.circumstances.in_place);
         let moving = bytes * if in_place { rates.byte_in_place } else { rates.byte };
         // Staging and the bus overlap. So do the kernels, unless the server has them wait for all the pixels.
-        let transfers = moving.max(bytes * rates.staged_byte / speed_up(self.threads));
+        let threads =
+            self.threads.min(if is_served { rates::served_slots(bytes as usize) } else { usize::MAX });
+        let transfers = moving.max(bytes * rates.staged_byte / speed_up(threads));
         let work = if is_served { rates.served_call + transfers + kernels } else { transfers.max(kernels) };
         self.fixed_time(rates, in_place) + work
     }

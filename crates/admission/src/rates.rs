@@ -68,6 +68,12 @@ pub const GPU: Rates = Rates {
     served_byte: 0.0,
 };
 
+/// How many slots of the memory that it shares with the server a call uses, if so many bytes travel. Each slot has a MiB,
+/// counts as the client's memory, and lets one more thread copy. So small images get few.
+pub fn served_slots(bytes: usize) -> usize {
+    (bytes / (24 << 20)).max(6)
+}
+
 /// The server is not asked about a call that the host does in less time than this.
 pub const LEAST_SERVED: f64 = 2.0 * MS;
 

@@ -130,7 +130,9 @@ impl Proposal<'_> {
             let raced =
                 offer.filter(|offer| !offer.is_too_short_to_serve()).map(|offer| (offer, rival(offer)));
             if offer.is_some()
-                && raced.is_none_or(|(offer, rival)| !is_named && offer.least_served_time() >= rival)
+                && raced.is_none_or(|(offer, rival)| {
+                    !is_named && (offer.is_written_through() || offer.least_served_time() >= rival)
+                })
             {
                 return Ok(None);
             }

@@ -28,7 +28,7 @@ pub(crate) struct PinnedRing {
 impl PinnedRing {
     /// Also returns the file for its client.
     fn new(context: Arc<Context>, copying_threads: usize) -> Result<(Self, OwnedFd)> {
-        // Each thread that copies has one slot to fill while another travels.
+        // For the largest images, each thread that copies has one slot to fill while another travels.
         let (ring, file) = Ring::create((2 * copying_threads).max(4))?;
         watchdog::call(move || {
             // SAFETY: the ring is dropped after the pin.

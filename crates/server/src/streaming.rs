@@ -21,6 +21,7 @@ struct Stream<'a> {
     direction: Direction,
     connection: &'a Connection,
     ring: &'a PinnedRing,
+    slots: usize,
     images: &'a [Image],
     pieces: Vec<Piece>,
     watch: &'a Watch,
@@ -38,7 +39,9 @@ pub(crate) fn stream(
         let last = all.images.len() - 1;
         let going = if direction == Direction::Up { 0..last } else { last..last + 1 };
         let (images, pieces) = (&all.images[going.clone()], wire::pieces(&all.shapes[going]));
-        match (Stream { direction, connection: &connection, ring: &ring, images, pieces, watch }).run() {
+        let slots = ring.parts().0.slots_for(&all.shapes);
+        match (Stream { direction, connection: &connection, ring: &ring, slots, images, pieces, watch }).run()
+        {
             Err(error) if ring.parts().1.queue().finish().is_err() => {
                 std::mem::forget((ring, all));
                 Err(Error::new(Kind::Abandoned, error.to_string()))
@@ -51,7 +54,7 @@ pub(crate) fn stream(
 
 impl Stream<'_> {
     fn run(&self) -> Result<()> {
-        let (count, slots) = (self.pieces.len(), self.ring.parts().0.slots());
+        let (count, slots) = (self.pieces.len(), self.slots);
         // We follow the client on the way up, and are up to a ring ahead of it on the way down.
         let lead = if self.direction == Direction::Up { 0 } else { slots };
         let (mut ours, mut theirs) = (0, 0);
@@ -84,7 +87,8 @@ impl Stream<'_> {
     /// Starts to move a piece. If there is no event, that has been done.
     fn begin(&self, piece: usize) -> Result<Option<Event>> {
         let (Piece { image, bytes }, (ring, pinned)) = (&self.pieces[piece], self.ring.parts());
-        let (slot, queue, is_up) = (ring.slot(piece), pinned.queue(), self.direction == Direction::Up);
+        let (slot, queue, is_up) =
+            (ring.slot(piece % self.slots), pinned.queue(), self.direction == Direction::Up);
         // SAFETY: a piece fits its slot and its image, and the queue has finished before either is freed.
         // A client that writes to the slot meanwhile spoils only its own pixels.
         unsafe {

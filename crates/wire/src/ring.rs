@@ -87,9 +87,15 @@ impl Ring {
         self.bytes / SLOT_BYTES
     }
 
-    /// The start of the slot that piece number `piece` travels through.
-    pub fn slot(&self, piece: usize) -> *mut u8 {
-        self.start.wrapping_add(piece % self.slots() * SLOT_BYTES)
+    /// How many slots a call uses whose inputs and result have these shapes. Its pieces take those in turn.
+    pub fn slots_for(&self, shapes: &[Shape]) -> usize {
+        self.slots().min(admission::served_slots(shapes.iter().map(Shape::bytes).sum()))
+    }
+
+    /// The start of a slot.
+    pub fn slot(&self, slot: usize) -> *mut u8 {
+        assert!(slot < self.slots());
+        self.start.wrapping_add(slot * SLOT_BYTES)
     }
 
     /// Maps a slot's pages. A fault on reading maps many of them, and writably too. `madvise` would do as

@@ -68,7 +68,7 @@ impl Flow<'_> {
 /// Has `copy` move each piece, once the server has moved `needed(piece)` of them. Threads that have no
 /// piece left then do `chore` for each number below `chores`.
 fn move_pieces(
-    (connection, held): (&Connection, &mut Held),
+    (connection, held, slots): (&Connection, &mut Held, usize),
     pieces: &[Piece],
     thread_limit: Option<usize>,
     needed: impl Fn(usize) -> usize + Sync,
@@ -78,17 +78,19 @@ fn move_pieces(
     let state = Mutex::new(State { is_moved: vec![false; pieces.len()], ..State::default() });
     let (flow, ring) = (Flow { connection, state, changed: Condvar::new() }, &held.ring);
     let move_piece = |i: usize| {
-        if (held.touched..ring.slots()).contains(&i) {
+        if (held.touched..slots).contains(&i) {
             ring.populate(i);
         }
         flow.await_theirs(needed(i))?;
         // SAFETY: a piece fits a slot, and the server has just left this slot to this piece.
-        copy(&pieces[i], unsafe { std::slice::from_raw_parts_mut(ring.slot(i), pieces[i].bytes.len()) });
+        copy(&pieces[i], unsafe {
+            std::slice::from_raw_parts_mut(ring.slot(i % slots), pieces[i].bytes.len())
+        });
         flow.report(i)
     };
     // A thread takes about as long to start as a piece does to copy.
     let threads =
-        threads::for_copying_now(thread_limit).min((pieces.len() + 2 * chores).div_ceil(3)).min(ring.slots());
+        threads::for_copying_now(thread_limit).min((pieces.len() + 2 * chores).div_ceil(3)).min(slots);
     threads::share_out(0..pieces.len() + chores, threads, |i| {
         if i >= pieces.len() {
             chore(i - pieces.len());
@@ -97,24 +99,23 @@ fn move_pieces(
             flow.changed.notify_all();
         }
     });
-    held.touched = held.touched.max(pieces.len());
+    held.touched = held.touched.max(pieces.len().min(slots));
     lock(&flow.state).failure.take().map_or(Ok(()), Err)
 }
 
 /// Sends the inputs. While the server then computes, this faults in the output.
 pub(super) fn upload(
     connection: &Connection,
-    held: &mut Held,
+    (held, slots): (&mut Held, usize),
     inputs: &[HostPixels],
     output: &HostPixels,
     thread_limit: Option<usize>,
 ) -> Result<()> {
-    let (shapes, slots): (Vec<_>, _) =
-        (inputs.iter().map(|input| *input.shape()).collect(), held.ring.slots());
+    let shapes: Vec<_> = inputs.iter().map(|input| *input.shape()).collect();
     output.prefer_huge_pages();
     let pages: Vec<_> = output.pieces(0..output.shape().bytes(), HUGE_PAGE).collect();
     move_pieces(
-        (connection, held),
+        (connection, held, slots),
         &wire::pieces(&shapes),
         thread_limit,
         |piece| (piece + 1).saturating_sub(slots),
@@ -125,13 +126,13 @@ pub(super) fn upload(
 
 pub(super) fn download(
     connection: &Connection,
-    held: &mut Held,
+    (held, slots): (&mut Held, usize),
     output: &HostPixels,
     thread_limit: Option<usize>,
 ) -> Result<()> {
     let write = |piece: &Piece, slot: &mut [u8]| output.write(piece.bytes.start, slot);
     move_pieces(
-        (connection, held),
+        (connection, held, slots),
         &wire::pieces(&[*output.shape()]),
         thread_limit,
         |piece| piece + 1,

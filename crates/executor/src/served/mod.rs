@@ -178,9 +178,10 @@ unsafe impl Executor for Served {
             (Reply::NotReady, _) => return Err(not_ready()),
             _ => return Err(out_of_turn()),
         };
-        copying::upload(&self.connection, &mut held, inputs, output, options.threads)?;
+        let slots = held.ring.slots_for(&shapes);
+        copying::upload(&self.connection, (&mut held, slots), inputs, output, options.threads)?;
         let (Reply::Computed, _) = self.watch(start, monitor)? else { return Err(out_of_turn()) };
-        copying::download(&self.connection, &mut held, output, options.threads)?;
+        copying::download(&self.connection, (&mut held, slots), output, options.threads)?;
         let (Reply::Done(report), _) = self.watch(start, monitor)? else { return Err(out_of_turn()) };
         held.keep();
         Ok(Report { is_served: true, elapsed: began.elapsed(), ..report })

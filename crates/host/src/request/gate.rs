@@ -160,6 +160,7 @@ impl Request<'_> {
         Ok(Some(Circumstances {
             kind: xxh3_64_with_seed(build.as_bytes(), xxh3_64(self.name.as_bytes())),
             in_place: in_place || fills_a_file,
+            may_be_in_place: in_place || self.own_call.is_some_and(|call| call.in_place),
             preparation: self.preparation,
             filing,
             host_threads: host.threads_for(rows).min(if is_on_disk { DISK_THREADS } else { usize::MAX }),

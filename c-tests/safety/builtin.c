@@ -87,10 +87,10 @@ static long peak_kib(void) {
   return peak;
 }
 
-/* The image takes 48 MB or more. */
+/* The image takes 240 MB or more, so the work is long. A time limit must make no difference to that. */
 SCENARIO(no_second_image) {
-  CHECK(attempt());
-  Image *image = SampleImage(source, 3000, 2000, AcquireExceptionInfo());
+  CHECK(SetMagickResourceLimit(TimeResource, 1000) && attempt());
+  Image *image = SampleImage(source, 6000, 5000, AcquireExceptionInfo());
   long before = peak_kib();
   CHECK(image && on_device(image) && before > 0 && peak_kib() < before + 16 * 1024);
 }

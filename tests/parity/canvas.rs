@@ -110,7 +110,7 @@ fn a_new_alpha() {
 }
 
 #[test]
-fn over_on_plain_threads() {
+fn over_in_its_plain_form() {
     let layers = [
         "( rgba.pam -sample 30x20! -channel RGBA +level -5%,110% +channel ) -geometry +7+5 -composite",
         "( graya.pam -sample 45x33! ) -define compose:clamp=false -composite",

@@ -97,6 +97,15 @@ fn a_job_that_exceeds_the_hosts_limits_fails_with_us_too() {
     }
 }
 
+/// Debian has patched its release to charge four widths, and so fails here.
+#[test]
+fn a_wavelet_near_the_width_limit_ends_as_the_hosts() {
+    let job = words("-limit width 400 -size 100x40 xc:red -wavelet-denoise 5% null:");
+    let [ours, theirs] = [host(6).preloaded(), host(6).plain()].map(|mut it| it.args(&job).output().unwrap());
+    assert!(String::from_utf8_lossy(&ours.stderr).contains("over its width limit"), "{ours:?}");
+    assert_eq!(ours.status, theirs.status);
+}
+
 #[test]
 fn a_deskew_leaves_the_hosts_angle() {
     for major in [6, 7] {

@@ -62,7 +62,7 @@ fn an_upload_is_the_same_in_every_layout() {
 }
 
 #[test]
-fn work_on_plain_threads_is_streamed() {
+fn plain_work_is_streamed() {
     let layers = ["rgb.pam rgba.pam -composite", "rgb.pam logo.pam -geometry +50+70 -composite"];
     on_disk(Suite::new("composite", layers), "300KB").preloaded().builtin_only().assert_streamed();
     let depth = Suite::new("depth", ["rgba.pam -depth 4 -depth 16"]).only(|host| host.hdri && !host.rebuilt);

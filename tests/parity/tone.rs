@@ -17,7 +17,7 @@ fn points(random: &mut Rng) -> String {
 }
 
 #[test]
-fn whole_numbers_need_no_device() {
+fn whole_numbers_need_no_kernel() {
     let cases = [
         "rgb.pam -level 2%,98%,1.05",
         "gray.pam -auto-level",

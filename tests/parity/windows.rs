@@ -59,6 +59,11 @@ fn morphology_cases() {
         "noise.pam -crop 90x80+0+0 -morphology Open Rectangle:70x67".into(),
         "logo.pam -morphology Erode Disk:33".into(),
         "logo.pam -morphology Dilate:-1 Diamond:1".into(),
+        // These settle in rounds of either parity, or not at all.
+        "-size 9x9 xc: -draw 'point 4,4' -morphology Erode:20 Square:1".into(),
+        "-size 9x9 xc: -draw 'point 4,4' -morphology Erode:21 Square:1".into(),
+        "cmyka.miff -morphology Erode:3 Diamond:1".into(),
+        "cmyka.miff -morphology Erode:4 Diamond:1".into(),
         "logo.pam -morphology Close:40 Square:1".into(),
         "logo.pam -morphology Erode 2x1:0,0.2".into(),
         // ImageMagick 7 stops after one pass here, since fewer samples change than a pixel has.

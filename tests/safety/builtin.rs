@@ -59,6 +59,26 @@ fn work_on_each_pixel_alone_takes_no_second_image() {
     }
 }
 
+/// Nearly all of this job's time goes to work in place, and no machine ends it within the limit.
+#[test]
+fn a_time_limit_that_passes_during_work_in_place_raises_the_hosts_own_error() {
+    for major in [6, 7] {
+        let job = words(&format!("rgb.pam -sample 3000x3000! {}null:", "-modulate 100,101,90 ".repeat(1000)));
+        let [ours, theirs] = [host(major).preloaded(), host(major).plain()].map(|mut command| {
+            command
+                .args(&job)
+                .envs([("MAGICK_TIME_LIMIT", "2"), ("MAGICK_THREAD_LIMIT", "1")])
+                .output()
+                .unwrap()
+        });
+        let log = String::from_utf8_lossy(&ours.stderr);
+        let mut complaints = log.lines().filter(|line| !line.starts_with("magick-accel: ")).peekable();
+        assert!(log.contains(&format!("modulate{BUILTIN}")) && complaints.peek().is_some(), "{log}");
+        assert!(complaints.all(|line| line.contains("time limit exceeded")), "{log}");
+        assert_eq!(ours.status, theirs.status, "{log}");
+    }
+}
+
 /// An emulator stops at any instruction that its processor lacks.
 #[test]
 #[cfg(target_arch = "x86_64")]

@@ -6,7 +6,7 @@ use crate::offer::Offer;
 use crate::rates::{CAUTION, EXPECTED_CALLS, FIRST_LOOK, MS};
 use base::error::{Error, Kind, Result};
 
-const NO_SAVING: &str = "the host is as fast for this job";
+const NO_SAVING: &str = "the host is about as fast for this job";
 const TOO_SMALL: &str = "the job is too small to gain";
 const CHECKING: &str = "the call would save less than its self-check takes";
 

@@ -116,10 +116,6 @@ impl QueueSets {
         Ok(Permit(self.clone()))
     }
 
-    pub fn is_closed(&self) -> bool {
-        lock(&self.state).closed
-    }
-
     /// Turns away every waiting and later call, since a hung one never returns its permit.
     pub fn close(&self) {
         lock(&self.state).closed = true;

@@ -69,6 +69,9 @@ impl Run<'_> {
             }
             let output = (i + 1 == steps.len()).then(|| output.clone());
             match (plan.repeats(), output) {
+                (Some(repeats), Some(output)) if self.device.schedule().is_none() => {
+                    self.repeat_through(plan, repeats, inputs.remove(0), output)?
+                }
                 (Some(repeats), output) => self.repeat(plan, repeats, inputs.remove(0), output)?,
                 (None, Some(output)) => self.plan(plan.clone(), (inputs, output))?,
                 (None, None) => {
@@ -102,9 +105,7 @@ impl Run<'_> {
                 self.kept.swap(last - 1, last);
             }
             spare = Some(std::mem::replace(&mut image, result)).filter(|_| round > 1);
-            let changes = self.report.findings.pop().map_or(0, |findings| findings.events());
-            if changes < repeats.least_changes {
-                self.report.has_settled |= round < repeats.times;
+            if self.has_settled(repeats, round) {
                 break;
             }
         }
@@ -112,6 +113,35 @@ impl Run<'_> {
             self.kept.remove(self.kept.len() - 2);
         }
         output.map_or(Ok(()), |output| self.copy(image, output))
+    }
+
+    /// The same on a device that works in `output` itself. That takes turns with just one image of our own, in such an
+    /// order that the last round ends in it.
+    fn repeat_through(
+        &mut self,
+        plan: &Plan,
+        repeats: Repeats,
+        mut image: Pixels,
+        output: Pixels,
+    ) -> Result<()> {
+        let own =
+            (repeats.times > 1).then(|| self.keep(Origin::Made(self.step), plan.output())).transpose()?;
+        for round in 1..=repeats.times {
+            let own = own.clone().filter(|_| (repeats.times - round) % 2 == 1);
+            let result = own.clone().unwrap_or_else(|| output.clone());
+            self.plan(plan.clone(), (vec![std::mem::replace(&mut image, result.clone())], result))?;
+            if round < repeats.times && self.has_settled(repeats, round) {
+                return own.map_or(Ok(()), |own| self.copy(own, output));
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the round that has just run changed so little that it is the last.
+    fn has_settled(&mut self, repeats: Repeats, round: usize) -> bool {
+        let changes = self.report.findings.pop().map_or(0, |findings| findings.events());
+        self.report.has_settled |= changes < repeats.least_changes && round < repeats.times;
+        changes < repeats.least_changes
     }
 
     /// Puts an image that several plans read on the device, if it would otherwise cross the bus for each.

@@ -121,8 +121,6 @@ behaviours! {
     wavelet_sums_in_float: All, No;
     /// Wavelet denoise also changes the black of a CMYK image.
     wavelet_denoises_black: All, No;
-    /// Wavelet denoise charges four times the width against the width limit, rather than three times.
-    wavelet_charges_four_widths: Since(Version(6, 9, 13, 39)), All;
     /// A gray image has three equal colour samples, rather than one.
     gray_has_three_samples: All, No;
 

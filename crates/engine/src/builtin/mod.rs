@@ -162,8 +162,8 @@ pub fn scan(
     threads::share_out(0..bands.len(), threads, |band| {
         if is_wanted.load(Relaxed) {
             let outcome = Buffer::default().rows_of(image, &bands[band], false, 1).map(visit);
-            is_wanted
-                .fetch_and(outcome.unwrap_or_else(|error| lock(&failure).replace(error).is_some()), Relaxed);
+            let goes_on = outcome.map_err(|error| *lock(&failure) = Some(error));
+            is_wanted.fetch_and(goes_on == Ok(true), Relaxed);
         }
     });
     lock(&failure).take().map_or(Ok(is_wanted.into_inner()), Err)

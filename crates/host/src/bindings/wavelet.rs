@@ -30,9 +30,10 @@ pub fn wavelet_denoise(request: &mut Request, threshold: f64, softness: f64) -> 
     let (shape, profile) = (request.shape()?, request.profile());
     let small = shape.width.min(shape.height) < LEAST_WAVELET_SIDE;
     decline_if(small, "the host's result is undefined for an image this small")?;
-    let charged = shape.width as u64 * if profile.wavelet_charges_four_widths { 4 } else { 3 };
+    // Older releases charge only three widths, but distributions have patched that without changing the version.
+    let charged = 4 * shape.width as u64;
     let width_limit = request.image.host.resource_limit(WIDTH_RESOURCE);
-    decline_if(charged >= width_limit, "the host's planes would be over its width limit")?;
+    decline_if(charged >= width_limit, "the host's planes may be over its width limit")?;
     let result = request.new_image(Wavelet::new(shape, threshold, softness, profile)?)?;
     result.set(abi::TYPE, request.image.type_after_writing()?);
     Ok(result)

@@ -17,6 +17,10 @@ impl Image {
     pub unsafe fn raise(&self, exception: *mut c_void, error: &Error) {
         let exception: *mut RawException =
             if exception.is_null() { self.reports() } else { exception.cast() };
+        // SAFETY: as the caller promises.
+        if self.host.time_limit().is_some() && unsafe { self.refuses_a_pixel(exception) } {
+            return;
+        }
         let (reason, us) = (CString::new(error.to_string()).unwrap_or_default(), c"magick-accel".as_ptr());
         let (severity, tag) = (CACHE_ERROR.on(self.host), c"UnableToWritePixelCache".as_ptr());
         // SAFETY: as the caller promises, and the pattern takes one C string.
@@ -32,5 +36,23 @@ impl Image {
                 reason.as_ptr(),
             )
         };
+    }
+
+    /// Past its time limit the host refuses any pixel for writing, and raises the error that its own code would end with.
+    ///
+    /// # Safety
+    /// `exception` is one of the host's.
+    unsafe fn refuses_a_pixel(&self, exception: *mut RawException) -> bool {
+        let functions = &self.host.functions;
+        // SAFETY: the view is ours until it is destroyed, and no pixel is used.
+        unsafe {
+            let view = (functions.AcquireAuthenticCacheView)(self.raw(), exception);
+            !view.is_null() && {
+                let is_refused =
+                    (functions.GetCacheViewAuthenticPixels)(view, 0, 0, 1, 1, exception).is_null();
+                (functions.DestroyCacheView)(view);
+                is_refused
+            }
+        }
     }
 }

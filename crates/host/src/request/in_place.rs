@@ -12,15 +12,15 @@ use super::forecast::Layout;
 use super::room::UNFETCHED;
 use super::streaming::excerpts;
 use super::{Input, Request};
-use crate::magick::{Access, Cache, Image, Owned, View, abi};
+use crate::magick::{Access, Cache, Deadline, Image, Owned, View, abi};
 use base::error::{Error, Result, decline_if};
-use executor::{Admitted, HostPixels, Pipeline, Pixels, Progress, UNWATCHED};
+use executor::{Admitted, HostPixels, Pipeline, Pixels, Progress};
 use pages::pixel_caches::for_a_result;
 use plans::image::Shape;
 use plans::{Outline, Work};
 use std::ops::Range;
 
-/// The nanoseconds of one core for which a monitor or a time limit may be kept waiting.
+/// The nanoseconds of one core for which a progress monitor may be kept waiting.
 const MOST_UNWATCHED_TIME: f64 = 2e8;
 
 /// Where in the image a result goes.
@@ -194,10 +194,10 @@ impl Request<'_> {
 
     /// Whether work in place goes straight into our image. The call has been decided on.
     ///
-    /// That cannot be cancelled half way, so long work does not go this way if a monitor or a time limit might stop it.
+    /// A call that its monitor cancels has changed nothing, so long work that has a monitor does not go this way.
     pub(super) fn writes_through(&self, work: &Work, inputs: &[Input<'_>]) -> bool {
         let (image, outlines) = (&self.image, work.outlines());
-        let is_watched = image.get(abi::PROGRESS_MONITOR) != 0 || image.host.time_limit().is_some();
+        let is_watched = image.get(abi::PROGRESS_MONITOR) != 0;
         let is_long = !outlines[0].is_plain && outlines[0].cost.cpu > MOST_UNWATCHED_TIME;
         Outline::work_in_place(outlines)
             && self.pipeline.is_builtin(outlines)
@@ -210,6 +210,8 @@ impl Request<'_> {
         // There is no going back once the first pixel is written, so the monitor has its one say now.
         let progress = Progress { step: 0, rows_done: shape.height - 1, rows: shape.height };
         self.watched(&[], |_, monitor| if monitor(progress) { Ok(()) } else { Err(Error::cancelled()) })?;
+        // Past the time limit, the call fails half way, as the host's own would.
+        let deadline = if self.is_check() { Deadline::default() } else { Deadline::of(&self.image)? };
         let is_own = inputs[0].image.as_word() == self.image.as_word();
         self.keeping_fields(|request| {
             request.prepare(place)?;
@@ -223,7 +225,8 @@ impl Request<'_> {
             };
             request.change(Change::Work, (shape, place), others, cut, |pipeline, part, target, others| {
                 let sources = is_own.then_some(target).into_iter().chain(others).map(Pixels::Host).collect();
-                pipeline.run(part, (sources, Pixels::Host(target)), UNWATCHED)
+                let ran = pipeline.run(part, (sources, Pixels::Host(target)), &|_| deadline.allows_more());
+                ran.map_err(|error| deadline.explain(error))
             })
         })
     }

@@ -97,14 +97,12 @@ impl Snapshot {
             return Ok(Some(format!("the {name} differs")));
         }
         if let Bar::SameDistribution(source) = bar {
-            let moments = [1, 2].into_iter().zip(self.added(source)?).zip(theirs.added(source)?);
-            let is_far = |&((_, (a, a_variance)), (b, b_variance)): &((i32, (f64, f64)), (f64, f64))| {
-                !(0.0..=STANDARD_ERRORS * (a_variance + b_variance).sqrt() + self.step)
-                    .contains(&(a - b).abs())
-            };
-            let describe =
-                |((power, (a, _)), (b, _))| format!("moment {power} of the noise is {a:.4} for {b:.4}");
-            return Ok(moments.into_iter().find(is_far).map(describe));
+            let mut moments = [1, 2].into_iter().zip(self.added(source)?).zip(theirs.added(source)?);
+            return Ok(moments.find_map(|((power, (a, a_variance)), (b, b_variance))| {
+                let allowed = 0.0..=STANDARD_ERRORS * (a_variance + b_variance).sqrt() + self.step;
+                (!allowed.contains(&(a - b).abs()))
+                    .then(|| format!("moment {power} of the noise is {a:.4} for {b:.4}"))
+            }));
         }
         // Text and signatures show the sign of a zero.
         let differ = |a: f64, b: f64| a.to_bits() != b.to_bits() && !(a.is_nan() && b.is_nan());

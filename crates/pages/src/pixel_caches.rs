@@ -14,7 +14,7 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ptr::NonNull;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::SeqCst};
 
 const LEAST_BYTES: usize = 512 << 10;
 
@@ -23,6 +23,11 @@ const LEAST_BYTES: usize = 512 << 10;
 const LARGE_BYTES: usize = 32 << 20;
 
 const KEPT_BESIDE_A_CODEC: usize = 2 << 20;
+
+/// The bytes of new blocks for which no kept one has been freed yet. A few small ones go unmatched. Otherwise a lookup
+/// table's image would evict the last result, and the next result that image, in every call.
+static UNMATCHED: AtomicUsize = AtomicUsize::new(0);
+const MOST_UNMATCHED: usize = 2 << 20;
 
 static FREED: Shelf = Shelf::new(64 << 20);
 static FREED_LARGE: Shelf = Shelf::new(2 << 30);
@@ -96,8 +101,8 @@ fn used_block(bytes: usize) -> Option<Block> {
         true => IS_FOR_A_RESULT.get().then(|| FREED_LARGE.take(sizes)).flatten(),
         false => FREED.take(sizes),
     };
-    if found.is_none() {
-        make_room(bytes);
+    if found.is_none() && UNMATCHED.fetch_add(bytes, SeqCst).saturating_add(bytes) >= MOST_UNMATCHED {
+        make_room(UNMATCHED.swap(0, SeqCst));
     }
     found
 }

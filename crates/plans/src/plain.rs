@@ -16,6 +16,11 @@ pub trait Plain: Send + Sync {
         false
     }
 
+    /// Whether the result is the source, as when whole numbers are clamped.
+    fn is_a_copy(&self) -> bool {
+        false
+    }
+
     /// Does pointwise work on some packed rows where they lie. If it returns false, they are copied for [`Self::fill`].
     fn change(&self, _pixels: &mut [u8]) -> bool {
         false

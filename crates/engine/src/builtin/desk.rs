@@ -40,10 +40,16 @@ impl Pass<'_> {
         self.inputs[0].starts_as(&self.output) && self.plan.survey().is_none()
     }
 
-    /// Whether a band's rows of this input are copied before they are read. Kernels count on their source and their
-    /// target being apart, and a copy that stays in the cache costs little.
+    /// Whether a band's rows of this input are copied before they are read. Plain work in place reads a copy.
     pub fn copies(&self, input: usize) -> bool {
-        self.inputs[input].packed_start().is_none() || (input == 0 && self.is_in_place())
+        let is_plain = matches!(self.method, Method::Plain(_));
+        self.inputs[input].packed_start().is_none() || (input == 0 && is_plain && self.is_in_place())
+    }
+
+    /// Whether a band is made in a buffer, and then copied into the output. Kernels count on their source and their
+    /// target being apart. In place, that copy costs little, since the kernel has just brought both into the cache.
+    pub fn buffers_output(&self) -> bool {
+        self.output.packed_start().is_none() || (self.is_in_place() && !self.copies(0))
     }
 }
 
@@ -90,21 +96,27 @@ impl Buffer {
         Ok(copy)
     }
 
-    /// Has `fill` make some packed rows of an image, which no other thread has.
+    /// Has `fill` make some packed rows of the pass's output, which no other thread has.
     fn fill<T>(
         &mut self,
-        image: &HostPixels,
+        pass: &Pass<'_>,
         rows: &Range<usize>,
         threads: usize,
         fill: impl FnOnce(&mut [u8]) -> Result<T>,
     ) -> Result<T> {
+        let image = &pass.output;
         let (first, length) = (rows.start * image.shape.row_bytes(), rows.len() * image.shape.row_bytes());
-        if let Some(start) = image.packed_start() {
+        if let Some(start) = image.packed_start().filter(|_| !pass.buffers_output()) {
             // SAFETY: these rows are within the image, and are this thread's alone.
             return fill(unsafe { std::slice::from_raw_parts_mut(start.add(first), length) });
         }
         let packed = self.of(length)?;
-        fill(packed).inspect(|_| image.write_on(threads, first, packed))
+        fill(packed).inspect(|_| match image.packed_start() {
+            // An ordinary write would go around the cache, which has these rows.
+            // SAFETY: as above, and `fill` has done with reading them.
+            Some(start) => unsafe { start.add(first).copy_from_nonoverlapping(packed.as_ptr(), length) },
+            None => image.write_on(threads, first, packed),
+        })
     }
 }
 
@@ -129,12 +141,12 @@ impl Desk {
     fn plainly(&mut self, pass: &Pass<'_>, work: &dyn Plain, rows: Range<usize>) -> Result<()> {
         let (Pass { inputs, output, .. }, last) = (pass, pass.inputs.len() - 1);
         let is_at_hand = pass.is_in_place() && output.packed_start().is_some();
-        if is_at_hand && last == 0 && self.target.fill(output, &rows, 1, |pixels| Ok(work.change(pixels)))? {
+        if is_at_hand && last == 0 && self.target.fill(pass, &rows, 1, |pixels| Ok(work.change(pixels)))? {
             return Ok(());
         }
         let read = pass.plan.source_rows(last, rows.clone());
         let source = self.sources[last].rows_of(&inputs[last], &read, pass.copies(last), 1)?;
-        self.target.fill(output, &rows, 1, |target| {
+        self.target.fill(pass, &rows, 1, |target| {
             if last > 0 && !is_at_hand {
                 inputs[0].read(rows.start * output.shape.row_bytes(), target);
             }
@@ -165,7 +177,7 @@ impl Desk {
         };
         match pass.plan.survey() {
             Some(_) => run(&mut []),
-            None => self.target.fill(&pass.output, &rows, workers, run),
+            None => self.target.fill(pass, &rows, workers, run),
         }
     }
 }

@@ -86,8 +86,7 @@ impl Pass<'_> {
         let copied = self.inputs.iter().enumerate().filter(|&(i, _)| self.copies(i));
         let read: usize =
             copied.map(|(i, it)| plan.source_rows(i, rows.clone()).len() * it.shape.row_bytes()).sum();
-        let written =
-            if self.output.packed_start().is_none() { count * self.output.shape.row_bytes() } else { 0 };
+        let written = if self.buffers_output() { count * self.output.shape.row_bytes() } else { 0 };
         let Method::Kernels(_) = self.method else { return read + written };
         let band = Band::measuring(rows, &plan.inputs(), &plan.output(), capabilities(1));
         plan.record(&band);

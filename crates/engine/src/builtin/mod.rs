@@ -107,7 +107,8 @@ fn sweep(
             counters,
         )),
     };
-    let threads = threads_for(division::time_of(plan), options.threads);
+    let is_idle = inputs[0].starts_as(output) && plan.plain().is_some_and(|work| work.is_a_copy());
+    let threads = if is_idle { 1 } else { threads_for(division::time_of(plan), options.threads) };
     let mut pass = Pass { plan, method, inputs: inputs.to_vec(), output: *output };
     // If most bands read much of an input that has to be packed first, it is packed once for all of them.
     let mut copies = Vec::new();

@@ -135,7 +135,7 @@ impl Operation for Mapping {
 
 impl Plain for Mapping {
     fn fill(&self, _: usize, source: &[u8], _: Range<usize>, target: &mut [u8]) {
-        if self.is_straight() && self.tables.count() == 0 {
+        if self.is_a_copy() {
             target.copy_from_slice(source);
         } else if self.is_straight() {
             for_format!(self.format, look_up(self, Some(source), target));
@@ -146,6 +146,10 @@ impl Plain for Mapping {
 
     fn is_pointwise(&self) -> bool {
         true
+    }
+
+    fn is_a_copy(&self) -> bool {
+        self.is_straight() && self.tables.count() == 0
     }
 
     fn change(&self, pixels: &mut [u8]) -> bool {

@@ -225,8 +225,8 @@ fn pixels(
     options: Options,
 ) -> Result<(Pixels, Option<Arc<Stored>>)> {
     let mut stored = match &image.place {
-        // SAFETY: used within this call. The engine stops reading before it abandons one.
         Place::Caller { memory, .. } => {
+            // SAFETY: used within this call. The engine stops reading before it abandons one.
             return Ok((Pixels::Host(unsafe { memory.pixels(image.shape) }), None));
         }
         Place::Device(contents) => {

@@ -64,7 +64,7 @@ fn one_commands_choice_of_devices_is_not_forced_on_the_next() {
 fn a_stale_socket_heals() {
     let place = Place::new();
     for _ in 0..2 {
-        succeed(&mut place.accel("run true").envs([A_GPU]));
+        succeed(place.accel("run true").envs([A_GPU]));
         named(&place).assert_served();
         place.signal(libc::SIGKILL);
         eventually(|| std::os::unix::net::UnixStream::connect(place.socket()).is_err());

@@ -221,15 +221,21 @@ impl Suite {
         assert!(!chosen.is_empty() || hosts().iter().all(|host| host.rebuilt), "no host suits these cases");
         // The number of cases turns the rota, so that a host's share changes from suite to suite.
         let rota = Rota { hosts: chosen.len(), turn: self.cases.len() };
+        // A driver is slow to compile. It is spared the host whose sample type and whose layout the other two have.
+        let is_spared = |host: &Host| host.name == "im6-hdri" && rota.hosts > 2 && !Rota::is_exhaustive();
+        let on_a_driver: Vec<_> = chosen.iter().copied().filter(|host| !is_spared(host)).collect();
         for (place, host) in chosen.into_iter().enumerate() {
             let (theirs, ours) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
             let mut plain = host.plain();
             plain.envs(self.env.iter().filter(|(name, _)| !name.starts_with("MAGICK_ACCEL")).cloned());
             let their_logs = self.run(plain, theirs.path());
-            for way in [rota.share(place, &builtin), rota.share(place, &opencl)].concat() {
-                // Parity is the stricter comparison, and a driver's self-checks cost more than most cases. So one host
-                // makes those.
-                let is_checked = way.is_builtin() || place == rota.turn % rota.hosts;
+            let driver_place = on_a_driver.iter().position(|it| it.name == host.name);
+            let opencl =
+                driver_place.map(|place| Rota { hosts: on_a_driver.len(), ..rota }.share(place, &opencl));
+            for way in [rota.share(place, &builtin), opencl.unwrap_or_default()].concat() {
+                // Parity is the stricter comparison, and self-checks cost more than most cases. So one host makes those.
+                let is_checked =
+                    place == rota.turn % rota.hosts || (way.is_builtin() && Rota::is_exhaustive());
                 let logs = self.run(self.ours(host, way, expect, is_checked), ours.path());
                 // A driver that may be wrong leaves calls to the built-in device.
                 if expect != Expect::Share(0) {

@@ -99,10 +99,14 @@ pub struct Rota {
 }
 
 impl Rota {
+    /// Hosts that `TEST_HOSTS` names share nothing: each takes all of the ways.
+    pub fn is_exhaustive() -> bool {
+        std::env::var_os("TEST_HOSTS").is_some()
+    }
+
     /// The ways that the host at `place` takes. Hosts take them in turn, so that each has one and each way has a host.
-    /// Hosts that `TEST_HOSTS` names share nothing: each takes all of them.
     pub fn share<'a>(&self, place: usize, ways: &'a [Way]) -> Vec<&'a Way> {
-        let step = if std::env::var_os("TEST_HOSTS").is_some() { 1 } else { self.hosts };
+        let step = if Self::is_exhaustive() { 1 } else { self.hosts };
         let turns = (place % step..ways.len().max(step)).step_by(step).filter(|_| !ways.is_empty());
         turns.map(|turn| &ways[(self.turn + turn) % ways.len()]).collect()
     }

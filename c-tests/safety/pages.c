@@ -45,6 +45,14 @@ static bool is_faulted_in_ahead(void) {
   return found > 8 * MIB;
 }
 
+/* ImageMagick 7 reads a new image, which nothing has written, when it gives it an alpha channel. */
+static void check_that_reading_brings_nothing_in(void) {
+  char *block = AcquireAlignedMemory(1, LARGE);
+  CHECK(is_all(block, MIB, 0));
+  let_the_helpers_finish();
+  CHECK(resident(block) <= 4 * MIB && !RelinquishAlignedMemory(block));
+}
+
 /* Says whether blocks stay allocated after the host has freed them. One that was never touched does not. */
 static bool are_blocks_kept(void) {
   char *blocks[20];
@@ -74,6 +82,7 @@ SCENARIO(pages) {
   /* On a busy machine, a helper may not get its turn. */
   if (has_argument("ahead")) CHECK(is_faulted_in_ahead() || is_faulted_in_ahead() || is_faulted_in_ahead());
   else CHECK(!is_faulted_in_ahead());
+  check_that_reading_brings_nothing_in();
   CHECK(resident(untouched) <= 4 * MIB && are_blocks_kept() == has_argument("kept"));
   volatile size_t absurd = (size_t)1 << 60;
   CHECK(!AcquireAlignedMemory(1, absurd) && !AcquireAlignedMemory(17, absurd));

@@ -34,22 +34,31 @@ pub fn populate(addresses: Range<usize>) {
     advise(addresses, Advice::LinuxPopulateWrite);
 }
 
-/// How many of the whole pages among these addresses are in memory, and how many there are. `None` means that the
+/// Bits of a page's entry in `/proc/self/pagemap`.
+const PRESENT: u64 = 1 << 63;
+const MAPPED_ONCE: u64 = 1 << 56;
+
+/// How many of the whole pages among these addresses have a `flag`, and how many there are. `None` means that the
 /// system does not tell, as in a process that has changed its user. `mincore` would, but systemd's sandboxes forbid it.
-fn residence(addresses: Range<usize>) -> Option<(usize, usize)> {
+fn count_pages(addresses: Range<usize>, flag: u64) -> Option<(usize, usize)> {
     const ENTRY: usize = size_of::<u64>();
     let pages = whole_pages(addresses);
     let mut entries = vec![0; pages.len() / page_size() * ENTRY];
     let first = pages.start / page_size() * ENTRY;
     File::open("/proc/self/pagemap").ok()?.read_exact_at(&mut entries, first as u64).ok()?;
-    let is_present = |entry: &&[u8; ENTRY]| u64::from_ne_bytes(**entry) >> 63 != 0;
-    Some((entries.as_chunks().0.iter().filter(is_present).count(), entries.len() / ENTRY))
+    let has_flag = |entry: &&[u8; ENTRY]| u64::from_ne_bytes(**entry) & flag != 0;
+    Some((entries.as_chunks().0.iter().filter(has_flag).count(), entries.len() / ENTRY))
 }
 
 pub(crate) fn is_any_resident(addresses: Range<usize>) -> Option<bool> {
-    residence(addresses).map(|(resident, _)| resident > 0)
+    count_pages(addresses, PRESENT).map(|(resident, _)| resident > 0)
+}
+
+/// A new page that has only been read does not count. It is the system's one page of zeros, and takes no memory.
+pub(crate) fn is_any_written(addresses: Range<usize>) -> Option<bool> {
+    count_pages(addresses, MAPPED_ONCE).map(|(written, _)| written > 0)
 }
 
 pub(crate) fn is_all_resident(addresses: Range<usize>) -> Option<bool> {
-    residence(addresses).map(|(resident, all)| resident == all)
+    count_pages(addresses, PRESENT).map(|(resident, all)| resident == all)
 }

@@ -1,10 +1,10 @@
 //! Faulting a block in on spare threads, ahead of a host that fills it from its start.
 //!
-//! A block that the host never touches must cost nothing, so we have to see how far the host has come.
+//! A block that the host never writes must cost nothing, so we have to see how far the host has come.
 //! For that we leave it a few *marks* to fault in itself: the first page, and the huge pages at 8, 16,
-//! 32 MB and so on. Once it has touched the mark at 16 MB, for example, we fault in up to 64 MB.
+//! 32 MB and so on. Once it has written the mark at 16 MB, for example, we fault in up to 64 MB.
 
-use crate::advice::{HUGE_PAGE, is_any_resident, populate};
+use crate::advice::{HUGE_PAGE, is_any_resident, is_any_written, populate};
 use process::{PerProcess, rlimits, threads};
 use rustix::param::page_size;
 use std::ops::Range;
@@ -54,7 +54,7 @@ impl Ahead {
     /// Returns `None` if the block is small, if it is or may be in memory already, or if no thread is spare.
     pub fn start(block: Range<usize>, spare_threads: impl FnOnce() -> usize) -> Option<Arc<Self>> {
         let ahead = Arc::new(Self { block, is_alive: RwLock::new(true) });
-        if ahead.block.len() <= FIRST_GAP || ahead.is_touched(0) != Some(false) {
+        if ahead.block.len() <= FIRST_GAP || is_any_resident(ahead.page_at(0)) != Some(false) {
             return None;
         }
         // The host may never fill all of the block, and a thread takes memory of its own.
@@ -77,14 +77,14 @@ impl Ahead {
         }
     }
 
-    fn is_touched(&self, mark: u32) -> Option<bool> {
-        is_any_resident(self.mark(mark)..self.mark(mark) + page_size())
+    fn page_at(&self, mark: u32) -> Range<usize> {
+        self.mark(mark)..self.mark(mark) + page_size()
     }
 
-    fn await_touch(&self, mark: u32) -> bool {
+    fn await_write(&self, mark: u32) -> bool {
         let mut looks = naps().take_while(|_| self.is_alive.read().is_ok_and(|is_alive| *is_alive));
         looks.any(|nap| {
-            self.is_touched(mark) == Some(true) || {
+            is_any_written(self.page_at(mark)) == Some(true) || {
                 std::thread::sleep(nap);
                 false
             }
@@ -98,7 +98,7 @@ impl Ahead {
             let end = self.mark(mark + 2).min(self.block.end);
             // A host that is already further on has several threads in the block, and none to spare.
             let further_on = end + HUGE_PAGE..self.block.end - HUGE_PAGE;
-            if done >= end || !self.await_touch(mark) || is_any_resident(further_on) != Some(false) {
+            if done >= end || !self.await_write(mark) || is_any_resident(further_on) != Some(false) {
                 return;
             }
             let pages = done / HUGE_PAGE..end.div_ceil(HUGE_PAGE);

@@ -14,7 +14,7 @@ fn samples(input: &str) -> Suite {
 
 #[test]
 fn with_doubles_every_sample_runs() {
-    samples("rgba.pam").on_both_schedules().assert_same_and_all_ran();
+    samples("rgba.pam").in_full_on_opencl().assert_same_and_all_ran();
 }
 
 /// The driver that the environment has chosen may lack doubles by itself.

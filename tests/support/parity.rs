@@ -40,7 +40,7 @@ pub struct Suite {
     on_builtin: bool,
     on_opencl: bool,
     is_served: bool,
-    on_both_schedules: bool,
+    in_full_on_opencl: bool,
     is_legacy: bool,
     fills_memory: bool,
     /// The library that prints the host's accounts, for a suite that compares those and the files.
@@ -84,7 +84,7 @@ impl Suite {
             on_builtin: true,
             on_opencl: true,
             is_served: true,
-            on_both_schedules: false,
+            in_full_on_opencl: false,
             is_legacy: false,
             fills_memory: false,
             accounts: None,
@@ -133,9 +133,9 @@ impl Suite {
         Self { is_served: false, ..self.opencl_only() }
     }
 
-    /// An OpenCL device also gets the CPU schedule, and not only the GPU's.
-    pub fn on_both_schedules(self) -> Self {
-        Self { on_both_schedules: true, ..self }
+    /// An OpenCL device gets the CPU schedule as well as the GPU's, and makes its self-checks.
+    pub fn in_full_on_opencl(self) -> Self {
+        Self { in_full_on_opencl: true, ..self }
     }
 
     /// Runs the cases as ImageMagick 7's `magick convert` does, which reaches other functions than `magick`.
@@ -214,7 +214,7 @@ impl Suite {
     fn check(&self, expect: Expect) {
         let builtin = if self.on_builtin { builtin_ways() } else { Vec::new() };
         let mut opencl =
-            if self.on_opencl { opencl_ways(&self.env, self.on_both_schedules) } else { Vec::new() };
+            if self.on_opencl { opencl_ways(&self.env, self.in_full_on_opencl) } else { Vec::new() };
         opencl.retain(|way| self.is_served || !way.is_served());
         let mut faults = Vec::new();
         let chosen: Vec<_> = hosts().iter().filter(|host| (self.only)(host)).collect();
@@ -233,9 +233,7 @@ impl Suite {
             let opencl =
                 driver_place.map(|place| Rota { hosts: on_a_driver.len(), ..rota }.share(place, &opencl));
             for way in [rota.share(place, &builtin), opencl.unwrap_or_default()].concat() {
-                // Parity is the stricter comparison, and self-checks cost more than most cases. So one host makes those.
-                let is_checked =
-                    place == rota.turn % rota.hosts || (way.is_builtin() && Rota::is_exhaustive());
+                let is_checked = self.is_checked(way, place == rota.turn % rota.hosts);
                 let logs = self.run(self.ours(host, way, expect, is_checked), ours.path());
                 // A driver that may be wrong leaves calls to the built-in device.
                 if expect != Expect::Share(0) {
@@ -286,6 +284,16 @@ impl Suite {
             }
         }
         assert!(faults.is_empty(), "{} faults:\n{}", faults.len(), faults[..faults.len().min(20)].join("\n"));
+    }
+
+    /// Whether a host makes the self-checks on this way. Parity is the stricter comparison, and they cost more than most
+    /// cases, above all on an OpenCL device, whose test images are large. So the hosts take turns.
+    fn is_checked(&self, way: &Way, has_turn: bool) -> bool {
+        if way.is_builtin() {
+            has_turn || Rota::is_exhaustive()
+        } else {
+            has_turn && (self.in_full_on_opencl || Rota::is_exhaustive())
+        }
     }
 
     fn ours(&self, host: &Host, way: &Way, expect: Expect, is_checked: bool) -> Command {

@@ -4,6 +4,7 @@ use crate::job::{FUNCTION, Job};
 use crate::support::drivers::{driver, faulty_opencl};
 use crate::support::server::Server;
 use crate::support::ways::opencl;
+use base::settings::InstructionSet;
 
 /// On one thread the cost model's figures are fixed, and this is well worth a GPU.
 const BLUR: &str = "rgb.pam -interpolate integer -interpolative-resize 700x700! -blur 0x10";
@@ -36,9 +37,13 @@ fn the_builtin_device_does_the_call_until_a_faster_gpu_is_ready() {
 
     automatic(BLUR, &server).assert_detours(GETTING_READY);
     server.await_status("0 being prepared for");
-    // What the GPU would save on so small an image does not pay for a self-check of its own.
-    automatic(BLUR, &server).assert_builtin();
     automatic(BLUR, &server).env(UNCHECKED).assert_served();
+    // What the GPU would save on so small an image does not pay for a self-check of its own. The saving depends on the
+    // built-in device's instruction set, so this names the one that every processor has.
+    let baseline = ("MAGICK_ACCEL_TEST_INSTRUCTIONS", InstructionSet::Baseline.name());
+    let small = || automatic(&BLUR.replace("700x700", "300x300"), &server).env(baseline);
+    small().assert_builtin();
+    small().env(UNCHECKED).assert_served();
     // Through the server, this would take a second image.
     let in_place = BLUR.replace("-blur 0x10", "-colorspace Lab");
     let log = automatic(&in_place, &server).env(UNCHECKED).log();

@@ -166,8 +166,7 @@ fn library(path: PathBuf, text: &str) -> PathBuf {
 #[test]
 fn the_estimate_follows_a_host_that_computes_for_long_but_not_one_that_waits() {
     let runs_next_time = |body: &str| {
-        let mut machine = Machine::new()
-            .set(("MAGICK_ACCEL_TEST_INSTRUCTIONS", support::ways::instruction_sets().pop().unwrap()));
+        let mut machine = Machine::new().set(support::ways::baseline());
         // The host's own ContrastImage calls this for each pixel.
         let text = format!(
             "#include <time.h>\n#include <unistd.h>\nstatic int calls;\n\

@@ -3,8 +3,7 @@
 use crate::job::{FUNCTION, Job};
 use crate::support::drivers::{driver, faulty_opencl};
 use crate::support::server::Server;
-use crate::support::ways::opencl;
-use base::settings::InstructionSet;
+use crate::support::ways::{baseline, opencl};
 
 /// On one thread the cost model's figures are fixed, and this is well worth a GPU.
 const BLUR: &str = "rgb.pam -interpolate integer -interpolative-resize 700x700! -blur 0x10";
@@ -38,10 +37,8 @@ fn the_builtin_device_does_the_call_until_a_faster_gpu_is_ready() {
     automatic(BLUR, &server).assert_detours(GETTING_READY);
     server.await_status("0 being prepared for");
     automatic(BLUR, &server).env(UNCHECKED).assert_served();
-    // What the GPU would save on so small an image does not pay for a self-check of its own. The saving depends on the
-    // built-in device's instruction set, so this names the one that every processor has.
-    let baseline = ("MAGICK_ACCEL_TEST_INSTRUCTIONS", InstructionSet::Baseline.name());
-    let small = || automatic(&BLUR.replace("700x700", "300x300"), &server).env(baseline);
+    // What the GPU would save on so small an image does not pay for a self-check of its own.
+    let small = || automatic(&BLUR.replace("700x700", "300x300"), &server).env(baseline());
     small().assert_builtin();
     small().env(UNCHECKED).assert_served();
     // Through the server, this would take a second image.

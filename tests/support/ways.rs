@@ -27,6 +27,12 @@ pub fn opencl() -> (&'static str, &'static str) {
     ("MAGICK_ACCEL_DEVICE", &DEVICE)
 }
 
+/// The setting that gives the built-in device the instruction set that every processor has. Its estimates are then the
+/// same on every machine.
+pub fn baseline() -> (&'static str, &'static str) {
+    ("MAGICK_ACCEL_TEST_INSTRUCTIONS", InstructionSet::Baseline.name())
+}
+
 #[derive(Clone)]
 pub enum Way {
     Builtin(&'static str),

@@ -5,7 +5,7 @@ PYTHON ?= python3
 .PHONY: bench bench-jobs bench-defaults bench-server
 
 bench: needs build
-	MAGICK_ACCEL_DEVICE=opencl $(CARGO) bench --features bench --bench engine
+	MAGICK_ACCEL_DEVICE=opencl $(CARGO) bench --features bench --bench executor
 	$(PYTHON) benches/compare.py $(BENCH_FLAGS)
 
 bench-jobs: needs build

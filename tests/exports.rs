@@ -55,7 +55,7 @@ fn the_preload_library_adds_the_hooks() {
 fn the_profiler_has_the_hooks_and_its_own_list() {
     let hooks = hooked().flat_map(|operation| operation.hooks).map(|hook| hook.symbol.to_str().unwrap());
     let lines =
-        include_str!("../profiler/functions.txt").lines().filter(|line| !line.starts_with(['#', '[']));
+        include_str!("../crates/profiler/functions.txt").lines().filter(|line| !line.starts_with(['#', '[']));
     let names: Vec<_> = hooks.chain(lines.flat_map(str::split_whitespace)).collect();
     assert_exports(PROFILER, &names.join("\n"));
 }

@@ -8,7 +8,7 @@ use support::hosts::{hosts, succeed};
 /// Each header, its settings, and the module that it describes.
 const HEADERS: [(&str, &str, &str); 2] = [
     ("include/magick_accel.h", "cbindgen.toml", "src/pixels/mod.rs"),
-    ("include/magick_accel_module.h", "cbindgen-module.toml", "src/module/mod.rs"),
+    ("include/magick_accel_module.h", "src/module/cbindgen.toml", "src/module/mod.rs"),
 ];
 
 #[test]

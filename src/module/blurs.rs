@@ -3,14 +3,10 @@
 use super::export::{ExceptionInfo, Image, MagickCLEnv, export};
 use host::HostCall;
 use host::Policy::{self, Always, WhereItPays};
-use host::bindings::local_contrast::LOCAL_CONTRAST;
-use host::bindings::local_contrast::local_contrast;
-use host::bindings::motion_blur::MOTION_BLUR;
-use host::bindings::motion_blur::motion_blur_with_taps;
-use host::bindings::rotational_blur::ROTATIONAL_BLUR;
-use host::bindings::rotational_blur::rotational_blur;
-use host::bindings::unsharp::UNSHARP;
-use host::bindings::unsharp::unsharp_mask;
+use host::bindings::convolution::local_contrast::{LOCAL_CONTRAST, local_contrast};
+use host::bindings::convolution::motion_blur::{MOTION_BLUR, motion_blur_with_taps};
+use host::bindings::convolution::rotational_blur::{ROTATIONAL_BLUR, rotational_blur};
+use host::bindings::convolution::unsharp::{UNSHARP, unsharp_mask};
 use host::magick::Host;
 use host::magick::abi::Code;
 use host::magick::arrays::MotionTaps;

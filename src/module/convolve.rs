@@ -3,11 +3,9 @@
 use super::export::{ExceptionInfo, Image, KernelInfo, MagickCLEnv, export};
 use host::HostCall;
 use host::Policy::{self, Always, WhereItPays};
-use host::bindings::blur::BLUR;
-use host::bindings::convolve::CONVOLVE;
-use host::bindings::{blur, convolve};
-use host::magick;
-use host::magick::Host;
+use host::bindings::convolution::blur::{self, BLUR};
+use host::bindings::convolution::convolve::{self, CONVOLVE};
+use host::magick::{self, Host};
 
 /// `BlurImage` on the device, or NULL.
 #[unsafe(no_mangle)]

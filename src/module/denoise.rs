@@ -3,10 +3,8 @@
 use super::export::{ExceptionInfo, Image, MagickCLEnv, export};
 use host::HostCall;
 use host::Policy::{self, Always, WhereItPays};
-use host::bindings::despeckle::DESPECKLE;
-use host::bindings::despeckle::despeckle;
-use host::bindings::wavelet::WAVELET_DENOISE;
-use host::bindings::wavelet::wavelet_denoise;
+use host::bindings::noise::despeckle::{DESPECKLE, despeckle};
+use host::bindings::noise::wavelet::{WAVELET_DENOISE, wavelet_denoise};
 use host::magick::Host;
 
 /// `DespeckleImage` on the device, or NULL.

@@ -5,12 +5,9 @@ use super::composite::CompositeOperator;
 use super::export::{ExceptionInfo, Image, KernelInfo, MagickBooleanType, export};
 use host::HostCall;
 use host::Policy::WhereItPays;
-use host::bindings::composite::COMPOSITE;
-use host::bindings::composite::{self, Layer, composite};
-use host::bindings::convolve;
-use host::bindings::convolve::CONVOLVE;
-use host::bindings::wavelet::WAVELET_DENOISE;
-use host::bindings::wavelet::wavelet_denoise;
+use host::bindings::composite::{self, COMPOSITE, Layer, composite};
+use host::bindings::convolution::convolve::{self, CONVOLVE};
+use host::bindings::noise::wavelet::{WAVELET_DENOISE, wavelet_denoise};
 use host::magick::{self, Host};
 use std::ffi::c_uint;
 

@@ -3,8 +3,7 @@
 use super::export::{ExceptionInfo, Image, MagickCLEnv, export};
 use host::HostCall;
 use host::Policy::{self, Always, WhereItPays};
-use host::bindings::noise::NOISE;
-use host::bindings::noise::add_noise;
+use host::bindings::noise::add::{NOISE, add_noise};
 use host::magick::Host;
 use std::ffi::c_uint;
 

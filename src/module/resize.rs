@@ -3,10 +3,9 @@
 use super::export::{ExceptionInfo, Image, MagickCLEnv, export};
 use host::HostCall;
 use host::Policy::{self, Always, WhereItPays};
-use host::bindings::resize::RESIZE;
-use host::bindings::resize::resize_with;
+use host::bindings::resample::resize::{RESIZE, resize_with};
 use host::magick::{Host, HostFilter};
-use plans::ops::resize::Filter;
+use plans::ops::resample::resize::Filter;
 
 /// cbindgen:no-export
 pub enum ResizeFilter {}

@@ -6,23 +6,23 @@ use super::options::maccel_options;
 use super::picture::maccel_image;
 use super::status::{array, choice, maccel_status, refuse_if, share};
 use base::error::Result;
-use host::bindings::contrast::CONTRAST;
-use host::bindings::contrast_stretch::CONTRAST_STRETCH;
-use host::bindings::equalize::EQUALIZE;
-use host::bindings::function::FUNCTION;
-use host::bindings::grayscale::GRAYSCALE;
-use host::bindings::modulate::MODULATE;
+use base::release::Quirks;
+use host::bindings::colour::contrast::CONTRAST;
+use host::bindings::colour::grayscale::GRAYSCALE;
+use host::bindings::colour::modulate::MODULATE;
+use host::bindings::tone::contrast_stretch::CONTRAST_STRETCH;
+use host::bindings::tone::equalize::EQUALIZE;
+use host::bindings::tone::function::FUNCTION;
 use plans::image::Shape;
-use plans::ops::colour::curve::Curve;
+use plans::ops::colour::contrast::Contrast;
+use plans::ops::colour::grayscale::Grayscale;
 use plans::ops::colour::hue::Model;
 use plans::ops::colour::intensity::{Intensity, Method};
-use plans::ops::contrast::Contrast;
-use plans::ops::function::{self, Function};
-use plans::ops::grayscale::Grayscale;
-use plans::ops::histogram::{Levels, Tally};
-use plans::ops::modulate::Modulate;
+use plans::ops::colour::modulate::Modulate;
+use plans::ops::tone::function::{self, Function};
+use plans::ops::tone::function_curve::Curve;
+use plans::ops::tone::histogram::{Levels, Tally};
 use plans::per_pixel::PerPixel;
-use profile::Profile;
 use std::ffi::c_int;
 
 /// One histogram, of the pixels' intensity, serves every channel. This is ImageMagick's default.
@@ -118,7 +118,7 @@ pub unsafe extern "C" fn maccel_contrast_stretch(
         Invocation::filter(CONTRAST_STRETCH.name, source, destination, options, |shape, _| {
             let points = [share("black", black)?, 1.0 - share("white", white)?];
             let points = points.map(|point| point * shape.width as f64 * shape.height as f64);
-            Levels::stretch(shape, tally(histogram, &shape)?, points, Profile::for_pixel_api())
+            Levels::stretch(shape, tally(histogram, &shape)?, points, Quirks::for_pixel_api())
         })
     }
 }
@@ -134,7 +134,7 @@ pub unsafe extern "C" fn maccel_equalize(
     // SAFETY: the API's contract.
     unsafe {
         Invocation::filter(EQUALIZE.name, source, destination, options, |shape, _| {
-            Levels::equalize(shape, tally(histogram, &shape)?, Profile::for_pixel_api())
+            Levels::equalize(shape, tally(histogram, &shape)?, Quirks::for_pixel_api())
         })
     }
 }
@@ -185,7 +185,7 @@ pub unsafe extern "C" fn maccel_grayscale(
             let intensity =
                 Intensity { method: choice("intensity", intensity, &METHODS)?, ..Intensity::default() };
             let colours = call.destination.shape.format.colours;
-            call.run(Grayscale::plan(shape, intensity, colours, &Profile::for_pixel_api())?)
+            call.run(Grayscale::plan(shape, intensity, colours, &Quirks::for_pixel_api())?)
         })
     }
 }
@@ -206,7 +206,7 @@ pub unsafe extern "C" fn maccel_modulate(
         Invocation::export(MODULATE.name, source, destination, options, |call| {
             let (shape, model) = (call.matched_shape()?, choice("model", model, &MODELS)?);
             call.require_all_colours()?;
-            let modulate = Modulate::new(model, [brightness, saturation, hue], Profile::for_pixel_api())?;
+            let modulate = Modulate::new(model, [brightness, saturation, hue], Quirks::for_pixel_api())?;
             call.run(PerPixel::new(shape, modulate)?)
         })
     }

@@ -6,9 +6,9 @@ use super::options::{MACCEL_NO_ALPHA_WEIGHTING, maccel_options};
 use super::picture::{Picture, maccel_image};
 use super::status::{choice, maccel_status, share};
 use base::error::{Result, decline_if, finite};
+use base::release::Quirks;
 use host::bindings::composite::COMPOSITE;
 use plans::ops::composite::{Composite, Operator, Parameters};
-use profile::Profile;
 
 pub const MACCEL_COMPOSE_OVER: u32 = 0;
 pub const MACCEL_COMPOSE_MULTIPLY: u32 = 1;
@@ -48,7 +48,7 @@ unsafe fn lay(
     let fault = "options.flags turns alpha weighting off, which this operation cannot";
     decline_if(unweighted && (under.has_alpha() || over.has_alpha()), fault)?;
     let parameters = Parameters { offset, source_factor, canvas_factor, ..Parameters::new(operator) };
-    call.run(Composite::new(canvas, overlay.shape, parameters, Profile::for_pixel_api())?)
+    call.run(Composite::new(canvas, overlay.shape, parameters, Quirks::for_pixel_api())?)
 }
 
 /// `-composite`: lays `overlay` on `source` by a `MACCEL_COMPOSE_*`, with its top left corner at `x`, `y`.

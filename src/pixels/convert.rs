@@ -6,9 +6,9 @@ use super::options::maccel_options;
 use super::picture::maccel_image;
 use super::status::maccel_status;
 use base::error::Result;
-use host::bindings::pixel_api::CONVERT;
-use plans::ops::copy::Duplicate;
-use plans::ops::reformat::Reformat;
+use host::bindings::moving::pixel_api::CONVERT;
+use plans::ops::moving::copy::Duplicate;
+use plans::ops::moving::reformat::Reformat;
 
 /// Copies `source` into a `destination` of the same size and another format.
 ///

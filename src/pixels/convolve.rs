@@ -7,15 +7,13 @@ use super::picture::{Place, maccel_image};
 use super::status::{array, maccel_status, refuse_if};
 use base::error::{Error, Result, finite};
 use base::limits::{MAX_KERNEL_ENTRIES, MAX_PASSES};
-use host::bindings::blur::BLUR;
-use host::bindings::blur::GAUSSIAN_BLUR;
-use host::bindings::convolve::CONVOLVE;
-use host::bindings::rectangle::CONVOLVE_RECTANGLE;
-use host::bindings::sharpen::EDGE;
-use host::bindings::sharpen::SHARPEN;
+use host::bindings::convolution::blur::{BLUR, GAUSSIAN_BLUR};
+use host::bindings::convolution::convolve::CONVOLVE;
+use host::bindings::convolution::rectangle::CONVOLVE_RECTANGLE;
+use host::bindings::convolution::sharpen::{EDGE, SHARPEN};
 use plans::image::Border;
-use plans::ops::convolve::{Convolution, Matrix, Pass, matrix};
-use plans::ops::rectangle::{Coefficients, Frame, Rectangle};
+use plans::ops::convolution::rectangle::{Coefficients, Frame, Rectangle};
+use plans::ops::convolution::{Convolution, Matrix, Pass, matrix};
 
 /// The value in column u and row v multiplies the pixel at (x + origin_x - u, y + origin_y - v).
 #[repr(C)]

@@ -59,7 +59,7 @@ fn builtin_info(size: usize) -> maccel_device_info {
         largest_image_bytes: memory_bytes,
         name: c_text("builtin"),
         vendor: c_text("magick-accel"),
-        platform: c_text(builtin::instruction_set().name()),
+        platform: c_text(base::instruction_set().name()),
         version: c_text(env!("CARGO_PKG_VERSION")),
     }
 }

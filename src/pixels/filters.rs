@@ -5,19 +5,19 @@ use super::options::maccel_options;
 use super::picture::maccel_image;
 use super::status::maccel_status;
 use base::error::finite;
-use host::bindings::despeckle::DESPECKLE;
-use host::bindings::local_contrast::LOCAL_CONTRAST;
-use host::bindings::motion_blur::MOTION_BLUR;
-use host::bindings::rotational_blur::ROTATIONAL_BLUR;
-use host::bindings::unsharp::UNSHARP;
-use host::bindings::wavelet::WAVELET_DENOISE;
-use plans::ops::despeckle::Despeckle;
-use plans::ops::local_contrast::LocalContrast;
-use plans::ops::motion_blur::motion_blur;
-use plans::ops::rotational_blur::RotationalBlur;
-use plans::ops::unsharp::UnsharpMask;
-use plans::ops::wavelet::Wavelet;
-use profile::Profile;
+use base::release::Quirks;
+use host::bindings::convolution::local_contrast::LOCAL_CONTRAST;
+use host::bindings::convolution::motion_blur::MOTION_BLUR;
+use host::bindings::convolution::rotational_blur::ROTATIONAL_BLUR;
+use host::bindings::convolution::unsharp::UNSHARP;
+use host::bindings::noise::despeckle::DESPECKLE;
+use host::bindings::noise::wavelet::WAVELET_DENOISE;
+use plans::ops::convolution::local_contrast::LocalContrast;
+use plans::ops::convolution::motion_blur::motion_blur;
+use plans::ops::convolution::rotational_blur::RotationalBlur;
+use plans::ops::convolution::unsharp::UnsharpMask;
+use plans::ops::noise::despeckle::Despeckle;
+use plans::ops::noise::wavelet::Wavelet;
 
 /// `-unsharp`: adds `gain` times a sample's difference from its blur, where twice that difference reaches
 /// `threshold`, a share of the range.
@@ -68,7 +68,7 @@ pub unsafe extern "C" fn maccel_rotational_blur(
     // SAFETY: the API's contract.
     unsafe {
         Invocation::filter(ROTATIONAL_BLUR.name, source, destination, options, |shape, border| {
-            RotationalBlur::new(shape, border, angle, &Profile::for_pixel_api())
+            RotationalBlur::new(shape, border, angle, &Quirks::for_pixel_api())
         })
     }
 }
@@ -86,7 +86,7 @@ pub unsafe extern "C" fn maccel_local_contrast(
     // SAFETY: the API's contract.
     unsafe {
         Invocation::filter(LOCAL_CONTRAST.name, source, destination, options, |shape, border| {
-            LocalContrast::new(shape, border, radius, strength, Profile::for_pixel_api())
+            LocalContrast::new(shape, border, radius, strength, Quirks::for_pixel_api())
         })
     }
 }
@@ -101,7 +101,7 @@ pub unsafe extern "C" fn maccel_despeckle(
     // SAFETY: the API's contract.
     unsafe {
         Invocation::filter(DESPECKLE.name, source, destination, options, |shape, _| {
-            Ok(Despeckle { shape, profile: Profile::for_pixel_api() })
+            Ok(Despeckle { shape, quirks: Quirks::for_pixel_api() })
         })
     }
 }
@@ -121,7 +121,7 @@ pub unsafe extern "C" fn maccel_wavelet_denoise(
             let shape = call.matched_shape()?;
             call.require_all_channels()?;
             let threshold = finite("threshold", threshold)? * f64::from(shape.format.range);
-            call.run(Wavelet::new(shape, threshold, softness, Profile::for_pixel_api())?)
+            call.run(Wavelet::new(shape, threshold, softness, Quirks::for_pixel_api())?)
         })
     }
 }

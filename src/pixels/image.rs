@@ -9,7 +9,7 @@ use base::error::{Result, decline_if};
 use base::panics;
 use driver::env;
 use plans::image::Shape;
-use plans::ops::copy::Duplicate;
+use plans::ops::moving::copy::Duplicate;
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 

@@ -10,11 +10,10 @@ use super::status::{guard, maccel_status, refuse_if};
 use base::error::{Error, Result, decline_if};
 use base::settings::Precision;
 use driver::env;
-use engine::Resident;
-use executor::{InProcess, Options, Pipeline, Pixels, UNWATCHED};
-use plans::Work;
+use executor::{InProcess, Pipeline, Pixels, Resident, UNWATCHED};
 use plans::image::{Border, Shape};
-use plans::ops::copy::Duplicate;
+use plans::ops::moving::copy::Duplicate;
+use plans::{Options, Work};
 use std::sync::Arc;
 
 pub(super) struct Invocation<'a> {
@@ -176,7 +175,7 @@ impl<'a> Invocation<'a> {
         let (work, options) = (work.into(), self.options.engine()?);
         let fits = |driver: &InProcess| {
             matches!(self.source.place, Place::Device(_))
-                || self.source.shape.bytes() <= engine::memory_budget(&driver.0.device, &options) / 2
+                || self.source.shape.bytes() <= executor::memory_budget(&driver.0.device, &options) / 2
         };
         let driver = self.pipeline.decide_in_process(&work, Precision::Fast)?.filter(fits);
         if driver.is_some() {

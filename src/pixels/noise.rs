@@ -4,8 +4,8 @@ use super::invocation::Invocation;
 use super::options::maccel_options;
 use super::picture::maccel_image;
 use super::status::{choice, maccel_status};
-use host::bindings::noise::NOISE;
-use plans::ops::noise::{Distribution, Noise};
+use host::bindings::noise::add::NOISE;
+use plans::ops::noise::add::{Distribution, Noise};
 use plans::per_pixel::PerPixel;
 
 pub const MACCEL_NOISE_UNIFORM: u32 = 1;

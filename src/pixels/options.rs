@@ -4,7 +4,7 @@ use super::format::{MACCEL_S16, decode, maccel_format};
 use super::status::{array, choice, declared_size, refuse_if};
 use base::error::{Result, decline_if};
 use base::settings::{self, Precision};
-use executor::Options;
+use plans::Options;
 use plans::image::{Border, Extend, Format, Sample};
 
 /// As `MAGICK_ACCEL_PRECISION` says: exact, unless that is set.

@@ -6,7 +6,7 @@ use super::wrapped::Wrapped;
 use arc_swap::ArcSwapOption;
 use base::error::Result;
 use driver::env;
-use engine::{Gathered, Resident};
+use executor::{Gathered, Resident};
 use plans::image::Shape;
 use std::sync::Arc;
 

@@ -4,8 +4,8 @@ use super::invocation::Invocation;
 use super::options::maccel_options;
 use super::picture::maccel_image;
 use super::status::{choice, maccel_status};
-use host::bindings::resize::RESIZE;
-use plans::ops::resize::{Filter, Resize};
+use host::bindings::resample::resize::RESIZE;
+use plans::ops::resample::resize::{Filter, Resize};
 
 /// As ImageMagick chooses: Mitchell to enlarge or with alpha, Lanczos otherwise, and a copy at the same size.
 pub const MACCEL_FILTER_DEFAULT: u32 = 0;

@@ -22,7 +22,7 @@ fn calls<'a>(text: &'a str, constructor: &str) -> Vec<(&'a str, Vec<String>)> {
 
 #[test]
 fn numbers_match_the_headers() {
-    let text = ["crates", "src", "preload/src"].map(|folder| sources(&root().join(folder))).concat();
+    let text = ["crates", "src"].map(|folder| sources(&root().join(folder))).concat();
     let (fields, codes) = (calls(&text, "Field::new("), calls(&text, "Code::new("));
     assert!(fields.len() > 10 && codes.len() > 10);
     for host in hosts() {

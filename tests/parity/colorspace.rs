@@ -1,7 +1,7 @@
 use crate::support::hosts::Host;
 use crate::support::parity::Suite;
 use crate::support::sweep::{history, on_every_layout, pick, sweep};
-use profile::Version;
+use base::release::Version;
 
 const SPACES: [&str; 15] = [
     "RGB",

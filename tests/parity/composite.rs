@@ -1,8 +1,8 @@
 use crate::support::hosts::Host;
 use crate::support::parity::Suite;
 use crate::support::sweep::{LAYOUTS, pick};
+use base::release::Quirks;
 use fastrand::Rng;
-use profile::Profile;
 
 const OPERATORS: [&str; 33] = [
     "Over",
@@ -171,7 +171,7 @@ fn the_canvas_outside_the_source() {
     for operator in ["In", "DstAtop"] {
         Suite::new("composite", laying(operator, &["+3+2", "-9+20"])).assert_exact();
     }
-    let is_old = |host: &Host| !Profile::of(host.version).src_copies;
+    let is_old = |host: &Host| !Quirks::of(host.version).src_copies;
     Suite::new("composite", laying("Src", &["+3+2"])).only(is_old).assert_exact();
 }
 

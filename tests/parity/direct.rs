@@ -4,8 +4,8 @@
 //! environment that other tests are handing to their hosts.
 
 use bytemuck::Pod;
-use executor::{Builtin, Executor, InProcess, Report};
-use plans::Work;
+use executor::{Builtin, Executor, InProcess};
+use plans::{Report, Work};
 
 /// The OpenCL device that the settings name, or else the built-in one.
 pub fn executor() -> Box<dyn Executor> {

@@ -3,13 +3,13 @@
 use crate::support::hosts::{Host, hosts};
 use crate::support::parity::Suite;
 use crate::support::sweep::{between, pick, sweep};
-use host::bindings::guided::BILATERAL_BLUR;
-use profile::Profile;
+use base::release::Quirks;
+use host::bindings::noise::guided::BILATERAL_BLUR;
 
 const INTENSITIES: [&str; 5] = ["Rec709Luma", "Rec709Luma", "Rec601Luma", "Average", "Rec709Luminance"];
 
 fn has_bilateral(host: &Host, is_mirrored: bool) -> bool {
-    host.has(&BILATERAL_BLUR) && Profile::of(host.version).bilateral_is_mirrored == is_mirrored
+    host.has(&BILATERAL_BLUR) && Quirks::of(host.version).bilateral_is_mirrored == is_mirrored
 }
 
 #[test]

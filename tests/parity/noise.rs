@@ -9,7 +9,7 @@ use crate::support::schedules::everywhere;
 use crate::support::sweep::{LAYOUTS, sweep};
 use crate::support::ways::{LOW_BANDS, Way, builtin_ways, opencl_ways};
 use plans::image::{Format, Sample, Shape};
-use plans::ops::noise::{Distribution, Noise};
+use plans::ops::noise::add::{Distribution, Noise};
 use plans::per_pixel::PerPixel;
 use std::collections::HashSet;
 use std::process::Command;

@@ -3,10 +3,10 @@ use crate::support::hosts::Host;
 use crate::support::parity::Suite;
 use crate::support::schedules::everywhere;
 use crate::support::sweep::{LAYOUTS, pick, sweep};
+use base::release::Version;
 use fastrand::Rng;
 use plans::image::{Format, Sample, Shape};
-use plans::ops::resize::{Curve, Filter, Resize, Tuned, Tuning};
-use profile::Version;
+use plans::ops::resample::resize::{Curve, Filter, Resize, Tuned, Tuning};
 
 /// The filters that every host has.
 const COMMON: usize = 30;

@@ -3,15 +3,15 @@
 use crate::direct;
 use crate::support::schedules::everywhere;
 use base::error::Kind;
+use base::release::Quirks;
 use base::settings::Schedule;
-use executor::{HostPixels, Options, Pixels, Report, UNWATCHED};
-use plans::Work;
+use executor::{HostPixels, Pixels, UNWATCHED};
 use plans::findings::Findings;
 use plans::image::{Format, Sample, Shape};
 use plans::ops::composite::{Composite, Operator, Parameters};
-use plans::ops::histogram::{Levels, Tally};
-use plans::ops::resize::Resize;
-use profile::Profile;
+use plans::ops::resample::resize::Resize;
+use plans::ops::tone::histogram::{Levels, Tally};
+use plans::{Options, Report, Work};
 
 fn shape(width: usize, height: usize) -> Shape {
     Shape::new(width, height, Format::new(Sample::U16, 65535, 3, false)).unwrap()
@@ -32,10 +32,10 @@ fn points(report: &Report) -> Vec<Vec<[usize; 2]>> {
 
 /// Resizes, equalizes and then composites with a second image, in one sequence and in three.
 fn resize_equalize_and_composite() -> Report {
-    let (large, small, profile) = (shape(150, 400), shape(90, 310), Profile::for_pixel_api());
+    let (large, small, quirks) = (shape(150, 400), shape(90, 310), Quirks::for_pixel_api());
     let resize = || Resize::to_size(large, small.width, small.height, None).unwrap();
-    let equalize = || Levels::equalize(small, Tally::usual(&small), profile).unwrap();
-    let composite = || Composite::new(small, small, Parameters::new(Operator::Multiply), profile).unwrap();
+    let equalize = || Levels::equalize(small, Tally::usual(&small), quirks).unwrap();
+    let composite = || Composite::new(small, small, Parameters::new(Operator::Multiply), quirks).unwrap();
     let (photo, layer) = (noise(large, 1), noise(small, 2));
 
     let (equalized, alone) = direct::report(equalize(), &[&direct::run(resize(), &photo)]);

@@ -133,7 +133,7 @@ fn statistic_cases() {
     suite("statistic", cases).assert_exact();
     let contrasts = ["noise.pam -statistic Contrast 3x4".into(), format!("{WILD} -statistic Contrast 7x7")];
     suite("statistic", contrasts)
-        .only(|host| host.version >= profile::Version(7, 1, 0, 30) && !host.rebuilt)
+        .only(|host| host.version >= base::release::Version(7, 1, 0, 30) && !host.rebuilt)
         .assert_exact();
 }
 

@@ -1,14 +1,14 @@
 //! Plans as bytes: what is encoded comes back, and no other bytes make a plan that misbehaves.
 
+use base::release::Quirks;
 use base::settings::{Precision, Schedule};
 use fastrand::Rng;
 use host::bindings::OPERATIONS;
 use plans::band::{Band, Capabilities};
 use plans::image::{Border, Extend, Format, Sample, Shape};
-use plans::ops::convolve::Convolution;
-use plans::ops::local_contrast::LocalContrast;
+use plans::ops::convolution::Convolution;
+use plans::ops::convolution::local_contrast::LocalContrast;
 use plans::{Outline, Sequence};
-use profile::Profile;
 
 /// Each sample call's name and bytes, for images of whole numbers and of floats.
 fn encoded_samples() -> Vec<(&'static str, Vec<u8>)> {
@@ -35,7 +35,7 @@ fn a_checkered_border_that_is_not_tiled_is_refused() {
     for (extend, is_valid) in [(Extend::Tile, true), (Extend::Fill, false)] {
         let border = Border { checker: true, ..Border::new(extend, extend) };
         assert_eq!(Convolution::blur(shape, border, 0.0, 1.0).is_ok(), is_valid);
-        assert_eq!(LocalContrast::new(shape, border, 10.0, 10.0, Profile::for_pixel_api()).is_ok(), is_valid);
+        assert_eq!(LocalContrast::new(shape, border, 10.0, 10.0, Quirks::for_pixel_api()).is_ok(), is_valid);
     }
 }
 

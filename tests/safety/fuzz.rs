@@ -1,8 +1,8 @@
 //! Seeded fuzzing of the text that comes from outside.
 
+use base::release::Version;
 use base::settings::Settings;
 use fastrand::Rng;
-use profile::Version;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 

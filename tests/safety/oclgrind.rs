@@ -4,9 +4,9 @@ use crate::support::hosts::{host, succeed, words};
 use crate::support::oclgrind::{self, OPTIONS};
 use crate::support::parity::{TRANSPOSING, bands};
 use host::Descriptor;
-use host::bindings::guided::OIL_PAINT;
 use host::bindings::hooked;
-use host::bindings::statistic::STATISTIC;
+use host::bindings::morphology::statistic::STATISTIC;
+use host::bindings::noise::guided::OIL_PAINT;
 use std::process::Command;
 
 type Call = (&'static Descriptor, &'static str);

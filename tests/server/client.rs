@@ -3,8 +3,8 @@
 use crate::support::server::Place;
 use base::error::Result;
 use base::settings::{DeviceChoice, Schedule};
-use executor::Options;
 use host::bindings::OPERATIONS;
+use plans::Options;
 use plans::image::{Format, Sample, Shape};
 use std::os::fd::OwnedFd;
 use std::time::Duration;

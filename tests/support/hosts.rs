@@ -1,8 +1,8 @@
 //! The ImageMagick installations that `scripts/find-hosts` listed, and the images to run them on.
 
+use base::release::Version;
 use host::Descriptor;
 use host::bindings::hooked;
-use profile::Version;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::{LazyLock, OnceLock};

@@ -6,7 +6,7 @@ use super::drivers::driver_over;
 use super::hosts::{Host, hosts, words};
 use super::picture::{self, Bar, Picture};
 use super::ways::{LOW_BANDS, Rota, Way, builtin_ways, opencl_ways};
-use profile::Profile;
+use base::release::Quirks;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -253,7 +253,7 @@ impl Suite {
                 }
                 for (i, log) in logs.iter().enumerate() {
                     // The host's own result differs from run to run.
-                    if Profile::of(host.version).dissolve_is_random
+                    if Quirks::of(host.version).dissolve_is_random
                         && log.contains("Dissolve picks samples at random")
                     {
                         continue;

@@ -58,7 +58,7 @@ pub fn schedules() -> Vec<&'static str> {
 pub fn instruction_sets() -> Vec<&'static str> {
     let all = [InstructionSet::V4, InstructionSet::V3, InstructionSet::Baseline];
     let own: Vec<_> =
-        all.into_iter().filter(|&set| set <= builtin::instruction_set()).map(InstructionSet::name).collect();
+        all.into_iter().filter(|&set| set <= base::instruction_set()).map(InstructionSet::name).collect();
     listed("TEST_INSTRUCTIONS", &own).unwrap_or(own)
 }
 

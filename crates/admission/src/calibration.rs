@@ -6,7 +6,7 @@
 
 use crate::offer::Offer;
 use crate::rates::MS;
-use cache::Table;
+use process::cache::Table;
 use rustix::time::{ClockId, clock_gettime};
 use std::cell::Cell;
 use xxhash_rust::xxh3::xxh3_64;

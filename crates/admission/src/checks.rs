@@ -3,7 +3,7 @@
 use crate::device_estimate::DeviceEstimate;
 use base::Source;
 use base::error::{Error, Result};
-use cache::{Memo, Table};
+use process::cache::{Memo, Table};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// These are apart from the passes, which are many and may crowd each other out.

@@ -52,7 +52,7 @@ impl Offer<'_> {
             check.map(|check| check.is_due().map(|is_due| is_due.then_some(check))).transpose()?.flatten();
         let due = unmade.as_ref().map(|check| {
             let (price, missed) = (check.price, missed::of(check.key).get());
-            Due { price, missed, is_kept: saving + missed < price && cache::is_writable() }
+            Due { price, missed, is_kept: saving + missed < price && process::cache::is_writable() }
         });
         let objection = objection(saving, due);
         if let Some((check, due)) = unmade.zip(due) {

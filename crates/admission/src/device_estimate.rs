@@ -4,8 +4,8 @@ use crate::rates::{self, Rates};
 use base::Source;
 use base::error::Result;
 use base::settings::{Precision, Schedule};
-use cache::Compiler;
 use plans::Outline;
+use process::cache::Compiler;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,7 +21,7 @@ impl DeviceEstimate {
     /// The built-in device. Each instruction set counts as a compiler of its own, and so has its own self-checks.
     pub fn builtin() -> Self {
         let compiler =
-            Compiler { identity: builtin::instruction_set() as u64, fp64: true, exact_division: true };
+            Compiler { identity: base::instruction_set() as u64, fp64: true, exact_division: true };
         Self {
             is_cpu: true,
             compute_units: usize::MAX,

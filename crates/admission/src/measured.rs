@@ -16,11 +16,11 @@ pub struct Measured {
 
 impl Measured {
     pub fn now(value: f64) -> Self {
-        Self { value, at: cache::now() }
+        Self { value, at: process::cache::now() }
     }
 
     pub fn faded(&self, usual: f64) -> f64 {
-        let half_lives = cache::now().abs_diff(self.at) as f64 / HALF_LIFE_SECONDS;
+        let half_lives = process::cache::now().abs_diff(self.at) as f64 / HALF_LIFE_SECONDS;
         self.value.min(usual + (self.value - usual).max(0.0) * (-half_lives).exp2())
     }
 }
@@ -31,8 +31,9 @@ mod tests {
 
     #[test]
     fn only_what_is_above_the_usual_fades() {
-        let aged =
-            |value, hours: u64| Measured { value, at: cache::now() - hours * 3600 }.faded(100.0).round();
+        let aged = |value, hours: u64| {
+            Measured { value, at: process::cache::now() - hours * 3600 }.faded(100.0).round()
+        };
         assert_eq!(
             [aged(900.0, 0), aged(900.0, 1), aged(900.0, 24), aged(40.0, 24)],
             [900.0, 500.0, 100.0, 40.0]

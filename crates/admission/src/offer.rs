@@ -108,7 +108,7 @@ impl<'a> Offer<'a> {
     }
 
     fn builtin_time_on(&self, threads: usize) -> f64 {
-        let slowdown = rates::slowdown_of(builtin::instruction_set());
+        let slowdown = rates::slowdown_of(base::instruction_set());
         let kernels =
             self.outlines.iter().map(|it| it.cost.cpu * if it.is_plain { 1.0 } else { slowdown }).sum();
         let is_gathered = self.circumstances.in_place && !self.is_written_through();

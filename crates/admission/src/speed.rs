@@ -7,8 +7,9 @@ use crate::device_estimate::DeviceEstimate;
 use crate::measured::Measured;
 use crate::rates::{self, MS};
 use base::{Source, settings};
-use cache::{Memo, Table};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use process::cache::{Memo, Table};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 static SLOWDOWNS: Memo<Measured> = Memo::new(Table::new("speeds.table"));

@@ -3,12 +3,15 @@
 #![forbid(unsafe_code)]
 
 pub mod error;
+mod instructions;
 pub mod limits;
 pub mod log;
 pub mod panics;
+pub mod release;
 pub mod settings;
 mod source;
 
+pub use instructions::instruction_set;
 pub use source::Source;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

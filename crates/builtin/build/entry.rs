@@ -13,7 +13,7 @@ use crate::convention::{SLOT_BYTES, kernel_number};
 /// What goes before a program's own texts. The attribute keeps kernels apart, and marks them in the preprocessed text.
 pub const PRELUDE: &[&str] = &[
     "#define __kernel static __attribute__((noinline, nothrow))",
-    include_str!("../../../kernels/builtins.cl"),
+    include_str!("../../../kernels/shared/builtins.cl"),
 ];
 const MARK: &str = "__attribute__((noinline, nothrow)) void ";
 

@@ -1,7 +1,7 @@
 //! Compiles every program of the catalogue for each instruction set, and links the objects into this crate.
 //!
-//! An object's file is named after all that it is made of, and is kept in a folder that all of cargo's profiles share. So
-//! a program is compiled again only when its text, its options or the compiler changes.
+//! An object's file is named after all that it is made of, and is kept in a folder that debug and release builds share.
+//! So a program is compiled again only when its code, its options or the compiler changes.
 
 mod clang;
 #[path = "../src/convention.rs"]
@@ -15,7 +15,10 @@ use plans::ops::catalogue::{self, Listed};
 use rayon::prelude::*;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use std::{env, fs};
+
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// One program's machine code for one instruction set.
 struct Object {
@@ -54,9 +57,11 @@ fn symbol(key: u64, set: InstructionSet) -> String {
 fn objects_of(listed: &Listed, clang: &Clang, folder: &Path) -> Vec<Object> {
     let (source, mut text) = (&listed.source, None);
     let (key, texts) = (source.key(), [entry::PRELUDE, &source.texts[..]].concat().join("\n"));
+    let code: Vec<_> = texts.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
+    let code = code.join("\n");
     let object = |(set, options)| {
         let options = format!("{options} -DENTRY={}", symbol(key, set));
-        let parts = [&clang.identity, entry::IDENTITY, &texts, &source.options, &options];
+        let parts = [&clang.identity, entry::IDENTITY, &code, &source.options, &options];
         let hash = xxhash_rust::xxh3::xxh3_128(parts.join("\0").as_bytes());
         let file = folder.join(format!("{}-{hash:032x}.o", source.name));
         if !file.exists() {
@@ -73,7 +78,8 @@ fn objects_of(listed: &Listed, clang: &Clang, folder: &Path) -> Vec<Object> {
     targets(&clang.architecture, listed).into_iter().map(object).collect()
 }
 
-/// The objects of all programs. Any others in their folder are stale, and are removed.
+/// The objects of all programs. Others in their folder are removed once they are a day old. A newer one may belong to
+/// another checkout that is being built at this moment.
 fn all_objects(clang: &Clang, out: &Path) -> Vec<Object> {
     let shared = out.ancestors().nth(4).expect("OUT_DIR lies deep in the target folder").join("kernels");
     let folder = env::var_os("KERNEL_OBJECTS").map_or(shared, PathBuf::from).join(&clang.architecture);
@@ -88,8 +94,10 @@ fn all_objects(clang: &Clang, out: &Path) -> Vec<Object> {
     objects.sort_by(|a, b| (a.set, &a.file).cmp(&(b.set, &b.file)));
 
     for file in fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
-        if file.extension().is_some_and(|end| end == "o") && !objects.iter().any(|object| object.file == file)
-        {
+        let age =
+            fs::metadata(&file).and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
+        let is_old = file.extension().is_some_and(|end| end == "o") && age > Some(DAY);
+        if is_old && !objects.iter().any(|object| object.file == file) {
             let _ = fs::remove_file(file);
         }
     }

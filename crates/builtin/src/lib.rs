@@ -5,12 +5,10 @@
 //! Bands, buffers and threads are the engine's business.
 
 mod convention;
-mod instructions;
-
-pub use instructions::instruction_set;
 
 use base::Source;
 use base::error::{Error, Result};
+use base::instruction_set;
 use base::settings::InstructionSet;
 use convention::{SLOT_BYTES, kernel_number};
 use std::ffi::{CStr, c_int};

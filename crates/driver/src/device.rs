@@ -6,10 +6,10 @@ use crate::kernel_times::KernelTimes;
 use base::error::{Error, Result};
 use base::log;
 use base::settings::{self, DeviceChoice};
-use cache::Compiler;
 use opencl3::device as cl;
 use opencl3::error_codes::DLOPEN_RUNTIME_LOAD_FAILED;
 use opencl3::platform::platform;
+use process::cache::Compiler;
 use std::sync::Arc;
 use xxhash_rust::xxh3::xxh3_64;
 

@@ -6,19 +6,6 @@ use process::loader;
 use std::env::var_os;
 use std::path::{Path, PathBuf};
 
-/// The variables that change which devices the loader and the drivers show.
-pub const DEVICE_VARIABLES: [&str; 9] = [
-    "OCL_ICD_VENDORS",
-    "OCL_ICD_FILENAMES",
-    "OPENCL_DYLIB_PATH",
-    "CUDA_VISIBLE_DEVICES",
-    "GPU_DEVICE_ORDINAL",
-    "ROCR_VISIBLE_DEVICES",
-    "ZE_AFFINITY_MASK",
-    "POCL_DEVICES",
-    "RUSTICL_ENABLE",
-];
-
 /// A driver reaches a GPU through one of these, or through a `/dev/dri/renderD*`.
 const GPU_NODES: [&str; 5] = ["/dev/nvidiactl", "/dev/kfd", "/dev/dxg", "/dev/mali0", "/dev/kgsl-3d0"];
 

@@ -87,7 +87,7 @@ impl Programs {
         if let Some(Ok(program)) = self.entry(source).get()
             && program.unsaved.swap(false, SeqCst)
         {
-            cache::store(&program.file, || match program.linked {
+            process::cache::store(&program.file, || match program.linked {
                 Some(_) => pocl::linking(|| Ok(program.raw.binary())).ok()?,
                 None => program.raw.binary(),
             });
@@ -113,7 +113,7 @@ impl Programs {
         let options = CString::new(options).map_err(|_| Error::failed("a NUL in build options"))?;
         let finish = |raw: RawProgram| raw.build(device.id, &options).map(|()| raw);
         let prepare = |binary: Option<&[u8]>| device.is_pocl().then(|| pocl::repair_folder(binary));
-        let cached = cache::read(&file).and_then(|binary| {
+        let cached = process::cache::read(&file).and_then(|binary| {
             prepare(Some(&binary));
             self.context.program_from_binary(device.id, &binary).and_then(finish).ok()
         });

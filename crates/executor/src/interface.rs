@@ -1,8 +1,8 @@
 //! What it means to run a sequence of plans, wherever that happens.
 
+use crate::{Gathered, HostPixels, Pixels};
 use base::error::{Result, ensure};
-use engine::{Gathered, HostPixels, Options, Pixels, Progress, Report};
-use plans::Sequence;
+use plans::{Options, Progress, Report, Sequence};
 
 /// A sequence's inputs, and its output, which overlaps none of them.
 pub type Images = (Vec<Pixels>, Pixels);

@@ -1,17 +1,16 @@
 //! The steps that every call goes through: plan, decide, make the tables, run, and log.
 
-use crate::in_process::InProcess;
 use crate::interface::{self, Images, Monitor};
+use crate::opencl::InProcess;
 use crate::route::{Proposal, Route, Routing, stays_builtin};
 use crate::served::Served;
-use crate::{Builtin, tracing};
+use crate::{Builtin, Gathered, Pixels, tracing};
 use admission::Check;
 use base::error::{Error, Kind, Result};
-use base::settings::{Precision, Schedule};
-use base::{log, panics, settings};
-use engine::{Gathered, Options, Pixels, Report};
+use base::settings::{self, Precision, Schedule};
+use base::{log, panics};
 use plans::findings::Findings;
-use plans::{Outline, Part, Sequence, Work};
+use plans::{Options, Outline, Part, Report, Sequence, Work};
 use std::ops::Range;
 use std::rc::Rc;
 use std::time::Instant;
@@ -167,7 +166,9 @@ impl Pipeline {
     pub fn copies_images(&self, outlines: &[Outline]) -> bool {
         match &*self.route_of(outlines) {
             Route::Builtin => false,
-            Route::InProcess(executor) => Options::default().schedule_on(&executor.0.device) == Schedule::Gpu,
+            Route::InProcess(executor) => {
+                crate::schedule_on(&executor.0.device, &Options::default()) == Schedule::Gpu
+            }
             Route::Served(_) => true,
         }
     }

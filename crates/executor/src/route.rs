@@ -2,9 +2,9 @@
 //! `docs/cost-model.md` gives the rules in words.
 
 use crate::builtin::Builtin;
-use crate::estimates::estimate;
-use crate::in_process::InProcess;
 use crate::interface::Executor;
+use crate::opencl::InProcess;
+use crate::opencl::estimates::estimate;
 use crate::served::{self, Served};
 use admission::{Calibration, CallKind, Check, Circumstances, DeviceEstimate, Offer, Speed};
 use base::error::{Error, Kind, Result};
@@ -100,7 +100,7 @@ impl Proposal<'_> {
                 Err(error) => routing.detour = Some(error),
             }
         }
-        engine::builtin::check_programs(self.outlines)?;
+        crate::builtin::check_programs(self.outlines)?;
         if let Some((offer, calibration)) = offer.zip(calibration) {
             let weighed =
                 offer.weigh(offer.builtin_time(), offer.host_time, || self.check_on(&Route::Builtin));

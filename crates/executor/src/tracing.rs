@@ -1,16 +1,16 @@
 //! Tells `magick-accel profile` when each attempt begins, and how it ends. In any other run this does nothing.
 
 use base::error::Error;
-use engine::Report;
-use trace::{Event, Outcome};
+use plans::Report;
+use process::trace::{Event, Outcome};
 
 pub fn begin(operation: &str) {
-    trace::write(|| Event::Attempt(operation.into()));
+    process::trace::write(|| Event::Attempt(operation.into()));
 }
 
 /// A call that needed no device has no report.
 pub fn end(outcome: Result<Option<&Report>, &Error>) {
-    trace::write(|| {
+    process::trace::write(|| {
         Event::Outcome(match outcome {
             Ok(report) => Outcome::Ran {
                 device: report.map(|report| report.device.clone()),

@@ -9,8 +9,8 @@ use crate::self_check::{self, Branches, SelfCheck};
 use crate::signature::{HostCall, Unread};
 use base::error::{Error, Kind, Result};
 use base::panics;
+use base::release::Major;
 use executor::Pipeline;
-use profile::Major;
 use std::ffi::{CStr, c_void};
 
 impl Descriptor {

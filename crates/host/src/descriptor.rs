@@ -7,9 +7,9 @@ use crate::magick::{Host, Image};
 use crate::registers::Registers;
 use crate::signature::Signature;
 use base::error::{Error, Result};
+use base::release::{Major, Quirks, Version};
 use plans::Work;
 use plans::image::{Sample, Shape};
-use profile::{Major, Profile, Version};
 use std::ffi::CStr;
 
 pub struct Descriptor {
@@ -90,7 +90,7 @@ pub struct SampleCall {
     /// The call as options of `convert` on one image, with no space inside a word.
     pub options: &'static str,
     /// The same call without a host.
-    plan: fn(Shape, Profile) -> Result<Work>,
+    plan: fn(Shape, Quirks) -> Result<Work>,
 }
 
 impl Descriptor {
@@ -200,13 +200,13 @@ impl SampleCall {
     pub(crate) const fn new(
         name: &'static str,
         options: &'static str,
-        plan: fn(Shape, Profile) -> Result<Work>,
+        plan: fn(Shape, Quirks) -> Result<Work>,
     ) -> Self {
         Self { name, options, plan }
     }
 
     /// Plans the call as the pixel API would. All of its inputs have this shape.
     pub fn work(&self, shape: Shape) -> Result<Work> {
-        (self.plan)(shape, Profile::for_pixel_api())
+        (self.plan)(shape, Quirks::for_pixel_api())
     }
 }

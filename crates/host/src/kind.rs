@@ -3,11 +3,11 @@
 use crate::magick::abi::{self, Code};
 use crate::magick::{Host, Image};
 use base::error::Result;
+use base::release::Version;
 use executor::{CHECK_SIZE, CallKind};
 use plans::Work;
 use plans::image::Sample;
 use process::loader;
-use profile::Version;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 pub(crate) const COLORSPACE_OPTIONS: Code = Code::new("MagickColorspaceOptions", 9, 9);
@@ -21,7 +21,7 @@ const CHECK_OVERHEAD: f64 = 1e7;
 /// The size of the test image. The built-in device has no driver that could go wrong only in long loops, so half of each
 /// side will do there. But fused arithmetic shows in so few samples that it needs them all.
 pub(crate) fn check_size(host: &Host, is_builtin: bool) -> (usize, usize) {
-    if is_builtin && !host.profile.fuses_arithmetic {
+    if is_builtin && !host.quirks.fuses_arithmetic {
         (CHECK_SIZE.0 / 2, CHECK_SIZE.1 / 2)
     } else {
         CHECK_SIZE

@@ -17,6 +17,7 @@ mod descriptor;
 mod kind;
 pub mod magick;
 mod own_call;
+mod probe;
 mod registers;
 mod request;
 mod self_check;

@@ -1,4 +1,4 @@
-//! The arguments of a kernel launch, as data. `kernels/common.cl` declares their other halves.
+//! The arguments of a kernel launch, as data. `kernels/shared/common.cl` declares their other halves.
 
 use crate::image::{Border, Format, Shape};
 use base::settings::Precision;

@@ -58,9 +58,9 @@ pub struct Format {
     pub update: Channels,
     /// The samples whose sums are weighted by alpha.
     pub weighted: Channels,
-    /// Whether the reciprocal of a tiny negative number is negative: `Profile::reciprocal_keeps_sign`.
+    /// Whether the reciprocal of a tiny negative number is negative: `Quirks::reciprocal_keeps_sign`.
     pub signed_reciprocal: bool,
-    /// Whether a product and the sum that it feeds are rounded once: `Profile::fuses_arithmetic`. Convolutions and
+    /// Whether a product and the sum that it feeds are rounded once: `Quirks::fuses_arithmetic`. Convolutions and
     /// resizes heed this.
     pub fused: bool,
 }
@@ -118,7 +118,7 @@ impl Format {
     }
 
     /// The sample that the host stores for `value`. This is its `ClampToQuantum`, and `to_sample` in
-    /// `kernels/common.cl`.
+    /// `kernels/shared/common.cl`.
     pub fn stored(&self, value: f64) -> f64 {
         match self.sample {
             Sample::F32 => f64::from(value as f32),

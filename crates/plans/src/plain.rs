@@ -37,7 +37,7 @@ pub(crate) trait Stored: Pod + Into<f64> {
     /// This is `Format::stored`, for a loop that knows its type.
     fn store(value: f64) -> Self;
 
-    /// The sample's place in a table whose last entry is `top`: `bin_of` in `kernels/lookup.cl`.
+    /// The sample's place in a table whose last entry is `top`: `bin_of` in `kernels/tone/lookup.cl`.
     fn bin(self, top: u16, half_step: f32) -> u16;
 }
 

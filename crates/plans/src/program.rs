@@ -14,10 +14,11 @@ pub struct Program {
 }
 
 impl Program {
-    /// `texts` follow `kernels/common.cl`, built for the samples of `format`. Programs with the
+    /// `texts` follow `kernels/shared/common.cl`, built for the samples of `format`. Programs with the
     /// same name must have the same texts.
     pub fn new(name: &'static str, texts: &[&'static str], format: &Format) -> Self {
-        let common = [Alpha::FOR_KERNELS, Extend::FOR_KERNELS, findings::FOR_KERNELS, kernel!("common.cl")];
+        let common =
+            [Alpha::FOR_KERNELS, Extend::FOR_KERNELS, findings::FOR_KERNELS, kernel!("shared/common.cl")];
         let texts = [&common, texts].concat();
         Self { source: Source { name, texts, options: String::new() }, gpu_options: String::new() }
             .define("SAMPLE_BYTES", format.sample.bytes())

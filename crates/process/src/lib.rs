@@ -5,6 +5,7 @@
 //! itself. `docs/safety.md` states the promises that it keeps.
 
 mod activity;
+pub mod cache;
 pub mod cgroup;
 pub mod exit;
 pub mod fork;
@@ -19,6 +20,7 @@ mod per_process;
 pub mod rlimits;
 pub mod signals;
 pub mod threads;
+pub mod trace;
 pub mod variables;
 pub mod watchdog;
 

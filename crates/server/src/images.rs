@@ -3,9 +3,9 @@
 use base::error::Result;
 use base::settings::Schedule;
 use driver::Context;
-use engine::{HostBuffer, Options, Pixels, Resident};
-use plans::Sequence;
+use executor::{HostBuffer, Pixels, Resident};
 use plans::image::Shape;
+use plans::{Options, Sequence};
 use process::rlimits;
 
 pub(crate) enum Image {
@@ -24,7 +24,7 @@ pub(crate) struct Images {
 impl Images {
     pub fn new(context: &Context, sequence: &Sequence, options: &Options) -> Result<Self> {
         let (device, shapes) = (&context.device, [sequence.inputs(), vec![sequence.output()]].concat());
-        let is_resident = options.schedule_on(device) == Schedule::Gpu
+        let is_resident = executor::schedule_on(device, options) == Schedule::Gpu
             && options.memory.is_none()
             && shapes.iter().all(|shape| shape.bytes() <= device.largest_buffer);
         if !is_resident || device.shares_memory {

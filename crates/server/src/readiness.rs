@@ -4,10 +4,9 @@ use admission::Speed;
 use base::error::Result;
 use base::{Source, lock};
 use driver::Device;
-use engine::Options;
 use plans::argument::{Memory, Surface};
 use plans::band::{Band, Capabilities, Command};
-use plans::{Outline, Plan};
+use plans::{Options, Outline, Plan};
 use std::collections::{HashMap, HashSet};
 use std::ffi::CStr;
 use std::sync::Mutex;
@@ -31,7 +30,7 @@ impl Needs {
     pub fn of(plan: &Plan, device: &Device, options: &Options) -> Result<Self> {
         let outline = Outline::of(&**plan);
         let capabilities @ Capabilities { precision, schedule, .. } =
-            engine::capabilities(device, &outline, options)?;
+            executor::capabilities(device, &outline, options)?;
         let source = |(i, shape)| Surface::packed(Memory::Input(i), shape, 0);
         let sources = outline.inputs.iter().enumerate().map(source).collect();
         let band =

@@ -14,9 +14,8 @@
 
 use admission::DeviceEstimate;
 use base::error::Error;
-use base::settings::{DeviceChoice, Schedule};
-use engine::{DEVICE_VARIABLES, Options, Progress, Report};
-use plans::Sequence;
+use base::settings::{DEVICE_VARIABLES, DeviceChoice, Schedule};
+use plans::{Options, Progress, Report, Sequence};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 use std::time::Duration;

@@ -47,7 +47,7 @@ fn choose_folder() -> Option<PathBuf> {
         .or_else(|| Some(named("HOME")?.join(".cache/pocl/kcache")));
     // PoCL makes the folder, if it is installed.
     let can_be_made = |folder: &PathBuf| match fs::metadata(folder) {
-        Ok(about) => cache::is_private(&about) && is_usable(folder),
+        Ok(about) => process::cache::is_private(&about) && is_usable(folder),
         Err(_) => folder.ancestors().find(|parent| parent.exists()).is_some_and(is_usable),
     };
     usual.filter(can_be_made).or_else(|| {
@@ -56,7 +56,8 @@ fn choose_folder() -> Option<PathBuf> {
         parents.into_iter().flatten().map(|parent| parent.join(&name)).find(|folder| {
             let _ = DirBuilder::new().recursive(true).mode(0o700).create(folder);
             // Not through a link, which another user could have put there.
-            fs::symlink_metadata(folder).is_ok_and(|about| cache::is_private(&about)) && is_usable(folder)
+            fs::symlink_metadata(folder).is_ok_and(|about| process::cache::is_private(&about))
+                && is_usable(folder)
         })
     })
 }

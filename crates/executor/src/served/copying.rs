@@ -2,9 +2,9 @@
 
 use super::rings::Held;
 use super::{heard, out_of_turn, receive};
+use crate::HostPixels;
 use base::error::{Error, Result};
 use base::{lock, panics};
-use engine::HostPixels;
 use pages::HUGE_PAGE;
 use process::threads;
 use std::sync::{Condvar, Mutex, PoisonError};

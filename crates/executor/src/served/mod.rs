@@ -4,12 +4,11 @@ mod copying;
 mod rings;
 
 use crate::interface::{Executor, Images, Monitor};
+use crate::{HostPixels, Pixels};
 use admission::DeviceEstimate;
-use base::Source;
 use base::error::{Error, Kind, Result, ensure};
-use base::settings;
-use engine::{HostPixels, Options, Pixels, Progress, Report};
-use plans::{Outline, Sequence};
+use base::{Source, settings};
+use plans::{Options, Outline, Progress, Report, Sequence};
 use process::PerProcess;
 use rings::Held;
 use std::os::fd::OwnedFd;

@@ -3,8 +3,8 @@
 //! `tests/abi/` finds every `Field::new` and `Code::new` in the sources, and checks it against the
 //! headers of each host. So write them with literal numbers, wherever they are needed.
 
+use base::release::{Major, Version};
 use plans::image::Sample;
-use profile::{Major, Version};
 use std::marker::PhantomData;
 
 pub const SIGNATURE: usize = 0xabac_adab;
@@ -26,7 +26,7 @@ pub struct Build {
 }
 
 impl Build {
-    /// This is for telling the two ABIs apart. For what a release does, ask its `Profile`.
+    /// This is for telling the two ABIs apart. For what a release does, ask its `Quirks`.
     pub(super) fn is7(&self) -> bool {
         self.version.major() == Major::Seven
     }

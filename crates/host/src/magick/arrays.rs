@@ -4,8 +4,8 @@ use super::image::Image;
 use crate::registers::Registers;
 use base::error::{Error, Result, decline_if};
 use base::limits::MAX_DISTORT_ARGUMENTS;
-use plans::ops::convolve::{Matrix, matrix};
-use plans::ops::function;
+use plans::ops::convolution::{Matrix, matrix};
+use plans::ops::tone::function;
 
 /// # Safety
 /// `start` is null, or points to `count` values.

@@ -4,7 +4,7 @@ use super::abi::{ABSENT, Build, Code, Field};
 use super::image::Image;
 use base::error::{Result, ensure};
 use plans::image::Sample;
-use plans::ops::recolour::PerChannel;
+use plans::ops::colour::PerChannel;
 
 const BACKGROUND: Field<u8> = Field::new("background_color", [80, 80, 80], 160);
 

@@ -4,8 +4,8 @@ use super::abi::{self, ABSENT, ChannelMap, Code, Field};
 use super::image::Image;
 use base::error::{Error, Result, decline_if};
 use base::limits::MAX_CHANNELS;
+use base::release::Quirks;
 use plans::image::{Alpha, Border, Channels, Extend, Format, Shape};
-use profile::Profile;
 
 /// The bytes that a program keeps beside each pixel. The host carries them from image to image in ways of its own.
 const METACONTENT_BYTES: Field<usize> = Field::new("metacontent_extent", [ABSENT, ABSENT, ABSENT], 848);
@@ -46,8 +46,8 @@ impl Image {
     /// `selection` names, and nothing is weighted: each operation has its own rule there.
     pub fn shape(&self, selection: u32) -> Result<Shape> {
         let format = if self.host.is7() { self.format7()? } else { self.format6(selection)? };
-        let Profile { reciprocal_keeps_sign: signed_reciprocal, fuses_arithmetic: fused, .. } =
-            self.host.profile;
+        let Quirks { reciprocal_keeps_sign: signed_reciprocal, fuses_arithmetic: fused, .. } =
+            self.host.quirks;
         Shape::new(self.get(abi::COLUMNS), self.get(abi::ROWS), Format { signed_reciprocal, fused, ..format })
     }
 

@@ -6,8 +6,8 @@ use super::functions::need;
 use super::image::{Image, Owned};
 use super::kernel_info::KernelInfo;
 use base::error::{Error, Result};
+use base::release::Quirks;
 use once_cell::race::{OnceBool, OnceNonZeroUsize};
-use profile::Profile;
 use std::num::NonZeroUsize;
 
 /// A host is asked each question once.
@@ -57,7 +57,7 @@ impl Image {
     }
 
     /// The host's profile, with what it really does in an erosion and between iterations.
-    pub(crate) fn profile_for_morphology(&self) -> Result<Profile> {
+    pub(crate) fn quirks_for_morphology(&self) -> Result<Quirks> {
         let answers = &self.host.answers;
         let erosion_includes_the_pixel = answers.erosion_includes_the_pixel.get_or_try_init(|| {
             // This kernel has no taps, so the result is what the erosion starts from.
@@ -71,7 +71,7 @@ impl Image {
             let dilated = KernelInfo::apply_in_host(&row, abi::DILATE_METHOD, 2, c"2x1+1+0:1,1")?;
             dilated.first_pixel().map(|pixel| pixel[0] == 0.0)
         })?;
-        Ok(Profile { erosion_includes_the_pixel, changes_count_in_whole_pixels, ..self.host.profile })
+        Ok(Quirks { erosion_includes_the_pixel, changes_count_in_whole_pixels, ..self.host.quirks })
     }
 
     /// Whether the Average interpolations add their alphas to that of an opaque pixel, as early releases of 7 do.

@@ -5,19 +5,19 @@ use super::formulas::Answers;
 use super::functions::{Functions, find};
 use super::probes;
 use base::error::{Error, Result, decline_if};
+use base::release::{Quirks, Version};
 use base::settings;
 use once_cell::race::OnceBox;
 use plans::image::Sample;
 use process::loader::{self, Library};
 use process::{PerProcess, forwarding, objects};
-use profile::{Profile, Version};
 use std::ffi::{CStr, c_char, c_void};
 use std::ops::Deref;
 
 #[derive(Debug)]
 pub struct Host {
     pub library: Library,
-    pub profile: Profile,
+    pub quirks: Quirks,
     build: Build,
     pub(super) functions: Functions,
     fingerprint: OnceBox<u64>,
@@ -87,10 +87,10 @@ impl Host {
         let functions = unsafe { Functions::resolve(library)? };
         let fuses_arithmetic =
             probes::fuses_arithmetic(&functions) || settings::get().testing.takes_host_as_fused;
-        let profile = Profile { fuses_arithmetic, ..Profile::of(build.version) };
-        let profile = probes::hue_conversions(&build, &functions, profile);
+        let quirks = Quirks { fuses_arithmetic, ..Quirks::of(build.version) };
+        let quirks = probes::hue_conversions(&build, &functions, quirks);
         let (fingerprint, answers) = Default::default();
-        Ok(Self { library, profile, build, functions, fingerprint, answers })
+        Ok(Self { library, quirks, build, functions, fingerprint, answers })
     }
 
     /// Looks for hosts that have been loaded since the last search. Fails if it has found one that we cannot serve.
@@ -173,7 +173,7 @@ impl Host {
 
     /// The threads that it would use on so many rows: it gives no thread a small share.
     pub fn threads_for(&self, rows: usize) -> usize {
-        self.threads().min(rows / if self.profile.threads_take_few_rows { 64 } else { 128 }).max(1)
+        self.threads().min(rows / if self.quirks.threads_take_few_rows { 64 } else { 128 }).max(1)
     }
 
     /// The seconds that the process may run for. Releases say "no limit" with 0 or with a huge number.

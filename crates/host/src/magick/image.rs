@@ -108,7 +108,7 @@ impl Image {
 
     /// Whether the host keeps a record of what is done to the image, for its HDR gain map.
     pub(crate) fn has_gain_map(&self) -> bool {
-        self.host.profile.records_gain_map_resize && self.has_embedded_profile(c"hdrgm")
+        self.host.quirks.records_gain_map_resize && self.has_embedded_profile(c"hdrgm")
     }
 
     /// The value of a `-define`.
@@ -267,10 +267,10 @@ impl Image {
         unsafe { (self.host.functions.GetPixelIntensity)(self.raw, pixel.as_ptr().cast()) }
     }
 
-    /// `Profile::resize_divides`, which this asks the host for if its version does not tell.
+    /// `Quirks::resize_divides`, which this asks the host for if its version does not tell.
     pub fn resize_divides(&self) -> Result<bool> {
-        if self.host.is7() || !self.host.profile.resize_division_is_unknown {
-            return Ok(self.host.profile.resize_divides);
+        if self.host.is7() || !self.host.quirks.resize_division_is_unknown {
+            return Ok(self.host.quirks.resize_divides);
         }
         // SAFETY: this is ImageMagick 6, and the result is a new image.
         Ok(unsafe { self.own(probes::resize_49(&self.host.functions, self.exception())?)? }.has_palette())

@@ -1,12 +1,11 @@
 //! The host's `KernelInfo` lists: reading them, and having the host make and scale them.
 
-use super::abi;
-use super::abi::{Code, SIGNATURE};
+use super::abi::{self, Code, SIGNATURE};
 use super::host::Host;
 use super::image::{Image, Owned};
 use base::error::{Error, Result, decline_if};
 use base::limits::{MAX_KERNEL_ENTRIES, MAX_PASSES};
-use plans::ops::convolve::{Matrix, matrix};
+use plans::ops::convolution::{Matrix, matrix};
 use std::ffi::{CStr, CString, c_void};
 use std::ptr::null;
 

@@ -4,8 +4,8 @@
 use super::abi::Build;
 use super::functions::{Functions, RawException, RawImage, need};
 use base::error::{Result, decline_if};
+use base::release::Quirks;
 use plans::image::Sample;
-use profile::Profile;
 
 /// Whether the host's compiler has fused its arithmetic. `ExpandAffine` gives the root of a matrix's determinant,
 /// and that of this matrix is 0.1 × 0.1 − 0.1 × 0.1. It is zero unless only one of the products is rounded.
@@ -15,11 +15,11 @@ pub(super) fn fuses_arithmetic(functions: &Functions) -> bool {
 }
 
 /// Corrects the profile's fields on the hue-based models, by converting two telling colours.
-pub(super) fn hue_conversions(build: &Build, functions: &Functions, profile: Profile) -> Profile {
+pub(super) fn hue_conversions(build: &Build, functions: &Functions, quirks: Quirks) -> Quirks {
     let exported =
         (functions.ConvertFloatsToHSL6, functions.ConvertWholeNumbersToHSL6, functions.ConvertHSLToRGB6);
     let ((Some(from_floats), Some(from_whole_numbers), Some(to_rgb)), false) = (exported, build.is7()) else {
-        return profile;
+        return quirks;
     };
     // We want a dark red whose saturation comes out differently as a quotient and as a product.
     let scale = 1.0 / f64::from(build.range);
@@ -38,10 +38,10 @@ pub(super) fn hue_conversions(build: &Build, functions: &Functions, profile: Pro
         }
         to_rgb(-1e-20, 1.0, 0.5, r, g, b);
     }
-    Profile {
+    Quirks {
         saturation_divides: found[1] == parts(red).0 / parts(red).1,
         full_turn_is_black: full_turn[0] == 0,
-        ..profile
+        ..quirks
     }
 }
 

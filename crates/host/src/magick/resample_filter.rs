@@ -3,7 +3,7 @@
 use super::abi::SIGNATURE;
 use super::image::Image;
 use base::error::{Result, decline_if};
-use plans::ops::distort::ELLIPSE_STEPS;
+use plans::ops::resample::distort::ELLIPSE_STEPS;
 
 /// The end of the struct, which no header describes.
 #[repr(C)]

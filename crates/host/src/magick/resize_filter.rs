@@ -5,7 +5,7 @@ use super::functions::need;
 use super::host::Host;
 use super::image::Image;
 use base::error::{Error, Result, decline_if, finite};
-use plans::ops::resize::{Curve, Filter, Scaling};
+use plans::ops::resample::resize::{Curve, Filter, Scaling};
 use std::ffi::c_void;
 
 type Function = unsafe extern "C" fn(f64, *const Raw) -> f64;
@@ -69,7 +69,7 @@ impl HostFilter {
             window_support,
             window_scale,
             blur,
-            divides: host.profile.filter_divides_by_blur,
+            divides: host.quirks.filter_divides_by_blur,
         };
         let weigh = host.functions.GetResizeFilterWeight;
         Ok(Self { raw, scaling: scaling.checked()?, kernel, window, weigh })

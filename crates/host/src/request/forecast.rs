@@ -8,7 +8,7 @@
 
 use crate::magick::{Image, Room, Store, abi};
 use base::error::Result;
-use plans::ops::resize::Passes;
+use plans::ops::resample::resize::Passes;
 
 type Size = (usize, usize);
 
@@ -32,7 +32,7 @@ impl Layout {
         let is = |code: abi::Code| code.on(image.host) == colorspace;
         let (has_palette, is_inked) = (image.has_palette(), is(abi::CMYK));
         // ImageMagick 6 always has three colours and an opacity.
-        if image.host.profile.gray_has_three_samples {
+        if image.host.quirks.gray_has_three_samples {
             return Self { has_palette, colorspace, colours: 4 + usize::from(is_inked), has_alpha: false };
         }
         let colours = if is(abi::GRAY) || is(abi::LINEAR_GRAY) { 1 } else { 3 + usize::from(is_inked) };
@@ -89,7 +89,7 @@ impl Forecast {
             own: Held { size: image.size(), layout: Layout::of(image), store, is_shared: image.is_shared()? },
             room: host.room(),
             sample_bytes: host.sample.bytes(),
-            opens_twice: host.profile.unsharing_opens_twice,
+            opens_twice: host.quirks.unsharing_opens_twice,
             has_failed: false,
             has_used_disk: false,
             largest_in_memory: 0,

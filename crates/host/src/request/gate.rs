@@ -64,7 +64,7 @@ impl Request<'_> {
         }
         self.host_time = work.outlines().iter().map(|outline| outline.cost.host).sum();
         // Even in doubles we may be a step from such a host, which the user has allowed.
-        let is_loose = self.profile().fuses_arithmetic && self.precision == Precision::Fast;
+        let is_loose = self.quirks().fuses_arithmetic && self.precision == Precision::Fast;
         if is_loose {
             self.pipeline.count_as_fast();
         }

@@ -14,10 +14,10 @@ use super::streaming::excerpts;
 use super::{Input, Request};
 use crate::magick::{Access, Cache, Deadline, Image, Owned, View, abi};
 use base::error::{Error, Result, decline_if};
-use executor::{Admitted, HostPixels, Pipeline, Pixels, Progress};
+use executor::{Admitted, HostPixels, Pipeline, Pixels};
 use pages::pixel_caches::for_a_result;
 use plans::image::Shape;
-use plans::{Outline, Work};
+use plans::{Outline, Progress, Work};
 use std::ops::Range;
 
 /// The nanoseconds of one core for which a progress monitor may be kept waiting.

@@ -15,14 +15,14 @@ pub(crate) use room::ELSEWHERE;
 use crate::magick::{Cache, Image, Owned, abi};
 use crate::own_call::OwnCall;
 use base::error::{Error, Result};
+use base::release::Quirks;
 use base::settings::{self, Mode, Precision};
-use executor::{Options, Pipeline};
+use executor::Pipeline;
 use forecast::Outcome;
 use gate::Gate;
-use plans::Work;
 use plans::findings::Findings;
 use plans::image::{Sample, Shape};
-use profile::Profile;
+use plans::{Options, Work};
 use std::ffi::CStr;
 use std::fmt::{self, Write};
 use std::ops::Range;
@@ -144,8 +144,8 @@ impl<'a> Request<'a> {
 
 /// What the call is about.
 impl Request<'_> {
-    pub(crate) fn profile(&self) -> Profile {
-        self.image.host.profile
+    pub(crate) fn quirks(&self) -> Quirks {
+        self.image.host.quirks
     }
 
     /// The image's shape: see [`Image::shape`].
@@ -165,7 +165,7 @@ impl Request<'_> {
 
     /// Whether the call has a channel argument, and that includes opacity.
     pub(crate) fn selects_opacity(&self) -> bool {
-        self.profile().channels_are_an_argument
+        self.quirks().channels_are_an_argument
             && self.channels() & abi::OPACITY_CHANNEL.on(self.image.host) != 0
     }
 
@@ -176,7 +176,7 @@ impl Request<'_> {
 
     /// The caller's channels, from the argument or from the image's mask.
     pub(crate) fn channels(&self) -> u32 {
-        if self.profile().channels_are_an_argument {
+        if self.quirks().channels_are_an_argument {
             self.selection
         } else {
             self.image.get(abi::CHANNEL_MASK)
@@ -206,7 +206,7 @@ impl Request<'_> {
     /// Whether the caller has left the channels as they are by default on ImageMagick 7, or has Sync on 6.
     pub(crate) fn treats_channels_together(&self) -> bool {
         let all = abi::DEFAULT_CHANNELS.on(self.image.host);
-        if self.profile().channels_are_an_argument { self.is_synced() } else { self.channels() & all == all }
+        if self.quirks().channels_are_an_argument { self.is_synced() } else { self.channels() & all == all }
     }
 
     /// Whether the call is to run only if that pays.

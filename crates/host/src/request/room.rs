@@ -58,7 +58,7 @@ impl Request<'_> {
     pub(crate) fn host_changes_layout(&mut self, replay: impl Fn(&mut Forecast, Held) -> Held) -> Result<()> {
         self.host_allocates(|host| replay(host, host.own))?;
         // ImageMagick 7 first moves pixels that were laid out under another channel mask, which cannot be seen from here.
-        if !self.profile().channels_are_an_argument && !self.image.is_shared()? {
+        if !self.quirks().channels_are_an_argument && !self.image.is_shared()? {
             let layout = Layout::of(&self.image);
             self.host_allocates(|host| {
                 let own = host.moved(host.own, layout);

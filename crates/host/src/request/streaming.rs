@@ -7,10 +7,10 @@
 use super::{Input, Request};
 use crate::magick::{Access, Image, Region, View};
 use base::error::{Error, Kind, Result};
-use executor::{Admitted, HostPixels, Monitor, Pipeline, Pixels, Progress};
-use plans::Part;
+use executor::{Admitted, HostPixels, Monitor, Pipeline, Pixels};
 use plans::band::longest;
 use plans::image::Shape;
+use plans::{Part, Progress};
 use std::ops::Range;
 
 /// An excerpt's images take about this much, unless its rows would then mostly repeat their neighbours' work.

@@ -10,7 +10,7 @@ use crate::magick::{Colour, Host, Image, KernelInfo, abi};
 use crate::signature::{HostCall, Role, Signature};
 use base::error::Result;
 use executor::CHECK_SIZE;
-use plans::ops::convolve::Matrix;
+use plans::ops::convolution::Matrix;
 use std::cmp::Ordering;
 use std::ffi::CStr;
 use std::fmt::Debug;
@@ -124,7 +124,7 @@ impl Branches {
             }
         }
         // ImageMagick 6 has fields for what 7 takes as defines.
-        if host.profile.images_have_a_bias {
+        if host.quirks.images_have_a_bias {
             for (name, field, unset) in [("bias", abi::BIAS, 0.0), ("blur", abi::BLUR, 1.0)] {
                 if subject.get(field) != unset {
                     all.note(name, ());

@@ -6,9 +6,9 @@
 
 use super::SelfCheck;
 use super::test_image::Look;
-use crate::bindings::blur::BLUR;
-use crate::bindings::motion_blur::MOTION_BLUR;
-use crate::bindings::resize::RESIZE;
+use crate::bindings::convolution::blur::BLUR;
+use crate::bindings::convolution::motion_blur::MOTION_BLUR;
+use crate::bindings::resample::resize::RESIZE;
 use crate::descriptor::{Fusing, Loop};
 use crate::kind;
 use crate::magick::Image;
@@ -18,7 +18,7 @@ use base::error::Result;
 use base::settings::Precision;
 use executor::CHECK_SIZE;
 use plans::image::Sample;
-use plans::ops::resize::Filter;
+use plans::ops::resample::resize::Filter;
 use std::f64::consts::LN_2;
 
 impl SelfCheck<'_> {

@@ -74,7 +74,7 @@ impl SelfCheck<'_> {
         IS_RUNNING.set(true);
         let _running = Running;
         cgroup::check_memory(CHECK_BYTES)?;
-        if subject.host.profile.fuses_arithmetic
+        if subject.host.quirks.fuses_arithmetic
             && let Some(harm) = self.harm_of_fusing(subject, precision)?
         {
             return Ok(Finding::Different(harm));

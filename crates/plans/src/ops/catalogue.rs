@@ -1,7 +1,7 @@
 //! Every program that a plan can ask for on the CPU schedule. The built-in device has exactly these, so a new program, or
 //! a new choice of an old one, needs a line here.
 
-use super::recolour::Mixture;
+use super::colour::Mixture;
 use super::*;
 use crate::image::{Alpha, Format, Sample};
 use crate::program::Program;
@@ -28,10 +28,10 @@ fn layouts(sample: Sample, range: u32) -> Vec<Format> {
 fn summing(format: &Format) -> Vec<Program> {
     let ways = [(false, false), (true, false), (false, true)];
     let convolutions =
-        ways.map(|(carries, has_long_reach)| convolve::plan::program(format, carries, has_long_reach));
+        ways.map(|(carries, has_long_reach)| convolution::plan::program(format, carries, has_long_reach));
     // A resize that keeps a host's palette takes the index for one more channel.
     let with_index = Format { channels: format.channels + usize::from(format.range != 1), ..*format };
-    [&convolutions[..], &[format, &with_index].map(resize::plan::program)].concat()
+    [&convolutions[..], &[format, &with_index].map(resample::resize::plan::program)].concat()
 }
 
 /// The rest of what the pixel API needs. It follows the newest ImageMagick 7.
@@ -39,36 +39,38 @@ fn for_everyone(format: &Format) -> Vec<Program> {
     let mut programs = vec![
         colour::program(format),
         moving::program(format),
-        noise::program(format),
-        reformat::program(),
-        rotational_blur::program(format),
-        strips::program(format),
-        local_contrast::program(format, false),
+        noise::add::program(format),
+        moving::reformat::program(),
+        convolution::rotational_blur::program(format),
+        noise::strips::program(format),
+        convolution::local_contrast::program(format, false),
     ];
     programs.extend(BOTH.map(|is_opaque| composite::program(format, [false, true, is_opaque, false])));
-    programs
-        .extend((format.sample == Sample::U8 && format.channels == 1).then(|| rectangle::program(format)));
+    programs.extend(
+        (format.sample == Sample::U8 && format.channels == 1)
+            .then(|| convolution::rectangle::program(format)),
+    );
     programs
 }
 
 fn for_hosts(format: &Format) -> Vec<Program> {
     use Mixture::*;
     let mut programs = vec![
-        distort::plan::program(format),
-        guided::program(format),
-        local_contrast::program(format, true),
+        resample::distort::plan::program(format),
+        noise::guided::program(format),
+        convolution::local_contrast::program(format, true),
         tone::curve::program(format),
         tone::mapping::program(format),
-        window::extremes::program(format),
-        window::ranks::program(format),
-        window::sums::program(format),
-        window::threshold::program(format),
+        morphology::extremes::program(format),
+        morphology::ranks::program(format),
+        morphology::sums::program(format),
+        morphology::threshold::program(format),
     ];
     let mixtures = [Colorize, Matrix, Flatten, Threshold, NegateGrays];
-    programs.extend(mixtures.map(|mixture| recolour::mixing::program(format, mixture)));
+    programs.extend(mixtures.map(|mixture| colour::mixing::program(format, mixture)));
     for choice in BOTH {
-        programs.push(recolour::colorspace::program(format, choice));
-        programs.extend((format.colours < 4).then(|| recolour::hald::program(format, choice)));
+        programs.push(colour::colorspace::program(format, choice));
+        programs.extend((format.colours < 4).then(|| colour::hald::program(format, choice)));
         programs.extend(
             BOTH.map(|copies_alpha| composite::program(format, [format.bgr, false, choice, copies_alpha])),
         );

@@ -1,32 +1,14 @@
-//! The plan types. A new one gets a file here, and a line in the list below.
+//! The plan types, by family. A new one gets a file in the folder of its family, and a line in the list below.
 
 pub mod catalogue;
 pub mod colour;
 pub mod composite;
-pub mod contrast;
-pub mod convolve;
-pub mod copy;
-pub mod despeckle;
-pub mod distort;
-pub mod function;
-pub mod grayscale;
-pub mod guided;
-pub mod histogram;
-pub mod local_contrast;
-pub mod modulate;
-pub mod motion_blur;
+pub mod convolution;
+pub mod morphology;
 pub mod moving;
 pub mod noise;
-pub mod recolour;
-pub mod rectangle;
-pub mod reformat;
-pub mod resize;
-pub mod rotational_blur;
-mod strips;
+pub mod resample;
 pub mod tone;
-pub mod unsharp;
-pub mod wavelet;
-pub mod window;
 
 use crate::kernelless::Local;
 use crate::operation::Operation;
@@ -61,39 +43,39 @@ macro_rules! plan_types {
 }
 
 plan_types! {
-    Colorspace(recolour::Conversion),
+    Colorspace(colour::Conversion),
     Composite(composite::Composite),
-    Contrast(PerPixel<contrast::Contrast>),
-    Convolution(convolve::Convolution),
-    Despeckle(despeckle::Despeckle),
-    Difference(window::Difference),
-    Distort(distort::Distort),
-    Duplicate(copy::Duplicate),
-    Extremes(window::Extremes),
-    Function(PerPixel<function::Function>),
-    Grayscale(PerPixel<grayscale::Grayscale>),
-    Guided(guided::Guided),
-    Hald(recolour::Hald),
-    Levels(histogram::Levels),
-    LocalContrast(local_contrast::LocalContrast),
-    LocalThreshold(window::LocalThreshold),
-    Lookup(PerPixel<colour::lookup::Lookup>),
+    Contrast(PerPixel<colour::contrast::Contrast>),
+    Convolution(convolution::Convolution),
+    Despeckle(noise::despeckle::Despeckle),
+    Difference(morphology::Difference),
+    Distort(resample::distort::Distort),
+    Duplicate(moving::copy::Duplicate),
+    Extremes(morphology::Extremes),
+    Function(PerPixel<tone::function::Function>),
+    Grayscale(PerPixel<colour::grayscale::Grayscale>),
+    Guided(noise::guided::Guided),
+    Hald(colour::Hald),
+    Levels(tone::histogram::Levels),
+    LocalContrast(convolution::local_contrast::LocalContrast),
+    LocalThreshold(morphology::LocalThreshold),
+    Lookup(PerPixel<tone::lookup::Lookup>),
     Mapping(tone::Mapping),
-    Mixing(recolour::Mixing),
-    Modulate(PerPixel<modulate::Modulate>),
-    Moments(window::Moments),
-    Noise(PerPixel<noise::Noise>),
-    Ranks(window::Ranks),
+    Mixing(colour::Mixing),
+    Modulate(PerPixel<colour::modulate::Modulate>),
+    Moments(morphology::Moments),
+    Noise(PerPixel<noise::add::Noise>),
+    Ranks(morphology::Ranks),
     Rechannel(moving::Rechannel),
-    Rectangle(rectangle::Rectangle),
-    Reformat(reformat::Reformat),
+    Rectangle(convolution::rectangle::Rectangle),
+    Reformat(moving::reformat::Reformat),
     Reframe(moving::Reframe),
     Remap(moving::Remap),
-    Resize(resize::Resize),
-    RotationalBlur(rotational_blur::RotationalBlur),
-    Scale(moving::Scale),
+    Resize(resample::resize::Resize),
+    RotationalBlur(convolution::rotational_blur::RotationalBlur),
+    Scale(resample::scale::Scale),
     Silhouette(moving::Silhouette),
     Tone(tone::Tone),
-    UnsharpMask(unsharp::UnsharpMask),
-    Wavelet(wavelet::Wavelet),
+    UnsharpMask(convolution::unsharp::UnsharpMask),
+    Wavelet(noise::wavelet::Wavelet),
 }

@@ -1,7 +1,7 @@
-//! The hue-based colour models for one colour, as `kernels/hue.cl` has them for images.
+//! The hue-based colour models for one colour, as `kernels/colour/hue.cl` has them for images.
 
 use crate::image::{EPSILON, Format};
-use profile::Profile;
+use base::release::Quirks;
 use serde::{Deserialize, Serialize};
 
 /// Red, green and blue, in sample units.
@@ -33,7 +33,7 @@ fn headroom(lightness: f64) -> f64 {
 
 impl Model {
     /// The host's `ConvertRGBToHSL`, `ConvertRGBToHSB` or `ConvertRGBToHSV`.
-    pub(in crate::ops) fn split(self, colour: Colour, format: &Format, profile: &Profile) -> Tones {
+    pub(in crate::ops) fn split(self, colour: Colour, format: &Format, quirks: &Quirks) -> Tones {
         let scale = 1.0 / f64::from(format.range);
         let [red, green, blue] = if self == Self::Hsb { colour } else { colour.map(|value| scale * value) };
         let (top, bottom) = (red.max(green).max(blue), red.min(green).min(blue));
@@ -56,12 +56,12 @@ impl Model {
         }
         let most = if self == Self::Hsl { headroom(level) } else { top };
         let saturation =
-            if profile.saturation_divides { chroma / most } else { chroma * format.reciprocal(most) };
+            if quirks.saturation_divides { chroma / most } else { chroma * format.reciprocal(most) };
         Tones { hue: sixths(6.0) * (60.0 / 360.0), saturation, level }
     }
 
     /// The way back, as in `ConvertHSLToRGB` and its fellows.
-    pub(in crate::ops) fn join(self, tones: Tones, format: &Format, profile: &Profile) -> Colour {
+    pub(in crate::ops) fn join(self, tones: Tones, format: &Format, quirks: &Quirks) -> Colour {
         let Tones { hue, saturation, level } = tones;
         let (h, high, middle, low) = if self == Self::Hsb {
             let saturation = if saturation.abs() < EPSILON { 0.0 } else { saturation };
@@ -72,7 +72,7 @@ impl Model {
             let (most, share) = if self == Self::Hsl { (headroom(level), 0.5) } else { (level, 1.0) };
             let (chroma, degrees) = (most * saturation, hue * 360.0);
             let (low, h) = (level - share * chroma, (degrees - 360.0 * (degrees / 360.0).floor()) / 60.0);
-            if profile.full_turn_is_black && !(0.0..6.0).contains(&h) {
+            if quirks.full_turn_is_black && !(0.0..6.0).contains(&h) {
                 return [0.0; 3];
             }
             (h, low + chroma, low + chroma * (1.0 - (h - 2.0 * (h / 2.0).floor() - 1.0).abs()), low)

@@ -1,12 +1,12 @@
 //! One number for a pixel's colours. It is ImageMagick's `GetPixelIntensity`, and
-//! `kernels/intensity.cl` computes it.
+//! `kernels/colour/intensity.cl` computes it.
 
 use crate::argument::{Arg, Arguments, Memory};
 use crate::band::Band;
 use crate::image::Format;
 use crate::raw;
 use base::error::{Result, ensure};
-use profile::Profile;
+use base::release::Quirks;
 use serde::{Deserialize, Serialize};
 
 /// ImageMagick's `PixelIntensityMethod`.
@@ -134,9 +134,9 @@ const DECODE: Power = Power {
     doublings: 7,
 };
 
-/// What a program needs for `kernels/intensity.cl`, after `kernels/batch.cl`.
+/// What a program needs for `kernels/colour/intensity.cl`, after `kernels/shared/batch.cl`.
 pub(in crate::ops) const TEXTS: &[&str] =
-    &[Mix::FOR_KERNELS, Transfer::FOR_KERNELS, FOR_KERNELS, kernel!("intensity.cl")];
+    &[Mix::FOR_KERNELS, Transfer::FOR_KERNELS, FOR_KERNELS, kernel!("colour/intensity.cl")];
 
 /// An [`Intensity`] in the kernels' terms.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -150,7 +150,7 @@ pub(in crate::ops) struct Terms {
 
 impl Terms {
     /// With `unscaled_squares`, a mean square is left in squared sample units.
-    pub fn new(intensity: Intensity, format: &Format, profile: &Profile, unscaled_squares: bool) -> Self {
+    pub fn new(intensity: Intensity, format: &Format, quirks: &Quirks, unscaled_squares: bool) -> Self {
         use Method::*;
         let Intensity { method, encoding } = intensity;
         let (mix, divisor) = match method {
@@ -166,7 +166,7 @@ impl Terms {
             Rec601Luma | Rec601Luminance => vec![0.298839, 0.586811, 0.114350],
             _ => vec![0.212656, 0.715158, 0.072186],
         };
-        numbers.extend([divisor, if profile.srgb_slope_is_float { 12.92f32.into() } else { 12.92 }]);
+        numbers.extend([divisor, if quirks.srgb_slope_is_float { 12.92f32.into() } else { 12.92 }]);
         let transfer = match (method, encoding) {
             (Rec601Luma | Rec709Luma, Encoding::Linear) => Transfer::Encode,
             (Rec601Luminance | Rec709Luminance, Encoding::Srgb) => Transfer::Decode,

@@ -1,20 +1,21 @@
 //! The program of contrast, modulate, grayscale, function and the histograms.
 
-use super::{curve, hue, intensity};
+use super::{hue, intensity};
 use crate::image::Format;
+use crate::ops::tone::function_curve;
 use crate::program::Program;
 
-const BATCHES: &[&str] = &[kernel!("vector.cl"), kernel!("batch.cl")];
+const BATCHES: &[&str] = &[kernel!("shared/vector.cl"), kernel!("shared/batch.cl")];
 const KERNELS: &[&str] = &[
     hue::Model::FOR_KERNELS,
-    curve::Curve::FOR_KERNELS,
-    kernel!("trigonometry.cl"),
-    kernel!("hue.cl"),
-    kernel!("modulate.cl"),
-    kernel!("grayscale.cl"),
-    kernel!("lookup.cl"),
-    kernel!("histogram.cl"),
-    kernel!("function.cl"),
+    function_curve::Curve::FOR_KERNELS,
+    kernel!("shared/trigonometry.cl"),
+    kernel!("colour/hue.cl"),
+    kernel!("colour/modulate.cl"),
+    kernel!("colour/grayscale.cl"),
+    kernel!("tone/lookup.cl"),
+    kernel!("tone/histogram.cl"),
+    kernel!("tone/function.cl"),
 ];
 
 /// These operations have one program, because their kernels are small beside a compiler's start-up.

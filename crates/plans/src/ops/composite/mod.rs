@@ -1,9 +1,9 @@
-//! `CompositeImage`: a source image laid on a canvas, at any offset.
+//! The composite family: laying one image on another, as in `-composite`, `-flatten` and `-extent`.
 
 mod over;
 
 use super::colour::intensity::{self, Intensity, Terms};
-use super::recolour;
+use super::colour::{self};
 use crate::argument::{Arg, Layout, Real};
 use crate::band::Band;
 use crate::cost::Cost;
@@ -13,7 +13,7 @@ use crate::plain::Plain;
 use crate::program::Program;
 use base::error::{Result, decline_if, ensure, finite};
 use base::limits::{MAX_DISSOLVE, MAX_SIDE};
-use profile::Profile;
+use base::release::Quirks;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -114,13 +114,13 @@ pub struct Composite {
     parameters: Parameters,
     /// What CopyAlpha takes from a source that has no alpha.
     intensity: Option<Terms>,
-    profile: Profile,
+    quirks: Quirks,
 }
 
 impl Composite {
     /// Colours pair up by position, and a gray source serves the first three.
-    pub fn new(canvas: Shape, source: Shape, parameters: Parameters, profile: Profile) -> Result<Self> {
-        Self::unchecked(canvas, source, parameters, profile).validated()
+    pub fn new(canvas: Shape, source: Shape, parameters: Parameters, quirks: Quirks) -> Result<Self> {
+        Self::unchecked(canvas, source, parameters, quirks).validated()
     }
 
     /// CopyAlpha, whose result has `format`: the canvas's, with alpha.
@@ -129,32 +129,32 @@ impl Composite {
         format: Format,
         parameters: Parameters,
         intensity: Intensity,
-        profile: Profile,
+        quirks: Quirks,
     ) -> Result<Self> {
-        let intensity = Some(Terms::new(intensity, &format, &profile, false));
-        Self { format, intensity, ..Self::unchecked(canvas, source, parameters, profile) }.validated()
+        let intensity = Some(Terms::new(intensity, &format, &quirks, false));
+        Self { format, intensity, ..Self::unchecked(canvas, source, parameters, quirks) }.validated()
     }
 
-    fn unchecked(canvas: Shape, source: Shape, mut parameters: Parameters, profile: Profile) -> Self {
+    fn unchecked(canvas: Shape, source: Shape, mut parameters: Parameters, quirks: Quirks) -> Self {
         // Any offset beyond this misses the canvas just the same.
         let near = |offset: isize| offset.clamp(-(MAX_SIDE as isize), MAX_SIDE as isize);
         parameters.offset = (near(parameters.offset.0), near(parameters.offset.1));
-        Self { canvas, source, format: canvas.format, parameters, intensity: None, profile }
+        Self { canvas, source, format: canvas.format, parameters, intensity: None, quirks }
     }
 
     /// The kernel's `Choices`.
     fn choices(&self) -> [i32; 9] {
-        let Self { parameters, profile, .. } = self;
+        let Self { parameters, quirks, .. } = self;
         [
             parameters.operator as i32,
             parameters.operator.exchanges().into(),
             parameters.outside as i32,
             parameters.clamp.into(),
             parameters.by_channel.into(),
-            profile.multiply_multiplies_alphas.into(),
-            profile.src_copies.into(),
-            profile.screen_adds_the_rest.into(),
-            profile.blends_are_limited.into(),
+            quirks.multiply_multiplies_alphas.into(),
+            quirks.src_copies.into(),
+            quirks.screen_adds_the_rest.into(),
+            quirks.blends_are_limited.into(),
         ]
     }
 }
@@ -169,9 +169,14 @@ pub(super) fn program(
     format: &Format,
     [uses_opacity, unpremultiplies, is_opaque, copies_alpha]: [bool; 4],
 ) -> Program {
-    let own = [Operator::FOR_KERNELS, Outside::FOR_KERNELS, kernel!("operators.cl"), kernel!("composite.cl")];
+    let own = [
+        Operator::FOR_KERNELS,
+        Outside::FOR_KERNELS,
+        kernel!("composite/operators.cl"),
+        kernel!("composite/composite.cl"),
+    ];
     // Copying alpha takes none of the operators' formulas.
-    Program::for_any_channels("composite", &[recolour::TEXTS, intensity::TEXTS, &own].concat(), format)
+    Program::for_any_channels("composite", &[colour::change::TEXTS, intensity::TEXTS, &own].concat(), format)
         .define("USES_OPACITY", uses_opacity.into())
         .define("UNPREMULTIPLIES", (unpremultiplies && !uses_opacity && !copies_alpha).into())
         .define("IS_OPAQUE", is_opaque.into())
@@ -210,7 +215,7 @@ impl Operation for Composite {
     fn program(&self) -> Program {
         let dims = matches!(self.parameters.operator, Operator::Blend | Operator::Dissolve);
         let is_opaque = !dims && !self.source.format.has_alpha() && !self.format.has_alpha();
-        let Profile { composite_uses_opacity, composite_unpremultiplies, .. } = self.profile;
+        let Quirks { composite_uses_opacity, composite_unpremultiplies, .. } = self.quirks;
         program(
             &self.format,
             [composite_uses_opacity, composite_unpremultiplies, is_opaque, self.intensity.is_some()],
@@ -224,7 +229,7 @@ impl Operation for Composite {
     fn cost(&self) -> Cost {
         let (Parameters { outside, offset: (x, y), .. }, canvas) = (self.parameters, &self.canvas);
         let channels = self.format.channels as f64;
-        let host = if self.profile.composite_uses_opacity { 15.0 } else { 7.0 * channels };
+        let host = if self.quirks.composite_uses_opacity { 15.0 } else { 7.0 * channels };
         let covered = overlap(canvas.width, x, self.source.width).len()
             * overlap(canvas.height, y, self.source.height).len();
         let outside = if outside == Outside::Kept { 0 } else { canvas.pixels() - covered };

@@ -1,5 +1,5 @@
 //! Over as plain work. It is what `-extent`, `-flatten`, `-coalesce` and watermarks use, and it has so little
-//! arithmetic that sending two images to a GPU would take longer. This mirrors `kernels/composite.cl`.
+//! arithmetic that sending two images to a GPU would take longer. This mirrors `kernels/composite/composite.cl`.
 
 use super::{Composite, Operator, Outside};
 use crate::image::{Format, Sample};
@@ -57,7 +57,7 @@ fn lay<T: Stored, const COLOURS: usize, const SOURCE: usize, const CANVAS: usize
     source: &[T],
     canvas: &mut [T],
 ) {
-    let (format, uses_opacity) = (&plan.format, plan.profile.composite_uses_opacity);
+    let (format, uses_opacity) = (&plan.format, plan.quirks.composite_uses_opacity);
     let range = f64::from(format.range);
     let (unit, clamps) = (1.0 / range, plan.parameters.clamp && format.sample == Sample::F32);
     let opaque = if uses_opacity { 0.0 } else { range };

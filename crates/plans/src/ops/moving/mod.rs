@@ -1,10 +1,11 @@
-//! Plans that move samples about, with next to no arithmetic. They share one program.
+//! The moving family: copying samples to new places with next to no arithmetic, as in `-flip`, `-crop` and `-append`.
 
 mod channels;
+pub mod copy;
 mod margins;
+pub mod reformat;
 mod reframe;
 mod remap;
-mod scale;
 mod silhouette;
 
 pub use channels::Rechannel;
@@ -12,7 +13,6 @@ pub(super) use channels::pick;
 pub use margins::Margins;
 pub use reframe::Reframe;
 pub use remap::{Remap, Turn};
-pub use scale::Scale;
 pub use silhouette::Silhouette;
 
 use crate::band::{Band, Grid};
@@ -20,15 +20,15 @@ use crate::image::Format;
 use crate::program::Program;
 
 pub(super) fn program(format: &Format) -> Program {
-    Program::for_any_channels("moving", &[kernel!("moving.cl")], format)
+    Program::for_any_channels("moving", &[kernel!("moving/moving.cl")], format)
 }
 
 /// The grid of a kernel that makes a row as a run of samples.
-fn each_sample(band: &Band<'_>, format: &Format) -> Grid {
+pub(super) fn each_sample(band: &Band<'_>, format: &Format) -> Grid {
     Grid::Each(band.target.width * format.channels, band.rows.len())
 }
 
 /// How many times longer the plain form takes because ImageMagick 6 keeps a fifth sample in a plane of its own.
-fn scattering(format: &Format) -> f64 {
+pub(super) fn scattering(format: &Format) -> f64 {
     if format.bgr && format.channels > 4 { 4.0 } else { 1.0 }
 }

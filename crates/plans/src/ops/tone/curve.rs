@@ -136,11 +136,11 @@ pub(in crate::ops) fn program(format: &Format) -> Program {
     let texts = [
         Form::FOR_KERNELS,
         Rounding::FOR_KERNELS,
-        kernel!("vector.cl"),
-        kernel!("batch.cl"),
-        kernel!("trigonometry.cl"),
-        kernel!("exponential.cl"),
-        kernel!("tone.cl"),
+        kernel!("shared/vector.cl"),
+        kernel!("shared/batch.cl"),
+        kernel!("shared/trigonometry.cl"),
+        kernel!("shared/exponential.cl"),
+        kernel!("tone/tone.cl"),
     ];
     Program::for_any_channels("tone", &texts, format)
 }

@@ -54,7 +54,12 @@ impl Mapping {
 }
 
 pub(in crate::ops) fn program(format: &Format) -> Program {
-    let texts = [kernel!("vector.cl"), kernel!("batch.cl"), kernel!("lookup.cl"), kernel!("mapping.cl")];
+    let texts = [
+        kernel!("shared/vector.cl"),
+        kernel!("shared/batch.cl"),
+        kernel!("tone/lookup.cl"),
+        kernel!("tone/mapping.cl"),
+    ];
     Program::for_any_channels("mapping", &texts, format)
 }
 

@@ -1,4 +1,4 @@
-//! Operations that change each sample on its own, such as `-level`.
+//! The tone family: operations that map each sample through a curve or a table, such as `-level` and `-equalize`.
 //!
 //! Whole numbers go through a [`Mapping`], whose tables the host fills. Floats with fractions get a formula: [`Tone`].
 //! An image's [`Extent`] tells which of the two it has.
@@ -6,6 +6,10 @@
 pub(super) mod curve;
 mod depth;
 mod extent;
+pub mod function;
+pub mod function_curve;
+pub mod histogram;
+pub mod lookup;
 pub(super) mod mapping;
 
 pub use curve::{Curve, Form, Rounding, Tone, Treatment};

@@ -1,0 +1,148 @@
+//! How a plan's rows are divided among threads. Times are in nanoseconds.
+//!
+//! Usually each thread takes rows of its own, and runs all of their kernels alone. For example, 16 threads take 64
+//! shares of a 3×3 median, and never wait for each other. But a share must also read its neighbours' rows, 120 of them
+//! for a blur with a sigma of 20. Where that would be much of the work, all threads work on one band together, as a
+//! driver's do.
+
+use super::desk::{Method, Pass, capabilities};
+use base::settings;
+use pages::HUGE_PAGE;
+use plans::band::{Band, longest};
+use plans::{Operation, Options};
+use process::{rlimits, threads};
+use std::ops::Range;
+
+/// What it takes at least to read or write a byte of an image.
+pub(super) const BYTE_TIME: f64 = 0.25;
+
+/// A thread is started only for so much work.
+const THREAD_TIME: f64 = 1.5e5;
+
+/// Longer work gets all its threads even on a crowded machine, since starting them then hardly counts.
+const LONG_TIME: f64 = 2e8;
+
+/// A share should take about this long, so that no thread waits long for the last. The monitor is asked once a round.
+const SHARE_TIME: f64 = 1e7;
+const ROUND_TIME: f64 = 1.5e8;
+
+/// Each thread gets so many shares if it can, in case its core is slower than the others.
+const LEAST_SHARES: usize = 4;
+
+/// The buffers of one thread's band should stay in its core's cache. Those of all threads together stay below the second
+/// size, unless the least band needs more. That is cut further only beyond the third.
+const CACHED_BYTES: usize = 256 << 10;
+const USUAL_BYTES: usize = 8 << 20;
+const MOST_BYTES: usize = 512 << 20;
+
+/// A quarter turn reads this many neighbouring pixels from each row of its source, if bands are this high.
+const LEAST_TURNED_ROWS: usize = 32;
+
+pub(super) struct Division {
+    pub share_rows: usize,
+    pub band_rows: usize,
+    /// The threads that take shares.
+    pub takers: usize,
+    /// The threads that work on each band. One of these two numbers is 1.
+    pub workers: usize,
+    /// The shares of a round.
+    pub round: usize,
+}
+
+/// About how long one thread takes.
+pub(super) fn time_of(plan: &dyn Operation) -> f64 {
+    plan.cost().cpu.max(BYTE_TIME * plan.output().bytes() as f64)
+}
+
+/// The threads worth using for work that takes one of them this long, under the caller's `limit`.
+pub(super) fn threads_for(time: f64, limit: Option<usize>) -> usize {
+    let worth = ((time / THREAD_TIME) as usize).min(limit.unwrap_or(usize::MAX));
+    if worth <= 1 {
+        return 1;
+    }
+    let most = rlimits::threads_with_room(threads::within(Some(worth)));
+    if time > LONG_TIME { most } else { threads::unless_crowded(most) }
+}
+
+/// So many rows in the middle of the result, where they stand for any.
+fn middle(plan: &dyn Operation, count: usize) -> Range<usize> {
+    let first = (plan.output().height - count) / 2;
+    first..first + count
+}
+
+/// Whether a single row of the result may read a large part of this input, as in a rotation.
+pub(super) fn reads_widely(plan: &dyn Operation, input: usize) -> bool {
+    let (last, height) = (plan.output().height - 1, plan.inputs()[input].height);
+    [0, last / 2, last]
+        .into_iter()
+        .any(|row| plan.source_rows(input, row..row + 1).len() > (height / 8).max(1))
+}
+
+impl Pass<'_> {
+    /// The bytes of the buffers that a band of so many rows takes.
+    fn bytes(&self, count: usize) -> usize {
+        let (plan, rows) = (self.plan, middle(self.plan, count));
+        let copied = self.inputs.iter().enumerate().filter(|&(i, _)| self.copies(i));
+        let read: usize =
+            copied.map(|(i, it)| plan.source_rows(i, rows.clone()).len() * it.shape.row_bytes()).sum();
+        let written = if self.buffers_output() { count * self.output.shape.row_bytes() } else { 0 };
+        let Method::Kernels(_) = self.method else { return read + written };
+        let band = Band::measuring(rows, &plan.inputs(), &plan.output(), capabilities(1));
+        plan.record(&band);
+        read + written + band.into_recording().band_scratch_bytes
+    }
+
+    fn rows_within(&self, bytes: usize) -> usize {
+        longest(0, self.output.shape.height, |rows| self.bytes(rows.len()) <= bytes).len()
+    }
+
+    /// The rows whose work a band has in common with its neighbours, in rows of the result. Rows that are only read where
+    /// they lie are no work.
+    fn overlap(&self) -> usize {
+        let (plan, height, has_buffers) = (self.plan, self.output.shape.height, self.bytes(1) > 0);
+        let handled = self.inputs.iter().enumerate().filter(|&(i, _)| has_buffers && !reads_widely(plan, i));
+        let read = handled
+            .map(|(i, it)| (plan.source_rows(i, middle(plan, 1)).len() - 1) * height / it.shape.height);
+        read.fold(plan.least_band_rows() / 2, usize::max)
+    }
+}
+
+impl Division {
+    pub fn of(pass: &Pass<'_>, threads: usize, options: &Options) -> Self {
+        let (plan, height, overlap) = (pass.plan, pass.output.shape.height, pass.overlap());
+        let (time, is_plain) = (time_of(plan), matches!(pass.method, Method::Plain(_)));
+        let (row_time, is_survey) = (time / height as f64, plan.survey().is_some());
+        // With so many rows, an eighth of what a band reads is its neighbours' too.
+        let thrifty = (8 * overlap).clamp(1, height);
+        let most_each = height / (threads * if is_plain { LEAST_TURNED_ROWS } else { thrifty });
+        let is_alone = is_plain
+            || (most_each > 0
+                && pass.bytes(thrifty) * threads <= USUAL_BYTES
+                && row_time * thrifty as f64 <= ROUND_TIME);
+        let (takers, workers) = if is_alone { (threads, 1) } else { (1, threads) };
+
+        // Each band of a survey adds up all of its counters, so there should be few.
+        let cached = if is_survey { USUAL_BYTES } else { CACHED_BYTES * workers };
+        let usual = pass.rows_within(USUAL_BYTES / takers).max(2 * overlap);
+        let band_rows = (pass.rows_within(cached).max(thrifty).min(usual))
+            .min(pass.rows_within(options.memory.filter(|_| !options.is_check).unwrap_or(MOST_BYTES)))
+            .min(settings::get().testing.slab_rows.map_or(usize::MAX, usize::from));
+
+        let share_rows = if is_alone {
+            // Two threads that fault in the same huge page wait for each other.
+            let pages = pass.output.shape.bytes() / (threads * HUGE_PAGE);
+            let least = if is_survey { 1 } else { LEAST_SHARES.min(pages) };
+            let each = ((time / SHARE_TIME) as usize / threads).max(least).min(most_each).max(1);
+            height.div_ceil(threads * each)
+        } else {
+            // A round may run over, rather than mostly repeat its neighbours' work.
+            let rows = (ROUND_TIME * workers as f64 / row_time) as usize;
+            let most = rows.max(thrifty.min(5 * rows)).min(band_rows).max(1);
+            height.div_ceil(height.div_ceil(most))
+        };
+        let round = takers * ((ROUND_TIME * workers as f64 / (row_time * share_rows as f64)) as usize).max(1);
+        // The last band of a share is as high as the others.
+        let band_rows = share_rows.div_ceil(share_rows.div_ceil(band_rows));
+        Self { share_rows, band_rows, takers, workers, round: round.min(height) }
+    }
+}

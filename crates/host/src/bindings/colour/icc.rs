@@ -1,0 +1,98 @@
+//! `-profile`, from one ICC profile to another.
+//!
+//! The result depends only on a pixel's colour. So the host converts a small image that has each distinct colour once,
+//! and the built-in device hands the results out.
+
+use crate::bindings::moving::orient::copy_of;
+use crate::descriptor::{Descriptor, Fusing, Hook};
+use crate::kind::{BY_THE_HOST, OF_BYTES};
+use crate::magick::{ICC_NAMES, Image, changes_profile};
+use crate::request::{Input, Request};
+use crate::signature::{Exception, Pointer};
+use base::error::{Result, decline_if, nothing_to_do_if};
+use plans::Work;
+use plans::ops::colour::{Census, Repainting};
+use process::cgroup;
+
+/// Where more of the pixels than this differ, too little of the host's work is saved.
+const MOST_DISTINCT: f64 = 0.75;
+
+/// The nanoseconds that one thread takes for each distinct colour, and the bytes: if they have 8 bits, and otherwise.
+const PER_COLOUR: [(f64, f64); 2] = [(50.0, 64.0), (600.0, 160.0)];
+
+/// The nanoseconds that the host takes for a pixel, that we take, and that we take for any image.
+const HOST_TIME: f64 = 150.0;
+const OWN_TIME: f64 = 5.0;
+const LEAST_TIME: f64 = 2e6;
+
+/// The image of distinct colours is narrow, so that all of the host's threads get rows of it. But policies limit heights.
+const LEAST_WIDTH: usize = 64;
+const MOST_HEIGHT: usize = 4096;
+
+pub static ICC_PROFILE: Descriptor = Descriptor {
+    name: "profile",
+    fusing: Fusing::Harmless,
+    in_place: true,
+    progress_tags: &[c"Quirks/Image"],
+    hooks: &[Hook::each(
+        c"ProfileImage",
+        signature!(|request, _: Pointer, _: Pointer, _: usize, _: bool| convert(request)),
+        signature!(|request, _: Pointer, _: Pointer, _: usize, _: Exception| convert(request)),
+    )
+    .only_if(changes_profile)],
+    ..Descriptor::HOOKS_ONLY
+};
+
+fn convert(request: &mut Request) -> Result<()> {
+    let (image, input) = (request.image.clone(), request.shape()?);
+    let is_inked = image.has_a_cmyk_profile();
+    decline_if(
+        is_inked && input.format.colours < 4,
+        "the profile is CMYK but the image is not, so its black is unset",
+    )?;
+    request.selects(format_args!("{BY_THE_HOST} {OF_BYTES}"));
+    let pixels = input.pixels() as f64;
+    request.preparation = LEAST_TIME + OWN_TIME * pixels;
+    request.decide(&copy_of(input, input.format, HOST_TIME / input.format.channels as f64), false)?;
+
+    let census = Census::new(input.format);
+    let visit_all = |request: &mut Request, visit: fn(&Census, &[u8])| {
+        request.scan(Input::whole(&image, input), &|pixels| {
+            visit(&census, pixels);
+            true
+        })
+    };
+    visit_all(request, Census::count)?;
+    if !request.is_check() {
+        let (time, bytes) = PER_COLOUR[usize::from(!census.is_eight_bit())];
+        let (colours, host_time) =
+            (census.colours(), HOST_TIME / image.host.threads_for(input.height) as f64);
+        decline_if(colours > MOST_DISTINCT * pixels, "nearly every pixel has a colour of its own")?;
+        let is_slower = request.is_weighed() && colours * (host_time + time) > pixels * host_time;
+        nothing_to_do_if(is_slower, "the image has so many colours that the host is as fast")?;
+        let is_too_large = colours * bytes > image.host.memory_limit() as f64;
+        decline_if(is_too_large, "the distinct colours would not fit within the host's memory limit")?;
+        request.check_request((colours * bytes) as usize)?;
+        cgroup::check_memory((colours * bytes) as usize + input.bytes())?;
+    }
+    if !census.is_eight_bit() {
+        visit_all(request, Census::list)?;
+    }
+    let palette = census.into_palette();
+
+    let width = palette.size().div_ceil(MOST_HEIGHT).max(LEAST_WIDTH);
+    let size = (width, palette.size().div_ceil(width));
+    let colours = image.painted(size, |number, channel| palette.sample(number, channel).into())?;
+    colours.forget_complaints();
+    let model = request.rehearse(colours)?;
+    // The caller must hear of those, so the host has to make the call again.
+    decline_if(model.has_complaints(), "the host has a warning about a profile")?;
+
+    let shape = model.shape(0)?;
+    let entries = model.packed(&shape)?;
+    let model = Image::shrunk(model)?;
+    let repainting = Repainting { input, format: shape.format, palette, entries };
+    request.rewrite_like(Work::kernelless(repainting), None, &model)?;
+    ICC_NAMES.iter().for_each(|name| image.take_profile_of(&model, name));
+    Ok(())
+}

@@ -1,0 +1,405 @@
+//! The composite family: laying one image on another, as in `-composite`, `-flatten` and `-extent`.
+
+use super::colour::grayscale;
+use super::moving::orient::copy_of;
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::kind;
+use crate::magick::abi::{self, ABSENT, Code};
+use crate::magick::{Host, Image};
+use crate::request::{Forecast, Input, Layout, Place, Request};
+use crate::signature::{Channels, Exception, HostCall, Offset};
+use base::error::{Error, Result, decline_if};
+use base::release::{Major, Quirks};
+use plans::Work;
+use plans::image::{EPSILON, Sample, Shape};
+use plans::ops::colour::intensity::{Intensity, Method};
+use plans::ops::composite::{Composite, Operator, Outside, Parameters, overlap};
+use std::ffi::CStr;
+
+const COMPOSE_OPTIONS: Code = Code::new("MagickComposeOptions", 11, 13);
+const OVER: Code = Code::new("OverCompositeOp", 40, 54);
+const OPERATORS: [(Code, Operator); 34] = [
+    (OVER, Operator::Over),
+    (Code::new("SrcOverCompositeOp", 51, 67), Operator::Over),
+    (Code::new("DstOverCompositeOp", 25, 32), Operator::DstOver),
+    (Code::new("CopyCompositeOp", 13, 13), Operator::Copy),
+    (Code::new("SrcCompositeOp", 48, 64), Operator::Src),
+    (Code::new("CopyOpacityCompositeOp", 17, ABSENT), Operator::CopyAlpha),
+    (Code::new("CopyAlphaCompositeOp", ABSENT, 17), Operator::CopyAlpha),
+    (Code::new("InCompositeOp", 32, 37), Operator::In),
+    (Code::new("SrcInCompositeOp", 49, 65), Operator::In),
+    (abi::DST_IN, Operator::DstIn),
+    (Code::new("OutCompositeOp", 39, 53), Operator::Out),
+    (Code::new("SrcOutCompositeOp", 50, 66), Operator::Out),
+    (Code::new("DstOutCompositeOp", 24, 31), Operator::DstOut),
+    (Code::new("AtopCompositeOp", 3, 2), Operator::Atop),
+    (Code::new("SrcAtopCompositeOp", 47, 63), Operator::Atop),
+    (Code::new("DstAtopCompositeOp", 21, 28), Operator::DstAtop),
+    (Code::new("BlendCompositeOp", 4, 3), Operator::Blend),
+    (Code::new("DissolveCompositeOp", 28, 24), Operator::Dissolve),
+    (Code::new("PlusCompositeOp", 42, 58), Operator::Plus),
+    (Code::new("LinearDodgeCompositeOp", 61, 42), Operator::LinearDodge),
+    (Code::new("MinusDstCompositeOp", 36, 46), Operator::MinusDst),
+    (Code::new("MinusSrcCompositeOp", 65, 47), Operator::MinusSrc),
+    (Code::new("DifferenceCompositeOp", 26, 22), Operator::Difference),
+    (Code::new("DarkenCompositeOp", 20, 20), Operator::Darken),
+    (Code::new("LightenCompositeOp", 33, 39), Operator::Lighten),
+    (Code::new("MultiplyCompositeOp", 38, 51), Operator::Multiply),
+    (Code::new("ScreenCompositeOp", 45, 61), Operator::Screen),
+    (Code::new("ColorDodgeCompositeOp", 9, 9), Operator::ColorDodge),
+    (Code::new("ColorBurnCompositeOp", 8, 8), Operator::ColorBurn),
+    (Code::new("DivideDstCompositeOp", 55, 26), Operator::DivideDst),
+    (Code::new("DivideSrcCompositeOp", 64, 27), Operator::DivideSrc),
+    (Code::new("HardLightCompositeOp", 30, 34), Operator::HardLight),
+    (Code::new("OverlayCompositeOp", 41, 55), Operator::Overlay),
+    (Code::new("SoftLightCompositeOp", 46, 62), Operator::SoftLight),
+];
+
+pub static COMPOSITE: Descriptor = Descriptor {
+    name: "composite",
+    fusing: Fusing::CostsAStep,
+    has_no_strength: true,
+    in_place: true,
+    progress_tags: &[c"Composite/Image"],
+    hooks: &[
+        Hook::each(
+            c"CompositeImage",
+            signature!(|request, operator: u32, source: Image, x: Offset, y: Offset| composite(
+                request,
+                Layer::at(source, operator, (x.0, y.0))
+            )),
+            signature!(|request,
+                        source: Image,
+                        operator: u32,
+                        clips: bool,
+                        x: Offset,
+                        y: Offset,
+                        _: Exception| composite(
+                request,
+                Layer { clip_to_self: clips, ..Layer::at(source, operator, (x.0, y.0)) }
+            )),
+        ),
+        Hook::six(
+            c"CompositeImageChannel",
+            signature!(|request, _: Channels, operator: u32, source: Image, x: Offset, y: Offset| composite(
+                request,
+                Layer::at(source, operator, (x.0, y.0))
+            )),
+        ),
+    ],
+    samples: &[
+        SampleCall::new("composite", "( +clone ) -compose Multiply -composite", |shape, quirks| {
+            sample(shape, Operator::Multiply, quirks)
+        }),
+        SampleCall::new("composite-overlay", "( +clone ) -compose Overlay -composite", |shape, quirks| {
+            sample(shape, Operator::Overlay, quirks)
+        }),
+        SampleCall::new("composite-alpha", "( +clone ) -compose CopyOpacity -composite", |shape, quirks| {
+            let parameters = Parameters::new(Operator::CopyAlpha);
+            Ok(Composite::copy_alpha([shape; 2], shape.format, parameters, Intensity::default(), quirks)?
+                .into())
+        }),
+    ],
+    variants: &[
+        "( +clone -crop 90%x90%+0+0 +repage ) -geometry +1+2 -compose Screen -composite",
+        "( +clone -roll +1+2 ) -geometry -1-2 -compose Over -composite",
+        "( +clone -crop 90%x90%+0+0 +repage ) -geometry +1+2 -compose Copy -composite",
+        "( +clone -crop 50%x50%+0+0 +repage ) -geometry +1+2 -compose DstIn -composite",
+    ],
+    ..Descriptor::USUAL
+};
+
+fn sample(shape: Shape, operator: Operator, quirks: Quirks) -> Result<Work> {
+    Ok(Composite::new(shape, shape, Parameters::new(operator), quirks)?.into())
+}
+
+/// The arguments of `CompositeImage`, apart from the canvas.
+pub struct Layer {
+    pub source: Image,
+    /// In the host's numbering.
+    pub operator: u32,
+    pub offset: (isize, isize),
+    /// ImageMagick 7's argument. ImageMagick 6 has settings instead.
+    pub clip_to_self: bool,
+    /// The module's arguments, which stand in for `compose:args`.
+    pub factors: Option<Factors>,
+}
+
+impl Layer {
+    /// A layer that leaves the canvas as it is outside the source.
+    pub fn at(source: Image, operator: u32, offset: (isize, isize)) -> Self {
+        Self { source, operator, offset, clip_to_self: true, factors: None }
+    }
+}
+
+/// What Blend and Dissolve multiply each image's alpha by.
+#[derive(Clone, Copy)]
+pub struct Factors {
+    pub source: f64,
+    pub canvas: f64,
+}
+
+/// The call of `CompositeImage` that does what [`composite`] does. `source` points to the layer's image.
+pub fn twin(
+    host: &Host,
+    source: usize,
+    operator: u32,
+    clip_to_self: bool,
+    (x, y): (isize, isize),
+) -> HostCall {
+    let (operator, x, y) = (operator as usize, x as usize, y as usize);
+    match host.version.major() {
+        Major::Six => HostCall::new(c"CompositeImage", &[operator, source, x, y], &[]),
+        Major::Seven => HostCall::new(c"CompositeImage", &[source, operator, clip_to_self.into(), x, y], &[]),
+    }
+}
+
+/// Lays a source on the request's image, in place.
+pub fn composite(request: &mut Request, layer: Layer) -> Result<()> {
+    let (canvas, host) = (request.image.clone(), request.image.host);
+    let name = || host.option_name(COMPOSE_OPTIONS, layer.operator);
+    let known = OPERATORS.iter().find(|entry| entry.0.on(host) == layer.operator);
+    let &(_, operator) =
+        known.ok_or_else(|| Error::unsupported(format!("the operator {} has no kernel", name())))?;
+    check_release(&canvas, operator)?;
+    let source = &layer.source;
+    decline_if(!std::ptr::eq(source.host, host), "the source belongs to another host")?;
+    // `-coalesce` hands over such a canvas. This is the host's own first step, so it is no change if we then decline.
+    if request.own_call.is_some() && canvas.has_a_pending_alpha() {
+        canvas.make_direct()?;
+    }
+    let (mut under, over) = (request.shape()?, source.shape(request.selection)?);
+    let undefined = under.format.colours == 4 && over.format.colours < 4;
+    decline_if(undefined, "the host leaves the source's black undefined on a CMYK canvas")?;
+
+    let (x, y) = layer.offset;
+    let (mut columns, mut rows) =
+        (overlap(under.width, x, over.width), overlap(under.height, y, over.height));
+    decline_if(columns.is_empty() || rows.is_empty(), "the source misses the canvas")?;
+    // An image may be laid on itself. A clone keeps the pixels that it had.
+    let clone = (source.as_word() == canvas.as_word()).then(|| source.detached((0, 0))).transpose()?;
+    let laid = Input {
+        image: clone.as_deref().unwrap_or(source),
+        shape: over,
+        columns: overlap(over.width, -x, under.width),
+        rows: overlap(over.height, -y, under.height),
+    };
+    request.selects(format_args!("{} of {}", name(), kind::format_of(source)?));
+    // The host gives a copy of the source the canvas's colourspace, and holds that until it is done.
+    let is_relabelled = source.get(abi::COLORSPACE) != canvas.get(abi::COLORSPACE);
+    let relabelled = Layout::in_colorspace(source, canvas.get(abi::COLORSPACE));
+    let begin = |host: &mut Forecast, own| {
+        let own = host.direct(own);
+        is_relabelled.then(|| host.open_beside(source.size(), relabelled));
+        own
+    };
+    let gains_alpha = operator == Operator::CopyAlpha && !under.format.has_alpha();
+    if !gains_alpha {
+        request.host_allocates(|host| begin(host, host.own))?;
+    }
+    if copies(host, &layer, operator, &under, &over) {
+        return copy(request, laid, (columns.start, rows.start));
+    }
+
+    let (mut parameters, clips) = parameters(request, &layer, operator)?;
+    if !clips && columns.len() * rows.len() < under.pixels() {
+        parameters.outside = outside(host, operator, &under)?;
+    }
+    if parameters.by_channel {
+        under = request.shape_with_opacity()?;
+    } else if host.quirks.channels_are_an_argument {
+        under.format.update = under.format.all_channels();
+    }
+    let is_whole = |factor| [0.0, 1.0].contains(&factor);
+    let traits = [
+        (parameters.by_channel, "by channel"),
+        (parameters.outside != Outside::Kept, "and beyond"),
+        (parameters.source_factor * parameters.canvas_factor == 0.0, "with one image left out"),
+        (!is_whole(parameters.source_factor) || !is_whole(parameters.canvas_factor), "in part"),
+    ];
+    traits.iter().filter(|named| named.0).for_each(|named| request.selects(format_args!("{}", named.1)));
+
+    if parameters.outside != Outside::Kept || gains_alpha {
+        parameters.offset = (columns.start as isize, rows.start as isize);
+        (columns, rows) = (0..under.width, 0..under.height);
+    }
+    let place = Place { corner: (columns.start, rows.start), drops_palette: true };
+    let inputs = [Input { image: &canvas, shape: under, columns, rows }, laid];
+    let shapes = inputs.each_ref().map(Input::part);
+    if operator != Operator::CopyAlpha {
+        let plan = Composite::new(shapes[0], shapes[1], parameters, host.quirks)?;
+        return request.overwrite(plan.into(), &inputs, place);
+    }
+
+    canvas.check_alpha()?;
+    source.check_alpha()?;
+    let intensity = alpha_intensity(request, source)?;
+    let plan =
+        |format| Composite::copy_alpha(shapes, format, parameters, intensity, host.quirks).map(Work::from);
+    if !gains_alpha {
+        return request.overwrite(plan(under.format)?, &inputs, place);
+    }
+    let model = canvas.painted((1, 1), |_, _| 0.0)?.into_direct()?;
+    model.add_alpha()?;
+    request.host_changes_layout(|host, own| {
+        let own = begin(host, own);
+        host.towards(own, Layout::of(&model))
+    })?;
+    let [_, laid] = inputs;
+    request.rewrite_like(plan(model.shape(u32::MAX)?.format)?, Some(laid), &model)
+}
+
+/// Declines what we cannot match in this release.
+fn check_release(canvas: &Image, operator: Operator) -> Result<()> {
+    let quirks = &canvas.host.quirks;
+    let is_random = operator == Operator::Dissolve && quirks.dissolve_is_random;
+    decline_if(is_random, "this release's Dissolve picks samples at random")?;
+    let divides = matches!(operator, Operator::DivideDst | Operator::DivideSrc);
+    decline_if(divides && quirks.blends_are_limited, "this release's Divide has a formula that we lack")?;
+    decline_if(
+        canvas.is_gray() && quirks.composite_colours_a_gray_canvas,
+        "this release turns a gray canvas into sRGB",
+    )
+}
+
+/// Whether the host takes its shortcut, which copies samples and ignores every setting. The source must lie within the
+/// canvas, and in ImageMagick 6 touch neither its right edge nor its bottom.
+fn copies(host: &Host, layer: &Layer, operator: Operator, canvas: &Shape, source: &Shape) -> bool {
+    let gap = usize::from(host.quirks.opaque_over_copies);
+    let inside =
+        |offset, size, length| usize::try_from(offset).is_ok_and(|start| start + size + gap <= length);
+    let is_opaque_over = host.quirks.opaque_over_copies
+        && layer.operator == OVER.on(host)
+        && !(canvas.format.has_alpha() || source.format.has_alpha());
+    (operator == Operator::Copy || is_opaque_over)
+        && inside(layer.offset.0, source.width, canvas.width)
+        && inside(layer.offset.1, source.height, canvas.height)
+}
+
+fn copy(request: &mut Request, source: Input<'_>, corner: (usize, usize)) -> Result<()> {
+    let (part, format) = (source.part(), request.shape()?.format);
+    request.selects(format_args!("as a copy"));
+    let per_sample = if request.quirks().opaque_over_copies { 0.15 } else { 1.8 };
+    let work = copy_of(part, format, per_sample);
+    request.overwrite(work, &[source], Place { corner, drops_palette: true })
+}
+
+/// What an operator that is not clipped to the source does outside it.
+fn outside(host: &Host, operator: Operator, canvas: &Shape) -> Result<Outside> {
+    use Operator::*;
+    let is_old = host.quirks.composite_uses_opacity;
+    match operator {
+        // Whole numbers with no alpha come out of this as they went in.
+        Blend | Dissolve if is_old && !canvas.format.has_alpha() && host.sample != Sample::F32 => {
+            Ok(Outside::Kept)
+        }
+        Blend | Dissolve if is_old => Ok(Outside::Faded),
+        In | Out | DstIn | DstAtop | CopyAlpha => Ok(Outside::Transparent),
+        Src if !host.quirks.src_copies => Ok(Outside::Cleared),
+        _ => Err(Error::unsupported("the operator also changes the canvas outside the source")),
+    }
+}
+
+/// What CopyAlpha makes of a source that has no alpha. The host has given that the canvas's colourspace.
+fn alpha_intensity(request: &mut Request, source: &Image) -> Result<Intensity> {
+    if source.shape(0)?.format.has_alpha() {
+        return Ok(Intensity::default());
+    }
+    if request.quirks().composite_uses_opacity {
+        let method = if request.image.is_gray() { Method::First } else { Method::Rec709Luma };
+        return Ok(Intensity { method, ..Intensity::default() });
+    }
+    let relabelled = source.stand_in()?.into_direct()?;
+    relabelled.relabel_as(request.image.get(abi::COLORSPACE))?;
+    let intensity = grayscale::own_intensity(&relabelled)?;
+    request.selects(format_args!("by {:?}", intensity.method));
+    Ok(intensity)
+}
+
+/// What the canvas's settings ask for, and whether the canvas stays as it is outside the source.
+fn parameters(request: &Request, layer: &Layer, operator: Operator) -> Result<(Parameters, bool)> {
+    use Operator::*;
+    let (canvas, is_old) = (&request.image, request.quirks().composite_uses_opacity);
+    let is_unsynced =
+        if is_old { !request.is_synced() } else { switch(canvas, c"compose:sync") == Some(false) };
+    let by_channel = is_unsynced && is_old && matches!(operator, Multiply | Screen);
+    let has_unsynced_form = matches!(
+        operator,
+        Multiply
+            | Screen
+            | Plus
+            | MinusDst
+            | MinusSrc
+            | DivideDst
+            | DivideSrc
+            | Difference
+            | Darken
+            | Lighten
+    );
+    decline_if(
+        is_unsynced && has_unsynced_form && !by_channel,
+        "compose:sync is off, or the channels lack Sync",
+    )?;
+    let factors = match operator {
+        Blend | Dissolve => factors(canvas, operator, layer.factors),
+        _ => Factors { source: 1.0, canvas: 1.0 },
+    };
+    let reaches_beyond = matches!(operator, Src | In | Out | DstIn | DstAtop | CopyAlpha);
+    let clips = match is_old {
+        false => layer.clip_to_self,
+        true => clip_to_self(canvas)?
+            .or(switch(canvas, c"compose:outside-overlay").map(|outside| !outside))
+            .unwrap_or(!reaches_beyond && factors.canvas + EPSILON > 1.0),
+    };
+    let parameters = Parameters {
+        source_factor: factors.source,
+        canvas_factor: factors.canvas,
+        clamp: switch(canvas, c"compose:clamp").unwrap_or(true),
+        by_channel,
+        ..Parameters::new(operator)
+    };
+    Ok((parameters, clips))
+}
+
+/// The setting, in a release of ImageMagick 6 that reads it.
+fn clip_to_self(canvas: &Image) -> Result<Option<bool>> {
+    let setting = switch(canvas, c"compose:clip-to-self");
+    Ok(if setting.is_some() && canvas.reads_clip_to_self()? { setting } else { None })
+}
+
+/// A setting that is true or false, if it is set.
+fn switch(image: &Image, name: &CStr) -> Option<bool> {
+    image.artifact(name).map(|_| image.artifact_is_true(name))
+}
+
+/// The module's factors are floats. Where they are the rounded `compose:args`, the host's doubles apply.
+fn factors(canvas: &Image, operator: Operator, given: Option<Factors>) -> Factors {
+    let set = factors_set(canvas, operator);
+    let rounded = |factors: &Factors| [factors.source as f32, factors.canvas as f32];
+    given.filter(|given| rounded(given) != rounded(&set)).unwrap_or(set)
+}
+
+/// The factors that `compose:args` sets.
+fn factors_set(canvas: &Image, operator: Operator) -> Factors {
+    let Some(text) = canvas.artifact(c"compose:args") else {
+        return Factors { source: 1.0, canvas: 1.0 };
+    };
+    let geometry = canvas.host.parse_geometry(&text);
+    let (first, second) = (geometry.first / 100.0, geometry.values[1].map(|percent| percent / 100.0));
+    if operator == Operator::Blend {
+        return Factors { source: first, canvas: second.unwrap_or(1.0 - first) };
+    }
+    // Past 100%, the source is whole and the canvas starts to dissolve.
+    let snapped = |factor: f64| match factor {
+        _ if factor < EPSILON => 0.0,
+        _ if factor + EPSILON > 1.0 => 1.0,
+        _ => factor,
+    };
+    Factors { source: snapped(first), canvas: snapped(second.unwrap_or(2.0 - first)) }
+}
+
+/// An operation that composites on its way does so as the host does by default, so it declines if this holds.
+pub(crate) fn has_settings(image: &Image) -> bool {
+    let settings = [c"compose:clamp", c"compose:sync", c"compose:clip-to-self", c"compose:outside-overlay"];
+    settings.iter().any(|name| image.artifact(name).is_some())
+}

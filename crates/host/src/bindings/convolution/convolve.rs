@@ -1,0 +1,238 @@
+//! `-convolve`, `-morphology Convolve` and `Correlate`. Blur, sharpen and others end here too.
+
+use crate::descriptor::{Descriptor, Fusing, Hook, Loop, SampleCall};
+use crate::kind::IN_TWO_PASSES;
+use crate::magick::abi::{self, Code};
+use crate::magick::arrays::SquareKernel;
+use crate::magick::{Image, KernelInfo, Owned};
+use crate::request::Request;
+use crate::signature::{Channels, Exception};
+use base::error::{Error, Result, decline_if};
+use base::release::Quirks;
+use plans::Work;
+use plans::image::{Border, EPSILON, Shape};
+use plans::ops::convolution::{Convolution, Matrix, Pass};
+use std::ffi::{CStr, CString};
+
+const CORRELATE_METHOD: Code = Code::new("CorrelateMorphology", 2, 2);
+pub(crate) const GAUSSIAN_KERNEL: Code = Code::new("GaussianKernel", 2, 2);
+pub(crate) const BLUR_KERNEL: Code = Code::new("BlurKernel", 5, 5);
+
+pub static CONVOLVE: Descriptor = Descriptor {
+    name: "convolve",
+    fusing: Fusing::Followed(Loop::Convolution),
+    progress_tags: &[c"Morphology/Image"],
+    hooks: &[
+        Hook::each(
+            c"ConvolveImage",
+            signature!(|request, kernel: SquareKernel, _: Exception| convolve(
+                request,
+                vec![kernel.0.into()]
+            )),
+            signature!(|request, kernels: Vec<KernelInfo>, _: Exception| convolve(request, kernels)),
+        ),
+        Hook::six(
+            c"ConvolveImageChannel",
+            signature!(|request, _: Channels, kernel: SquareKernel, _: Exception| convolve(
+                request,
+                vec![kernel.0.into()]
+            )),
+        ),
+        Hook::shared(
+            c"MorphologyImage",
+            signature!(|request, method: u32, iterations: isize, kernels: Vec<KernelInfo>, _: Exception| {
+                morphology(request, method, iterations, kernels)
+            }),
+        ),
+        Hook::six(
+            c"MorphologyImageChannel",
+            signature!(|request,
+                        _: Channels,
+                        method: u32,
+                        iterations: isize,
+                        kernels: Vec<KernelInfo>,
+                        _: Exception| morphology(
+                request, method, iterations, kernels
+            )),
+        ),
+    ],
+    samples: &[
+        SampleCall::new(
+            "convolve",
+            "-define convolve:scale=! -morphology Convolve \
+             7x5:1,2,3,4,3,2,1,2,5,6,8,6,4,2,3,6,9,12,9,7,3,2,4,6,8,5,4,2,1,2,3,4,3,2,2",
+            // Like the matrix in the options, this is not a column times a row.
+            |shape, _| sample(shape, |u, v| 20.0 - u * u - v * v + u * v / 2.0),
+        ),
+        SampleCall::new(
+            "convolve-box",
+            "-define convolve:scale=! -morphology Convolve Rectangle:7x5",
+            |shape, _| sample(shape, |_, _| 1.0),
+        ),
+    ],
+    variants: &["-virtual-pixel black -morphology Convolve 4x2+3+0:1,nan,2,3,4,5,6,7"],
+    ..Descriptor::USUAL
+};
+
+fn sample(shape: Shape, entry: fn(f64, f64) -> f64) -> Result<Work> {
+    let matrix = Matrix::centred(7, 5, entry)?.normalised(&shape.format);
+    Ok(Convolution::of(shape, Border::EDGE, &[matrix])?.into())
+}
+
+pub fn morphology(
+    request: &mut Request,
+    method: u32,
+    iterations: isize,
+    kernels: Vec<KernelInfo>,
+) -> Result<Owned> {
+    let host = request.image.host;
+    let correlate = method == CORRELATE_METHOD.on(host);
+    decline_if(
+        !correlate && method != abi::CONVOLVE_METHOD.on(host),
+        "the method is neither Convolve nor Correlate",
+    )?;
+    // More iterations stop as soon as one changes nothing, which only the host's loop sees.
+    decline_if(iterations != 1, "there is more than one iteration")?;
+    run(request, kernels, correlate)
+}
+
+pub fn convolve(request: &mut Request, kernels: Vec<KernelInfo>) -> Result<Owned> {
+    run(request, kernels, false)
+}
+
+fn run(request: &mut Request, kernels: Vec<KernelInfo>, correlate: bool) -> Result<Owned> {
+    let columns: Vec<bool> = kernels.iter().map(|kernel| kernel.matrix.width == 1).collect();
+    if correlate {
+        request.selects(format_args!("Correlate"));
+    }
+    if kernels.iter().any(|kernel| kernel.matrix.has_simple_ratios()) {
+        request.selects(format_args!("with simple weights"));
+    }
+    if matches!(&kernels[..], [only] if only.kind == GAUSSIAN_KERNEL.on(request.image.host)) {
+        request.selects(format_args!("{IN_TWO_PASSES}"));
+    }
+    let convolution = plan(request, kernels, correlate)?;
+    request.host_allocates(|host| host.passes(host.own, columns.len()))?;
+    let result = request.new_image(convolution)?;
+    settle_type(&request.image, &result, &columns)?;
+    Ok(result)
+}
+
+/// The host's passes write to two clones of the source in turn, and a one-column pass then hands its
+/// input's type on. `columns` says which passes are such.
+pub(crate) fn settle_type(source: &Image, result: &Image, columns: &[bool]) -> Result<()> {
+    let (mut before_last, mut last) = (0, source.get(abi::TYPE));
+    for (pass, &column) in columns.iter().enumerate() {
+        let kind = match pass {
+            _ if column => last,
+            0 | 1 => source.type_after_writing()?,
+            _ => {
+                result.set(abi::TYPE, before_last);
+                result.type_after_writing()?
+            }
+        };
+        (before_last, last) = (last, kind);
+    }
+    result.set(abi::TYPE, last);
+    Ok(())
+}
+
+/// What `MorphologyImage` does with these kernels, given the image's settings.
+pub(crate) fn plan(request: &Request, kernels: Vec<KernelInfo>, correlate: bool) -> Result<Convolution> {
+    plan_on(&request.image, shape(request)?, kernels, correlate)
+}
+
+/// Declines the settings with which `MorphologyImage` prints, or merges its kernels' results.
+pub(crate) fn check_settings(image: &Image) -> Result<()> {
+    for name in [c"morphology:showKernel", c"convolve:showKernel", c"showKernel", c"debug"] {
+        decline_if(image.artifact_is_true(name), "the host is asked to print the kernel")?;
+    }
+    let composed = image.artifact(c"morphology:compose");
+    decline_if(
+        composed.is_some_and(|how| !how.as_bytes().eq_ignore_ascii_case(b"none")),
+        "morphology:compose is set",
+    )
+}
+
+/// [`plan`] for pixels of another shape than the image's.
+pub(crate) fn plan_on(
+    image: &Image,
+    shape: Shape,
+    mut kernels: Vec<KernelInfo>,
+    correlate: bool,
+) -> Result<Convolution> {
+    let host = image.host;
+    check_settings(image)?;
+    if let Some(scale) = geometry(image, c"convolve:scale")? {
+        kernels =
+            kernels.iter().map(|kernel| kernel.scaled(host, &scale)).collect::<Result<Vec<_>>>()?.concat();
+    }
+    for kernel in &mut kernels {
+        // The host takes these for symmetric, even when their width is even.
+        if correlate && ![GAUSSIAN_KERNEL, BLUR_KERNEL].iter().any(|kind| kind.on(host) == kernel.kind) {
+            kernel.matrix = kernel.matrix.clone().reflected();
+        }
+    }
+    let (bias, border) = (bias(image)?, image.border(&shape.format)?);
+    match &kernels[..] {
+        [only] if only.kind == GAUSSIAN_KERNEL.on(host) && only.matrix.width > 1 => {
+            Convolution::gaussian(shape, border, &only.matrix, bias)
+        }
+        _ => {
+            let passes = kernels.iter().map(|kernel| pass(&host.quirks, &kernel.matrix, bias));
+            Convolution::new(shape, border, passes.collect::<Result<_>>()?)
+        }
+    }
+}
+
+/// The image's shape, with the channels that a convolution changes and those that it weights by alpha.
+fn shape(request: &Request) -> Result<Shape> {
+    let (image, mut shape) = (&request.image, request.shape()?);
+    let format = &mut shape.format;
+    if !request.quirks().channels_are_an_argument {
+        if image.get(abi::ALPHA_TRAIT) & abi::BLEND_TRAIT.on(image.host) == 0 {
+            format.weighted = 0;
+        }
+    } else if format.has_alpha() && request.is_synced() {
+        (format.update, format.weighted) = (format.all_channels(), format.colour_channels());
+    }
+    Ok(shape)
+}
+
+/// Reads a setting that holds numbers. A malformed one declines, since the host would warn about it.
+pub(crate) fn geometry(image: &Image, name: &CStr) -> Result<Option<CString>> {
+    let Some(text) = image.artifact(name) else { return Ok(None) };
+    if !image.host.is_geometry(&text) {
+        return Err(Error::unsupported(format!("{} is malformed", name.to_string_lossy())));
+    }
+    Ok(Some(text))
+}
+
+fn bias(image: &Image) -> Result<f64> {
+    let Some(text) = geometry(image, c"convolve:bias")? else {
+        return Ok(if image.host.quirks.images_have_a_bias { image.get(abi::BIAS) } else { 0.0 });
+    };
+    let (value, rest) = image.host.number(&text);
+    Ok(if rest.starts_with(b"%") { value * ((f64::from(image.host.range) + 1.0) / 100.0) } else { value })
+}
+
+/// The host scales some sums up by the share of entries that are NaN. Its profile says which.
+fn pass(quirks: &Quirks, matrix: &Matrix, bias: f64) -> Result<Pass> {
+    let mut pass = Pass::from(matrix);
+    let (column, gaps) = (matrix.width == 1, pass.count() < matrix.values.len());
+    decline_if(
+        column && gaps && quirks.column_stops_at_a_gap,
+        "ImageMagick 6 drops taps after a NaN in a one-column kernel",
+    )?;
+    let factor = if pass.count() == 0 { 1.0 } else { matrix.values.len() as f64 / pass.count() as f64 };
+    pass.bias = bias;
+    let plain_makes_up = quirks.plain_sums_make_up_for_gaps || column && quirks.column_sums_make_up_for_gaps;
+    pass.plain_factor = if plain_makes_up { factor } else { 1.0 };
+    pass.weighted_factor = if plain_makes_up || quirks.weighted_sums_make_up_for_gaps { factor } else { 1.0 };
+    if column && quirks.column_is_normalised {
+        let sum: f64 = matrix.values.iter().rev().filter(|value| !value.is_nan()).sum();
+        decline_if(sum.abs() < EPSILON, "this release divides by the kernel's sum, which is zero")?;
+        pass.plain_factor = 1.0 / sum * factor;
+    }
+    Ok(pass)
+}

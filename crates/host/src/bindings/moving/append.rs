@@ -1,0 +1,82 @@
+//! `-append` and `+append`, which montages and sprite sheets use. ImageMagick 6's own copies are fast already.
+
+use super::orient::{MOVING, copy_of};
+use crate::descriptor::{Descriptor, Hook};
+use crate::magick::arrays::has_some_pixels;
+use crate::magick::{Image, Owned, abi};
+use crate::registers::Registers;
+use crate::request::{Input, Layout, Place, Request};
+use crate::signature::{Exception, Signature};
+use base::error::{Result, decline_if};
+use plans::image::Shape;
+
+/// The nanoseconds that the host takes for a sample. Its threads contend, and so gain nothing.
+const HOST_TIME: f64 = 10.0;
+
+const APPENDING: Signature =
+    signature!(|request, is_stacked: bool, _: Exception| append(request, is_stacked));
+
+pub static APPEND: Descriptor = Descriptor {
+    name: "append",
+    has_no_strength: true,
+    progress_tags: &[c"Append/Image"],
+    hooks: &[Hook::shared(c"AppendImages", APPENDING).only_if(is_worth_it)],
+    ..MOVING
+};
+
+/// Each image of the list costs us a stand-in, which a small one does not repay.
+fn is_worth_it(first: &Image, _: &Registers) -> bool {
+    !first.host.quirks.channels_are_an_argument
+        && first.and_following().is_ok_and(|all| all.iter().all(has_some_pixels))
+}
+
+fn append(request: &mut Request, is_stacked: bool) -> Result<Owned> {
+    let (first, images) = (request.image.clone(), request.image.and_following()?);
+    let shapes =
+        images.iter().map(|image| image.check_alpha().and(image.shape(0))).collect::<Result<Vec<_>>>()?;
+    let is_alike = |image: &Image| image.get(abi::COLORSPACE) == first.get(abi::COLORSPACE);
+    decline_if(!images.iter().all(is_alike), "the images have different colourspaces")?;
+    images.iter().try_for_each(Image::require_addressable)?;
+    let (widths, heights) = (shapes.iter().map(|shape| shape.width), shapes.iter().map(|shape| shape.height));
+    let size = match is_stacked {
+        true => (widths.max().unwrap_or(0), heights.sum()),
+        false => (widths.sum(), heights.max().unwrap_or(0)),
+    };
+    let whole = Shape::new(size.0, size.1, shapes[0].format)?;
+    let threads = first.host.threads_for(size.1) as f64;
+    request.decide(&copy_of(whole, whole.format, HOST_TIME * threads), false)?;
+
+    let stand_in = |image: &Image| {
+        image.painted((1, 1), |_, _| 0.0).inspect(|pixel| pixel.set(abi::PAGE, image.get(abi::PAGE)))
+    };
+    let model = Image::appended_by_host(images.iter().map(stand_in).collect::<Result<_>>()?, is_stacked)?;
+    let format = model.shape(0)?.format;
+    decline_if(
+        model.has_palette() || format.colours != whole.format.colours,
+        "the host would change the images' kind",
+    )?;
+    request.host_allocates(|host| host.clone_like(host.own, size, Layout::of(&model)))?;
+    let result = request.allocate(|first| model.enlarged_in_place_of(first.detached(size)?))?;
+    result.require_addressable()?;
+    // A release either keeps the first image's page, or scales it as any clone does.
+    if model.get(abi::PAGE) == first.get(abi::PAGE) {
+        result.set(abi::PAGE, first.get(abi::PAGE));
+    }
+    if shapes.iter().map(Shape::pixels).sum::<usize>() < whole.pixels() {
+        result.clear()?;
+    }
+    let mut along = 0;
+    for (image, shape) in images.iter().zip(shapes) {
+        let (x, y) = image.place_within(size);
+        let corner = if is_stacked { (x as usize, along) } else { (along, y as usize) };
+        let is_inside = corner.0 <= size.0 - shape.width && corner.1 <= size.1 - shape.height;
+        decline_if(!is_inside, "the area misses the image")?;
+        let place = Place { corner, drops_palette: true };
+        request.on(&result, |request| {
+            request.overwrite(copy_of(shape, format, 0.0), &[Input::whole(image, shape)], place)
+        })?;
+        along += if is_stacked { shape.height } else { shape.width };
+    }
+    result.set(abi::TYPE, model.get(abi::TYPE));
+    Ok(result)
+}

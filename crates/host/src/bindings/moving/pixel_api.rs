@@ -1,0 +1,37 @@
+//! The pixel API's ways of moving samples. No host calls them, so these are just their descriptors.
+
+use crate::descriptor::{Descriptor, SampleCall};
+use plans::image::{Border, Format, Sample, Shape};
+use plans::ops::moving::reformat::Reformat;
+use plans::ops::moving::{Reframe, Remap, Turn};
+
+pub static ORIENT: Descriptor = Descriptor {
+    name: "orient",
+    samples: &[SampleCall::new("orient", "", |shape, _| Ok(Remap::turn(shape, Turn::CLOCKWISE).into()))],
+    ..Descriptor::USUAL
+};
+
+pub static CROP: Descriptor = Descriptor {
+    name: "crop",
+    samples: &[SampleCall::new("crop-corner", "", |shape, _| {
+        let size = (shape.width.div_ceil(2), shape.height.div_ceil(2));
+        Ok(Reframe::new(shape, (0, 0), size, Border::EDGE)?.into())
+    })],
+    ..Descriptor::USUAL
+};
+
+pub static PAD: Descriptor = Descriptor {
+    name: "pad",
+    samples: &[SampleCall::new("pad", "", |shape, _| {
+        Ok(Reframe::new(shape, (-8, -8), (shape.width + 16, shape.height + 16), Border::EDGE)?.into())
+    })],
+    ..Descriptor::USUAL
+};
+
+pub static CONVERT: Descriptor = Descriptor {
+    name: "convert",
+    samples: &[SampleCall::new("convert", "", |shape @ Shape { format, .. }, _| {
+        Ok(Reformat::new(shape, Format { sample: Sample::U16, range: 65535, ..format })?.into())
+    })],
+    ..Descriptor::USUAL
+};

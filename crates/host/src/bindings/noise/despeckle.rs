@@ -1,0 +1,30 @@
+//! `-despeckle`.
+
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::magick::{Owned, abi};
+use crate::request::Request;
+use crate::signature::Exception;
+use base::error::Result;
+use plans::ops::noise::despeckle::Despeckle;
+
+pub static DESPECKLE: Descriptor = Descriptor {
+    name: "despeckle",
+    fusing: Fusing::Harmless,
+    progress_tags: &[c"Despeckle/Image"],
+    hooks: &[Hook::shared(c"DespeckleImage", signature!(|request, _: Exception| despeckle(request)))],
+    samples: &[SampleCall::new("despeckle", "-despeckle", |shape, quirks| {
+        Ok(Despeckle { shape, quirks }.into())
+    })],
+    ..Descriptor::USUAL
+};
+
+pub fn despeckle(request: &mut Request) -> Result<Owned> {
+    let (mut shape, quirks) = (request.shape()?, request.quirks());
+    // This function has no channel argument in any release.
+    if quirks.channels_are_an_argument {
+        shape.format.update = shape.format.colour_channels() | shape.format.alpha_channel();
+    }
+    let result = request.new_image(Despeckle { shape, quirks })?;
+    result.set(abi::TYPE, request.image.get(abi::TYPE));
+    Ok(result)
+}

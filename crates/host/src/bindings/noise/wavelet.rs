@@ -1,0 +1,40 @@
+//! `-wavelet-denoise`.
+
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::magick::{Owned, WIDTH_RESOURCE, abi};
+use crate::request::Request;
+use crate::signature::Exception;
+use base::error::{Result, decline_if};
+use base::limits::LEAST_WAVELET_SIDE;
+use plans::ops::noise::wavelet::Wavelet;
+
+pub static WAVELET_DENOISE: Descriptor = Descriptor {
+    name: "wavelet-denoise",
+    fusing: Fusing::CostsAStep,
+    // The host reports this operation under the name of another.
+    progress_tags: &[c"AddNoise/Image"],
+    hooks: &[Hook::shared(
+        c"WaveletDenoiseImage",
+        signature!(|request, threshold: f64, softness: f64, _: Exception| wavelet_denoise(
+            request, threshold, softness
+        )),
+    )],
+    samples: &[SampleCall::new("wavelet-denoise", "-wavelet-denoise 5%", |shape, quirks| {
+        Ok(Wavelet::new(shape, 0.05 * f64::from(shape.format.range), 0.0, quirks)?.into())
+    })],
+    least_side: LEAST_WAVELET_SIDE,
+    ..Descriptor::USUAL
+};
+
+pub fn wavelet_denoise(request: &mut Request, threshold: f64, softness: f64) -> Result<Owned> {
+    let (shape, quirks) = (request.shape()?, request.quirks());
+    let small = shape.width.min(shape.height) < LEAST_WAVELET_SIDE;
+    decline_if(small, "the host's result is undefined for an image this small")?;
+    // Older releases charge only three widths, but distributions have patched that without changing the version.
+    let charged = 4 * shape.width as u64;
+    let width_limit = request.image.host.resource_limit(WIDTH_RESOURCE);
+    decline_if(charged >= width_limit, "the host's planes may be over its width limit")?;
+    let result = request.new_image(Wavelet::new(shape, threshold, softness, quirks)?)?;
+    result.set(abi::TYPE, request.image.type_after_writing()?);
+    Ok(result)
+}

@@ -1,0 +1,65 @@
+//! `-depth` in a host whose samples are floats. Writing a PNG also takes this step. Other hosts have a table of their own.
+
+use super::level::POINTWISE;
+use crate::bindings::moving::orient::copy_of;
+use crate::descriptor::{Descriptor, Fusing, Hook};
+use crate::magick::arrays::has_some_pixels;
+use crate::magick::{Image, abi};
+use crate::probe::ramp::WIDTH;
+use crate::registers::Registers;
+use crate::request::Request;
+use crate::signature::Exception;
+use base::error::{Result, decline_if};
+use plans::Work;
+use plans::image::Sample;
+use plans::ops::tone::Levelling;
+
+/// The nanoseconds that the host takes for a sample.
+const HOST_TIME: f64 = 10.0;
+
+pub static DEPTH: Descriptor = Descriptor {
+    name: "depth",
+    fusing: Fusing::Harmless,
+    has_no_strength: true,
+    hooks: &[Hook::each(
+        c"SetImageDepth",
+        signature!(|request, bits: usize| {
+            request.selection = u32::MAX;
+            reduce(request, bits)
+        }),
+        signature!(|request, bits: usize, _: Exception| reduce(request, bits)),
+    )
+    .only_if(rounds_floats)],
+    ..POINTWISE
+};
+
+fn rounds_floats(image: &Image, registers: &Registers) -> bool {
+    let is_rounded = (image.host.sample, image.host.range) == (Sample::F32, 65535)
+        && (1..16).contains(&registers.words[1]);
+    is_rounded && has_some_pixels(image)
+}
+
+fn reduce(request: &mut Request, bits: usize) -> Result<()> {
+    let (image, mut shape) = (request.image.clone(), request.shape()?);
+    // ImageMagick 6 leaves black as it is.
+    if shape.format.bgr && shape.format.colours == 4 {
+        shape.format.update &= !(1 << 3);
+    }
+    image.check_alpha()?;
+    decline_if(image.artifact(c"dither").is_some(), "a dither is defined")?;
+    decline_if(image.has_palette() && image.is_on_disk(), "the pixel cache is on disk, or empty")?;
+    decline_if(shape.format.update == 0, "no channel is selected")?;
+    let (count, range) = (1usize << bits, f64::from(shape.format.range));
+    request.preparation += (HOST_TIME + 20.0) * (count * shape.format.channels) as f64;
+    request.decide(&copy_of(shape, shape.format, HOST_TIME), false)?;
+
+    let size = (count.min(WIDTH), count.div_ceil(WIDTH));
+    let model =
+        request.rehearse(image.painted(size, |level, _| range * level as f64 / (count - 1) as f64)?)?;
+    let (samples, changed) = (model.packed(&model.shape(0)?)?, shape.format.update.trailing_zeros() as usize);
+    let levels = samples.into_iter().skip(changed).step_by(shape.format.channels).collect();
+    let model = Image::shrunk(model)?;
+    request.rewrite_like(Work::kernelless(Levelling { shape, levels }), None, &model)?;
+    image.set(abi::DEPTH, model.get(abi::DEPTH));
+    Ok(())
+}

@@ -1,0 +1,104 @@
+//! `-negate`, `+negate` and `-clamp`. For floats their formulas are exact, and simpler than a table.
+
+use super::level::{POINTWISE, on_all};
+use crate::bindings::moving::orient::copy_of;
+use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::probe::ramp::{self, Point};
+use crate::probe::rehearsal;
+use crate::request::Request;
+use crate::signature::{Channels, Exception};
+use base::error::Result;
+use plans::Work;
+use plans::image::Sample;
+use plans::ops::colour::{Change, Mixing};
+use plans::ops::tone::{Curve, Tone, Treatment};
+
+pub static NEGATE: Descriptor = Descriptor {
+    name: "negate",
+    fusing: Fusing::Harmless,
+    has_no_strength: true,
+    progress_tags: &[c"Negate/Image"],
+    hooks: &[
+        Hook::each(
+            c"NegateImage",
+            signature!(|request, only_grays: bool| negate(request, only_grays)),
+            signature!(|request, only_grays: bool, _: Exception| negate(request, only_grays)),
+        ),
+        Hook::six(
+            c"NegateImageChannel",
+            signature!(|request, _: Channels, only_grays: bool| negate(request, only_grays)),
+        ),
+    ],
+    samples: &[SampleCall::new("negate", "-negate", |shape, _| {
+        Ok(on_all(shape, Curve::line(-1.0, shape.format.range.into())))
+    })],
+    variants: &["+negate"],
+    ..POINTWISE
+};
+
+pub static CLAMP: Descriptor = Descriptor {
+    name: "clamp",
+    fusing: Fusing::Harmless,
+    has_no_strength: true,
+    progress_tags: &[c"Clamp/Image"],
+    hooks: &[
+        Hook::each(
+            c"ClampImage",
+            signature!(|request| clamp(request)),
+            signature!(|request, _: Exception| clamp(request)),
+        ),
+        Hook::six(c"ClampImageChannel", signature!(|request, _: Channels| clamp(request))),
+    ],
+    samples: &[SampleCall::new("clamp", "-clamp", |shape, _| {
+        Ok(on_all(shape, Curve::line(1.0, Curve::NOTHING)))
+    })],
+    ..POINTWISE
+};
+
+/// Both take the host this many nanoseconds for a sample.
+fn point(request: &Request) -> Point {
+    Point::taking(if request.quirks().channels_are_an_argument { 0.3 } else { 1.3 })
+}
+
+fn follow_line(request: &mut Request, curve: Curve, clips: bool) -> Result<()> {
+    let (curved, host_time) =
+        (request.shape_with_opacity()?.format.update, point(request).host_time(request)?);
+    let treatment = Treatment { curved, clipped: if clips { curved } else { 0 }, ..Treatment::default() };
+    let plan = |_: &mut Request, change: Change| {
+        Ok(Work::from(Tone { shape: change.input, curve, treatment }).with_host_time(host_time))
+    };
+    rehearsal::by_formula(request, plan)?.in_place(request)
+}
+
+fn negate(request: &mut Request, only_grays: bool) -> Result<()> {
+    if !only_grays {
+        if request.image.host.sample != Sample::F32
+            && let Some(tabled) = ramp::by_table(request, &point(request))?
+        {
+            return tabled.in_place(request);
+        }
+        return follow_line(request, Curve::line(-1.0, request.image.host.range.into()), false);
+    }
+    request.selects(format_args!("of grays"));
+    let plan = |request: &mut Request, change: Change| {
+        Ok(Mixing::negate_grays(Change { format: request.shape_with_opacity()?.format, ..change })?.into())
+    };
+    rehearsal::by_formula(request, plan)?.in_place(request)
+}
+
+fn clamp(request: &mut Request) -> Result<()> {
+    if request.image.has_palette()
+        && let Some(tabled) = ramp::by_table(request, &Point { follows_palette: true, ..Point::taking(2.0) })?
+    {
+        return tabled.in_place(request);
+    }
+    if request.image.host.sample == Sample::F32 {
+        return follow_line(request, Curve::line(1.0, Curve::NOTHING), true);
+    }
+    // Whole numbers are within the range already, so this leaves only the side effects.
+    let host_time = Point::taking(1.5).host_time(request)?;
+    let plan = |_: &mut Request, Change { input, .. }| {
+        Ok(copy_of(input, input.format, 0.0).with_host_time(host_time))
+    };
+    rehearsal::by_formula(request, plan)?.in_place(request)
+}

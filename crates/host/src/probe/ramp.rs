@@ -1,0 +1,211 @@
+//! Letting the host fill an operation's tables.
+//!
+//! The host makes the caller's own call on a *ramp*: a small image with the caller's settings, which has every whole
+//! number in each channel. The ramp's samples are then the tables, and its fields the side effects. Both are right on
+//! every release, since no formula of ours takes part.
+
+use super::rehearsal::{LEAST_TIME, Rehearsed};
+use crate::kind::{BY_THE_HOST, OF_WHOLE_NUMBERS};
+use crate::magick::{Image, Owned};
+use crate::request::{Input, Request};
+use base::error::{Result, decline_if, nothing_to_do_if};
+use plans::Work;
+use plans::image::{Channels, Format, Sample, Shape};
+use plans::ops::tone::{Extent, Mapping, Pick};
+use plans::tables::Bins;
+use std::sync::Mutex;
+
+/// A ramp has few enough rows for the host to use one thread. Its others would spin afterwards, on the cores that ours need.
+pub(crate) const WIDTH: usize = 1024;
+
+/// The nanoseconds that it takes to paint one sample of a ramp and to read it back.
+const HANDLING: f64 = 8.0;
+
+/// An operation that makes each sample from one sample of its source.
+#[derive(Clone, Copy)]
+pub(crate) struct Point {
+    /// The channels of the request's image that it may change.
+    pub changed: fn(&Request) -> Result<Channels>,
+    /// The channels whose floats the host itself rounds to whole numbers.
+    pub binned: Channels,
+    /// Those of them that it truncates.
+    pub truncated: Channels,
+    /// Whether all colours get the same function, and in ImageMagick 7 alpha too. They then share one table.
+    pub is_alike: bool,
+    /// Whether a palette image's pixels come from its colormap, and so depend on nothing but their index.
+    pub follows_palette: bool,
+    /// Whether the function depends on the least and greatest samples, which the ramp must then have too.
+    pub stretches: bool,
+    /// The nanoseconds that the host takes for each sample that it changes, and for tables of its own.
+    pub sample_time: f64,
+    pub table_time: f64,
+}
+
+impl Point {
+    /// It changes the selected channels, all alike.
+    pub const fn taking(sample_time: f64) -> Self {
+        Self {
+            changed: |request| Ok(request.shape_with_opacity()?.format.update),
+            binned: 0,
+            truncated: 0,
+            is_alike: true,
+            follows_palette: false,
+            stretches: false,
+            sample_time,
+            table_time: 0.0,
+        }
+    }
+
+    pub fn host_time(&self, request: &Request) -> Result<f64> {
+        let samples = request.shape()?.pixels() * (self.changed)(request)?.count_ones() as usize;
+        Ok(self.table_time + self.sample_time * samples as f64)
+    }
+}
+
+/// Which values a part of an image holds. The search ends once one of the `doubted` channels has left the tables.
+pub(crate) fn extent(request: &mut Request, input: Input<'_>, doubted: Channels) -> Result<Extent> {
+    let (format, all) = (input.shape.format, Mutex::new(Extent::EMPTY));
+    request.scan(input, &|pixels| {
+        let found = Extent::of(pixels, &format);
+        all.lock().is_ok_and(|mut all| {
+            *all = all.with(&found);
+            all.untabled & doubted == 0
+        })
+    })?;
+    Ok(all.into_inner().unwrap_or_else(|poison| poison.into_inner()))
+}
+
+/// Returns `None`, with the call undecided, if the image has floats that no table covers.
+pub(crate) fn by_table(request: &mut Request, point: &Point) -> Result<Option<Rehearsed>> {
+    if point.follows_palette && request.image.has_palette() {
+        return by_index(request, point).map(Some);
+    }
+    request.trying(|request| by_value(request, point))
+}
+
+fn bins(request: &Request, format: Format) -> Bins {
+    Bins { format, rounds_in_double: request.quirks().bins_round_in_double }
+}
+
+/// Decides on mapping `shape`, after the host has changed so many samples of a ramp.
+fn decide(request: &mut Request, point: &Point, shape: Shape, samples: usize) -> Result<()> {
+    request.selects(format_args!("{BY_THE_HOST} {OF_WHOLE_NUMBERS}"));
+    request.preparation += LEAST_TIME + point.table_time + (point.sample_time + HANDLING) * samples as f64;
+    let estimate = Work::from(Mapping::copy(shape, shape.format, bins(request, shape.format)));
+    request.decide(&estimate.with_host_time(point.host_time(request)?), false)
+}
+
+/// What the host makes of at least `pixels` pixels, and all of their samples.
+fn transformed(
+    request: &mut Request,
+    pixels: usize,
+    value: impl Fn(usize, usize) -> f64,
+    shape_of: impl Fn(&Image) -> Result<Shape>,
+) -> Result<(Owned, Format, Vec<f32>)> {
+    let ramp = request.image.painted((pixels.min(WIDTH), pixels.div_ceil(WIDTH)), value)?;
+    let model = request.rehearse(ramp)?;
+    let shape = shape_of(&model)?;
+    let words = model.packed(&shape)?;
+    let samples = match shape.format.sample {
+        Sample::U8 => bytemuck::cast_slice::<_, u8>(&words).iter().map(|&sample| sample.into()).collect(),
+        Sample::U16 => bytemuck::cast_slice::<_, u16>(&words).iter().map(|&sample| sample.into()).collect(),
+        Sample::F32 => words,
+    };
+    Ok((Image::shrunk(model)?, shape.format, samples))
+}
+
+fn positions(channels: Channels) -> impl Iterator<Item = usize> {
+    (0..Channels::BITS as usize).filter(move |c| channels >> c & 1 != 0)
+}
+
+fn by_value(request: &mut Request, point: &Point) -> Result<Option<Rehearsed>> {
+    let (image, shape, changed) = (request.image.clone(), request.shape()?, (point.changed)(request)?);
+    let (steps, has_floats) = (shape.format.range as usize + 1, shape.format.sample == Sample::F32);
+    let doubted = |channels: Channels| if has_floats { channels & !point.binned } else { 0 };
+    // After a resize or a blur nearly every sample has a fraction, so one row shows that.
+    let middle = Input { rows: shape.height / 2..shape.height / 2 + 1, ..Input::whole(&image, shape) };
+    if doubted(changed) != 0 && extent(request, middle, 0)?.untabled & doubted(changed) != 0 {
+        return Ok(None);
+    }
+    let are_plain_colours = changed == 0b111 && shape.format.update == changed;
+    let is_shared = point.is_alike && changed != 0 && (!shape.format.bgr || are_plain_colours);
+    let sharers = if is_shared { changed.count_ones() as usize } else { 1 };
+    request.preparation +=
+        if doubted(changed) != 0 || point.stretches { 0.15 * shape.samples() as f64 } else { 0.0 };
+    decide(request, point, shape, steps * changed.count_ones() as usize / sharers)?;
+
+    let whole = || Input::whole(&image, shape);
+    let found = point.stretches.then(|| extent(request, whole(), doubted(changed))).transpose()?;
+    if found.is_some_and(|found| found.untabled & doubted(changed) != 0) {
+        return Ok(None);
+    }
+    // Channels that share a table take turns in it. A palette's index is 0, and alpha follows it.
+    let rank = |c: usize| if is_shared { (changed & !(Channels::MAX << c)).count_ones() as usize } else { 0 };
+    let stored = image.stored_shape()?.format;
+    let layout = Vec::from_iter((0..stored.channels).map(|c| {
+        let is_index = stored.channels > shape.format.channels && c == stored.colours;
+        let c = c.min(shape.format.channels - 1);
+        let ends = found.map(|found| found.ends_of(if is_shared { changed } else { 1 << c }));
+        (rank(c), if is_index { [0.0; 2] } else { ends.unwrap_or([0.0, shape.format.range as f32]) })
+    }));
+    let value = |pixel: usize, c: usize| {
+        let (rank, [least, most]) = layout[c];
+        f64::from(((pixel * sharers + rank) as f32).max(least).min(most))
+    };
+    let (model, format, samples) =
+        transformed(request, steps.div_ceil(sharers), value, |model| model.shape(0))?;
+
+    let mut mapping = Mapping::copy(shape, format, bins(request, format));
+    mapping.truncated = point.truncated;
+    let changed = request.on(&model, |request| (point.changed)(request))?;
+    let entry = |pixel: usize, c: usize| f64::from(samples[pixel * format.channels + c]);
+    let turns: Vec<_> = positions(changed).collect();
+    // An operation that changes the layout does not treat its channels alike.
+    decline_if(is_shared && turns.len() != sharers, "the image's channels have changed")?;
+    let shared = is_shared.then(|| {
+        let mut in_turn = Vec::with_capacity(steps + sharers);
+        (0..steps.div_ceil(sharers)).for_each(|pixel| in_turn.extend(turns.iter().map(|&c| entry(pixel, c))));
+        mapping.tables.add(in_turn[..steps].iter().copied())
+    });
+    for &c in &turns {
+        mapping.picks[c].table =
+            shared.or_else(|| Some(mapping.tables.add((0..steps).map(|step| entry(step, c)))));
+    }
+
+    let read = turns.iter().filter(|&&c| doubted(1 << c) != 0).filter_map(|&c| mapping.picks[c].from);
+    let read = read.fold(0, |set, c| set | 1 << c);
+    if read != 0 && found.map_or_else(|| extent(request, whole(), read), Ok)?.untabled & read != 0 {
+        return Ok(None);
+    }
+    Ok(Some(Rehearsed { work: mapping.into(), model }))
+}
+
+fn by_index(request: &mut Request, point: &Point) -> Result<Rehearsed> {
+    let (image, plain) = (request.image.clone(), request.shape()?);
+    let (shape, entries) = (image.stored_shape()?, image.colormap().len());
+    let (index, steps) = (shape.format.colours, shape.format.range as usize + 1);
+    let is_usual = shape.format.channels > plain.format.channels && (1..=steps).contains(&entries);
+    decline_if(!is_usual, "the palette is too long for a table, or shares its index with black")?;
+    decide(request, point, shape, entries * shape.format.channels)?;
+
+    let found = point.stretches.then(|| extent(request, Input::whole(&image, plain), 0)).transpose()?;
+    let value = |pixel: usize, c: usize| match found {
+        _ if c == index => (if pixel < entries { pixel } else { 0 }) as f64,
+        Some(found) => found.ends[c.min(plain.format.channels - 1)][pixel % 2].into(),
+        None => 0.0,
+    };
+    if let Some(found) = found {
+        decline_if(found.undefined != 0, "the image has a NaN")?;
+        let [least, most] = found.ends_of((point.changed)(request)?);
+        nothing_to_do_if(least >= most, "there is nothing to stretch")?;
+    }
+    let (model, format, samples) = transformed(request, entries.max(2), value, Image::stored_shape)?;
+
+    let mut mapping = Mapping::copy(shape, format, bins(request, format));
+    // An opacity that is not in use is no alpha channel, and so stays as it is.
+    for c in positions(format.colour_channels() | format.alpha_channel()) {
+        let entry = |i: usize| f64::from(samples[if i < entries { i } else { 0 } * format.channels + c]);
+        mapping.picks[c] = Pick { from: Some(index), table: Some(mapping.tables.add((0..steps).map(entry))) };
+    }
+    Ok(Rehearsed { work: mapping.into(), model })
+}

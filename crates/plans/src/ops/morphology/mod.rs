@@ -1,0 +1,31 @@
+//! The morphology family: the least, greatest, middle or mean sample of a window, as in `-morphology`, `-statistic`
+//! and `-lat`.
+
+mod difference;
+pub(super) mod extremes;
+mod neighbourhood;
+mod planes;
+pub(super) mod ranks;
+pub(super) mod sums;
+pub(super) mod threshold;
+
+pub use difference::Difference;
+pub use extremes::{Extreme, Extremes};
+pub use neighbourhood::{Neighbourhood, Window};
+pub use ranks::{Rank, Ranks};
+pub use sums::{Moment, Moments};
+pub use threshold::LocalThreshold;
+
+use crate::image::{Format, Sample};
+use base::error::{Result, decline_if};
+use base::release::Quirks;
+
+/// What a float sample has added before it is truncated to the whole number that the host sorts and counts.
+fn half_step(format: &Format, quirks: &Quirks) -> f32 {
+    crate::tables::Bins { format: *format, rounds_in_double: quirks.bins_round_in_double }.half_step()
+}
+
+/// Those whole numbers have 16 bits, whatever the host's samples have.
+fn check_keys(format: &Format) -> Result<()> {
+    decline_if(format.sample == Sample::F32 && format.range != 65535, "float samples need a range of 65535")
+}

@@ -1,0 +1,186 @@
+//! One direction of a resize: which pixels make each new one, and with what weights.
+
+use super::filter::Curve;
+use crate::raw;
+use serde::{Deserialize, Serialize};
+
+use crate::image::{EPSILON, Format};
+use base::error::{Error, Result, decline_if, ensure};
+use base::limits::{MAX_FILTER_SUPPORT, MAX_RESIZE_WEIGHTS};
+use std::collections::HashMap;
+use std::ops::Range;
+
+/// Everything here is in double and in the host's order: at simple ratios the ends of a window
+/// fall on ties, which only the epsilons settle.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Axis {
+    pub from: usize,
+    pub to: usize,
+    factor: f64,
+    /// How far the filter reaches, in its own distances.
+    reach: f64,
+    /// Half the window, in source pixels.
+    radius: f64,
+    /// From source pixels to the filter's distances.
+    scale: f64,
+    /// Whether the filter is wider than a pixel.
+    pub blends: bool,
+}
+
+/// An axis's windows and weights, for `TABLE` in `kernels/resample/resize.cl`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Table {
+    /// For each new pixel: its first source pixel, their number, where their weights start, and
+    /// the pixel that copied channels come from.
+    #[serde(with = "raw")]
+    pub spans: Vec<[i32; 4]>,
+    #[serde(with = "raw")]
+    pub weights: Vec<f64>,
+    /// The largest sum of one window's absolute weights.
+    pub gain: f64,
+}
+
+impl Axis {
+    pub fn new(from: usize, to: usize, factor: f64, reach: f64) -> Result<Self> {
+        let stretch = (1.0 / factor + EPSILON).max(1.0);
+        let radius = stretch * reach;
+        let scale = if radius < 0.5 { 1.0 } else { 1.0 / stretch };
+        let axis = Self { from, to, factor, reach, radius: radius.max(0.5), scale, blends: radius > 0.5 };
+        if to * axis.most_taps() > MAX_RESIZE_WEIGHTS {
+            return Err(Error::unsupported(format!("a side needs over {MAX_RESIZE_WEIGHTS} weights")));
+        }
+        Ok(axis)
+    }
+
+    pub fn validate(&self) -> Result<()> {
+        let Self { from, to, factor, reach, .. } = *self;
+        let is_near = (factor * from as f64 / to as f64 - 1.0).abs() <= 4.0 * f64::EPSILON;
+        ensure(is_near && (0.0..=MAX_FILTER_SUPPORT).contains(&reach), "a factor or a reach is wrong")?;
+        ensure(*self == Self::new(from, to, factor, reach)?, "an axis does not follow from its factor")
+    }
+
+    /// Checks that a table has this axis's windows, and weights for each.
+    pub fn check(&self, table: &Table) -> Result<()> {
+        let fits = |(position, span): (usize, &[i32; 4])| {
+            let ([first, count, offset, nearest], window) =
+                (span.map(|n| n as u32 as usize), self.window(position));
+            window == (first..first + count)
+                && window.contains(&nearest)
+                && offset + count <= table.weights.len()
+        };
+        let is_whole = table.spans.len() == self.to && table.weights.len() <= MAX_RESIZE_WEIGHTS;
+        ensure(is_whole && table.spans.iter().enumerate().all(fits), "a table does not suit its axis")
+    }
+
+    /// No window is longer.
+    pub fn most_taps(&self) -> usize {
+        self.most_read(1)
+    }
+
+    /// The length of a typical window.
+    pub fn taps(&self) -> f64 {
+        (2.0 * self.radius).min(self.from as f64)
+    }
+
+    /// No run of `count` new pixels reads more.
+    pub fn most_read(&self, count: usize) -> usize {
+        (((count - 1) as f64 / self.factor + 2.0 * self.radius + 2.0) as usize).min(self.from)
+    }
+
+    fn centre(&self, position: usize) -> f64 {
+        (position as f64 + 0.5) / self.factor + EPSILON
+    }
+
+    fn window(&self, position: usize) -> Range<usize> {
+        let centre = self.centre(position);
+        (centre - self.radius + 0.5) as usize..((centre + self.radius + 0.5) as usize).min(self.from)
+    }
+
+    /// The source pixels that these new ones read. Never empty.
+    pub fn read_by(&self, positions: Range<usize>) -> Range<usize> {
+        let start = self.window(positions.start).start.min(self.from - 1);
+        start..self.window(positions.end.max(1) - 1).end.max(start + 1)
+    }
+
+    /// The weights of one new pixel's window, before they are normalised.
+    fn weights(&self, position: usize, curve: &dyn Curve) -> impl Iterator<Item = f64> {
+        let centre = self.centre(position);
+        self.window(position).map(move |i| curve.weight(self.scale * (i as f64 - centre + 0.5)))
+    }
+
+    /// An estimate of [`Table::gain`] from three windows. Admission uses it to guess which precision's
+    /// program will be needed. The precision itself follows from the whole table.
+    pub fn likely_gain(&self, curve: &dyn Curve, format: &Format) -> f64 {
+        let mut table = Table::default();
+        for position in [0, self.to / 3, self.to / 2] {
+            table.add(self.weights(position, curve), format);
+        }
+        table.gain
+    }
+
+    pub fn table(&self, curve: &dyn Curve, format: &Format) -> Result<Table> {
+        let mut table = Table { spans: Vec::with_capacity(self.to), weights: Vec::new(), gain: 0.0 };
+        // A window's start minus its centre is exact, so windows that agree in it and in their length
+        // have the very same weights. At simple ratios that is nearly all of them.
+        let mut known = HashMap::new();
+        for position in 0..self.to {
+            let (centre, window) = (self.centre(position), self.window(position));
+            decline_if(window.is_empty(), "the host leaves a pixel unwritten at this ratio")?;
+            let key = ((window.start as f64 - centre).to_bits(), window.len());
+            let offset =
+                *known.entry(key).or_insert_with(|| table.add(self.weights(position, curve), format));
+            let nearest = (centre.clamp(window.start as f64, window.end as f64 - 1.0) + 0.5) as usize;
+            table.spans.push([window.start, window.len(), offset, nearest].map(|number| number as i32));
+        }
+        decline_if(!table.weights.iter().all(|weight| weight.is_finite()), "the filter's weights overflow")?;
+        Ok(table)
+    }
+}
+
+impl Table {
+    /// Appends one window's weights, normalised, and returns where they start.
+    fn add(&mut self, weights: impl Iterator<Item = f64>, format: &Format) -> usize {
+        let offset = self.weights.len();
+        self.weights.extend(weights);
+        let added = &mut self.weights[offset..];
+        let sum: f64 = added.iter().sum();
+        let scale = if sum == 0.0 { 1.0 } else { format.reciprocal(sum) };
+        added.iter_mut().for_each(|weight| *weight *= scale);
+        self.gain = self.gain.max(added.iter().map(|weight| weight.abs()).sum());
+        offset
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::image::Sample;
+    use crate::ops::resample::resize::{Filter, Tuned, Tuning};
+
+    #[test]
+    fn shared_weights_are_each_windows_own_and_bounds_hold() {
+        let (mut random, format) = (fastrand::Rng::with_seed(1), Format::new(Sample::F32, 1, 1, false));
+        for filter in Filter::ALL.repeat(6) {
+            let curve = Tuned::new(filter, &Tuning::default()).unwrap();
+            let unit = random.usize(1..30);
+            let (from, to) = (unit * random.usize(1..8), unit * random.usize(1..8) + random.usize(..2));
+            let axis = Axis::new(from, to, to as f64 * (1.0 / from as f64), curve.reach()).unwrap();
+            let table = axis.table(&curve, &format).unwrap();
+            axis.validate().and(axis.check(&table)).unwrap();
+            for (position, span) in table.spans.iter().enumerate() {
+                let [first, count, offset, nearest] = span.map(|number| number as usize);
+                let mut own = Table::default();
+                let distance = |i| axis.scale * (i as f64 - axis.centre(position) + 0.5);
+                own.add((first..first + count).map(|i| curve.weight(distance(i))), &format);
+                assert_eq!(own.weights, table.weights[offset..offset + count], "{filter:?} {from} {to}");
+                assert!((first..first + count).contains(&nearest) && count <= axis.most_taps());
+
+                let run = random.usize(1..=to - position);
+                let read = axis.read_by(position..position + run);
+                assert!(
+                    read.start == first && read.end >= first + count && read.len() <= axis.most_read(run)
+                );
+            }
+        }
+    }
+}

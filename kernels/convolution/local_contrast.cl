@@ -19,12 +19,7 @@ typedef TERM term;
 #define WIDE LANES
 #define WIDE_OF VECTOR_OF
 #define CAST CONVERT
-#ifdef __clang__
-typedef VECTOR_OF(float) __attribute__((aligned(4))) loose_floats;
-#define LOAD_FLOATS(from) (*(__global const loose_floats *)(from))
-#else
-#define LOAD_FLOATS LOAD_REALS
-#endif
+#define LOAD_FLOATS(from) LOAD_VECTOR(float, LANES, from)
 #else
 #define PARTS 1
 #define WIDE 1

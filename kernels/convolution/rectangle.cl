@@ -11,13 +11,6 @@ typedef struct {
     int of[81];
 } Table;
 
-// PoCL splits the `convert_` functions into scalar operations, whereas Clang's own form stays a vector operation.
-#if defined(__clang__) && CPU_SCHEDULE
-#define CAST(type, vector) __builtin_convertvector(vector, type)
-#else
-#define CAST(type, vector) JOIN(convert_, type)(vector)
-#endif
-
 typedef struct __attribute__((packed)) {
     uchar16 bytes;
 } Unaligned;
@@ -64,8 +57,8 @@ INLINE int8 across(const int16 pixels, const int *k, const int width) {
 // for the magnitude n of any sum, `n * multiplier >> 31 >> shift` equals `n / scale`.
 INLINE int8 divide(const int8 sum, const uint2 divider) {
     const int8 sign = sum >> 31;
-    const ulong8 product = CAST(ulong8, as_uint8((sum ^ sign) - sign) << 1) * (ulong)divider.s0;
-    return (as_int8(CAST(uint8, product >> 32) >> divider.s1) ^ sign) - sign;
+    const ulong8 product = CONVERT_VECTOR(ulong, 8, as_uint8((sum ^ sign) - sign) << 1) * (ulong)divider.s0;
+    return (as_int8(CONVERT_VECTOR(uint, 8, product >> 32) >> divider.s1) ^ sign) - sign;
 }
 
 INLINE int8 saturate(const int8 value, const int least, const int most) {
@@ -87,7 +80,7 @@ INLINE int8 saturate(const int8 value, const int least, const int most) {
 #define STORE_RUN(type, values)                                                                  \
     const long at = target_view.s0 + y * STRIDE(target) + x;                                     \
     __global type *to = (__global type *)target_data + at;                                       \
-    const type##8 run = CAST(type##8, values);                                                   \
+    const type##8 run = CONVERT_VECTOR(type, 8, values);                                         \
     if (x >= columns.s0 && x + RUN <= columns.s1 && CAN_STORE_RUN(at)) {                         \
         typedef type##8 RUN_ALIGNMENT whole_run;                                                 \
         *(__global whole_run *)to = run;                                                         \
@@ -144,9 +137,9 @@ __kernel void rectangle(SOURCE(source), SURFACE(void, target), const int2 column
         UNROLLED(r, ROWS) sums[r] = 0;
         for (int v = 0; v < count + height - 1; v++) {
 #if CPU_SCHEDULE
-            const int16 pixels = CAST(int16, window(PASS(source), border, x + corner.x, top + corner.y + v));
+            const int16 pixels = CONVERT_VECTOR(int, 16, window(PASS(source), border, x + corner.x, top + corner.y + v));
 #else
-            const int16 pixels = CAST(int16, as_uchar16(vload2(0, own + v * TILE_RUNS)));
+            const int16 pixels = CONVERT_VECTOR(int, 16, as_uchar16(vload2(0, own + v * TILE_RUNS)));
 #endif
             if (matrix.s2) {
                 const int8 row = across(pixels, table.of, width);

@@ -49,7 +49,7 @@ typedef struct {
 INLINE uint count_lanes(const mask set, const int count) {
     const LANES_OF(SAMPLE_MASK) lanes = {set};
     uint total = 0;
-    for (int i = 0; i < RUN; i++) total += lanes.lane[i] != 0 && i < count;
+    for (int i = 0; i < BATCH; i++) total += lanes.lane[i] != 0 && i < count;
     return total;
 }
 
@@ -98,7 +98,7 @@ INLINE void store_extremes(SOURCE(src), TARGET(dst), const uint2 layout, const R
 // For Gradient and Contrast, `planes` have the greatest samples and `others` the least. Otherwise they are the same.
 __kernel void extremes(FINISH, SURFACE(const cell, others), const Rules rules, __global uint *counters) {
     uint changes = 0;
-    FOR_RUNS(i, y, ROW_SAMPLES, rows) {
+    FOR_BATCHES(i, y, ROW_SAMPLES, rows) {
         const samples most = folded(ROW(planes, y) + i, taps, tap_count);
         const samples other = rules.extreme >= Extreme_Gradient ? folded(ROW(others, y) + i, taps, tap_count) : most;
         const Found found = {UPSIDE_DOWN(other), most, LOAD_RUN(CELL, ROW(planes, y) + i)};
@@ -122,7 +122,7 @@ __kernel void nearby_extremes(SOURCE(src), TARGET(dst), const int2 rows, const u
 #define FOLD_FOUR_RUNS(beats)                                                          \
     _Pragma("nounroll") for (int t = 0; t < tap_count; t++) {                          \
         UNROLLED(k, 4) {                                                               \
-            const samples run = LOAD_RUN(SAMPLE, corner + distances[t] + k * RUN);     \
+            const samples run = LOAD_RUN(SAMPLE, corner + distances[t] + k * BATCH);     \
             results[k] = run beats results[k] ? run : results[k];                      \
         }                                                                              \
     }
@@ -130,19 +130,19 @@ __kernel void nearby_extremes(SOURCE(src), TARGET(dst), const int2 rows, const u
 #else
 #define DISTANCE(t) (taps[t].s1 * STRIDE(src) + taps[t].s0 * channels)
 #endif
-    FOR_RUNS(i, y, ROW_SAMPLES, rows) {
+    FOR_BATCHES(i, y, ROW_SAMPLES, rows) {
         Found found = {UPSIDE_DOWN((samples)LOWEST), (samples)LOWEST, (samples)0};
         const bool are_rows_inside = y >= window.s3 && y - window.s3 + window.s1 <= HEIGHT(src);
 #if CPU_SCHEDULE
         // Most of an erosion or a dilation goes this way, which does the least for each tap and for each run.
         if (is_plain && (changes >= 8 || !rules.counts_changes) && are_rows_inside && i >= before &&
-            i + 4 * RUN + after <= ROW_SAMPLES) {
+            i + 4 * BATCH + after <= ROW_SAMPLES) {
             __global const sample *corner = ROW(src, y - window.s3) + i - before;
             UNROLLED(k, SAMPLE_BYTES) {
                 READ_SOON(corner + (window.s1 - 1) * STRIDE(src) + READ_AHEAD + k * 64 / SAMPLE_BYTES);
             }
             samples own[4], results[4];
-            UNROLLED(k, 4) own[k] = LOAD_RUN(SAMPLE, ROW(src, y) + i + k * RUN);
+            UNROLLED(k, 4) own[k] = LOAD_RUN(SAMPLE, ROW(src, y) + i + k * BATCH);
             if (rules.extreme == Extreme_Erode) {
                 UNROLLED(k, 4) results[k] = rules.includes_pixel ? own[k] : (samples)RANGE;
                 FOLD_FOUR_RUNS(<)
@@ -152,15 +152,15 @@ __kernel void nearby_extremes(SOURCE(src), TARGET(dst), const int2 rows, const u
             }
             UNROLLED(k, 4) {
                 if (layout.s1 != 0xffffffff) {
-                    results[k] = lanes_in(layout.s1, (uint)(i + k * RUN) % layout.s0) ? results[k] : own[k];
+                    results[k] = lanes_in(layout.s1, (uint)(i + k * BATCH) % layout.s0) ? results[k] : own[k];
                 }
-                STORE_RUN(SAMPLE, ROW(dst, y) + i + k * RUN, results[k]);
+                STORE_RUN(SAMPLE, ROW(dst, y) + i + k * BATCH, results[k]);
             }
-            i += 3 * RUN;
+            i += 3 * BATCH;
             continue;
         }
 #endif
-        if (are_rows_inside && i >= before && i + RUN + after <= ROW_SAMPLES && !(HDRI && rules.half_step)) {
+        if (are_rows_inside && i >= before && i + BATCH + after <= ROW_SAMPLES && !(HDRI && rules.half_step)) {
             __global const sample *corner = ROW(src, y - window.s3) + i - before;
             READ_SOON(corner + (window.s1 - 1) * STRIDE(src) + READ_AHEAD);
             found.first = LOAD_RUN(SAMPLE, corner);

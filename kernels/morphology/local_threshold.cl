@@ -37,9 +37,9 @@ INLINE void threshold_in_order(SOURCE(src), TARGET(dst), const Format format, co
 }
 
 // Whether any of the first `count` lanes is set.
-INLINE bool any_lane(const char16 lanes, const int count) {
+INLINE bool any_of_first(const char16 lanes, const int count) {
     const char16 numbers = (char16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-    const ulong2 bits = as_ulong2(count >= RUN ? lanes : lanes & (numbers < (char16)((char)count)));
+    const ulong2 bits = as_ulong2(count >= BATCH ? lanes : lanes & (numbers < (char16)((char)count)));
     return (bits.s0 | bits.s1) != 0;
 }
 
@@ -52,7 +52,7 @@ typedef struct {
 // Adds row `entering` to each column's sum, and takes out row `leaving` if `takes_out`.
 INLINE void move_down(SOURCE(src), const Border border, const int4 padding, __global real *columns, const int entering,
                       const int leaving, const bool takes_out, const float grid, Seen *seen) {
-    for (int i = 0; i < padding.s0; i += RUN) {
+    for (int i = 0; i < padding.s0; i += BATCH) {
         const samples new = padded_run(PASS(src), padding, border, i, entering);
         reals sums = LOAD_RUN(REAL, columns + i) + widen(new);
         if (takes_out) sums -= widen(padded_run(PASS(src), padding, border, i, leaving));
@@ -97,7 +97,7 @@ __kernel void threshold_by_columns(SOURCE(src), TARGET(dst), const int2 rows, co
         const LANES_OF(SAMPLE_MASK) off_grid = {seen.is_off_grid};
         real largest = HDRI ? 0 : Q;
         bool is_rounded = false;
-        for (int i = 0; i < RUN; i++) {
+        for (int i = 0; i < BATCH; i++) {
             largest = sizes.lane[i] > largest ? sizes.lane[i] : largest;
             is_rounded |= off_grid.lane[i] != 0;
         }
@@ -106,16 +106,16 @@ __kernel void threshold_by_columns(SOURCE(src), TARGET(dst), const int2 rows, co
         const real additions = (real)WIDTH(src) * (height + 4) + 2.0 * (y - own.s0 + height) + area;
         const real doubt = 0x1p-50 * (additions * largest + fabs(bias)), share = 1 / area;
         bool is_in_doubt = false;
-        for (int i = 0; i < length; i += RUN) {
+        for (int i = 0; i < length; i += BATCH) {
             const samples run = load_some(ROW(src, y) + i, length - i);
             const reals total = LOAD_RUN(REAL, sums + i);
             reals above = widen(run) - (total * share + bias);
             // Near a tie, even the way of dividing matters.
-            if (any_lane(AS_RUN_OF(char, ~((above > (reals)doubt) | (above < (reals)(-doubt)))), length - i)) {
+            if (any_of_first(CAST(char, ~((above > (reals)doubt) | (above < (reals)(-doubt)))), length - i)) {
                 above = widen(run) - (total / area + bias);
                 is_in_doubt = true;
             }
-            const samples level = AS_RUN_OF(SAMPLE_MASK, above <= (reals)0) ? (samples)0 : (samples)RANGE;
+            const samples level = CAST(SAMPLE_MASK, above <= (reals)0) ? (samples)0 : (samples)RANGE;
             store_some(ROW(dst, y) + i, update == 0xffffffff ? level : lanes_in(update, i % CHANNELS) ? level : run,
                        length - i);
         }

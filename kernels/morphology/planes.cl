@@ -5,7 +5,7 @@
 // at that sample's own place in the plane, and a tap is a distance from there.
 
 typedef CELL cell;
-typedef RUN_OF(CELL) cells;
+typedef BATCH_OF(CELL) cells;
 
 #define TAPS __global const long *restrict taps, const int tap_count
 
@@ -28,7 +28,7 @@ INLINE void store_results(SOURCE(src), TARGET(dst), const uint2 layout, const in
 #define PAD_KERNEL(Conversion)                                                                            \
     __kernel void pad(SOURCE(src), SURFACE(cell, planes), const int2 rows, const int4 layout,             \
                       const Border border, const Conversion conversion) {                                 \
-        FOR_RUNS(i, y, layout.s0, rows) {                                                                 \
+        FOR_BATCHES(i, y, layout.s0, rows) {                                                                 \
             const samples run = padded_run(PASS(src), layout, border, i, y);                              \
             STORE_RUN(CELL, ROW(planes, y) + i, cells_of(run, (uint)i % (uint)layout.s1, conversion));    \
         }                                                                                                 \
@@ -38,7 +38,7 @@ INLINE void store_results(SOURCE(src), TARGET(dst), const uint2 layout, const in
 // in each row, where the plane starts in a row).
 #define FOLD_KERNEL                                                                          \
     __kernel void fold(SURFACE(cell, planes), const int2 rows, const int2 place, TAPS) {     \
-        FOR_RUNS(i, y, place.s0, rows) {                                                     \
+        FOR_BATCHES(i, y, place.s0, rows) {                                                     \
             __global cell *here = ROW(planes, y) + i;                                        \
             STORE_RUN(CELL, here + place.s1, folded(here, taps, tap_count));                 \
         }                                                                                    \

@@ -12,7 +12,7 @@
 #endif
 
 INLINE cells cells_of(const samples run, const int phase, const float half_step) {
-    return AS_RUN_OF(ushort, AS_RUN_OF(int, keys_of(run, half_step)));
+    return CAST(ushort, CAST(int, keys_of(run, half_step)));
 }
 
 PAD_KERNEL(float)
@@ -83,11 +83,11 @@ INLINE cells commonest(__global const cell *here, TAPS) {
 
 #define RANK_KERNEL(name, found)                                                                          \
     __kernel void name(FINISH, const int rank) {                                                          \
-        FOR_RUNS(i, y, ROW_SAMPLES, rows) {                                                               \
+        FOR_BATCHES(i, y, ROW_SAMPLES, rows) {                                                               \
             __global const cell *here = ROW(planes, y) + i;                                               \
             cells keys = found;                                                                           \
             if (rank == Rank_Nonpeak) keys = off_peak(here, taps, tap_count, keys);                       \
-            store_results(PASS(src), PASS(dst), layout, i, y, AS_RUN_OF(SAMPLE, AS_RUN_OF(int, keys)));   \
+            store_results(PASS(src), PASS(dst), layout, i, y, CAST(SAMPLE, CAST(int, keys)));   \
         }                                                                                                 \
     }
 

@@ -23,7 +23,7 @@ FOLD_KERNEL
 // cells are keys, the window's area, unused).
 __kernel void moments(FINISH, SURFACE(const cell, others), const int4 choices) {
     const real area = choices.s2;
-    FOR_RUNS(i, y, ROW_SAMPLES, rows) {
+    FOR_BATCHES(i, y, ROW_SAMPLES, rows) {
         reals value = folded(ROW(planes, y) + i, taps, tap_count) / area;
         if (choices.s0 == Moment_StandardDeviation) {
             const reals sum = folded(ROW(others, y) + i, taps, tap_count), mean = sum / area;
@@ -31,7 +31,7 @@ __kernel void moments(FINISH, SURFACE(const cell, others), const int4 choices) {
         }
         if (choices.s0 != Moment_Mean) value = sqrt(value);
         // The result is a key too, and is cut off rather than rounded.
-        if (choices.s1) value = AS_RUN_OF(REAL, AS_RUN_OF(int, value > (reals)0 ? value : (reals)0)) / KEY_SCALE;
+        if (choices.s1) value = CAST(REAL, CAST(int, value > (reals)0 ? value : (reals)0)) / KEY_SCALE;
         store_results(PASS(src), PASS(dst), layout, i, y, narrow(value));
     }
 }

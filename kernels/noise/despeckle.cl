@@ -96,9 +96,8 @@ INLINE sample from_tone(const tone value, __global const sample *original) {
 // row. The image's ring has HULL_RING rows, which covers that lag. Each step also has a ring of three rows of G.
 #define HULL_LAG 24
 
-LOOSE(TONE, TONE_LANES) loose_tones;
-#define GET_TONES(from) GET(loose_tones, TONE_LANES, from)
-#define PUT_TONES(to, vector) PUT(loose_tones, TONE_LANES, to, vector)
+#define GET_TONES(from) LOAD_VECTOR(TONE, TONE_LANES, from)
+#define PUT_TONES(to, vector) STORE_VECTOR(TONE, TONE_LANES, to, vector)
 
 // These two functions apply one stage to a row. Both write zeros after its end, to stand for the pixels outside.
 INLINE void first_stage_row(const Hulls hulls, const bool rising, __global tone *to, __global const tone *here,

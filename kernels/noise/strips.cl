@@ -13,20 +13,6 @@
 #define STRIPS __global uchar *scratch, const int4 layout
 #define WORKER_SCRATCH (scratch + get_global_id(0) * layout.s2)
 
-// PoCL splits `vloadn` and the `convert_` functions into scalar operations, whereas Clang's own forms stay vectors.
-// LOOSE declares a vector type that may lie at any address.
-#ifdef __clang__
-#define LOOSE(type, lanes) typedef JOIN(type, lanes) __attribute__((aligned(1)))
-#define GET(loose, lanes, from) (*(__global const loose *)(from))
-#define PUT(loose, lanes, to, vector) (*(__global loose *)(to) = (vector))
-#define RECAST(type, lanes, vector) __builtin_convertvector(vector, JOIN(type, lanes))
-#else
-#define LOOSE(type, lanes) typedef JOIN(type, lanes)
-#define GET(loose, lanes, from) JOIN(vload, lanes)(0, from)
-#define PUT(loose, lanes, to, vector) JOIN(vstore, lanes)(vector, 0, to)
-#define RECAST(type, lanes, vector) JOIN(convert_, JOIN(type, lanes))(vector)
-#endif
-
 // Unrolling makes the loops with these marks no faster, and takes long to compile. The compiler may still vectorise
 // a VECTOR_LOOP.
 #define PLAIN_LOOP _Pragma("clang loop vectorize(disable) interleave(disable) unroll(disable)")

@@ -12,7 +12,7 @@ typedef uint4 Levels;
 
 #if CPU_SCHEDULE
 #define PLANE(type) JOIN(type, 8)
-#define AS(type, value) RECAST(type, 8, value)
+#define AS(type, value) CONVERT_VECTOR(type, 8, value)
 #else
 #define PLANE(type) type
 #define AS(type, value) ((type)(value))
@@ -65,10 +65,8 @@ INLINE int reflected(const int2 range, const int i) {
 
 #if CPU_SCHEDULE
 
-LOOSE(float, 8) loose_floats;
-LOOSE(SAMPLE, 8) loose_results;
-#define GET_FLOATS(from) GET(loose_floats, 8, from)
-#define PUT_FLOATS(to, vector) PUT(loose_floats, 8, to, vector)
+#define GET_FLOATS(from) LOAD_VECTOR(float, 8, from)
+#define PUT_FLOATS(to, vector) STORE_VECTOR(float, 8, to, vector)
 
 // A worker's scratch starts with a ring of DETAIL_RING rows of summed details, and one row for the last smooth
 // plane. After those, each level has a ring of its input, and a ring of that input smoothed along the rows.
@@ -150,7 +148,7 @@ __kernel void wavelet_strips(SOURCE(src), TARGET(dst), const int2 rows, __global
                     PLANE(SAMPLE) all;
                     sample lane[8];
                 } result = {reconstructed(levels, GET_FLOATS(sum + i), GET_FLOATS(smooth + i))};
-                if (i + 8 <= count) PUT(loose_results, 8, to + i, result.all);
+                if (i + 8 <= count) STORE_VECTOR(SAMPLE, 8, to + i, result.all);
                 else PLAIN_LOOP for (int j = i; j < count; j++) to[j] = result.lane[j - i];
             }
             keep_others(to, ROW(src, y) + strip.columns.s0 * CHANNELS, count, levels.s0);

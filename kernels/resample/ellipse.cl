@@ -98,16 +98,10 @@ typedef union {
 INLINE colours whole_pixel(__global const sample *from) {
 #if CHANNELS == 1
     return *from;
-#elif defined(__clang__)
-    typedef JOIN(SAMPLE, PIXEL_LANES) __attribute__((aligned(1))) loose_pixel;
-#if HDRI
-    return __builtin_convertvector(*(__global const loose_pixel *)from, colours);
+#elif HDRI
+    return CONVERT_VECTOR(double, PIXEL_LANES, LOAD_VECTOR(SAMPLE, PIXEL_LANES, from));
 #else
-    return __builtin_convertvector(__builtin_convertvector(*(__global const loose_pixel *)from,
-                                                           JOIN(int, PIXEL_LANES)), colours);
-#endif
-#else
-    return JOIN(convert_double, PIXEL_LANES)(JOIN(vload, PIXEL_LANES)(0, from));
+    return CONVERT_VECTOR(double, PIXEL_LANES, CONVERT_VECTOR(int, PIXEL_LANES, LOAD_VECTOR(SAMPLE, PIXEL_LANES, from)));
 #endif
 }
 

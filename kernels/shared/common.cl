@@ -58,6 +58,22 @@ typedef SAMPLE sample;
 #define EPSILON ((real)1e-12)
 #define LAST (CHANNELS - 1)
 
+// ---- Vectors
+//
+// These load, store and convert a vector of `lanes` values of `type`, at any address. For example,
+// `LOAD_VECTOR(float, 8, row + 3)` is the float8 of `row[3]` to `row[10]`. PoCL splits `vloadn` and the `convert_`
+// functions into scalar operations, whereas Clang's own forms stay vectors.
+#if CPU_SCHEDULE && defined(__clang__)
+#define UNALIGNED(type, lanes) typedef JOIN(type, lanes) __attribute__((aligned(1))) unaligned
+#define LOAD_VECTOR(type, lanes, from) ({ UNALIGNED(type, lanes); *(__global const unaligned *)(from); })
+#define STORE_VECTOR(type, lanes, to, vector) ({ UNALIGNED(type, lanes); *(__global unaligned *)(to) = (vector); })
+#define CONVERT_VECTOR(type, lanes, vector) __builtin_convertvector(vector, JOIN(type, lanes))
+#else
+#define LOAD_VECTOR(type, lanes, from) JOIN(vload, lanes)(0, from)
+#define STORE_VECTOR(type, lanes, to, vector) JOIN(vstore, lanes)(vector, 0, to)
+#define CONVERT_VECTOR(type, lanes, vector) JOIN(convert_, JOIN(type, lanes))(vector)
+#endif
+
 // ---- Surfaces
 //
 // A surface is an image in device memory, of which only some rows may be present. It takes two arguments: a

@@ -14,23 +14,11 @@
 typedef VECTOR_OF(REAL) reals;
 typedef VECTOR_OF(SAMPLE) samples;
 
-// PoCL splits `vloadn` and the `convert_` functions into scalar operations, whereas Clang's own forms stay vectors.
-// The "loose" types are vectors that may lie at any address.
-#ifdef __clang__
-typedef reals __attribute__((aligned(1))) loose_reals;
-typedef samples __attribute__((aligned(1))) loose_samples;
-#define CONVERT(type, vector) __builtin_convertvector(vector, VECTOR_OF(type))
-#define LOAD_REALS(from) (*(__global const loose_reals *)(from))
-#define LOAD_SAMPLES(from) (*(__global const loose_samples *)(from))
-#define STORE_REALS(to, vector) (*(__global loose_reals *)(to) = (vector))
-#define STORE_SAMPLES(to, vector) (*(__global loose_samples *)(to) = (vector))
-#else
-#define CONVERT(type, vector) JOIN(convert_, VECTOR_OF(type))(vector)
-#define LOAD_REALS(from) VECTOR_OF(vload)(0, from)
-#define LOAD_SAMPLES LOAD_REALS
-#define STORE_REALS(to, vector) VECTOR_OF(vstore)(vector, 0, to)
-#define STORE_SAMPLES STORE_REALS
-#endif
+#define CONVERT(type, vector) CONVERT_VECTOR(type, LANES, vector)
+#define LOAD_REALS(from) LOAD_VECTOR(REAL, LANES, from)
+#define LOAD_SAMPLES(from) LOAD_VECTOR(SAMPLE, LANES, from)
+#define STORE_REALS(to, vector) STORE_VECTOR(REAL, LANES, to, vector)
+#define STORE_SAMPLES(to, vector) STORE_VECTOR(SAMPLE, LANES, to, vector)
 
 INLINE reals widen(const samples values) {
 #if HDRI

@@ -38,6 +38,7 @@ fn summing(format: &Format) -> Vec<Program> {
 fn for_everyone(format: &Format) -> Vec<Program> {
     let mut programs = vec![
         colour::program(format),
+        tone::program(format),
         moving::program(format),
         noise::add::program(format),
         moving::reformat::program(),

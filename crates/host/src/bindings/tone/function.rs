@@ -7,8 +7,8 @@ use crate::request::Request;
 use crate::signature::{Channels, Exception};
 use base::error::{Error, Result, decline_if};
 use plans::image::{EPSILON, Format};
+use plans::ops::tone::function::Curve;
 use plans::ops::tone::function::Function;
-use plans::ops::tone::function_curve::Curve;
 use std::f64::consts::PI;
 
 const UNDEFINED: Code = Code::new("UndefinedFunction", 0, 0);

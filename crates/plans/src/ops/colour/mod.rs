@@ -11,11 +11,25 @@ pub mod hue;
 pub mod intensity;
 pub(super) mod mixing;
 pub mod modulate;
-mod program;
 
 pub use change::Change;
 pub use colorspace::{Conversion, Space};
 pub use distinct::{Census, Palette, Repainting};
 pub use hald::Hald;
 pub use mixing::{Mixing, Mixture, PerChannel};
-pub(super) use program::program;
+
+use crate::image::Format;
+use crate::program::{BATCHES, Program};
+
+/// Contrast, modulate and grayscale share one program, because their kernels are small beside a compiler's start-up.
+pub(super) fn program(format: &Format) -> Program {
+    let own = [
+        hue::Model::FOR_KERNELS,
+        kernel!("shared/trigonometry.cl"),
+        kernel!("colour/hue.cl"),
+        kernel!("colour/contrast.cl"),
+        kernel!("colour/modulate.cl"),
+        kernel!("colour/grayscale.cl"),
+    ];
+    Program::new("colour", &[BATCHES, intensity::TEXTS, &own].concat(), format)
+}

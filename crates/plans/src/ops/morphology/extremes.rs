@@ -1,7 +1,7 @@
 //! The least and the greatest sample in a neighbourhood: erosion, dilation, and the statistics that need only those.
 
 use super::neighbourhood::{Neighbourhood, Window};
-use super::planes::{self, MOST_DIRECT_TAPS, Planes, repeated};
+use super::planes::{MOST_DIRECT_TAPS, Planes, RUNS, repeated};
 use crate::argument::Memory;
 use crate::band::{Band, Grid};
 use crate::cost::Cost;
@@ -29,18 +29,14 @@ kernel_enum! {
 }
 
 pub(in crate::ops) fn program(format: &Format) -> Program {
-    let texts = [
-        planes::FOR_KERNELS,
+    let own = [
         Extreme::FOR_KERNELS,
         "#define CELL SAMPLE\n",
-        kernel!("shared/runs.cl"),
         kernel!("morphology/planes.cl"),
+        kernel!("morphology/extremes.cl"),
+        kernel!("morphology/difference.cl"),
     ];
-    Program::for_any_channels(
-        "extremes",
-        &[&texts[..], &[kernel!("morphology/extremes.cl"), kernel!("morphology/difference.cl")]].concat(),
-        format,
-    )
+    Program::for_any_channels("extremes", &[RUNS, &own].concat(), format)
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -11,6 +11,15 @@ use crate::band::{Band, Grid};
 use crate::image::{Channels, Shape};
 use std::ffi::CStr;
 
+/// The first texts of a program that works on runs of samples.
+pub(super) const RUNS: &[&str] = &[
+    FOR_KERNELS,
+    "#define LONG_VECTORS\n",
+    kernel!("shared/vector.cl"),
+    kernel!("shared/batch.cl"),
+    kernel!("morphology/runs.cl"),
+];
+
 kernel_constants! {
     /// The cells that the CPU schedule takes at once. The kernels' vector types rely on this number.
     const RUN_CELLS: usize = 16;

@@ -1,7 +1,7 @@
 //! The statistics that sort a window. They work on *keys*: samples that are rounded to whole numbers within the range.
 
 use super::neighbourhood::Window;
-use super::planes::{self, Planes};
+use super::planes::{Planes, RUNS};
 use crate::band::{Band, Grid};
 use crate::cost::Cost;
 use crate::image::{Format, Shape};
@@ -94,14 +94,13 @@ impl Ranks {
 }
 
 pub(in crate::ops) fn program(format: &Format) -> Program {
-    let names = [planes::FOR_KERNELS, FOR_KERNELS, Rank::FOR_KERNELS, "#define CELL ushort\n"];
+    let names = [FOR_KERNELS, Rank::FOR_KERNELS, "#define CELL ushort\n"];
     let files = [
-        kernel!("shared/runs.cl"),
         kernel!("morphology/planes.cl"),
         kernel!("morphology/ranks.cl"),
         kernel!("morphology/rank_histogram.cl"),
     ];
-    Program::for_any_channels("ranks", &[&names[..], &files].concat(), format)
+    Program::for_any_channels("ranks", &[RUNS, &names, &files].concat(), format)
 }
 
 impl Operation for Ranks {

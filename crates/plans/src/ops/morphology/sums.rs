@@ -1,7 +1,7 @@
 //! The statistics that come from a window's sum and its sum of squares.
 
 use super::neighbourhood::Window;
-use super::planes::{self, Planes};
+use super::planes::{Planes, RUNS};
 use crate::band::Band;
 use crate::cost::Cost;
 use crate::image::{Format, Sample, Shape};
@@ -48,15 +48,13 @@ impl Moments {
 }
 
 pub(in crate::ops) fn program(format: &Format) -> Program {
-    let texts = [
-        planes::FOR_KERNELS,
+    let own = [
         Moment::FOR_KERNELS,
         "#define CELL REAL\n",
-        kernel!("shared/runs.cl"),
         kernel!("morphology/planes.cl"),
         kernel!("morphology/sums.cl"),
     ];
-    Program::for_any_channels("sums", &texts, format)
+    Program::for_any_channels("sums", &[RUNS, &own].concat(), format)
 }
 
 impl Operation for Moments {

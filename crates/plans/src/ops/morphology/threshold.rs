@@ -1,7 +1,7 @@
 //! `AdaptiveThresholdImage`: a sample becomes white if it is above its window's mean plus a bias, and otherwise black.
 
 use super::neighbourhood::Window;
-use super::planes::{self, RUN_CELLS};
+use super::planes::{RUN_CELLS, RUNS};
 use crate::argument::{Arg, Real, Surface};
 use crate::band::{Band, Grid};
 use crate::cost::Cost;
@@ -21,7 +21,7 @@ pub struct LocalThreshold {
 }
 
 pub(in crate::ops) fn program(format: &Format) -> Program {
-    let texts = [planes::FOR_KERNELS, kernel!("shared/runs.cl"), kernel!("morphology/local_threshold.cl")];
+    let texts = [RUNS, &[kernel!("morphology/local_threshold.cl")]].concat();
     Program::new("local-threshold", &texts, format)
 }
 

@@ -20,7 +20,7 @@ use crate::image::Format;
 use crate::program::Program;
 
 pub(super) fn program(format: &Format) -> Program {
-    Program::for_any_channels("moving", &[kernel!("moving/moving.cl")], format)
+    Program::for_any_channels("moving", &[kernel!("moving/moving.cl"), kernel!("resample/scale.cl")], format)
 }
 
 /// The grid of a kernel that makes a row as a run of samples.

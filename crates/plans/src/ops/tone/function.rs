@@ -3,12 +3,10 @@
 //! Whole-number samples go through a table, which is made with the C library's functions, as the
 //! host's results are. Floats are computed on the device.
 
-use super::function_curve::Curve;
 use super::lookup::Lookup;
 use crate::cost::Cost;
 use crate::image::{Alpha, Channels, Format, Sample, Shape};
 use crate::operation::{Draft, Outline};
-use crate::ops::colour;
 use crate::per_pixel::{Formula, PerPixel, Pixels};
 use crate::program::Program;
 use crate::tables::{Bins, Tables};
@@ -16,6 +14,20 @@ use base::error::{Error, Result, ensure, finite};
 use base::limits::{MAX_CHANNELS, MAX_FUNCTION_PARAMETERS};
 use serde::{Deserialize, Serialize};
 use std::f64::consts::{PI, TAU};
+
+kernel_enum! {
+    /// Each curve, with its parameters. Those that are left out have ImageMagick's defaults.
+    pub enum Curve {
+        /// Coefficients, highest power first.
+        Polynomial,
+        /// Frequency, phase in degrees, amplitude, bias.
+        Sinusoid,
+        /// Width, centre, range, bias.
+        Arcsin,
+        /// Slope, centre, range, bias.
+        Arctan,
+    }
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Function {
@@ -109,7 +121,7 @@ impl Formula for Function {
     }
 
     fn program(&self, format: &Format) -> Program {
-        colour::program(format)
+        super::program(format)
     }
 
     fn cost(&self, shape: &Shape) -> Cost {

@@ -8,7 +8,6 @@ use crate::cost::Cost;
 use crate::findings::{ChannelLevels, Findings, FoundLevels};
 use crate::image::{Channels, Shape};
 use crate::operation::{Conclusion, Operation, Survey};
-use crate::ops::colour;
 use crate::ops::colour::intensity::{Intensity, Method, Terms};
 use crate::per_pixel::PerPixel;
 use crate::program::Program;
@@ -142,7 +141,7 @@ impl Operation for Levels {
     }
 
     fn program(&self) -> Program {
-        colour::program(&self.shape.format)
+        super::program(&self.shape.format)
     }
 
     fn works_in_place(&self) -> bool {

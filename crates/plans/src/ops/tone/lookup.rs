@@ -1,8 +1,8 @@
 //! Mapping samples through tables.
 
+use super::program;
 use crate::cost::Cost;
 use crate::image::{Format, Shape};
-use crate::ops::colour::program;
 use crate::per_pixel::{Formula, Pixels};
 use crate::program::Program;
 use crate::tables::Tables;

@@ -7,7 +7,6 @@ pub(super) mod curve;
 mod depth;
 mod extent;
 pub mod function;
-pub mod function_curve;
 pub mod histogram;
 pub mod lookup;
 pub(super) mod mapping;
@@ -16,3 +15,20 @@ pub use curve::{Curve, Form, Rounding, Tone, Treatment};
 pub use depth::Levelling;
 pub use extent::Extent;
 pub use mapping::{Mapping, Pick};
+
+use super::colour::intensity;
+use crate::image::Format;
+use crate::program::{BATCHES, Program};
+
+/// The tables, the histograms and `-function` share one program, because their kernels are small beside a compiler's
+/// start-up.
+pub(super) fn program(format: &Format) -> Program {
+    let own = [
+        function::Curve::FOR_KERNELS,
+        kernel!("shared/trigonometry.cl"),
+        kernel!("tone/lookup.cl"),
+        kernel!("tone/histogram.cl"),
+        kernel!("tone/function.cl"),
+    ];
+    Program::new("lookup", &[BATCHES, intensity::TEXTS, &own].concat(), format)
+}

@@ -57,8 +57,8 @@ fn shadow() {
     Suite::new("blur", inked.clone()).only(|host| host.is7() && !host.rebuilt).assert_exact();
     let unclamped =
         "rgba.pam -channel A -evaluate Multiply 2 +channel -define compose:clamp=off -shadow 70x2+0+0";
-    Suite::new("blur", [unclamped]).preloaded().assert_left_to_steps();
-    Suite::new("blur", inked).only(|host| !host.is7()).assert_left_to_steps();
+    Suite::new("blur", [unclamped]).preloaded().assert_left_to_inner_calls();
+    Suite::new("blur", inked).only(|host| !host.is7()).assert_left_to_inner_calls();
 }
 
 /// Copies the host's MagickCore into `folder`, and makes its calls of its own functions bypass any hook.

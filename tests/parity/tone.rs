@@ -116,7 +116,7 @@ fn auto_level() {
             .filter(|case| !case.starts_with("palette")),
     );
     Suite::new("auto-level", cases).preloaded().assert_exact();
-    Suite::mixed(["palette.miff -channel RGB -auto-level"]).preloaded().assert_left_to_steps();
+    Suite::mixed(["palette.miff -channel RGB -auto-level"]).preloaded().assert_left_to_inner_calls();
 }
 
 #[test]

@@ -187,7 +187,7 @@ impl Suite {
     }
 
     /// Each call declines, some step of it runs, and every sample is the host's own.
-    pub fn assert_left_to_steps(self) {
+    pub fn assert_left_to_inner_calls(self) {
         self.check(Expect::Steps);
     }
 

@@ -8,11 +8,11 @@ use base::settings::{Precision, Schedule};
 use plans::image::Shape;
 use plans::ops::AnyPlan;
 use plans::ops::moving::copy::Duplicate;
-use plans::{Origin, Plan, Progress, Repeats, Report, Sequence, Step};
+use plans::{Link, Origin, Plan, Progress, Repeats, Report, Sequence};
 use std::time::Instant;
 
 /// A device that runs one plan at a time. `reserved` is always the bytes of its memory that hold images between plans.
-pub(crate) trait Stepper {
+pub(crate) trait PlanRunner {
     fn name(&self) -> String;
 
     /// The built-in device has none.
@@ -43,19 +43,19 @@ struct Kept {
 
 /// One sequence on its way.
 struct Run<'a> {
-    device: &'a dyn Stepper,
+    device: &'a dyn PlanRunner,
     monitor: Monitor<'a>,
     report: Report,
-    step: usize,
+    link: usize,
     kept: Vec<Kept>,
 }
 
 impl Run<'_> {
-    fn steps(&mut self, steps: &[Step], (given, output): Images) -> Result<()> {
-        for (i, Step { plan, origins }) in steps.iter().enumerate() {
-            self.step = i;
+    fn links(&mut self, links: &[Link], (given, output): Images) -> Result<()> {
+        for (i, Link { plan, origins }) in links.iter().enumerate() {
+            self.link = i;
             let is_read_later =
-                |origin: &Origin| steps[i + 1..].iter().any(|step| step.origins.contains(origin));
+                |origin: &Origin| links[i + 1..].iter().any(|link| link.origins.contains(origin));
             let mut inputs = Vec::new();
             for origin in origins {
                 let kept = self.kept.iter().rfind(|kept| kept.origin == *origin);
@@ -68,7 +68,7 @@ impl Run<'_> {
                     (None, Origin::Made(_)) => unreachable!("a result is kept until its last reader"),
                 });
             }
-            let output = (i + 1 == steps.len()).then(|| output.clone());
+            let output = (i + 1 == links.len()).then(|| output.clone());
             match (plan.repeats(), output) {
                 (Some(repeats), Some(output)) if self.device.schedule().is_none() => {
                     self.repeat_through(plan, repeats, inputs.remove(0), output)?
@@ -93,7 +93,7 @@ impl Run<'_> {
         mut image: Pixels,
         output: Option<Pixels>,
     ) -> Result<()> {
-        let (origin, mut spare) = (Origin::Made(self.step), None);
+        let (origin, mut spare) = (Origin::Made(self.link), None);
         for round in 1..=repeats.times {
             if let Some(output) = output.clone().filter(|_| round == repeats.times) {
                 return self.plan(plan.clone(), (vec![image], output));
@@ -126,7 +126,7 @@ impl Run<'_> {
         output: Pixels,
     ) -> Result<()> {
         let own =
-            (repeats.times > 1).then(|| self.keep(Origin::Made(self.step), plan.output())).transpose()?;
+            (repeats.times > 1).then(|| self.keep(Origin::Made(self.link), plan.output())).transpose()?;
         for round in 1..=repeats.times {
             let own = own.clone().filter(|_| (repeats.times - round) % 2 == 1);
             let result = own.clone().unwrap_or_else(|| output.clone());
@@ -179,8 +179,8 @@ impl Run<'_> {
     }
 
     fn plan(&mut self, plan: Plan, images: Images) -> Result<()> {
-        let (step, monitor) = (self.step, self.monitor);
-        let proceed = |rows_done, rows| monitor(Progress { step, rows_done, rows });
+        let (link, monitor) = (self.link, self.monitor);
+        let proceed = |rows_done, rows| monitor(Progress { link, rows_done, rows });
         let outcome = self.device.run(plan, images, self.reserved(), &proceed)?;
         if outcome.precision == Precision::Fast {
             self.report.precision = Precision::Fast;
@@ -193,7 +193,7 @@ impl Run<'_> {
 
 /// As [`Executor::run`](crate::Executor::run).
 pub(crate) fn run(
-    device: &dyn Stepper,
+    device: &dyn PlanRunner,
     sequence: &Sequence,
     images: Images,
     monitor: Monitor<'_>,
@@ -213,8 +213,8 @@ pub(crate) fn run(
         elapsed: Default::default(),
         findings: Vec::new(),
     };
-    let mut run = Run { device, monitor, report, step: 0, kept: Vec::new() };
-    let outcome = run.steps(sequence.steps(), images);
+    let mut run = Run { device, monitor, report, link: 0, kept: Vec::new() };
+    let outcome = run.links(sequence.links(), images);
     if outcome.as_ref().is_err_and(|error| error.kind == Kind::Abandoned) {
         std::mem::forget(run.kept);
     }

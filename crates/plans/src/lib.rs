@@ -43,5 +43,5 @@ pub use plain::Plain;
 pub use plan::Plan;
 pub use program::Program;
 pub use report::{Progress, Report};
-pub use sequence::{Origin, Sequence, Step};
+pub use sequence::{Link, Origin, Sequence};
 pub use work::Work;

@@ -9,7 +9,7 @@ use std::time::Duration;
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Progress {
     /// The position of the running plan in its sequence.
-    pub step: usize,
+    pub link: usize,
     pub rows_done: usize,
     pub rows: usize,
 }

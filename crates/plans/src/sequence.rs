@@ -19,7 +19,7 @@ pub enum Origin {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Step {
+pub struct Link {
     pub plan: Plan,
     /// One for each of the plan's inputs.
     pub origins: Vec<Origin>,
@@ -28,14 +28,14 @@ pub struct Step {
 /// Plans that feed each other. The last makes the result. For example, a top hat erodes `Given(0)`, dilates
 /// `Made(0)`, and takes the difference of `Made(1)` and `Given(0)`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(try_from = "Vec<Step>")]
-pub struct Sequence(Vec<Step>);
+#[serde(try_from = "Vec<Link>")]
+pub struct Sequence(Vec<Link>);
 
-impl TryFrom<Vec<Step>> for Sequence {
+impl TryFrom<Vec<Link>> for Sequence {
     type Error = Error;
 
-    fn try_from(steps: Vec<Step>) -> Result<Self> {
-        Self::new(steps)
+    fn try_from(links: Vec<Link>) -> Result<Self> {
+        Self::new(links)
     }
 }
 
@@ -51,37 +51,37 @@ pub(crate) fn newly_given(inputs: &[Shape], origins: &[Origin], earlier: usize) 
 }
 
 impl Sequence {
-    pub fn new(steps: Vec<Step>) -> Result<Self> {
-        ensure((1..=MAX_SEQUENCE_PLANS).contains(&steps.len()), "a sequence has no plans, or too many")?;
+    pub fn new(links: Vec<Link>) -> Result<Self> {
+        ensure((1..=MAX_SEQUENCE_PLANS).contains(&links.len()), "a sequence has no plans, or too many")?;
         let mut given = Vec::new();
-        for (i, Step { plan, origins }) in steps.iter().enumerate() {
+        for (i, Link { plan, origins }) in links.iter().enumerate() {
             let inputs = plan.inputs();
             given.extend(newly_given(&inputs, origins, given.len()));
             let suits = |(input, origin): (&Shape, &Origin)| {
                 let shape = match *origin {
                     Origin::Given(number) => given.get(number).copied(),
-                    Origin::Made(number) => steps[..i].get(number).map(|step| step.plan.output()),
+                    Origin::Made(number) => links[..i].get(number).map(|link| link.plan.output()),
                 };
                 shape.is_some_and(|shape| shape.has_layout_of(input))
             };
             let is_fed = inputs.len() == origins.len() && inputs.iter().zip(origins).all(suits);
             ensure(is_fed, "a plan does not take the images that it is fed")?;
         }
-        Ok(Self(steps))
+        Ok(Self(links))
     }
 
-    pub fn steps(&self) -> &[Step] {
+    pub fn links(&self) -> &[Link] {
         &self.0
     }
 
     pub fn plans(&self) -> impl ExactSizeIterator<Item = &Plan> {
-        self.0.iter().map(|step| &step.plan)
+        self.0.iter().map(|link| &link.plan)
     }
 
     /// One for each plan, as the [`Work`](crate::Work) had them.
     pub fn outlines(&self) -> Vec<Outline> {
         let mut earlier = 0;
-        let outline = |Step { plan, origins }: &Step| {
+        let outline = |Link { plan, origins }: &Link| {
             let given = newly_given(&plan.inputs(), origins, earlier);
             earlier += given.len();
             Outline { given, ..Outline::with_repeats(&**plan) }
@@ -92,7 +92,7 @@ impl Sequence {
     /// The images that the caller gives.
     pub fn inputs(&self) -> Vec<Shape> {
         let mut given = Vec::new();
-        for Step { plan, origins } in &self.0 {
+        for Link { plan, origins } in &self.0 {
             given.extend(newly_given(&plan.inputs(), origins, given.len()));
         }
         given
@@ -107,11 +107,11 @@ impl Sequence {
     pub fn excerpt(&self, rows: Range<usize>, may_cut_columns: bool) -> Result<(Self, Vec<Part>)> {
         ensure(!rows.is_empty() && rows.end <= self.output().height, "an excerpt lies outside its images")?;
         let given = self.inputs();
-        if let [Step { plan, origins }] = &self.0[..]
+        if let [Link { plan, origins }] = &self.0[..]
             && may_cut_columns
             && let Some((columns, plan)) = plan.transposed_excerpt(rows.clone())
         {
-            let only = Step { plan: plan?, origins: origins.clone() };
+            let only = Link { plan: plan?, origins: origins.clone() };
             return Ok((Self(vec![only]), vec![(columns, 0..given[0].height)]));
         }
         // From the last plan back to the first, each image must hold the rows that any later plan reads.
@@ -121,7 +121,7 @@ impl Sequence {
         };
         let mut needed = vec![None; given.len() + self.0.len() - 1];
         needed.push(Some(rows));
-        for (i, Step { plan, origins }) in self.0.iter().enumerate().rev() {
+        for (i, Link { plan, origins }) in self.0.iter().enumerate().rev() {
             let made = needed[given.len() + i].get_or_insert(0..1).clone();
             for (input, origin) in origins.iter().enumerate() {
                 let read = plan.source_rows(input, made.clone());
@@ -130,12 +130,12 @@ impl Sequence {
             }
         }
         let needed: Vec<_> = needed.into_iter().flatten().collect();
-        let step = |(Step { plan, origins }, rows): (&Step, &Range<usize>)| {
+        let link = |(Link { plan, origins }, rows): (&Link, &Range<usize>)| {
             let held = origins.iter().map(|origin| needed[place(origin)].clone()).collect();
-            Ok(Step { plan: plan.excerpt(Window { rows: rows.clone(), held })?, origins: origins.clone() })
+            Ok(Link { plan: plan.excerpt(Window { rows: rows.clone(), held })?, origins: origins.clone() })
         };
-        let steps = self.0.iter().zip(&needed[given.len()..]).map(step).collect::<Result<_>>()?;
-        Ok((Self(steps), given.iter().map(|shape| 0..shape.width).zip(needed).collect()))
+        let links = self.0.iter().zip(&needed[given.len()..]).map(link).collect::<Result<_>>()?;
+        Ok((Self(links), given.iter().map(|shape| 0..shape.width).zip(needed).collect()))
     }
 
     /// The sequence as bytes. Their form is private to one build.
@@ -146,7 +146,7 @@ impl Sequence {
     /// Reads what [`Self::encode`] wrote. Any other bytes give an error, or some other valid sequence.
     pub fn decode(bytes: &[u8]) -> Result<Self> {
         match postcard::take_from_bytes(bytes) {
-            Ok((steps, [])) => Self::new(steps),
+            Ok((links, [])) => Self::new(links),
             _ => Err(Error::invalid("the bytes are not a valid sequence of plans")),
         }
     }

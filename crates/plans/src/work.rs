@@ -5,14 +5,14 @@ use crate::kernelless::{Kernelless, Local};
 use crate::operation::{Draft, Outline};
 use crate::ops::AnyPlan;
 use crate::plan::Plan;
-use crate::sequence::{Origin, Sequence, Step, newly_given};
+use crate::sequence::{Link, Origin, Sequence, newly_given};
 use base::error::Result;
 use std::sync::Arc;
 
 /// A [`Sequence`] whose plans may still be drafts. Any plan type, or a draft of one, converts into it.
 pub struct Work {
     outlines: Vec<Outline>,
-    steps: Vec<(Finish, Vec<Origin>)>,
+    links: Vec<(Finish, Vec<Origin>)>,
 }
 
 type Finish = Box<dyn FnOnce() -> Result<AnyPlan>>;
@@ -38,7 +38,7 @@ impl Work {
 
     fn one(outline: Outline, finish: Finish) -> Self {
         let origins = (0..outline.inputs.len()).map(Origin::Given).collect();
-        Self { outlines: vec![outline], steps: vec![(finish, origins)] }
+        Self { outlines: vec![outline], links: vec![(finish, origins)] }
     }
 
     /// Adds work that takes this work's result as its first input. The caller gives any others.
@@ -57,25 +57,25 @@ impl Work {
 
     /// Adds work that takes these images as its first inputs. The caller gives any others.
     pub fn then_on(mut self, first: &[Origin], next: impl Into<Self>) -> Self {
-        let (next, plans, given) = (next.into(), self.steps.len(), self.given());
+        let (next, plans, given) = (next.into(), self.links.len(), self.given());
         let renumbered = |origin: &Origin| match *origin {
             Origin::Given(i) => {
                 first.get(i).copied().unwrap_or_else(|| Origin::Given(given + i - first.len()))
             }
             Origin::Made(i) => Origin::Made(plans + i),
         };
-        for (outline, (finish, origins)) in next.outlines.into_iter().zip(next.steps) {
+        for (outline, (finish, origins)) in next.outlines.into_iter().zip(next.links) {
             let origins: Vec<_> = origins.iter().map(renumbered).collect();
             let given = newly_given(&outline.inputs, &origins, self.given());
             self.outlines.push(Outline { given, ..outline });
-            self.steps.push((finish, origins));
+            self.links.push((finish, origins));
         }
         self
     }
 
     /// What the last plan so far makes.
     pub fn result(&self) -> Origin {
-        Origin::Made(self.steps.len() - 1)
+        Origin::Made(self.links.len() - 1)
     }
 
     /// The number of images that the caller gives.
@@ -106,7 +106,7 @@ impl Work {
 
     /// Makes the tables, and validates the plans.
     pub fn finish(self) -> Result<Sequence> {
-        let step = |(finish, origins): (Finish, _)| Ok(Step { plan: Plan::try_from(finish()?)?, origins });
-        Sequence::new(self.steps.into_iter().map(step).collect::<Result<_>>()?)
+        let link = |(finish, origins): (Finish, _)| Ok(Link { plan: Plan::try_from(finish()?)?, origins });
+        Sequence::new(self.links.into_iter().map(link).collect::<Result<_>>()?)
     }
 }

@@ -62,7 +62,7 @@ impl<'a> Call<'a> {
         let images = Arc::new(Images::new(&self.station.context, self.sequence, &self.options)?);
         let (last, under_way) = (self.needs.len() - 1, OnceLock::new());
         let monitor = |now: Progress| {
-            now.step < last || now.rows_done == 0 || under_way.get_or_init(Instant::now).elapsed() < REHEARSAL
+            now.link < last || now.rows_done == 0 || under_way.get_or_init(Instant::now).elapsed() < REHEARSAL
         };
         match self.compute(&images, demand, &nobody, &monitor) {
             Err(error) if error.kind != Kind::Cancelled => return Err(error),

@@ -9,7 +9,7 @@ pub use run::{check_programs, scan};
 
 use crate::interface::{Executor, Images, Monitor};
 use crate::opencl::execute::Outcome;
-use crate::sequence::{self, Stepper};
+use crate::sequence::{self, PlanRunner};
 use crate::{HostPixels, Pixels, Resident};
 use base::error::{Error, Result};
 use base::settings::Schedule;
@@ -33,7 +33,7 @@ fn in_memory(pixels: &Pixels) -> Result<HostPixels> {
 
 struct Session(Options);
 
-impl Stepper for Session {
+impl PlanRunner for Session {
     fn name(&self) -> String {
         Builtin::NAME.into()
     }

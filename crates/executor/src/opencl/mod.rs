@@ -13,7 +13,7 @@ mod transfers;
 
 use crate::Resident;
 use crate::interface::{Executor, Images, Monitor};
-use crate::sequence::{self, Stepper};
+use crate::sequence::{self, PlanRunner};
 use admission::{DeviceEstimate, Speed};
 use base::error::Result;
 use base::settings::{self, Schedule};
@@ -59,7 +59,7 @@ impl Session<'_> {
     }
 }
 
-impl Stepper for Session<'_> {
+impl PlanRunner for Session<'_> {
     fn name(&self) -> String {
         self.context.device.name.clone()
     }

@@ -10,13 +10,13 @@ use std::ptr::copy_nonoverlapping;
 #[derive(Clone, Copy, Debug)]
 pub struct Track {
     pub start: *mut u8,
-    pub step: usize,
+    pub pitch: usize,
     pub stride: isize,
 }
 
 impl Track {
     fn at(&self, x: usize, y: usize) -> *mut u8 {
-        self.start.wrapping_offset(y as isize * self.stride).wrapping_add(x * self.step)
+        self.start.wrapping_offset(y as isize * self.stride).wrapping_add(x * self.pitch)
     }
 }
 
@@ -41,9 +41,9 @@ impl HostPixels {
     /// # Safety
     /// As for [`Self::scattered`].
     pub unsafe fn new(start: *mut u8, stride: isize, shape: Shape) -> Self {
-        let (step, bytes) = (shape.format.pixel_bytes(), shape.format.sample.bytes());
+        let (pitch, bytes) = (shape.format.pixel_bytes(), shape.format.sample.bytes());
         // SAFETY: as the caller promises.
-        unsafe { Self::scattered(shape, |c| Track { start: start.wrapping_add(c * bytes), step, stride }) }
+        unsafe { Self::scattered(shape, |c| Track { start: start.wrapping_add(c * bytes), pitch, stride }) }
     }
 
     /// An image whose channel `c` lies wherever `track(c)` says.
@@ -56,7 +56,7 @@ impl HostPixels {
         let tracks: [Track; MAX_CHANNELS] = std::array::from_fn(|c| track(c.min(format.channels - 1)));
         let interleaved = tracks[..format.channels].iter().enumerate().all(|(c, track)| {
             track.start == tracks[0].start.wrapping_add(c * format.sample.bytes())
-                && (track.step, track.stride) == (format.pixel_bytes(), tracks[0].stride)
+                && (track.pitch, track.stride) == (format.pixel_bytes(), tracks[0].stride)
         });
         Self { shape, tracks, interleaved, lendable: false }
     }
@@ -175,7 +175,7 @@ impl HostPixels {
             for (c, track) in self.tracks[..format.channels].iter().enumerate() {
                 let (image, run) = (track.at(within / size, y), run.wrapping_add(c * sample));
                 let pairs = (0..length / size)
-                    .map(|i| (image.wrapping_add(i * track.step), run.wrapping_add(i * size)));
+                    .map(|i| (image.wrapping_add(i * track.pitch), run.wrapping_add(i * size)));
                 // A constant length makes each copy one move.
                 match sample {
                     1 => pairs.for_each(|(image, run)| copy(image, run, 1)),

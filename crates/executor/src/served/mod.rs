@@ -170,7 +170,7 @@ unsafe impl Executor for Served {
 
         let (held, task) = (Held::take(), Task { sequence: sequence.clone(), options });
         self.send(&Request::Run { task, ring: held.as_ref().map(|held| held.id), patience: self.patience })?;
-        let start = Progress { step: 0, rows_done: 0, rows: sequence.steps()[0].plan.output().height };
+        let start = Progress { link: 0, rows_done: 0, rows: sequence.links()[0].plan.output().height };
         let mut held = match self.watch(start, monitor)? {
             (Reply::Ring(id), Some(file)) => Held::new(id, &file)?,
             (Reply::Ring(id), None) => held.filter(|held| held.id == id).ok_or_else(out_of_turn)?,

@@ -67,7 +67,7 @@ impl<'a> View<'a> {
         let bytes = host.sample.bytes();
         let track = |start: *mut u8, position: usize, samples: usize| Track {
             start: start.wrapping_add(position * bytes),
-            step: samples * bytes,
+            pitch: samples * bytes,
             stride: (width * samples * bytes) as isize,
         };
         let last = usize::from(format.alpha != Alpha::None);
@@ -241,7 +241,7 @@ impl Image {
             let tracks = view.tracks(Region { x: 0, y: y as isize, shape: Shape { height: 1, ..*shape } })?;
             for (channel, track) in tracks.iter().enumerate() {
                 for x in 0..shape.width {
-                    let (place, value) = (track.start.wrapping_add(x * track.step), value(x, y, channel));
+                    let (place, value) = (track.start.wrapping_add(x * track.pitch), value(x, y, channel));
                     // SAFETY: the view is for writing, and has a sample of the host's type there.
                     unsafe {
                         match self.host.sample {
@@ -262,7 +262,7 @@ impl Image {
     unsafe fn samples(&self, tracks: &[Track], x: usize) -> [f32; MAX_CHANNELS] {
         let mut pixel = [0.0; MAX_CHANNELS];
         for (value, track) in pixel.iter_mut().zip(tracks) {
-            let place = track.start.wrapping_add(x * track.step);
+            let place = track.start.wrapping_add(x * track.pitch);
             // SAFETY: as the caller promises, there is a sample of the host's type there.
             *value = unsafe {
                 match self.host.sample {

@@ -208,7 +208,7 @@ impl Request<'_> {
     fn write_through(&mut self, work: Work, inputs: &[Input<'_>], place: Place) -> Result<()> {
         let (shape, plans) = (work.output(), self.pipeline.admit(work, self.options())?);
         // There is no going back once the first pixel is written, so the monitor has its one say now.
-        let progress = Progress { step: 0, rows_done: shape.height - 1, rows: shape.height };
+        let progress = Progress { link: 0, rows_done: shape.height - 1, rows: shape.height };
         self.watched(&[], |_, monitor| if monitor(progress) { Ok(()) } else { Err(Error::cancelled()) })?;
         // Past the time limit, the call fails half way, as the host's own would.
         let deadline = if self.is_check() { Deadline::default() } else { Deadline::of(&self.image)? };

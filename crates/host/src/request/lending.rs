@@ -82,7 +82,7 @@ impl Request<'_> {
         let deadline = if self.is_check { Deadline::default() } else { Deadline::of(image)? };
         let monitor: Monitor<'_> = &|now| {
             let report = |tag| image.report_progress(tag, now.rows_done, now.rows);
-            deadline.allows_more() && tags.get(now.step).or(tags.last()).copied().is_none_or(report)
+            deadline.allows_more() && tags.get(now.link).or(tags.last()).copied().is_none_or(report)
         };
         let outcome = run(self.pipeline, monitor);
         if outcome.as_ref().is_err_and(|error| error.kind == Kind::Cancelled) {

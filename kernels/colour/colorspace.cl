@@ -1,6 +1,6 @@
 // This file converts between sRGB and the other colourspaces, as `TransformImageColorspace` does. It follows
 // any_layout.cl, exponential.cl, hue.cl and intensity.cl. The Space_* names are generated from
-// crates/plans/src/ops/recolour/colorspace.rs. TO_SRGB chooses the direction that a program is built for.
+// crates/plans/src/ops/colour/colorspace.rs. TO_SRGB chooses the direction that a program is built for.
 
 // The numbers that differ between spaces or releases. `first` and `second` are the matrices that a colour goes through.
 typedef struct {
@@ -11,7 +11,8 @@ typedef struct {
     real scale;
 } Constants;
 
-// Each but the first is a behaviour from crates/profile.
+// `space` is a Space_* name. The others come from `Quirks` in crates/base/src/release/quirks.rs: `Conversion::record`
+// says which is which.
 typedef struct {
     int space, mixes_first, lifts, saturation_divides, full_turn_is_black;
 } Choices;
@@ -29,7 +30,8 @@ INLINE Colours scaled(const real factor, const Colours c) {
     return triple(factor * c.red, factor * c.green, factor * c.blue);
 }
 
-// Moves the two axes of a space such as Lab, which are stored around a half.
+// Adds `by` to the second and third channels. In a space such as Lab those can be negative, so they are stored with a
+// half added.
 INLINE Colours shifted(const Colours c, const real by) {
     return triple(c.red, c.green + by, c.blue + by);
 }
@@ -47,7 +49,8 @@ INLINE Colours gray_of(__global const Numbers *numbers, const Colours c) {
     return triple(gray, gray, gray);
 }
 
-// Takes linear light to sRGB or back. A linear gray is mixed too, before or after, as the host does it.
+// Takes linear light to sRGB or back. For linear gray it also mixes the three colours into one, before the curve or
+// after it, as the host does.
 INLINE Colours transferred(const int curve, __global const Numbers *numbers, const Choices choices, Colours c) {
     const bool is_gray = choices.space == Space_LinearGray;
     if (is_gray && choices.mixes_first) c = gray_of(numbers, c);
@@ -66,7 +69,7 @@ INLINE bool is_linear_light(const int space) {
 
 INLINE reals lab_curve(const reals value, const real white) {
     const reals share = value / white, root = cube_root(share, true);
-    // Only the deepest shadows are on the line, whose two divisions most batches can do without.
+    // Only the deepest shadows lie on the curve's straight part, so most batches can skip its two divisions.
     if (!ANY(!(share > LAB_KNEE))) return root;
     return share > LAB_KNEE ? root : (LAB_SLOPE * value / white + 16.0) / 116.0;
 }

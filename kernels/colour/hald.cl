@@ -1,10 +1,10 @@
 // This file looks colours up in a Hald table, as `HaldClutImage` does. It follows any_layout.cl. CHANNELS is the
 // table's, USES_OPACITY is 1 for ImageMagick 6's pixels, and IS_OPAQUE is `Hald::is_opaque`.
 //
-// A table of `side` steps along each axis holds the entry for (r, g, b) at the offset r + side * g + side * side * b,
+// A table of `side` entries along each axis holds the entry for (r, g, b) at the offset r + side * g + side * side * b,
 // counted along its rows. The host interpolates along red at four offsets, and then blends those along green and blue.
 
-// A batch of entries: three colours in the host's order, and then alpha or opacity.
+// This is a batch of the table's entries: three colours in the host's order, and then alpha or opacity.
 typedef struct {
     reals of[4];
 } Entries;
@@ -12,10 +12,10 @@ typedef struct {
 #define HAS_LAST (CHANNELS % 2 == 0 && !IS_OPAQUE)
 #define OPAQUE (USES_OPACITY ? 0 : Q)
 
-// Where each of those lies in a pixel of the table.
+// Returns which sample of a pixel of the table holds `of[c]`. A gray table has one sample for all three colours.
 #define PLACE(c) ((c) == 3 ? LAST : CHANNELS < 3 ? 0 : (c))
 
-// Two neighbours in the table, one lane after another.
+// For each lane in turn, this holds the samples of two entries that lie side by side in the table.
 typedef union {
     sample of[BATCH][2 * CHANNELS];
     samples part[2 * CHANNELS];
@@ -50,7 +50,7 @@ INLINE void fetch(SOURCE(table), const Border border, const reals column, const 
         FOR_LANES(i) plane.lane[i] = found.of[i][k * CHANNELS + PLACE(c)];
         pair[k].of[c] = widen(plane.all);
 #if SAMPLE_BYTES == 2 && CPU_SCHEDULE && defined(__ENDIAN_LITTLE__)
-        // Sorting pairs of samples, and shifting those apart, takes far fewer instructions.
+        // Moving two samples at a time as one 32-bit word, and then shifting them apart, takes far fewer instructions.
         const int place = k * CHANNELS + PLACE(c);
         LANES_OF(int) words;
         FOR_LANES(i) words.lane[i] = found.words[i][place / 2];
@@ -60,7 +60,7 @@ INLINE void fetch(SOURCE(table), const Border border, const reals column, const 
     }
 }
 
-// The host's bilinear interpolation at an offset, which always lies on a row.
+// Does the host's bilinear interpolation at `offset`. That always lies exactly on a row, so only two entries count.
 INLINE Entries along_red(SOURCE(table), const Format format, const Border border, const reals offset) {
     // The column is `fmod`, whose result has the offset's sign, even where the quotient was rounded up.
     const real width = WIDTH(table);
@@ -85,7 +85,7 @@ INLINE Entries along_red(SOURCE(table), const Format format, const Border border
     return mixed;
 }
 
-// The host's area blend, which weights by alpha too.
+// Does the host's area blend, which takes `part` of `second` and the rest of `first`, each weighted by its alpha.
 INLINE Entries blended(const Format format, const Entries first, const Entries second, const reals part) {
     const reals x = first.of[3], y = second.of[3];
     const reals a = USES_OPACITY ? 1.0 - Q_SCALE * (Q - (1.0 - part) * (Q - x)) : Q_SCALE * ((1.0 - part) * x);
@@ -97,8 +97,8 @@ INLINE Entries blended(const Format format, const Entries first, const Entries s
     return mixed;
 }
 
-// The target's `update` says which samples change. It always has alpha, and has one colour if the table is gray.
-// A colour that is NaN, or far beyond the range, counts as an event: the host's result is undefined for it.
+// The target's `update` says which samples change. The target always has alpha, and has one colour if the table is
+// gray. A colour that is NaN, or far beyond the range, counts as an event: the host's result is undefined for it.
 __kernel void hald(SOURCE(source), SOURCE(table), TARGET(target), const int2 rows, LAYOUT(source), LAYOUT(target),
                    const Border border, const real side, __global uint *counters) {
     const Format format = target_format;

@@ -1,5 +1,5 @@
 // This file converts colours to and from the hue-based models. It follows batch.cl. Results often fall on rounding
-// ties, so every step of the arithmetic is the same as the host's.
+// ties, so every part of the arithmetic is the same as the host's.
 //
 // crates/plans/src/ops/colour/hue.rs does the same for the entries of a colormap.
 

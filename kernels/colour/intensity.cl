@@ -1,6 +1,6 @@
-// This file computes a pixel's intensity, for grayscale.cl, histogram.cl and guided.cl. It follows batch.cl. Its Rust
-// side is `Intensity` in crates/plans/src/ops/colour/intensity.rs, from which the Mix_* and Transfer_* names,
-// SERIES_TERMS, LEAST_EXPONENT and EXPONENTS are generated.
+// This file computes a pixel's intensity, for kernels of several families, such as grayscale.cl and tone/histogram.cl.
+// It follows batch.cl. Its Rust side is `Intensity` in crates/plans/src/ops/colour/intensity.rs, from which the Mix_*
+// and Transfer_* names, SERIES_TERMS, LEAST_EXPONENT and EXPONENTS are generated.
 
 typedef struct {
     // These are the weights of red, green and blue, the divisor for a sum of squares or its root, and the slope of

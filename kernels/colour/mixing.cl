@@ -1,9 +1,9 @@
 // This file has the small operations in which a pixel's channels depend on each other, or on a colour. It follows
-// any_layout.cl and intensity.cl. The Mixture_* names are generated from crates/plans/src/ops/recolour/mixing.rs. A
+// any_layout.cl and intensity.cl. The Mixture_* names are generated from crates/plans/src/ops/colour/mixing.rs. A
 // program is built for the one that MIXTURE names.
 //
 // Wherever numbers are given for each channel, their order is red, green, blue, black, and alpha or opacity. `changed`
-// is a set of those.
+// is the set of channels to change, with its bits in the same order.
 
 typedef struct {
     reals of[5];
@@ -13,15 +13,16 @@ INLINE Channels mixed(const Channels in, LAYOUT(source), __global const real *te
     const bool has_opacity = source_format.bgr;
     Channels out;
     switch (MIXTURE) {
-    // `ColorizeImage`. The terms are what is left of 100% for each channel, and then each fill times its percentage.
-    // ImageMagick 6 truncates, which `option` asks for.
+    // `ColorizeImage`. The first five terms are 100 minus each channel's percentage, and the next five are the fill
+    // colour's samples times those percentages. ImageMagick 6 truncates, which `option` asks for.
     case Mixture_Colorize:
         UNROLLED(c, 5) {
             out.of[c] = (in.of[c] * terms[c] + terms[5 + c]) / 100.0;
             if (!HDRI && option) out.of[c] = FLOOR(out.of[c]);
         }
         break;
-    // `ColorMatrixImage`. Each channel has a row of six terms, whose last is added as it is.
+    // `ColorMatrixImage`. Each channel has a row of six terms, of which five are factors and the last is a constant to
+    // add.
     case Mixture_Matrix: {
         const reals alpha = has_opacity ? Q - in.of[4] : in.of[4];
         const bool has_alpha = HAS_ALPHA(source_format), has_black = source_format.colours == 4;
@@ -38,7 +39,8 @@ INLINE Channels mixed(const Channels in, LAYOUT(source), __global const real *te
         if (has_opacity) out.of[4] = Q - widen(narrow(out.of[4]));
         break;
     }
-    // `-alpha remove`. The terms are the background. ImageMagick 6 takes its black whatever the alphas are.
+    // `-alpha remove`. The terms are the background. In CMYK, ImageMagick 6 takes the background's black whatever the
+    // alphas are.
     case Mixture_Flatten: {
         const reals own = has_opacity ? 1.0 - Q_SCALE * in.of[4] : Q_SCALE * in.of[4];
         const real under = has_opacity ? 1.0 - Q_SCALE * terms[4] : Q_SCALE * terms[4];
@@ -49,7 +51,8 @@ INLINE Channels mixed(const Channels in, LAYOUT(source), __global const real *te
         out.of[4] = Q * (has_opacity ? 1.0 - either : either);
         break;
     }
-    // `BilevelImage`. The one term is the threshold, and `option` says whether the intensity is compared with it.
+    // `BilevelImage`. The one term is the threshold, and `option` says whether the pixel's intensity is compared with
+    // it, rather than each sample.
     case Mixture_Threshold:
         if (option) {
             const Colours colours = {in.of[0], in.of[1], in.of[2]};
@@ -60,7 +63,8 @@ INLINE Channels mixed(const Channels in, LAYOUT(source), __global const real *te
             if (source_format.alpha == Alpha_Opacity) out.of[4] = Q - in.of[4] <= terms[0] ? ALL(Q) : ALL(0);
         }
         break;
-    // `NegateImage` for gray pixels only. ImageMagick 7 overlooks the tiniest differences.
+    // `NegateImage` for gray pixels only. ImageMagick 7 counts a pixel as gray if its colours differ by less than
+    // EPSILON.
     default: {
         const reals first = magnitude(in.of[0] - in.of[1]), second = magnitude(in.of[1] - in.of[2]);
         const real least = has_opacity ? DBL_MIN : EPSILON;

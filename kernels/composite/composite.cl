@@ -1,7 +1,8 @@
-// This file lays a source image on a canvas, as `CompositeImage` does. It follows any_layout.cl and operators.cl. The
-// Outside_* names are generated from crates/plans/src/ops/composite.rs. CopyAlpha needs intensity.cl and none of the
-// formulas, so it has a program of its own, in which COPIES_ALPHA is 1. So have images of which neither has alpha:
-// IS_OPAQUE lets the compiler drop half of the arithmetic.
+// This file lays a source image on a canvas, as `CompositeImage` does. It follows any_layout.cl, intensity.cl and
+// operators.cl. The Outside_* names are generated from crates/plans/src/ops/composite/mod.rs.
+//
+// Two switches choose a program. COPIES_ALPHA is 1 for CopyAlpha, which needs the intensity and none of the formulas.
+// IS_OPAQUE is 1 if neither image has alpha, which lets the compiler drop half of the arithmetic.
 
 // Visits a band in batches that stop at the columns `edges`, and declares `end` as where the batch must stop.
 #define EDGE_AFTER(x, edges, width) ((x) < (edges).s0 ? (edges).s0 : (x) < (edges).s1 ? (edges).s1 : (width))

@@ -1,5 +1,5 @@
 // This file has the formulas of the compositing operators, for composite.cl. It follows batch.cl. The Operator_* names
-// are generated from crates/plans/src/ops/composite.rs. A program has one of three sets: ImageMagick 6's if
+// are generated from crates/plans/src/ops/composite/mod.rs. A program has one of three sets: ImageMagick 6's if
 // USES_OPACITY is 1, those of 7.1.2-16 and later if UNPREMULTIPLIES is 1, and otherwise those of earlier releases of 7.
 //
 // Each formula keeps the order of operations of the host that it comes from, so that it rounds alike. An operator such
@@ -10,7 +10,8 @@
 //   sa, da     Their alphas, from 0 to 1.
 //   sca, dca   Their colours, scaled to lie from 0 to 1 and multiplied by their alphas.
 
-// This mirrors `Composite::choices`, where `Parameters` and the profile explain each field.
+// This mirrors `Composite::choices`. The fields are explained in `Parameters` beside it, and in `Quirks` in
+// crates/base/src/release/quirks.rs.
 typedef struct {
     int mode, exchanges, outside, clamps, by_channel;
     int multiplies_alphas, src_copies, screen_adds_the_rest, blends_are_limited;
@@ -24,7 +25,8 @@ typedef struct {
 
 INLINE reals unit(const reals x) { return clipped(x, 1); }
 
-// Most images are opaque in most places, and a division takes longer than all the rest.
+// Says whether `x` is 1 in every lane, so that a division by it can be skipped. Most images are opaque in most places,
+// and a division takes longer than all the rest.
 #define IS_WHOLE(x) (!ANY((x) != (real)1))
 
 // `both` is the colour of the part of a pixel where the source and the canvas overlap. This adds the parts that
@@ -140,7 +142,7 @@ INLINE Coverage coverage(const Format format, const Choices choices, const reals
 
 #if UNPREMULTIPLIES
 
-// The operators that 7.1.2-16 rewrote.
+// Returns one colour of the result, for the operators that 7.1.2-16 rewrote.
 INLINE reals blended(const Format format, const Choices choices, const Coverage c, const reals sca, const reals dca) {
     const reals sa = c.sa, da = c.da, either = sa + da - sa * da, rest = sca * (1 - da) + dca * (1 - sa);
     const reals source = IS_WHOLE(sa) ? sca : sa > 0 ? sca / sa : ALL(0);

@@ -2,9 +2,8 @@
 // one input pixel's position and weight. convolve_rows.cl has the form for the CPU schedule. Blur, sharpen, edge,
 // emboss and motion blur all use these kernels, each with its own taps.
 //
-// crates/plans/src/ops/convolve/plan.rs defines two switches. CARRY is 1 if a separable kernel runs as two passes
-// that carry unrounded sums between them. LONG_REACH is 1 if the taps reach too far for the ring of
-// convolve_rows.cl.
+// crates/plans/src/ops/convolution/plan.rs defines two switches. CARRY is 1 if a separable kernel runs as two passes
+// that carry unrounded sums between them. LONG_REACH is 1 if the taps reach too far for the ring of convolve_rows.cl.
 
 typedef JOIN(REAL, 4) real4;
 

@@ -2,7 +2,7 @@
 // fill a rectangle and the border repeats the edge pixels. Each work-item makes several pixels while a window
 // slides over its inputs in registers, so that one load serves them all.
 //
-// EXACT_DEPTH, FAST_DEPTH, EXACT_RUN and FAST_RUN are generated from crates/plans/src/ops/convolve/tiles.rs.
+// EXACT_DEPTH, FAST_DEPTH, EXACT_RUN and FAST_RUN are generated from crates/plans/src/ops/convolution/tiles.rs.
 // WEIGHTED is defined as 1 if alpha weights any channel.
 
 #if !CPU_SCHEDULE && !CARRY

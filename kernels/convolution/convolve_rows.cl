@@ -1,18 +1,16 @@
 // This file computes convolutions on the CPU schedule. It follows vector.cl and convolve.cl.
 //
-// A worker walks down a block of columns. It keeps the rows that its taps reach in a ring buffer, already converted
-// to `real`. A horizontal pass can be fused in front of a vertical one, and its results then become the ring's
-// rows. With alpha, a second plane holds the alpha that weights each sample, so that all lanes do the same
-// arithmetic.
+// A worker walks down a block of columns. It keeps the rows that its taps reach in a ring buffer, already converted to
+// `real`. A horizontal pass can be joined to the vertical one after it, and its results then become the ring's rows.
+// With alpha, a second plane holds the alpha that weights each sample, so that all lanes do the same arithmetic.
 //
-// BATCH is generated from crates/plans/src/ops/convolve/rows.rs, and is unrelated to the BATCH of batch.cl. It is
-// the number of rows that are made from one chunk's columns while those are in the nearest cache. The Extend_*
-// names come from crates/plans/src/image.rs.
+// BATCH is generated from crates/plans/src/ops/convolution/rows.rs, and is unrelated to the BATCH of batch.cl. It is
+// the number of rows that are made from one chunk's columns while those are in the nearest cache. The Extend_* names
+// come from crates/plans/src/image.rs.
 
 #if CPU_SCHEDULE && !LONG_REACH
 
-// A chunk is the samples that one step makes. Four vectors give enough independent sums to hide the adder's
-// latency.
+// A chunk is the samples that are made at once. Four vectors give enough independent sums to hide the adder's latency.
 #define CHUNK (4 * LANES)
 
 // A sample's role says whether it is copied, summed plainly, or summed with alpha as a weight.
@@ -127,15 +125,16 @@ INLINE void settle_ties(SOURCE(src), TARGET(dst), const Format format, const Bor
 // Computes one pass of a convolution, or a horizontal and a vertical pass together. Each pass mirrors
 // `MorphologyPrimitive` under `MorphologyImage`.
 //
-// - `taps` is the pass that makes the output, and `fused` is the horizontal pass in front of it, if there is one.
+// - `taps` is the pass that makes the output, and `fused` is the horizontal pass that is joined in front of it, if
+//   there is one.
 // - `whole` is the two-dimensional kernel, which settles rounding ties if CARRY is set.
-// - `layout` is (pixels across a block, reals in a row of the ring, reals in the fused pass's input line, reals of
-//   `scratch` for each worker). There is no fused pass if the length of its line is 0.
+// - `layout` is (pixels across a block, reals in a row of the ring, reals in the joined pass's input line, reals of
+//   `scratch` for each worker). There is no joined pass if the length of its line is 0.
 __kernel void convolve_rows(SOURCE(src), TARGET(dst), const int2 rows, const Format format, const Border border,
                             TAPS(fused), TAPS(taps), TAPS(whole), __global real *scratch, const int4 layout) {
     const int block = layout.s0, pitch = layout.s1, line_length = layout.s2;
     const int ring_rows = taps_box.s3 + BATCH - 1, planes = format.weighted ? 2 : 1;
-    // A worker's scratch holds the samples' roles, the fused pass's line, the ring, and then the taps' distances.
+    // A worker's scratch holds the samples' roles, the joined pass's line, the ring, and then the taps' distances.
     __global real *roles = scratch + get_global_id(0) * layout.s3;
     __global real *line_values = roles + pitch, *ring_values = line_values + planes * line_length;
     __global int *offsets = (__global int *)(ring_values + planes * pitch * ring_rows);

@@ -3,8 +3,8 @@
 // its mean down the columns, and the third takes the mean of that along the rows and scales the pixels.
 //
 // Both planes hold floats, and start `reach` columns to the left of the image.
-// crates/plans/src/ops/local_contrast.rs defines FLOAT_SUMS as 1 for the hosts that do this arithmetic in float
-// rather than double.
+// crates/plans/src/ops/convolution/local_contrast.rs defines FLOAT_SUMS as 1 for the hosts that do this arithmetic in
+// float rather than double.
 
 #if FLOAT_SUMS
 #define TERM float

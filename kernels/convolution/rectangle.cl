@@ -2,8 +2,8 @@
 // It mirrors Arm Compute Library's `convolution_rectangle`, and not anything in ImageMagick.
 //
 // A work-item makes a run of eight pixels (RUN) in each of four rows (ROWS). Both numbers are generated from
-// crates/plans/src/ops/rectangle.rs. A run needs at most sixteen pixels of each source row, which are loaded once
-// and stay in registers.
+// crates/plans/src/ops/convolution/rectangle.rs. A run needs at most sixteen pixels of each source row, which are
+// loaded once and stay in registers.
 
 // This holds every entry of the matrix or, if the matrix is separable, the row and then the column whose product it
 // is. It is passed as a kernel argument, so it needs no upload of its own.

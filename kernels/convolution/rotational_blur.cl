@@ -4,8 +4,8 @@
 typedef struct {
     // This table holds the cosine and sine of each angle along the arc.
     __global const double2 *turns;
-    // This table lists the pixels at which the ratio in `stride_at` is a whole number, but the host's rounding
-    // leaves it just short. See `short_strides` in crates/plans/src/ops/rotational_blur.rs.
+    // This table lists the pixels at which the ratio in `stride_at` is a whole number, but the host's rounding leaves
+    // it just short. See `short_strides` in crates/plans/src/ops/convolution/rotational_blur.rs.
     __global const int2 *short_strides;
     int turn_count, short_count;
     // These are the last column and row, which are also twice the coordinates of the centre.

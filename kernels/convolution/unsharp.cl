@@ -1,5 +1,5 @@
-// This file has the last step of unsharp masking. It follows the convolution's files, whose kernels run first and
-// leave the blurred image in `dst`.
+// This file has the last stage of unsharp masking. It follows vector.cl. The convolution's kernels, which are in the
+// same program, run first and leave the blurred image in `dst`.
 
 // Adds `gain` times the difference from the blur to a value, unless twice the size of that difference is below
 // `threshold`. `type` is `real`, or a vector of them. As in the host, a NaN difference does not count as
@@ -37,7 +37,7 @@ __kernel void unsharp(SOURCE(src), TARGET(dst), const int2 rows, const Format fo
 
 #else
 
-// Computes the same step of `UnsharpMaskImage` as the kernel above, with a work-item for each pixel.
+// Computes the same stage of `UnsharpMaskImage` as the kernel above, with a work-item for each pixel.
 __kernel void unsharp(SOURCE(src), TARGET(dst), const int2 rows, const Format format, const real gain,
                       const real threshold) {
     FOR_EACH(x, y, WIDTH(dst), rows) {

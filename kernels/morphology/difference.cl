@@ -1,5 +1,5 @@
-// This file mirrors `CompositeImage` with the operator Difference, as morphology calls it. Its Rust side is
-// crates/plans/src/ops/window/difference.rs.
+// This file mirrors `CompositeImage` with the operator Difference, as morphology calls it. It is built into the program
+// of extremes.cl, but needs only common.cl. Its Rust side is crates/plans/src/ops/morphology/difference.rs.
 
 INLINE real limited(const real x, const real most) {
     return x < 0 ? 0 : x > most ? most : x;
@@ -17,7 +17,8 @@ __kernel void difference(SOURCE(canvas), SOURCE(source), TARGET(dst), const int2
             HAS_ALPHA(format) ? format.bgr ? 1 - Q_SCALE * under[channels - 1] : Q_SCALE * under[channels - 1] : 1;
         const real gamma = Q * reciprocal(format, limited(sa + da - sa * da, 1));
         _Pragma("nounroll") for (int c = 0; c < channels; c++) {
-            // ImageMagick 6 takes an opacity that is not in use for zero, and stores what it makes of that.
+            // In an image without transparency, ImageMagick 6 reads the opacity as zero, and still stores the result
+            // for it.
             const bool is_unused = format.alpha == Alpha_Unused && c == channels - 1;
             const real s = is_unused ? 0 : over[c], d = is_unused ? 0 : under[c];
             const real sca = Q_SCALE * sa * s, dca = Q_SCALE * da * d;

@@ -1,7 +1,9 @@
 // This file finds the least or the greatest sample of each neighbourhood, for `MorphologyImage` and `StatisticImage`.
-// It follows planes.cl. The Extreme_* names are generated from crates/plans/src/ops/window/extremes.rs.
+// It follows planes.cl. The Extreme_* names are generated from crates/plans/src/ops/morphology/extremes.rs, and
+// MOST_DIRECT_TAPS from planes.rs beside it.
 //
-// Planes only ever keep the greatest. Where the least is wanted, the samples are turned upside down first.
+// Planes only ever keep the greatest. Where the least is wanted, the samples are turned upside down first, so that 10
+// becomes RANGE - 10, or -10 in floats.
 
 #if HDRI
 #define LOWEST (-INFINITY)
@@ -11,13 +13,14 @@
 #define UPSIDE_DOWN(run) ((samples)((samples)RANGE - (run)))
 #endif
 
-// `conversion` is (the channels whose least is wanted, the bits of `half_step` if keys are wanted and otherwise 0).
+// Converts a run of samples to cells of plane 0. `conversion` is (the channels whose least is wanted, the bits of
+// `half_step` if keys are wanted and otherwise 0).
 INLINE cells cells_of(samples run, const int phase, const uint2 conversion) {
     if (conversion.s1) run = keys_of(run, as_float(conversion.s1));
     return lanes_in(conversion.s0, phase) ? UPSIDE_DOWN(run) : run;
 }
 
-// Like the host, this passes over a NaN.
+// Returns the greatest of the cells at the taps. Like the host, it passes over a NaN.
 INLINE cells folded(__global const cell *here, TAPS) {
     cells most = (cells)LOWEST;
     _Pragma("unroll 4") for (int t = 0; t < tap_count; t++) {
@@ -31,17 +34,17 @@ PAD_KERNEL(uint2)
 FOLD_KERNEL
 
 //   extreme           An Extreme_* name.
-//   lowest            The channels whose least is wanted. Gradient and Contrast want both of all.
+//   lowest            The channels whose least is wanted. Gradient and Contrast want both, of every channel.
 //   opposite          The channels that hold opacity, where the host works on alpha.
 //   half_step         As in `conversion` above.
 //   includes_pixel    An erosion starts from the pixel itself, rather than from white.
 //   counts_changes    The samples that change are events.
-//   overlooks_tiny    But not those that change by less than EPSILON.
+//   overlooks_tiny    A sample that changes by less than EPSILON is not an event.
 typedef struct {
     uint extreme, lowest, opposite, half_step, includes_pixel, counts_changes, overlooks_tiny;
 } Rules;
 
-// What a run's neighbourhoods hold: their extremes, and the first samples of their windows.
+// For each sample of a run, this holds the extremes of its neighbourhood and the first sample of its window.
 typedef struct {
     samples least, most, first;
 } Found;
@@ -53,7 +56,8 @@ INLINE uint count_lanes(const mask set, const int count) {
     return total;
 }
 
-// Stores the run at sample i of row y, which starts `phase` samples into a pixel. Adds to `changes`.
+// Stores the run at sample i of row y, which starts `phase` samples into a pixel. If changes are counted, it adds the
+// number of samples that have changed to `changes`.
 INLINE void store_extremes(SOURCE(src), TARGET(dst), const uint2 layout, const Rules rules, const int i, const int y,
                            const int phase, const Found found, uint *changes) {
     const int left = ROW_SAMPLES - i;
@@ -95,7 +99,8 @@ INLINE void store_extremes(SOURCE(src), TARGET(dst), const uint2 layout, const R
     }
 }
 
-// For Gradient and Contrast, `planes` have the greatest samples and `others` the least. Otherwise they are the same.
+// Makes the result from planes. For Gradient and Contrast, `planes` have the greatest samples and `others` the least.
+// For the other operations, both are the same planes.
 __kernel void extremes(FINISH, SURFACE(const cell, others), const Rules rules, __global uint *counters) {
     uint changes = 0;
     FOR_BATCHES(i, y, ROW_SAMPLES, rows) {
@@ -107,8 +112,8 @@ __kernel void extremes(FINISH, SURFACE(const cell, others), const Rules rules, _
     count_events(counters, changes);
 }
 
-// Does the same for a few taps, straight from the image. `window` is (width, height, columns left of the pixel, rows
-// above it), and each tap is a column and a row of that.
+// Does what `extremes` does for a neighbourhood of only a few taps, which it reads straight from the image. `window` is
+// (width, height, columns left of the pixel, rows above it), and each tap is a column and a row within the window.
 __kernel void nearby_extremes(SOURCE(src), TARGET(dst), const int2 rows, const uint2 layout, const int4 window,
                               const Border border, __global const int2 *restrict taps, const int tap_count,
                               const Rules rules, __global uint *counters) {

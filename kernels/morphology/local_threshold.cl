@@ -1,5 +1,5 @@
 // This file mirrors `AdaptiveThresholdImage`. It follows runs.cl, and its Rust side is
-// crates/plans/src/ops/window/threshold.rs.
+// crates/plans/src/ops/morphology/threshold.rs.
 //
 // The host keeps one running sum along each row: it takes out the column that is left behind, and then adds the new
 // column's samples one by one. With fractional samples that sum collects rounding errors, and they decide every tie
@@ -43,7 +43,8 @@ INLINE bool any_of_first(const char16 lanes, const int count) {
     return (bits.s0 | bits.s1) != 0;
 }
 
-// The largest sample that a worker has met, and whether any was not a multiple of `1 / grid`.
+// This holds the largest sample that a worker has met, and whether any was not a multiple of `1 / grid`. Together they
+// tell whether a sum may have been rounded.
 typedef struct {
     samples largest;
     mask is_off_grid;
@@ -110,7 +111,7 @@ __kernel void threshold_by_columns(SOURCE(src), TARGET(dst), const int2 rows, co
             const samples run = load_some(ROW(src, y) + i, length - i);
             const reals total = LOAD_RUN(REAL, sums + i);
             reals above = widen(run) - (total * share + bias);
-            // Near a tie, even the way of dividing matters.
+            // Near a tie, multiplying by `share` could give another answer than the host's division by `area`.
             if (any_of_first(CAST(char, ~((above > (reals)doubt) | (above < (reals)(-doubt)))), length - i)) {
                 above = widen(run) - (total / area + bias);
                 is_in_doubt = true;
@@ -130,7 +131,7 @@ __kernel void threshold_by_columns(SOURCE(src), TARGET(dst), const int2 rows, co
 // A GPU has enough work-items to give each row and channel one that follows the host's order. To put those side by
 // side in memory, the band is turned first: each of its columns becomes a line.
 
-// `corner` is the position in the image of the first line's first pixel.
+// Turns a band. `corner` is the position in the image of the first line's first pixel.
 __kernel void turn_band(SOURCE(src), TARGET(turned), const int2 corner, const Border border) {
     FOR_EACH(i, line, WIDTH(turned), ((int2)(0, HEIGHT(turned)))) {
         real pixel[CHANNELS];
@@ -147,7 +148,7 @@ __kernel void threshold_rows(SOURCE(turned), TARGET(dst), const int2 rows, const
     const int width = window.s0, height = window.s1;
     if (y >= rows.s1) return;
     const real area = (real)width * height;
-    // `leaving` is the sum of the column that the next step takes out.
+    // `leaving` is the sum of the column that the next pixel takes out.
     real sum = 0, leaving = 0;
     _Pragma("nounroll") for (int v = 0; v < height; v++) {
         _Pragma("nounroll") for (int u = 0; u < width; u++) sum += TURNED(u, v);

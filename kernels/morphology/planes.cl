@@ -1,5 +1,5 @@
 // This file has the planes from which extremes.cl, sums.cl and ranks.cl work. It follows runs.cl. Its Rust side is
-// crates/plans/src/ops/window/planes.rs, which explains them, and CELL is the type of a plane's entries.
+// crates/plans/src/ops/morphology/planes.rs, which explains them, and CELL is the type of a plane's entries.
 //
 // Row y of plane 0 starts with the top left sample of the window of pixel (0, y). So the window of any sample starts
 // at that sample's own place in the plane, and a tap is a distance from there.

@@ -1,10 +1,11 @@
-// This file has what ranks.cl has, for large windows. A worker slides a window along one channel of a line, and keeps a
-// histogram of it. Each step takes out the edge that is left behind, and adds the one ahead. The window slides along
-// its longer side, so that those edges are the short ones. HISTOGRAM_COUNTERS is generated from
-// crates/plans/src/ops/window/ranks.rs.
+// This file finds the median, the nonpeak and the mode of large windows. It follows ranks.cl, which has small ones. A
+// worker slides a window along one channel of a line, and keeps a histogram of it. Each move takes out the edge that is
+// left behind, and adds the one ahead. The window slides along its longer side, so that those edges are the short ones.
+// HISTOGRAM_COUNTERS is generated from crates/plans/src/ops/morphology/ranks.rs.
 
-// A histogram counts each key, then each 16 keys, and then each 256. For the mode, those two upper levels hold the
-// greatest count among their keys instead.
+// A histogram has three levels: a counter for each key, then one for each 16 keys from index SIXTEENS on, and one for
+// each block of 256 keys from BLOCKS on. For the mode, those two upper levels hold the greatest count among their keys
+// instead.
 #define SIXTEENS 65536
 #define BLOCKS (SIXTEENS + 4096)
 
@@ -92,7 +93,7 @@ INLINE int rank_of(Histogram *histogram, const int rank, const int tap_count) {
     return key_at(histogram, tap_count - 1) == median ? key_at(histogram, tap_count - 1 - count) : median;
 }
 
-// `size` is the window's width and height.
+// Finds the rank `rank` in each window by sliding a histogram. `size` is the window's width and height.
 __kernel void rank_by_histogram(FINISH, const int rank, const int2 size, __global uint *counters) {
     Histogram histogram = {counters + get_global_id(0) * HISTOGRAM_COUNTERS, 0, 0};
     const int channels = layout.s0, height = rows.s1 - rows.s0;

@@ -1,5 +1,7 @@
-// This file has the median, the nonpeak and the mode of `StatisticImage`, for small windows. It follows planes.cl,
-// and the taps are the whole window. The Rank_* names are generated from crates/plans/src/ops/window/ranks.rs.
+// This file has the median, the nonpeak and the mode of `StatisticImage`, for small windows. It follows planes.cl, and
+// the taps are the whole window. The Rank_* names are generated from crates/plans/src/ops/morphology/ranks.rs.
+//
+// A key is a sample that has been rounded to a whole number within the range. The host sorts keys, not samples.
 
 #define TOP_KEY ((cells)65535)
 #define KEY(t) LOAD_RUN(CELL, here + taps[t])
@@ -56,7 +58,8 @@ INLINE cells off_peak(__global const cell *here, TAPS, const cells median) {
     return below == median ? above : above == median ? below : median;
 }
 
-// The median is the greatest number that at most half of the keys are below.
+// Returns the median, which is the greatest number that at most half of the keys are below. It finds that number one
+// bit at a time, from the highest.
 INLINE cells median_of_many(__global const cell *here, TAPS) {
     cells median = (cells)0;
     _Pragma("nounroll") for (int bit = RANGE / 2 + 1; bit > 0; bit >>= 1) {
@@ -68,7 +71,7 @@ INLINE cells median_of_many(__global const cell *here, TAPS) {
     return median;
 }
 
-// Among keys that are equally common, the least wins.
+// Returns the commonest key. Among keys that are equally common, the least wins.
 INLINE cells commonest(__global const cell *here, TAPS) {
     cells best = TOP_KEY, most = (cells)0;
     _Pragma("nounroll") for (int t = 0; t < tap_count; t++) {

@@ -13,7 +13,7 @@
 #define STORE_RUN(type, to, run) (*(to) = (run))
 #endif
 
-// A worker asks for the samples that lie so far ahead of those that it reads.
+// A worker prefetches the samples that lie this far ahead of those that it reads.
 #define READ_AHEAD (2048 / SAMPLE_BYTES)
 
 // This is the type of a comparison of samples, which chooses between them in `mask ? a : b`.

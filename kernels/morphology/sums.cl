@@ -1,10 +1,11 @@
 // This file has the mean, the root mean square and the standard deviation of `StatisticImage`. It follows planes.cl.
-// The Moment_* names are generated from crates/plans/src/ops/window/sums.rs.
+// The Moment_* names are generated from crates/plans/src/ops/morphology/sums.rs.
 
 // ImageMagick 6 sums keys, which have 16 bits even where samples have 8.
 #define KEY_SCALE ((real)(65535 / RANGE))
 
-// `conversion` is (whether to square, whether to take keys, the bits of `half_step`, unused).
+// Converts a run of samples to cells of plane 0. `conversion` is (whether to square, whether to take keys, the bits of
+// `half_step`, unused).
 INLINE cells cells_of(const samples run, const int phase, const uint4 conversion) {
     const reals value = conversion.s1 ? KEY_SCALE * widen(keys_of(run, as_float(conversion.s2))) : widen(run);
     return conversion.s0 ? value * value : value;
@@ -19,8 +20,8 @@ INLINE cells folded(__global const cell *here, TAPS) {
 PAD_KERNEL(uint4)
 FOLD_KERNEL
 
-// For a deviation, `planes` have the squares and `others` the samples. `choices` is (a Moment_* name, whether the
-// cells are keys, the window's area, unused).
+// Makes the result from planes of sums. For a deviation, `planes` have the squares and `others` the samples. `choices`
+// is (a Moment_* name, whether the cells are keys, the window's area, unused).
 __kernel void moments(FINISH, SURFACE(const cell, others), const int4 choices) {
     const real area = choices.s2;
     FOR_BATCHES(i, y, ROW_SAMPLES, rows) {
@@ -30,7 +31,7 @@ __kernel void moments(FINISH, SURFACE(const cell, others), const int4 choices) {
             value -= choices.s1 ? mean * mean : mean * sum / area;
         }
         if (choices.s0 != Moment_Mean) value = sqrt(value);
-        // The result is a key too, and is cut off rather than rounded.
+        // Where the cells are keys, so is the result, and it is truncated rather than rounded.
         if (choices.s1) value = CAST(REAL, CAST(int, value > (reals)0 ? value : (reals)0)) / KEY_SCALE;
         store_results(PASS(src), PASS(dst), layout, i, y, narrow(value));
     }

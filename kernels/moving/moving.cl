@@ -52,7 +52,7 @@ __kernel void silhouette(SOURCE(src), TARGET(dst), const int2 rows, const Format
         if ((uint)column < (uint)WIDTH(src) && (uint)row < (uint)HEIGHT(src)) {
             const real last = layout.s2 ? ROW(src, row)[(column + 1) * layout.s0 - 1] : is_opacity ? 0 : Q;
             // The host composites the image onto the margin, which limits its alpha to the range. An infinite alpha
-            // times the margin's zero is no number.
+            // times the margin's zero is NaN.
             const real limited = last < 0 ? 0 : last > Q ? Q : last;
             alpha = is_opacity ? Q - limited : limited + 0 * last;
         }

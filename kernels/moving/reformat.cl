@@ -1,4 +1,5 @@
-// This file changes the type and the layout of an image's samples. Its Rust side is crates/plans/src/ops/reformat.rs.
+// This file changes the type and the layout of an image's samples. Its Rust side is
+// crates/plans/src/ops/moving/reformat.rs.
 //
 // One program serves every pair of formats, so it does not use `sample`. A surface is declared as bytes, although
 // its view counts in samples. The three types are told apart by their sizes: 1 for uchar, 2 for ushort, 4 for float.

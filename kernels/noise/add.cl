@@ -1,5 +1,5 @@
 // This file adds noise to an image. It follows vector.cl. The Distribution_* names are generated from
-// crates/plans/src/ops/noise.rs.
+// crates/plans/src/ops/noise/add.rs.
 //
 // The random numbers come from a counter-based generator, so a sample's noise depends only on the seed and on the
 // sample's place, however the work is split. Only the distribution has to match the host's, not the pixels, so the
@@ -112,7 +112,7 @@ INLINE floats poisson(const floats mean, const uint2 key, const uints place, con
 }
 
 // Returns `value` with noise added. `terms` holds the distribution's two constants, from `Noise::terms` in
-// crates/plans/src/ops/noise.rs.
+// crates/plans/src/ops/noise/add.rs.
 INLINE floats add_noise(const floats value, const int distribution, const float2 terms, const uint2 key,
                         const uints place, const uint row) {
     const Bits bits = draw(key, place, row, 0);

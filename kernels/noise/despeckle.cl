@@ -1,23 +1,24 @@
-// This file removes speckles with Crimmins' hull steps, as `Hull` does under `DespeckleImage`. It follows
-// strips.cl. HULL_REACH, HULL_RING, SEGMENT and PADDING are generated from crates/plans/src/ops/strips.rs.
+// This file removes speckles with Crimmins' hulls, as `Hull` does under `DespeckleImage`. It follows strips.cl.
+// HULL_REACH, HULL_RING, SEGMENT and PADDING are generated from crates/plans/src/ops/noise/strips.rs.
 //
-// A step moves samples towards their neighbours, a "rung" of 1/255 of the range at a time. It looks along an offset
-// e, either rises or falls, and has two stages. A rising step turns the plane A into G, and G into the new A:
+// A hull is one call of `Hull`. It moves samples towards their neighbours, a "rung" of 1/255 of the range at a time. It
+// looks along an offset e, either rises or falls, and has two stages. A rising hull turns the plane A into G, and G
+// into the new A:
 //
 //   G(p) = A(p) + rung   where A(p + e) >= A(p) + 2 rungs
 //   A(p) = G(p) + rung   where G(p - e) >= G(p) + 2 rungs and G(p + e) > G(p)
 //
-// Other samples keep their values, and a falling step is the mirror image. For example, a rising step turns the
-// 8-bit samples 9 5 9 into 9 6 9, and then into 9 7 9.
+// Other samples keep their values, and a falling hull is the mirror image. For example, a rising hull turns the 8-bit
+// samples 9 5 9 into 9 6 9, and then into 9 7 9.
 //
-// Each of the four directions d takes four steps: rising along d and -d, then falling along -d and d. Together,
-// those four read six pixels to each side. Everything outside the image is zero at every stage.
+// Each of the four directions d takes four hulls: rising along d and -d, then falling along -d and d. Together, those
+// four read six pixels to each side. Everything outside the image is zero at every stage.
 
 // This holds (the set of samples to change, whether floats are treated as ImageMagick 6 treats them).
 typedef uint2 Hulls;
 
-// Floats that range from 0 to 1 are scaled to the 16-bit range, where whole rungs add up exactly. A sample in the
-// form that the steps work on is called a tone.
+// Floats that range from 0 to 1 are scaled to the 16-bit range, where whole rungs add up exactly. A sample in the form
+// that the hulls work on is called a tone.
 #define RUNG (RANGE == 255 ? 1 : 257)
 
 #if HDRI
@@ -93,7 +94,7 @@ INLINE sample from_tone(const tone value, __global const sample *original) {
 #if CPU_SCHEDULE
 
 // A finished row lies this many rows behind the newest one, as each of the 24 stages that look up or down lags by a
-// row. The image's ring has HULL_RING rows, which covers that lag. Each step also has a ring of three rows of G.
+// row. The image's ring has HULL_RING rows, which covers that lag. Each hull also has a ring of three rows of G.
 #define HULL_LAG 24
 
 #define GET_TONES(from) LOAD_VECTOR(TONE, TONE_LANES, from)
@@ -122,9 +123,9 @@ INLINE __global tone *hull_row(__global tone *ring, const int size, __global ton
     return within(strip->wide_rows, y) ? ring + y % size * pitch : zeros;
 }
 
-// Computes all of `DespeckleImage`, which is sixteen calls of `Hull`, on the CPU schedule. Each new row sets off
-// all sixteen steps. They work in place in one ring, each on older rows than the step before. HULL_REACH, the width
-// of the margins, is how far the steps read together.
+// Computes all of `DespeckleImage`, which is sixteen calls of `Hull`, on the CPU schedule. Each new row sets off all
+// sixteen. They work in place in one ring, each on older rows than the hull before. HULL_REACH, the width of the
+// margins, is how far the hulls read together.
 __kernel void despeckle_strips(SOURCE(src), TARGET(dst), const int2 rows, const Hulls hulls, STRIPS) {
     const int pitch = layout.s1;
     __global tone *zeros = (__global tone *)WORKER_SCRATCH + PADDING, *image = zeros + pitch;
@@ -179,13 +180,13 @@ __kernel void despeckle_strips(SOURCE(src), TARGET(dst), const int2 rows, const 
 
 #else
 
-// This is what a step remembers of the line that it walks along: its last input, and its last two values of G.
+// This is what a hull remembers of the line that it walks along: its last input, and its last two values of G.
 typedef struct {
     tone a, g, older_g;
 } Step;
 
-// Feeds a step the next value on the line, and returns the step's result for an earlier position: two back if the
-// step looks forwards, and one back otherwise. Bit n of `inside` is set if the position n back is in the image.
+// Feeds a hull the next value on the line, and returns its result for an earlier position: two back if the hull looks
+// forwards, and one back otherwise. Bit n of `inside` is set if the position n back is in the image.
 INLINE tone advance(const Hulls hulls, Step *step, const bool rising, const bool forwards, const tone next,
                     const uint inside) {
     tone g = forwards ? first_stage(hulls, rising, step->a, next) : first_stage(hulls, rising, next, step->a);
@@ -196,8 +197,8 @@ INLINE tone advance(const Hulls hulls, Step *step, const bool rising, const bool
     return HAS(inside, forwards + 1) ? result : 0;
 }
 
-// Computes the four calls of `Hull` that `DespeckleImage` makes for one `direction`, on the GPU schedule. A
-// work-item walks along SEGMENT pixels of one line, in one channel, and keeps all four steps in registers.
+// Computes the four calls of `Hull` that `DespeckleImage` makes for one `direction`, on the GPU schedule. A work-item
+// walks along SEGMENT pixels of one line, in one channel, and keeps all four hulls in registers.
 //
 // `pass` counts the directions. Pass 0 reads the image and pass 3 writes the result; the images between them hold
 // tones. `original` is the input image, from which pass 3 takes the samples that do not change.

@@ -1,5 +1,5 @@
 // This file has selective blur, bilateral blur and oil paint. It follows intensity.cl. Its Rust side is
-// crates/plans/src/ops/guided.rs, which explains the planes, and from which the Guide_* names are generated.
+// crates/plans/src/ops/noise/guided.rs, which explains the planes, and from which the Guide_* names are generated.
 //
 // The window of pixel (x, y) starts at column x of row y of the planes. Plane c is `c * pitch` further on.
 
@@ -21,9 +21,10 @@ INLINE reals byte_of(const reals value, const bool in_double) {
     return CAST(REAL, CAST(int, smaller(larger(raised, ALL(0)), ALL(255))));
 }
 
-// `layout` is (pitch, the window's columns left of its pixel, its rows above, the channels of `copy`), and `guide` is
-// (a Guide_* name, `in_double`). The second intensity is the gray copy's, which is `gray_fill` where its border is
-// filled.
+// Lays a band out as planes. `layout` is (pitch, the window's columns left of its pixel, its rows above, the channels
+// of `copy`), and `guide` is (a Guide_* name, `in_double` for `byte_of`). `gray_formula` and `gray_numbers` give the
+// intensity of the gray copy that a selective blur compares with. Where that copy's border has its fill colour, the
+// intensity is `gray_fill`.
 __kernel void lay_out(SOURCE(src), SOURCE(copy), SURFACE(real, planes), const int2 rows, const Format format,
                       const Border border, const int4 layout, const int2 guide, INTENSITY, const int2 gray_formula,
                       __global const Numbers *restrict gray_numbers, const real gray_fill) {
@@ -70,7 +71,8 @@ __kernel void lay_out(SOURCE(src), SOURCE(copy), SURFACE(real, planes), const in
     const int4 window
 #define CENTRE(x, y) (ROW(planes, (y) + window.s3) + (x) + window.s2)
 
-// Only ImageMagick 7 weights colours by alpha here. It compares those by the image's own intensity.
+// Only ImageMagick 7 weights colours by alpha here. For weighted colours it compares neighbours by the image's own
+// intensity, and not by the gray copy's.
 #define IS_WEIGHTED(c) (CHANNELS != 1 && CHANNELS != 3 && (c) != LAST && format.weighted)
 
 __kernel void selective_blur(FILTER, __global const real *restrict weights, const real threshold, const real bias) {
@@ -97,7 +99,8 @@ __kernel void selective_blur(FILTER, __global const real *restrict weights, cons
         }
         samples pixels[CHANNELS];
         FOR_CHANNELS(c) {
-            // With next to no weight, a sample stays. ImageMagick 6 lets it stay only if there is none at all.
+            // If the weights add up to less than EPSILON, the sample keeps its value. In ImageMagick 6 it does so only
+            // if they add up to zero.
             const reals divisor = IS_WEIGHTED(c) ? covered : plain, kept = PLANE(CENTRE(x, y), c);
             const reals blurred =
                 magnitude(divisor) < (format.bgr ? 1e-300 : EPSILON) ? kept : reciprocals(format, divisor) * sums[c];
@@ -107,8 +110,9 @@ __kernel void selective_blur(FILTER, __global const real *restrict weights, cons
     }
 }
 
-// `weights` has one for each tap, and then one for each difference. With `is_mirrored` the taps are taken backwards,
-// and a difference of 255 is an event.
+// Mirrors `BilateralBlurImage`. `weights` has a weight for each tap, and then one for each difference in brightness
+// from -255 to 255. With `is_mirrored` the taps are taken backwards, and a difference of 255 counts as an event,
+// because such a host leaves its weight unset.
 __kernel void bilateral_blur(FILTER, __global const real *restrict weights, const int is_mirrored,
                              __global uint *counters) {
     __global const real *by_difference = weights + window.s0 * window.s1 + 255;
@@ -147,7 +151,8 @@ __kernel void bilateral_blur(FILTER, __global const real *restrict weights, cons
     if (is_mirrored) count_events(counters, unset);
 }
 
-// Takes the tap at which some brightness first reaches the highest count in the window.
+// Mirrors `OilPaintImage`: each pixel becomes a neighbour that has the window's commonest brightness. The taps are
+// counted row by row, and the first one to bring a brightness to the highest count wins.
 __kernel void oil_paint(FILTER) {
     uint counts[256];
     FOR_EACH(x, y, WIDTH(dst), rows) {
@@ -173,7 +178,7 @@ __kernel void oil_paint(FILTER) {
     }
 }
 
-// Does the same for a small window, by counting the earlier taps that are as bright as each.
+// Does what `oil_paint` does for a small window, by counting the earlier taps that are as bright as each.
 __kernel void oil_paint_by_pairs(FILTER) {
     FOR_BATCHES(x, y, WIDTH(dst), rows) {
         reals best[CHANNELS], most = ALL(0);

@@ -1,5 +1,5 @@
 // This file has what despeckle.cl and wavelet.cl share on the CPU schedule. Its Rust side is
-// crates/plans/src/ops/strips.rs, from which PADDING is generated: the number of spare samples on each side of a
+// crates/plans/src/ops/noise/strips.rs, from which PADDING is generated: the number of spare samples on each side of a
 // ring's row.
 //
 // A worker walks down a strip of columns, and keeps the rows that it still needs in ring buffers. It treats the

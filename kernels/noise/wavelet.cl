@@ -1,5 +1,5 @@
-// This file removes noise with a wavelet transform, as `WaveletDenoiseImage` does. It follows strips.cl.
-// DETAIL_RING, RUN and PADDING are generated from crates/plans/src/ops/strips.rs.
+// This file removes noise with a wavelet transform, as `WaveletDenoiseImage` does. It follows strips.cl. DETAIL_RING,
+// RUN and PADDING are generated from crates/plans/src/ops/noise/strips.rs.
 //
 // Each level smooths the result of the level before, first along the rows and then along the columns, with three
 // taps that lie a "spacing" apart: 1 pixel at level 0, 2 at level 1, 4 at level 2 and so on. What the smoothing
@@ -68,9 +68,9 @@ INLINE int reflected(const int2 range, const int i) {
 #define GET_FLOATS(from) LOAD_VECTOR(float, 8, from)
 #define PUT_FLOATS(to, vector) STORE_VECTOR(float, 8, to, vector)
 
-// A worker's scratch starts with a ring of DETAIL_RING rows of summed details, and one row for the last smooth
-// plane. After those, each level has a ring of its input, and a ring of that input smoothed along the rows.
-// crates/plans/src/ops/wavelet.rs has the total number of rows.
+// A worker's scratch starts with a ring of DETAIL_RING rows of summed details, and one row for the last smooth plane.
+// After those, each level has a ring of its input, and a ring of that input smoothed along the rows.
+// crates/plans/src/ops/noise/wavelet.rs has the total number of rows.
 
 // Writes `spacing` reflected pixels into the padding at each end of a row, so that smoothing needs no border tests.
 INLINE void reflect_ends(__global float *row, const int pixels, const int spacing) {

@@ -1,5 +1,5 @@
-// This file mirrors `DistortImage`. It follows ellipse.cl. Its Rust side is crates/plans/src/ops/distort/, where
-// `Map` explains the coefficients and the Curve_* names come from.
+// This file mirrors `DistortImage`. It follows ellipse.cl. Its Rust side is crates/plans/src/ops/resample/distort/,
+// where `Map` explains the coefficients and the Curve_* names come from.
 
 typedef struct {
     real c[10];
@@ -10,13 +10,14 @@ typedef struct {
     real matte[6], average[6];
 } Numbers;
 
-// Without `is_filtered`, every pixel is interpolated. The next two are those of `Sampler`.
+// Without `is_filtered`, every pixel is interpolated. `drops_negative` and `averages_start_opaque` are explained at
+// `Sampler` in crates/plans/src/ops/resample/distort/plan.rs.
 typedef struct {
     int curve, interpolation, is_filtered, drops_negative, averages_start_opaque, counts_events;
 } Choices;
 
-// Where points of the result lie in the source, with the derivatives of that. `validity` is 1 on the ground, 0 in the
-// sky, and in between on a horizon.
+// (u, v) is where a point of the result lies in the source, and the next four are its derivatives: `ux` is du/dX, and
+// so on. `validity` is 1 on the ground, 0 in the sky, and in between on a horizon.
 typedef struct {
     reals u, v, ux, uy, vx, vy, validity;
 } Places;
@@ -73,7 +74,8 @@ INLINE void mix_with_sky(const Format format, const real validity, __global cons
 INLINE bool resample(SOURCE(src), const Format format, const Border border, const Choices choices,
                      __global const Numbers *n, __global const real *weights, const real least, const Ellipse e, real u,
                      real v, const real validity, real *pixel) {
-    // The host would cast larger numbers to integers, or go on with the last pixel's ellipse.
+    // Past this size the host's result is undefined: it casts numbers that no integer holds, or goes on with the
+    // previous pixel's ellipse.
     if (validity <= 0 || !(fabs(u) + fabs(v) + e.reach_x + e.reach_y < 1e15)) {
         FOR_CHANNELS(c) pixel[c] = n->matte[c];
         return validity <= 0;
@@ -104,8 +106,9 @@ INLINE bool resample(SOURCE(src), const Format format, const Border border, cons
         interpolate(PASS(src), format, border, method, choices.averages_start_opaque, u, v, pixel);
     }
     if (validity < 1) mix_with_sky(format, validity, n->matte, pixel);
-    // An ellipse does not set an opacity that is not in use. In ImageMagick 6 that starts each row as zero, and keeps any
-    // other value that a pixel gives it.
+    // In an image without transparency, ImageMagick 6 does not set the opacity of a pixel that is averaged over an
+    // ellipse. That opacity starts each row as zero, but any other value that a pixel gives it carries on to later
+    // pixels.
     return !(choices.is_filtered && format.alpha == Alpha_Unused && pixel[LAST] != 0);
 }
 

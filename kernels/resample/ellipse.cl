@@ -1,8 +1,9 @@
 // This file averages the pixels within an ellipse, as `ResamplePixelColor` does. It follows interpolate.cl. STEPS is
-// generated from crates/plans/src/ops/distort/plan.rs.
+// generated from crates/plans/src/ops/resample/distort/plan.rs.
 //
-// A tap's weight comes from a table, by the square of its distance. That table is a staircase, and simple scales put
-// many taps exactly on its steps. So every sum here is made in the host's order, and from the host's recurrences.
+// A tap's weight comes from a table, by the square of its distance. The weight jumps from one entry to the next, and
+// simple scales put many taps exactly on such a jump. So every sum here is made in the host's order, and from the
+// host's recurrences.
 
 // A tap that is (x, y) from the centre has the entry a x x + b x y + c y y of the table. `reach` is half the ellipse's
 // width and height. `half_row` is half its longest row, and each row starts `slope` further right than the one above.
@@ -74,7 +75,7 @@ INLINE bool average_ellipse(SOURCE(src), const Format format, const Border borde
 // Vectors work out the table's entry for each tap of the whole batch. Then each pixel adds up its own taps, with its
 // channels side by side in a vector. No tap is branched on: one that does not count gets the zero after the table.
 
-// A batch takes so many taps of each ellipse at a time.
+// A batch lists this many taps of each ellipse before it adds them up.
 #define TAPS_AT_ONCE 64
 
 #if CHANNELS == 1
@@ -94,7 +95,7 @@ typedef union {
 
 #define SPARE_LANE (CHANNELS < 3 ? 0 : 3)
 
-// This may read up to three samples past the pixel.
+// Loads a pixel as one vector. It may read up to three samples past the pixel.
 INLINE colours whole_pixel(__global const sample *from) {
 #if CHANNELS == 1
     return *from;
@@ -105,8 +106,8 @@ INLINE colours whole_pixel(__global const sample *from) {
 #endif
 }
 
-// Adds the taps that have been listed to each pixel's sums. Only `has_alpha` needs the coverage apart from the total.
-// With `has_spare_lane`, the lane after three colours adds up the weights.
+// Adds the taps that have been listed to each pixel's sums. Without `has_alpha`, the coverage is the same as the total
+// weight, and is not summed apart. With `has_spare_lane`, the lane after three colours adds up the weights.
 INLINE void add_taps(__global const sample *image, const Format format, const bool has_alpha,
                      const bool has_spare_lane, const int count,
                      const int (*entries)[BATCH], const int (*places)[BATCH], __global const real *weights, Pixel *sums,

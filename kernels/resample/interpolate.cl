@@ -1,5 +1,5 @@
 // This file samples an image between its pixels, as `InterpolatePixelInfo` does. It follows batch.cl. The
-// Interpolation_* names are generated from crates/plans/src/ops/distort/plan.rs.
+// Interpolation_* names are generated from crates/plans/src/ops/resample/distort/plan.rs.
 
 // Returns an int that stands for the same pixel as the whole number `i` does, on an axis of length `n`. Near a
 // horizon, positions grow past any int.
@@ -76,7 +76,7 @@ INLINE void interpolate(SOURCE(src), const Format format, const Border border, c
     const real of_colour = is_cubic || is_average ? of_alpha : reciprocal(format, total.coverage);
     FOR_CHANNELS(c) result[c] = (c < format.colours ? of_colour : of_alpha) * total.channel[c];
 #if CHANNELS == 5
-    // ImageMagick 6 forgets their black.
+    // In CMYK, ImageMagick 6's cubic interpolations leave the black at zero.
     if (is_cubic && format.bgr) result[3] = 0;
 #endif
 }

@@ -2,9 +2,9 @@
 // arithmetic that resize_rows.cl follows on the CPU schedule. Alpha_Opacity is generated from
 // crates/plans/src/image.rs.
 
-// Declares the arguments for a `Table` from crates/plans/src/ops/resize/axis.rs, which has a span for each new
-// position along one axis. The new pixel is the weighted sum of COUNT source pixels from FIRST on, and their
-// weights start at index OFFSET. Channels that are not updated are copied from the source pixel NEAREST.
+// Declares the arguments for a `Table` from crates/plans/src/ops/resample/resize/axis.rs, which has a span for each new
+// position along one axis. The new pixel is the weighted sum of COUNT source pixels from FIRST on, and their weights
+// start at index OFFSET. Channels that are not updated are copied from the source pixel NEAREST.
 #define TABLE(name) __global const int4 *restrict name##_spans, __global const real *restrict name##_weights
 #define FIRST(span) ((span).s0)
 #define COUNT(span) ((span).s1)

@@ -6,14 +6,14 @@
 // weights too, whatever the number of channels.
 //
 // With alpha, this code assumes that each colour is either weighted or copied. `Resize::blocks` in
-// crates/plans/src/ops/resize/plan.rs chooses it only when that holds.
+// crates/plans/src/ops/resample/resize/plan.rs chooses it only when that holds.
 
 #if CPU_SCHEDULE
 
 #define OUT_OF_LINE static __attribute__((noinline))
 
-// Visits `count` items in steps of `size`, which must not exceed `count`. The last step overlaps the one before
-// rather than passing the end: 20 items in steps of 8 start at 0, 8 and 12.
+// Visits `count` items with a stride of `size`, which must not exceed `count`. The last group overlaps the one before
+// rather than passing the end: 20 items with a stride of 8 start at 0, 8 and 12.
 #define FOR_STEPS(i, count, size) \
     for (int i##_next = 0, i = 0; i##_next < (count); i##_next += (size), i = i##_next > (count) - (size) ? (count) - (size) : i##_next)
 
@@ -64,7 +64,7 @@ INLINE void divide_by_coverage(Sums *sums, const Format format) {
 
 // ---- The vertical pass
 
-// One step makes this many vectors, which gives enough independent sums to hide the adder's latency.
+// This many vectors are made at once, which gives enough independent sums to hide the adder's latency.
 #define PLAIN_VECTORS 4
 
 // Each row of a window is a separate stream of reads. A tall window has more of them than the processor can follow

@@ -1,7 +1,7 @@
 // This file reads and writes batches whose number of channels is an argument. It follows batch.cl. A program that uses
 // it is built once for all layouts, and its result may have other channels than its source.
 
-// Gray, RGB or CMYK, and perhaps alpha.
+// A plane holds one channel of a batch. A pixel is gray, RGB or CMYK and may have alpha, so five planes are enough.
 #define MOST_PLANES 5
 
 // Declares the arguments that describe an image: its format, and the number of samples in a pixel. They come from
@@ -9,11 +9,13 @@
 #define LAYOUT(name) const Format name##_format, const int name##_channels
 #define PASS_LAYOUT(name) name##_format, name##_channels
 
-// A batch takes long enough for the processor's own prefetching to fall behind. This covers its lines of the cache.
+// A batch takes long enough for the processor's own prefetching to fall behind. This asks for as many cache lines as a
+// batch of four channels fills, 1024 bytes ahead.
 #define ASK_AHEAD(address) \
     UNROLLED(line, BATCH * SAMPLE_BYTES / 16) READ_SOON((__global const char *)(address) + 1024 + 64 * line)
 
-// These two are `read_batch` and `write_batch`. The planes that the image lacks are read as zero.
+// These two do what `read_batch` and `write_batch` do, for any number of channels. The planes that the image lacks are
+// read as zero.
 INLINE void read_planes(__global const sample *row, const int x, const int width, const int channels, samples *planes) {
     UNROLLED(c, MOST_PLANES) planes[c] = (samples)0;
 #if CPU_SCHEDULE
@@ -49,7 +51,8 @@ INLINE samples last_plane(const samples *planes, LAYOUT(image)) {
                               : image_channels == 2 ? planes[1] : planes[2];
 }
 
-// A batch by the meanings of its samples. `last` is alpha, or ImageMagick 6's opacity.
+// This is a batch with its channels named by what they mean, whatever their order in the image. `last` is alpha, or
+// ImageMagick 6's opacity.
 typedef struct {
     Colours colours;
     samples black, last;
@@ -80,7 +83,8 @@ INLINE void write_pixels(TARGET(image), LAYOUT(image), const int x, const int y,
     write_planes(ROW(image, y), x, WIDTH(image), image_channels, planes);
 }
 
-// The first arguments of a kernel that makes each pixel from one of `source`: see crates/plans/src/ops/recolour/mod.rs.
+// Declares the first arguments of a kernel that makes each pixel from the same pixel of `source`. They come from
+// `Change::launch` in crates/plans/src/ops/colour/change.rs.
 #define RECOLOURING SOURCE(source), TARGET(target), const int2 rows, LAYOUT(source), LAYOUT(target)
 #define READ_PIXELS(x, y) read_pixels(PASS(source), PASS_LAYOUT(source), x, y)
 #define WRITE_PIXELS(x, y, pixels) write_pixels(PASS(target), PASS_LAYOUT(target), x, y, pixels)

@@ -39,7 +39,8 @@ typedef BATCH_OF(long) longs;
 #define MOST_CHANNELS 6
 #define FOR_FIRST(c, count) UNROLLED(c, MOST_CHANNELS) if (c < (count))
 
-// ANY says whether a comparison holds in some lane. PoCL's `any` branches on each.
+// ANY says whether a comparison holds in some lane. It avoids OpenCL's `any`, which PoCL compiles to a branch for each
+// lane.
 #if !CPU_SCHEDULE
 #define ANY(comparison) (comparison)
 #elif defined(REDUCES)
@@ -56,7 +57,7 @@ INLINE bool any_lane(const BATCH_OF(char) lanes) {
 // either is NaN.
 INLINE reals larger(const reals a, const reals b) { return a > b ? a : b; }
 INLINE reals smaller(const reals a, const reals b) { return a < b ? a : b; }
-// The sum makes a zero positive.
+// Returns the absolute value. Adding 0 turns a negative zero into a positive one.
 INLINE reals magnitude(const reals a) { return larger(a, -a) + ALL(0); }
 INLINE reals roots(const reals a) { return sqrt(a); }
 

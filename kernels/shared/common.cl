@@ -1,10 +1,10 @@
 // Every program starts with this file. It defines the sample types, rounding, borders and loops that kernels share.
 //
-// In these files, "the host" is the ImageMagick whose CPU code a kernel has to match, and a "sample" is one channel
-// of one pixel. The engine splits the output into bands of rows, and tells a kernel which rows to make in the
-// argument `rows`. Such a range is an int2 of the first position and the one after the last.
+// In these files, "the host" is the ImageMagick whose CPU code a kernel has to match, and a "sample" is one channel of
+// one pixel. The executor splits the output into bands of rows, and tells a kernel which rows to make in the argument
+// `rows`. Such a range is an int2 of the first position and the one after the last.
 //
-// The engine defines these macros when it compiles a program:
+// A program is compiled with these macros, most of which come from crates/plans/src/program.rs:
 //
 //   SAMPLE_BYTES, HDRI   The type of a sample: float if HDRI is 1, and otherwise uchar or ushort.
 //   RANGE                The value of white.

@@ -1,5 +1,6 @@
 // This file has the logarithm and the exponential for batches, and what is made from them. It follows batch.cl and
-// trigonometry.cl, and is as accurate as the latter. No host rounds as these functions do, so they may fuse.
+// trigonometry.cl, and is as accurate as the latter. No host rounds as these functions do, so the compiler may fuse
+// their products and sums.
 
 #define BITS_OF(x) JOIN(as_, BATCH_OF(long))(x)
 #define FROM_BITS(bits) JOIN(as_, BATCH_OF(double))(bits)
@@ -11,7 +12,8 @@
 // Adding this to a small number leaves the nearest whole number in the lowest bits.
 #define WHOLE_SHIFT 6755399441055744.0
 
-// HORNER for an even number of terms. Its two halves do not wait for each other.
+// Does what HORNER does, for an even number of terms. It sums the odd and the even powers apart, so that neither sum
+// waits for the other.
 #define HORNER_IN_PAIRS(sum, z, terms)                                                   \
     reals sum##_odd = ALL(terms[0]), sum##_even = ALL(terms[1]);                         \
     _Pragma("unroll") for (int i = 2; i < (int)(sizeof(terms) / sizeof(real)); i += 2) { \
@@ -20,7 +22,7 @@
     }                                                                                    \
     const reals sum = sum##_odd * z + sum##_even
 
-// `x` is not subnormal, which nothing that comes from a sample is.
+// Returns the natural logarithm. `x` must not be subnormal, and no value that comes from a sample is.
 INLINE reals logarithm(const reals x) {
 #pragma OPENCL FP_CONTRACT ON
     const real terms[] = {2.0 / 21, 2.0 / 19, 2.0 / 17, 2.0 / 15, 2.0 / 13,
@@ -36,7 +38,7 @@ INLINE reals logarithm(const reals x) {
     return x > 0.0 ? (x < (real)INFINITY ? value : x) : x == 0.0 ? ALL(-INFINITY) : ALL(NAN);
 }
 
-// e to some power, as `scale * (1 + rest)`. The scale is a power of two.
+// This holds e to some power, in the form `scale * (1 + rest)`. The scale is a power of two.
 typedef struct {
     reals scale, rest;
 } Growth;
@@ -58,8 +60,8 @@ INLINE reals exponential(const reals x) {
     return x < -700.0 ? ALL(0) : parts.scale + parts.scale * parts.rest;
 }
 
-// `x` is not negative. The host's `pow` is exact wherever its result fits a double, which could put a sample on a
-// rounding tie. The exponents for which that is likely have cases of their own.
+// Returns `x` to the power `exponent`. `x` must not be negative. The host's `pow` is exact wherever its result fits a
+// double, which could put a sample on a rounding tie. The exponents for which that is likely have cases of their own.
 INLINE reals raised_to(const reals x, const real exponent) {
     if (exponent == 0) return ALL(1);
     if (exponent == 1) return x;
@@ -71,16 +73,16 @@ INLINE reals raised_to(const reals x, const real exponent) {
 INLINE reals hyperbolic_tangent(const reals x) {
     const Growth parts = growth(-2.0 * magnitude(x));
     const reals rest = parts.scale * parts.rest, less_one = rest + (parts.scale - 1.0);
-    // Far from zero it is more accurate to find what the result lacks of one.
+    // Far from zero the result is close to 1, so it is more accurate to compute its distance from 1.
     const reals ratio = (magnitude(x) < 1.0 ? -less_one : 2.0 * (parts.scale + rest)) / (less_one + 2.0);
     const reals size = magnitude(x) < 1.0 ? ratio : 1.0 - ratio;
     return x < 0.0 ? -size : size;
 }
 
-// `x` lies between -1 and 1.
+// `x` must lie between -1 and 1.
 INLINE reals hyperbolic_arctangent(const reals x) {
     const reals excess = 2.0 * magnitude(x) / (1.0 - magnitude(x)), ratio = 1.0 + excess;
-    // The second term restores what the sum has lost of a small excess.
+    // Adding 1 to a small `excess` has rounded away its last bits. The second term makes up for them.
     const reals size = 0.5 * (logarithm(ratio) + (excess - (ratio - 1.0)) / ratio);
     return x < 0.0 ? -size : size;
 }

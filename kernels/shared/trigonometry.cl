@@ -41,7 +41,8 @@ typedef struct {
     reals sine, cosine;
 } Direction;
 
-// Returns both, nearly always correctly rounded, as the C library's are. That is for results that cancel afterwards.
+// Returns the sine and the cosine, nearly always correctly rounded, as the C library's are. Use it where later
+// arithmetic cancels most of the result, which makes the last bits show.
 INLINE Direction direction(const reals x) {
     const real odd[] = {ODD_TERMS}, even[] = {EVEN_TERMS};
     // The reduced angle is a + b, where a has so few bits that its cube is exact.
@@ -79,7 +80,8 @@ INLINE reals slope_angle(const reals rise, const reals run) {
     const reals t = (up > high ? -run : up > low ? up - run : up) / (up > high ? up : up > low ? up + run : run);
     const reals z = t * t;
     HORNER(sum, z, terms);
-    // The last term is what the doubles lack of pi / 4 and pi / 2. With it, a steep slope rounds as in the C library.
+    // The last term makes up for the rounding of pi / 4 and pi / 2 to doubles. With it, a steep slope rounds as in the
+    // C library.
     const reals angle = base + (t + (t * z * sum + base * 3.8981718325193755e-17));
     return rise < 0.0 ? -angle : angle;
 }

@@ -1,6 +1,6 @@
-// This file provides explicit vectors for the kernels that work along rows on the CPU schedule. A vector is 64
-// bytes of `real`, whatever the number of channels: LANES is 8 for doubles and 16 for floats. A program whose steps
-// each wait for the one before defines LONG_VECTORS, and gets 16 doubles, so that the processor has more to do meanwhile.
+// This file provides explicit vectors for the kernels that work along rows on the CPU schedule. A vector is 64 bytes of
+// `real`, whatever the number of channels: LANES is 8 for doubles and 16 for floats. A program whose instructions each
+// wait for the one before defines LONG_VECTORS and gets 16 doubles, so that the processor has more to do meanwhile.
 
 #if CPU_SCHEDULE
 

@@ -1,11 +1,11 @@
 // This file applies the functions of `-function` to float samples; integer samples go through a table and lookup.cl
 // instead. It follows batch.cl and trigonometry.cl. The Curve_* names are generated from
-// crates/plans/src/ops/colour/curve.rs.
+// crates/plans/src/ops/tone/function.rs.
 
 #if HDRI
 
 // Returns the function of a batch of samples, on a scale where white is 1. It matches `Function::at` in
-// crates/plans/src/ops/function.rs. What `terms` holds depends on the kind:
+// crates/plans/src/ops/tone/function.rs. What `terms` holds depends on the kind:
 //
 //   Polynomial   the `count` coefficients, highest power first
 //   Sinusoid     frequency / Q, phase in turns, amplitude, bias

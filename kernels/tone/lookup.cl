@@ -1,5 +1,5 @@
-// This file sorts samples into bins and maps them through tables. It follows batch.cl. The tables are made by
-// `Lookup` in crates/plans/src/ops/colour/lookup.rs.
+// This file sorts samples into bins and maps them through tables. It follows batch.cl. The tables are made by `Lookup`
+// in crates/plans/src/ops/tone/lookup.rs.
 
 // There is a bin for each step of the range. Floats that range from 0 to 1 count as 16-bit samples.
 #define BINS (RANGE == 1 ? 65536 : RANGE + 1)

@@ -1,13 +1,14 @@
 // This file makes each channel of a result from one channel of its source. It follows lookup.cl, and its Rust side is
 // crates/plans/src/ops/tone/mapping.rs.
 
-// For each channel of the result: the source's channel, or -1 for an opaque alpha; and the index at which its table
-// starts, or -1 if it is copied.
+// For each channel of the result, `from` is the source's channel, or -1 for an opaque alpha. `start` is the index at
+// which its table starts, or -1 if the sample is copied.
 typedef struct {
     int from[MOST_CHANNELS], start[MOST_CHANNELS];
 } Picks;
 
-// `channels` holds the number of channels of the source, and then that of the result.
+// Makes the channels that `picks` describes. `channels` is (those of the source, those of the result). In the channels
+// of the set `truncated`, a float is truncated to find its bin, rather than rounded.
 __kernel void map_channels(SOURCE(source), TARGET(target), const int2 rows, const int2 channels, const Picks picks,
                            __global const entry *restrict tables, const float half_step, const uint truncated) {
     FOR_EACH(x, y, WIDTH(source), rows) {

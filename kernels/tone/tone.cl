@@ -1,5 +1,6 @@
-// This file applies a tone curve to samples that no table covers: floats with fractions. It follows exponential.cl.
-// The Form_* names are generated from crates/plans/src/ops/tone/curve.rs, which also says what each one's terms are.
+// This file applies a tone curve to samples that no table covers: floats with fractions. It follows exponential.cl. The
+// Form_* and Rounding_* names are generated from crates/plans/src/ops/tone/curve.rs, which also says what each form's
+// terms are.
 
 typedef struct {
     real a, b, c, d, e;
@@ -21,7 +22,8 @@ INLINE reals curve(const int form, const Terms t, const reals p) {
         if (form == Form_SignedPower) return (x < 0.0 ? t.d * power : power) * t.c;
         return (x < 0.0 ? x : power) * t.c + t.d;
     }
-    // At black these two leave only a rounding error, and that has to be the host's own.
+    // For black, both sigmoids cancel to a mere rounding error. That has to be the host's own, so it comes as the term
+    // e.
     case Form_Sigmoid: return p == 0.0 ? ALL(t.e) : Q * ((hyperbolic_tangent(t.a * (Q_SCALE * p - t.b)) - t.c) / t.d);
     case Form_InverseSigmoid: {
         const reals x = smaller(ALL(1 - EPSILON), larger(ALL(-1 + EPSILON), t.d * (Q_SCALE * p) + t.c));
@@ -52,8 +54,8 @@ typedef struct {
     int curved, inverted, binned, clipped, rounding;
 } Treatment;
 
-// Every channel gets the same curve, so a row is treated as one run of samples. Each set comes twice over, so that it
-// can be shifted to the channel at which a batch starts.
+// Every channel gets the same curve, so a row is treated as one run of samples. Each set of channels is repeated, so
+// that it can be shifted to the channel at which a batch starts. For example, the red of RGB is 0b001001.
 __kernel void tone(SOURCE(source), TARGET(target), const int2 rows, const int channels, const Treatment sets,
                    const int form, const Terms terms) {
     const int length = WIDTH(source) * channels, every = (1 << 2 * channels) - 1;

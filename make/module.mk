@@ -1,9 +1,12 @@
-# The C headers, the C harness, and an ImageMagick with its module replaced.
+# The C headers, the page of declines, the C harness, and an ImageMagick with its module replaced.
 
-.PHONY: headers test-c test-replace
+.PHONY: headers declines test-c test-replace
 
 headers:
 	WRITE_HEADERS=1 $(CARGO) test -q --test headers headers_equal
+
+declines:
+	WRITE_DECLINES=1 $(CARGO) test -q -p magick-accel-base --test declines the_page
 
 test: test-c
 

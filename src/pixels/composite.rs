@@ -5,7 +5,7 @@ use super::invocation::Invocation;
 use super::options::{MACCEL_NO_ALPHA_WEIGHTING, maccel_options};
 use super::picture::{Picture, maccel_image};
 use super::status::{choice, maccel_status, share};
-use base::error::{Result, decline_if, finite};
+use base::error::{Reason, Result, decline_if, finite};
 use base::release::Quirks;
 use host::bindings::composite::COMPOSITE;
 use plans::ops::composite::{Composite, Operator, Parameters};
@@ -45,8 +45,7 @@ unsafe fn lay(
     }
     call.add_input("overlay", overlay)?;
     let unweighted = call.options.flags & MACCEL_NO_ALPHA_WEIGHTING != 0;
-    let fault = "options.flags turns alpha weighting off, which this operation cannot";
-    decline_if(unweighted && (under.has_alpha() || over.has_alpha()), fault)?;
+    decline_if(unweighted && (under.has_alpha() || over.has_alpha()), Reason::NeedsAlphaWeighting)?;
     let parameters = Parameters { offset, source_factor, canvas_factor, ..Parameters::new(operator) };
     call.run(Composite::new(canvas, overlay.shape, parameters, Quirks::for_pixel_api())?)
 }

@@ -5,7 +5,7 @@ use super::invocation::Invocation;
 use super::options::maccel_options;
 use super::picture::{Place, maccel_image};
 use super::status::{array, maccel_status, refuse_if};
-use base::error::{Error, Result, finite};
+use base::error::{Reason, Result, finite};
 use base::limits::{MAX_KERNEL_ENTRIES, MAX_PASSES};
 use host::bindings::convolution::blur::{BLUR, GAUSSIAN_BLUR};
 use host::bindings::convolution::convolve::CONVOLVE;
@@ -51,16 +51,16 @@ impl maccel_kernel {
 unsafe fn passes(kernels: *const maccel_kernel, count: usize) -> Result<Vec<Pass>> {
     refuse_if(count == 0, "count", "is zero")?;
     if count > MAX_PASSES {
-        return Err(Error::unsupported(format!("count is over {MAX_PASSES}")));
+        return Err(Reason::TooManyKernels.with(&[&MAX_PASSES]));
     }
     let mut entries = 0;
     let pass = |(i, kernel): (usize, &maccel_kernel)| {
         // SAFETY: the API's contract.
         let pass = unsafe { kernel.pass() };
-        let pass = pass.map_err(|error| Error::new(error.kind, format!("kernels[{i}]: {error}")))?;
+        let pass = pass.map_err(|error| error.reworded(format!("kernels[{i}]: {error}")))?;
         entries += pass.count();
         if entries > MAX_KERNEL_ENTRIES {
-            return Err(Error::unsupported(format!("kernels have over {MAX_KERNEL_ENTRIES} values")));
+            return Err(Reason::TooManyKernelValues.with(&[&MAX_KERNEL_ENTRIES]));
         }
         Ok(pass)
     };

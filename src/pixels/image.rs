@@ -5,7 +5,7 @@ use super::invocation::Invocation;
 use super::picture::{Contents, Picture, Place, maccel_image};
 use super::status::{check_pointer, guard, maccel_status, refuse_if};
 use super::wrapped::Wrapped;
-use base::error::{Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use base::panics;
 use driver::env;
 use plans::image::Shape;
@@ -89,7 +89,7 @@ pub unsafe extern "C" fn maccel_image_create(
         let largest = env::chosen().ok().flatten().map(|device| device.largest_buffer);
         let too_large =
             row_bytes * height > largest.unwrap_or_else(|| super::device::builtin_memory() as usize);
-        decline_if(too_large, "width times height is more than the device's largest buffer holds")?;
+        decline_if(too_large, Reason::AreaOverLargestBuffer)?;
         Ok(Place::Device(Contents::default()))
     };
     // SAFETY: the API's contract.

@@ -7,7 +7,7 @@ use super::format::{self, MACCEL_S16};
 use super::options::{MACCEL_PRECISION_EXACT, MACCEL_PRECISION_FAST, maccel_options};
 use super::picture::{Picture, Place, Stored, maccel_image};
 use super::status::{guard, maccel_status, refuse_if};
-use base::error::{Error, Result, decline_if};
+use base::error::{Error, Reason, Result, decline_if};
 use base::settings::Precision;
 use driver::env;
 use executor::{InProcess, Pipeline, Pixels, Resident, UNWATCHED};
@@ -132,7 +132,7 @@ impl<'a> Invocation<'a> {
     /// For an operation that, like ImageMagick's, cannot be kept to some channels.
     pub fn require_all_channels(&self) -> Result<()> {
         let all = [0, self.source.shape.format.all_channels()].contains(&self.options.channels);
-        decline_if(!all, "options.channels leaves a channel out, which this operation cannot")
+        decline_if(!all, Reason::NeedsAllChannels)
     }
 
     /// The same for one that never changes alpha, so that naming the colours alone asks for nothing else.

@@ -2,7 +2,7 @@
 
 use super::format::{MACCEL_S16, decode, maccel_format};
 use super::status::{array, choice, declared_size, refuse_if};
-use base::error::{Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use base::settings::{self, Precision};
 use plans::Options;
 use plans::image::{Border, Extend, Format, Sample};
@@ -62,7 +62,7 @@ impl maccel_options {
             (options.read(), array("options", options.cast::<u8>(), size)?)
         };
         let newer = bytes[size_of::<Self>()..].iter().any(|&byte| byte != 0);
-        decline_if(newer, "options sets a field that this version lacks")?;
+        decline_if(newer, Reason::UnknownOptionField)?;
         refuse_if(known.flags & !MACCEL_NO_ALPHA_WEIGHTING != 0, "options.flags", "has an unknown flag")?;
         let lacking = known.channels & !decode(format)?.all_channels() != 0;
         refuse_if(lacking, "options.channels", "names a channel that source lacks")?;

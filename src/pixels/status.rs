@@ -1,6 +1,6 @@
 //! Statuses, the thread's message, and the guard around every export.
 
-use base::error::{Error, Kind, Result};
+use base::error::{Error, Kind, Reason, Result};
 use base::panics;
 use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_int};
@@ -21,6 +21,8 @@ pub const MACCEL_INVALID_ARGUMENT: maccel_status = -1;
 
 // With no destructor, it can be used while the thread exits.
 thread_local!(static MESSAGE: Cell<[c_char; 512]> = const { Cell::new([0; 512]) });
+// The reason that goes with the message, while there is one.
+thread_local!(static REASON: Cell<Reason> = const { Cell::new(Reason::InternalError) });
 
 /// The library's version, such as "1.2.3".
 #[unsafe(no_mangle)]
@@ -50,6 +52,7 @@ pub(super) fn guard(work: impl FnOnce() -> Result<()>) -> maccel_status {
         return MACCEL_OK;
     };
     MESSAGE.set(c_text(&error.to_string()));
+    REASON.set(error.reason());
     match error.kind {
         Kind::Invalid => MACCEL_INVALID_ARGUMENT,
         Kind::NoDevice => MACCEL_NO_DEVICE,
@@ -69,7 +72,7 @@ pub(super) fn outcome(status: maccel_status) -> Result<()> {
     };
     let bytes = MESSAGE.get().map(|c| c.to_ne_bytes()[0]);
     let text = CStr::from_bytes_until_nul(&bytes).unwrap_or_default();
-    Err(Error::new(kind, text.to_string_lossy().into_owned()))
+    Err(Error::worded(REASON.get(), text.to_string_lossy().into_owned().into()).with_kind(kind))
 }
 
 /// Refuses the argument `name` with `fault` if `condition` holds.

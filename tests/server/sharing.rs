@@ -4,6 +4,7 @@ use crate::client::{Client, task};
 use crate::job::{FUNCTION, Job};
 use crate::support::drivers::faulty_opencl;
 use crate::support::server::Server;
+use base::error::Reason;
 use base::limits::{MAX_CONNECTIONS, MAX_WAITING_CALLS};
 use base::settings::Schedule;
 use std::time::Duration;
@@ -31,7 +32,7 @@ fn thumbnails_pass_huge_jobs_and_a_full_queue_declines() {
     let second = huge(&server, None);
     server.await_status(" 1 waiting");
     let impatient = huge(&server, Some(Duration::from_millis(1))).reply().unwrap_err();
-    assert!(impatient.to_string().contains("the server is busy"), "{impatient}");
+    assert_eq!(impatient.reason(), Reason::ServerBusy);
 
     let others: Vec<_> = (1..MAX_WAITING_CALLS).map(|_| huge(&server, None)).collect();
     server.await_status(&format!(" {MAX_WAITING_CALLS} waiting"));

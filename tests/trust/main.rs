@@ -7,5 +7,4 @@ mod doctor;
 mod drivers;
 mod job;
 mod limits;
-mod reasons;
 mod self_check;

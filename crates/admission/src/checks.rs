@@ -2,7 +2,7 @@
 
 use crate::device_estimate::DeviceEstimate;
 use base::Source;
-use base::error::{Error, Result};
+use base::error::{Reason, Result};
 use process::cache::{Memo, Table};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -51,9 +51,7 @@ impl Check {
             return Ok(false);
         }
         match MISMATCHES.get(self.key) {
-            Some(mismatch) => {
-                Err(Error::unsupported(format!("the self-check found other results for {mismatch}")))
-            }
+            Some(mismatch) => Err(Reason::SelfCheckMismatch.with(&[&mismatch])),
             None => Ok(PASSES.get(self.key).is_none()),
         }
     }

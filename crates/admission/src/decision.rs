@@ -4,11 +4,7 @@ use crate::checks::Check;
 use crate::missed;
 use crate::offer::Offer;
 use crate::rates::{CAUTION, EXPECTED_CALLS, FIRST_LOOK, MS};
-use base::error::{Error, Kind, Result};
-
-const NO_SAVING: &str = "the host is about as fast for this job";
-const TOO_SMALL: &str = "the job is too small to gain";
-const CHECKING: &str = "the call would save less than its self-check takes";
+use base::error::{Error, Reason, Result};
 
 /// A self-check that has still to be made.
 #[derive(Clone, Copy)]
@@ -21,17 +17,19 @@ struct Due {
 }
 
 /// Why a call that would save so much stays with its rival, if it does.
-fn objection(saving: f64, check: Option<Due>) -> Option<&'static str> {
+fn objection(saving: f64, check: Option<Due>) -> Option<Reason> {
     let is_paid_for =
         |due: Due| (saving + due.missed) * if due.is_kept { EXPECTED_CALLS } else { 1.0 } >= due.price;
-    if saving <= 0.0 { Some(NO_SAVING) } else { (!check.is_none_or(is_paid_for)).then_some(CHECKING) }
+    if saving <= 0.0 {
+        Some(Reason::NoSaving)
+    } else {
+        (!check.is_none_or(is_paid_for)).then_some(Reason::SelfCheckTooCostly)
+    }
 }
 
-fn declined(reason: &str, time: f64, rival: f64, more: &str) -> Error {
-    Error::new(
-        Kind::NotWorthIt,
-        format!("{reason} (expected: {:.1} ms against {:.1} ms{more})", time / MS, rival / MS),
-    )
+fn declined(reason: Reason, time: f64, rival: f64, more: &str) -> Error {
+    let error = Error::from(reason);
+    error.reworded(format!("{error} (expected: {:.1} ms against {:.1} ms{more})", time / MS, rival / MS))
 }
 
 impl Offer<'_> {
@@ -44,7 +42,7 @@ impl Offer<'_> {
         if saving > 0.0 && first_look.get() < FIRST_LOOK {
             first_look.set(first_look.get() + saving);
             if first_look.get() < FIRST_LOOK {
-                return Err(declined(TOO_SMALL, time, rival, ""));
+                return Err(declined(Reason::JobTooSmall, time, rival, ""));
             }
         }
         let check = if saving > 0.0 { check()? } else { None };
@@ -76,14 +74,14 @@ mod tests {
     fn a_check_is_paid_for_by_the_call_by_what_was_missed_or_by_later_processes() {
         let due = |missed, is_kept| Some(Due { price: 30.0, missed, is_kept });
         for (saving, check, expected) in [
-            (0.0, None, Some(NO_SAVING)),
-            (-1.0, due(1e9, true), Some(NO_SAVING)),
+            (0.0, None, Some(Reason::NoSaving)),
+            (-1.0, due(1e9, true), Some(Reason::NoSaving)),
             (1.0, None, None),
-            (20.0, due(0.0, false), Some(CHECKING)),
+            (20.0, due(0.0, false), Some(Reason::SelfCheckTooCostly)),
             (20.0, due(10.0, false), None),
             (40.0, due(0.0, false), None),
             (5.0, due(0.0, true), None),
-            (1.0, due(0.0, true), Some(CHECKING)),
+            (1.0, due(0.0, true), Some(Reason::SelfCheckTooCostly)),
         ] {
             assert_eq!(objection(saving, check), expected, "{saving}");
         }

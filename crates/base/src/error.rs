@@ -1,5 +1,8 @@
 //! Why a call did not run.
 
+pub use crate::declines::Reason;
+
+use crate::declines::HOLE;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::fmt;
@@ -27,66 +30,91 @@ pub enum Kind {
     Unfinished,
 }
 
+/// A [`Reason`] for programs, and a text for people.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Error {
     pub kind: Kind,
-    reason: Cow<'static, str>,
+    reason: Reason,
+    cause: Reason,
+    text: Cow<'static, str>,
+}
+
+impl From<Reason> for Error {
+    /// This does not allocate. A reason whose text has holes needs [`Reason::with`] instead.
+    fn from(reason: Reason) -> Self {
+        debug_assert!(!reason.text().contains(HOLE), "{reason:?} has holes to fill");
+        Self::worded(reason, reason.text().into())
+    }
+}
+
+impl Reason {
+    /// The error for this reason, with `parts` in the holes of its text, in order.
+    pub fn with(self, parts: &[&dyn fmt::Display]) -> Error {
+        debug_assert_eq!(self.text().matches(HOLE).count(), parts.len(), "the holes of {self:?}");
+        let (mut text, mut parts) = (String::new(), parts.iter());
+        for piece in self.text().split(HOLE) {
+            text.push_str(piece);
+            text.extend(parts.next().map(ToString::to_string));
+        }
+        Error::worded(self, text.into())
+    }
+
+    /// The error for this reason, whose text has one hole, for the error that led to it.
+    pub fn caused_by(self, error: &Error) -> Error {
+        Error { cause: error.cause, ..self.with(&[error]) }
+    }
 }
 
 impl Error {
-    pub fn new(kind: Kind, reason: impl Into<Cow<'static, str>>) -> Self {
-        let reason = reason.into();
-        Self { kind, reason }
+    /// The error for a wrong argument, which `fault` names.
+    pub fn invalid(fault: impl Into<Cow<'static, str>>) -> Self {
+        Self::worded(Reason::InvalidArgument, fault.into())
     }
 
-    pub fn invalid(reason: impl Into<Cow<'static, str>>) -> Self {
-        Self::new(Kind::Invalid, reason)
-    }
-
-    pub fn unsupported(reason: impl Into<Cow<'static, str>>) -> Self {
-        Self::new(Kind::Unsupported, reason)
-    }
-
-    pub fn no_device(reason: impl Into<Cow<'static, str>>) -> Self {
-        Self::new(Kind::NoDevice, reason)
-    }
-
-    pub fn failed(reason: impl Into<Cow<'static, str>>) -> Self {
-        Self::new(Kind::DeviceFailed, reason)
-    }
-
-    pub fn cancelled() -> Self {
-        Self::new(Kind::Cancelled, "cancelled")
+    /// The error for `reason`, from words that an earlier error with that reason had.
+    pub fn worded(reason: Reason, text: Cow<'static, str>) -> Self {
+        Self { kind: reason.kind(), reason, cause: reason, text }
     }
 
     /// The error for a caught panic, with the panic's text.
     pub fn from_panic(payload: &(dyn std::any::Any + Send)) -> Self {
         let text = (payload.downcast_ref::<&str>().copied())
             .or_else(|| payload.downcast_ref::<String>().map(String::as_str));
-        Self::failed(format!("internal error: {}", text.unwrap_or("panic")))
+        Reason::InternalError.with(&[&text.unwrap_or("panic")])
+    }
+
+    pub fn reason(&self) -> Reason {
+        self.reason
+    }
+
+    /// The reason that set this error off. Only [`Reason::caused_by`] makes it differ from [`Self::reason`].
+    pub fn cause(&self) -> Reason {
+        self.cause
+    }
+
+    /// The same error, where the caller has to act otherwise than its reason usually asks.
+    pub fn with_kind(self, kind: Kind) -> Self {
+        Self { kind, ..self }
+    }
+
+    /// The same error, with a text that says more.
+    pub fn reworded(&self, text: String) -> Self {
+        Self { text: text.into(), ..*self }
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.reason)
+        f.write_str(&self.text)
     }
 }
 
 impl std::error::Error for Error {}
 
 /// Declines with `reason` if `condition` holds.
-pub fn decline_if(condition: bool, reason: &'static str) -> Result<()> {
+pub fn decline_if(condition: bool, reason: Reason) -> Result<()> {
     if condition {
-        return Err(Error::unsupported(reason));
-    }
-    Ok(())
-}
-
-/// Declines a call that the host answers without touching a pixel.
-pub fn nothing_to_do_if(condition: bool, reason: &'static str) -> Result<()> {
-    if condition {
-        return Err(Error::new(Kind::NotWorthIt, reason));
+        return Err(reason.into());
     }
     Ok(())
 }

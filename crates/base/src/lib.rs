@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod declines;
 pub mod error;
 mod instructions;
 pub mod limits;

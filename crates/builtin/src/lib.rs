@@ -7,7 +7,7 @@
 mod convention;
 
 use base::Source;
-use base::error::{Error, Result};
+use base::error::{Error, Reason, Result};
 use base::instruction_set;
 use base::settings::InstructionSet;
 use convention::{SLOT_BYTES, kernel_number};
@@ -62,9 +62,9 @@ impl Program {
         let (key, sets) = (source.key(), [InstructionSet::V4, InstructionSet::V3, InstructionSet::Baseline]);
         let mut usable = sets.into_iter().filter(|&set| set <= instruction_set());
         usable.find_map(|set| entry(key, set)).map(Self).ok_or_else(|| {
-            Error::unsupported(match entry(key, InstructionSet::V3) {
-                Some(_) => "the built-in kernels for this need a processor with AVX2",
-                None => "the built-in device has no kernels for this layout",
+            Error::from(match entry(key, InstructionSet::V3) {
+                Some(_) => Reason::NeedsAvx2,
+                None => Reason::NoKernelsForLayout,
             })
         })
     }

@@ -3,7 +3,7 @@
 use crate::hosts::{self, Found, Host, Printed, Through};
 use crate::resources::Resources;
 use crate::{run, warmth};
-use base::error::Kind;
+use base::error::{Kind, Reason};
 use base::settings::{self, Mode, Precision, ServerChoice};
 use driver::{Device, DeviceKind, env};
 use executor::{Builtin, Executor, InProcess};
@@ -112,9 +112,9 @@ impl Doctor {
         let devices = match env::devices() {
             Ok(devices) => devices,
             Err(error) => {
-                let remedy = match error.to_string() {
-                    text if text.contains(" does not load: ") => Some(FAILING_DRIVER),
-                    text if text.starts_with("no OpenCL ") => None,
+                let remedy = match error.reason() {
+                    Reason::DriverDoesNotLoad => Some(FAILING_DRIVER),
+                    Reason::NoOpenclLibrary | Reason::NoOpenclDevice | Reason::NoDeviceOfKind => None,
                     _ => {
                         Some("check the driver with `clinfo`; if it is only slow, raise MAGICK_ACCEL_TIMEOUT")
                     }

@@ -3,7 +3,7 @@
 //! `opencl3`'s own wrappers panic when a release fails, which a lost device makes likely. These
 //! use its plain functions instead, and ignore that failure.
 
-use base::error::{Error, Result};
+use base::error::{Reason, Result};
 use opencl3::command_queue as queue;
 use opencl3::context::context;
 use opencl3::error_codes::error_text;
@@ -13,7 +13,7 @@ use std::ptr::{null, null_mut};
 
 /// Names the call in the error for a failed one.
 pub(crate) fn check<T>(call: &str, result: Result<T, i32>) -> Result<T> {
-    result.map_err(|code| Error::failed(format!("{call} failed with {} ({code})", error_text(code))))
+    result.map_err(|code| Reason::OpenclCallFailed.with(&[&call, &error_text(code), &code]))
 }
 
 macro_rules! handle {
@@ -106,7 +106,7 @@ impl RawProgram {
             let log = program::get_program_build_info(self.0, device.raw(), program::CL_PROGRAM_BUILD_LOG);
             let log = log.map(String::from).unwrap_or_default();
             let log = log.trim().replace('\n', " | ");
-            return Err(Error::unsupported(format!("the kernels do not compile: {log}")));
+            return Err(Reason::KernelsDoNotCompile.with(&[&log]));
         }
         check("clBuildProgram", built)
     }

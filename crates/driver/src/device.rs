@@ -3,7 +3,7 @@
 use crate::api::{DeviceId, check};
 use crate::icd;
 use crate::kernel_times::KernelTimes;
-use base::error::{Error, Result};
+use base::error::{Reason, Result, decline_if};
 use base::log;
 use base::settings::{self, DeviceChoice};
 use opencl3::device as cl;
@@ -138,7 +138,7 @@ impl Device {
 /// Loads OpenCL and lists the usable devices. A broken platform does not hide the others.
 pub(crate) fn discover() -> Result<Vec<Arc<Device>>> {
     let platforms = match platform::get_platform_ids() {
-        Err(DLOPEN_RUNTIME_LOAD_FAILED) => return Err(Error::no_device("no OpenCL library")),
+        Err(DLOPEN_RUNTIME_LOAD_FAILED) => return Err(Reason::NoOpenclLibrary.into()),
         found => found.unwrap_or_default(),
     };
     let mut devices = Vec::new();
@@ -155,8 +155,9 @@ pub(crate) fn discover() -> Result<Vec<Arc<Device>>> {
         }
     }
     if devices.is_empty() {
-        let causes: String = icd::failures().iter().map(|failure| format!("; {failure}")).collect();
-        return Err(Error::no_device(format!("no OpenCL device{causes}")));
+        let failures = icd::failures();
+        decline_if(failures.is_empty(), Reason::NoOpenclDevice)?;
+        return Err(Reason::DriverDoesNotLoad.with(&[&failures.join("; ")]));
     }
     if settings::get().log {
         icd::failures().iter().for_each(|failure| log::line(format_args!("{failure}")));

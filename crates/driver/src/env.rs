@@ -4,7 +4,7 @@
 use crate::context::Context;
 use crate::device::{self, Device};
 use crate::{icd, pocl};
-use base::error::{Error, Kind, Result};
+use base::error::{Error, Kind, Reason, Result};
 use base::settings::{self, DeviceChoice, Mode, ServerChoice};
 use base::{lock, log};
 use process::{exit, fork, inherited, lifecycle, rlimits, variables, watchdog};
@@ -35,7 +35,7 @@ impl State {
             let found = variables::with_copy_of("OCL_ICD_FILENAMES", || {
                 pocl::starting(|| exit::with_our_handler_first(|| watchdog::call(device::discover)))
             });
-            found.map_err(|error| Error::no_device(error.to_string()))
+            found.map_err(|error| error.with_kind(Kind::NoDevice))
         });
         found.as_deref().map_err(Clone::clone)
     }
@@ -64,7 +64,7 @@ impl State {
             return Ok(found);
         }
         if choice == DeviceChoice::Gpu {
-            return Err(Error::no_device("no OpenCL device of the kind asked for"));
+            return Err(Reason::NoDeviceOfKind.into());
         }
         // The built-in device is listed after the others.
         if choice == DeviceChoice::Index(devices.len()) {
@@ -110,7 +110,7 @@ impl State {
 }
 
 fn all_off() -> Error {
-    Error::no_device("every device is switched off")
+    Reason::DevicesSwitchedOff.into()
 }
 
 static STATE: Mutex<State> = Mutex::new(State::FRESH);
@@ -126,7 +126,7 @@ pub fn allow_own_driver() {
 /// Drivers take libraries, linkers and compiled code from more variables than anyone could list.
 fn check_unprivileged() -> Result<()> {
     if lifecycle::is_privileged() {
-        return Err(Error::no_device("the program is privileged, and a driver would trust its environment"));
+        return Err(Reason::PrivilegedProgram.into());
     }
     Ok(())
 }
@@ -135,10 +135,10 @@ fn check_unprivileged() -> Result<()> {
 pub fn check_process() -> Result<()> {
     check_unprivileged()?;
     if matches!(settings::get().server, ServerChoice::Only(_)) && !IS_ALLOWED_A_DRIVER.load(SeqCst) {
-        return Err(Error::no_device("MAGICK_ACCEL_SERVER names a server, so this process loads no driver"));
+        return Err(Reason::DriverLeftToServer.into());
     }
     if lifecycle::is_forked() || inherited::is_known() {
-        return Err(Error::no_device("the device was started before this process was forked"));
+        return Err(Reason::Forked.into());
     }
     Ok(())
 }
@@ -155,7 +155,7 @@ fn state() -> Result<MutexGuard<'static, State>> {
 /// Fails if acceleration is off, with or without a server. This starts nothing and takes no lock.
 pub fn check_enabled() -> Result<()> {
     if settings::get().mode == Mode::Off || !ENABLED.load(SeqCst) {
-        return Err(Error::no_device("acceleration is switched off"));
+        return Err(Reason::SwitchedOff.into());
     }
     check_unprivileged()
 }
@@ -215,7 +215,7 @@ pub fn enable_device(device: &Arc<Device>, enable: bool) -> Result<()> {
 
 /// [`context_if_any`] for a caller that needs an OpenCL device.
 pub fn context() -> Result<Arc<Context>> {
-    context_if_any()?.ok_or(Error::no_device("there is no GPU, and no OpenCL device has been named"))
+    context_if_any()?.ok_or(Reason::NoGpu.into())
 }
 
 /// The context on the [`chosen`] device, made if this is the first call.
@@ -226,7 +226,7 @@ pub fn context_if_any() -> Result<Option<Arc<Context>>> {
     }
     let mut state = state()?;
     if state.failures >= FAILURES_ALLOWED {
-        return Err(Error::no_device("the device has failed, and is left alone"));
+        return Err(Reason::DeviceLeftAlone.into());
     }
     if let Some(context) = &state.context {
         return Ok(Some(context.clone()));
@@ -235,7 +235,7 @@ pub fn context_if_any() -> Result<Option<Arc<Context>>> {
     let made = watchdog::call(|| Context::new(device).map(Arc::new));
     let context = made.map_err(|error| {
         state.count(Some(&error));
-        Error::no_device(error.to_string())
+        error.with_kind(Kind::NoDevice)
     })?;
     STARTED.store(true, SeqCst);
     Ok(Some(state.context.insert(context).clone()))
@@ -243,7 +243,7 @@ pub fn context_if_any() -> Result<Option<Arc<Context>>> {
 
 /// Another context, on any device. It is for the server, which uses several.
 pub fn context_on(device: Arc<Device>) -> Result<Arc<Context>> {
-    watchdog::call(|| Context::new(device).map(Arc::new)).map_err(|error| Error::no_device(error.to_string()))
+    watchdog::call(|| Context::new(device).map(Arc::new)).map_err(|error| error.with_kind(Kind::NoDevice))
 }
 
 /// Whether the program has chosen a device or asked for its kernels' times, which a server would ignore.

@@ -3,7 +3,7 @@
 use crate::api::{Argument, Event, Queue, RawContext, RawKernel, RawProgram};
 use crate::device::Device;
 use crate::pocl;
-use base::error::{Error, Kind, Result};
+use base::error::{Kind, Reason, Result};
 use base::{Source, lock, log, settings};
 use once_cell::sync::OnceCell;
 use process::{exit, rlimits};
@@ -110,7 +110,7 @@ impl Programs {
         let text = source.texts.join("\n");
         let compiler = device.compiler();
         let (options, file) = (compiler.options(source), compiler.file(source));
-        let options = CString::new(options).map_err(|_| Error::failed("a NUL in build options"))?;
+        let options = CString::new(options).map_err(|_| Reason::NulInBuildOptions)?;
         let finish = |raw: RawProgram| raw.build(device.id, &options).map(|()| raw);
         let prepare = |binary: Option<&[u8]>| device.is_pocl().then(|| pocl::repair_folder(binary));
         let cached = process::cache::read(&file).and_then(|binary| {

@@ -2,7 +2,7 @@
 
 use crate::api::{Buffer, Queue, RawContext};
 use crate::device::{Device, DeviceKind};
-use base::error::{Error, Result};
+use base::error::{Reason, Result};
 use base::lock;
 use process::lifecycle;
 use std::sync::{Arc, Condvar, Mutex};
@@ -110,7 +110,7 @@ impl QueueSets {
         let state = self.changed.wait_while(lock(&self.state), busy);
         let mut state = state.unwrap_or_else(|poison| poison.into_inner());
         if state.closed {
-            return Err(Error::no_device("the device has stopped answering"));
+            return Err(Reason::DeviceStoppedAnswering.into());
         }
         state.permits += 1;
         Ok(Permit(self.clone()))

@@ -95,7 +95,7 @@ pub fn attempt<T>(name: &str, mut call: impl FnMut(&mut Pipeline) -> Result<T>) 
 impl Pipeline {
     fn catching<T>(&mut self, call: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         panics::catch(|| call(self)).map_err(|error| match self.has_begun_changing {
-            true => Error::new(Kind::Unfinished, error.to_string()),
+            true => error.with_kind(Kind::Unfinished),
             false => error,
         })
     }

@@ -7,7 +7,7 @@ use crate::opencl::InProcess;
 use crate::opencl::estimates::estimate;
 use crate::served::{self, Served};
 use admission::{Calibration, CallKind, Check, Circumstances, DeviceEstimate, Offer, Speed};
-use base::error::{Error, Kind, Result};
+use base::error::{Error, Kind, Reason, Result};
 use base::settings::{self, DeviceChoice, Precision, ServerChoice};
 use driver::env;
 use plans::Outline;
@@ -184,7 +184,7 @@ impl Proposal<'_> {
         let route = Route::InProcess(InProcess(context));
         let Some(offer) = offer else { return Ok(Some(route)) };
         if device.is_software_renderer {
-            return Err(Error::no_device("the device is a software renderer, which is slower than the host"));
+            return Err(Reason::SoftwareRenderer.into());
         }
         if !(is_built || may_compile) {
             return Ok(None);

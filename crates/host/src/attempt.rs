@@ -7,7 +7,7 @@ use crate::registers::Registers;
 use crate::request::{Checker, Policy, Request};
 use crate::self_check::{self, Branches, SelfCheck};
 use crate::signature::{HostCall, Unread};
-use base::error::{Error, Kind, Result};
+use base::error::{Error, Kind, Reason, Result};
 use base::panics;
 use base::release::Major;
 use executor::Pipeline;
@@ -27,7 +27,7 @@ impl Descriptor {
         binding: impl Fn(&mut Request) -> Result<T>,
     ) -> Result<T> {
         if self_check::is_running() {
-            return Err(Error::no_device("the host is doing its side of a self-check"));
+            return Err(Reason::SelfCheckRunning.into());
         }
         executor::attempt(self.name, |pipeline| {
             executor::check_available()?;

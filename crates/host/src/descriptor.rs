@@ -6,7 +6,7 @@
 use crate::magick::{Host, Image};
 use crate::registers::Registers;
 use crate::signature::Signature;
-use base::error::{Error, Result};
+use base::error::{Reason, Result};
 use base::release::{Major, Quirks, Version};
 use plans::Work;
 use plans::image::{Sample, Shape};
@@ -130,7 +130,7 @@ impl Descriptor {
         let hook = self.hooks.iter().find(|hook| hook.symbol == symbol);
         let signature =
             hook.and_then(|hook| hook.signature(host.version.major(), host.sample == Sample::F32));
-        signature.ok_or(Error::unsupported("this series has no such function"))
+        signature.ok_or(Reason::SeriesLacksFunction.into())
     }
 }
 

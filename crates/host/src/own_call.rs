@@ -3,7 +3,7 @@
 use crate::magick::{Image, Owned};
 use crate::registers::Registers;
 use crate::signature::Signature;
-use base::error::{Error, Result};
+use base::error::{Reason, Result};
 use std::ffi::CStr;
 
 #[derive(Clone, Copy)]
@@ -52,7 +52,7 @@ impl OwnCall {
     pub unsafe fn result(&self, returned: usize, image: Owned) -> Result<Owned> {
         match self.in_place {
             true if returned as u32 != 0 => Ok(image),
-            true => Err(Error::unsupported("the host's function failed")),
+            true => Err(Reason::HostFunctionFailed.into()),
             // SAFETY: as the caller promises, this is a new image or null.
             false => unsafe { image.own(returned as _) },
         }

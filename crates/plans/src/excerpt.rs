@@ -11,7 +11,7 @@ use crate::operation::Operation;
 use crate::ops::AnyPlan;
 use crate::plain::Plain;
 use crate::program::Program;
-use base::error::{Result, decline_if, ensure};
+use base::error::{Reason, Result, decline_if, ensure};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::sync::Arc;
@@ -70,10 +70,7 @@ impl Operation for Excerpt {
     fn validate(&self) -> Result<()> {
         let (whole, Window { rows, held }) = (self.whole(), &self.window);
         let needs_all = whole.survey().is_some() || whole.repeats().is_some();
-        decline_if(
-            needs_all,
-            "the pixel cache is on disk, and this operation needs the whole image at once",
-        )?;
+        decline_if(needs_all, Reason::OnDiskNeedsWholeImage)?;
         let inputs = whole.inputs();
         let is_held = |(i, held): (usize, &Range<usize>)| {
             let read = whole.source_rows(i, rows.clone());

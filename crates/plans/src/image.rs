@@ -1,6 +1,6 @@
 //! What an image looks like to plans and kernels. These types hold no pixels, and nothing of a host.
 
-use base::error::{Error, Result, decline_if, ensure};
+use base::error::{Error, Reason, Result, decline_if, ensure};
 use base::limits::{MAX_CHANNELS, MAX_SIDE};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -84,7 +84,7 @@ impl Format {
     }
 
     fn validate(&self) -> Result<()> {
-        decline_if(!(1..=MAX_CHANNELS).contains(&self.channels), "too many channels")?;
+        decline_if(!(1..=MAX_CHANNELS).contains(&self.channels), Reason::TooManyChannels)?;
         let ranges: &[u32] = match self.sample {
             Sample::U8 => &[255],
             Sample::U16 => &[65535],
@@ -158,7 +158,7 @@ impl Shape {
                 return Err(Error::invalid(format!("{name} is zero")));
             }
             if side > MAX_SIDE {
-                return Err(Error::unsupported(format!("{name} is over {MAX_SIDE}")));
+                return Err(Reason::ParameterOverLimit.with(&[&name, &MAX_SIDE]));
             }
         }
         self.format.validate()

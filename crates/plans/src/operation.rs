@@ -6,7 +6,7 @@ use crate::findings::Findings;
 use crate::image::Shape;
 use crate::plain::Plain;
 use crate::program::Program;
-use base::error::{Error, Result};
+use base::error::{Error, Reason, Result};
 use base::settings::Precision;
 use std::ops::Range;
 
@@ -183,9 +183,9 @@ impl Outline {
         } else if fp64 {
             Ok(Precision::Exact)
         } else {
-            Err(Error::unsupported(match self.tolerates_fast {
-                true => "the device lacks double precision, and fast precision was not asked for",
-                false => "this needs double precision, which the device lacks",
+            Err(Error::from(match self.tolerates_fast {
+                true => Reason::NeedsFastPrecision,
+                false => Reason::NeedsDoublePrecision,
             }))
         }
     }

@@ -1,6 +1,6 @@
 //! The caps of the process's control groups, which are how containers and systemd limit a service.
 
-use base::error::{Error, Result};
+use base::error::{Reason, Result};
 use once_cell::race::OnceBox;
 use rustix::time::{ClockId, clock_gettime};
 use std::path::{Path, PathBuf};
@@ -89,7 +89,7 @@ pub fn check_memory(bytes: usize) -> Result<()> {
     if (bytes <= AMPLE_BYTES / 4 && has_ample_memory()) || !lacks(bytes as u64) {
         return Ok(());
     }
-    Err(Error::no_device("the control group's cap on memory leaves no room for the call"))
+    Err(Reason::CgroupMemoryCap.into())
 }
 
 /// The cores that the groups' CPU quota is worth, if that is fewer than the process may run on.

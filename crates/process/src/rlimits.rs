@@ -2,7 +2,7 @@
 //! memory, descriptors or threads aborts the host, so we decline before it can.
 
 use crate::cgroup;
-use base::error::{Error, Result};
+use base::error::{Reason, Result};
 use rustix::process::Resource;
 use rustix::time::{ClockId, clock_gettime};
 use std::sync::RwLock;
@@ -36,7 +36,7 @@ pub const FILE_BYTES: u64 = 32 << 20;
 
 fn require(enough: bool, what: &str) -> Result<()> {
     if !enough {
-        return Err(Error::no_device(format!("the process's limit on {what} leaves no room for the driver")));
+        return Err(Reason::NoRoomForDriver.with(&[&what]));
     }
     Ok(())
 }
@@ -53,8 +53,7 @@ pub fn check_start() -> Result<()> {
 
 /// Fails unless a call can work, after `bytes` more have been allocated.
 pub fn check_call(bytes: usize) -> Result<()> {
-    memory(bytes.saturating_add(WORKING_BYTES))
-        .map_err(|_| Error::no_device("the process's limit on memory leaves no room for the call"))
+    memory(bytes.saturating_add(WORKING_BYTES)).map_err(|_| Reason::ProcessMemoryLimit.into())
 }
 
 /// Up to `wanted` threads. Each reserves addresses for a heap that stays, and together they must leave the host as many.

@@ -3,7 +3,7 @@
 use crate::activity::{BEATS, BUSY, Silence, TICK};
 use crate::signals::{self, ChildrenDeferred, Handlers};
 use crate::{exit, lifecycle};
-use base::error::{Error, Kind, Result};
+use base::error::{Reason, Result};
 use base::{lock, panics, settings};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -36,7 +36,7 @@ impl Watch {
         self.progressed.store(true, SeqCst);
         BEATS.fetch_add(1, SeqCst);
         if self.stopped.load(SeqCst) {
-            return Err(Error::cancelled());
+            return Err(Reason::Cancelled.into());
         }
         refuse_if_exiting()
     }
@@ -55,7 +55,7 @@ impl Watch {
 
 fn refuse_if_exiting() -> Result<()> {
     if lifecycle::is_exiting() {
-        return Err(Error::no_device("the process is exiting"));
+        return Err(Reason::ProcessExiting.into());
     }
     Ok(())
 }
@@ -95,8 +95,7 @@ pub fn supervise<T: Send + 'static>(
                 watch.stop();
                 watch.end();
                 ChildrenDeferred::end_all();
-                let reason = format!("the driver did not answer within {:?}", settings::get().timeout);
-                return Err(Error::new(Kind::Abandoned, reason));
+                return Err(Reason::DriverTimeout.with(&[&format_args!("{:?}", settings::get().timeout)]));
             }
         }
     }
@@ -122,7 +121,7 @@ fn poll<T>(receiver: &Receiver<T>) -> Option<T> {
 fn dispatch(task: Task) -> Result<()> {
     let idle = lock(&IDLE).pop();
     let thread = idle.map_or_else(spawn, Ok)?;
-    thread.send(task).map_err(|_| Error::failed("a driver thread has gone"))
+    thread.send(task).map_err(|_| Reason::DriverThreadGone.into())
 }
 
 fn spawn() -> Result<Sender<Task>> {
@@ -134,7 +133,6 @@ fn spawn() -> Result<Sender<Task>> {
         }
     };
     let builder = std::thread::Builder::new().name("magick-accel".into()).stack_size(STACK_BYTES);
-    signals::blocked(|| builder.spawn(serve))
-        .map_err(|error| Error::failed(format!("cannot start a thread: {error}")))?;
+    signals::blocked(|| builder.spawn(serve)).map_err(|error| Reason::NoThread.with(&[&error]))?;
     Ok(sender)
 }

@@ -1,6 +1,6 @@
 //! The other end of a connection, as a waiting call sees it.
 
-use base::error::{Error, Kind, Result};
+use base::error::{Error, Reason, Result};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use wire::Connection;
@@ -16,7 +16,7 @@ pub(crate) struct Client {
 
 /// A client that is gone or silent has cancelled. That must not be taken for a fault of the device.
 pub(crate) fn lost(_: Error) -> Error {
-    Error::cancelled()
+    Reason::Cancelled.into()
 }
 
 impl Client {
@@ -28,7 +28,7 @@ impl Client {
     /// Fails if the client has cancelled. It has nothing else to say while it waits for us.
     pub fn tell(&self, reply: &Reply) -> Result<()> {
         match &self.connection {
-            Some(connection) if connection.has_news() => Err(Error::cancelled()),
+            Some(connection) if connection.has_news() => Err(Reason::Cancelled.into()),
             Some(connection) => connection.send(reply).map_err(lost),
             None => Ok(()),
         }
@@ -36,7 +36,7 @@ impl Client {
 
     pub fn keep_waiting(&self) -> Result<()> {
         if self.impatient_at.is_some_and(|then| Instant::now() >= then) {
-            return Err(Error::new(Kind::NotWorthIt, "the server is busy for longer than the host would be"));
+            return Err(Reason::ServerBusy.into());
         }
         self.tell(&Reply::Waiting)
     }

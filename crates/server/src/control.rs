@@ -1,6 +1,6 @@
 //! Asking a server of any build for its status, or to end.
 
-use base::error::{Error, Kind, Result};
+use base::error::{Kind, Reason, Result};
 use base::settings;
 use std::path::Path;
 use wire::{Connection, Greeting, Purpose};
@@ -16,8 +16,7 @@ fn ask(socket: &Path, purpose: Purpose) -> Result<(Connection, Status)> {
     let _ = connection.send(&Greeting::new(purpose));
     let greeting: Greeting = connection.receive(1024, &|| Ok(()))?;
     let text = connection.receive(1 << 20, &|| Ok(())).ok().filter(|_| greeting.is_ours());
-    let text =
-        text.ok_or(Error::failed("the server refuses to answer: it is another user's, or is overloaded"))?;
+    let text = text.ok_or(Reason::ServerRefuses)?;
     Ok((connection, Status { text, is_this_build: greeting.is_this_build() }))
 }
 

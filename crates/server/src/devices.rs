@@ -1,7 +1,7 @@
 //! The server's devices, which start when a call first needs them.
 
 use crate::station::Station;
-use base::error::{Error, Result};
+use base::error::{Error, Reason, Result};
 use base::settings::{self, DeviceChoice};
 use driver::{Device, env, icd};
 use std::sync::{Arc, OnceLock};
@@ -18,9 +18,9 @@ struct Found {
 }
 
 fn none_fits(choice: &DeviceChoice) -> Error {
-    Error::no_device(match choice.names_opencl() {
-        true => "the server has no device of the kind asked for",
-        false => "the server has no GPU",
+    Error::from(match choice.names_opencl() {
+        true => Reason::ServerLacksDevice,
+        false => Reason::ServerLacksGpu,
     })
 }
 

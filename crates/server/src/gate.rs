@@ -1,6 +1,6 @@
 //! A queue for something scarce. Those who came first go first, so small calls cannot starve a large one.
 
-use base::error::{Error, Kind, Result};
+use base::error::{Reason, Result};
 use base::limits::MAX_WAITING_CALLS;
 use base::lock;
 use std::collections::VecDeque;
@@ -47,7 +47,7 @@ impl Gate {
     /// Waits for a place and for `bytes`. `keep_waiting` is called at each tick, and gives up by failing.
     pub fn enter(&self, bytes: usize, keep_waiting: &dyn Fn() -> Result<()>) -> Result<Pass<'_>> {
         if bytes > self.most.bytes {
-            return Err(Error::unsupported("the images are larger than the server's memory budget"));
+            return Err(Reason::ServerMemoryBudget.into());
         }
         let ticket = self.queue()?;
         let is_blocked = |State { inside, waiting, .. }: &mut State| {
@@ -71,7 +71,7 @@ impl Gate {
     fn queue(&self) -> Result<Ticket<'_>> {
         let mut state = lock(&self.state);
         if state.waiting.len() == MAX_WAITING_CALLS {
-            return Err(Error::new(Kind::NotWorthIt, "the server's queue is full"));
+            return Err(Reason::ServerQueueFull.into());
         }
         state.tickets += 1;
         let number = state.tickets;
@@ -110,9 +110,10 @@ impl Drop for Pass<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use base::error::Kind;
 
     fn impatient() -> Result<()> {
-        Err(Error::cancelled())
+        Err(Reason::Cancelled.into())
     }
 
     fn await_queue(gate: &Gate, length: usize) {

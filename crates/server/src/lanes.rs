@@ -75,11 +75,11 @@ impl Lanes {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use base::error::Error;
+    use base::error::Reason;
 
     #[test]
     fn huge_calls_leave_memory_and_a_turn_for_a_thumbnail() {
-        let (lanes, impatient) = (Lanes::new(1600, 2), &|| Err(Error::cancelled()));
+        let (lanes, impatient) = (Lanes::new(1600, 2), &|| Err(Reason::Cancelled.into()));
         let (huge, thumbnail) = (Demand { bytes: 1200, time: 1e10 }, Demand { bytes: 100, time: 1e6 });
         let _held = (lanes.memory(huge, impatient).unwrap(), lanes.turn(huge, impatient).unwrap());
         assert!(lanes.memory(Demand { bytes: 1, ..huge }, impatient).is_err());

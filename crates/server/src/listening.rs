@@ -5,7 +5,7 @@ use crate::preparing::Preparer;
 use crate::session;
 use crate::socket::SocketFile;
 use crate::state::{Config, Counted, State};
-use base::error::{Error, Kind};
+use base::error::{Error, Reason};
 use base::limits::MAX_CONNECTIONS;
 use base::{panics, settings};
 use driver::env;
@@ -68,11 +68,10 @@ fn admit(state: &'static State, preparer: &'static Preparer, socket: UnixStream)
         Connection::from_client(socket.into(), settings::get().timeout.max(LEAST_PATIENCE))?;
     connection.send(&Greeting::new(Purpose::Call))?;
     if !is_own {
-        return connection.send(&Reply::Refused(Error::no_device("the server is another user's")));
+        return connection.send(&Reply::Refused(Reason::ServerOfAnotherUser.into()));
     }
     if state.counts.connections.load(SeqCst) >= MAX_CONNECTIONS {
-        return connection
-            .send(&Reply::Refused(Error::new(Kind::NotWorthIt, "the server takes no more connections")));
+        return connection.send(&Reply::Refused(Reason::ServerConnectionsFull.into()));
     }
     let counted = Counted::new(&state.counts.connections);
     let _ = std::thread::Builder::new().name("magick-accel".into()).spawn(move || {

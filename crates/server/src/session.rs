@@ -7,7 +7,7 @@ use crate::preparing::Preparer;
 use crate::state::{Counted, State};
 use crate::station::Station;
 use crate::status;
-use base::error::{Error, Kind, Result};
+use base::error::{Error, Kind, Reason, Result};
 use base::settings::{self, DeviceChoice};
 use base::{log, panics};
 use std::sync::atomic::Ordering::SeqCst;
@@ -82,7 +82,7 @@ impl Session<'_> {
             state.devices.start(&choice);
         };
         let spawned = std::thread::Builder::new().name("magick-accel".into()).spawn(start);
-        spawned.map_err(|error| Error::failed(format!("cannot start a thread: {error}")))?;
+        spawned.map_err(|error| Reason::NoThread.with(&[&error]))?;
         while started.recv_timeout(TICK) == Err(mpsc::RecvTimeoutError::Timeout) {
             Client::new(&self.connection, None).keep_waiting()?;
         }
@@ -128,7 +128,7 @@ impl Session<'_> {
         if error.kind == Kind::Cancelled { &counts.cancelled } else { &counts.declined }.fetch_add(1, SeqCst);
         // A client that has only been silent has not cancelled, and must still get its result from the host.
         let refusal = match error.kind {
-            Kind::Cancelled => Error::failed("the server has given up waiting for this process"),
+            Kind::Cancelled => Reason::ServerGaveUp.into(),
             _ => error,
         };
         let sent = self.connection.send(&Reply::Refused(refusal));

@@ -3,7 +3,7 @@
 use crate::client::lost;
 use crate::images::{Image, Images};
 use crate::rings::PinnedRing;
-use base::error::{Error, Kind, Result, ensure};
+use base::error::{Kind, Result, ensure};
 use driver::Event;
 use process::watchdog::{self, Watch};
 use std::sync::Arc;
@@ -44,7 +44,7 @@ pub(crate) fn stream(
         {
             Err(error) if ring.parts().1.queue().finish().is_err() => {
                 std::mem::forget((ring, all));
-                Err(Error::new(Kind::Abandoned, error.to_string()))
+                Err(error.with_kind(Kind::Abandoned))
             }
             outcome => outcome.map(|()| ring),
         }

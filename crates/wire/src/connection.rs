@@ -4,7 +4,7 @@
 //! descriptor that the host has closed, and has perhaps used for a file since, is left alone.
 
 use crate::address;
-use base::error::{Error, Kind, Result, decline_if, ensure};
+use base::error::{Error, Kind, Reason, Result, decline_if, ensure};
 use base::limits::MAX_MESSAGE_BYTES;
 use process::Identity;
 use rustix::event::{PollFd, PollFlags, Timespec};
@@ -41,7 +41,7 @@ pub struct Connection {
 }
 
 fn broken() -> Error {
-    Error::failed("the connection to the server has ended")
+    Reason::ServerConnectionEnded.into()
 }
 
 fn file_of(socket: &OwnedFd) -> Result<(u64, u64)> {
@@ -75,15 +75,12 @@ pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
 impl Connection {
     /// Connects to a server of this user's. The error is `NoDevice` if there is none.
     pub fn to_server(path: &Path, patience: Duration) -> Result<Self> {
-        let planted =
-            || Error::no_device("the socket or its folder is another user's, or others can write to it");
-        let missing = |error: &dyn Display| {
-            Error::no_device(format!("there is no server at {}: {error}", path.display()))
-        };
+        let planted = Reason::SocketUntrusted;
+        let missing = |error: &dyn Display| Reason::NoServer.with(&[&path.display(), &error]);
         let (is_named, is_safe) =
             (address::is_named(path), address::is_safe_socket(path).map_err(|error| missing(&error))?);
         if !is_named && !is_safe {
-            return Err(planted());
+            return Err(planted.into());
         }
         let connect = || {
             let flags = SocketFlags::CLOEXEC | SocketFlags::NONBLOCK;
@@ -95,17 +92,17 @@ impl Connection {
             net::connect(&socket, &SocketAddrUnix::new(path)?).map(|()| socket)
         };
         let socket = connect().map_err(|error| match error {
-            Errno::AGAIN => Error::failed("the server takes no more connections"),
+            Errno::AGAIN => Error::from(Reason::ServerConnectionsFull).with_kind(Kind::DeviceFailed),
             _ => missing(&error),
         })?;
         match peer(&socket)?.0 {
             // Every socket that systemd has opened shows as root's, whichever account's service is behind it. So only
             // the path tells whose it is.
-            0 if !is_safe => Err(planted()),
+            0 if !is_safe => Err(planted.into()),
             user if user == geteuid().as_raw() || (user == 0 && is_named) => {
                 Self::new(socket, None, patience)
             }
-            _ => Err(Error::no_device("the server is another user's")),
+            _ => Err(Reason::ServerOfAnotherUser.into()),
         }
     }
 
@@ -162,10 +159,7 @@ impl Connection {
                 _ => return Err(broken()),
             }
             if silence >= self.patience {
-                return Err(Error::new(
-                    Kind::Abandoned,
-                    format!("the server did not answer within {:?}", self.patience),
-                ));
+                return Err(Reason::ServerTimeout.with(&[&format_args!("{:?}", self.patience)]));
             }
             let began = Instant::now();
             if !self.poll(flags, TICK)? {
@@ -186,7 +180,7 @@ impl Connection {
     pub fn send_with(&self, message: &impl Serialize, mut file: Option<BorrowedFd<'_>>) -> Result<()> {
         let mut bytes = postcard::to_extend(message, vec![0; 4]).expect("messages are plain data");
         let length = bytes.len() - 4;
-        decline_if(length > MAX_MESSAGE_BYTES, "the plans are too large to send to the server")?;
+        decline_if(length > MAX_MESSAGE_BYTES, Reason::PlansTooLarge)?;
         bytes[..4].copy_from_slice(&(length as u32).to_le_bytes());
         let mut rest = &bytes[..];
         while !rest.is_empty() {

@@ -1,6 +1,6 @@
 //! The memory that pixels travel through: a few slots, which the pieces of the images use in turn.
 
-use base::error::{Error, Result};
+use base::error::{Error, Reason, Result};
 use plans::image::Shape;
 use process::Identity;
 use rustix::fs::{MemfdFlags, SealFlags};
@@ -46,7 +46,7 @@ unsafe impl Send for Ring {}
 unsafe impl Sync for Ring {}
 
 fn failure(error: rustix::io::Errno) -> Error {
-    Error::no_device(format!("there is no memory to share with the server: {error}"))
+    Reason::NoSharedMemory.with(&[&error])
 }
 
 impl Ring {

@@ -1,6 +1,6 @@
 //! What the user could do to make the same command faster. Each piece appears only if the run gave cause for it.
 
-use super::rows::{Category, Row};
+use super::rows::Row;
 use base::settings::{self, Mode, ServerChoice};
 use indicatif::BinaryBytes;
 use process::trace::DiskCache;
@@ -8,8 +8,6 @@ use serde::Serialize;
 
 /// The server is never asked about a call that takes the host less than this.
 const LEAST_SERVED_SECONDS: f64 = 0.002;
-
-const FOR_WANT_OF_A_DEVICE: [&str; 2] = ["`magick-accel warm`", "the kernels do not compile"];
 
 /// The names are public, as `docs/profile.md` lists them.
 #[derive(Clone, Copy, Serialize)]
@@ -30,10 +28,6 @@ pub struct Advice {
 
 fn advise(id: Id, text: impl Into<String>) -> Advice {
     Advice { id, text: text.into() }
-}
-
-fn declined_for(row: &Row, parts: &[&str]) -> bool {
-    row.subject.reason.as_ref().is_some_and(|reason| parts.iter().any(|part| reason.contains(part)))
 }
 
 fn start_server(rows: &[Row]) -> Option<Advice> {
@@ -98,12 +92,8 @@ fn raise_limits(caches: &[DiskCache]) -> [Option<Advice>; 2] {
 }
 
 fn run_doctor(rows: &[Row]) -> Option<Advice> {
-    let lacks_device = |row: &Row| {
-        row.subject.category == Category::Declined
-            && (row.subject.has_failed || declined_for(row, &FOR_WANT_OF_A_DEVICE))
-    };
     let text = "Run `magick-accel doctor`. Some calls were declined because the OpenCL device failed.";
-    rows.iter().any(lacks_device).then(|| advise(Id::RunDoctor, text))
+    rows.iter().any(|row| row.subject.has_failed).then(|| advise(Id::RunDoctor, text))
 }
 
 pub fn of(rows: &[Row], disk_caches: &[DiskCache], has_cache_grown: bool) -> Vec<Advice> {

@@ -1,7 +1,7 @@
 //! Adds calls up into rows, whose times together are the command's wall time.
 
 use super::timeline::{Call, Span, Timeline};
-use base::error::Kind;
+use base::error::{Kind, Reason};
 use process::trace::{Outcome, Role};
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -34,7 +34,7 @@ pub struct Subject {
     /// Whether they ran on a driver, rather than on the built-in device.
     #[serde(skip)]
     pub has_driver: bool,
-    /// Whether they declined because a device failed.
+    /// Whether they declined because a device or its compiler failed.
     #[serde(skip)]
     pub has_failed: bool,
 }
@@ -74,7 +74,8 @@ fn subject(call: Call) -> Subject {
         Some(Outcome::Declined(error)) => Subject {
             // The cost model's estimates differ for each call, and would give each a row.
             reason: error.to_string().split(" (expected: ").next().map(String::from),
-            has_failed: matches!(error.kind, Kind::DeviceFailed | Kind::Abandoned),
+            has_failed: matches!(error.kind, Kind::DeviceFailed | Kind::Abandoned)
+                || matches!(error.cause(), Reason::CompilingGivenUp | Reason::KernelsDoNotCompile),
             ..plain
         },
         None => plain,
@@ -139,7 +140,7 @@ pub fn of(timeline: Timeline, wall: Range<u64>) -> Vec<Row> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use base::error::Error;
+    use base::error::Reason;
     use process::trace::{Event, Record};
 
     const SECOND: u64 = 1_000_000_000;
@@ -185,10 +186,10 @@ mod tests {
         let rows = table(vec![
             (1, 1, enter("Blur", Role::Hooked)),
             (1, 1, Event::Attempt("blur".into())),
-            (1, 2, Event::Outcome(Outcome::Declined(Error::cancelled()))),
+            (1, 2, Event::Outcome(Outcome::Declined(Reason::Cancelled.into()))),
             (1, 3, enter("Morphology", Role::Hooked)),
             (1, 3, Event::Attempt("convolve".into())),
-            (1, 4, Event::Outcome(Outcome::Declined(Error::cancelled()))),
+            (1, 4, Event::Outcome(Outcome::Declined(Reason::Cancelled.into()))),
             (1, 8, Event::Leave),
             (1, 9, Event::Leave),
         ]);

@@ -6,7 +6,7 @@
 
 mod repair;
 
-use base::error::{Error, Result};
+use base::error::{Reason, Result};
 use base::settings;
 use once_cell::sync::OnceCell;
 use process::signals::ChildrenDeferred;
@@ -78,7 +78,7 @@ pub(crate) fn ready_to_compile() -> Result<()> {
     rlimits::check_compile()?;
     let folder = FOLDER.get().and_then(Option::as_deref);
     if !folder.and_then(|folder| folder.ancestors().find(|parent| parent.exists())).is_some_and(is_usable) {
-        return Err(Error::no_device("PoCL's cache folder is full, or cannot be written"));
+        return Err(Reason::PoclCacheUnusable.into());
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use super::launches::Kernels;
 use crate::pixels::host_pixels::HostPixels;
-use base::error::{Error, Result};
+use base::error::{Reason, Result};
 use base::settings::{Precision, Schedule};
 use pages::Block;
 use plans::argument::{Memory, Surface};
@@ -61,7 +61,7 @@ impl Buffer {
     pub fn of(&mut self, bytes: usize) -> Result<&mut [u8]> {
         let block = match self.0.take().filter(|block| block.bytes() >= bytes) {
             Some(block) => block,
-            None => Block::new(bytes).ok_or(Error::unsupported("there is no memory for a band"))?,
+            None => Block::new(bytes).ok_or(Reason::NoMemoryForBand)?,
         };
         // SAFETY: the block has so many bytes, and is borrowed with `self`.
         Ok(unsafe { std::slice::from_raw_parts_mut(self.0.insert(block).start(), bytes) })

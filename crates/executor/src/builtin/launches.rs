@@ -1,7 +1,7 @@
 //! Turns the launches that a plan records for a band into calls of the compiled-in kernels.
 
 use super::desk::Buffer;
-use base::error::{Error, Result};
+use base::error::{Reason, Result};
 use base::lock;
 use builtin::{Arguments, Program};
 use plans::argument::{Memory, Value};
@@ -92,7 +92,7 @@ impl<'a> Kernels<'a> {
                         program.run(kernel, &given, (i, workers))
                     });
                 }
-                Command::Launch { .. } => return Err(Error::failed("the CPU schedule has only workers")),
+                Command::Launch { .. } => return Err(Reason::CpuScheduleOnlyWorkers.into()),
             }
         }
         Ok(())

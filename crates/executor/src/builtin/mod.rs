@@ -11,7 +11,7 @@ use crate::interface::{Executor, Images, Monitor};
 use crate::opencl::execute::Outcome;
 use crate::sequence::{self, PlanRunner};
 use crate::{HostPixels, Pixels, Resident};
-use base::error::{Error, Result};
+use base::error::{Reason, Result};
 use base::settings::Schedule;
 use plans::image::Shape;
 use plans::{Options, Plan, Report, Sequence};
@@ -27,7 +27,7 @@ impl Builtin {
 fn in_memory(pixels: &Pixels) -> Result<HostPixels> {
     match pixels {
         Pixels::Host(pixels) => Ok(*pixels),
-        Pixels::Device(_) => Err(Error::failed("the built-in device cannot reach another device's images")),
+        Pixels::Device(_) => Err(Reason::ImageOnAnotherDevice.into()),
     }
 }
 

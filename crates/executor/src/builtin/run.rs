@@ -11,7 +11,7 @@ use super::launches::Kernels;
 use crate::opencl::execute::Outcome;
 use crate::pixels::host_buffer::HostBuffer;
 use crate::pixels::host_pixels::HostPixels;
-use base::error::{Error, Result, ensure};
+use base::error::{Reason, Result, ensure};
 use base::lock;
 use base::settings::{self, Precision, Schedule};
 use builtin::Program;
@@ -78,7 +78,7 @@ pub fn run(
         findings = Some(Findings::Events(counts.into_iter().map(u64::from).sum()));
     }
     if !proceed(height - 1, height) {
-        return Err(Error::cancelled());
+        return Err(Reason::Cancelled.into());
     }
     Ok(Outcome { precision: Precision::Exact, bands, findings })
 }
@@ -138,7 +138,7 @@ fn sweep(
     };
     for numbers in runs(0..shares.len(), round) {
         if !proceed(shares[numbers.start].start) {
-            return Err(Error::cancelled());
+            return Err(Reason::Cancelled.into());
         }
         threads::share_out(numbers, takers, make);
         lock(&failure).take().map_or(Ok(()), Err)?;

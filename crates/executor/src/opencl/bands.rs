@@ -6,7 +6,7 @@
 
 use super::job::Job;
 use crate::pixels::Pixels;
-use base::error::{Error, Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use base::settings;
 use driver::DeviceKind;
 use plans::band::{Band, longest};
@@ -46,7 +46,7 @@ fn cut(
     let mut start = rows.start;
     while start < rows.end {
         if bytes(start..start + 1) > limit {
-            return Err(Error::unsupported("even one band needs more memory than the device has"));
+            return Err(Reason::BandOverDeviceMemory.into());
         }
         let lowest = bytes(start..rows.end.min(start + least));
         let allowed = if lowest > aim { 2 * lowest } else { aim }.min(limit);
@@ -78,10 +78,7 @@ impl Job {
 
     fn most_band_rows(&self) -> Result<usize> {
         let is_cpu = self.context.device.kind == DeviceKind::Cpu;
-        decline_if(
-            !is_cpu && self.row_time() > GPU_ROW_NANOSECONDS,
-            "one row would keep the GPU busy for too long",
-        )?;
+        decline_if(!is_cpu && self.row_time() > GPU_ROW_NANOSECONDS, Reason::RowTooSlow)?;
         let rows = (BAND_NANOSECONDS / self.row_time()) as usize;
         // A band may run over, rather than mostly repeat its neighbours' work.
         let most = rows.saturating_mul(if is_cpu { 10 } else { 3 });

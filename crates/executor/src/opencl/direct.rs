@@ -4,7 +4,7 @@ use super::job::Job;
 use super::replay::{Phase, Placed, Replayer, SharedBuffer, Sweep};
 use crate::pixels::Pixels;
 use crate::pixels::host_pixels::HostPixels;
-use base::error::{Error, Result};
+use base::error::{Reason, Result};
 use plans::argument::{Memory, Surface};
 use std::ops::Range;
 use std::sync::Arc;
@@ -45,7 +45,7 @@ impl<'a> Direct<'a> {
     ) -> Result<(SharedBuffer, usize, usize)> {
         let first_row = parts.iter().map(|part| part.1.start).min().unwrap_or(0);
         let spans = parts.iter().map(|(host, rows)| host.span(&(first_row..rows.end)));
-        let (start, bytes, _) = spans.max().ok_or(Error::failed("nothing to wrap"))?;
+        let (start, bytes, _) = spans.max().ok_or(Reason::NothingToWrap)?;
         // SAFETY: the memory is lendable: it stays valid until the job has settled, or for ever.
         let buffer =
             SharedBuffer::Wrapped(Arc::new(unsafe { self.job.context.wrap(start, bytes, writable)? }));
@@ -82,7 +82,7 @@ type Span = (*mut u8, usize, usize);
 fn in_memory(pixels: &Pixels) -> Result<&HostPixels> {
     match pixels {
         Pixels::Host(host) => Ok(host),
-        Pixels::Device(_) => Err(Error::failed("a device image on the direct path")),
+        Pixels::Device(_) => Err(Reason::DeviceImageOnDirectPath.into()),
     }
 }
 

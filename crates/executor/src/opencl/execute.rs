@@ -5,7 +5,7 @@ use super::job::Job;
 use super::replay::{Phase, Replayer, Sweep};
 use super::staged::Staged;
 use crate::pixels::Pixels;
-use base::error::{Error, Kind, Result};
+use base::error::{Kind, Result};
 use base::settings::{Precision, Schedule};
 use base::{Source, panics};
 use driver::Permit;
@@ -66,7 +66,7 @@ fn attempt(job: &Job, permit: &Permit, watch: &Watch) -> Result<(Outcome, Timing
     {
         std::mem::forget(replayer);
         std::mem::forget(queues);
-        return Err(Error::new(Kind::Abandoned, error.to_string()));
+        return Err(error.clone().with_kind(Kind::Abandoned));
     }
     let kernel_time = replayer.kernel_time();
     drop(replayer);

@@ -1,7 +1,7 @@
 //! One run of a plan: the plan, its checked images, and what the caller and the driver thread share.
 
 use crate::pixels::Pixels;
-use base::error::{Error, Result, ensure};
+use base::error::{Error, Reason, Result, ensure};
 use base::settings::Schedule;
 use driver::{Context, Device, DeviceKind};
 use plans::Options;
@@ -152,7 +152,7 @@ impl Job {
                 copy();
                 Ok(())
             }
-            _ => Err(Error::cancelled()),
+            _ => Err(Reason::Cancelled.into()),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::job::Job;
 use base::Source;
-use base::error::{Error, Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use base::settings::Precision;
 use driver::{Argument, Buffer, Event, Kernel, Pooled, Queue};
 use plans::Operation;
@@ -131,7 +131,7 @@ impl<'a> Replayer<'a> {
             Ok(match memory {
                 Memory::Input(i) => &sources[i].buffer,
                 Memory::Output => &target.buffer,
-                Memory::Counters => counters.as_ref().ok_or(Error::failed("this plan has no counters"))?,
+                Memory::Counters => counters.as_ref().ok_or(Reason::PlanLacksCounters)?,
                 Memory::Scratch(i) => &scratch[i],
                 Memory::Table(i) => &tables[i],
             })
@@ -166,7 +166,7 @@ impl<'a> Replayer<'a> {
         if items > most {
             self.job.limit_groups(most);
         }
-        decline_if(items > most, "the driver's work-groups are too small")
+        decline_if(items > most, Reason::WorkGroupsTooSmall)
     }
 
     /// Waits for every command enqueued so far, and fails if one did.

@@ -4,7 +4,7 @@ use super::execute::{self, Outcome, Timing};
 use super::job::{Allowance, Job};
 use super::transfers;
 use crate::pixels::Pixels;
-use base::error::{Error, Kind, Result};
+use base::error::{Kind, Reason, Result};
 use driver::{Context, env};
 use plans::{Options, Plan};
 use process::watchdog;
@@ -52,7 +52,7 @@ pub fn run(
     }
     let outcome = outcome?;
     if cancelled || !proceed(height - 1, height) {
-        return Err(Error::cancelled());
+        return Err(Reason::Cancelled.into());
     }
     Ok(outcome)
 }

@@ -6,7 +6,7 @@
 use super::job::Job;
 use super::replay::Placed;
 use crate::pixels::host_pixels::HostPixels;
-use base::error::{Error, Result};
+use base::error::{Error, Reason, Result};
 use base::{lock, panics};
 use driver::{Event, Pinned, QueueSet};
 use pages::HUGE_PAGE;
@@ -27,7 +27,7 @@ fn threads() -> Result<Arc<ThreadPool>> {
         .thread_name(|_| "magick-accel-io".into());
     let mut pool = lock(&THREADS);
     *pool = pool.take().or_else(|| signals::blocked(|| builder.build()).ok().map(Arc::new));
-    pool.clone().ok_or_else(|| Error::failed("cannot start threads"))
+    pool.clone().ok_or(Reason::NoTransferThreads.into())
 }
 
 /// Gives later calls new threads, since some of these may never come back from the driver.

@@ -2,7 +2,7 @@
 //! makes such calls one after another keeps their memory for a moment.
 
 use super::host_pixels::HostPixels;
-use base::error::{Error, Result};
+use base::error::{Reason, Result};
 use pages::Block;
 use pages::pixel_caches::{self, SPARE};
 use plans::image::Shape;
@@ -34,7 +34,7 @@ impl HostBuffer {
         }
         let block =
             spare.or_else(|| Block::new(bytes).inspect(|block| pages::prefer_huge_pages(block.addresses())));
-        let block = block.ok_or_else(|| Error::unsupported("there is no memory for the result"))?;
+        let block = block.ok_or(Reason::NoMemoryForResult)?;
         Ok(Self { block: Some(block), shape, may_be_kept: threads != Some(1) })
     }
 

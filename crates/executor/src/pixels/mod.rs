@@ -7,7 +7,7 @@ pub(crate) mod host_pixels;
 mod stream;
 
 use crate::pixels::host_pixels::HostPixels;
-use base::error::{Error, Result};
+use base::error::{Reason, Result};
 use driver::{Context, Pooled, env};
 use plans::image::Shape;
 use process::{lifecycle, watchdog};
@@ -44,7 +44,7 @@ impl Resident {
     pub fn new(context: &Context, shape: Shape) -> Result<Self> {
         shape.validate()?;
         if shape.bytes() > context.device.largest_buffer {
-            return Err(Error::unsupported("the image is larger than the device's largest buffer"));
+            return Err(Reason::ImageOverLargestBuffer.into());
         }
         let pool = context.pool.clone();
         let buffer = match pool.idle_buffer(shape.bytes()) {

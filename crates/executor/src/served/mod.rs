@@ -6,7 +6,7 @@ mod rings;
 use crate::interface::{Executor, Images, Monitor};
 use crate::{HostPixels, Pixels};
 use admission::DeviceEstimate;
-use base::error::{Error, Kind, Result, ensure};
+use base::error::{Error, Kind, Reason, Result, ensure};
 use base::{Source, settings};
 use plans::{Options, Outline, Progress, Report, Sequence};
 use process::PerProcess;
@@ -35,16 +35,16 @@ pub(crate) struct Served {
 }
 
 pub(crate) fn not_ready() -> Error {
-    Error::new(Kind::NotWorthIt, "the server is getting ready for calls like this one")
+    Reason::ServerNotReady.into()
 }
 
 fn out_of_turn() -> Error {
-    Error::failed("the server answered out of turn")
+    Reason::ServerOutOfTurn.into()
 }
 
 /// The server never has the caller's memory, so that is safe even when a call has been abandoned.
 fn for_the_caller(error: Error) -> Error {
-    if error.kind == Kind::Abandoned { Error::new(Kind::DeviceFailed, error.to_string()) } else { error }
+    if error.kind == Kind::Abandoned { error.with_kind(Kind::DeviceFailed) } else { error }
 }
 
 /// Notes it if the server did not answer.
@@ -74,7 +74,7 @@ impl Served {
         let mut connection =
             Connection::to_server(&wire::address::socket(), patience.unwrap_or(settings.timeout))?;
         if PAUSED_UNTIL.lock().is_some_and(|until| Instant::now() < until) {
-            return Err(Error::failed("the server did not answer a moment ago"));
+            return Err(Reason::ServerRecentTimeout.into());
         }
         // A server that wants no more of us says why before it closes, so a failure shows in what is read.
         let open = Request::Open { device: settings.device.clone(), waits: patience.is_none() };
@@ -82,7 +82,7 @@ impl Served {
         match heard(&connection, connection.receive::<Greeting>(1024, &|| Ok(()))) {
             Ok(greeting) if greeting.is_this_build() => {}
             Err(error) if error.kind != Kind::Invalid => return Err(error),
-            _ => return Err(Error::no_device("the server is of another build; `magick-accel stop` ends it")),
+            _ => return Err(Reason::ServerOfAnotherBuild.into()),
         }
         let welcome = loop {
             match receive(&connection, &|| Ok(()))?.0 {
@@ -132,7 +132,7 @@ impl Served {
 
     /// Passes progress on to the monitor, until the server has something else to say.
     fn watch(&self, mut progress: Progress, monitor: Monitor<'_>) -> Result<(Reply, Option<OwnedFd>)> {
-        let ask = |progress| if monitor(progress) { Ok(()) } else { Err(Error::cancelled()) };
+        let ask = |progress| if monitor(progress) { Ok(()) } else { Err(Reason::Cancelled.into()) };
         loop {
             match receive(&self.connection, &|| ask(progress))? {
                 (Reply::Progress(now), _) => progress = now,

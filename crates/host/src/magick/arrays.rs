@@ -2,7 +2,7 @@
 
 use super::image::Image;
 use crate::registers::Registers;
-use base::error::{Error, Result, decline_if};
+use base::error::{Error, Reason, Result, decline_if};
 use base::limits::MAX_DISTORT_ARGUMENTS;
 use plans::ops::convolution::{Matrix, matrix};
 use plans::ops::tone::function;
@@ -67,7 +67,7 @@ impl DistortArguments {
     /// # Safety
     /// `start` is null, or points to `count` doubles.
     pub unsafe fn read(method: u32, count: usize, start: *const f64) -> Result<Self> {
-        decline_if(count > MAX_DISTORT_ARGUMENTS, "the distortion has too many arguments")?;
+        decline_if(count > MAX_DISTORT_ARGUMENTS, Reason::TooManyDistortArguments)?;
         // SAFETY: as the caller promises.
         let values = unsafe { copy(start, count) };
         Ok(Self { method, values: values.ok_or(Error::invalid("arguments is not an array"))? })

@@ -5,7 +5,7 @@
 //! releases then end the process with their fatal error, and newer ones refuse.
 
 use super::image::{Image, Owned};
-use base::error::{Error, Kind, Result};
+use base::error::{Error, Kind, Reason, Result};
 use std::cell::Cell;
 
 #[derive(Default)]
@@ -30,9 +30,7 @@ impl Deadline {
     /// Turns a stop at the deadline into a decline, so that the host gets the call and raises its own error.
     pub fn explain(&self, error: Error) -> Error {
         match error.kind {
-            Kind::Cancelled if self.has_passed.get() => {
-                Error::new(Kind::NotWorthIt, "the host's time limit has passed")
-            }
+            Kind::Cancelled if self.has_passed.get() => Reason::HostTimeLimit.into(),
             _ => error,
         }
     }

@@ -2,7 +2,7 @@
 
 use super::abi::{self, ABSENT, ChannelMap, Code, Field};
 use super::image::Image;
-use base::error::{Error, Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use base::limits::MAX_CHANNELS;
 use base::release::Quirks;
 use plans::image::{Alpha, Border, Channels, Extend, Format, Shape};
@@ -62,12 +62,12 @@ impl Image {
 
     fn format7(&self) -> Result<Format> {
         let (host, count) = (self.host, self.get(abi::NUMBER_CHANNELS));
-        let unusual = || Error::unsupported("the image has a mask or meta channels");
+        let unusual = Reason::ImageHasMaskOrMetaChannels;
         let map = self.get(abi::CHANNEL_MAP);
         if map.is_null() || !(1..=MAX_CHANNELS).contains(&count) {
-            return Err(unusual());
+            return Err(unusual.into());
         }
-        decline_if(self.get(METACONTENT_BYTES) != 0, "the image has metacontent")?;
+        decline_if(self.get(METACONTENT_BYTES) != 0, Reason::ImageHasMetacontent)?;
         // SAFETY: every host's map has more entries than this.
         let map: &[ChannelMap] = unsafe { std::slice::from_raw_parts(map, MAX_CHANNELS) };
         let mut order: Vec<u32> = map[..count].iter().map(|entry| entry.channel).collect();
@@ -77,10 +77,10 @@ impl Image {
         if !matches!(colours.len(), 1 | 3 | 4)
             || colours != &[0, 1, 2, BLACK_CHANNEL.on(host)][..colours.len()]
         {
-            return Err(unusual());
+            return Err(unusual.into());
         }
         let alpha_trait = self.get(abi::ALPHA_TRAIT);
-        decline_if(alpha != (alpha_trait != 0), "the image's channels are out of date")?;
+        decline_if(alpha != (alpha_trait != 0), Reason::ChannelsOutOfDate)?;
         let having = |wanted: Code| {
             let has = |&(_, &channel): &(usize, &u32)| map[channel as usize].traits & wanted.on(host) != 0;
             order.iter().enumerate().filter(has).map(|(c, _)| 1 << c).sum::<Channels>()
@@ -91,7 +91,7 @@ impl Image {
     }
 
     fn format6(&self, selection: u32) -> Result<Format> {
-        decline_if(self.get(abi::CLIP_MASK) != 0 || self.get(abi::MASK) != 0, "the image has a mask")?;
+        decline_if(self.get(abi::CLIP_MASK) != 0 || self.get(abi::MASK) != 0, Reason::ImageHasMask)?;
         let matte = self.get(abi::MATTE) != 0;
         let order: &[Code] = match self.is(abi::COLORSPACE, abi::CMYK) {
             true => &[BLUE, GREEN, RED, BLACK, abi::OPACITY_CHANNEL],
@@ -125,7 +125,7 @@ impl Image {
 
     /// Declines an alpha that is switched off. ImageMagick 7's functions disagree on whether it counts.
     pub(crate) fn check_alpha(&self) -> Result<()> {
-        decline_if(self.alpha_is_switched_off(), "the image's alpha is switched off")
+        decline_if(self.alpha_is_switched_off(), Reason::AlphaSwitchedOff)
     }
 
     /// The host's number for it.
@@ -138,7 +138,7 @@ impl Image {
     pub fn border(&self, format: &Format) -> Result<Border> {
         let method = self.virtual_pixel_method();
         let known = BORDERS.iter().find(|border| border.0.on(self.host) == method);
-        let &(_, x, y) = known.ok_or(Error::unsupported("the virtual pixel method is random"))?;
+        let &(_, x, y) = known.ok_or(Reason::RandomVirtualPixels)?;
         let mut border = Border { checker: method == CHECKER.on(self.host), ..Border::new(x, y) };
         // The host knows the fill colour best: read a pixel that has it.
         if x == Extend::Fill || border.checker {

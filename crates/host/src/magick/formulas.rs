@@ -5,7 +5,7 @@ use super::abi;
 use super::functions::need;
 use super::image::{Image, Owned};
 use super::kernel_info::KernelInfo;
-use base::error::{Error, Result};
+use base::error::{Error, Reason, Result};
 use base::release::Quirks;
 use once_cell::race::{OnceBool, OnceNonZeroUsize};
 use std::num::NonZeroUsize;
@@ -126,7 +126,7 @@ impl Image {
             let angle = level.artifact(c"deskew:angle").unwrap_or_default();
             let significant =
                 angle.to_bytes().iter().filter(|it| it.is_ascii_digit()).skip_while(|&&it| it == b'0');
-            NonZeroUsize::new(significant.count()).ok_or(Error::unsupported("the host's function failed"))
+            NonZeroUsize::new(significant.count()).ok_or(Error::from(Reason::HostFunctionFailed))
         })?;
         Ok(digits.get() as i32)
     }

@@ -6,7 +6,7 @@
 
 #![allow(non_snake_case, reason = "the fields have the functions' own names")]
 
-use base::error::{Error, Result};
+use base::error::{Reason, Result};
 use process::loader::{Library, Symbol};
 use std::ffi::{CStr, c_char, c_void};
 
@@ -38,7 +38,7 @@ macro_rules! functions {
                 unsafe {
                     Ok(Self {
                         $($name: find(library, concat!(stringify!($name), "\0"))
-                            .ok_or(Error::unsupported(concat!("the host has no ", stringify!($name))))?,)*
+                            .ok_or_else(|| Reason::HostLacksSymbol.with(&[&stringify!($name)]))?,)*
                         $($field: find(library, concat!(stringify!($symbol), "\0")),)*
                     })
                 }
@@ -175,5 +175,5 @@ pub(super) unsafe fn find<F>(library: Library, name: &str) -> Option<F> {
 
 /// An optional function, or a decline if this host lacks it.
 pub(super) fn need<F>(function: Option<F>) -> Result<F> {
-    function.ok_or(Error::unsupported("the host lacks a function that this needs"))
+    function.ok_or(Reason::HostLacksFunction.into())
 }

@@ -4,7 +4,7 @@ use super::abi::{self, Build, Code};
 use super::formulas::Answers;
 use super::functions::{Functions, find};
 use super::probes;
-use base::error::{Error, Result, decline_if};
+use base::error::{Error, Reason, Result, decline_if};
 use base::release::{Quirks, Version};
 use base::settings;
 use once_cell::race::OnceBox;
@@ -45,14 +45,14 @@ fn identify(library: Library) -> Result<Build> {
         // SAFETY: each of the three functions below takes at most this argument, and returns a static C
         // string. GraphicsMagick's `GetMagickVersion` does too, and its answer then ends the matter.
         unsafe {
-            let lacking = || Error::unsupported(format!("the host has no {}", name.trim_end_matches('\0')));
+            let lacking = || Reason::HostLacksSymbol.with(&[&name.trim_end_matches('\0')]);
             let text = find::<Describe>(library, name).ok_or_else(lacking)?(number);
             Ok::<_, Error>(if text.is_null() { "".into() } else { CStr::from_ptr(text).to_string_lossy() })
         }
     };
     let version =
         Version::parse(&describe("GetMagickVersion\0", &mut 0)?).filter(|version| version.is_supported());
-    let version = version.ok_or(Error::unsupported("this version of ImageMagick is not supported"))?;
+    let version = version.ok_or(Reason::HostVersion)?;
     let mut depth = 0;
     describe("GetMagickQuantumDepth\0", &mut depth)?;
     let features = describe("GetMagickFeatures\0", &mut 0)?;
@@ -60,7 +60,7 @@ fn identify(library: Library) -> Result<Build> {
         (8 | 16, true) => Sample::F32,
         (8, false) => Sample::U8,
         (16, false) => Sample::U16,
-        _ => return Err(Error::unsupported("only Q8 and Q16 hosts are supported")),
+        _ => return Err(Reason::HostQuantumDepth.into()),
     };
     Ok(Build { version, sample, range: (1 << depth) - 1, openmp: features.contains("OpenMP") })
 }
@@ -81,7 +81,7 @@ impl Host {
     fn detect(library: Library) -> Result<Self> {
         let is_known =
             cfg!(all(any(target_arch = "x86_64", target_arch = "aarch64"), target_endian = "little"));
-        decline_if(!is_known, "only x86-64 and aarch64 hosts are supported")?;
+        decline_if(!is_known, Reason::HostArchitecture)?;
         let build = identify(library)?;
         // SAFETY: the library has just said that it is a supported release.
         let functions = unsafe { Functions::resolve(library)? };
@@ -204,7 +204,7 @@ impl Host {
         // SAFETY: the generator is ours until it is destroyed.
         let key = unsafe {
             let random = (self.functions.AcquireRandomInfo)();
-            decline_if(random.is_null(), "the host is out of memory")?;
+            decline_if(random.is_null(), Reason::HostOutOfMemory)?;
             let key = (self.functions.GetRandomSecretKey)(random);
             (self.functions.DestroyRandomInfo)(random);
             key

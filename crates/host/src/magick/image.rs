@@ -5,7 +5,7 @@ use super::functions::{RawException, RawImage};
 use super::host::Host;
 use super::probes;
 use super::resources::Store;
-use base::error::{Error, Result, decline_if};
+use base::error::{Error, Reason, Result, decline_if};
 use plans::image::Sample;
 use process::signals;
 use std::ffi::{CStr, CString, c_char, c_void};
@@ -40,7 +40,7 @@ impl Image {
         let host = unsafe { Host::of(raw)? };
         // SAFETY: the function has no preconditions.
         let exception = unsafe { (host.functions.AcquireExceptionInfo)() };
-        decline_if(exception.is_null(), "the host is out of memory")?;
+        decline_if(exception.is_null(), Reason::HostOutOfMemory)?;
         Ok(Self { host, raw: raw.cast_mut().cast(), exception: Rc::new(Exception(host, exception)) })
     }
 
@@ -214,7 +214,7 @@ impl Image {
     /// # Safety
     /// `raw` is null, or is an image of this host that nobody else holds.
     pub(crate) unsafe fn own(&self, raw: *mut RawImage) -> Result<Owned> {
-        decline_if(raw.is_null(), "the host cannot make an image")?;
+        decline_if(raw.is_null(), Reason::HostCannotMakeImage)?;
         Ok(Owned(Self { raw, ..self.clone() }))
     }
 
@@ -310,7 +310,7 @@ pub(super) unsafe fn copy_of(text: *const c_char) -> Option<CString> {
 
 /// Takes the result of a function that fails only if it cannot get pixels for the image.
 pub(super) fn allocated(status: u32) -> Result<()> {
-    decline_if(status == 0, "the host cannot allocate the pixels")
+    decline_if(status == 0, Reason::HostCannotAllocatePixels)
 }
 
 /// An image that we made. It is destroyed unless it is handed over.

@@ -3,7 +3,7 @@
 use super::abi::{self, Code, SIGNATURE};
 use super::host::Host;
 use super::image::{Image, Owned};
-use base::error::{Error, Result, decline_if};
+use base::error::{Error, Reason, Result, decline_if};
 use base::limits::{MAX_KERNEL_ENTRIES, MAX_PASSES};
 use plans::ops::convolution::{Matrix, matrix};
 use std::ffi::{CStr, CString, c_void};
@@ -52,7 +52,7 @@ struct Made(&'static Host, *mut c_void);
 
 impl Made {
     fn read(&self) -> Result<Vec<KernelInfo>> {
-        decline_if(self.1.is_null(), "the host cannot make the kernel")?;
+        decline_if(self.1.is_null(), Reason::HostCannotMakeKernel)?;
         // SAFETY: the host's own list.
         unsafe { KernelInfo::read(self.1) }
     }
@@ -79,10 +79,7 @@ impl KernelInfo {
             let raw = raw.ok_or(Error::invalid("kernel is not a KernelInfo"))?;
             let count = matrix::entries(raw.width, raw.height)?;
             total += count;
-            decline_if(
-                kernels.len() == MAX_PASSES || total > MAX_KERNEL_ENTRIES,
-                "the kernel list is too long",
-            )?;
+            decline_if(kernels.len() == MAX_PASSES || total > MAX_KERNEL_ENTRIES, Reason::KernelListTooLong)?;
             // SAFETY: a sound kernel has this many values.
             let values = unsafe { std::slice::from_raw_parts(raw.values, count) }.to_vec();
             let matrix = Matrix::new(raw.width, raw.height, (raw.x as usize, raw.y as usize), values)?;
@@ -114,7 +111,7 @@ impl KernelInfo {
         // SAFETY: the description is a C string, the kernel outlives the call, and the result is a new image.
         unsafe {
             let kernel = Made(host, (host.functions.AcquireKernelInfo)(description.as_ptr(), exception));
-            decline_if(kernel.1.is_null(), "the host cannot make the kernel")?;
+            decline_if(kernel.1.is_null(), Reason::HostCannotMakeKernel)?;
             image.own((host.functions.MorphologyImage)(
                 image.raw(),
                 method.on(host),

@@ -3,7 +3,7 @@
 
 use super::abi::Build;
 use super::functions::{Functions, RawException, RawImage, need};
-use base::error::{Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use base::release::Quirks;
 use plans::image::Sample;
 
@@ -58,7 +58,7 @@ pub(super) unsafe fn resize_49(functions: &Functions, exception: *mut RawExcepti
     // SAFETY: as the caller promises, and the row is ours until it is destroyed.
     unsafe {
         let row = acquire(std::ptr::null(), exception);
-        decline_if(row.is_null(), "the host is out of memory")?;
+        decline_if(row.is_null(), Reason::HostOutOfMemory)?;
         let is_ready = set_extent(row, 49, 1) != 0 && fill(row, exception) != 0 && add_colormap(row, 2) != 0;
         let resized = if is_ready { resize(row, 49, 1, 0, 0.5, exception) } else { std::ptr::null_mut() };
         (functions.DestroyImage)(row);

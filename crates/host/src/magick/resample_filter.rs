@@ -2,7 +2,7 @@
 
 use super::abi::SIGNATURE;
 use super::image::Image;
-use base::error::{Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use plans::ops::resample::distort::ELLIPSE_STEPS;
 
 /// The end of the struct, which no header describes.
@@ -23,11 +23,10 @@ impl Image {
         // SAFETY: the filter is ours until it is destroyed. Every supported release has at least this much of it.
         unsafe {
             let filter = (functions.AcquireResampleFilter)(self.raw(), self.exception());
-            decline_if(filter.is_null(), "the host is out of memory")?;
+            decline_if(filter.is_null(), Reason::HostOutOfMemory)?;
             let tail = &*filter.byte_add(TAIL_OFFSETS[usize::from(self.host.is7())]).cast::<Tail>();
-            let found =
-                decline_if(tail.signature != SIGNATURE, "the host's resampling filter has another layout")
-                    .map(|()| (tail.weights.to_vec(), tail.support));
+            let found = decline_if(tail.signature != SIGNATURE, Reason::ResampleFilterLayout)
+                .map(|()| (tail.weights.to_vec(), tail.support));
             (functions.DestroyResampleFilter)(filter);
             found
         }

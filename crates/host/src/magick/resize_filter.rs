@@ -4,7 +4,7 @@ use super::abi;
 use super::functions::need;
 use super::host::Host;
 use super::image::Image;
-use base::error::{Error, Result, decline_if, finite};
+use base::error::{Error, Reason, Result, decline_if, finite};
 use plans::ops::resample::resize::{Curve, Filter, Scaling};
 use std::ffi::c_void;
 
@@ -39,7 +39,7 @@ impl HostFilter {
     /// Has ImageMagick 6 make a filter with the image's settings. ImageMagick 7 hides that function.
     pub fn acquire(image: &Image, filter: Filter, blur: f64) -> Result<Self> {
         let functions = &image.host.functions;
-        decline_if(image.host.is7(), "the host hides its filters")?;
+        decline_if(image.host.is7(), Reason::HostHidesFilters)?;
         let (acquire, destroy) =
             (need(functions.AcquireResizeFilter6)?, need(functions.DestroyResizeFilter6)?);
         // SAFETY: this is ImageMagick 6, and the filter is ours until it is destroyed.

@@ -4,7 +4,7 @@ use super::abi::Code;
 use super::functions::need;
 use super::host::Host;
 use super::image::{Image, copy_of};
-use base::error::{Error, Result};
+use base::error::{Reason, Result};
 use std::ffi::{CStr, CString, OsStr};
 use std::fs::File;
 use std::os::fd::AsRawFd;
@@ -158,7 +158,7 @@ impl Image {
             (unsafe { libc::posix_fallocate(file.as_raw_fd(), 0, file.metadata().ok()?.len() as _) } == 0)
                 .then_some(())
         };
-        reserve().ok_or(Error::unsupported("there is no temporary space for a second copy"))
+        reserve().ok_or(Reason::NoTemporarySpace.into())
     }
 
     /// Declines unless `count` more images like this one, but of `size`, could be written. Ask this before having the

@@ -7,7 +7,7 @@ use super::abi::SIGNATURE;
 use super::adopt::CACHE;
 use super::image::Image;
 use super::resources::Store;
-use base::error::{Error, Result};
+use base::error::{Reason, Result};
 use std::num::NonZeroUsize;
 
 /// The struct has two paths of 4 KiB and, in ImageMagick 7, a map of channels.
@@ -29,9 +29,7 @@ impl Image {
         let alone: Vec<_> = words().collect();
         let _clone = pixel.detached((0, 0))?;
         let place = alone.into_iter().zip(words()).position(|pair| pair == (1, 2));
-        place
-            .and_then(NonZeroUsize::new)
-            .ok_or(Error::unsupported("the host's pixel cache has an unknown layout"))
+        place.and_then(NonZeroUsize::new).ok_or(Reason::PixelCacheLayout.into())
     }
 
     /// Whether a first write would give the image a new cache, and leave the old one as it is.

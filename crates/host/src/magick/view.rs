@@ -4,7 +4,7 @@ use super::abi;
 use super::functions::{RawView, need};
 use super::image::Image;
 use super::resources::Store;
-use base::error::{Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use base::limits::MAX_CHANNELS;
 use executor::{HostPixels, Track};
 use plans::image::{Alpha, Format, Sample, Shape};
@@ -47,7 +47,7 @@ impl<'a> View<'a> {
         };
         // SAFETY: the image and the exception are the host's.
         let raw = unsafe { acquire(image.raw(), image.exception()) };
-        decline_if(raw.is_null(), "the host is out of memory")?;
+        decline_if(raw.is_null(), Reason::HostOutOfMemory)?;
         Ok(Self { image, raw, access })
     }
 
@@ -63,7 +63,7 @@ impl<'a> View<'a> {
         };
         // SAFETY: the view is ours, and the host checks the rectangle.
         let start = unsafe { get_pixels(view, x, y, width, height, exception) };
-        decline_if(start.is_null(), "the host cannot provide the pixels")?;
+        decline_if(start.is_null(), Reason::HostCannotProvidePixels)?;
         let bytes = host.sample.bytes();
         let track = |start: *mut u8, position: usize, samples: usize| Track {
             start: start.wrapping_add(position * bytes),
@@ -73,7 +73,7 @@ impl<'a> View<'a> {
         let last = usize::from(format.alpha != Alpha::None);
         if host.is7() {
             let samples = image.get(abi::NUMBER_CHANNELS);
-            decline_if(format.channels > samples, "the image's channels have changed")?;
+            decline_if(format.channels > samples, Reason::ChannelsChanged)?;
             let index = format.colours + last..format.channels;
             let positions = (0..format.colours).chain(index).chain(format.colours..format.colours + last);
             return Ok(positions.map(|position| track(start, position, samples)).collect());
@@ -86,10 +86,10 @@ impl<'a> View<'a> {
             })?;
             // SAFETY: this is ImageMagick 6, and the view has just been given its pixels.
             let plane = unsafe { get_plane(view) };
-            decline_if(plane.is_null(), "the host cannot provide the black channel")?;
+            decline_if(plane.is_null(), Reason::HostCannotProvideBlack)?;
             tracks.insert(3, track(plane, 0, 1));
         }
-        decline_if(format.channels != tracks.len(), "the image's channels have changed")?;
+        decline_if(format.channels != tracks.len(), Reason::ChannelsChanged)?;
         Ok(tracks)
     }
 
@@ -122,7 +122,7 @@ impl<'a> View<'a> {
         move || {
             // SAFETY: the view is ours, and outlives the closure. The host locks what views and exceptions share.
             let status = unsafe { store(view as _, exception as _) };
-            decline_if(status == 0, "the host cannot store the pixels")
+            decline_if(status == 0, Reason::HostCannotStorePixels)
         }
     }
 }
@@ -146,10 +146,7 @@ impl Image {
 
     /// Declines unless the host can hand out the whole image without copying it into memory.
     pub(crate) fn require_addressable(&self) -> Result<()> {
-        decline_if(
-            self.store().is_none_or(|store| store == Store::Disk),
-            "the pixel cache is on disk, or empty",
-        )
+        decline_if(self.store().is_none_or(|store| store == Store::Disk), Reason::OnDiskOrEmpty)
     }
 
     /// Declines unless the host can at least hand out parts of the image.

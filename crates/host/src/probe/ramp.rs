@@ -8,7 +8,7 @@ use super::rehearsal::{LEAST_TIME, Rehearsed};
 use crate::kind::{BY_THE_HOST, OF_WHOLE_NUMBERS};
 use crate::magick::{Image, Owned};
 use crate::request::{Input, Request};
-use base::error::{Result, decline_if, nothing_to_do_if};
+use base::error::{Reason, Result, decline_if};
 use plans::Work;
 use plans::image::{Channels, Format, Sample, Shape};
 use plans::ops::tone::{Extent, Mapping, Pick};
@@ -161,7 +161,7 @@ fn by_value(request: &mut Request, point: &Point) -> Result<Option<Rehearsed>> {
     let entry = |pixel: usize, c: usize| f64::from(samples[pixel * format.channels + c]);
     let turns: Vec<_> = positions(changed).collect();
     // An operation that changes the layout does not treat its channels alike.
-    decline_if(is_shared && turns.len() != sharers, "the image's channels have changed")?;
+    decline_if(is_shared && turns.len() != sharers, Reason::ChannelsChanged)?;
     let shared = is_shared.then(|| {
         let mut in_turn = Vec::with_capacity(steps + sharers);
         (0..steps.div_ceil(sharers)).for_each(|pixel| in_turn.extend(turns.iter().map(|&c| entry(pixel, c))));
@@ -185,7 +185,7 @@ fn by_index(request: &mut Request, point: &Point) -> Result<Rehearsed> {
     let (shape, entries) = (image.stored_shape()?, image.colormap().len());
     let (index, steps) = (shape.format.colours, shape.format.range as usize + 1);
     let is_usual = shape.format.channels > plain.format.channels && (1..=steps).contains(&entries);
-    decline_if(!is_usual, "the palette is too long for a table, or shares its index with black")?;
+    decline_if(!is_usual, Reason::PaletteUnfitForTable)?;
     decide(request, point, shape, entries * shape.format.channels)?;
 
     let found = point.stretches.then(|| extent(request, Input::whole(&image, plain), 0)).transpose()?;
@@ -195,9 +195,9 @@ fn by_index(request: &mut Request, point: &Point) -> Result<Rehearsed> {
         None => 0.0,
     };
     if let Some(found) = found {
-        decline_if(found.undefined != 0, "the image has a NaN")?;
+        decline_if(found.undefined != 0, Reason::ImageHasNan)?;
         let [least, most] = found.ends_of((point.changed)(request)?);
-        nothing_to_do_if(least >= most, "there is nothing to stretch")?;
+        decline_if(least >= most, Reason::NothingToStretch)?;
     }
     let (model, format, samples) = transformed(request, entries.max(2), value, Image::stored_shape)?;
 

@@ -4,7 +4,7 @@ use super::{Input, Policy, Request};
 use crate::kind;
 use crate::magick::Image;
 use crate::self_check::Branches;
-use base::error::{Kind, Result, decline_if};
+use base::error::{Kind, Reason, Result, decline_if};
 use base::settings::{self, Precision};
 use executor::{Check, Circumstances, Pipeline, Proposal};
 use plans::Work;
@@ -96,7 +96,7 @@ impl Request<'_> {
                     (checker.run)(&subject, self.precision, &self.formula, self.pipeline)
                 })
             }
-            Gate::Budget(most) => decline_if(self.host_time > most, "the host would take too long"),
+            Gate::Budget(most) => decline_if(self.host_time > most, Reason::SelfCheckTooSlow),
             Gate::Open if self.is_check => Ok(()),
             Gate::Open => self.check_copies(work, inputs, in_place),
         }
@@ -142,13 +142,13 @@ impl Request<'_> {
         let (host, outlines) = (self.image.host, work.outlines());
         inputs.iter().try_for_each(|input| input.image.require_pixels())?;
         // Nothing overwrites our copies, nor those of a driver or of the server.
-        decline_if(host.shreds(), "the policy asks for pixels to be shredded")?;
+        decline_if(host.shreds(), Reason::PolicyShreds)?;
         let is_on_disk = inputs.iter().any(|input| input.image.is_on_disk());
         // These results may be held in our own memory. An image that is mapped from a file can be larger
         // than the machine's.
         let held = &outlines[..outlines.len() - 1];
         let too_large = held.iter().any(|outline| outline.output.bytes() as u64 > host.memory_limit());
-        decline_if(too_large && !is_on_disk, "the result would not fit within the host's memory limit")?;
+        decline_if(too_large && !is_on_disk, Reason::HostMemoryLimit)?;
         if !self.is_weighed() {
             return Ok(None);
         }

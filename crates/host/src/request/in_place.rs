@@ -9,11 +9,10 @@
 //! 4. A result with another layout is made as a new image, whose pixels ours then adopts.
 
 use super::forecast::Layout;
-use super::room::UNFETCHED;
 use super::streaming::excerpts;
 use super::{Input, Request};
 use crate::magick::{Access, Cache, Deadline, Image, Owned, View, abi};
-use base::error::{Error, Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use executor::{Admitted, HostPixels, Pipeline, Pixels};
 use pages::pixel_caches::for_a_result;
 use plans::image::Shape;
@@ -54,7 +53,7 @@ impl Request<'_> {
         }
         let _sharer = (cache == Cache::Shared).then(|| stand_in.detached((0, 0))).transpose()?;
         let model = call.on(stand_in)?;
-        decline_if(self.counts_on_unfetched && model.is_on_disk(), UNFETCHED).map(|()| model)
+        decline_if(self.counts_on_unfetched && model.is_on_disk(), Reason::OnDiskUndefined).map(|()| model)
     }
 
     /// Leaves the image as the host's own call will need it after a decline. If its cache was stale, the host would have
@@ -169,7 +168,7 @@ impl Request<'_> {
 
     /// The events that in-place work counts are pixels for which it has no answer.
     fn check_defined(&self) -> Result<()> {
-        decline_if(self.events() > 0, "the host's result is undefined for some pixels")
+        decline_if(self.events() > 0, Reason::SomePixelsUndefined)
     }
 
     /// Runs the plans into a second image of the host's, and copies that into ours.
@@ -209,7 +208,10 @@ impl Request<'_> {
         let (shape, plans) = (work.output(), self.pipeline.admit(work, self.options())?);
         // There is no going back once the first pixel is written, so the monitor has its one say now.
         let progress = Progress { link: 0, rows_done: shape.height - 1, rows: shape.height };
-        self.watched(&[], |_, monitor| if monitor(progress) { Ok(()) } else { Err(Error::cancelled()) })?;
+        self.watched(
+            &[],
+            |_, monitor| if monitor(progress) { Ok(()) } else { Err(Reason::Cancelled.into()) },
+        )?;
         // Past the time limit, the call fails half way, as the host's own would.
         let deadline = if self.is_check() { Deadline::default() } else { Deadline::of(&self.image)? };
         let is_own = inputs[0].image.as_word() == self.image.as_word();

@@ -10,11 +10,10 @@ mod streaming;
 pub(crate) use forecast::{Forecast, Held, Layout};
 pub(crate) use gate::{Checker, Finding};
 pub(crate) use in_place::Place;
-pub(crate) use room::ELSEWHERE;
 
 use crate::magick::{Cache, Image, Owned, abi};
 use crate::own_call::OwnCall;
-use base::error::{Error, Result};
+use base::error::{Reason, Result};
 use base::release::Quirks;
 use base::settings::{self, Mode, Precision};
 use executor::Pipeline;
@@ -200,7 +199,7 @@ impl Request<'_> {
     }
 
     pub(crate) fn own_call(&self) -> Result<OwnCall> {
-        self.own_call.ok_or(Error::unsupported("only a hook can do this"))
+        self.own_call.ok_or(Reason::NeedsHook.into())
     }
 
     /// Whether the caller has left the channels as they are by default on ImageMagick 7, or has Sync on 6.

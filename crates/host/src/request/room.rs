@@ -4,7 +4,7 @@
 use super::forecast::{Forecast, Held, Layout, Outcome};
 use super::{Input, Place, Request};
 use crate::magick::{Image, Owned, Store};
-use base::error::{Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use pages::pixel_caches::for_a_result;
 use plans::Work;
 use process::{cgroup, rlimits};
@@ -14,9 +14,6 @@ const STAGING_BYTES: usize = 32 << 20;
 
 /// What the built-in device takes for its tables, its bands and its threads.
 const BUILTIN_BYTES: usize = 16 << 20;
-
-pub(super) const UNFETCHED: &str = "the pixel cache is on disk, where the host's result is undefined";
-pub(crate) const ELSEWHERE: &str = "near the host's limits, its result might lie elsewhere than ours";
 
 impl Request<'_> {
     /// Says how the host's own code comes by the next result, where that is not the usual way. `replay` returns the
@@ -35,7 +32,7 @@ impl Request<'_> {
         let result = replay(&mut forecast);
         // Some releases send such a cache to a file, whatever room there is.
         self.check_request(forecast.largest_in_memory as usize)?;
-        decline_if(self.counts_on_unfetched && forecast.has_used_disk, UNFETCHED)?;
+        decline_if(self.counts_on_unfetched && forecast.has_used_disk, Reason::OnDiskUndefined)?;
         Ok(forecast.outcome(result))
     }
 
@@ -43,7 +40,7 @@ impl Request<'_> {
     /// on disk. Call this before any forecast.
     pub(crate) fn check_unfetched(&mut self, are_used: bool) -> Result<()> {
         self.counts_on_unfetched = are_used;
-        decline_if(are_used && self.image.is_on_disk(), UNFETCHED)
+        decline_if(are_used && self.image.is_on_disk(), Reason::OnDiskUndefined)
     }
 
     /// [`Self::host_allocates`], unless the binding has said that already.
@@ -75,15 +72,15 @@ impl Request<'_> {
         let ours = |host: &mut Forecast| {
             if place.drops_palette { host.direct(host.own) } else { host.written(host.own) }
         };
-        decline_if(wanted.is_some() && wanted != self.forecast(ours)?, ELSEWHERE)
+        decline_if(wanted.is_some() && wanted != self.forecast(ours)?, Reason::NearHostLimits)
     }
 
     /// Where the result has to lie, and its bytes, if that has been forecast. Nobody sees a self-check's result.
     pub(crate) fn take_forecast(&mut self) -> Result<Outcome> {
         let outcomes = std::mem::take(&mut self.outcomes);
         let Some(&first) = outcomes.first().filter(|_| !self.is_check) else { return Ok(None) };
-        decline_if(outcomes.contains(&None), "the host's own code may exceed its limits")?;
-        decline_if(outcomes.iter().any(|&outcome| outcome != first), ELSEWHERE)?;
+        decline_if(outcomes.contains(&None), Reason::HostMayExceedLimits)?;
+        decline_if(outcomes.iter().any(|&outcome| outcome != first), Reason::NearHostLimits)?;
         Ok(first)
     }
 
@@ -92,7 +89,8 @@ impl Request<'_> {
         let _charges = wanted.map(|(store, bytes)| self.image.host.crowd_out(bytes, store));
         let image = make()?;
         image.open()?;
-        decline_if(wanted.is_some_and(|(store, _)| image.store() != Some(store)), ELSEWHERE).map(|()| image)
+        decline_if(wanted.is_some_and(|(store, _)| image.store() != Some(store)), Reason::NearHostLimits)
+            .map(|()| image)
     }
 
     /// Has `make` make a blank result, whose pixels lie where the host's own would.
@@ -136,10 +134,7 @@ impl Request<'_> {
 
     /// Declines a buffer of pixels that the host's policy would not let it allocate.
     pub(crate) fn check_request(&self, bytes: usize) -> Result<()> {
-        decline_if(
-            bytes > self.image.host.largest_request(),
-            "a copy would be over the policy's max-memory-request",
-        )
+        decline_if(bytes > self.image.host.largest_request(), Reason::PolicyMemoryRequest)
     }
 
     /// The bytes that the buffers of an excerpt may take. A self-check's images are small anyway.

@@ -6,7 +6,7 @@
 
 use super::{Input, Request};
 use crate::magick::{Access, Image, Region, View};
-use base::error::{Error, Kind, Result};
+use base::error::{Kind, Reason, Result};
 use executor::{Admitted, HostPixels, Monitor, Pipeline, Pixels};
 use plans::band::longest;
 use plans::image::Shape;
@@ -133,9 +133,7 @@ pub(super) fn excerpts(
         let least = bytes(start..start + 1)?;
         // With less room than this, reading the rows that neighbours share would take longer than the host does.
         if least + least / 8 > room {
-            return Err(Error::unsupported(
-                "the pixel cache is on disk, and the host's memory limit leaves no room for a band of it",
-            ));
+            return Err(Reason::OnDiskNoRoomForBand.into());
         }
         let allowed = AIM_BYTES.max(4 * least).min(room);
         let run = longest(start, height, |rows| bytes(rows).is_ok_and(|bytes| bytes <= allowed));

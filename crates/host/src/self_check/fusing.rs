@@ -14,7 +14,7 @@ use crate::kind;
 use crate::magick::Image;
 use crate::request::Finding;
 use crate::signature::HostCall;
-use base::error::Result;
+use base::error::{Reason, Result};
 use base::settings::Precision;
 use executor::CHECK_SIZE;
 use plans::image::Sample;
@@ -29,8 +29,8 @@ impl SelfCheck<'_> {
             Fusing::Harmless => None,
             Fusing::Followed(_) | Fusing::CostsAStep if precision == Precision::Fast => None,
             Fusing::Followed(sums) => self.other_fusing_in(sums, subject)?,
-            Fusing::CostsAStep => Some("the host fuses its arithmetic, so this would not be exact".into()),
-            Fusing::MayBeFarOff => Some("the host fuses its arithmetic".into()),
+            Fusing::CostsAStep => Some(Reason::HostFusesInexactly.text().into()),
+            Fusing::MayBeFarOff => Some(Reason::HostFuses.text().into()),
         })
     }
 
@@ -55,9 +55,7 @@ impl SelfCheck<'_> {
             (SelfCheck { operation, call: &call, formula: "", ..*self }, subject.direct_clone(CHECK_SIZE)?);
         // SAFETY: each call above has its function's arguments, and none of them is a pointer.
         Ok(match unsafe { check.at_most(CHECK_SIZE, look, &subject, Precision::Exact)? } {
-            Finding::Different(how) => {
-                Some(format!("the host fuses its arithmetic otherwise than we do: {how}"))
-            }
+            Finding::Different(how) => Some(Reason::HostFusesOtherwise.with(&[&how]).to_string()),
             _ => None,
         })
     }

@@ -14,7 +14,7 @@ use crate::own_call::OwnCall;
 use crate::request::{Finding, Request};
 use crate::signature::HostCall;
 use arguments::Scaled;
-use base::error::{Error, Kind, Result};
+use base::error::{Kind, Reason, Result};
 use base::settings::Precision;
 pub(crate) use branches::Branches;
 use comparison::{Bar, Snapshot};
@@ -92,9 +92,7 @@ impl SelfCheck<'_> {
         let outcome =
             trials.find(|finding| !matches!(finding, Ok(Finding::Same))).unwrap_or(Ok(Finding::Same));
         outcome.map_err(|error| match error.kind {
-            Kind::Unsupported | Kind::Invalid => {
-                Error::unsupported(format!("the self-check cannot be made: {error}"))
-            }
+            Kind::Unsupported | Kind::Invalid => Reason::SelfCheckImpossible.caused_by(&error),
             _ => error,
         })
     }
@@ -191,7 +189,7 @@ impl SelfCheck<'_> {
                     return Ok(match ours?.difference(&theirs, &bar)? {
                         // Some of the host's functions go wrong only there, which says nothing of other calls.
                         Some(_) if is_on_disk => {
-                            return Err(Error::unsupported("its image is on disk"));
+                            return Err(Reason::SelfCheckImageOnDisk.into());
                         }
                         Some(how) => Finding::Different(how),
                         None if is_the_formula && (vouches || theirs.shows_work_on(&source)?) => {

@@ -2,7 +2,7 @@
 
 use super::folder;
 use super::table::{Table, now};
-use base::error::{Error, Result};
+use base::error::{Reason, Result};
 use base::{Source, settings};
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
@@ -51,9 +51,7 @@ impl Compiler {
         if GIVEN_UP.get(&self.file(source)).is_some_and(|(then, timeout)| {
             now().abs_diff(then) < GIVEN_UP_SECONDS && timeout >= settings::get().timeout
         }) {
-            return Err(Error::no_device(
-                "compiling these kernels was given up on; `magick-accel warm` tries again",
-            ));
+            return Err(Reason::CompilingGivenUp.into());
         }
         Ok(())
     }

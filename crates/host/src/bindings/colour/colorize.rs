@@ -6,7 +6,7 @@ use crate::probe::ramp::{self, Point};
 use crate::probe::rehearsal;
 use crate::request::Request;
 use crate::signature::{Exception, FloatPacket, Packet};
-use base::error::{Result, decline_if, finite};
+use base::error::{Reason, Result, decline_if, finite};
 use plans::image::Sample;
 use plans::ops::colour::{Change, Mixing};
 use std::ffi::{CStr, CString};
@@ -41,7 +41,7 @@ fn colorize(request: &mut Request, text: &CStr, Colour(fill): Colour) -> Result<
     for percent in [Some(first), green, blue, fourth].into_iter().flatten() {
         let overflows = truncates && host.sample != Sample::F32 && !(0.0..=100.0).contains(&percent);
         finite("a percentage", percent)?;
-        decline_if(overflows, "a percentage is not from 0 to 100, which overflows on this host")?;
+        decline_if(overflows, Reason::PercentageOverflows)?;
     }
     fill.iter().chain(&fifth).try_for_each(|&value| finite("a parameter", value).map(drop))?;
 

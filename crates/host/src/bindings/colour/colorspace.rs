@@ -9,7 +9,7 @@ use crate::probe::rehearsal;
 use crate::registers::Registers;
 use crate::request::{Layout, Request};
 use crate::signature::Exception;
-use base::error::{Error, Result, decline_if};
+use base::error::{Error, Reason, Result, decline_if};
 use base::release::Quirks;
 use plans::Work;
 use plans::image::{Alpha, Format, Shape};
@@ -75,10 +75,9 @@ fn changes_pixels(image: &Image, registers: &Registers) -> bool {
 /// Returns `None` for sRGB.
 fn space(host: &Host, code: u32) -> Result<Option<Space>> {
     match SPACES.iter().find(|known| known.0.on(host) == code) {
-        None if code != abi::SRGB.on(host) => Err(Error::unsupported(format!(
-            "the colourspace {} has no kernel",
-            host.option_name(COLORSPACE_OPTIONS, code)
-        ))),
+        None if code != abi::SRGB.on(host) => {
+            Err(Reason::ColourspaceLacksKernel.with(&[&host.option_name(COLORSPACE_OPTIONS, code)]))
+        }
         known => Ok(known.map(|known| known.1)),
     }
 }
@@ -89,7 +88,7 @@ fn convert(request: &mut Request, target: u32) -> Result<()> {
     let has_white = [from, to].iter().any(|space| matches!(space, Some(Space::Lab | Space::Lch)));
     let illuminant =
         image.artifact(c"color:illuminant").filter(|name| !name.as_bytes().eq_ignore_ascii_case(b"D65"));
-    decline_if(has_white && illuminant.is_some(), "color:illuminant is set")?;
+    decline_if(has_white && illuminant.is_some(), Reason::IlluminantSet)?;
     request.selects(format_args!("to {}", host.option_name(COLORSPACE_OPTIONS, target)));
 
     let (layout, srgb) =

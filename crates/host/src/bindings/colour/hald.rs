@@ -8,7 +8,7 @@ use crate::probe::ramp;
 use crate::probe::rehearsal::{self, Rehearsed};
 use crate::request::{Input, Layout, Request};
 use crate::signature::{Channels, Exception, Table};
-use base::error::{Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use plans::Work;
 use plans::image::{Alpha, Border, Extend, Format};
 use plans::ops::colour::{Change, Hald};
@@ -58,16 +58,16 @@ fn with_alpha(format: &Format, colours: usize) -> Format {
 
 fn hald(request: &mut Request, table: &Image) -> Result<()> {
     let (image, host) = (request.image.clone(), request.image.host);
-    decline_if(!std::ptr::eq(table.host, host), "the source belongs to another host")?;
-    decline_if(table.as_word() == image.as_word(), "the host changes the table while it reads it")?;
+    decline_if(!std::ptr::eq(table.host, host), Reason::SourceOfAnotherHost)?;
+    decline_if(table.as_word() == image.as_word(), Reason::HaldTableChanges)?;
     request.image.check_alpha()?;
     table.check_alpha()?;
     let settings = if host.quirks.hald_follows_the_image { &image } else { table };
     let is_bilinear = BILINEAR.iter().any(|&method| settings.is(abi::INTERPOLATE, method));
-    decline_if(!is_bilinear || table.is(abi::INTERPOLATE, NEAREST), "the interpolation is not bilinear")?;
+    decline_if(!is_bilinear || table.is(abi::INTERPOLATE, NEAREST), Reason::HaldNotBilinear)?;
     let shape = table.shape(0)?;
     let has_black = shape.format.colours == 4 || (shape.format.bgr && request.shape()?.format.colours == 4);
-    decline_if(has_black, "a Hald table cannot map CMYK")?;
+    decline_if(has_black, Reason::HaldCmyk)?;
     let border = table.border(&shape.format)?;
     request.selects(format_args!("of {}", kind::format_of(table)?));
 
@@ -80,7 +80,7 @@ fn hald(request: &mut Request, table: &Image) -> Result<()> {
     let extent = ramp::extent(request, Input::whole(table, shape), 0)?;
     // The host multiplies the row below each entry by 0, which we leave out.
     let is_finite = extent.ends_of(shape.format.all_channels()).iter().all(|end| end.is_finite());
-    decline_if(extent.undefined != 0 || !is_finite, "the table has a NaN or an infinity")?;
+    decline_if(extent.undefined != 0 || !is_finite, Reason::HaldTableNotFinite)?;
     // ImageMagick 6 reads the table's opacity even if that is not in use.
     let (last, opaque) = (shape.format.channels - 1, if shape.format.bgr { 0.0 } else { host.range as f32 });
     let has_fill = border.checker || [border.x, border.y].contains(&Extend::Fill);

@@ -9,7 +9,7 @@ use crate::kind::{BY_THE_HOST, OF_BYTES};
 use crate::magick::{ICC_NAMES, Image, changes_profile};
 use crate::request::{Input, Request};
 use crate::signature::{Exception, Pointer};
-use base::error::{Result, decline_if, nothing_to_do_if};
+use base::error::{Reason, Result, decline_if};
 use plans::Work;
 use plans::ops::colour::{Census, Repainting};
 use process::cgroup;
@@ -46,10 +46,7 @@ pub static ICC_PROFILE: Descriptor = Descriptor {
 fn convert(request: &mut Request) -> Result<()> {
     let (image, input) = (request.image.clone(), request.shape()?);
     let is_inked = image.has_a_cmyk_profile();
-    decline_if(
-        is_inked && input.format.colours < 4,
-        "the profile is CMYK but the image is not, so its black is unset",
-    )?;
+    decline_if(is_inked && input.format.colours < 4, Reason::IccProfileIsCmyk)?;
     request.selects(format_args!("{BY_THE_HOST} {OF_BYTES}"));
     let pixels = input.pixels() as f64;
     request.preparation = LEAST_TIME + OWN_TIME * pixels;
@@ -67,11 +64,11 @@ fn convert(request: &mut Request) -> Result<()> {
         let (time, bytes) = PER_COLOUR[usize::from(!census.is_eight_bit())];
         let (colours, host_time) =
             (census.colours(), HOST_TIME / image.host.threads_for(input.height) as f64);
-        decline_if(colours > MOST_DISTINCT * pixels, "nearly every pixel has a colour of its own")?;
+        decline_if(colours > MOST_DISTINCT * pixels, Reason::ColoursNearlyAllDistinct)?;
         let is_slower = request.is_weighed() && colours * (host_time + time) > pixels * host_time;
-        nothing_to_do_if(is_slower, "the image has so many colours that the host is as fast")?;
+        decline_if(is_slower, Reason::TooManyColours)?;
         let is_too_large = colours * bytes > image.host.memory_limit() as f64;
-        decline_if(is_too_large, "the distinct colours would not fit within the host's memory limit")?;
+        decline_if(is_too_large, Reason::ColoursOverMemoryLimit)?;
         request.check_request((colours * bytes) as usize)?;
         cgroup::check_memory((colours * bytes) as usize + input.bytes())?;
     }
@@ -86,7 +83,7 @@ fn convert(request: &mut Request) -> Result<()> {
     colours.forget_complaints();
     let model = request.rehearse(colours)?;
     // The caller must hear of those, so the host has to make the call again.
-    decline_if(model.has_complaints(), "the host has a warning about a profile")?;
+    decline_if(model.has_complaints(), Reason::IccProfileWarning)?;
 
     let shape = model.shape(0)?;
     let entries = model.packed(&shape)?;

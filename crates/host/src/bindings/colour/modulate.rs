@@ -6,7 +6,7 @@ use crate::magick::Host;
 use crate::magick::abi::{self, ABSENT, Code};
 use crate::request::Request;
 use crate::signature::{Exception, HostCall};
-use base::error::{Error, Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use plans::Work;
 use plans::ops::colour::hue::Model;
 use plans::ops::colour::modulate::Modulate;
@@ -65,10 +65,7 @@ fn modulate(request: &mut Request, text: &CStr) -> Result<()> {
     let model =
         model(host, colorspace.and_then(|name| host.parse_option(COLORSPACE_OPTIONS, &name)).unwrap_or(0))?;
     // A name that the host does not know makes some releases fall back on HSL.
-    decline_if(
-        model != Model::Hsl && image.artifact(c"color:illuminant").is_some(),
-        "color:illuminant is set",
-    )?;
+    decline_if(model != Model::Hsl && image.artifact(c"color:illuminant").is_some(), Reason::IlluminantSet)?;
     run(request, model, [brightness, saturation, hue].map(|value| value.unwrap_or(100.0)), false)
 }
 
@@ -86,9 +83,7 @@ pub fn modulate_parsed(request: &mut Request, percentages: [f64; 3], colorspace:
 
 fn model(host: &Host, colorspace: u32) -> Result<Model> {
     let listed = MODELS.iter().find(|model| model.0.on(host) == colorspace);
-    listed
-        .map_or(Some(Model::Hsl), |model| model.1)
-        .ok_or(Error::unsupported("the model is not HSL, HSB or HSV"))
+    listed.map_or(Some(Model::Hsl), |model| model.1).ok_or(Reason::ModulateModel.into())
 }
 
 fn run(request: &mut Request, model: Model, percentages: [f64; 3], colormap_may_be_done: bool) -> Result<()> {

@@ -8,7 +8,7 @@ use crate::magick::abi::{self, ABSENT, Code};
 use crate::magick::{Host, Image};
 use crate::request::{Forecast, Input, Layout, Place, Request};
 use crate::signature::{Channels, Exception, HostCall, Offset};
-use base::error::{Error, Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use base::release::{Major, Quirks};
 use plans::Work;
 use plans::image::{EPSILON, Sample, Shape};
@@ -159,23 +159,22 @@ pub fn composite(request: &mut Request, layer: Layer) -> Result<()> {
     let (canvas, host) = (request.image.clone(), request.image.host);
     let name = || host.option_name(COMPOSE_OPTIONS, layer.operator);
     let known = OPERATORS.iter().find(|entry| entry.0.on(host) == layer.operator);
-    let &(_, operator) =
-        known.ok_or_else(|| Error::unsupported(format!("the operator {} has no kernel", name())))?;
+    let &(_, operator) = known.ok_or_else(|| Reason::OperatorLacksKernel.with(&[&name()]))?;
     check_release(&canvas, operator)?;
     let source = &layer.source;
-    decline_if(!std::ptr::eq(source.host, host), "the source belongs to another host")?;
+    decline_if(!std::ptr::eq(source.host, host), Reason::SourceOfAnotherHost)?;
     // `-coalesce` hands over such a canvas. This is the host's own first step, so it is no change if we then decline.
     if request.own_call.is_some() && canvas.has_a_pending_alpha() {
         canvas.make_direct()?;
     }
     let (mut under, over) = (request.shape()?, source.shape(request.selection)?);
     let undefined = under.format.colours == 4 && over.format.colours < 4;
-    decline_if(undefined, "the host leaves the source's black undefined on a CMYK canvas")?;
+    decline_if(undefined, Reason::SourceBlackUndefined)?;
 
     let (x, y) = layer.offset;
     let (mut columns, mut rows) =
         (overlap(under.width, x, over.width), overlap(under.height, y, over.height));
-    decline_if(columns.is_empty() || rows.is_empty(), "the source misses the canvas")?;
+    decline_if(columns.is_empty() || rows.is_empty(), Reason::SourceMissesCanvas)?;
     // An image may be laid on itself. A clone keeps the pixels that it had.
     let clone = (source.as_word() == canvas.as_word()).then(|| source.detached((0, 0))).transpose()?;
     let laid = Input {
@@ -253,13 +252,10 @@ pub fn composite(request: &mut Request, layer: Layer) -> Result<()> {
 fn check_release(canvas: &Image, operator: Operator) -> Result<()> {
     let quirks = &canvas.host.quirks;
     let is_random = operator == Operator::Dissolve && quirks.dissolve_is_random;
-    decline_if(is_random, "this release's Dissolve picks samples at random")?;
+    decline_if(is_random, Reason::DissolveIsRandom)?;
     let divides = matches!(operator, Operator::DivideDst | Operator::DivideSrc);
-    decline_if(divides && quirks.blends_are_limited, "this release's Divide has a formula that we lack")?;
-    decline_if(
-        canvas.is_gray() && quirks.composite_colours_a_gray_canvas,
-        "this release turns a gray canvas into sRGB",
-    )
+    decline_if(divides && quirks.blends_are_limited, Reason::DivideFormula)?;
+    decline_if(canvas.is_gray() && quirks.composite_colours_a_gray_canvas, Reason::GrayCanvasBecomesSrgb)
 }
 
 /// Whether the host takes its shortcut, which copies samples and ignores every setting. The source must lie within the
@@ -296,7 +292,7 @@ fn outside(host: &Host, operator: Operator, canvas: &Shape) -> Result<Outside> {
         Blend | Dissolve if is_old => Ok(Outside::Faded),
         In | Out | DstIn | DstAtop | CopyAlpha => Ok(Outside::Transparent),
         Src if !host.quirks.src_copies => Ok(Outside::Cleared),
-        _ => Err(Error::unsupported("the operator also changes the canvas outside the source")),
+        _ => Err(Reason::ChangesOutsideSource.into()),
     }
 }
 
@@ -336,10 +332,7 @@ fn parameters(request: &Request, layer: &Layer, operator: Operator) -> Result<(P
             | Darken
             | Lighten
     );
-    decline_if(
-        is_unsynced && has_unsynced_form && !by_channel,
-        "compose:sync is off, or the channels lack Sync",
-    )?;
+    decline_if(is_unsynced && has_unsynced_form && !by_channel, Reason::ComposeSyncOff)?;
     let factors = match operator {
         Blend | Dissolve => factors(canvas, operator, layer.factors),
         _ => Factors { source: 1.0, canvas: 1.0 },

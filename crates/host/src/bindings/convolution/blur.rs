@@ -5,7 +5,7 @@ use crate::descriptor::{Descriptor, Fusing, Hook, Loop, SampleCall};
 use crate::magick::{KernelInfo, Owned};
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
-use base::error::{Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use plans::image::Border;
 use plans::ops::convolution::{Convolution, Matrix, matrix};
 
@@ -79,7 +79,7 @@ fn gaussian_blur(request: &mut Request, radius: f64, sigma: f64) -> Result<Owned
     let width = matrix::optimal_width(radius, sigma, 2, &request.shape()?.format)?;
     matrix::entries(width, width)?;
     let is_unset = request.quirks().gaussian_may_be_unset && radius >= 1.0 && radius.fract() >= 0.5;
-    decline_if(is_unset, "ImageMagick 6's result is undefined for this radius")?;
+    decline_if(is_unset, Reason::GaussianRadiusUndefined)?;
     let kernels = KernelInfo::named(&request.image, &format!("gaussian:{}", spread(request, radius, sigma)))?;
     convolve(request, kernels)
 }

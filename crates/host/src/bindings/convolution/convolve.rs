@@ -7,7 +7,7 @@ use crate::magick::arrays::SquareKernel;
 use crate::magick::{Image, KernelInfo, Owned};
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
-use base::error::{Error, Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use base::release::Quirks;
 use plans::Work;
 use plans::image::{Border, EPSILON, Shape};
@@ -87,12 +87,9 @@ pub fn morphology(
 ) -> Result<Owned> {
     let host = request.image.host;
     let correlate = method == CORRELATE_METHOD.on(host);
-    decline_if(
-        !correlate && method != abi::CONVOLVE_METHOD.on(host),
-        "the method is neither Convolve nor Correlate",
-    )?;
+    decline_if(!correlate && method != abi::CONVOLVE_METHOD.on(host), Reason::MethodNotConvolution)?;
     // More iterations stop as soon as one changes nothing, which only the host's loop sees.
-    decline_if(iterations != 1, "there is more than one iteration")?;
+    decline_if(iterations != 1, Reason::ConvolveIterates)?;
     run(request, kernels, correlate)
 }
 
@@ -145,12 +142,12 @@ pub(crate) fn plan(request: &Request, kernels: Vec<KernelInfo>, correlate: bool)
 /// Declines the settings with which `MorphologyImage` prints, or merges its kernels' results.
 pub(crate) fn check_settings(image: &Image) -> Result<()> {
     for name in [c"morphology:showKernel", c"convolve:showKernel", c"showKernel", c"debug"] {
-        decline_if(image.artifact_is_true(name), "the host is asked to print the kernel")?;
+        decline_if(image.artifact_is_true(name), Reason::HostPrintsKernel)?;
     }
     let composed = image.artifact(c"morphology:compose");
     decline_if(
         composed.is_some_and(|how| !how.as_bytes().eq_ignore_ascii_case(b"none")),
-        "morphology:compose is set",
+        Reason::MorphologyComposeSet,
     )
 }
 
@@ -203,7 +200,7 @@ fn shape(request: &Request) -> Result<Shape> {
 pub(crate) fn geometry(image: &Image, name: &CStr) -> Result<Option<CString>> {
     let Some(text) = image.artifact(name) else { return Ok(None) };
     if !image.host.is_geometry(&text) {
-        return Err(Error::unsupported(format!("{} is malformed", name.to_string_lossy())));
+        return Err(Reason::SettingMalformed.with(&[&name.to_string_lossy()]));
     }
     Ok(Some(text))
 }
@@ -220,10 +217,7 @@ fn bias(image: &Image) -> Result<f64> {
 fn pass(quirks: &Quirks, matrix: &Matrix, bias: f64) -> Result<Pass> {
     let mut pass = Pass::from(matrix);
     let (column, gaps) = (matrix.width == 1, pass.count() < matrix.values.len());
-    decline_if(
-        column && gaps && quirks.column_stops_at_a_gap,
-        "ImageMagick 6 drops taps after a NaN in a one-column kernel",
-    )?;
+    decline_if(column && gaps && quirks.column_stops_at_a_gap, Reason::KernelColumnHasNan)?;
     let factor = if pass.count() == 0 { 1.0 } else { matrix.values.len() as f64 / pass.count() as f64 };
     pass.bias = bias;
     let plain_makes_up = quirks.plain_sums_make_up_for_gaps || column && quirks.column_sums_make_up_for_gaps;
@@ -231,7 +225,7 @@ fn pass(quirks: &Quirks, matrix: &Matrix, bias: f64) -> Result<Pass> {
     pass.weighted_factor = if plain_makes_up || quirks.weighted_sums_make_up_for_gaps { factor } else { 1.0 };
     if column && quirks.column_is_normalised {
         let sum: f64 = matrix.values.iter().rev().filter(|value| !value.is_nan()).sum();
-        decline_if(sum.abs() < EPSILON, "this release divides by the kernel's sum, which is zero")?;
+        decline_if(sum.abs() < EPSILON, Reason::KernelSumZero)?;
         pass.plain_factor = 1.0 / sum * factor;
     }
     Ok(pass)

@@ -4,7 +4,7 @@ use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::{Owned, abi};
 use crate::request::Request;
 use crate::signature::Exception;
-use base::error::{Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use plans::image::{Border, Sample};
 use plans::ops::convolution::local_contrast::LocalContrast;
 
@@ -33,7 +33,7 @@ pub fn local_contrast(request: &mut Request, radius: f64, strength: f64) -> Resu
     }
     let border = request.image.border(&shape.format)?;
     let rounds_twice = quirks.local_contrast_may_round_twice && shape.format.sample != Sample::F32;
-    decline_if(rounds_twice || quirks.local_contrast_is_unknown, "this release's rounding is not known")?;
+    decline_if(rounds_twice || quirks.local_contrast_is_unknown, Reason::RoundingUnknown)?;
     let result = request.new_image(LocalContrast::new(shape, border, radius, strength, quirks)?)?;
     result.set(abi::TYPE, request.image.type_after_writing()?);
     Ok(result)

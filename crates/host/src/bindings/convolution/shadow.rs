@@ -6,7 +6,7 @@ use crate::descriptor::{Descriptor, Fusing, Hook, Loop, SampleCall};
 use crate::magick::{Image, Owned, abi};
 use crate::request::{Layout, Request};
 use crate::signature::Exception;
-use base::error::{Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use plans::image::{Border, Format, Shape};
 use plans::ops::convolution::Convolution;
 use plans::ops::moving::Silhouette;
@@ -45,11 +45,11 @@ fn shadow(request: &mut Request, percent: f64, sigma: f64, (x, y): (isize, isize
     // The host would lay only the selected channels on its margin.
     let is_masked =
         !request.quirks().channels_are_an_argument && input.format.update != input.format.all_channels();
-    decline_if(is_masked, "some channels are not selected, so the shadow's steps are tried next")?;
+    decline_if(is_masked, Reason::ShadowSomeChannels)?;
     let keeps_black = input.format.bgr && input.format.colours == 4;
-    decline_if(keeps_black, "this release keeps the image's black, so the shadow's steps are tried next")?;
+    decline_if(keeps_black, Reason::ShadowKeepsBlack)?;
     let is_composed_otherwise = composite::has_settings(&image);
-    decline_if(is_composed_otherwise, "a compose setting is set, so the shadow's steps are tried next")?;
+    decline_if(is_composed_otherwise, Reason::ShadowComposeSet)?;
     request.check_unfetched(!input.format.bgr)?;
     let kernels = blur::blur_kernels(request, 0.0, sigma)?;
     convolve::check_settings(&image)?;

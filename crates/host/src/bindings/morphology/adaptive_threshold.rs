@@ -4,7 +4,7 @@ use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::{Owned, abi};
 use crate::request::Request;
 use crate::signature::Exception;
-use base::error::{Result, decline_if, nothing_to_do_if};
+use base::error::{Reason, Result, decline_if};
 use plans::Operation;
 use plans::image::Border;
 use plans::ops::morphology::{LocalThreshold, Window};
@@ -34,11 +34,11 @@ pub static ADAPTIVE_THRESHOLD: Descriptor = Descriptor {
 };
 
 fn threshold(request: &mut Request, (width, height): (usize, usize), bias: f64) -> Result<Owned> {
-    nothing_to_do_if(width == 0 || height == 0, "the window is empty")?;
+    decline_if(width == 0 || height == 0, Reason::WindowEmpty)?;
     let (image, mut shape, is_old) =
         (request.image.clone(), request.shape()?, request.quirks().channels_are_an_argument);
     if is_old {
-        decline_if(shape.format.colours == 4, "ImageMagick 6 does not sum black as it does the other inks")?;
+        decline_if(shape.format.colours == 4, Reason::BlackSummedOtherwise)?;
         // This function has no such argument, and it thresholds even an unused opacity.
         shape.format.update = shape.format.all_channels();
     }

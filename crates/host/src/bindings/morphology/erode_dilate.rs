@@ -7,9 +7,9 @@ use crate::magick::abi::{self, Code};
 use crate::magick::{KernelInfo, Owned};
 use crate::probe::ramp;
 use crate::registers::Registers;
-use crate::request::{ELSEWHERE, Input, Request};
+use crate::request::{Input, Request};
 use crate::signature::{Channels, Exception};
-use base::error::{Error, Result, decline_if};
+use base::error::{Error, Reason, Result, decline_if};
 use base::limits::MAX_SEQUENCE_PLANS;
 use base::release::Quirks;
 use plans::image::{Border, Sample, Shape};
@@ -142,9 +142,8 @@ fn morphology(
     let quirks = image.quirks_for_morphology()?;
     let name = host.option_name(MORPHOLOGY_OPTIONS, method);
     let known = METHODS.iter().find(|known| known.0.on(host) == method);
-    let &(_, stages, less) =
-        known.ok_or_else(|| Error::unsupported(format!("the method {name} has no kernel")))?;
-    decline_if(iterations == 0, "there are no iterations")?;
+    let &(_, stages, less) = known.ok_or_else(|| Reason::MethodLacksKernel.with(&[&name]))?;
+    decline_if(iterations == 0, Reason::NoIterations)?;
     let iterations = usize::try_from(iterations).unwrap_or(shape.width.max(shape.height));
     convolve::check_settings(&image)?;
     // The host warns about these if they are malformed, although they play no part.
@@ -152,20 +151,14 @@ fn morphology(
         .iter()
         .try_for_each(|name| convolve::geometry(&image, name).map(drop))?;
     if less != Less::Nothing {
-        decline_if(composite::has_settings(&image), "a compose setting is set")?;
+        decline_if(composite::has_settings(&image), Reason::ComposeSettingSet)?;
         // The difference is a plain subtraction in ImageMagick 6, and a sum of products in 7.
-        decline_if(
-            quirks.fuses_arithmetic && !quirks.composite_uses_opacity,
-            "the host fuses its arithmetic",
-        )?;
-        decline_if(
-            image.is_gray() && quirks.composite_colours_a_gray_canvas,
-            "this release turns a gray canvas into sRGB",
-        )?;
+        decline_if(quirks.fuses_arithmetic && !quirks.composite_uses_opacity, Reason::HostFuses)?;
+        decline_if(image.is_gray() && quirks.composite_colours_a_gray_canvas, Reason::GrayCanvasBecomesSrgb)?;
         image.check_alpha()?;
     }
     let plans = stages.len() + usize::from(less != Less::Nothing) + usize::from(less == Less::ErodedOriginal);
-    decline_if(kernels.len() * plans > MAX_SEQUENCE_PLANS, "the kernel list is too long")?;
+    decline_if(kernels.len() * plans > MAX_SEQUENCE_PLANS, Reason::KernelListTooLong)?;
     request.selects(format_args!("{name}{}", if iterations > 1 { " repeated" } else { "" }));
 
     let (border, mut work) = (image.border(&shape.format)?, None);
@@ -199,17 +192,17 @@ fn morphology(
     if quirks.nan_restarts_an_erosion && shape.format.sample == Sample::F32 {
         request.decide(&work, false)?;
         let has_nan = ramp::extent(request, Input::whole(&request.image.clone(), shape), 0)?.undefined != 0;
-        decline_if(has_nan, "a sample is not a number, which makes this release forget its earlier taps")?;
+        decline_if(has_nan, Reason::NanForgetsTaps)?;
     }
     // An Edge dilates into one copy, and erodes into the other.
     let passes = kernels.len() * stages.len() * iterations * if less == Less::ErodedOriginal { 2 } else { 1 };
     let after = |passes| request.forecast(|host| host.passes(host.own, passes));
     let count_matters = !request.is_check() && after(1)? != after(2)?;
-    decline_if(less == Less::ErodedOriginal && passes > 2 && count_matters, ELSEWHERE)?;
+    decline_if(less == Less::ErodedOriginal && passes > 2 && count_matters, Reason::NearHostLimits)?;
     request.host_allocates(|host| host.passes(host.own, passes))?;
     let result = request.new_image(work)?;
     // The host then ends in either of its two copies.
-    decline_if(request.has_settled() && count_matters, ELSEWHERE)?;
+    decline_if(request.has_settled() && count_matters, Reason::NearHostLimits)?;
     convolve::settle_type(&image, &result, &vec![false; (kernels.len() * stages.len() * iterations).min(3)])?;
     if less != Less::Nothing {
         result.touch()?;

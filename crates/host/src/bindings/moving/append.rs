@@ -7,7 +7,7 @@ use crate::magick::{Image, Owned, abi};
 use crate::registers::Registers;
 use crate::request::{Input, Layout, Place, Request};
 use crate::signature::{Exception, Signature};
-use base::error::{Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use plans::image::Shape;
 
 /// The nanoseconds that the host takes for a sample. Its threads contend, and so gain nothing.
@@ -35,7 +35,7 @@ fn append(request: &mut Request, is_stacked: bool) -> Result<Owned> {
     let shapes =
         images.iter().map(|image| image.check_alpha().and(image.shape(0))).collect::<Result<Vec<_>>>()?;
     let is_alike = |image: &Image| image.get(abi::COLORSPACE) == first.get(abi::COLORSPACE);
-    decline_if(!images.iter().all(is_alike), "the images have different colourspaces")?;
+    decline_if(!images.iter().all(is_alike), Reason::ColourspacesDiffer)?;
     images.iter().try_for_each(Image::require_addressable)?;
     let (widths, heights) = (shapes.iter().map(|shape| shape.width), shapes.iter().map(|shape| shape.height));
     let size = match is_stacked {
@@ -51,10 +51,7 @@ fn append(request: &mut Request, is_stacked: bool) -> Result<Owned> {
     };
     let model = Image::appended_by_host(images.iter().map(stand_in).collect::<Result<_>>()?, is_stacked)?;
     let format = model.shape(0)?.format;
-    decline_if(
-        model.has_palette() || format.colours != whole.format.colours,
-        "the host would change the images' kind",
-    )?;
+    decline_if(model.has_palette() || format.colours != whole.format.colours, Reason::AppendChangesKind)?;
     request.host_allocates(|host| host.clone_like(host.own, size, Layout::of(&model)))?;
     let result = request.allocate(|first| model.enlarged_in_place_of(first.detached(size)?))?;
     result.require_addressable()?;
@@ -70,7 +67,7 @@ fn append(request: &mut Request, is_stacked: bool) -> Result<Owned> {
         let (x, y) = image.place_within(size);
         let corner = if is_stacked { (x as usize, along) } else { (along, y as usize) };
         let is_inside = corner.0 <= size.0 - shape.width && corner.1 <= size.1 - shape.height;
-        decline_if(!is_inside, "the area misses the image")?;
+        decline_if(!is_inside, Reason::AreaMissesImage)?;
         let place = Place { corner, drops_palette: true };
         request.on(&result, |request| {
             request.overwrite(copy_of(shape, format, 0.0), &[Input::whole(image, shape)], place)

@@ -8,7 +8,7 @@ use crate::magick::{Image, Likeness, Owned, abi};
 use crate::registers::Registers;
 use crate::request::{Input, Request};
 use crate::signature::Exception;
-use base::error::{Error, Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use plans::Work;
 use plans::image::Shape;
 use plans::ops::moving::Margins;
@@ -64,7 +64,7 @@ fn crop(request: &mut Request, [width, height, x, y]: [isize; 4]) -> Result<Owne
         (top, canvas[1]),
         (y, height),
     ));
-    let (columns, rows) = spans.ok_or(Error::unsupported("the area misses the image"))?;
+    let (columns, rows) = spans.ok_or(Reason::AreaMissesImage)?;
     let corner = [left.wrapping_add_unsigned(columns.start), top.wrapping_add_unsigned(rows.start)];
     let input = Input { image: &image, shape, columns, rows };
     let work = copy_of(input.part(), shape.format, if shape.format.bgr { 0.6 } else { 3.0 });
@@ -80,19 +80,15 @@ fn trim(request: &mut Request) -> Result<Owned> {
     let (image, shape @ Shape { format, .. }) = (request.image.clone(), request.shape()?);
     image.check_alpha()?;
     let settings = [c"trim:percent-background", c"trim:edges", c"trim:minSize"];
-    decline_if(settings.iter().any(|name| image.artifact(name).is_some()), "a trim: setting is defined")?;
-    decline_if(
-        image.has_embedded_profile(c"8bim"),
-        "the image may have a clip path, which only the host can move",
-    )?;
+    decline_if(settings.iter().any(|name| image.artifact(name).is_some()), Reason::TrimSettingDefined)?;
+    decline_if(image.has_embedded_profile(c"8bim"), Reason::ClipPath)?;
     request.selects(format_args!("{WITHIN_A_MARGIN}"));
     request.decide(&copy_of(shape, format, if format.bgr { 4.0 } else { 12.0 }), false)?;
 
     let likeness = Likeness::of(&image, &format)?;
     let are_alike = Box::new(move |pixel: &[f64], corner: &[f64]| likeness.are_alike(pixel, corner));
     let found = request.survey(Work::kernelless(Margins { shape, are_alike }))?;
-    let (columns, rows) = Margins::kept(bytemuck::cast_slice(found.bytes()))
-        .ok_or(Error::unsupported("the corners leave nothing to keep, or disagree on the bottom margin"))?;
+    let (columns, rows) = Margins::kept(bytemuck::cast_slice(found.bytes())).ok_or(Reason::TrimCorners)?;
     let [.., left, top] = image.get(abi::PAGE);
     let corner = [left.wrapping_add_unsigned(columns.start), top.wrapping_add_unsigned(rows.start)];
     crop(request, [columns.len() as isize, rows.len() as isize, corner[0], corner[1]])

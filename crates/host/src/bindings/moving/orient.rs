@@ -4,7 +4,7 @@ use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::{Image, Owned, abi};
 use crate::request::Request;
 use crate::signature::Exception;
-use base::error::{Result, decline_if, nothing_to_do_if};
+use base::error::{Reason, Result, decline_if};
 use plans::Work;
 use plans::image::{Alpha, EPSILON, Format, Shape};
 use plans::ops::moving::{Remap, Turn};
@@ -96,7 +96,7 @@ fn auto_orient(request: &mut Request, orientation: u32) -> Result<Owned> {
 }
 
 fn turned(request: &mut Request, turn: Turn) -> Result<Owned> {
-    nothing_to_do_if(turn == Turn::NONE, "the image stays as it is")?;
+    decline_if(turn == Turn::NONE, Reason::ImageUnchanged)?;
     let image = request.image.clone();
     check_gain_map(&image)?;
     request.selects(format_args!("{:?}", [turn.reverses_x, turn.reverses_y, turn.transposes].map(u8::from)));
@@ -124,7 +124,7 @@ fn turned(request: &mut Request, turn: Turn) -> Result<Owned> {
 }
 
 pub(crate) fn check_gain_map(image: &Image) -> Result<()> {
-    decline_if(image.has_gain_map(), "the image has a gain map, whose record only the host can extend")
+    decline_if(image.has_gain_map(), Reason::GainMapNeedsHost)
 }
 
 /// The shape of an image whose pixels move whole, with all their samples in the host's own order.

@@ -5,7 +5,7 @@ use crate::magick::Owned;
 use crate::magick::abi::{self, Code};
 use crate::request::{Policy, Request};
 use crate::signature::{Channels, Exception};
-use base::error::{Error, Result, decline_if};
+use base::error::{Error, Reason, Result, decline_if};
 use plans::ops::noise::add::{Distribution, Noise};
 use plans::per_pixel::PerPixel;
 use rustix::rand::{GetRandomFlags, getrandom};
@@ -59,10 +59,7 @@ pub fn add_noise(request: &mut Request, kind: u32, attenuate: f64) -> Result<Own
     };
     request.selects(format_args!("{distribution:?}"));
     let seeded = host.user_seed()?;
-    decline_if(
-        seeded.is_some() && request.policy != Policy::Always,
-        "a seed is set, and only the host can repeat its own noise",
-    )?;
+    decline_if(seeded.is_some() && request.policy != Policy::Always, Reason::SeedSet)?;
     let is_gray = [abi::GRAY, abi::LINEAR_GRAY].iter().any(|&gray| image.is(abi::COLORSPACE, gray));
     let (seed, gray) = (seeded.map_or_else(fresh_seed, Ok)?, is_gray && host.quirks.gray_has_three_samples);
     let result = request.new_image(PerPixel::new(shape, Noise { distribution, attenuate, seed, gray })?)?;
@@ -81,6 +78,6 @@ fn add_noise_as_set(request: &mut Request, kind: u32) -> Result<Owned> {
 fn fresh_seed() -> Result<u64> {
     let mut seed = [0; 8];
     let filled = getrandom(&mut seed, GetRandomFlags::NONBLOCK);
-    decline_if(filled != Ok(seed.len()), "the system has no random seed to give")?;
+    decline_if(filled != Ok(seed.len()), Reason::NoRandomSeed)?;
     Ok(u64::from_ne_bytes(seed))
 }

@@ -5,7 +5,7 @@ use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::magick::{Owned, abi};
 use crate::request::{Input, Layout, Request};
 use crate::signature::{Channels, Exception};
-use base::error::{Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use base::release::{Quirks, Version};
 use plans::Work;
 use plans::image::{Border, Shape};
@@ -98,7 +98,7 @@ fn selective_blur(request: &mut Request, radius: f64, sigma: f64, threshold: f64
     let (image, shape @ Shape { format, .. }) = (request.image.clone(), request.shape()?);
     let is_past_its_kernel =
         request.selects_opacity() || (format.bgr && format.colours == 4 && format.update & 8 != 0);
-    decline_if(is_past_its_kernel, "ImageMagick 6 reads past its weights for opacity and for black")?;
+    decline_if(is_past_its_kernel, Reason::ReadsPastWeights)?;
     request.check_unfetched(format.bgr && format.colours == 4)?;
     let setting = setting(request, [optimal_width(radius, sigma, 1, &format)?; 2])?;
 
@@ -130,13 +130,10 @@ fn selective_blur(request: &mut Request, radius: f64, sigma: f64, threshold: f64
 fn bilateral_blur(request: &mut Request, sides: [usize; 2], sigmas: [f64; 2]) -> Result<Owned> {
     let sides = sides.map(|side| side.max(1));
     let is_even = sides.iter().any(|side| side.is_multiple_of(2));
-    decline_if(
-        is_even && request.quirks().bilateral_is_mirrored,
-        "this release reads past a window of even size",
-    )?;
+    decline_if(is_even && request.quirks().bilateral_is_mirrored, Reason::ReadsPastEvenWindow)?;
     let plan = Guided::bilateral_blur(setting(request, sides)?, sigmas)?;
     let result = request.new_image(plan)?;
-    decline_if(request.events() > 0, "this release has no weight for white beside black")?;
+    decline_if(request.events() > 0, Reason::WhiteBesideBlack)?;
     result.set(abi::TYPE, request.image.get(abi::TYPE));
     Ok(result)
 }

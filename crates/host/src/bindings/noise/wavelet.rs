@@ -4,7 +4,7 @@ use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::{Owned, WIDTH_RESOURCE, abi};
 use crate::request::Request;
 use crate::signature::Exception;
-use base::error::{Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use base::limits::LEAST_WAVELET_SIDE;
 use plans::ops::noise::wavelet::Wavelet;
 
@@ -29,11 +29,11 @@ pub static WAVELET_DENOISE: Descriptor = Descriptor {
 pub fn wavelet_denoise(request: &mut Request, threshold: f64, softness: f64) -> Result<Owned> {
     let (shape, quirks) = (request.shape()?, request.quirks());
     let small = shape.width.min(shape.height) < LEAST_WAVELET_SIDE;
-    decline_if(small, "the host's result is undefined for an image this small")?;
+    decline_if(small, Reason::SmallImageUndefined)?;
     // Older releases charge only three widths, but distributions have patched that without changing the version.
     let charged = 4 * shape.width as u64;
     let width_limit = request.image.host.resource_limit(WIDTH_RESOURCE);
-    decline_if(charged >= width_limit, "the host's planes may be over its width limit")?;
+    decline_if(charged >= width_limit, Reason::HostWidthLimit)?;
     let result = request.new_image(Wavelet::new(shape, threshold, softness, quirks)?)?;
     result.set(abi::TYPE, request.image.type_after_writing()?);
     Ok(result)

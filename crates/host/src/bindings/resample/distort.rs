@@ -6,7 +6,7 @@ use crate::magick::arrays::{AffineMatrix, DistortArguments};
 use crate::magick::{Image, Owned};
 use crate::request::{Forecast, Held, Layout, Request};
 use crate::signature::{Exception, Height, Width};
-use base::error::{Error, Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use base::release::Quirks;
 use plans::Work;
 use plans::image::{Alpha, Border, Shape};
@@ -114,12 +114,7 @@ fn distort(
     if let (true, &[width, height]) = (method == abi::RESIZE_DISTORTION.on(host), &values[..]) {
         return resize(request, (width as usize, height as usize));
     }
-    let unknown = || {
-        Error::unsupported(format!(
-            "the distortion {} has no kernel",
-            host.option_name(DISTORT_OPTIONS, method)
-        ))
-    };
+    let unknown = || Reason::DistortionLacksKernel.with(&[&host.option_name(DISTORT_OPTIONS, method)]);
     let &(_, method) = METHODS.iter().find(|known| known.0.on(host) == method).ok_or_else(unknown)?;
     as_it_is(request, method, &values, best_fit)
 }
@@ -138,10 +133,7 @@ fn resize(request: &mut Request, size @ (width, height): (usize, usize)) -> Resu
     let is_plain = [[0; 4], [right, bottom, 0, 0]].contains(&image.get(abi::PAGE))
         && image.get(abi::TILE_OFFSET) == [0; 4]
         && [c"distort:viewport", c"distort:scale"].iter().all(|name| image.artifact(name).is_none());
-    decline_if(
-        shape.format.has_alpha() || !is_plain,
-        "the host resizes this in several steps, which are tried next",
-    )?;
+    decline_if(shape.format.has_alpha() || !is_plain, Reason::DistortResizes)?;
     let points = [[0; 4], [shape.width, 0, width, 0], [0, shape.height, 0, height]].concat();
     let points: Vec<f64> = points.into_iter().map(|number| number as f64).collect();
     let Placed(map, view) = Placed::new(request, Method::Affine, &points, true)?;
@@ -182,7 +174,7 @@ impl Placed {
         let mut view = map.viewport(&shape, (x, y), best_fit)?;
         if let Some(text) = image.artifact(c"distort:viewport") {
             let area = image.host.parse_area(&text, (view.size, view.corner));
-            (view.size, view.corner) = area.ok_or(Error::unsupported("distort:viewport is malformed"))?;
+            (view.size, view.corner) = area.ok_or(Reason::ViewportMalformed)?;
         }
         if let Some(text) = image.artifact(c"distort:scale") {
             view = view.magnified(image.host.number(&text).0.abs())?;
@@ -208,7 +200,7 @@ impl Distortion {
         let prints = [c"verbose", c"filter:verbose", c"resample:verbose"]
             .iter()
             .any(|name| image.artifact(name).is_some());
-        decline_if(prints, "the host is asked to print the distortion")?;
+        decline_if(prints, Reason::HostPrintsDistortion)?;
         image.check_alpha()?;
         let model = sky(source)?;
         let (own, shape) = (source.shape(0)?.format, Shape { format: model.shape(0)?.format, ..input });
@@ -216,7 +208,7 @@ impl Distortion {
         if own.alpha == Alpha::Unused && shape.format.has_alpha() {
             let is_opaque = |pixel: [f32; 6]| pixel[own.channels - 1] == 0.0;
             let are_opaque = is_opaque(border.fill) && image.every_pixel(&input, is_opaque)?;
-            decline_if(!are_opaque, "the host would take up an opacity that is not in use, in some pixels")?;
+            decline_if(!are_opaque, Reason::UnusedOpacity)?;
         }
         border.fill = Rechannel::pixel(&own, &shape.format, border.fill);
 
@@ -226,13 +218,10 @@ impl Distortion {
         let mut plan = Distort::new(shape, border, map, view, sampler)?;
         plan.matte = model.first_pixel()?;
         if plan.shows_horizon() {
-            decline_if(
-                quirks.horizon_needs_alpha && !own.has_alpha(),
-                "without alpha, the host's horizon depends on earlier pixels",
-            )?;
+            decline_if(quirks.horizon_needs_alpha && !own.has_alpha(), Reason::HorizonWithoutAlpha)?;
             // The host mixes with the colour before it has been rounded.
             let is_whole = shape.format.colours < 4 && plan.matte.iter().all(|sample| sample.fract() == 0.0);
-            decline_if(!is_whole, "the horizon's matte colour is not known exactly")?;
+            decline_if(!is_whole, Reason::HorizonColourUnknown)?;
         }
         if plan.needs_average() {
             plan.average = Rechannel::pixel(&input.format, &shape.format, image.average_by_host()?);
@@ -259,10 +248,7 @@ impl Distortion {
         let Self { work, model, corner, .. } = self;
         let result =
             request.new_image_by(work, |image, size| model.enlarged_in_place_of(image.detached(size)?))?;
-        decline_if(
-            request.events() > 0,
-            "the host's result is undefined for some pixels, or takes up an opacity that is not in use",
-        )?;
+        decline_if(request.events() > 0, Reason::DistortUndefined)?;
         let [width, height, ..] = result.get(abi::PAGE);
         result.set(abi::PAGE, [width, height, corner.0, corner.1]);
         Ok(result)
@@ -271,7 +257,7 @@ impl Distortion {
 
 fn sampler(source: &Image) -> Result<Sampler> {
     let known = INTERPOLATIONS.iter().find(|known| source.is(INTERPOLATE, known.0));
-    let &(_, interpolation) = known.ok_or(Error::unsupported("the interpolation has no kernel"))?;
+    let &(_, interpolation) = known.ok_or(Reason::InterpolationLacksKernel)?;
     let (weights, support) =
         if source.is(abi::FILTER, POINT_FILTER) { Default::default() } else { source.ellipse_weights()? };
     Ok(Sampler {

@@ -6,7 +6,7 @@ use crate::kind::is_simple_ratio;
 use crate::magick::{HostFilter, Image, Owned, abi};
 use crate::request::Request;
 use crate::signature::{Exception, Height, Width};
-use base::error::{Result, decline_if};
+use base::error::{Error, Kind, Reason, Result, decline_if};
 use plans::Work;
 use plans::image::{Alpha, Format, Shape};
 use plans::ops::resample::resize::{Curve, Filter, Passes, Resize, Sizes};
@@ -64,7 +64,9 @@ pub(crate) fn filtered(
     blur: f64,
 ) -> Result<(Sizes, Box<dyn Curve>)> {
     let (image, sizes) = (&request.image, sizes(request, input, size)?);
-    decline_if(sizes.are_equal() && filter == 0 && blur == 1.0, "the size is unchanged")?;
+    if sizes.are_equal() && filter == 0 && blur == 1.0 {
+        return Err(Error::from(Reason::SizeUnchanged).with_kind(Kind::Unsupported));
+    }
     let filter = match filter {
         0 => sizes.default_filter(image.has_palette()),
         number => resize_filter::named(&request.quirks(), number)?,
@@ -149,10 +151,7 @@ fn gain_map_transform(image: &Image, Sizes { input, output, .. }: &Sizes) -> Res
     if !image.has_gain_map() {
         return Ok(None);
     }
-    decline_if(
-        quirks.gain_map_record_is_unknown,
-        "the image has a gain map, whose record differs between releases",
-    )?;
+    decline_if(quirks.gain_map_record_is_unknown, Reason::GainMapRecordDiffers)?;
     let mut text = image.property(TRANSFORM).unwrap_or_default().into_bytes();
     if !text.is_empty() {
         text.push(b';');

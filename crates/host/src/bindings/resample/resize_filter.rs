@@ -2,7 +2,7 @@
 
 use crate::magick::abi::{Code, FILTER_OPTIONS};
 use crate::magick::{HostFilter, Image};
-use base::error::{Error, Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use base::release::Quirks;
 use plans::ops::resample::resize::{Curve, Filter, Tuned, Tuning};
 use std::f64::consts::PI;
@@ -18,12 +18,12 @@ pub(crate) fn named(quirks: &Quirks, number: u32) -> Result<Filter> {
         (true, false) => Filter::CubicSpline,
         (false, false) => Filter::LanczosRadius,
     } as u32;
-    Filter::from_number(number).filter(|_| number <= last).ok_or(Error::unsupported("the filter is unknown"))
+    Filter::from_number(number).filter(|_| number <= last).ok_or(Reason::FilterUnknown.into())
 }
 
 /// What the host's `AcquireResizeFilter` gives, or would give.
 pub(crate) fn curve(image: &Image, filter: Filter, blur: f64) -> Result<Box<dyn Curve>> {
-    decline_if(image.artifact_is_true(c"filter:verbose"), "the host is asked to print the filter")?;
+    decline_if(image.artifact_is_true(c"filter:verbose"), Reason::HostPrintsFilter)?;
     Ok(match image.host.quirks.exports_resize_filters {
         true => Box::new(HostFilter::acquire(image, filter, blur)?),
         false => Box::new(Tuned::new(filter, &tuning(image)?)?),

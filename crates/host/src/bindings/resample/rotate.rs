@@ -6,7 +6,7 @@ use crate::kind::OF_SLANTED_LINES;
 use crate::magick::{Owned, abi};
 use crate::request::Request;
 use crate::signature::Exception;
-use base::error::{Result, decline_if, finite};
+use base::error::{Reason, Result, decline_if, finite};
 use plans::Work;
 use plans::ops::resample::distort::{DarkCounts, Method, skew_angle, slope_scores};
 use process::threads;
@@ -67,10 +67,7 @@ fn turning(degrees: f64) -> [f64; 6] {
 fn deskew(request: &mut Request, threshold: f64) -> Result<Owned> {
     let (image, input) = (request.image.clone(), request.shape()?);
     let dark = DarkCounts { input, threshold: finite("threshold", threshold)? };
-    decline_if(
-        image.artifact_is_true(c"deskew:auto-crop"),
-        "the host crops the result, so its steps are tried next",
-    )?;
+    decline_if(image.artifact_is_true(c"deskew:auto-crop"), Reason::HostCropsResult)?;
     // The angle is small, and changes little of what the call costs.
     let straight = on_background(request, Method::AffineProjection, &turning(0.0))?;
     request.selects(format_args!("{OF_SLANTED_LINES}"));

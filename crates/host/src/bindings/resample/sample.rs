@@ -6,7 +6,7 @@ use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::{Image, Owned, abi};
 use crate::request::Request;
 use crate::signature::{Exception, Height, Width};
-use base::error::{Result, finite, nothing_to_do_if};
+use base::error::{Reason, Result, decline_if, finite};
 use plans::image::{EPSILON, Shape};
 use plans::ops::moving::Remap;
 use plans::ops::resample::scale::Scale;
@@ -50,7 +50,7 @@ pub static SCALE: Descriptor = Descriptor {
 };
 
 fn sample(request: &mut Request, size: (usize, usize)) -> Result<Owned> {
-    nothing_to_do_if(request.image.size() == size, "the size is unchanged")?;
+    decline_if(request.image.size() == size, Reason::SizeUnchanged)?;
     let plan = plan(&request.image, whole_pixels(&request.image)?, size)?;
     moved(request, plan, Image::detached)
 }
@@ -70,7 +70,7 @@ pub(crate) fn plan(image: &Image, shape: Shape, size: (usize, usize)) -> Result<
 }
 
 fn scale(request: &mut Request, size: (usize, usize)) -> Result<Owned> {
-    nothing_to_do_if(request.image.size() == size, "the size is unchanged")?;
+    decline_if(request.image.size() == size, Reason::SizeUnchanged)?;
     let result = request.new_image(Scale::new(resize::shape(request)?, size)?)?;
     result.set(abi::TYPE, request.image.get(abi::TYPE));
     Ok(result)

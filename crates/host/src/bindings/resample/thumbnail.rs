@@ -6,7 +6,7 @@ use crate::descriptor::{Descriptor, Fusing, Hook, Loop, SampleCall};
 use crate::magick::{Image, Owned, abi};
 use crate::request::Request;
 use crate::signature::{Exception, Height, Width};
-use base::error::{Result, decline_if, nothing_to_do_if};
+use base::error::{Error, Kind, Reason, Result, decline_if};
 use base::settings;
 use plans::Work;
 use plans::image::Shape;
@@ -47,7 +47,7 @@ fn stages(image: &Image, size @ (width, height): Size) -> Result<Stages> {
     if quirks.thumbnail_has_two_stages {
         let quotients = (width as f64 / from.0 as f64) * (height as f64 / from.1 as f64);
         let products = (width as f64 * (1.0 / from.0 as f64)) * (height as f64 * (1.0 / from.1 as f64));
-        decline_if((quotients > 0.1) != (products > 0.1), "the stages depend on how this build rounds")?;
+        decline_if((quotients > 0.1) != (products > 0.1), Reason::ThumbnailRounding)?;
         let is_sampled = quotients <= 0.1 && 5 * width.min(height) >= 128;
         let blur = if quirks.exports_resize_filters { image.get(abi::BLUR) } else { 1.0 };
         return Ok(Stages(is_sampled.then(|| times(5)), vec![(size, filter, blur)]));
@@ -65,17 +65,13 @@ fn stages(image: &Image, size @ (width, height): Size) -> Result<Stages> {
 fn thumbnail(request: &mut Request, size: Size) -> Result<Owned> {
     let (image, input) = (request.image.clone(), resize::shape(request)?);
     Shape::new(size.0, size.1, input.format)?;
-    decline_if(
-        request.quirks().thumbnail_is_unknown,
-        "this release has stages of its own, which are tried next",
-    )?;
-    decline_if(
-        image.has_gain_map(),
-        "each stage has to note itself for the gain map, so they are tried next",
-    )?;
+    decline_if(request.quirks().thumbnail_is_unknown, Reason::ThumbnailOtherStages)?;
+    decline_if(image.has_gain_map(), Reason::ThumbnailGainMap)?;
     // An older release still applies a filter that has been set.
-    decline_if(image.size() == size && image.get(abi::FILTER) != 0, "the size is unchanged")?;
-    nothing_to_do_if(image.size() == size, "the size is unchanged")?;
+    if image.size() == size && image.get(abi::FILTER) != 0 {
+        return Err(Error::from(Reason::SizeUnchanged).with_kind(Kind::Unsupported));
+    }
+    decline_if(image.size() == size, Reason::SizeUnchanged)?;
     let Stages(sampled, resizes) = stages(&image, size)?;
     request.selects(format_args!(
         "{}",
@@ -89,10 +85,7 @@ fn thumbnail(request: &mut Request, size: Size) -> Result<Owned> {
     for &(size, filter, blur) in &resizes {
         let (sizes, curve) = resize::filtered(request, shape, size, filter, blur)?;
         let passes = resize::passes(request, sizes, &*curve)?;
-        decline_if(
-            image.has_palette() && !passes.blends(),
-            "the thumbnail keeps its palette, so its stages are tried next",
-        )?;
+        decline_if(image.has_palette() && !passes.blends(), Reason::ThumbnailKeepsPalette)?;
         work = Some(Work::after(work, Resize::draft(passes, curve)));
         all_passes.push(passes);
         shape = sizes.output;

@@ -5,7 +5,7 @@ use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::probe::ramp::{self, Point};
 use crate::request::{Input, Layout, Request};
 use crate::signature::{Channels, Exception};
-use base::error::{Error, Kind, Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use plans::Work;
 use plans::image::{self, Alpha, EPSILON, Format, Shape};
 use plans::ops::tone::{Curve, Extent, Tone};
@@ -32,10 +32,7 @@ fn auto_level(request: &mut Request) -> Result<()> {
     let (image, shape, together) =
         (request.image.clone(), request.shape()?, request.treats_channels_together());
     // Each level rewrites such an image from its colormap, and so changes the next one's range.
-    decline_if(
-        image.has_palette() && !together,
-        "a palette's channels are stretched in turn; each level is tried next",
-    )?;
+    decline_if(image.has_palette() && !together, Reason::PaletteStretchedInTurn)?;
     request.selects(format_args!("{}", if together { "together" } else { "apart" }));
     // ImageMagick 7 moves the pixels for each channel's mask.
     if !together && !request.quirks().channels_are_an_argument {
@@ -55,10 +52,7 @@ fn auto_level(request: &mut Request) -> Result<()> {
     request.decide(&estimate.with_host_time(point.host_time(request)?), false)?;
     let extent = ramp::extent(request, Input::whole(&image, shape), 0)?;
     let is_finite = extent.ends_of(shape.format.update).iter().all(|end| end.is_finite());
-    decline_if(
-        extent.undefined & shape.format.update != 0 || !is_finite,
-        "the image has a NaN or an infinity",
-    )?;
+    decline_if(extent.undefined & shape.format.update != 0 || !is_finite, Reason::ImageNotFinite)?;
     let work = stretch(shape, &groups, &extent)?;
     let model = request.rehearse(image.painted((2, 1), |pixel, _| pixel as f64)?)?;
     request.rewrite_like(work, None, &model)
@@ -101,5 +95,5 @@ fn stretch(shape: Shape, groups: &[image::Channels], extent: &Extent) -> Result<
             clipped |= treatment.clipped;
         }
     }
-    work.ok_or(Error::new(Kind::NotWorthIt, "there is nothing to stretch"))
+    work.ok_or(Reason::NothingToStretch.into())
 }

@@ -7,7 +7,7 @@ use crate::magick::Image;
 use crate::probe::ramp::{self, Point};
 use crate::request::Request;
 use crate::signature::{Channels, Exception, Table};
-use base::error::{Error, Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use plans::image;
 use plans::ops::tone::Mapping;
 use plans::tables::Bins;
@@ -40,7 +40,7 @@ fn clut(request: &mut Request, table: &Image) -> Result<()> {
     let (has_alpha, table_has_alpha) =
         (request.shape()?.format.has_alpha(), table.shape(0)?.format.has_alpha());
     let goes_by_intensity = request.selects_opacity() && table_has_alpha && !has_alpha;
-    decline_if(goes_by_intensity, "the host takes the new opacity from each pixel's intensity")?;
+    decline_if(goes_by_intensity, Reason::OpacityFromIntensity)?;
     request.selects(format_args!("of {}", kind::format_of(table)?));
     // ImageMagick 6 truncates black. For a table without alpha it rounds an opacity's alpha, which can differ on a tie.
     let (is_old, colours) =
@@ -55,5 +55,5 @@ fn clut(request: &mut Request, table: &Image) -> Result<()> {
         ..Point::taking(if is_old { 3.0 } else { 18.0 })
     };
     let tabled = ramp::by_table(request, &point)?;
-    tabled.ok_or(Error::unsupported("the opacity has fractions, which no table covers"))?.in_place(request)
+    tabled.ok_or(Reason::OpacityHasFractions)?.in_place(request)
 }

@@ -6,7 +6,7 @@ use crate::magick::abi::{self, ABSENT, Code};
 use crate::magick::{Host, Image};
 use crate::request::Request;
 use crate::signature::{Channels, Exception, HostCall, PixelCount};
-use base::error::{Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use base::release::Quirks;
 use plans::Work;
 use plans::findings::FoundLevels;
@@ -148,7 +148,7 @@ fn plan(request: &mut Request, points: [f64; 2]) -> Result<Work> {
     let overflows = quirks.stretch_may_overflow
         && shape.format.sample != Sample::F32
         && points[0] >= shape.pixels() as f64;
-    decline_if(overflows, "the black point is past the last pixel, which overflows on this host")?;
+    decline_if(overflows, Reason::BlackPointOverflows)?;
     levels.uncounted = u32::from(shared && request.selects_opacity()) << (shape.format.channels - 1);
     Ok(levels.into())
 }

@@ -9,7 +9,7 @@ use crate::probe::ramp::WIDTH;
 use crate::registers::Registers;
 use crate::request::Request;
 use crate::signature::Exception;
-use base::error::{Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use plans::Work;
 use plans::image::Sample;
 use plans::ops::tone::Levelling;
@@ -46,9 +46,9 @@ fn reduce(request: &mut Request, bits: usize) -> Result<()> {
         shape.format.update &= !(1 << 3);
     }
     image.check_alpha()?;
-    decline_if(image.artifact(c"dither").is_some(), "a dither is defined")?;
-    decline_if(image.has_palette() && image.is_on_disk(), "the pixel cache is on disk, or empty")?;
-    decline_if(shape.format.update == 0, "no channel is selected")?;
+    decline_if(image.artifact(c"dither").is_some(), Reason::DitherDefined)?;
+    decline_if(image.has_palette() && image.is_on_disk(), Reason::OnDiskOrEmpty)?;
+    decline_if(shape.format.update == 0, Reason::NoChannelSelected)?;
     let (count, range) = (1usize << bits, f64::from(shape.format.range));
     request.preparation += (HOST_TIME + 20.0) * (count * shape.format.channels) as f64;
     request.decide(&copy_of(shape, shape.format, HOST_TIME), false)?;

@@ -4,7 +4,7 @@ use super::histogram::{effective, found_levels, map_colormap, tally};
 use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
-use base::error::{Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use plans::Operation;
 use plans::image::Shape;
 use plans::ops::tone::histogram::{Levels, Tally};
@@ -37,7 +37,7 @@ pub fn equalize(request: &mut Request) -> Result<()> {
     // Where that is the palette index, it decides by memory that it never set.
     let routes = request.image.colormap_routes(&format, |entry| entry.channel as usize);
     let stray = routes.iter().flatten().any(|&channel| channel >= format.channels);
-    decline_if(stray, "the host's result is undefined for a palette that is gray or has alpha")?;
+    decline_if(stray, Reason::PaletteUndefined)?;
     request.rewrite(plan)?;
     let levels = found_levels(request);
     map_colormap(&request.image, &format, levels, effective(routes, levels));

@@ -8,7 +8,7 @@ use crate::probe::ramp::Point;
 use crate::probe::rehearsal::{self, inverted};
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
-use base::error::{Error, Result, decline_if, finite};
+use base::error::{Reason, Result, decline_if, finite};
 use base::limits::MAX_SHIFT;
 use base::release::Quirks;
 use plans::image::{EPSILON, Format, Shape};
@@ -113,7 +113,7 @@ pub static EVALUATE: Descriptor = Descriptor {
 fn evaluate(request: &mut Request, code: u32, value: f64) -> Result<()> {
     use Operator::*;
     let known = OPERATORS.iter().find(|known| known.0.on(request.image.host) == code);
-    let &(_, operator) = known.ok_or(Error::unsupported("the operator is random, or unknown"))?;
+    let &(_, operator) = known.ok_or(Reason::OperatorRandomOrUnknown)?;
     finite("the value", value)?;
     let is_undefined = match operator {
         And | Or | Xor => value.abs() >= 2f64.powi(63),
@@ -121,8 +121,8 @@ fn evaluate(request: &mut Request, code: u32, value: f64) -> Result<()> {
         InverseLog => value <= -1.0,
         _ => false,
     };
-    decline_if(is_undefined, "the host's result is undefined for this value")?;
-    decline_if(matches!(operator, LeftShift | RightShift) && value > MAX_SHIFT, "the shift is too long")?;
+    decline_if(is_undefined, Reason::ValueUndefined)?;
+    decline_if(matches!(operator, LeftShift | RightShift) && value > MAX_SHIFT, Reason::ShiftTooLong)?;
 
     let clamps =
         !request.quirks().channels_are_an_argument && request.image.artifact_is_true(c"evaluate:clamp");

@@ -5,7 +5,7 @@ use crate::magick::abi::Code;
 use crate::magick::arrays::FunctionParameters;
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
-use base::error::{Error, Result, decline_if};
+use base::error::{Error, Reason, Result, decline_if};
 use plans::image::{EPSILON, Format};
 use plans::ops::tone::function::Curve;
 use plans::ops::tone::function::Function;
@@ -112,10 +112,7 @@ fn line(brightness: f64, contrast: f64, format: &Format, is_a_tangent: bool) -> 
 fn run(request: &mut Request, curve: Curve, parameters: &[f64]) -> Result<()> {
     let shape = request.shape_with_opacity()?;
     let narrow = curve == Curve::Arcsin && parameters.first().is_some_and(|width| width.abs() < EPSILON);
-    decline_if(
-        narrow && request.quirks().arcsin_may_divide_by_zero,
-        "the width is zero, and this release may divide by it",
-    )?;
+    decline_if(narrow && request.quirks().arcsin_may_divide_by_zero, Reason::FunctionWidthZero)?;
     request.selects(format_args!("{curve:?}"));
     request.rewrite_as_direct(Function::draft(shape, curve, parameters)?)
 }

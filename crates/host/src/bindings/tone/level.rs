@@ -5,7 +5,7 @@ use crate::probe::ramp::{self, Point};
 use crate::probe::rehearsal::{self, inverted};
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
-use base::error::{Error, Result, decline_if, finite, nothing_to_do_if};
+use base::error::{Reason, Result, decline_if, finite};
 use plans::image::{self, EPSILON, Format, Shape};
 use plans::ops::tone::{Curve, Rounding, Tone, Treatment};
 use plans::{Draft, Outline, Work};
@@ -195,7 +195,7 @@ fn under_gamma(request: &Request) -> Result<image::Channels> {
 }
 
 fn gamma(request: &mut Request, gamma: f64) -> Result<()> {
-    nothing_to_do_if(finite("gamma", gamma)? == 1.0, "a gamma of 1 changes nothing")?;
+    decline_if(finite("gamma", gamma)? == 1.0, Reason::GammaOne)?;
     let format = request.shape()?.format;
     // Even ImageMagick 6 has a table for black.
     let black = format.colour_channels() & 0b1000;
@@ -208,7 +208,7 @@ fn gamma(request: &mut Request, gamma: f64) -> Result<()> {
     let point = Point { changed: under_gamma, binned, table_time: 1.2e6, ..Point::taking(sample_time) };
     run(request, &point, |request, shape| {
         let curved = under_gamma(request)?;
-        decline_if(curved & black != 0 && gamma == 0.0, "a gamma of 0 has another formula for black")?;
+        decline_if(curved & black != 0 && gamma == 0.0, Reason::GammaZero)?;
         let (inverted, binned) = (inverted(&format, curved), curved & black);
         let treatment = Treatment { curved, inverted, binned, clipped: binned, rounding: Rounding::Never };
         Ok(Tone { shape, curve: gamma_curve(&format, gamma), treatment }.into())
@@ -217,7 +217,7 @@ fn gamma(request: &mut Request, gamma: f64) -> Result<()> {
 
 fn sigmoid(request: &mut Request, sharpens: bool, contrast: f64, midpoint: f64) -> Result<()> {
     finite("the midpoint", midpoint)?;
-    nothing_to_do_if(finite("contrast", contrast)? < EPSILON, "no contrast changes nothing")?;
+    decline_if(finite("contrast", contrast)? < EPSILON, Reason::NoContrast)?;
     request.selects(format_args!("{}", if sharpens { "up" } else { "down" }));
     let point = match request.quirks().sigmoid_has_a_table {
         true => Point { binned: image::Channels::MAX, table_time: 3e6, ..Point::taking(1.5) },
@@ -226,7 +226,7 @@ fn sigmoid(request: &mut Request, sharpens: bool, contrast: f64, midpoint: f64) 
     run(request, &point, |request, shape| {
         let curve = move |of_black| Curve::sigmoid(&shape.format, sharpens, contrast, midpoint, of_black);
         if curve(0.0).terms[3] == 0.0 {
-            return Err(Error::unsupported("the curve is flat, which leaves the host's result undefined"));
+            return Err(Reason::FlatCurveUndefined.into());
         }
         let tone = move |of_black| Tone { shape, curve: curve(of_black), treatment: selected(&shape.format) };
         let oracle = rehearsal::oracle(request, shape.format.update, 0)?;

@@ -8,7 +8,7 @@ use crate::cost::Cost;
 use crate::image::{Alpha, Border, Format, Sample, Shape};
 use crate::operation::Operation;
 use crate::program::Program;
-use base::error::{Result, decline_if, ensure};
+use base::error::{Reason, Result, decline_if, ensure};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -50,7 +50,7 @@ impl Operation for Hald {
         let (format, table) = (&self.change.format, &self.table.format);
         self.change.validate()?;
         check_layout(table)?;
-        decline_if(format.colours == 4 || table.colours == 4, "a Hald table cannot map CMYK")?;
+        decline_if(format.colours == 4 || table.colours == 4, Reason::HaldCmyk)?;
         ensure(format.has_alpha(), "the result has no alpha")?;
         ensure(
             (format.sample, format.range) == (table.sample, table.range),

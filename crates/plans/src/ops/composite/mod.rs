@@ -11,7 +11,7 @@ use crate::image::{Alpha, Format, Shape};
 use crate::operation::Operation;
 use crate::plain::Plain;
 use crate::program::Program;
-use base::error::{Result, decline_if, ensure, finite};
+use base::error::{Reason, Result, decline_if, ensure, finite};
 use base::limits::{MAX_DISSOLVE, MAX_SIDE};
 use base::release::Quirks;
 use serde::{Deserialize, Serialize};
@@ -207,7 +207,7 @@ impl Operation for Composite {
         ensure(self.intensity.is_some() == copies_alpha, "CopyAlpha, and only that, needs an intensity")?;
         self.intensity.iter().try_for_each(Terms::validate)?;
         for (name, factor) in [("source_factor", source_factor), ("canvas_factor", canvas_factor)] {
-            decline_if(finite(name, factor)?.abs() > MAX_DISSOLVE, "a factor is too large")?;
+            decline_if(finite(name, factor)?.abs() > MAX_DISSOLVE, Reason::FactorTooLarge)?;
         }
         ensure(x.unsigned_abs().max(y.unsigned_abs()) <= MAX_SIDE, "the offset is too large")
     }

@@ -6,7 +6,7 @@ use crate::cost::Cost;
 use crate::image::{Border, Format, Shape};
 use crate::operation::Operation;
 use crate::program::Program;
-use base::error::{Result, decline_if, finite};
+use base::error::{Reason, Result, decline_if, finite};
 use base::limits::MAX_KERNEL_SIDE;
 use base::release::Quirks;
 use serde::{Deserialize, Serialize};
@@ -77,8 +77,8 @@ impl Operation for LocalContrast {
     fn validate(&self) -> Result<()> {
         self.border.validate()?;
         let undefined = self.reach >= self.shape.width;
-        decline_if(undefined, "ImageMagick's result is undefined for a radius past the image's width")?;
-        decline_if(self.reach > MAX_KERNEL_SIDE / 2, "the radius is too large")
+        decline_if(undefined, Reason::WideRadiusUndefined)?;
+        decline_if(self.reach > MAX_KERNEL_SIDE / 2, Reason::RadiusTooLarge)
     }
 
     fn program(&self) -> Program {

@@ -1,7 +1,7 @@
 //! Convolution kernels, and the named ones that ImageMagick derives from a radius and a sigma.
 
 use crate::image::{EPSILON, Format, Sample};
-use base::error::{Error, Result, finite};
+use base::error::{Error, Reason, Result, finite};
 use base::limits::{MAX_KERNEL_ENTRIES, MAX_KERNEL_SIDE, MAX_RADIUS};
 use std::f64::consts::{PI, TAU};
 
@@ -22,7 +22,7 @@ pub fn entries(width: usize, height: usize) -> Result<usize> {
         return Err(Error::invalid("the kernel's width or height is zero"));
     }
     if width.max(height) > MAX_KERNEL_SIDE || width * height > MAX_KERNEL_ENTRIES {
-        return Err(Error::unsupported("the kernel is too large"));
+        return Err(Reason::KernelTooLarge.into());
     }
     Ok(width * height)
 }
@@ -34,7 +34,7 @@ pub fn check_spread(radius: f64, sigma: f64) -> Result<()> {
             return Err(Error::invalid(format!("{name} is negative")));
         }
         if value > MAX_RADIUS {
-            return Err(Error::unsupported(format!("{name} is over {MAX_RADIUS}")));
+            return Err(Reason::ParameterOverLimit.with(&[&name, &MAX_RADIUS]));
         }
     }
     Ok(())
@@ -69,7 +69,7 @@ impl Matrix {
             return Err(Error::invalid("the kernel's origin is outside it"));
         }
         if values.iter().any(|value| value.is_infinite()) {
-            return Err(Error::invalid("the kernel has an infinite entry"));
+            return Err(Reason::KernelInfinite.into());
         }
         Ok(Self { width, height, origin, values })
     }

@@ -2,7 +2,7 @@
 
 use super::{Convolution, Pass, matrix};
 use crate::image::{Border, EPSILON, Shape};
-use base::error::{Error, Result, decline_if, finite};
+use base::error::{Error, Reason, Result, decline_if, finite};
 use base::limits::MAX_KERNEL_SIDE;
 use std::f64::consts::PI;
 
@@ -39,7 +39,7 @@ pub fn from_taps(
         return Err(Error::invalid("there is not one offset for each weight"));
     }
     let tap = |(&weight, &[x, y]): (&f64, &[isize; 2])| {
-        decline_if(x.unsigned_abs().max(y.unsigned_abs()) >= MAX_KERNEL_SIDE, "an offset is too large")?;
+        decline_if(x.unsigned_abs().max(y.unsigned_abs()) >= MAX_KERNEL_SIDE, Reason::OffsetTooLarge)?;
         Ok((x as i32, y as i32, finite("a weight", weight)?))
     };
     let taps = weights.iter().zip(offsets).map(tap).collect::<Result<Vec<_>>>()?;

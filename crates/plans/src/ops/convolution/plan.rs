@@ -9,7 +9,7 @@ use crate::cost::Cost;
 use crate::image::{Border, Format, Sample, Shape};
 use crate::operation::Operation;
 use crate::program::Program;
-use base::error::{Result, decline_if, ensure};
+use base::error::{Reason, Result, decline_if, ensure};
 use base::limits::{MAX_KERNEL_ENTRIES, MAX_PASSES};
 use base::settings::Schedule;
 use serde::{Deserialize, Serialize};
@@ -128,9 +128,9 @@ impl Operation for Convolution {
     fn validate(&self) -> Result<()> {
         self.border.validate()?;
         let passes = &self.passes;
-        decline_if(passes.is_empty() || passes.len() > MAX_PASSES, "there are no kernels, or too many")?;
+        decline_if(passes.is_empty() || passes.len() > MAX_PASSES, Reason::KernelCountOutOfRange)?;
         let entries = passes.iter().map(Pass::count).sum::<usize>();
-        decline_if(entries > MAX_KERNEL_ENTRIES, "the kernels are too large")?;
+        decline_if(entries > MAX_KERNEL_ENTRIES, Reason::KernelsTooLarge)?;
         passes.iter().chain(&self.whole).try_for_each(Pass::validate)?;
         let Some(whole) = &self.whole else { return Ok(()) };
         let are_factors = matches!(&passes[..], [across, down] if across.height == 1 && down.width == 1

@@ -8,7 +8,7 @@ use crate::image::{Border, Format, Shape};
 use crate::operation::Operation;
 use crate::program::Program;
 use crate::raw;
-use base::error::{Result, decline_if, ensure};
+use base::error::{Reason, Result, decline_if, ensure};
 use base::limits::MAX_ARC_TAPS;
 use base::release::Quirks;
 use serde::{Deserialize, Serialize};
@@ -35,8 +35,8 @@ impl RotationalBlur {
             true => (length.abs() as usize).saturating_add(2),
             false => (length + 2.0).abs() as usize,
         };
-        decline_if(count < 2, "ImageMagick's result is undefined for this small negative angle")?;
-        decline_if(count > MAX_ARC_TAPS, "the angle is too large")?;
+        decline_if(count < 2, Reason::SmallAngleUndefined)?;
+        decline_if(count > MAX_ARC_TAPS, Reason::AngleTooLarge)?;
         let step = angle / (count - 1) as f64;
         let half = step * (count - 1) as f64 / 2.0;
         let turns = (0..count).map(|i| step * i as f64 - half).map(|turn| [turn.cos(), turn.sin()]).collect();

@@ -8,7 +8,7 @@ use crate::cost::Cost;
 use crate::image::{Alpha, Format, Shape};
 use crate::operation::{Operation, Repeats};
 use crate::program::Program;
-use base::error::{Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use base::limits::MAX_ITERATIONS;
 use base::release::Quirks;
 use serde::{Deserialize, Serialize};
@@ -96,7 +96,7 @@ impl Operation for Extremes {
     }
 
     fn validate(&self) -> Result<()> {
-        decline_if(!(1..=MAX_ITERATIONS).contains(&self.iterations), "there are too many iterations")?;
+        decline_if(!(1..=MAX_ITERATIONS).contains(&self.iterations), Reason::TooManyIterations)?;
         if self.takes_keys() {
             super::check_keys(&self.shape.format)?;
         }

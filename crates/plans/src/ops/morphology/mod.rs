@@ -17,7 +17,7 @@ pub use sums::{Moment, Moments};
 pub use threshold::LocalThreshold;
 
 use crate::image::{Format, Sample};
-use base::error::{Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use base::release::Quirks;
 
 /// What a float sample has added before it is truncated to the whole number that the host sorts and counts.
@@ -27,5 +27,5 @@ fn half_step(format: &Format, quirks: &Quirks) -> f32 {
 
 /// Those whole numbers have 16 bits, whatever the host's samples have.
 fn check_keys(format: &Format) -> Result<()> {
-    decline_if(format.sample == Sample::F32 && format.range != 65535, "float samples need a range of 65535")
+    decline_if(format.sample == Sample::F32 && format.range != 65535, Reason::FloatRange)
 }

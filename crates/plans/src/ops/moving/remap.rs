@@ -6,7 +6,7 @@ use crate::image::{EPSILON, Shape};
 use crate::operation::Operation;
 use crate::plain::{Plain, Stored};
 use crate::program::Program;
-use base::error::{Result, decline_if, ensure};
+use base::error::{Reason, Result, decline_if, ensure};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -129,7 +129,7 @@ impl Operation for Remap {
         let lengths = [self.input.width, self.input.height];
         let takes_all = (self.counts, self.offsets) == (lengths, [0.5; 2]);
         ensure(takes_all || !self.turn.transposes, "a transposition must take every pixel")?;
-        decline_if(!lengths.into_iter().enumerate().all(is_inside), "the offset leads outside the image")
+        decline_if(!lengths.into_iter().enumerate().all(is_inside), Reason::OffsetOutsideImage)
     }
 
     fn program(&self) -> Program {

@@ -6,7 +6,7 @@ use crate::cost::Cost;
 use crate::image::{Border, Format, Shape};
 use crate::operation::Operation;
 use crate::program::Program;
-use base::error::{Result, decline_if, ensure, finite};
+use base::error::{Reason, Result, decline_if, ensure, finite};
 use base::limits::{MAX_CHANNELS, MAX_SIDE};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -34,7 +34,7 @@ impl Operation for Silhouette {
 
     fn validate(&self) -> Result<()> {
         finite("opacity", self.percent)?;
-        decline_if(self.margin > MAX_SIDE, "the margin is too wide")?;
+        decline_if(self.margin > MAX_SIDE, Reason::MarginTooWide)?;
         ensure(self.input.format.sample == self.format.sample, "the samples are of another type")?;
         self.output().validate()
     }

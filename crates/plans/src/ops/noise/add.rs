@@ -5,7 +5,7 @@ use crate::cost::Cost;
 use crate::image::{Format, Shape};
 use crate::per_pixel::{Formula, Pixels};
 use crate::program::Program;
-use base::error::{Error, Result, finite};
+use base::error::{Reason, Result, finite};
 use base::limits::MAX_ATTENUATE;
 use serde::{Deserialize, Serialize};
 
@@ -73,7 +73,7 @@ pub(in crate::ops) fn program(format: &Format) -> Program {
 impl Formula for Noise {
     fn validate(&self, _: &Format) -> Result<()> {
         if finite("attenuate", self.attenuate)?.abs() > MAX_ATTENUATE {
-            return Err(Error::unsupported(format!("attenuate is over {MAX_ATTENUATE}")));
+            return Err(Reason::AttenuateTooLarge.with(&[&MAX_ATTENUATE]));
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use crate::cost::Cost;
 use crate::image::{Channels, Format, Sample, Shape};
 use crate::operation::Operation;
 use crate::program::Program;
-use base::error::{Result, decline_if, ensure, finite};
+use base::error::{Reason, Result, decline_if, ensure, finite};
 use base::limits::MAX_WAVELET_PARAMETER;
 use base::release::Quirks;
 use base::settings::Schedule;
@@ -39,7 +39,7 @@ impl Wavelet {
     /// the samples' own units. A level is left out if its spacing reaches across the image.
     pub fn new(shape: Shape, threshold: f64, softness: f64, quirks: Quirks) -> Result<Self> {
         let largest = finite("threshold", threshold)?.abs().max(finite("softness", softness)?.abs());
-        decline_if(largest > MAX_WAVELET_PARAMETER, "the threshold or the softness is too large")?;
+        decline_if(largest > MAX_WAVELET_PARAMETER, Reason::ThresholdTooLarge)?;
         let stored = |value: f64, double: bool| if double { value } else { f64::from(value as f32) };
         let level = |&noise: &f64| {
             let limit = threshold * stored(noise, quirks.wavelet_noise_is_double);

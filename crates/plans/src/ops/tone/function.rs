@@ -10,7 +10,7 @@ use crate::operation::{Draft, Outline};
 use crate::per_pixel::{Formula, PerPixel, Pixels};
 use crate::program::Program;
 use crate::tables::{Bins, Tables};
-use base::error::{Error, Result, ensure, finite};
+use base::error::{Reason, Result, ensure, finite};
 use base::limits::{MAX_CHANNELS, MAX_FUNCTION_PARAMETERS};
 use serde::{Deserialize, Serialize};
 use std::f64::consts::{PI, TAU};
@@ -41,7 +41,7 @@ pub struct Function {
 /// Refuses more parameters than the limit. Call it before they are read.
 pub fn check_count(count: usize) -> Result<()> {
     if count > MAX_FUNCTION_PARAMETERS {
-        return Err(Error::unsupported(format!("there are over {MAX_FUNCTION_PARAMETERS} parameters")));
+        return Err(Reason::TooManyParameters.with(&[&MAX_FUNCTION_PARAMETERS]));
     }
     Ok(())
 }

@@ -12,7 +12,7 @@ use crate::ops::colour::intensity::{Intensity, Method, Terms};
 use crate::per_pixel::PerPixel;
 use crate::program::Program;
 use crate::tables::{Bins, Tables};
-use base::error::{Error, Result, finite};
+use base::error::{Reason, Result, finite};
 use base::limits::{MAX_CHANNELS, MAX_HISTOGRAM_PIXELS};
 use base::release::Quirks;
 use base::settings::Schedule;
@@ -135,7 +135,7 @@ impl Operation for Levels {
 
     fn validate(&self) -> Result<()> {
         if self.shape.pixels() > MAX_HISTOGRAM_PIXELS {
-            return Err(Error::unsupported(format!("the image has over {MAX_HISTOGRAM_PIXELS} pixels")));
+            return Err(Reason::TooManyPixels.with(&[&MAX_HISTOGRAM_PIXELS]));
         }
         self.intensity.validate()
     }
@@ -201,7 +201,7 @@ impl Survey for Levels {
         let mut counted = Vec::new();
         for histogram in counts.chunks(bins.count()) {
             if histogram.iter().map(|&count| count as usize).sum::<usize>() != self.shape.pixels() {
-                return Err(Error::failed("the device miscounted the pixels"));
+                return Err(Reason::DeviceMiscounted.into());
             }
             counted.push(self.tabulate(histogram, &mut tables));
         }

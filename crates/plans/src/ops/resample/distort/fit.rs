@@ -2,7 +2,7 @@
 //! so the equations are solved with the host's own roundings.
 
 use crate::image::Format;
-use base::error::{Error, Result};
+use base::error::{Reason, Result};
 use base::release::Quirks;
 use rustc_apfloat::ieee::{self, Double};
 use rustc_apfloat::{Float, FloatConvert};
@@ -71,8 +71,8 @@ impl<const N: usize, const SIDES: usize> Fit<N, SIDES> {
                     (largest, place) = (size, Some((row, column)));
                 }
             }
-            let unsolvable = || Error::unsupported("the control points do not determine a map");
-            let (row, pivot) = place.ok_or_else(unsolvable)?;
+            let unsolvable = Reason::ControlPointsDegenerate;
+            let (row, pivot) = place.ok_or(unsolvable)?;
             is_used[pivot] = true;
             let pairs: [_; N] = std::array::from_fn(|k| exchanged(matrix[row][k], matrix[pivot][k]));
             (matrix[row], matrix[pivot]) = (pairs.map(|pair| pair.0), pairs.map(|pair| pair.1));
@@ -80,8 +80,7 @@ impl<const N: usize, const SIDES: usize> Fit<N, SIDES> {
                 let pair = exchanged(wide(side[row]), wide(side[pivot]));
                 (side[row], side[pivot]) = (narrow(pair.0), narrow(pair.1));
             }
-            let divisor =
-                Some(matrix[pivot][pivot]).filter(|value| !value.is_zero()).ok_or_else(unsolvable)?;
+            let divisor = Some(matrix[pivot][pivot]).filter(|value| !value.is_zero()).ok_or(unsolvable)?;
             let scale =
                 older.map_or((wide(1.0) / divisor).value, |format| wide(format.reciprocal(narrow(divisor))));
             matrix[pivot] = matrix[pivot].map(|entry| (entry * scale).value);

@@ -2,7 +2,7 @@
 
 use super::fit::Fit;
 use crate::image::{EPSILON, Format, Shape};
-use base::error::{Error, Result, decline_if, finite};
+use base::error::{Error, Reason, Result, decline_if, finite};
 use base::limits::MAX_SIDE;
 use base::release::Quirks;
 use serde::{Deserialize, Serialize};
@@ -207,7 +207,7 @@ impl Map {
             let start = (places.into_iter().fold(f64::INFINITY, f64::min) - 0.5).floor();
             let length = (places.into_iter().fold(f64::NEG_INFINITY, f64::max) - start + 0.5).ceil();
             let is_near = places.iter().all(|place| place.abs() <= MAX_SIDE as f64);
-            decline_if(!is_near, "the result lies too far out").map(|()| (start as isize, length as usize))
+            decline_if(!is_near, Reason::ResultTooFarOut).map(|()| (start as isize, length as usize))
         };
         let ((x, width), (y, height)) = (span(0)?, span(1)?);
         Ok(Viewport { size: (width, height), corner: (x, y), shift: page, ..same })
@@ -217,7 +217,7 @@ impl Map {
 impl Viewport {
     /// With so many times the pixels along each side: `distort:scale`.
     pub fn magnified(self, factor: f64) -> Result<Self> {
-        decline_if(!(0.1..=MAX_SIDE as f64).contains(&factor), "distort:scale is out of range")?;
+        decline_if(!(0.1..=MAX_SIDE as f64).contains(&factor), Reason::DistortScaleOutOfRange)?;
         let scaled = |value: f64| factor * value + 0.5;
         let size = (scaled(self.size.0 as f64) as usize, scaled(self.size.1 as f64) as usize);
         let corner = (scaled(self.corner.0 as f64) as isize, scaled(self.corner.1 as f64) as isize);

@@ -9,7 +9,7 @@ use crate::image::{Alpha, Border, Extend, Format, Shape};
 use crate::operation::Operation;
 use crate::program::Program;
 use crate::raw;
-use base::error::{Result, decline_if, ensure};
+use base::error::{Reason, Result, decline_if, ensure};
 use base::limits::{MAX_CHANNELS, MAX_ELLIPSE_TAPS, MAX_FILTER_SUPPORT, MAX_SIDE};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -176,22 +176,16 @@ impl Operation for Distort {
             (self.view, &self.sampler);
         self.output().validate().and(self.border.validate()).and(self.map.validate())?;
         let places = [corner.0 as f64, corner.1 as f64, shift.0, shift.1];
-        decline_if(
-            !places.iter().all(|place| place.abs() <= MAX_SIDE as f64),
-            "the result lies too far out",
-        )?;
+        decline_if(!places.iter().all(|place| place.abs() <= MAX_SIDE as f64), Reason::ResultTooFarOut)?;
         ensure(
             step > 0.0 && step <= 10.0 && [0, STEPS].contains(&weights.len()),
             "the sampling is malformed",
         )?;
         let is_usable =
             (0.1..=MAX_FILTER_SUPPORT).contains(support) && weights.iter().all(|weight| weight.is_finite());
-        decline_if(self.is_filtered() && !is_usable, "the filter's support or its weights are out of range")?;
-        decline_if(self.most_taps() > MAX_ELLIPSE_TAPS as f64, "a pixel may have too many taps")?;
-        decline_if(
-            self.border.checker && self.may_be_oversize(),
-            "a pixel may cover the whole checkered plane",
-        )
+        decline_if(self.is_filtered() && !is_usable, Reason::DistortFilterOutOfRange)?;
+        decline_if(self.most_taps() > MAX_ELLIPSE_TAPS as f64, Reason::TooManyTaps)?;
+        decline_if(self.border.checker && self.may_be_oversize(), Reason::CheckeredPlane)
     }
 
     fn program(&self) -> Program {

@@ -5,7 +5,7 @@ use crate::raw;
 use serde::{Deserialize, Serialize};
 
 use crate::image::{EPSILON, Format};
-use base::error::{Error, Result, decline_if, ensure};
+use base::error::{Reason, Result, decline_if, ensure};
 use base::limits::{MAX_FILTER_SUPPORT, MAX_RESIZE_WEIGHTS};
 use std::collections::HashMap;
 use std::ops::Range;
@@ -47,7 +47,7 @@ impl Axis {
         let scale = if radius < 0.5 { 1.0 } else { 1.0 / stretch };
         let axis = Self { from, to, factor, reach, radius: radius.max(0.5), scale, blends: radius > 0.5 };
         if to * axis.most_taps() > MAX_RESIZE_WEIGHTS {
-            return Err(Error::unsupported(format!("a side needs over {MAX_RESIZE_WEIGHTS} weights")));
+            return Err(Reason::TooManyWeights.with(&[&MAX_RESIZE_WEIGHTS]));
         }
         Ok(axis)
     }
@@ -125,14 +125,14 @@ impl Axis {
         let mut known = HashMap::new();
         for position in 0..self.to {
             let (centre, window) = (self.centre(position), self.window(position));
-            decline_if(window.is_empty(), "the host leaves a pixel unwritten at this ratio")?;
+            decline_if(window.is_empty(), Reason::PixelUnwritten)?;
             let key = ((window.start as f64 - centre).to_bits(), window.len());
             let offset =
                 *known.entry(key).or_insert_with(|| table.add(self.weights(position, curve), format));
             let nearest = (centre.clamp(window.start as f64, window.end as f64 - 1.0) + 0.5) as usize;
             table.spans.push([window.start, window.len(), offset, nearest].map(|number| number as i32));
         }
-        decline_if(!table.weights.iter().all(|weight| weight.is_finite()), "the filter's weights overflow")?;
+        decline_if(!table.weights.iter().all(|weight| weight.is_finite()), Reason::FilterWeightsOverflow)?;
         Ok(table)
     }
 }

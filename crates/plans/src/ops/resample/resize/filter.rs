@@ -2,7 +2,7 @@
 
 use super::function::{Arithmetic, Function, Parameters, bessel_i0};
 use crate::image::EPSILON;
-use base::error::{Error, Result, finite};
+use base::error::{Reason, Result, finite};
 use base::limits::{MAX_FILTER_SUPPORT, MAX_KAISER_BETA};
 
 /// A filter as a resize sees it. Distances are in pixels of the coarser image.
@@ -185,8 +185,7 @@ impl Scaling {
         finite("the filter's window scale", self.window_scale)?;
         for value in [self.support, self.window_support, self.blur, self.reach()] {
             if !(0.0..=MAX_FILTER_SUPPORT).contains(&finite("the filter's support or blur", value)?) {
-                let reason = format!("the filter's support or blur is not from 0 to {MAX_FILTER_SUPPORT}");
-                return Err(Error::unsupported(reason));
+                return Err(Reason::FilterSupportOutOfRange.with(&[&MAX_FILTER_SUPPORT]));
             }
         }
         Ok(self)
@@ -245,9 +244,7 @@ impl Tuned {
         if uses(Function::Kaiser) {
             k[0] = kaiser_beta.unwrap_or(6.5);
             if k[0].abs() > MAX_KAISER_BETA {
-                return Err(Error::unsupported(format!(
-                    "the Kaiser window's beta is over {MAX_KAISER_BETA}"
-                )));
+                return Err(Reason::KaiserBetaTooLarge.with(&[&MAX_KAISER_BETA]));
             }
             k[1] = inverse(bessel_i0(k[0]));
         }

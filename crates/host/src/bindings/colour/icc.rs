@@ -33,7 +33,7 @@ pub static ICC_PROFILE: Descriptor = Descriptor {
     name: "profile",
     fusing: Fusing::Harmless,
     in_place: true,
-    progress_tags: &[c"Quirks/Image"],
+    progress_tags: &[c"Profile/Image"],
     hooks: &[Hook::each(
         c"ProfileImage",
         signature!(|request, _: Pointer, _: Pointer, _: usize, _: bool| convert(request)),

@@ -1,17 +1,16 @@
 //! The two ways into a binding: from a hook, and from the module.
 
 use crate::descriptor::{Descriptor, Hook};
+use crate::host_call::HostCall;
 use crate::magick::{Host, Image};
-use crate::own_call::OwnCall;
 use crate::registers::Registers;
 use crate::request::{Checker, Policy, Request};
-use crate::self_check::{self, Branches, SelfCheck};
-use crate::signature::{HostCall, Unread};
+use crate::self_check::{self, SelfCheck};
 use base::error::{Error, Kind, Reason, Result};
 use base::panics;
 use base::release::Major;
 use executor::Pipeline;
-use std::ffi::{CStr, c_void};
+use std::ffi::c_void;
 
 impl Descriptor {
     /// Tries a binding of this operation on an image, and logs how that went. No panic escapes. `twin` gives
@@ -43,7 +42,7 @@ impl Descriptor {
             let branches = |subject: &Image| {
                 let call = twin(subject.host);
                 // SAFETY: as the caller promises.
-                unsafe { Branches::of(&call, &self.signature(call.symbol, subject.host)?, subject) }
+                unsafe { self_check::classify(&call, &self.signature(call.symbol, subject.host)?, subject) }
             };
             let checker = Checker { branches: &branches, run: &check };
             let mut request = Request::new(self.name, self.progress_tags, image, policy, checker, pipeline);
@@ -70,24 +69,6 @@ impl Descriptor {
                 image.raise(signature.exception().map_or(0, |i| registers.words[i]) as _, error);
             }
             outcome
-        }
-    }
-
-    /// Hands a call of the function `symbol` to its binding.
-    ///
-    /// # Safety
-    /// The registers hold the function's arguments, and the first is the request's image.
-    pub(crate) unsafe fn call_binding(
-        &self,
-        request: &mut Request,
-        symbol: &'static CStr,
-        registers: Registers,
-    ) -> Result<usize> {
-        let signature = self.signature(symbol, request.image.host)?;
-        // SAFETY: as the caller promises, and the request ends before the call does.
-        unsafe {
-            request.own_call = Some(OwnCall::new(symbol, registers, &signature, self.in_place));
-            (signature.call)(request, &mut Unread::new(registers))
         }
     }
 }

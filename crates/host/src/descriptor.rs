@@ -4,8 +4,10 @@
 //! benchmarks, and the tests under Oclgrind and in bands all run their sample calls.
 
 use crate::magick::{Host, Image};
+use crate::own_call::OwnCall;
 use crate::registers::Registers;
-use crate::signature::Signature;
+use crate::request::Request;
+use crate::signature::{Signature, Unread};
 use base::error::{Reason, Result};
 use base::release::{Major, Quirks, Version};
 use plans::Work;
@@ -123,6 +125,24 @@ impl Descriptor {
     /// Whether this release has it.
     pub fn is_in(&self, version: Version) -> bool {
         !self.hooks.is_empty() && version >= self.since
+    }
+
+    /// Hands a call of the function `symbol` to its binding.
+    ///
+    /// # Safety
+    /// The registers hold the function's arguments, and the first is the request's image.
+    pub(crate) unsafe fn call_binding(
+        &self,
+        request: &mut Request,
+        symbol: &'static CStr,
+        registers: Registers,
+    ) -> Result<usize> {
+        let signature = self.signature(symbol, request.image.host)?;
+        // SAFETY: as the caller promises, and the request ends before the call does.
+        unsafe {
+            request.own_call = Some(OwnCall::new(symbol, registers, signature.exception(), self.in_place));
+            (signature.call)(request, &mut Unread::new(registers))
+        }
     }
 
     /// The signature that one of its hooks has in a host.

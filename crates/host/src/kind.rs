@@ -18,6 +18,15 @@ pub(crate) const CHECK_HOST_TIME: f64 = 3e8;
 /// What else a check takes: making the image, our own side, and the comparison.
 const CHECK_OVERHEAD: f64 = 1e7;
 
+/// What a call's arguments and defines add to its kind. `self_check/branches.rs` sorts them into classes.
+#[derive(Default)]
+pub(crate) struct Branches {
+    /// The class of each, such as "negative 1..100" for -60.
+    pub classes: Vec<String>,
+    /// A hash of their very values, as the test image gets them.
+    pub values: u64,
+}
+
 /// The size of the test image. The built-in device has no driver that could go wrong only in long loops, so half of each
 /// side will do there. But fused arithmetic shows in so few samples that it needs them all.
 pub(crate) fn check_size(host: &Host, is_builtin: bool) -> (usize, usize) {

@@ -2,7 +2,6 @@
 
 use crate::magick::{Image, Owned};
 use crate::registers::Registers;
-use crate::signature::Signature;
 use base::error::{Reason, Result};
 use std::ffi::CStr;
 
@@ -17,15 +16,15 @@ pub(crate) struct OwnCall {
 
 impl OwnCall {
     /// # Safety
-    /// The registers hold arguments of the function `symbol`, which has this signature. What they point to outlives
-    /// every use of the result, which is only for images of the same host.
+    /// The registers hold arguments of the function `symbol`, and `exception` is the place of its exception among the
+    /// words. What they point to outlives every use of the result, which is only for images of the same host.
     pub unsafe fn new(
         symbol: &'static CStr,
         registers: Registers,
-        signature: &Signature,
+        exception: Option<usize>,
         in_place: bool,
     ) -> Self {
-        Self { symbol, registers, exception: signature.exception(), in_place }
+        Self { symbol, registers, exception, in_place }
     }
 
     /// The arguments of the call on `image`. The exception is that image's own, which the caller never sees.

@@ -1,5 +1,14 @@
-//! Interposes ImageMagick's operations. Each hook tries the device, and on a decline forwards the
-//! call to the real function.
+//! The library for `LD_PRELOAD`. It exports functions with the names of ImageMagick's, and so gets their calls first.
+//!
+//! A call of `BlurImage` goes through these:
+//!
+//! 1. `entry`: every hook has an `Export`, and starts with a few instructions that find out whose function the caller
+//!    meant. A call for another library's function of that name goes on as if we were not there.
+//! 2. `interception`: the call's [`host::Registers`] go to the first [`host::Descriptor`] whose [`host::Hook`] takes them.
+//!    If that declines, ImageMagick's own function gets the same registers.
+//!
+//! Two more modules hook functions that are no operations. `pixel_caches` has the host's allocators and files, and
+//! `opening` has `dlopen`.
 //!
 //! No operation is named here: `build.rs` takes the hooks from the descriptors in `host::bindings`.
 //! `LD_PRELOAD` reaches every child process, so next to nothing runs when the library is loaded: only the

@@ -1,9 +1,8 @@
 //! What a call has to pass before its first plan may run: admission, and the self-check.
 
 use super::{Input, Policy, Request};
-use crate::kind;
+use crate::kind::{self, Branches};
 use crate::magick::Image;
-use crate::self_check::Branches;
 use base::error::{Kind, Reason, Result, decline_if};
 use base::settings::{self, Precision};
 use executor::{Check, Circumstances, Pipeline, Proposal};

@@ -5,9 +5,11 @@
 //! each `-define` that is set.
 
 use super::arguments::{distortion, offset, side};
+use crate::host_call::HostCall;
+use crate::kind::Branches;
 use crate::magick::arrays::{AffineMatrix, DistortArguments, FunctionParameters, Rectangle, SquareKernel};
 use crate::magick::{Colour, Host, Image, KernelInfo, abi};
-use crate::signature::{HostCall, Role, Signature};
+use crate::signature::{Role, Signature};
 use base::error::Result;
 use executor::CHECK_SIZE;
 use plans::ops::convolution::Matrix;
@@ -32,12 +34,10 @@ const NOT_FOR_OPERATIONS: [&str; 12] = [
     "deskew:angle",
 ];
 
-/// One call's arguments and defines.
-pub(crate) struct Branches {
-    /// The class of each, such as "negative 1..100" for -60.
-    pub classes: Vec<String>,
-    /// A hash of their very values, as the test image gets them.
-    pub values: u64,
+/// Collects the [`Branches`] of a call, one argument at a time.
+struct Classifier {
+    branches: Branches,
+    /// The host's greatest sample.
     range: f64,
 }
 
@@ -69,76 +69,79 @@ fn spread(values: &[f64], first: usize) -> f64 {
     along().fold(f64::MIN, f64::max) - along().fold(f64::MAX, f64::min)
 }
 
-impl Branches {
-    /// # Safety
-    /// The call has this signature, and what its arguments point to is alive.
-    pub unsafe fn of(call: &HostCall, signature: &Signature, subject: &Image) -> Result<Self> {
-        let (host, (width, height), registers) = (subject.host, subject.size(), &call.registers);
-        let mut all = Self { classes: Vec::new(), values: 0, range: host.range.into() };
-        let (mut offsets, mut other) = (Vec::new(), None);
-        for (role, i) in signature.places() {
-            let word = registers.words[i];
-            // SAFETY: as the caller promises, each argument is what its role says.
-            unsafe {
-                match role {
-                    Role::Plain | Role::Exception => {}
-                    Role::Number => all.numbers(&[registers.reals[i].double()]),
-                    Role::Whole => all.numbers(&[word as isize as f64]),
-                    Role::Count => all.note(class_of_count(word), word),
-                    Role::Choice => all.note(&format!("#{}", word as u32), ()),
-                    Role::Width => all.note(comparison(word.cmp(&width)), side(CHECK_SIZE.0, width, word)),
-                    Role::Height => all.note(comparison(word.cmp(&height)), side(CHECK_SIZE.1, height, word)),
-                    Role::Offset => offsets.push(word as isize),
-                    Role::Image => other = Some(Image::new(word as _)?.size()),
-                    Role::PixelCount => all.numbers(&[registers.reals[i].double() / (width * height) as f64]),
-                    Role::Text => all.text(host, CStr::from_ptr(word as _)),
-                    Role::Colour => all.colour(Colour::of_pixel_info(word as _)?),
-                    Role::Packet => all.colour(Colour::of_packet(host, &word.to_ne_bytes())),
-                    Role::FloatPacket => all.colour(Colour::of_packet(host, &registers.four_floats())),
-                    Role::Kernels => {
-                        KernelInfo::read(word as _)?.iter().for_each(|it| all.kernel(it.kind, &it.matrix))
-                    }
-                    Role::Square => all.kernel(0, &SquareKernel::read(word, registers.words[i + 1] as _)?.0),
-                    Role::Matrix => all.numbers(&AffineMatrix::read(word as _)?.0),
-                    Role::Parameters => {
-                        let parameters = FunctionParameters::read(word, registers.words[i + 1] as _)?;
-                        all.numbers(&parameters.0.unwrap_or_default())
-                    }
-                    Role::Distortion => {
-                        let [count, start] = [registers.words[i + 1], registers.words[i + 2]];
-                        all.distortion(DistortArguments::read(word as u32, count, start as _)?, subject)
-                    }
-                    Role::Area => {
-                        let Rectangle([across, down, x, y]) = Rectangle::read(word as _)?;
-                        all.note(&format!("{:?}", [across.signum(), down.signum()]), ());
-                        (offsets, other) = (vec![x, y], Some((across as usize, down as usize)));
-                    }
+/// Sorts the arguments and defines of a call on `subject` into classes.
+///
+/// # Safety
+/// The call has this signature, and what its arguments point to is alive.
+pub(crate) unsafe fn classify(call: &HostCall, signature: &Signature, subject: &Image) -> Result<Branches> {
+    let (host, (width, height), registers) = (subject.host, subject.size(), &call.registers);
+    let mut all = Classifier { branches: Branches::default(), range: host.range.into() };
+    let (mut offsets, mut other) = (Vec::new(), None);
+    for (role, i) in signature.places() {
+        let word = registers.words[i];
+        // SAFETY: as the caller promises, each argument is what its role says.
+        unsafe {
+            match role {
+                Role::Plain | Role::Exception => {}
+                Role::Number => all.numbers(&[registers.reals[i].double()]),
+                Role::Whole => all.numbers(&[word as isize as f64]),
+                Role::Count => all.note(class_of_count(word), word),
+                Role::Choice => all.note(&format!("#{}", word as u32), ()),
+                Role::Width => all.note(comparison(word.cmp(&width)), side(CHECK_SIZE.0, width, word)),
+                Role::Height => all.note(comparison(word.cmp(&height)), side(CHECK_SIZE.1, height, word)),
+                Role::Offset => offsets.push(word as isize),
+                Role::Image => other = Some(Image::new(word as _)?.size()),
+                Role::PixelCount => all.numbers(&[registers.reals[i].double() / (width * height) as f64]),
+                Role::Text => all.text(host, CStr::from_ptr(word as _)),
+                Role::Colour => all.colour(Colour::of_pixel_info(word as _)?),
+                Role::Packet => all.colour(Colour::of_packet(host, &word.to_ne_bytes())),
+                Role::FloatPacket => all.colour(Colour::of_packet(host, &registers.four_floats())),
+                Role::Kernels => {
+                    KernelInfo::read(word as _)?.iter().for_each(|it| all.kernel(it.kind, &it.matrix))
+                }
+                Role::Square => all.kernel(0, &SquareKernel::read(word, registers.words[i + 1] as _)?.0),
+                Role::Matrix => all.numbers(&AffineMatrix::read(word as _)?.0),
+                Role::Parameters => {
+                    let parameters = FunctionParameters::read(word, registers.words[i + 1] as _)?;
+                    all.numbers(&parameters.0.unwrap_or_default())
+                }
+                Role::Distortion => {
+                    let [count, start] = [registers.words[i + 1], registers.words[i + 2]];
+                    all.distortion(DistortArguments::read(word as u32, count, start as _)?, subject)
+                }
+                Role::Area => {
+                    let Rectangle([across, down, x, y]) = Rectangle::read(word as _)?;
+                    all.note(&format!("{:?}", [across.signum(), down.signum()]), ());
+                    (offsets, other) = (vec![x, y], Some((across as usize, down as usize)));
                 }
             }
         }
-        for (axis, &start) in offsets.iter().enumerate() {
-            all.note(comparison(start.cmp(&0)), offset(start, CHECK_SIZE));
-            if let Some(other) = other {
-                let end = [other.0, other.1][axis].saturating_add_signed(start);
-                all.note(comparison(end.cmp(&[width, height][axis])), ());
-            }
-        }
-        // ImageMagick 6 has fields for what 7 takes as defines.
-        if host.quirks.images_have_a_bias {
-            for (name, field, unset) in [("bias", abi::BIAS, 0.0), ("blur", abi::BLUR, 1.0)] {
-                if subject.get(field) != unset {
-                    all.note(name, ());
-                    all.numbers(&[subject.get(field)]);
-                }
-            }
-        }
-        all.defines(subject)?;
-        Ok(all)
     }
+    for (axis, &start) in offsets.iter().enumerate() {
+        all.note(comparison(start.cmp(&0)), offset(start, CHECK_SIZE));
+        if let Some(other) = other {
+            let end = [other.0, other.1][axis].saturating_add_signed(start);
+            all.note(comparison(end.cmp(&[width, height][axis])), ());
+        }
+    }
+    // ImageMagick 6 has fields for what 7 takes as defines.
+    if host.quirks.images_have_a_bias {
+        for (name, field, unset) in [("bias", abi::BIAS, 0.0), ("blur", abi::BLUR, 1.0)] {
+            if subject.get(field) != unset {
+                all.note(name, ());
+                all.numbers(&[subject.get(field)]);
+            }
+        }
+    }
+    all.defines(subject)?;
+    Ok(all.branches)
+}
 
+impl Classifier {
     fn note(&mut self, class: &str, value: impl Debug) {
-        self.classes.push(class.into());
-        self.values = xxh3_64_with_seed(format!("{class}{value:?}").as_bytes(), self.values);
+        self.branches.classes.push(class.into());
+        self.branches.values =
+            xxh3_64_with_seed(format!("{class}{value:?}").as_bytes(), self.branches.values);
     }
 
     fn numbers(&mut self, values: &[f64]) {

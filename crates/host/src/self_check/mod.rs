@@ -8,15 +8,15 @@ mod fusing;
 mod test_image;
 
 use crate::descriptor::{Descriptor, Fusing};
+use crate::host_call::HostCall;
 use crate::kind::{self, CHECK_HOST_TIME};
 use crate::magick::{Image, Owned};
 use crate::own_call::OwnCall;
 use crate::request::{Finding, Request};
-use crate::signature::HostCall;
 use arguments::Scaled;
 use base::error::{Kind, Reason, Result};
 use base::settings::Precision;
-pub(crate) use branches::Branches;
+pub(crate) use branches::classify;
 use comparison::{Bar, Snapshot};
 use executor::Pipeline;
 use pages::pixel_caches;
@@ -147,7 +147,12 @@ impl SelfCheck<'_> {
             let scaled = unsafe { Scaled::new(self.call.registers, &signature, subject, size)? };
             // SAFETY: as the caller promises, and `scaled` keeps the stand-ins for its other arguments.
             let call = unsafe {
-                OwnCall::new(self.call.symbol, scaled.registers, &signature, self.operation.in_place)
+                OwnCall::new(
+                    self.call.symbol,
+                    scaled.registers,
+                    signature.exception(),
+                    self.operation.in_place,
+                )
             };
             let may_shrink = self.scaled(size, 0.5, LEAST_SIDE) != size;
             let budget = if may_shrink { CHECK_HOST_TIME } else { f64::INFINITY };

@@ -1,11 +1,12 @@
 //! `-modulate`, in HSL, HSB and HSV.
 
 use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::host_call::HostCall;
 use crate::kind::COLORSPACE_OPTIONS;
 use crate::magick::Host;
 use crate::magick::abi::{self, ABSENT, Code};
 use crate::request::Request;
-use crate::signature::{Exception, HostCall};
+use crate::signature::Exception;
 use base::error::{Reason, Result, decline_if};
 use plans::Work;
 use plans::ops::colour::hue::Model;

@@ -3,11 +3,12 @@
 use super::colour::grayscale;
 use super::moving::orient::copy_of;
 use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::host_call::HostCall;
 use crate::kind;
 use crate::magick::abi::{self, ABSENT, Code};
 use crate::magick::{Host, Image};
 use crate::request::{Forecast, Input, Layout, Place, Request};
-use crate::signature::{Channels, Exception, HostCall, Offset};
+use crate::signature::{Channels, Exception, Offset};
 use base::error::{Reason, Result, decline_if};
 use base::release::{Major, Quirks};
 use plans::Work;

@@ -2,10 +2,11 @@
 
 use super::histogram::{effective, found_levels, map_colormap, tally};
 use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::host_call::HostCall;
 use crate::magick::abi::{self, ABSENT, Code};
 use crate::magick::{Host, Image};
 use crate::request::Request;
-use crate::signature::{Channels, Exception, HostCall, PixelCount};
+use crate::signature::{Channels, Exception, PixelCount};
 use base::error::{Reason, Result, decline_if};
 use base::release::Quirks;
 use plans::Work;

@@ -34,6 +34,7 @@ pub fn populate(addresses: Range<usize>) {
     advise(addresses, Advice::LinuxPopulateWrite);
 }
 
+// `procfs` would read `/proc/self/pagemap` through a buffer, and so have the kernel walk pages that we do not ask about.
 /// Bits of a page's entry in `/proc/self/pagemap`.
 const PRESENT: u64 = 1 << 63;
 const MAPPED_ONCE: u64 = 1 << 56;

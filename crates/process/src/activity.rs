@@ -2,6 +2,8 @@
 
 use base::settings;
 use once_cell::race::OnceBox;
+use procfs_core::FromRead;
+use procfs_core::process::Stat;
 use std::ffi::OsString;
 use std::fs::DirEntry;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -67,10 +69,9 @@ fn driver_is_running() -> bool {
     let own = rustix::thread::gettid().as_raw_nonzero().to_string();
     let is_hosts = |id: OsString| id == *own || HOST_THREADS.get().is_some_and(|known| known.contains(&id));
     threads().filter(|thread| !is_hosts(thread.file_name())).any(|thread| {
-        let status = std::fs::read_to_string(thread.path().join("stat")).unwrap_or_default();
-        let Some((name, fields)) = status.rsplit_once(") R ") else { return false };
-        let blocked = fields.split(' ').nth(28).and_then(|mask| mask.parse::<u64>().ok());
-        name.contains(" (magick-accel") || blocked.is_some_and(|mask| mask & BLOCKED == BLOCKED)
+        Stat::from_file(thread.path().join("stat")).is_ok_and(|stat| {
+            stat.state == 'R' && (stat.comm.starts_with("magick-accel") || stat.blocked & BLOCKED == BLOCKED)
+        })
     })
 }
 

@@ -1,7 +1,10 @@
 //! The caps of the process's control groups, which are how containers and systemd limit a service.
+//!
+//! We read the groups' own files ourselves: `procfs` does not, and `cgroups-rs` would bring a D-Bus client with it.
 
 use base::error::{Reason, Result};
 use once_cell::race::OnceBox;
+use procfs_core::{FromRead, ProcessCGroups};
 use rustix::time::{ClockId, clock_gettime};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -32,15 +35,16 @@ struct Capped {
 
 impl Capped {
     /// The groups that a `/proc/self/cgroup` names, and those above them. A container may show only the top.
-    fn all(membership: &str, mount: &Path) -> Vec<Self> {
+    fn all(membership: ProcessCGroups, mount: &Path) -> Vec<Self> {
         let mut groups = Vec::new();
-        for line in membership.lines() {
-            let (top, names, path) = match line.splitn(3, ':').collect::<Vec<_>>()[..] {
-                [_, "", path] => (mount.to_owned(), &VERSION_2, path),
-                [_, "memory", path] => (mount.join("memory"), &VERSION_1, path),
+        for group in membership {
+            let (top, names) = match &group.controllers[..] {
+                [] => (mount.to_owned(), &VERSION_2),
+                [only] if only == "memory" => (mount.join("memory"), &VERSION_1),
                 _ => continue,
             };
-            let folders = Path::new(path.trim_start_matches('/')).ancestors().map(|path| top.join(path));
+            let folders =
+                Path::new(group.pathname.trim_start_matches('/')).ancestors().map(|path| top.join(path));
             groups
                 .extend(folders.map(|folder| Self { folder, names }).filter(|group| group.limit().is_some()));
         }
@@ -66,8 +70,8 @@ impl Capped {
 fn lacks(bytes: u64) -> bool {
     static GROUPS: OnceBox<Vec<Capped>> = OnceBox::new();
     let groups = GROUPS.get_or_init(|| {
-        let membership = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
-        Box::new(Capped::all(&membership, Path::new("/sys/fs/cgroup")))
+        let membership = ProcessCGroups::from_file("/proc/self/cgroup");
+        Box::new(membership.map_or(Vec::new(), |groups| Capped::all(groups, Path::new("/sys/fs/cgroup"))))
     });
     groups.iter().any(|group| group.lacks(bytes) == Some(true))
 }
@@ -114,6 +118,7 @@ mod tests {
             std::fs::create_dir_all(path.parent().unwrap()).unwrap();
             std::fs::write(path, text).unwrap();
         }
+        let membership = ProcessCGroups::from_read(membership.as_bytes()).unwrap();
         Capped::all(membership, mount.path()).iter().map(|group| group.lacks(100)).collect()
     }
 

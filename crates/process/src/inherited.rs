@@ -3,6 +3,8 @@
 //! The driver's threads do not survive a `fork`, and a call in the child would wait for them for ever.
 
 use crate::{lifecycle, loader};
+use procfs_core::FromRead;
+use procfs_core::process::{Stat, StatFlags};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 /// How the drivers' libraries are named. An OpenCL loader opens them only when it is first used.
@@ -16,9 +18,6 @@ const DRIVERS: [&str; 7] = [
     "libMesaOpenCL",
 ];
 
-/// The kernel's flag for a process that has been forked, and has not run a new program since.
-const FORKED_WITHOUT_EXEC: u64 = 0x40;
-
 static LOADED_AT_FORK: AtomicBool = AtomicBool::new(false);
 static INHERITED: AtomicBool = AtomicBool::new(false);
 
@@ -31,11 +30,11 @@ pub fn is_known() -> bool {
 /// loaded, which shows as a driver that has no threads.
 pub fn is_found() -> bool {
     let is_lone_child = || {
-        let status = std::fs::read_to_string("/proc/self/stat").ok()?;
-        let field = |position| status.rsplit_once(") ")?.1.split(' ').nth(position)?.parse::<u64>().ok();
-        Some(field(6)? & FORKED_WITHOUT_EXEC != 0 && field(17)? == 1)
+        // The kernel sets this flag in a process that has been forked, and has not run a new program since.
+        let is_forked = |stat: &Stat| stat.flags & StatFlags::PF_FORKNOEXEC.bits() != 0;
+        Stat::from_file("/proc/self/stat").is_ok_and(|stat| is_forked(&stat) && stat.num_threads == 1)
     };
-    if lifecycle::is_untouched() && loader::has_loaded(&DRIVERS) && is_lone_child() == Some(true) {
+    if lifecycle::is_untouched() && loader::has_loaded(&DRIVERS) && is_lone_child() {
         INHERITED.store(true, SeqCst);
     }
     is_known()

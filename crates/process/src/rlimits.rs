@@ -3,6 +3,8 @@
 
 use crate::cgroup;
 use base::error::{Reason, Result};
+use procfs_core::FromRead;
+use procfs_core::process::StatM;
 use rustix::process::Resource;
 use rustix::time::{ClockId, clock_gettime};
 use std::sync::RwLock;
@@ -104,11 +106,10 @@ fn limit(resource: Resource) -> Option<u64> {
 }
 
 fn memory(bytes: usize) -> Result<()> {
-    // Each limit, and the field of `statm` that counts the pages under it.
-    for (resource, field) in [(Resource::As, 0), (Resource::Data, 5)] {
+    for resource in [Resource::As, Resource::Data] {
         let Some(limit) = limit(resource) else { continue };
-        let counts = std::fs::read_to_string("/proc/self/statm").unwrap_or_default();
-        let pages = counts.split(' ').nth(field).and_then(|pages| pages.parse::<u64>().ok());
+        let counts = StatM::from_file("/proc/self/statm").ok();
+        let pages = counts.map(|counts| if resource == Resource::As { counts.size } else { counts.data });
         let page = rustix::param::page_size() as u64;
         require(pages.is_some_and(|pages| limit.saturating_sub(pages * page) >= bytes as u64), "memory")?;
     }

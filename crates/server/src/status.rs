@@ -2,6 +2,8 @@
 
 use crate::state::State;
 use crate::station::Station;
+use procfs_core::FromRead;
+use procfs_core::process::StatM;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 
@@ -10,7 +12,7 @@ fn mib(bytes: usize) -> String {
 }
 
 fn resident_bytes() -> Option<usize> {
-    let pages: usize = std::fs::read_to_string("/proc/self/statm").ok()?.split(' ').nth(1)?.parse().ok()?;
+    let pages = StatM::from_file("/proc/self/statm").ok()?.resident as usize;
     Some(pages * rustix::param::page_size())
 }
 

@@ -7,6 +7,8 @@
 //! Whatever happens during an attempt, such as a self-check, is the attempt's own.
 
 use process::trace::{DiskCache, Event, Outcome, Record, Role};
+use procfs_core::FromRead;
+use procfs_core::process::Stat;
 use rustix::io::Errno;
 use rustix::process::{Pid, test_kill_process};
 use std::collections::HashMap;
@@ -169,9 +171,8 @@ fn have_one_reason(a: &Option<Outcome>, b: &Option<Outcome>) -> bool {
 
 /// Whether a process is gone, or only waits for its parent to collect it.
 fn has_ended(process: i32) -> bool {
-    let is_zombie = |status: String| status.contains("\nState:\tZ");
     Pid::from_raw(process).is_some_and(|process| test_kill_process(process) == Err(Errno::SRCH))
-        || std::fs::read_to_string(format!("/proc/{process}/status")).is_ok_and(is_zombie)
+        || Stat::from_file(format!("/proc/{process}/stat")).is_ok_and(|stat| stat.state == 'Z')
 }
 
 #[cfg(test)]

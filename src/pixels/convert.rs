@@ -6,7 +6,7 @@ use super::options::maccel_options;
 use super::picture::maccel_image;
 use super::status::maccel_status;
 use base::error::Result;
-use host::bindings::moving::pixel_api::CONVERT;
+use host::bindings::moving::buffers::CONVERT;
 use plans::ops::moving::copy::Duplicate;
 use plans::ops::moving::reformat::Reformat;
 

@@ -5,7 +5,7 @@ use super::options::maccel_options;
 use super::picture::maccel_image;
 use super::status::{maccel_status, refuse_if};
 use base::error::{Error, Result};
-use host::bindings::moving::pixel_api::{CROP, ORIENT, PAD};
+use host::bindings::moving::buffers::{CROP, ORIENT, PAD};
 use plans::Operation;
 use plans::image::Border;
 use plans::ops::moving::{Reframe, Remap, Turn};

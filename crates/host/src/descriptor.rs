@@ -117,6 +117,12 @@ impl Descriptor {
     /// The same for an operation that only the preload library has.
     pub(crate) const HOOKS_ONLY: Self = Self { is_exported: false, ..Self::USUAL };
 
+    /// The same for one that only moves samples, as `-flip` does. It has no arithmetic that a host could fuse.
+    pub(crate) const MOVING: Self = Self { fusing: Fusing::Harmless, ..Self::HOOKS_ONLY };
+
+    /// The same for one that changes each pixel of the caller's image by itself, as `-level` does.
+    pub(crate) const POINTWISE: Self = Self { in_place: true, ..Self::HOOKS_ONLY };
+
     /// The options of every sample and every variant.
     pub fn all_options(&self) -> impl Iterator<Item = &'static str> {
         self.samples.iter().map(|sample| sample.options).chain(self.variants.iter().copied())

@@ -1,6 +1,6 @@
 //! Which calls share a self-check.
 
-use crate::magick::abi::{self, Code};
+use crate::magick::abi;
 use crate::magick::{Host, Image};
 use base::error::Result;
 use base::release::Version;
@@ -9,8 +9,6 @@ use plans::Work;
 use plans::image::Sample;
 use process::loader;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
-
-pub(crate) const COLORSPACE_OPTIONS: Code = Code::new("MagickColorspaceOptions", 9, 9);
 
 /// The nanoseconds that the host's side of a self-check may take. A costlier call gets a smaller image.
 pub(crate) const CHECK_HOST_TIME: f64 = 3e8;
@@ -77,7 +75,7 @@ pub(crate) fn settings_of(image: &Image, work: &Work) -> String {
 
 /// An image's format in words, such as "sRGB with alpha".
 pub(crate) fn format_of(image: &Image) -> Result<String> {
-    let colorspace = image.host.option_name(COLORSPACE_OPTIONS, image.get(abi::COLORSPACE));
+    let colorspace = image.host.option_name(abi::COLORSPACE_OPTIONS, image.get(abi::COLORSPACE));
     let alpha = if image.shape(0)?.format.has_alpha() { " with alpha" } else { "" };
     Ok(format!("{}{colorspace}{alpha}", if image.has_palette() { "a palette in " } else { "" }))
 }

@@ -12,6 +12,10 @@ pub mod noise;
 pub mod resample;
 pub mod tone;
 
+// What several families share.
+mod copying;
+mod kernel_passes;
+
 use crate::descriptor::Descriptor;
 
 /// Every operation. Where two hook the same function, the one that takes only some calls comes first.
@@ -80,10 +84,10 @@ pub static OPERATIONS: &[&Descriptor] = &[
     &colour::alpha::ALPHA_SET,
     &composite::COMPOSITE,
     &convolution::rectangle::CONVOLVE_RECTANGLE,
-    &moving::pixel_api::ORIENT,
-    &moving::pixel_api::CROP,
-    &moving::pixel_api::PAD,
-    &moving::pixel_api::CONVERT,
+    &moving::buffers::ORIENT,
+    &moving::buffers::CROP,
+    &moving::buffers::PAD,
+    &moving::buffers::CONVERT,
 ];
 
 /// The operations that a host has.

@@ -136,6 +136,8 @@ pub const BLEND_TRAIT: Code = Code::new("BlendPixelTrait", ABSENT, 4);
 
 pub const OPACITY_CHANNEL: Code = Code::new("OpacityChannel", 8, 0x10);
 pub const DEFAULT_CHANNELS: Code = Code::new("DefaultChannels & 0x7ffffff", 0x7ff_fff7, 0x7ff_ffff);
+pub const ALL_CHANNELS: Code = Code::new("AllChannels & 0x7ffffff", 0x7ff_ffff, 0x7ff_ffff);
+pub const COMPOSITE_CHANNELS: Code = Code::new("CompositeChannels", 0x2f, 0x1f);
 pub const SYNC_CHANNELS: Code = Code::new("SyncChannels", 0x100, 0x2_0000);
 
 pub const OPAQUE_ALPHA: Code = Code::new("OpaqueAlphaChannel", 6, 11);
@@ -146,10 +148,13 @@ pub const CONVOLVE_METHOD: Code = Code::new("ConvolveMorphology", 1, 1);
 pub const ERODE_METHOD: Code = Code::new("ErodeMorphology", 3, 3);
 pub const DILATE_METHOD: Code = Code::new("DilateMorphology", 4, 4);
 
+pub const GAUSSIAN_KERNEL: Code = Code::new("GaussianKernel", 2, 2);
+pub const BLUR_KERNEL: Code = Code::new("BlurKernel", 5, 5);
 pub const BACKGROUND_PIXELS: Code = Code::new("BackgroundVirtualPixelMethod", 1, 1);
 pub const EDGE_PIXELS: Code = Code::new("EdgeVirtualPixelMethod", 4, 3);
 pub const TRANSPARENT_PIXELS: Code = Code::new("TransparentVirtualPixelMethod", 8, 7);
 
+pub const COLORSPACE_OPTIONS: Code = Code::new("MagickColorspaceOptions", 9, 9);
 pub const FILTER_OPTIONS: Code = Code::new("MagickFilterOptions", 25, 27);
 pub const POINT_FILTER: Code = Code::new("PointFilter", 1, 1);
 pub const AVERAGE_INTERPOLATION: Code = Code::new("AverageInterpolatePixel", 1, 1);

@@ -1,8 +1,8 @@
-//! Listing the `-define`s that are in force for an image.
+//! Which `-define`s are in force for an image.
 
 use super::abi::{ABSENT, Field};
 use super::functions::need;
-use super::image::{Image, copy_of};
+use super::image::{Image, owned_text};
 use base::error::Result;
 use std::collections::BTreeSet;
 use std::ffi::{CString, c_void};
@@ -11,6 +11,14 @@ use std::ffi::{CString, c_void};
 const GLOBAL_OPTIONS: Field<*const c_void> = Field::new("image_info", [ABSENT, ABSENT, ABSENT], 13360);
 
 impl Image {
+    /// Whether a define changes how the host composites. `-shadow` and some morphologies composite on their way, and we
+    /// match only the default.
+    pub(crate) fn has_compose_settings(&self) -> bool {
+        let settings =
+            [c"compose:clamp", c"compose:sync", c"compose:clip-to-self", c"compose:outside-overlay"];
+        settings.iter().any(|name| self.artifact(name).is_some())
+    }
+
     /// Every name for which [`Self::artifact`] has a value. Listing moves an iterator, so it is done on clones.
     pub(crate) fn artifact_names(&self) -> Result<BTreeSet<CString>> {
         let (clone, functions) = (self.detached((0, 0))?, &self.host.functions);
@@ -18,13 +26,13 @@ impl Image {
         unsafe {
             (functions.ResetImageArtifactIterator)(clone.raw());
             let mut names: BTreeSet<_> =
-                std::iter::from_fn(|| copy_of((functions.GetNextImageArtifact)(clone.raw()))).collect();
+                std::iter::from_fn(|| owned_text((functions.GetNextImageArtifact)(clone.raw()))).collect();
             if self.host.is7() && !self.get(GLOBAL_OPTIONS).is_null() {
                 let (reset, next) =
                     (need(functions.ResetImageOptionIterator7)?, need(functions.GetNextImageOption7)?);
                 let options = (functions.CloneImageInfo)(self.get(GLOBAL_OPTIONS));
                 reset(options);
-                names.extend(std::iter::from_fn(|| copy_of(next(options))));
+                names.extend(std::iter::from_fn(|| owned_text(next(options))));
                 (functions.DestroyImageInfo)(options);
             }
             Ok(names)

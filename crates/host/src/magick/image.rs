@@ -111,10 +111,15 @@ impl Image {
         self.host.quirks.records_gain_map_resize && self.has_embedded_profile(c"hdrgm")
     }
 
+    /// Declines an image whose record of that kind would have to note the call.
+    pub(crate) fn check_gain_map(&self) -> Result<()> {
+        decline_if(self.has_gain_map(), Reason::GainMapNeedsHost)
+    }
+
     /// The value of a `-define`.
     pub fn artifact(&self, name: &CStr) -> Option<CString> {
         // SAFETY: the function returns a C string or null.
-        unsafe { copy_of((self.host.functions.GetImageArtifact)(self.raw, name.as_ptr())) }
+        unsafe { owned_text((self.host.functions.GetImageArtifact)(self.raw, name.as_ptr())) }
     }
 
     pub(crate) fn set_artifact(&self, name: &CStr, value: &CStr) {
@@ -138,7 +143,9 @@ impl Image {
 
     pub fn property(&self, name: &CStr) -> Option<CString> {
         // SAFETY: the function returns a C string or null.
-        unsafe { copy_of((self.host.functions.GetImageProperty)(self.raw, name.as_ptr(), self.exception())) }
+        unsafe {
+            owned_text((self.host.functions.GetImageProperty)(self.raw, name.as_ptr(), self.exception()))
+        }
     }
 
     /// Each property's name and value. This moves the image's iterator, so use it only on our own images.
@@ -146,7 +153,7 @@ impl Image {
         // SAFETY: the image is the host's.
         unsafe { (self.host.functions.ResetImagePropertyIterator)(self.raw) };
         // SAFETY: the function returns a C string or null.
-        let next = || unsafe { copy_of((self.host.functions.GetNextImageProperty)(self.raw)) };
+        let next = || unsafe { owned_text((self.host.functions.GetNextImageProperty)(self.raw)) };
         let (names, text) =
             (std::iter::from_fn(next).collect::<Vec<_>>(), |text: &CStr| text.to_string_lossy().into());
         names.iter().map(|name| (text(name), text(&self.property(name).unwrap_or_default()))).collect()
@@ -301,9 +308,11 @@ impl Image {
     }
 }
 
+/// Copies a string that the host has returned.
+///
 /// # Safety
 /// `text` is null, or is a C string.
-pub(super) unsafe fn copy_of(text: *const c_char) -> Option<CString> {
+pub(super) unsafe fn owned_text(text: *const c_char) -> Option<CString> {
     // SAFETY: as the caller promises.
     (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_owned())
 }

@@ -15,6 +15,7 @@ pub mod functions;
 mod host;
 mod icc;
 mod image;
+mod intensity;
 mod kernel_info;
 mod likeness;
 mod list;

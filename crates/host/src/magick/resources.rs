@@ -3,7 +3,7 @@
 use super::abi::Code;
 use super::functions::need;
 use super::host::Host;
-use super::image::{Image, copy_of};
+use super::image::{Image, owned_text};
 use base::error::{Reason, Result};
 use std::ffi::{CStr, CString, OsStr};
 use std::fs::File;
@@ -102,7 +102,7 @@ impl Host {
         // SAFETY: the function returns null, or a C string that is ours to free.
         unsafe {
             let text = (self.functions.GetPolicyValue)(name.as_ptr());
-            let value = copy_of(text);
+            let value = owned_text(text);
             (self.functions.RelinquishMagickMemory)(text.cast());
             value
         }
@@ -140,7 +140,7 @@ impl Image {
     /// The path of a cache that is in a file.
     pub(super) fn cache_file(&self) -> Result<CString> {
         // SAFETY: the function returns a C string.
-        Ok(unsafe { copy_of(need(self.host.functions.GetPixelCacheFilename)?(self.raw())) }
+        Ok(unsafe { owned_text(need(self.host.functions.GetPixelCacheFilename)?(self.raw())) }
             .unwrap_or_default())
     }
 

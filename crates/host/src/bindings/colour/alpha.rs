@@ -1,6 +1,6 @@
 //! `-alpha remove`, which lays an image on its background colour, and `-alpha set`, which gives it an opaque alpha.
 
-use crate::bindings::moving::orient::{MOVING, copy_of};
+use crate::bindings::copying::copy_work;
 use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::abi::{ABSENT, Code, OPAQUE_ALPHA};
 use crate::magick::arrays::has_many_pixels;
@@ -48,7 +48,7 @@ pub static ALPHA_SET: Descriptor = Descriptor {
         signature!(|request, _: u32, _: Exception| add(request)),
     )
     .only_if(makes_room_for_alpha)],
-    ..MOVING
+    ..Descriptor::MOVING
 };
 
 fn makes_room_for_alpha(image: &Image, registers: &Registers) -> bool {
@@ -61,7 +61,7 @@ fn makes_room_for_alpha(image: &Image, registers: &Registers) -> bool {
 }
 
 fn add(request: &mut Request) -> Result<()> {
-    let plan = |_: &mut Request, Change { input, format }| Ok(copy_of(input, format, 3.0));
+    let plan = |_: &mut Request, Change { input, format }| Ok(copy_work(input, format, 3.0));
     rehearsal::by_formula(request, plan)?.in_place(request)
 }
 

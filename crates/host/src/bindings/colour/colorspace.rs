@@ -1,7 +1,6 @@
 //! `-colorspace`, and the writers that convert an image on its way out.
 
 use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
-use crate::kind::COLORSPACE_OPTIONS;
 use crate::magick::abi::{self, ABSENT, Code};
 use crate::magick::{Host, ICC_NAMES, Image};
 use crate::probe::ramp::{self, Point};
@@ -76,7 +75,7 @@ fn changes_pixels(image: &Image, registers: &Registers) -> bool {
 fn space(host: &Host, code: u32) -> Result<Option<Space>> {
     match SPACES.iter().find(|known| known.0.on(host) == code) {
         None if code != abi::SRGB.on(host) => {
-            Err(Reason::ColourspaceLacksKernel.with(&[&host.option_name(COLORSPACE_OPTIONS, code)]))
+            Err(Reason::ColourspaceLacksKernel.with(&[&host.option_name(abi::COLORSPACE_OPTIONS, code)]))
         }
         known => Ok(known.map(|known| known.1)),
     }
@@ -89,7 +88,7 @@ fn convert(request: &mut Request, target: u32) -> Result<()> {
     let illuminant =
         image.artifact(c"color:illuminant").filter(|name| !name.as_bytes().eq_ignore_ascii_case(b"D65"));
     decline_if(has_white && illuminant.is_some(), Reason::IlluminantSet)?;
-    request.selects(format_args!("to {}", host.option_name(COLORSPACE_OPTIONS, target)));
+    request.selects(format_args!("to {}", host.option_name(abi::COLORSPACE_OPTIONS, target)));
 
     let (layout, srgb) =
         (Layout::in_colorspace(&image, target), Layout::in_colorspace(&image, abi::SRGB.on(host)));

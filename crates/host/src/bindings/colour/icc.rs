@@ -3,7 +3,7 @@
 //! The result depends only on a pixel's colour. So the host converts a small image that has each distinct colour once,
 //! and the built-in device hands the results out.
 
-use crate::bindings::moving::orient::copy_of;
+use crate::bindings::copying::copy_work;
 use crate::descriptor::{Descriptor, Fusing, Hook};
 use crate::kind::{BY_THE_HOST, OF_BYTES};
 use crate::magick::{ICC_NAMES, Image, changes_profile};
@@ -50,7 +50,7 @@ fn convert(request: &mut Request) -> Result<()> {
     request.selects(format_args!("{BY_THE_HOST} {OF_BYTES}"));
     let pixels = input.pixels() as f64;
     request.preparation = LEAST_TIME + OWN_TIME * pixels;
-    request.decide(&copy_of(input, input.format, HOST_TIME / input.format.channels as f64), false)?;
+    request.decide(&copy_work(input, input.format, HOST_TIME / input.format.channels as f64), false)?;
 
     let census = Census::new(input.format);
     let visit_all = |request: &mut Request, visit: fn(&Census, &[u8])| {

@@ -2,7 +2,6 @@
 
 use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::host_call::HostCall;
-use crate::kind::COLORSPACE_OPTIONS;
 use crate::magick::Host;
 use crate::magick::abi::{self, ABSENT, Code};
 use crate::request::Request;
@@ -63,8 +62,10 @@ fn modulate(request: &mut Request, text: &CStr) -> Result<()> {
     let [brightness, saturation, hue, ..] = host.parse_geometry(text).values;
     let brightness = brightness.or(host.quirks.missing_brightness_is_zero.then_some(0.0));
     let colorspace = image.artifact(c"modulate:colorspace");
-    let model =
-        model(host, colorspace.and_then(|name| host.parse_option(COLORSPACE_OPTIONS, &name)).unwrap_or(0))?;
+    let model = model(
+        host,
+        colorspace.and_then(|name| host.parse_option(abi::COLORSPACE_OPTIONS, &name)).unwrap_or(0),
+    )?;
     // A name that the host does not know makes some releases fall back on HSL.
     decline_if(model != Model::Hsl && image.artifact(c"color:illuminant").is_some(), Reason::IlluminantSet)?;
     run(request, model, [brightness, saturation, hue].map(|value| value.unwrap_or(100.0)), false)
@@ -73,7 +74,7 @@ fn modulate(request: &mut Request, text: &CStr) -> Result<()> {
 /// The call of `ModulateImage` that does what [`modulate_parsed`] does.
 pub fn twin(host: &Host, percentages: [f64; 3], colorspace: u32) -> HostCall {
     let text = percentages.map(|value| host.format_number(value, 17)).join(",");
-    let model = host.option_name(COLORSPACE_OPTIONS, colorspace);
+    let model = host.option_name(abi::COLORSPACE_OPTIONS, colorspace);
     HostCall::with_text(c"ModulateImage", text).defining(c"modulate:colorspace", model)
 }
 

@@ -1,7 +1,5 @@
 //! `-threshold`.
 
-use super::grayscale;
-use crate::bindings::tone::level::POINTWISE;
 use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::probe::ramp::{self, Point};
 use crate::probe::rehearsal;
@@ -29,7 +27,7 @@ pub static THRESHOLD: Descriptor = Descriptor {
         Ok(Mixing::threshold(Change::within(shape), 36044.8, Some(Intensity::default()), &quirks)?.into())
     })],
     variants: &["-channel RGB -threshold 40%"],
-    ..POINTWISE
+    ..Descriptor::POINTWISE
 };
 
 fn threshold(request: &mut Request, level: f64) -> Result<()> {
@@ -45,7 +43,7 @@ fn threshold(request: &mut Request, level: f64) -> Result<()> {
     }
     let plan = |request: &mut Request, mut change: Change| {
         change.format = request.shape_with_opacity()?.format;
-        let intensity = by_intensity.then(|| grayscale::own_intensity(&request.image)).transpose()?;
+        let intensity = by_intensity.then(|| request.image.own_intensity()).transpose()?;
         if let Some(intensity) = intensity {
             request.selects(format_args!("by {:?}", intensity.method));
             // ImageMagick 6 then writes the three colours, whatever else is selected.

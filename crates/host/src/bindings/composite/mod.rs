@@ -1,60 +1,26 @@
 //! The composite family: laying one image on another, as in `-composite`, `-flatten` and `-extent`.
 
-use super::colour::grayscale;
-use super::moving::orient::copy_of;
+mod layer;
+mod operators;
+
+pub use layer::{Factors, Layer};
+
+use crate::bindings::copying::copy_work;
 use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::host_call::HostCall;
 use crate::kind;
-use crate::magick::abi::{self, ABSENT, Code};
+use crate::magick::abi;
 use crate::magick::{Host, Image};
 use crate::request::{Forecast, Input, Layout, Place, Request};
 use crate::signature::{Channels, Exception, Offset};
 use base::error::{Reason, Result, decline_if};
 use base::release::{Major, Quirks};
+use layer::parameters;
+use operators::{COMPOSE_OPTIONS, OPERATORS, OVER, check_release};
 use plans::Work;
-use plans::image::{EPSILON, Sample, Shape};
+use plans::image::{Sample, Shape};
 use plans::ops::colour::intensity::{Intensity, Method};
 use plans::ops::composite::{Composite, Operator, Outside, Parameters, overlap};
-use std::ffi::CStr;
-
-const COMPOSE_OPTIONS: Code = Code::new("MagickComposeOptions", 11, 13);
-const OVER: Code = Code::new("OverCompositeOp", 40, 54);
-const OPERATORS: [(Code, Operator); 34] = [
-    (OVER, Operator::Over),
-    (Code::new("SrcOverCompositeOp", 51, 67), Operator::Over),
-    (Code::new("DstOverCompositeOp", 25, 32), Operator::DstOver),
-    (Code::new("CopyCompositeOp", 13, 13), Operator::Copy),
-    (Code::new("SrcCompositeOp", 48, 64), Operator::Src),
-    (Code::new("CopyOpacityCompositeOp", 17, ABSENT), Operator::CopyAlpha),
-    (Code::new("CopyAlphaCompositeOp", ABSENT, 17), Operator::CopyAlpha),
-    (Code::new("InCompositeOp", 32, 37), Operator::In),
-    (Code::new("SrcInCompositeOp", 49, 65), Operator::In),
-    (abi::DST_IN, Operator::DstIn),
-    (Code::new("OutCompositeOp", 39, 53), Operator::Out),
-    (Code::new("SrcOutCompositeOp", 50, 66), Operator::Out),
-    (Code::new("DstOutCompositeOp", 24, 31), Operator::DstOut),
-    (Code::new("AtopCompositeOp", 3, 2), Operator::Atop),
-    (Code::new("SrcAtopCompositeOp", 47, 63), Operator::Atop),
-    (Code::new("DstAtopCompositeOp", 21, 28), Operator::DstAtop),
-    (Code::new("BlendCompositeOp", 4, 3), Operator::Blend),
-    (Code::new("DissolveCompositeOp", 28, 24), Operator::Dissolve),
-    (Code::new("PlusCompositeOp", 42, 58), Operator::Plus),
-    (Code::new("LinearDodgeCompositeOp", 61, 42), Operator::LinearDodge),
-    (Code::new("MinusDstCompositeOp", 36, 46), Operator::MinusDst),
-    (Code::new("MinusSrcCompositeOp", 65, 47), Operator::MinusSrc),
-    (Code::new("DifferenceCompositeOp", 26, 22), Operator::Difference),
-    (Code::new("DarkenCompositeOp", 20, 20), Operator::Darken),
-    (Code::new("LightenCompositeOp", 33, 39), Operator::Lighten),
-    (Code::new("MultiplyCompositeOp", 38, 51), Operator::Multiply),
-    (Code::new("ScreenCompositeOp", 45, 61), Operator::Screen),
-    (Code::new("ColorDodgeCompositeOp", 9, 9), Operator::ColorDodge),
-    (Code::new("ColorBurnCompositeOp", 8, 8), Operator::ColorBurn),
-    (Code::new("DivideDstCompositeOp", 55, 26), Operator::DivideDst),
-    (Code::new("DivideSrcCompositeOp", 64, 27), Operator::DivideSrc),
-    (Code::new("HardLightCompositeOp", 30, 34), Operator::HardLight),
-    (Code::new("OverlayCompositeOp", 41, 55), Operator::Overlay),
-    (Code::new("SoftLightCompositeOp", 46, 62), Operator::SoftLight),
-];
 
 pub static COMPOSITE: Descriptor = Descriptor {
     name: "composite",
@@ -112,32 +78,6 @@ pub static COMPOSITE: Descriptor = Descriptor {
 
 fn sample(shape: Shape, operator: Operator, quirks: Quirks) -> Result<Work> {
     Ok(Composite::new(shape, shape, Parameters::new(operator), quirks)?.into())
-}
-
-/// The arguments of `CompositeImage`, apart from the canvas.
-pub struct Layer {
-    pub source: Image,
-    /// In the host's numbering.
-    pub operator: u32,
-    pub offset: (isize, isize),
-    /// ImageMagick 7's argument. ImageMagick 6 has settings instead.
-    pub clip_to_self: bool,
-    /// The module's arguments, which stand in for `compose:args`.
-    pub factors: Option<Factors>,
-}
-
-impl Layer {
-    /// A layer that leaves the canvas as it is outside the source.
-    pub fn at(source: Image, operator: u32, offset: (isize, isize)) -> Self {
-        Self { source, operator, offset, clip_to_self: true, factors: None }
-    }
-}
-
-/// What Blend and Dissolve multiply each image's alpha by.
-#[derive(Clone, Copy)]
-pub struct Factors {
-    pub source: f64,
-    pub canvas: f64,
 }
 
 /// The call of `CompositeImage` that does what [`composite`] does. `source` points to the layer's image.
@@ -249,16 +189,6 @@ pub fn composite(request: &mut Request, layer: Layer) -> Result<()> {
     request.rewrite_like(plan(model.shape(u32::MAX)?.format)?, Some(laid), &model)
 }
 
-/// Declines what we cannot match in this release.
-fn check_release(canvas: &Image, operator: Operator) -> Result<()> {
-    let quirks = &canvas.host.quirks;
-    let is_random = operator == Operator::Dissolve && quirks.dissolve_is_random;
-    decline_if(is_random, Reason::DissolveIsRandom)?;
-    let divides = matches!(operator, Operator::DivideDst | Operator::DivideSrc);
-    decline_if(divides && quirks.blends_are_limited, Reason::DivideFormula)?;
-    decline_if(canvas.is_gray() && quirks.composite_colours_a_gray_canvas, Reason::GrayCanvasBecomesSrgb)
-}
-
 /// Whether the host takes its shortcut, which copies samples and ignores every setting. The source must lie within the
 /// canvas, and in ImageMagick 6 touch neither its right edge nor its bottom.
 fn copies(host: &Host, layer: &Layer, operator: Operator, canvas: &Shape, source: &Shape) -> bool {
@@ -277,7 +207,7 @@ fn copy(request: &mut Request, source: Input<'_>, corner: (usize, usize)) -> Res
     let (part, format) = (source.part(), request.shape()?.format);
     request.selects(format_args!("as a copy"));
     let per_sample = if request.quirks().opaque_over_copies { 0.15 } else { 1.8 };
-    let work = copy_of(part, format, per_sample);
+    let work = copy_work(part, format, per_sample);
     request.overwrite(work, &[source], Place { corner, drops_palette: true })
 }
 
@@ -308,92 +238,7 @@ fn alpha_intensity(request: &mut Request, source: &Image) -> Result<Intensity> {
     }
     let relabelled = source.stand_in()?.into_direct()?;
     relabelled.relabel_as(request.image.get(abi::COLORSPACE))?;
-    let intensity = grayscale::own_intensity(&relabelled)?;
+    let intensity = relabelled.own_intensity()?;
     request.selects(format_args!("by {:?}", intensity.method));
     Ok(intensity)
-}
-
-/// What the canvas's settings ask for, and whether the canvas stays as it is outside the source.
-fn parameters(request: &Request, layer: &Layer, operator: Operator) -> Result<(Parameters, bool)> {
-    use Operator::*;
-    let (canvas, is_old) = (&request.image, request.quirks().composite_uses_opacity);
-    let is_unsynced =
-        if is_old { !request.is_synced() } else { switch(canvas, c"compose:sync") == Some(false) };
-    let by_channel = is_unsynced && is_old && matches!(operator, Multiply | Screen);
-    let has_unsynced_form = matches!(
-        operator,
-        Multiply
-            | Screen
-            | Plus
-            | MinusDst
-            | MinusSrc
-            | DivideDst
-            | DivideSrc
-            | Difference
-            | Darken
-            | Lighten
-    );
-    decline_if(is_unsynced && has_unsynced_form && !by_channel, Reason::ComposeSyncOff)?;
-    let factors = match operator {
-        Blend | Dissolve => factors(canvas, operator, layer.factors),
-        _ => Factors { source: 1.0, canvas: 1.0 },
-    };
-    let reaches_beyond = matches!(operator, Src | In | Out | DstIn | DstAtop | CopyAlpha);
-    let clips = match is_old {
-        false => layer.clip_to_self,
-        true => clip_to_self(canvas)?
-            .or(switch(canvas, c"compose:outside-overlay").map(|outside| !outside))
-            .unwrap_or(!reaches_beyond && factors.canvas + EPSILON > 1.0),
-    };
-    let parameters = Parameters {
-        source_factor: factors.source,
-        canvas_factor: factors.canvas,
-        clamp: switch(canvas, c"compose:clamp").unwrap_or(true),
-        by_channel,
-        ..Parameters::new(operator)
-    };
-    Ok((parameters, clips))
-}
-
-/// The setting, in a release of ImageMagick 6 that reads it.
-fn clip_to_self(canvas: &Image) -> Result<Option<bool>> {
-    let setting = switch(canvas, c"compose:clip-to-self");
-    Ok(if setting.is_some() && canvas.reads_clip_to_self()? { setting } else { None })
-}
-
-/// A setting that is true or false, if it is set.
-fn switch(image: &Image, name: &CStr) -> Option<bool> {
-    image.artifact(name).map(|_| image.artifact_is_true(name))
-}
-
-/// The module's factors are floats. Where they are the rounded `compose:args`, the host's doubles apply.
-fn factors(canvas: &Image, operator: Operator, given: Option<Factors>) -> Factors {
-    let set = factors_set(canvas, operator);
-    let rounded = |factors: &Factors| [factors.source as f32, factors.canvas as f32];
-    given.filter(|given| rounded(given) != rounded(&set)).unwrap_or(set)
-}
-
-/// The factors that `compose:args` sets.
-fn factors_set(canvas: &Image, operator: Operator) -> Factors {
-    let Some(text) = canvas.artifact(c"compose:args") else {
-        return Factors { source: 1.0, canvas: 1.0 };
-    };
-    let geometry = canvas.host.parse_geometry(&text);
-    let (first, second) = (geometry.first / 100.0, geometry.values[1].map(|percent| percent / 100.0));
-    if operator == Operator::Blend {
-        return Factors { source: first, canvas: second.unwrap_or(1.0 - first) };
-    }
-    // Past 100%, the source is whole and the canvas starts to dissolve.
-    let snapped = |factor: f64| match factor {
-        _ if factor < EPSILON => 0.0,
-        _ if factor + EPSILON > 1.0 => 1.0,
-        _ => factor,
-    };
-    Factors { source: snapped(first), canvas: snapped(second.unwrap_or(2.0 - first)) }
-}
-
-/// An operation that composites on its way does so as the host does by default, so it declines if this holds.
-pub(crate) fn has_settings(image: &Image) -> bool {
-    let settings = [c"compose:clamp", c"compose:sync", c"compose:clip-to-self", c"compose:outside-overlay"];
-    settings.iter().any(|name| image.artifact(name).is_some())
 }

@@ -69,7 +69,7 @@ pub fn blur(request: &mut Request, radius: f64, sigma: f64) -> Result<Owned> {
 }
 
 /// The row and the column that `BlurImage` convolves with.
-pub(crate) fn blur_kernels(request: &Request, radius: f64, sigma: f64) -> Result<Vec<KernelInfo>> {
+pub(super) fn blur_kernels(request: &Request, radius: f64, sigma: f64) -> Result<Vec<KernelInfo>> {
     matrix::entries(matrix::optimal_width(radius, sigma, 1, &request.shape()?.format)?, 1)?;
     let spread = spread(request, radius, sigma);
     KernelInfo::named(&request.image, &format!("blur:{spread};blur:{spread}+90"))

@@ -1,5 +1,6 @@
 //! `-convolve`, `-morphology Convolve` and `Correlate`. Blur, sharpen and others end here too.
 
+use crate::bindings::kernel_passes::{check_settings, geometry, settle_type};
 use crate::descriptor::{Descriptor, Fusing, Hook, Loop, SampleCall};
 use crate::kind::IN_TWO_PASSES;
 use crate::magick::abi::{self, Code};
@@ -12,11 +13,8 @@ use base::release::Quirks;
 use plans::Work;
 use plans::image::{Border, EPSILON, Shape};
 use plans::ops::convolution::{Convolution, Matrix, Pass};
-use std::ffi::{CStr, CString};
 
 const CORRELATE_METHOD: Code = Code::new("CorrelateMorphology", 2, 2);
-pub(crate) const GAUSSIAN_KERNEL: Code = Code::new("GaussianKernel", 2, 2);
-pub(crate) const BLUR_KERNEL: Code = Code::new("BlurKernel", 5, 5);
 
 pub static CONVOLVE: Descriptor = Descriptor {
     name: "convolve",
@@ -105,7 +103,7 @@ fn run(request: &mut Request, kernels: Vec<KernelInfo>, correlate: bool) -> Resu
     if kernels.iter().any(|kernel| kernel.matrix.has_simple_ratios()) {
         request.selects(format_args!("with simple weights"));
     }
-    if matches!(&kernels[..], [only] if only.kind == GAUSSIAN_KERNEL.on(request.image.host)) {
+    if matches!(&kernels[..], [only] if only.kind == abi::GAUSSIAN_KERNEL.on(request.image.host)) {
         request.selects(format_args!("{IN_TWO_PASSES}"));
     }
     let convolution = plan(request, kernels, correlate)?;
@@ -115,44 +113,13 @@ fn run(request: &mut Request, kernels: Vec<KernelInfo>, correlate: bool) -> Resu
     Ok(result)
 }
 
-/// The host's passes write to two clones of the source in turn, and a one-column pass then hands its
-/// input's type on. `columns` says which passes are such.
-pub(crate) fn settle_type(source: &Image, result: &Image, columns: &[bool]) -> Result<()> {
-    let (mut before_last, mut last) = (0, source.get(abi::TYPE));
-    for (pass, &column) in columns.iter().enumerate() {
-        let kind = match pass {
-            _ if column => last,
-            0 | 1 => source.type_after_writing()?,
-            _ => {
-                result.set(abi::TYPE, before_last);
-                result.type_after_writing()?
-            }
-        };
-        (before_last, last) = (last, kind);
-    }
-    result.set(abi::TYPE, last);
-    Ok(())
-}
-
 /// What `MorphologyImage` does with these kernels, given the image's settings.
-pub(crate) fn plan(request: &Request, kernels: Vec<KernelInfo>, correlate: bool) -> Result<Convolution> {
+pub(super) fn plan(request: &Request, kernels: Vec<KernelInfo>, correlate: bool) -> Result<Convolution> {
     plan_on(&request.image, shape(request)?, kernels, correlate)
 }
 
-/// Declines the settings with which `MorphologyImage` prints, or merges its kernels' results.
-pub(crate) fn check_settings(image: &Image) -> Result<()> {
-    for name in [c"morphology:showKernel", c"convolve:showKernel", c"showKernel", c"debug"] {
-        decline_if(image.artifact_is_true(name), Reason::HostPrintsKernel)?;
-    }
-    let composed = image.artifact(c"morphology:compose");
-    decline_if(
-        composed.is_some_and(|how| !how.as_bytes().eq_ignore_ascii_case(b"none")),
-        Reason::MorphologyComposeSet,
-    )
-}
-
 /// [`plan`] for pixels of another shape than the image's.
-pub(crate) fn plan_on(
+pub(super) fn plan_on(
     image: &Image,
     shape: Shape,
     mut kernels: Vec<KernelInfo>,
@@ -166,13 +133,15 @@ pub(crate) fn plan_on(
     }
     for kernel in &mut kernels {
         // The host takes these for symmetric, even when their width is even.
-        if correlate && ![GAUSSIAN_KERNEL, BLUR_KERNEL].iter().any(|kind| kind.on(host) == kernel.kind) {
+        if correlate
+            && ![abi::GAUSSIAN_KERNEL, abi::BLUR_KERNEL].iter().any(|kind| kind.on(host) == kernel.kind)
+        {
             kernel.matrix = kernel.matrix.clone().reflected();
         }
     }
     let (bias, border) = (bias(image)?, image.border(&shape.format)?);
     match &kernels[..] {
-        [only] if only.kind == GAUSSIAN_KERNEL.on(host) && only.matrix.width > 1 => {
+        [only] if only.kind == abi::GAUSSIAN_KERNEL.on(host) && only.matrix.width > 1 => {
             Convolution::gaussian(shape, border, &only.matrix, bias)
         }
         _ => {
@@ -194,15 +163,6 @@ fn shape(request: &Request) -> Result<Shape> {
         (format.update, format.weighted) = (format.all_channels(), format.colour_channels());
     }
     Ok(shape)
-}
-
-/// Reads a setting that holds numbers. A malformed one declines, since the host would warn about it.
-pub(crate) fn geometry(image: &Image, name: &CStr) -> Result<Option<CString>> {
-    let Some(text) = image.artifact(name) else { return Ok(None) };
-    if !image.host.is_geometry(&text) {
-        return Err(Reason::SettingMalformed.with(&[&name.to_string_lossy()]));
-    }
-    Ok(Some(text))
 }
 
 fn bias(image: &Image) -> Result<f64> {

@@ -1,8 +1,8 @@
 //! `-emboss`: a convolution, and then an equalization of its result, which stays on the device.
 
 use super::convolve;
+use crate::bindings::kernel_passes;
 use crate::bindings::tone::equalize;
-use crate::bindings::tone::histogram::ALL_CHANNELS;
 use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::magick::{Owned, abi};
 use crate::request::Request;
@@ -39,14 +39,14 @@ fn emboss(request: &mut Request, radius: f64, sigma: f64) -> Result<Owned> {
     // The host equalizes all channels of the convolution's result. One pixel of it shows their layout.
     let pixel = request.image.detached((1, 1))?;
     pixel.make_direct()?;
-    request.selection = ALL_CHANNELS.on(pixel.host) & !abi::SYNC_CHANNELS.on(pixel.host);
+    request.selection = abi::ALL_CHANNELS.on(pixel.host) & !abi::SYNC_CHANNELS.on(pixel.host);
     let levels = request.on(&pixel, |request| {
         let shape = Shape { width, height, ..request.shape_with_opacity()? };
         equalize::plan(request, shape)
     })?;
 
     let result = request.new_image(Work::from(convolution).then(levels))?;
-    convolve::settle_type(&request.image, &result, &[is_column])?;
+    kernel_passes::settle_type(&request.image, &result, &[is_column])?;
     result.touch()?;
     Ok(result)
 }

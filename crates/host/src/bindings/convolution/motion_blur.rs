@@ -53,7 +53,7 @@ pub fn motion_blur_with_taps(
 
 /// The shape for motion and rotational blur. ImageMagick 6 weights by alpha only if opacity is
 /// selected, and then blurs opacity even where the image does not use it.
-pub(crate) fn shape(request: &Request) -> Result<Shape> {
+pub(super) fn shape(request: &Request) -> Result<Shape> {
     let mut shape = request.shape_with_opacity()?;
     let format = &mut shape.format;
     if request.selects_opacity() && format.has_alpha() {
@@ -63,7 +63,7 @@ pub(crate) fn shape(request: &Request) -> Result<Shape> {
 }
 
 /// Runs motion or rotational blur.
-pub(crate) fn run(request: &mut Request, blur: impl Into<Work>) -> Result<Owned> {
+pub(super) fn run(request: &mut Request, blur: impl Into<Work>) -> Result<Owned> {
     let result = request.new_image(blur)?;
     result.set(abi::TYPE, request.image.type_after_writing()?);
     Ok(result)

@@ -1,7 +1,7 @@
 //! `-shadow`: an image's silhouette and the blur of its alpha, in one trip.
 
 use super::{blur, convolve};
-use crate::bindings::composite;
+use crate::bindings::kernel_passes;
 use crate::descriptor::{Descriptor, Fusing, Hook, Loop, SampleCall};
 use crate::magick::{Image, Owned, abi};
 use crate::request::{Layout, Request};
@@ -48,11 +48,11 @@ fn shadow(request: &mut Request, percent: f64, sigma: f64, (x, y): (isize, isize
     decline_if(is_masked, Reason::ShadowSomeChannels)?;
     let keeps_black = input.format.bgr && input.format.colours == 4;
     decline_if(keeps_black, Reason::ShadowKeepsBlack)?;
-    let is_composed_otherwise = composite::has_settings(&image);
+    let is_composed_otherwise = image.has_compose_settings();
     decline_if(is_composed_otherwise, Reason::ShadowComposeSet)?;
     request.check_unfetched(!input.format.bgr)?;
     let kernels = blur::blur_kernels(request, 0.0, sigma)?;
-    convolve::check_settings(&image)?;
+    kernel_passes::check_settings(&image)?;
     let model = image.stand_in()?.shadow_by_host()?;
     let (format, margin) = (model.shape(0)?.format, (2.0 * sigma + 0.5) as usize);
     let silhouette =

@@ -1,7 +1,6 @@
 //! `-morphology` with the methods that erode and dilate. Convolve and Correlate are in `convolve.rs`.
 
-use crate::bindings::composite;
-use crate::bindings::convolution::convolve;
+use crate::bindings::kernel_passes;
 use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::abi::{self, Code};
 use crate::magick::{KernelInfo, Owned};
@@ -50,8 +49,8 @@ const METHODS: [(Code, &[Stage], Less); 10] = [
 
 /// The host takes these kernels for symmetric, and does not turn them.
 const SYMMETRIC: [Code; 14] = [
-    convolve::GAUSSIAN_KERNEL,
-    convolve::BLUR_KERNEL,
+    abi::GAUSSIAN_KERNEL,
+    abi::BLUR_KERNEL,
     Code::new("DoGKernel", 3, 3),
     Code::new("LoGKernel", 4, 4),
     Code::new("LaplacianKernel", 7, 8),
@@ -145,13 +144,13 @@ fn morphology(
     let &(_, stages, less) = known.ok_or_else(|| Reason::MethodLacksKernel.with(&[&name]))?;
     decline_if(iterations == 0, Reason::NoIterations)?;
     let iterations = usize::try_from(iterations).unwrap_or(shape.width.max(shape.height));
-    convolve::check_settings(&image)?;
+    kernel_passes::check_settings(&image)?;
     // The host warns about these if they are malformed, although they play no part.
     [c"convolve:scale", c"convolve:bias"]
         .iter()
-        .try_for_each(|name| convolve::geometry(&image, name).map(drop))?;
+        .try_for_each(|name| kernel_passes::geometry(&image, name).map(drop))?;
     if less != Less::Nothing {
-        decline_if(composite::has_settings(&image), Reason::ComposeSettingSet)?;
+        decline_if(image.has_compose_settings(), Reason::ComposeSettingSet)?;
         // The difference is a plain subtraction in ImageMagick 6, and a sum of products in 7.
         decline_if(quirks.fuses_arithmetic && !quirks.composite_uses_opacity, Reason::HostFuses)?;
         decline_if(image.is_gray() && quirks.composite_colours_a_gray_canvas, Reason::GrayCanvasBecomesSrgb)?;
@@ -203,7 +202,11 @@ fn morphology(
     let result = request.new_image(work)?;
     // The host then ends in either of its two copies.
     decline_if(request.has_settled() && count_matters, Reason::NearHostLimits)?;
-    convolve::settle_type(&image, &result, &vec![false; (kernels.len() * stages.len() * iterations).min(3)])?;
+    kernel_passes::settle_type(
+        &image,
+        &result,
+        &vec![false; (kernels.len() * stages.len() * iterations).min(3)],
+    )?;
     if less != Less::Nothing {
         result.touch()?;
     }

@@ -1,6 +1,6 @@
 //! `-append` and `+append`, which montages and sprite sheets use. ImageMagick 6's own copies are fast already.
 
-use super::orient::{MOVING, copy_of};
+use crate::bindings::copying::copy_work;
 use crate::descriptor::{Descriptor, Hook};
 use crate::magick::arrays::has_some_pixels;
 use crate::magick::{Image, Owned, abi};
@@ -21,7 +21,7 @@ pub static APPEND: Descriptor = Descriptor {
     has_no_strength: true,
     progress_tags: &[c"Append/Image"],
     hooks: &[Hook::shared(c"AppendImages", APPENDING).only_if(is_worth_it)],
-    ..MOVING
+    ..Descriptor::MOVING
 };
 
 /// Each image of the list costs us a stand-in, which a small one does not repay.
@@ -44,7 +44,7 @@ fn append(request: &mut Request, is_stacked: bool) -> Result<Owned> {
     };
     let whole = Shape::new(size.0, size.1, shapes[0].format)?;
     let threads = first.host.threads_for(size.1) as f64;
-    request.decide(&copy_of(whole, whole.format, HOST_TIME * threads), false)?;
+    request.decide(&copy_work(whole, whole.format, HOST_TIME * threads), false)?;
 
     let stand_in = |image: &Image| {
         image.painted((1, 1), |_, _| 0.0).inspect(|pixel| pixel.set(abi::PAGE, image.get(abi::PAGE)))
@@ -70,7 +70,7 @@ fn append(request: &mut Request, is_stacked: bool) -> Result<Owned> {
         decline_if(!is_inside, Reason::AreaMissesImage)?;
         let place = Place { corner, drops_palette: true };
         request.on(&result, |request| {
-            request.overwrite(copy_of(shape, format, 0.0), &[Input::whole(image, shape)], place)
+            request.overwrite(copy_work(shape, format, 0.0), &[Input::whole(image, shape)], place)
         })?;
         along += if is_stacked { shape.height } else { shape.width };
     }

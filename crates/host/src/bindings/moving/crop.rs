@@ -1,6 +1,6 @@
 //! `-crop` and `-trim`.
 
-use super::orient::{MOVING, check_gain_map, copy_of, whole_pixels};
+use crate::bindings::copying::{copy_work, whole_pixels};
 use crate::descriptor::{Descriptor, Hook};
 use crate::kind::WITHIN_A_MARGIN;
 use crate::magick::arrays::{Rectangle, crops_many_pixels, has_many_pixels};
@@ -23,7 +23,7 @@ pub static CROP: Descriptor = Descriptor {
         signature!(|request, area: Rectangle, _: Exception| crop(request, area.0)),
     )
     .only_if(crops_many_pixels)],
-    ..MOVING
+    ..Descriptor::MOVING
 };
 
 pub static TRIM: Descriptor = Descriptor {
@@ -31,7 +31,7 @@ pub static TRIM: Descriptor = Descriptor {
     has_no_strength: true,
     progress_tags: &[c"Crop/Image"],
     hooks: &[Hook::shared(c"TrimImage", signature!(|request, _: Exception| trim(request))).only_if(is_large)],
-    ..MOVING
+    ..Descriptor::MOVING
 };
 
 fn is_large(image: &Image, _: &Registers) -> bool {
@@ -52,7 +52,7 @@ fn span(side: usize, canvas: (isize, isize), asked: (isize, isize)) -> Option<Ra
 /// `area` is a width, a height and a place on the page. A width or a height of 0 stands for the page's.
 fn crop(request: &mut Request, [width, height, x, y]: [isize; 4]) -> Result<Owned> {
     let (image, shape) = (request.image.clone(), whole_pixels(&request.image)?);
-    check_gain_map(&image)?;
+    image.check_gain_map()?;
     let page @ [.., left, top] = image.get(abi::PAGE);
     let canvas = if page[..2].contains(&0) {
         [shape.width as isize, shape.height as isize]
@@ -67,7 +67,7 @@ fn crop(request: &mut Request, [width, height, x, y]: [isize; 4]) -> Result<Owne
     let (columns, rows) = spans.ok_or(Reason::AreaMissesImage)?;
     let corner = [left.wrapping_add_unsigned(columns.start), top.wrapping_add_unsigned(rows.start)];
     let input = Input { image: &image, shape, columns, rows };
-    let work = copy_of(input.part(), shape.format, if shape.format.bgr { 0.6 } else { 3.0 });
+    let work = copy_work(input.part(), shape.format, if shape.format.bgr { 0.6 } else { 3.0 });
     let result = request.fill_new_image(work, &[input], Image::detached)?;
     let outgrows_the_page = (0..2).any(|axis| corner[axis].wrapping_add(canvas[axis]) > page[axis]);
     let size = if outgrows_the_page { canvas } else { [page[0], page[1]] };
@@ -83,7 +83,7 @@ fn trim(request: &mut Request) -> Result<Owned> {
     decline_if(settings.iter().any(|name| image.artifact(name).is_some()), Reason::TrimSettingDefined)?;
     decline_if(image.has_embedded_profile(c"8bim"), Reason::ClipPath)?;
     request.selects(format_args!("{WITHIN_A_MARGIN}"));
-    request.decide(&copy_of(shape, format, if format.bgr { 4.0 } else { 12.0 }), false)?;
+    request.decide(&copy_work(shape, format, if format.bgr { 4.0 } else { 12.0 }), false)?;
 
     let likeness = Likeness::of(&image, &format)?;
     let are_alike = Box::new(move |pixel: &[f64], corner: &[f64]| likeness.are_alike(pixel, corner));

@@ -1,20 +1,16 @@
 //! `-auto-orient`, the mirrors and the quarter turns.
 
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::bindings::copying::{move_pixels, whole_pixels};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::magick::{Image, Owned, abi};
 use crate::request::Request;
 use crate::signature::Exception;
 use base::error::{Reason, Result, decline_if};
-use plans::Work;
-use plans::image::{Alpha, EPSILON, Format, Shape};
+use plans::image::EPSILON;
 use plans::ops::moving::{Remap, Turn};
-use plans::ops::tone::Mapping;
-use plans::tables::Bins;
 use std::f64::consts::PI;
 
 const TOP_LEFT: abi::Code = abi::Code::new("TopLeftOrientation", 1, 1);
-
-pub(crate) const MOVING: Descriptor = Descriptor { fusing: Fusing::Harmless, ..Descriptor::HOOKS_ONLY };
 
 pub static AUTO_ORIENT: Descriptor = Descriptor {
     name: "auto-orient",
@@ -26,7 +22,7 @@ pub static AUTO_ORIENT: Descriptor = Descriptor {
     samples: &[SampleCall::new("auto-orient", "-orient RightTop -auto-orient", |shape, _| {
         Ok(Remap::turn(shape, Turn::CLOCKWISE).into())
     })],
-    ..MOVING
+    ..Descriptor::MOVING
 };
 
 /// Declares a mirror, whose name is also its option.
@@ -42,7 +38,7 @@ macro_rules! mirror {
             samples: &[SampleCall::new($name, concat!("-", $name), |shape, _| {
                 Ok(Remap::turn(shape, Turn::$constant).into())
             })],
-            ..MOVING
+            ..Descriptor::MOVING
         };
     };
 }
@@ -74,7 +70,7 @@ pub static QUARTER_TURNS: Descriptor = Descriptor {
         Ok(Remap::turn(shape, Turn::HALF).into())
     })],
     variants: &["-rotate -90"],
-    ..MOVING
+    ..Descriptor::MOVING
 };
 
 /// The clockwise quarter turns that `RotateImage` takes an angle for, if it does.
@@ -98,11 +94,11 @@ fn auto_orient(request: &mut Request, orientation: u32) -> Result<Owned> {
 fn turned(request: &mut Request, turn: Turn) -> Result<Owned> {
     decline_if(turn == Turn::NONE, Reason::ImageUnchanged)?;
     let image = request.image.clone();
-    check_gain_map(&image)?;
+    image.check_gain_map()?;
     request.selects(format_args!("{:?}", [turn.reverses_x, turn.reverses_y, turn.transposes].map(u8::from)));
     let is_mirror = [Turn::FLIP, Turn::FLOP].contains(&turn);
     let clone = if is_mirror { |image: &Image, _| image.twin() } else { Image::detached };
-    let result = moved(request, Remap::turn(whole_pixels(&image)?, turn), clone)?;
+    let result = move_pixels(request, Remap::turn(whole_pixels(&image)?, turn), clone)?;
 
     // The two diagonal mirrors start from the page that a clone of their size has, which is scaled.
     let is_diagonal = [Turn::TRANSPOSE, Turn::TRANSVERSE].contains(&turn);
@@ -121,42 +117,4 @@ fn turned(request: &mut Request, turn: Turn) -> Result<Owned> {
         [width, height, mirrored(mirrors_x, width, columns, x), mirrored(mirrors_y, height, rows, y)],
     );
     Ok(result)
-}
-
-pub(crate) fn check_gain_map(image: &Image) -> Result<()> {
-    decline_if(image.has_gain_map(), Reason::GainMapNeedsHost)
-}
-
-/// The shape of an image whose pixels move whole, with all their samples in the host's own order.
-pub(crate) fn whole_pixels(image: &Image) -> Result<Shape> {
-    let shape @ Shape { format, .. } = image.stored_shape()?;
-    let format = match format.bgr {
-        true => Format { update: format.all_channels(), ..format },
-        false => Format {
-            colours: format.channels,
-            alpha: Alpha::None,
-            update: format.all_channels(),
-            weighted: 0,
-            ..format
-        },
-    };
-    Ok(Shape { format, ..shape })
-}
-
-/// Runs a plan on [`whole_pixels`]. The result keeps the image's class, palette and type.
-pub(crate) fn moved(
-    request: &mut Request,
-    plan: Remap,
-    clone: fn(&Image, (usize, usize)) -> Result<Owned>,
-) -> Result<Owned> {
-    let result = request.new_image_by(plan, clone)?;
-    result.set(abi::TYPE, request.image.get(abi::TYPE));
-    Ok(result)
-}
-
-/// Work that copies an image into a `format`, for which the host takes so many nanoseconds a sample. It also stands in
-/// for other plain work, until that can be planned.
-pub(crate) fn copy_of(input: Shape, format: Format, host_time: f64) -> Work {
-    let copy = Work::from(Mapping::copy(input, format, Bins::new(format)));
-    copy.with_host_time(host_time * (input.pixels() * format.channels) as f64)
 }

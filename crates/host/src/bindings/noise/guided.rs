@@ -1,6 +1,5 @@
 //! `-selective-blur`, `-bilateral-blur` and `-paint`.
 
-use crate::bindings::colour::grayscale::own_intensity;
 use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::magick::{Owned, abi};
 use crate::request::{Input, Layout, Request};
@@ -88,7 +87,7 @@ fn usual(shape: Shape, side: usize, quirks: Quirks) -> Result<Setting> {
 }
 
 fn setting(request: &mut Request, [width, height]: [usize; 2]) -> Result<Setting> {
-    let (shape, intensity) = (request.shape()?, own_intensity(&request.image)?);
+    let (shape, intensity) = (request.shape()?, request.image.own_intensity()?);
     let window = Window::centred(width, height, request.image.border(&shape.format)?)?;
     request.selects(format_args!("by {:?}", intensity.method));
     Ok(Setting { shape, window, intensity, quirks: request.quirks() })
@@ -112,7 +111,7 @@ fn selective_blur(request: &mut Request, radius: f64, sigma: f64, threshold: f64
     };
     let fill = gray.intensity_of(gray.border(&gray_shape.format)?.fill.into_iter().map(f64::from));
     let bias = if request.quirks().images_have_a_bias { image.get(abi::BIAS) } else { 0.0 };
-    let copy = GrayCopy { source, intensity: own_intensity(&gray)?, fill };
+    let copy = GrayCopy { source, intensity: gray.own_intensity()?, fill };
     let work = Work::from(Guided::selective_blur(setting, [sigma, threshold, bias], copy)?);
     request.decide(&work, false)?;
     request.host_allocates(|host| {

@@ -86,7 +86,7 @@ pub static DISTORT: Descriptor = Descriptor {
 };
 
 /// A distortion without a host. Its weights are a cone, which costs what the host's default filter does.
-pub(crate) fn sample(
+pub(super) fn sample(
     shape: Shape,
     quirks: &Quirks,
     method: Method,
@@ -164,7 +164,7 @@ fn resize(request: &mut Request, size @ (width, height): (usize, usize)) -> Resu
 }
 
 /// A map, and the part of the plane that the result shows.
-pub(crate) struct Placed(Map, Viewport);
+pub(super) struct Placed(Map, Viewport);
 
 impl Placed {
     pub fn new(request: &Request, method: Method, arguments: &[f64], best_fit: bool) -> Result<Self> {
@@ -184,7 +184,7 @@ impl Placed {
 }
 
 /// A call of `DistortImage` that is ready to run.
-pub(crate) struct Distortion {
+pub(super) struct Distortion {
     pub work: Work,
     /// What the host makes of the source's stand-in.
     model: Owned,

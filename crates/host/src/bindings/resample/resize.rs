@@ -40,7 +40,7 @@ pub static RESIZE: Descriptor = Descriptor {
 };
 
 /// The size that a percentage on the command line gives.
-pub(crate) fn times(shape: &Shape, factor: f64) -> (usize, usize) {
+pub(super) fn times(shape: &Shape, factor: f64) -> (usize, usize) {
     [shape.width, shape.height].map(|side| (side as f64 * factor).round().max(1.0) as usize).into()
 }
 
@@ -56,7 +56,7 @@ fn resize(request: &mut Request, size: (usize, usize), filter: u32, blur: f64) -
 }
 
 /// The sizes and the filter with which `ResizeImage` would resize pixels of this shape, given the image's settings.
-pub(crate) fn filtered(
+pub(super) fn filtered(
     request: &mut Request,
     input: Shape,
     size: (usize, usize),
@@ -87,7 +87,7 @@ pub fn resize_with(request: &mut Request, size: (usize, usize), filter: HostFilt
 }
 
 /// The image's shape, for a function that changes its size and has no channel argument in any release.
-pub(crate) fn shape(request: &Request) -> Result<Shape> {
+pub(super) fn shape(request: &Request) -> Result<Shape> {
     let mut shape = request.shape()?;
     if request.quirks().channels_are_an_argument {
         // Even an unused opacity is filtered.
@@ -106,7 +106,7 @@ fn sizes(request: &Request, input: Shape, (width, height): (usize, usize)) -> Re
     Ok(if divides { divided } else { sizes })
 }
 
-pub(crate) fn passes(request: &mut Request, sizes: Sizes, curve: &dyn Curve) -> Result<Passes> {
+pub(super) fn passes(request: &mut Request, sizes: Sizes, curve: &dyn Curve) -> Result<Passes> {
     let Sizes { input, output, .. } = sizes;
     if is_simple_ratio(input.width, output.width) && is_simple_ratio(input.height, output.height) {
         request.selects(format_args!("to {}%", 100 * output.width / input.width));

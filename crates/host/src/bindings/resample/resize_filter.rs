@@ -12,7 +12,7 @@ use std::ffi::CStr;
 const _: Code = Code::new("LanczosRadiusFilter", 30, 30);
 
 /// The filter that has this number in the host.
-pub(crate) fn named(quirks: &Quirks, number: u32) -> Result<Filter> {
+pub(super) fn named(quirks: &Quirks, number: u32) -> Result<Filter> {
     let last = match (quirks.has_cubic_spline, quirks.has_magic_kernels) {
         (_, true) => Filter::MagicKernelSharp2021,
         (true, false) => Filter::CubicSpline,
@@ -22,7 +22,7 @@ pub(crate) fn named(quirks: &Quirks, number: u32) -> Result<Filter> {
 }
 
 /// What the host's `AcquireResizeFilter` gives, or would give.
-pub(crate) fn curve(image: &Image, filter: Filter, blur: f64) -> Result<Box<dyn Curve>> {
+pub(super) fn curve(image: &Image, filter: Filter, blur: f64) -> Result<Box<dyn Curve>> {
     decline_if(image.artifact_is_true(c"filter:verbose"), Reason::HostPrintsFilter)?;
     Ok(match image.host.quirks.exports_resize_filters {
         true => Box::new(HostFilter::acquire(image, filter, blur)?),

@@ -1,7 +1,7 @@
 //! `-sample` and `-scale`, which change an image's size without a filter.
 
 use super::resize;
-use crate::bindings::moving::orient::{moved, whole_pixels};
+use crate::bindings::copying::{move_pixels, whole_pixels};
 use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::{Image, Owned, abi};
 use crate::request::Request;
@@ -52,11 +52,11 @@ pub static SCALE: Descriptor = Descriptor {
 fn sample(request: &mut Request, size: (usize, usize)) -> Result<Owned> {
     decline_if(request.image.size() == size, Reason::SizeUnchanged)?;
     let plan = plan(&request.image, whole_pixels(&request.image)?, size)?;
-    moved(request, plan, Image::detached)
+    move_pixels(request, plan, Image::detached)
 }
 
 /// What `SampleImage` does to pixels of this shape, given the image's settings.
-pub(crate) fn plan(image: &Image, shape: Shape, size: (usize, usize)) -> Result<Remap> {
+pub(super) fn plan(image: &Image, shape: Shape, size: (usize, usize)) -> Result<Remap> {
     let mut offsets = [Remap::MIDDLE; 2];
     if let Some(text) = image.artifact(c"sample:offset") {
         let geometry = image.host.parse_geometry(&text);

@@ -1,7 +1,7 @@
 //! `-thumbnail`: up to three stages, in one trip. The host then strips the result, and adds its properties.
 
 use super::{resize, sample};
-use crate::bindings::moving::orient::{moved, whole_pixels};
+use crate::bindings::copying::{move_pixels, whole_pixels};
 use crate::descriptor::{Descriptor, Fusing, Hook, Loop, SampleCall};
 use crate::magick::{Image, Owned, abi};
 use crate::request::Request;
@@ -106,8 +106,11 @@ fn thumbnail(request: &mut Request, size: Size) -> Result<Owned> {
         if size.0 * size.1 <= input.pixels() && settings::get().schedule.is_none() {
             // Sampling here leaves less to send to a GPU.
             request.decide(&work, false)?;
-            source =
-                Some(moved(request, sample::plan(&image, whole_pixels(&image)?, size)?, Image::attached)?);
+            source = Some(move_pixels(
+                request,
+                sample::plan(&image, whole_pixels(&image)?, size)?,
+                Image::attached,
+            )?);
         } else {
             work = sampling.then(work);
             sizes.insert(0, size);

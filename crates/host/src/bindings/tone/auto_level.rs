@@ -1,6 +1,6 @@
 //! `-auto-level`: a level from the least sample to the greatest.
 
-use super::level::{LEVELLING, POINTWISE, levelled, on_all};
+use super::level::{LEVELLING, levelled, on_all};
 use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::probe::ramp::{self, Point};
 use crate::request::{Input, Layout, Request};
@@ -25,7 +25,7 @@ pub static AUTO_LEVEL: Descriptor = Descriptor {
     samples: &[SampleCall::new("auto-level", "-auto-level", |shape, _| {
         Ok(on_all(shape, Curve::level(&shape.format, 20.0, 200.0, 1.0)))
     })],
-    ..POINTWISE
+    ..Descriptor::POINTWISE
 };
 
 fn auto_level(request: &mut Request) -> Result<()> {

@@ -1,6 +1,5 @@
 //! `-clut`. The host makes a table of the second image anyway, so we need no formula.
 
-use super::level::POINTWISE;
 use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::kind;
 use crate::magick::Image;
@@ -33,7 +32,7 @@ pub static CLUT: Descriptor = Descriptor {
         mapping.picks.iter_mut().for_each(|pick| pick.table = Some(table));
         Ok(mapping.into())
     })],
-    ..POINTWISE
+    ..Descriptor::POINTWISE
 };
 
 fn clut(request: &mut Request, table: &Image) -> Result<()> {

@@ -1,7 +1,6 @@
 //! `-depth` in a host whose samples are floats. Writing a PNG also takes this step. Other hosts have a table of their own.
 
-use super::level::POINTWISE;
-use crate::bindings::moving::orient::copy_of;
+use crate::bindings::copying::copy_work;
 use crate::descriptor::{Descriptor, Fusing, Hook};
 use crate::magick::arrays::has_some_pixels;
 use crate::magick::{Image, abi};
@@ -30,7 +29,7 @@ pub static DEPTH: Descriptor = Descriptor {
         signature!(|request, bits: usize, _: Exception| reduce(request, bits)),
     )
     .only_if(rounds_floats)],
-    ..POINTWISE
+    ..Descriptor::POINTWISE
 };
 
 fn rounds_floats(image: &Image, registers: &Registers) -> bool {
@@ -51,7 +50,7 @@ fn reduce(request: &mut Request, bits: usize) -> Result<()> {
     decline_if(shape.format.update == 0, Reason::NoChannelSelected)?;
     let (count, range) = (1usize << bits, f64::from(shape.format.range));
     request.preparation += (HOST_TIME + 20.0) * (count * shape.format.channels) as f64;
-    request.decide(&copy_of(shape, shape.format, HOST_TIME), false)?;
+    request.decide(&copy_work(shape, shape.format, HOST_TIME), false)?;
 
     let size = (count.min(WIDTH), count.div_ceil(WIDTH));
     let model =

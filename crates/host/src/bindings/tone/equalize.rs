@@ -45,7 +45,7 @@ pub fn equalize(request: &mut Request) -> Result<()> {
 }
 
 /// Plans for pixels of this shape, with the settings of the request's image.
-pub(crate) fn plan(request: &mut Request, mut shape: Shape) -> Result<Levels> {
+pub(in crate::bindings) fn plan(request: &mut Request, mut shape: Shape) -> Result<Levels> {
     let (synced, quirks) = (request.is_synced(), request.quirks());
     if synced && quirks.channels_are_an_argument {
         shape.format.update = shape.format.all_channels();

@@ -1,9 +1,8 @@
 //! `-evaluate`, and ImageMagick 7's `-gamma`.
 
-use super::function::COMPOSITE_CHANNELS;
-use super::level::{POINTWISE, on_all, run};
+use super::level::{on_all, run};
 use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
-use crate::magick::abi::Code;
+use crate::magick::abi::{self, Code};
 use crate::probe::ramp::Point;
 use crate::probe::rehearsal::{self, inverted};
 use crate::request::Request;
@@ -87,7 +86,7 @@ pub static EVALUATE: Descriptor = Descriptor {
             c"EvaluateImage",
             signature!(|request, code: u32, value: f64, _: Exception| {
                 // In ImageMagick 6 this takes opacity without being asked.
-                request.selection = COMPOSITE_CHANNELS.on(request.image.host);
+                request.selection = abi::COMPOSITE_CHANNELS.on(request.image.host);
                 evaluate(request, code, value)
             }),
         ),
@@ -107,7 +106,7 @@ pub static EVALUATE: Descriptor = Descriptor {
         }),
     ],
     variants: &["-evaluate Xor 5000", "-evaluate Cosine 2", "-evaluate Pow 0.7"],
-    ..POINTWISE
+    ..Descriptor::POINTWISE
 };
 
 fn evaluate(request: &mut Request, code: u32, value: f64) -> Result<()> {

@@ -1,7 +1,7 @@
 //! `-function` and `-brightness-contrast`.
 
 use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
-use crate::magick::abi::Code;
+use crate::magick::abi::{self, Code};
 use crate::magick::arrays::FunctionParameters;
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
@@ -12,7 +12,6 @@ use plans::ops::tone::function::Function;
 use std::f64::consts::PI;
 
 const UNDEFINED: Code = Code::new("UndefinedFunction", 0, 0);
-pub(crate) const COMPOSITE_CHANNELS: Code = Code::new("CompositeChannels", 0x2f, 0x1f);
 const CURVES: [(Code, Curve); 4] = [
     (Code::new("PolynomialFunction", 1, 3), Curve::Polynomial),
     (Code::new("SinusoidFunction", 2, 4), Curve::Sinusoid),
@@ -76,7 +75,7 @@ pub static BRIGHTNESS_CONTRAST: Descriptor = Descriptor {
 
 /// `FunctionImage`. In ImageMagick 6 it alone takes opacity without being asked.
 pub fn function(request: &mut Request, code: u32, parameters: FunctionParameters) -> Result<()> {
-    request.selection = COMPOSITE_CHANNELS.on(request.image.host);
+    request.selection = abi::COMPOSITE_CHANNELS.on(request.image.host);
     function_on_selection(request, code, parameters)
 }
 

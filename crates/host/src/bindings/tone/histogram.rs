@@ -1,7 +1,5 @@
 //! What equalize and contrast stretch share.
 
-use crate::bindings::colour::grayscale;
-use crate::magick::abi::Code;
 use crate::magick::{Image, Routes};
 use crate::request::Request;
 use base::error::Result;
@@ -9,20 +7,18 @@ use plans::findings::{Findings, FoundLevels};
 use plans::image::Format;
 use plans::ops::tone::histogram::Tally;
 
-pub(crate) const ALL_CHANNELS: Code = Code::new("AllChannels & 0x7ffffff", 0x7ff_ffff, 0x7ff_ffff);
-
 /// With `shared`, all channels follow the histogram of the image's own intensity.
-pub(crate) fn tally(request: &mut Request, shared: bool) -> Result<Tally> {
+pub(super) fn tally(request: &mut Request, shared: bool) -> Result<Tally> {
     if !shared {
         return Ok(Tally::PerChannel);
     }
-    let intensity = grayscale::own_intensity(&request.image)?;
+    let intensity = request.image.own_intensity()?;
     request.selects(format_args!("by {:?}", intensity.method));
     Ok(Tally::Shared(intensity))
 }
 
 /// What the plan that has just run made of the histograms.
-pub(crate) fn found_levels<'a>(request: &'a Request) -> &'a FoundLevels {
+pub(super) fn found_levels<'a>(request: &'a Request) -> &'a FoundLevels {
     let Some(Findings::Levels(levels)) = request.findings().last() else {
         unreachable!("a plan for levels has run");
     };
@@ -30,13 +26,13 @@ pub(crate) fn found_levels<'a>(request: &'a Request) -> &'a FoundLevels {
 }
 
 /// Sends each component of the colormap through the table of the channel that `routes` names for it.
-pub(crate) fn map_colormap(image: &Image, format: &Format, levels: &FoundLevels, routes: Routes) {
+pub(super) fn map_colormap(image: &Image, format: &Format, levels: &FoundLevels, routes: Routes) {
     image.edit_colormap(format, |entry| {
         std::array::from_fn(|i| routes[i].map_or(entry[i], |channel| levels.map(channel, entry[i])))
     });
 }
 
 /// Leaves out the routes through channels whose samples were left alone.
-pub(crate) fn effective(routes: Routes, levels: &FoundLevels) -> Routes {
+pub(super) fn effective(routes: Routes, levels: &FoundLevels) -> Routes {
     routes.map(|route| route.filter(|&channel| levels.channels[channel].has_effect()))
 }

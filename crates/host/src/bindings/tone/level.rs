@@ -10,9 +10,6 @@ use plans::image::{self, EPSILON, Format, Shape};
 use plans::ops::tone::{Curve, Rounding, Tone, Treatment};
 use plans::{Draft, Outline, Work};
 
-/// What the descriptors of operations with a table have in common.
-pub(crate) const POINTWISE: Descriptor = Descriptor { in_place: true, ..Descriptor::HOOKS_ONLY };
-
 pub static LEVEL: Descriptor = Descriptor {
     name: "level",
     fusing: Fusing::CostsAStep,
@@ -37,7 +34,7 @@ pub static LEVEL: Descriptor = Descriptor {
         Ok(on_all(shape, Curve::level(&shape.format, 1310.7, 64224.3, 1.05)))
     })],
     variants: &["-channel R -level 33%"],
-    ..POINTWISE
+    ..Descriptor::POINTWISE
 };
 
 pub static LEVELIZE: Descriptor = Descriptor {
@@ -67,7 +64,7 @@ pub static LEVELIZE: Descriptor = Descriptor {
     samples: &[SampleCall::new("levelize", "+level 10%,90%,1.2", |shape, _| {
         Ok(on_all(shape, Curve::levelize(&shape.format, 6553.5, 58981.5, 1.2)))
     })],
-    ..POINTWISE
+    ..Descriptor::POINTWISE
 };
 
 pub static GAMMA: Descriptor = Descriptor {
@@ -84,7 +81,7 @@ pub static GAMMA: Descriptor = Descriptor {
     samples: &[SampleCall::new("gamma", "-gamma 1.4", |shape, _| {
         Ok(on_all(shape, gamma_curve(&shape.format, 1.4)))
     })],
-    ..POINTWISE
+    ..Descriptor::POINTWISE
 };
 
 pub static SIGMOIDAL_CONTRAST: Descriptor = Descriptor {
@@ -109,11 +106,11 @@ pub static SIGMOIDAL_CONTRAST: Descriptor = Descriptor {
         Ok(on_all(shape, Curve::sigmoid(&shape.format, true, 6.5, 32767.5, 0.0)))
     })],
     variants: &["+sigmoidal-contrast 3,40%"],
-    ..POINTWISE
+    ..Descriptor::POINTWISE
 };
 
 /// A sample call's work: the formula that floats with fractions get.
-pub(crate) fn on_all(shape: Shape, curve: Curve) -> Work {
+pub(super) fn on_all(shape: Shape, curve: Curve) -> Work {
     Tone {
         shape,
         curve,
@@ -123,7 +120,7 @@ pub(crate) fn on_all(shape: Shape, curve: Curve) -> Work {
 }
 
 /// Runs a point operation by the host's table if it can, and otherwise by its formula.
-pub(crate) fn run(
+pub(super) fn run(
     request: &mut Request,
     point: &Point,
     formula: impl Fn(&Request, Shape) -> Result<Work>,
@@ -150,14 +147,14 @@ fn selected(format: &Format) -> Treatment {
 }
 
 /// What `LevelImage` does to the channels of `format`. It ends by clipping, in ImageMagick 6 all of the colours.
-pub(crate) fn levelled(format: &Format) -> Treatment {
+pub(super) fn levelled(format: &Format) -> Treatment {
     Treatment {
         clipped: if format.bgr { format.colour_channels() } else { format.update },
         ..selected(format)
     }
 }
 
-pub(crate) const LEVELLING: Point = Point {
+pub(super) const LEVELLING: Point = Point {
     changed: |request| request.shape().map(|shape| levelled(&shape.format)).map(|it| it.curved | it.clipped),
     follows_palette: true,
     ..Point::taking(21.0)

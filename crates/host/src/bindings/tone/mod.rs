@@ -7,6 +7,6 @@ pub mod depth;
 pub mod equalize;
 pub mod evaluate;
 pub mod function;
-pub(crate) mod histogram;
+mod histogram;
 pub mod level;
 pub mod negate;

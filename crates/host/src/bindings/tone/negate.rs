@@ -1,7 +1,7 @@
 //! `-negate`, `+negate` and `-clamp`. For floats their formulas are exact, and simpler than a table.
 
-use super::level::{POINTWISE, on_all};
-use crate::bindings::moving::orient::copy_of;
+use super::level::on_all;
+use crate::bindings::copying::copy_work;
 use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::probe::ramp::{self, Point};
 use crate::probe::rehearsal;
@@ -33,7 +33,7 @@ pub static NEGATE: Descriptor = Descriptor {
         Ok(on_all(shape, Curve::line(-1.0, shape.format.range.into())))
     })],
     variants: &["+negate"],
-    ..POINTWISE
+    ..Descriptor::POINTWISE
 };
 
 pub static CLAMP: Descriptor = Descriptor {
@@ -52,7 +52,7 @@ pub static CLAMP: Descriptor = Descriptor {
     samples: &[SampleCall::new("clamp", "-clamp", |shape, _| {
         Ok(on_all(shape, Curve::line(1.0, Curve::NOTHING)))
     })],
-    ..POINTWISE
+    ..Descriptor::POINTWISE
 };
 
 /// Both take the host this many nanoseconds for a sample.
@@ -98,7 +98,7 @@ fn clamp(request: &mut Request) -> Result<()> {
     // Whole numbers are within the range already, so this leaves only the side effects.
     let host_time = Point::taking(1.5).host_time(request)?;
     let plan = |_: &mut Request, Change { input, .. }| {
-        Ok(copy_of(input, input.format, 0.0).with_host_time(host_time))
+        Ok(copy_work(input, input.format, 0.0).with_host_time(host_time))
     };
     rehearsal::by_formula(request, plan)?.in_place(request)
 }

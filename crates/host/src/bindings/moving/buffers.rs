@@ -1,4 +1,5 @@
-//! The pixel API's ways of moving samples. No host calls them, so these are just their descriptors.
+//! Orienting, cropping, padding and converting plain buffers. Only the pixel API has these, so they have descriptors
+//! but no bindings.
 
 use crate::descriptor::{Descriptor, SampleCall};
 use plans::image::{Border, Format, Sample, Shape};

@@ -1,0 +1,44 @@
+//! Work that copies samples and computes nothing, which operations of several families need.
+
+use crate::magick::{Image, Owned, abi};
+use crate::request::Request;
+use base::error::Result;
+use plans::Work;
+use plans::image::{Alpha, Format, Shape};
+use plans::ops::moving::Remap;
+use plans::ops::tone::Mapping;
+use plans::tables::Bins;
+
+/// Work that copies an image into a `format`, for which the host takes so many nanoseconds a sample. It also stands in
+/// for other plain work, until that can be planned.
+pub(super) fn copy_work(input: Shape, format: Format, host_time: f64) -> Work {
+    let copy = Work::from(Mapping::copy(input, format, Bins::new(format)));
+    copy.with_host_time(host_time * (input.pixels() * format.channels) as f64)
+}
+
+/// The shape of an image whose pixels move whole, with all their samples in the host's own order.
+pub(super) fn whole_pixels(image: &Image) -> Result<Shape> {
+    let shape @ Shape { format, .. } = image.stored_shape()?;
+    let format = match format.bgr {
+        true => Format { update: format.all_channels(), ..format },
+        false => Format {
+            colours: format.channels,
+            alpha: Alpha::None,
+            update: format.all_channels(),
+            weighted: 0,
+            ..format
+        },
+    };
+    Ok(Shape { format, ..shape })
+}
+
+/// Runs a plan on [`whole_pixels`]. The result keeps the image's class, palette and type.
+pub(super) fn move_pixels(
+    request: &mut Request,
+    plan: Remap,
+    clone: fn(&Image, (usize, usize)) -> Result<Owned>,
+) -> Result<Owned> {
+    let result = request.new_image_by(plan, clone)?;
+    result.set(abi::TYPE, request.image.get(abi::TYPE));
+    Ok(result)
+}

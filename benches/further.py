@@ -4,7 +4,7 @@ import os
 
 from rig import Sample
 
-PROFILES = os.environ.get("TEST_PROFILES", "/usr/share/color/icc/ghostscript")
+PROFILES = os.environ.get("TEST_ICC", "/usr/share/color/icc/ghostscript")
 
 SPACES = "Gray LinearGray XYZ LCHab Oklab HSL HSB HSV CMYK YCbCr"
 OPERATORS = (

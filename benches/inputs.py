@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rig import PHOTO, run
 
-PROFILES = Path(os.environ.get("TEST_PROFILES", "/usr/share/color/icc/ghostscript"))
+PROFILES = Path(os.environ.get("TEST_ICC", "/usr/share/color/icc/ghostscript"))
 
 # Each is made by `convert` with these arguments, and may read those before it.
 STAND_INS = {

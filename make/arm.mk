@@ -8,6 +8,8 @@ ARM_TEST = scripts/with-toolchain cargo test --release --workspace --target $(AR
 
 # An emulated compiler takes a minute over each program, so only one schedule is run unless more are asked for.
 test-arm: export TEST_SCHEDULES ?= cpu
+test-arm: export TEST_WAYS = builtin opencl
+test-arm: export TEST_COVER = all
 test-arm: export TEST_HOSTS = build/arm/hosts
 test-arm: export MAGICK_ACCEL_TIMEOUT = 10min
 test-arm: export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER = $(abspath scripts/on-arm)
@@ -19,7 +21,7 @@ test-arm:
 	$(ARM_TEST) --test command run_leaves_
 	$(ARM_TEST) --test profile -- clients::each_private clients::any_arguments
 	$(ARM_TEST) --test pixels rectangle::
-	$(ARM_TEST) --test parity fused::
+	$(ARM_TEST) --test parity across::fused::
 	$(ARM_TEST) --test trust a_host_that_fuses
 	for host in build/arm/hosts/im6 build/arm/hosts/im7-hdri; do \
 	  scripts/on-arm cc -Wall -Wextra -Werror -Iinclude $$(cat $$host/cflags) c-tests/module*.c \

@@ -3,15 +3,16 @@
 .PHONY: test-hosts test-drivers test-chains
 
 OTHER := $(abspath build/other)
-PARITY = $(CARGO) test --release --workspace --test parity
-ON_DRIVER = TEST_HOSTS="$(OTHER)/two-hosts" OCL_ICD_VENDORS="$(OTHER)/$(1)/etc/OpenCL/vendors"
+PARITY = $(RUST_TESTS) --test parity -- --include-ignored
+ON_DRIVER = TEST_COVER=all TEST_HOSTS="$(OTHER)/two-hosts" OCL_ICD_VENDORS="$(OTHER)/$(1)/etc/OpenCL/vendors"
 
+test-hosts: export TEST_WAYS ?= builtin opencl
 test-hosts: needs build
 	scripts/fetch-others hosts
 	TEST_HOSTS="$(OTHER)/hosts" $(PARITY)
 
 test-chains: needs build
-	TEST_CHAINS=2600 TEST_SCHEDULES= $(PARITY) -- chains::settings chains::tight
+	TEST_CHAINS=2600 $(PARITY) chains::settings chains::tight
 
 # Intel's runtime needs a newer C++ library than Debian's ImageMagick brings.
 test-drivers: needs build

@@ -1,4 +1,7 @@
-use crate::support::hosts::Host;
+//! The composite family: `-composite`, and the options that lay one image on another.
+
+use crate::support::hosts::{Host, hosts, succeed, words};
+use crate::support::sweep::on_every_layout;
 use crate::support::parity::Suite;
 use crate::support::sweep::{LAYOUTS, pick};
 use base::release::Quirks;
@@ -225,3 +228,25 @@ fn what_cannot_be_matched_declines() {
     Suite::new("composite", ["cmyk.miff logo.pam -composite -evaluate Set 0"])
         .assert_declines("black undefined");
 }
+
+#[test]
+fn over_in_its_plain_form() {
+    let layers = [
+        "( rgba.pam -sample 30x20! -channel RGBA +level -5%,110% +channel ) -geometry +7+5 -composite",
+        "( graya.pam -sample 45x33! ) -define compose:clamp=false -composite",
+        "( noise.pam -sample 45x50! ) -geometry +0-3 -composite",
+        "( gray.pam -sample 45x33! ) -composite",
+        "( rgb.pam -sample 45x33! ) -compose Copy -composite",
+        "( palettea.miff -sample 40x33! ) -compose Copy -composite",
+        "-background rgba(128,64,192,0.5) -gravity center -extent 60x30",
+    ];
+    // A CMYK canvas takes no RGB source.
+    let mut cases = on_every_layout(&layers);
+    cases.retain(|case| !case.starts_with("cmyk"));
+    Suite::new("composite", cases).preloaded().assert_exact();
+    for host in hosts().iter().filter(|host| !host.rebuilt) {
+        let log = succeed(host.preloaded().args(words("rgb.pam rgba.pam -composite null:"))).stderr;
+        assert!(log.starts_with(b"magick-accel: composite ran on the built-in device ("), "{}", host.name);
+    }
+}
+

@@ -1,31 +1,19 @@
-//! Each operation under preload, against the same host's CPU result.
+//! Each operation under preload, against the same host's own result. The families are those of `kernels/`.
 
 #[path = "../support/mod.rs"]
 mod support;
 
-mod bands;
-mod blurs;
-mod canvas;
-mod chains;
-mod colorspace;
+// What several families' tests share.
+mod awkward;
+mod direct;
+mod layouts;
+
+mod across;
 mod colour;
 mod composite;
-mod convolve;
-mod defaults;
-mod denoise;
-mod direct;
-mod distort;
-mod fused;
-mod guided;
-mod hooks;
+mod convolution;
+mod morphology;
 mod moving;
 mod noise;
-mod other_drivers;
-mod outer;
-mod profiles;
-mod recolour;
-mod resize;
-mod sequences;
-mod streaming;
+mod resample;
 mod tone;
-mod windows;

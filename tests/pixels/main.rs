@@ -12,7 +12,7 @@ mod geometry;
 mod images;
 mod moving_arguments;
 mod operations;
-mod oracle;
+mod parity;
 mod process;
 mod properties;
 mod rectangle;

@@ -56,23 +56,23 @@ fn the_progress_monitor_is_told_and_may_cancel() {
 
 #[test]
 fn a_mapped_pixel_cache_works() {
-    Suite::new("blur", ["rgb.pam -blur 0x2"]).env("MAGICK_MEMORY_LIMIT", "0").assert_exact();
+    Suite::new("blur", ["rgb.pam -blur 0x2"]).env("MAGICK_MEMORY_LIMIT", "0").also_on_opencl().assert_exact();
     Suite::new("function", ["rgb.pam -function Polynomial 0.5,0.1"])
         .env("MAGICK_MEMORY_LIMIT", "0")
-        .assert_exact();
+        .also_on_opencl().assert_exact();
 }
 
 #[test]
 fn a_part_of_a_mapped_image_is_changed_beyond_the_hosts_memory_limit() {
     let suite = Suite::new("composite", ["rgb.pam ( +clone -crop 300x200+0+0 ) -compose Screen -composite"]);
-    suite.env("MAGICK_MEMORY_LIMIT", "100KB").assert_exact();
+    suite.env("MAGICK_MEMORY_LIMIT", "100KB").also_on_opencl().assert_exact();
 }
 
 #[test]
 fn a_pixel_cache_on_disk_declines_if_the_host_allows_no_memory() {
     for (name, case) in [("blur", "rgb.pam -blur 0x2"), ("equalize", "rgb.pam -equalize")] {
         let suite = Suite::new(name, [case]).env("MAGICK_MEMORY_LIMIT", "0").env("MAGICK_MAP_LIMIT", "0");
-        suite.assert_declines("on disk");
+        suite.also_on_opencl().assert_declines("on disk");
     }
 }
 

@@ -7,6 +7,7 @@ pub mod hosts;
 pub mod oclgrind;
 pub mod parity;
 pub mod picture;
+pub mod rota;
 pub mod schedules;
 pub mod server;
 pub mod sweep;

@@ -5,7 +5,8 @@
 use super::drivers::driver_over;
 use super::hosts::{Host, hosts, words};
 use super::picture::{self, Bar, Picture};
-use super::ways::{LOW_BANDS, Rota, Way, builtin_ways, opencl_ways};
+use super::rota::{Rota, Run};
+use super::ways::{LOW_BANDS, Way, builtin_ways, opencl_ways, tests_builtin, tests_opencl};
 use base::release::Quirks;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -23,8 +24,8 @@ enum Expect {
     Exact,
     WithinAStep,
     Decline,
-    /// The call declines, and some of the host's steps for it run.
-    Steps,
+    /// The call declines, and some of the calls that the host then makes inside it run.
+    InnerCalls,
     /// Any call may decline, but so many in a hundred must run. One that ran in floats is within a step.
     Share(usize),
 }
@@ -81,8 +82,8 @@ impl Suite {
             env: Vec::new(),
             logged: "",
             in_bands: false,
-            on_builtin: true,
-            on_opencl: true,
+            on_builtin: tests_builtin(),
+            on_opencl: tests_opencl(),
             is_served: true,
             in_full_on_opencl: false,
             is_legacy: false,
@@ -123,9 +124,14 @@ impl Suite {
         Self { on_opencl: false, ..self }
     }
 
+    /// The cases run on an OpenCL device whatever `TEST_WAYS` says.
+    pub fn also_on_opencl(self) -> Self {
+        Self { on_opencl: true, ..self }
+    }
+
     /// For cases that are about a driver.
     pub fn opencl_only(self) -> Self {
-        Self { on_builtin: false, ..self }
+        Self { on_builtin: false, ..self.also_on_opencl() }
     }
 
     /// For cases that an OpenCL device cannot do. The built-in device would take those over from a server.
@@ -135,7 +141,7 @@ impl Suite {
 
     /// An OpenCL device gets the CPU schedule as well as the GPU's, and makes its self-checks.
     pub fn in_full_on_opencl(self) -> Self {
-        Self { in_full_on_opencl: true, ..self }
+        Self { in_full_on_opencl: true, ..self.also_on_opencl() }
     }
 
     /// Runs the cases as ImageMagick 7's `magick convert` does, which reaches other functions than `magick`.
@@ -160,7 +166,7 @@ impl Suite {
         self
     }
 
-    /// Each case runs, on the built-in device and on an OpenCL one, and every sample is the host's own.
+    /// Each case runs, in the ways that the [`Rota`] gives each host, and every sample is the host's own.
     pub fn assert_exact(self) {
         self.check(Expect::Exact);
     }
@@ -186,9 +192,9 @@ impl Suite {
         Self { logged: reason, ..self }.check(Expect::Decline);
     }
 
-    /// Each call declines, some step of it runs, and every sample is the host's own.
+    /// Each call declines, one of its inner calls runs, and every sample is the host's own.
     pub fn assert_left_to_inner_calls(self) {
-        self.check(Expect::Steps);
+        self.check(Expect::InnerCalls);
     }
 
     /// Every result is the host's own, most calls run, and the self-check turns none away.
@@ -196,7 +202,7 @@ impl Suite {
         self.check(Expect::Share(70));
     }
 
-    /// The same, where only an outer function may decline, and leave the work to its step.
+    /// The same, where only an outer function may decline, and leave the work to its inner call.
     pub fn assert_same_and_all_ran(self) {
         self.check(Expect::Share(95));
     }
@@ -219,21 +225,17 @@ impl Suite {
         let mut faults = Vec::new();
         let chosen: Vec<_> = hosts().iter().filter(|host| (self.only)(host)).collect();
         assert!(!chosen.is_empty() || hosts().iter().all(|host| host.rebuilt), "no host suits these cases");
-        // The number of cases turns the rota, so that a host's share changes from suite to suite.
-        let rota = Rota { hosts: chosen.len(), turn: self.cases.len() };
-        // A driver is slow to compile. It is spared the host whose sample type and whose layout the other two have.
-        let is_spared = |host: &Host| host.name == "im6-hdri" && rota.hosts > 2 && !Rota::is_exhaustive();
-        let on_a_driver: Vec<_> = chosen.iter().copied().filter(|host| !is_spared(host)).collect();
-        for (place, host) in chosen.into_iter().enumerate() {
+        let rota = Rota { hosts: &chosen, builtin: &builtin, opencl: &opencl, checks_opencl: self.in_full_on_opencl };
+        for &host in &chosen {
+            let runs = rota.runs(host);
+            if runs.is_empty() {
+                continue;
+            }
             let (theirs, ours) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
             let mut plain = host.plain();
             plain.envs(self.env.iter().filter(|(name, _)| !name.starts_with("MAGICK_ACCEL")).cloned());
             let their_logs = self.run(plain, theirs.path());
-            let driver_place = on_a_driver.iter().position(|it| it.name == host.name);
-            let opencl =
-                driver_place.map(|place| Rota { hosts: on_a_driver.len(), ..rota }.share(place, &opencl));
-            for way in [rota.share(place, &builtin), opencl.unwrap_or_default()].concat() {
-                let is_checked = self.is_checked(way, place == rota.turn % rota.hosts);
+            for Run { way, is_checked } in runs {
                 let logs = self.run(self.ours(host, way, expect, is_checked), ours.path());
                 // A driver that may be wrong leaves calls to the built-in device.
                 if expect != Expect::Share(0) {
@@ -265,7 +267,7 @@ impl Suite {
                         Expect::Share(0) if log.contains(", fast,") => Bar::WithinAStep,
                         Expect::Exact | Expect::Share(_) if is_unusual_host() => Bar::NearlyIdentical,
                         Expect::Exact if is_excepted => Bar::NearlyIdentical,
-                        Expect::Exact | Expect::Decline | Expect::Steps | Expect::Share(_) => Bar::Identical,
+                        Expect::Exact | Expect::Decline | Expect::InnerCalls | Expect::Share(_) => Bar::Identical,
                         Expect::WithinAStep => Bar::WithinAStep,
                     };
                     let fault = self
@@ -284,16 +286,6 @@ impl Suite {
             }
         }
         assert!(faults.is_empty(), "{} faults:\n{}", faults.len(), faults[..faults.len().min(20)].join("\n"));
-    }
-
-    /// Whether a host makes the self-checks on this way. Parity is the stricter comparison, and they cost more than most
-    /// cases, above all on an OpenCL device, whose test images are large. So the hosts take turns.
-    fn is_checked(&self, way: &Way, has_turn: bool) -> bool {
-        if way.is_builtin() {
-            has_turn || Rota::is_exhaustive()
-        } else {
-            has_turn && (self.in_full_on_opencl || Rota::is_exhaustive())
-        }
     }
 
     fn ours(&self, host: &Host, way: &Way, expect: Expect, is_checked: bool) -> Command {
@@ -318,9 +310,9 @@ impl Suite {
                 .then(|| format!("the log is {log:?}, for {theirs:?}"));
         }
         let verdict = if expect == Expect::Decline { "declined" } else { "ran" };
-        if expect == Expect::Steps {
+        if expect == Expect::InnerCalls {
             let is_right =
-                log.split_once("tried next\n").is_some_and(|(_, steps)| steps.contains(" ran on "));
+                log.split_once("tried next\n").is_some_and(|(_, inner)| inner.contains(" ran on "));
             return (!is_right || !others.into_iter().eq(theirs.lines()))
                 .then(|| format!("the log is {log:?}"));
         }

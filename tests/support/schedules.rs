@@ -1,7 +1,7 @@
 //! Running a test again in a process of its own, since settings are read once for each.
 
 use super::hosts::{logging, succeed};
-use super::ways::{BUILTIN, LOW_BANDS, NO_OPENCL, instruction_sets, opencl, schedules};
+use super::ways::{BUILTIN, LOW_BANDS, NO_OPENCL, instruction_sets, opencl, schedules, tests_builtin, tests_opencl};
 use std::process::Command;
 
 const CHILD: &str = "TEST_CHILD";
@@ -17,7 +17,7 @@ pub fn with_settings(settings: &[(&str, &str)], body: impl FnOnce()) -> Option<S
         return None;
     }
     let mut command = Command::new(std::env::current_exe().unwrap());
-    command.args(["--exact", "--nocapture", std::thread::current().name().unwrap()]);
+    command.args(["--exact", "--nocapture", "--include-ignored", std::thread::current().name().unwrap()]);
     let output = succeed(logging(&mut command).env(CHILD, "1").envs(settings.iter().copied()));
     assert!(String::from_utf8_lossy(&output.stdout).contains(" 1 passed"));
     Some(String::from_utf8(output.stderr).unwrap())
@@ -43,15 +43,17 @@ pub fn on_schedules(preferred: Option<&str>, settings: &[(&str, &str)], body: im
     schedules.into_iter().map_while(run).collect()
 }
 
-/// Runs `body` on the built-in device with each instruction set, and then as [`on_schedules`] does. Returns only the logs
-/// of the latter. Where the settings cap an OpenCL device's memory, the built-in device gets low bands instead.
+/// Runs `body` on the built-in device with each instruction set, or as [`on_schedules`] does, or both:
+/// `TEST_WAYS` chooses. Returns only the OpenCL device's logs.
+///
+/// Where the settings cap an OpenCL device's memory, the built-in device gets low bands instead.
 pub fn everywhere(preferred: Option<&str>, settings: &[(&str, &str)], body: impl Fn()) -> Vec<String> {
     if is_child() {
         body();
         return Vec::new();
     }
     let bands = settings.iter().any(|it| it.0 == "MAGICK_ACCEL_MEMORY").then_some(LOW_BANDS);
-    for set in instruction_sets() {
+    for set in instruction_sets().into_iter().filter(|_| tests_builtin()) {
         let own = [&NO_OPENCL[..], &[("MAGICK_ACCEL_TEST_INSTRUCTIONS", set)], bands.as_slice()].concat();
         let log = with_settings(&[settings, &own].concat(), &body).unwrap();
         assert!(
@@ -59,5 +61,5 @@ pub fn everywhere(preferred: Option<&str>, settings: &[(&str, &str)], body: impl
             "{log}"
         );
     }
-    on_schedules(preferred, settings, body)
+    if tests_opencl() { on_schedules(preferred, settings, body) } else { Vec::new() }
 }

@@ -42,14 +42,25 @@ pub enum Way {
 /// Those of `all` that a variable lists, if it is set.
 fn listed(variable: &str, all: &[&'static str]) -> Option<Vec<&'static str>> {
     let listed = std::env::var(variable).ok()?;
-    assert!(listed.split_whitespace().all(|word| all.contains(&word)), "{variable} takes {all:?}");
+    let is_known = listed.split_whitespace().all(|word| all.contains(&word));
+    assert!(is_known && !listed.trim().is_empty(), "{variable} takes some of {all:?}");
     Some(all.iter().copied().filter(|&word| listed.split_whitespace().any(|it| it == word)).collect())
 }
 
+const WAYS: [&str; 2] = ["builtin", "opencl"];
 const SCHEDULES: [&str; 2] = ["cpu", "gpu"];
 
-/// The schedules for an OpenCL device. `TEST_SCHEDULES=gpu` spares a real GPU the CPU's, and an empty list leaves only the
-/// built-in device.
+/// Whether `TEST_WAYS` lists `builtin`, or is not set.
+pub fn tests_builtin() -> bool {
+    listed("TEST_WAYS", &WAYS).is_none_or(|ways| ways.contains(&"builtin"))
+}
+
+/// Whether `TEST_WAYS` lists `opencl`, as in `make test-slow`. The tests that every device has to pass then run on one.
+pub fn tests_opencl() -> bool {
+    listed("TEST_WAYS", &WAYS).is_some_and(|ways| ways.contains(&"opencl"))
+}
+
+/// The schedules for an OpenCL device. `TEST_SCHEDULES=gpu` spares a real GPU the CPU's.
 pub fn schedules() -> Vec<&'static str> {
     listed("TEST_SCHEDULES", &SCHEDULES).unwrap_or(SCHEDULES.into())
 }
@@ -80,6 +91,7 @@ fn server(variables: &[(&str, OsString)]) -> Arc<Server> {
     server
 }
 
+/// The first is the one that users get by default.
 pub fn builtin_ways() -> Vec<Way> {
     instruction_sets().into_iter().map(Way::Builtin).collect()
 }
@@ -92,30 +104,10 @@ pub fn opencl_ways(variables: &[(&str, OsString)], with_both: bool) -> Vec<Way> 
         listed("TEST_SCHEDULES", &SCHEDULES).unwrap_or(SCHEDULES[usize::from(!with_both)..].into());
     let routes = listed("TEST_ROUTES", &["process", "server"]).unwrap_or(vec!["process", "server"]);
     let on = |route| {
-        let server = (route == "server" && !schedules.is_empty()).then(|| server(variables));
+        let server = (route == "server").then(|| server(variables));
         schedules.iter().map(move |&schedule| Way::OpenCl { schedule, server: server.clone() })
     };
     routes.into_iter().flat_map(on).collect()
-}
-
-/// Shares a suite's ways among its hosts, since all of them on every host would take CI too long.
-pub struct Rota {
-    pub hosts: usize,
-    pub turn: usize,
-}
-
-impl Rota {
-    /// Hosts that `TEST_HOSTS` names share nothing: each takes all of the ways.
-    pub fn is_exhaustive() -> bool {
-        std::env::var_os("TEST_HOSTS").is_some()
-    }
-
-    /// The ways that the host at `place` takes. Hosts take them in turn, so that each has one and each way has a host.
-    pub fn share<'a>(&self, place: usize, ways: &'a [Way]) -> Vec<&'a Way> {
-        let step = if Self::is_exhaustive() { 1 } else { self.hosts };
-        let turns = (place % step..ways.len().max(step)).step_by(step).filter(|_| !ways.is_empty());
-        turns.map(|turn| &ways[(self.turn + turn) % ways.len()]).collect()
-    }
 }
 
 impl Way {

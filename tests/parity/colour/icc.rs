@@ -1,0 +1,78 @@
+//! Conversions between ICC profiles. The profiles are Ghostscript's, which `scripts/test-packages.txt` installs.
+
+use crate::support::hosts::{hosts, succeed, words};
+use crate::support::parity::Suite;
+use crate::support::sweep::{pick, sweep};
+
+fn profile(name: &str) -> String {
+    let folder = std::env::var("TEST_ICC").unwrap_or("/usr/share/color/icc/ghostscript".into());
+    format!("-profile {folder}/{name}.icc")
+}
+
+/// Gives a layout the profile that suits it.
+fn tagging(case: &str) -> String {
+    profile(if case.starts_with("gray") {
+        "sgray"
+    } else if case.starts_with("cmyk") {
+        "default_cmyk"
+    } else {
+        "a98"
+    })
+}
+
+const TARGETS: [&str; 5] = ["srgb", "rommrgb", "ps_cmyk", "default_gray", "lab"];
+
+#[test]
+fn every_layout_to_every_kind_of_profile() {
+    let mut random = fastrand::Rng::with_seed(147);
+    let case = |image: String| {
+        // Repeating each pixel keeps the colours few, whether they have 8 bits, 16, or fractions.
+        let history = pick(&mut random, &["-depth 8", "", "+level 1.13%,97.31%"]);
+        let setting =
+            pick(&mut random, &["", "-intent Relative -black-point-compensation", "-intent Absolute"]);
+        let (tag, target) = (tagging(&image), profile(pick(&mut random, &TARGETS)));
+        format!("{image} {history} -sample 200% {tag} {setting} {target}")
+    };
+    let cases = sweep(147, 54, 1, |_| "+channel".into()).into_iter().map(case);
+    Suite::new("profile", cases).preloaded().builtin_only().assert_exact();
+}
+
+#[test]
+fn a_photo_and_what_follows_it() {
+    let photo = format!("rgba.pam -resize 300% -depth 8 {}", profile("a98"));
+    let cases = [
+        format!("{photo} {}", profile("srgb")),
+        format!("{photo} {} {}", profile("default_cmyk"), profile("srgb")),
+        format!("{photo} -write mpr:before {} mpr:before -append", profile("srgb")),
+    ];
+    Suite::new("profile", cases).preloaded().assert_exact();
+    Suite::new("colorspace", [format!("{photo} -colorspace Lab")]).preloaded().assert_exact();
+}
+
+#[test]
+fn an_image_whose_colours_all_differ_declines() {
+    let case = format!("rgb.pam {} {}", profile("a98"), profile("srgb"));
+    Suite::new("profile", [case]).preloaded().assert_declines("a colour of its own");
+}
+
+#[test]
+fn what_the_host_leaves_unset_or_has_no_room_for_declines() {
+    let mistagged =
+        format!("rgb.pam -sample 200% {} {} -evaluate Set 0", profile("default_cmyk"), profile("ps_cmyk"));
+    Suite::new("profile", [mistagged]).preloaded().assert_declines("its black is unset");
+    let many = format!("-limit memory 8MB rgb.pam -sample 160% {} {}", profile("a98"), profile("srgb"));
+    Suite::new("profile", [&many]).preloaded().assert_declines("memory limit");
+}
+
+/// These reach functions that we hook, but ask nothing of us.
+#[test]
+fn calls_that_convert_nothing_are_not_logged() {
+    let line = format!(
+        "rgb.pam -colorspace sRGB -alpha remove -alpha set {0} {0} +profile icc null:",
+        profile("a98")
+    );
+    for host in hosts().iter().filter(|host| !host.rebuilt) {
+        let log = succeed(host.preloaded().args(words(&line))).stderr;
+        assert_eq!(String::from_utf8_lossy(&log), "", "{}", host.name);
+    }
+}

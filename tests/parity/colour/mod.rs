@@ -1,0 +1,6 @@
+//! The colour family.
+
+mod colorspace;
+mod hue;
+mod icc;
+mod mixing;

@@ -1,0 +1,6 @@
+//! The convolution family.
+
+mod blurs;
+mod convolve;
+mod emboss;
+mod shadow;

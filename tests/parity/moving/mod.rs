@@ -1,0 +1,4 @@
+//! The moving family.
+
+mod crop;
+pub mod orient;

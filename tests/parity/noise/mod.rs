@@ -1,0 +1,5 @@
+//! The noise family.
+
+mod add;
+mod denoise;
+mod guided;

@@ -1,0 +1,5 @@
+//! The resample family.
+
+mod distort;
+mod resize;
+mod sample;

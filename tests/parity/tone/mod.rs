@@ -1,0 +1,5 @@
+//! The tone family.
+
+mod curves;
+mod function;
+mod histogram;

@@ -3,7 +3,7 @@
 CARGO ?= cargo
 RELEASE := $(or $(CARGO_TARGET_DIR),target)/release
 
-.PHONY: all build demo test lint needs clean
+.PHONY: all build demo lint needs clean
 
 all: build
 
@@ -18,9 +18,6 @@ demo:
 needs:
 	@scripts/install-needs test
 	@scripts/find-hosts
-
-test: needs build
-	$(CARGO) test --release --workspace
 
 lint:
 	@scripts/install-needs build

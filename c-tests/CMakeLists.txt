@@ -17,14 +17,18 @@ set(shared "${library}" m pthread)
 set(static "${LIBRARIES}/libmagick_accel.a" m pthread dl)
 set(preload "${LIBRARIES}/libmagick_accel_preload.so")
 
-# add_check(NAME COMMAND word... [ENV name=value...] [QUIET]). A QUIET one fails if it prints anything.
+# add_check(NAME COMMAND word... [ENV name=value...] [QUIET] [SLOW]). A QUIET one fails if it prints anything.
+# A SLOW one has a driver compile many kernels, and is left to `make test-slow`.
 function(add_check name)
-  cmake_parse_arguments(PARSE_ARGV 1 check QUIET "" "COMMAND;ENV")
+  cmake_parse_arguments(PARSE_ARGV 1 check "QUIET;SLOW" "" "COMMAND;ENV")
   add_test(NAME ${name} COMMAND ${check_COMMAND})
   set(environment MAGICK_ACCEL=always MAGICK_ACCEL_LOG=0 MAGICK_ACCEL_SERVER=off OMP_WAIT_POLICY=passive ${check_ENV})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900)
   if(check_QUIET)
     set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION ".")
+  endif()
+  if(check_SLOW)
+    set_tests_properties(${name} PROPERTIES LABELS slow)
   endif()
 endfunction()
 
@@ -86,7 +90,8 @@ foreach(host IN LISTS hosts)
   add_executable(${module})
   target_link_libraries(${module} objects-${host} ${shared} ${${host}_libs})
 
-  add_check(${host}-parity COMMAND ${module} parity ENV MAGICK_ACCEL_DEVICE=opencl QUIET)
+  add_check(${host}-parity COMMAND ${module} parity QUIET)
+  add_check(${host}-parity-opencl COMMAND ${module} parity ENV MAGICK_ACCEL_DEVICE=opencl QUIET SLOW)
   add_check(${host}-bad-arguments COMMAND ${module} bad-arguments QUIET)
   add_check(${host}-small-jobs COMMAND ${module} small-jobs ENV MAGICK_ACCEL=auto QUIET)
   add_check(${host}-environment COMMAND ${module} environment ENV ${two_devices} QUIET)
@@ -119,4 +124,4 @@ add_sanitized(module-sanitized ${module_sources})
 target_compile_options(module-sanitized PRIVATE ${im7_cflags})
 target_link_libraries(module-sanitized ${shared} ${im7_libs})
 add_check(address-sanitizer COMMAND module-sanitized environment parity bad-arguments
-  ENV ${sanitizer} ${two_devices} QUIET)
+  ENV ${sanitizer} ${two_devices} QUIET SLOW)

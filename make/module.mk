@@ -1,19 +1,12 @@
-# The C headers, the page of declines, the C harness, and an ImageMagick with its module replaced.
+# The generated files, and an ImageMagick with its module replaced.
 
-.PHONY: headers declines test-c test-replace
+.PHONY: headers declines test-replace
 
 headers:
 	WRITE_HEADERS=1 $(CARGO) test -q --test headers headers_equal
 
 declines:
 	WRITE_DECLINES=1 $(CARGO) test -q -p magick-accel-base --test declines the_page
-
-test: test-c
-
-test-c: needs build
-	cmake -S c-tests -B build/c-tests -DLIBRARIES="$(abspath $(RELEASE))" -DCMAKE_RULE_MESSAGES=OFF
-	cmake --build build/c-tests --parallel "$$(nproc)" -- --no-print-directory
-	ctest --test-dir build/c-tests --parallel "$$(nproc)" --output-on-failure
 
 REBUILT := build/replace/hosts/rebuilt
 

@@ -104,6 +104,7 @@ fn a_download_that_comes_late_writes_nothing() {
 }
 
 #[test]
+#[ignore = "slow: it runs on Oclgrind"]
 fn the_integer_convolution_keeps_within_its_buffers() {
     let logs = on_schedules(None, &oclgrind::settings(), || {
         let mut random = Rng::with_seed(1);
@@ -127,6 +128,7 @@ fn the_integer_convolution_keeps_within_its_buffers() {
 
 /// Each slab's buffers hold only the rows that its plan asks for, so a kernel that reads another is reported.
 #[test]
+#[ignore = "slow: it runs on Oclgrind"]
 fn moving_and_converting_keep_within_their_buffers() {
     let settings = [oclgrind::settings(), vec![("MAGICK_ACCEL_TEST_SLAB_ROWS", "5")]].concat();
     let logs = on_schedules(None, &settings, || {

@@ -43,6 +43,7 @@ fn unpack(architecture: &str, folder: &Path) -> PathBuf {
 }
 
 #[test]
+#[ignore = "slow: it builds the project again"]
 fn each_binary_is_for_its_processor_and_needs_only_an_old_c_library() {
     for (architecture, machine, largest_page) in
         [("x86_64", "X86-64", 4 << 10), ("aarch64", "AArch64", 64 << 10)]
@@ -71,6 +72,7 @@ fn each_binary_is_for_its_processor_and_needs_only_an_old_c_library() {
 }
 
 #[test]
+#[ignore = "slow: it builds the project again"]
 fn an_archive_works_wherever_it_is_unpacked() {
     let folder = TempDir::new().unwrap();
     let prefix = unpack(std::env::consts::ARCH, folder.path());
@@ -91,6 +93,7 @@ fn under_old_glibc(program: &Path) -> Command {
 }
 
 #[test]
+#[ignore = "slow: it builds the project again"]
 fn it_works_under_an_old_glibc() {
     let folder = TempDir::new().unwrap();
     let (prefix, host) = (unpack(std::env::consts::ARCH, folder.path()), host(7));

@@ -39,6 +39,7 @@ fn only_the_main_library_has_the_soname_and_the_build_folder_serves_it() {
 }
 
 #[test]
+#[ignore = "slow: it builds the project again"]
 fn a_clone_and_its_package_work_with_the_checkout_gone() {
     let scratch = TempDir::new().unwrap();
     let [prefix, staged, system, package] =

@@ -23,7 +23,10 @@ fn each_prints_its_answer_and_logs_its_calls() {
         let mut run = Command::new(&program);
         let output = succeed(logging(&mut run).env("LD_LIBRARY_PATH", library.parent().unwrap()));
         let printed = String::from_utf8(output.stdout).unwrap();
-        assert!(printed.starts_with(expected) && printed.is_empty() == expected.is_empty(), "{source}: {printed}");
+        assert!(
+            printed.starts_with(expected) && printed.is_empty() == expected.is_empty(),
+            "{source}: {printed}"
+        );
         log += &String::from_utf8_lossy(&output.stderr);
     }
     for operation in ["blur", "resize", "convolve-rectangle", "copy"] {

@@ -1,9 +1,9 @@
 //! What the shared libraries offer to a process, and what they ask of it.
 
+use crate::support::hosts::{built, succeed};
 use host::bindings::hooked;
 use std::collections::BTreeSet;
 use std::process::Command;
-use crate::support::hosts::{built, succeed};
 
 const LIBRARY: &str = "libmagick_accel.so";
 const PRELOAD: &str = "libmagick_accel_preload.so";
@@ -42,16 +42,19 @@ fn the_preload_library_adds_the_hooks() {
 #[test]
 fn the_profiler_has_the_hooks_and_its_own_list() {
     let hooks = hooked().flat_map(|operation| operation.hooks).map(|hook| hook.symbol.to_str().unwrap());
-    let lines =
-        include_str!("../../crates/profiler/functions.txt").lines().filter(|line| !line.starts_with(['#', '[']));
+    let lines = include_str!("../../crates/profiler/functions.txt")
+        .lines()
+        .filter(|line| !line.starts_with(['#', '[']));
     let names: Vec<_> = hooks.chain(lines.flat_map(str::split_whitespace)).collect();
     assert_exports(PROFILER, &names.join("\n"));
 }
 
 #[test]
 fn each_export_is_declared_in_a_header() {
-    let headers =
-        concat!(include_str!("../../include/magick_accel.h"), include_str!("../../include/magick_accel_module.h"));
+    let headers = concat!(
+        include_str!("../../include/magick_accel.h"),
+        include_str!("../../include/magick_accel_module.h")
+    );
     for name in names(include_str!("library.txt")) {
         let declares = |line: &str| line.split([' ', '*']).any(|word| word.starts_with(&format!("{name}(")));
         assert!(headers.lines().filter(|line| !line.starts_with(' ')).any(declares), "{name}");

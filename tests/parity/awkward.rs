@@ -47,4 +47,3 @@ pub fn cases(seed: u64, mut operation: impl FnMut(&mut Rng) -> String, cases: &[
 pub fn intensity(random: &mut Rng) -> String {
     if random.bool() { format!("-intensity {}", pick(random, &INTENSITY_METHODS)) } else { String::new() }
 }
-

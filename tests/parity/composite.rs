@@ -1,8 +1,8 @@
 //! The composite family: `-composite`, and the options that lay one image on another.
 
 use crate::support::hosts::{Host, hosts, succeed, words};
-use crate::support::sweep::on_every_layout;
 use crate::support::parity::Suite;
+use crate::support::sweep::on_every_layout;
 use crate::support::sweep::{LAYOUTS, pick};
 use base::release::Quirks;
 use fastrand::Rng;
@@ -249,4 +249,3 @@ fn over_in_its_plain_form() {
         assert!(log.starts_with(b"magick-accel: composite ran on the built-in device ("), "{}", host.name);
     }
 }
-

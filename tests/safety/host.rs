@@ -59,7 +59,8 @@ fn a_mapped_pixel_cache_works() {
     Suite::new("blur", ["rgb.pam -blur 0x2"]).env("MAGICK_MEMORY_LIMIT", "0").also_on_opencl().assert_exact();
     Suite::new("function", ["rgb.pam -function Polynomial 0.5,0.1"])
         .env("MAGICK_MEMORY_LIMIT", "0")
-        .also_on_opencl().assert_exact();
+        .also_on_opencl()
+        .assert_exact();
 }
 
 #[test]

@@ -86,10 +86,10 @@ fn gray_in_bands(schedule: &str) {
 macro_rules! on_both_schedules {
     ($($test:ident),*) => {
         mod cpu_schedule {
-            $(#[test] fn $test() { super::$test("cpu") })*
+            $(#[test] #[ignore = "slow: it runs on Oclgrind"] fn $test() { super::$test("cpu") })*
         }
         mod gpu_schedule {
-            $(#[test] fn $test() { super::$test("gpu") })*
+            $(#[test] #[ignore = "slow: it runs on Oclgrind"] fn $test() { super::$test("gpu") })*
         }
     };
 }
@@ -120,6 +120,7 @@ fn one_pixel(schedule: &str) {
 }
 
 #[test]
+#[ignore = "slow: it runs on Oclgrind"]
 fn a_kernel_that_strays_is_reported() {
     let mut command = simulated(7, "gpu");
     command.env("OCLGRIND_BUILD_OPTIONS", format!("{OPTIONS} -DCHANNELS=4"));

@@ -50,6 +50,7 @@ fn a_series_of_in_place_calls_gives_its_memory_back() {
 }
 
 #[test]
+#[ignore = "slow: a driver compiles many kernels"]
 fn sixteen_processes_may_start_on_one_cold_cache() {
     let caches = tempfile::tempdir().unwrap();
     std::thread::scope(|scope| {

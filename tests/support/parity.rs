@@ -225,7 +225,12 @@ impl Suite {
         let mut faults = Vec::new();
         let chosen: Vec<_> = hosts().iter().filter(|host| (self.only)(host)).collect();
         assert!(!chosen.is_empty() || hosts().iter().all(|host| host.rebuilt), "no host suits these cases");
-        let rota = Rota { hosts: &chosen, builtin: &builtin, opencl: &opencl, checks_opencl: self.in_full_on_opencl };
+        let rota = Rota {
+            hosts: &chosen,
+            builtin: &builtin,
+            opencl: &opencl,
+            checks_opencl: self.in_full_on_opencl,
+        };
         for &host in &chosen {
             let runs = rota.runs(host);
             if runs.is_empty() {
@@ -267,7 +272,9 @@ impl Suite {
                         Expect::Share(0) if log.contains(", fast,") => Bar::WithinAStep,
                         Expect::Exact | Expect::Share(_) if is_unusual_host() => Bar::NearlyIdentical,
                         Expect::Exact if is_excepted => Bar::NearlyIdentical,
-                        Expect::Exact | Expect::Decline | Expect::InnerCalls | Expect::Share(_) => Bar::Identical,
+                        Expect::Exact | Expect::Decline | Expect::InnerCalls | Expect::Share(_) => {
+                            Bar::Identical
+                        }
                         Expect::WithinAStep => Bar::WithinAStep,
                     };
                     let fault = self

@@ -52,7 +52,7 @@ impl<'a> Rota<'a> {
     }
 
     fn builtin_runs(&self, host: &Host) -> Vec<Run<'a>> {
-        let run = |(i, way)| {
+        let run = |(i, way): (usize, &'a Way)| {
             let has_turn = self.hosts[(turn() + i) % self.hosts.len()].name == host.name;
             let (is_run, is_checked) = match cover() {
                 Cover::One => (i == 0 && has_turn, false),
@@ -67,7 +67,8 @@ impl<'a> Rota<'a> {
     /// The ways are dealt out like cards, until each host has one and each way has a host.
     fn opencl_runs(&self, host: &Host) -> Vec<Run<'a>> {
         // A driver is slow to compile. It is spared the host whose sample type and whose layout two others have.
-        let is_spared = |host: &Host| host.name == "im6-hdri" && self.hosts.len() > 2 && cover() != Cover::All;
+        let is_spared =
+            |host: &Host| host.name == "im6-hdri" && self.hosts.len() > 2 && cover() != Cover::All;
         let hosts: Vec<_> = self.hosts.iter().filter(|host| !is_spared(host)).collect();
         let place = hosts.iter().position(|it| it.name == host.name);
         let Some(place) = place.filter(|_| !self.opencl.is_empty()) else { return Vec::new() };

@@ -1,7 +1,9 @@
 //! Running a test again in a process of its own, since settings are read once for each.
 
 use super::hosts::{logging, succeed};
-use super::ways::{BUILTIN, LOW_BANDS, NO_OPENCL, instruction_sets, opencl, schedules, tests_builtin, tests_opencl};
+use super::ways::{
+    BUILTIN, LOW_BANDS, NO_OPENCL, instruction_sets, opencl, schedules, tests_builtin, tests_opencl,
+};
 use std::process::Command;
 
 const CHILD: &str = "TEST_CHILD";

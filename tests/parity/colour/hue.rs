@@ -68,10 +68,7 @@ fn grayscale() {
 
 #[test]
 fn bands_within_a_small_memory_budget() {
-    for (name, option) in [
-        ("contrast", "-contrast"),
-        ("grayscale", "-grayscale RMS"),
-    ] {
+    for (name, option) in [("contrast", "-contrast"), ("grayscale", "-grayscale RMS")] {
         let cases = ["rgba.pam", "palette.miff"].map(|image| format!("{image} {option}"));
         Suite::new(name, cases).in_bands("300k").assert_exact();
     }

@@ -74,7 +74,9 @@ fn threshold() {
         "-intensity Average -threshold 60%",
         "-set colorspace RGB -threshold 40%",
     ];
-    assert_exact_on_every_layout("threshold", &cases, 140, |random| format!("-threshold {}%", between(random, -5.0, 105.0)));
+    assert_exact_on_every_layout("threshold", &cases, 140, |random| {
+        format!("-threshold {}%", between(random, -5.0, 105.0))
+    });
 }
 
 #[test]
@@ -100,4 +102,3 @@ fn a_new_alpha() {
     let cases = opaque.iter().flat_map(|image| options.map(|option| format!("{image} {option}")));
     Suite::new("alpha-set", cases).only(|host| host.is7() && !host.rebuilt).assert_exact();
 }
-

@@ -12,4 +12,3 @@ fn emboss() {
     Suite::new("emboss", sweep(38, 18, 1, emboss)).assert_exact();
     Suite::new("emboss", ["rgb.pam -emboss 0x1"]).env("MAGICK_ACCEL_PRECISION", "fast").assert_exact();
 }
-

@@ -36,4 +36,3 @@ fn shadow() {
     Suite::new("blur", [unclamped]).preloaded().assert_left_to_inner_calls();
     Suite::new("blur", inked).only(|host| !host.is7()).assert_left_to_inner_calls();
 }
-

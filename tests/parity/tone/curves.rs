@@ -57,7 +57,12 @@ fn levelize() {
 fn gamma() {
     let options =
         |random: &mut Rng| format!("-gamma {}", between(random, 1.01, 3.0) - pick(random, &[0.0, 0.805]));
-    assert_exact_on_every_layout("gamma", &["-gamma 2.2", "-channel RGBA -gamma 0.5", "-channel RA,Sync -gamma 1.3"], 133, options);
+    assert_exact_on_every_layout(
+        "gamma",
+        &["-gamma 2.2", "-channel RGBA -gamma 0.5", "-channel RA,Sync -gamma 1.3"],
+        133,
+        options,
+    );
     let swept = sweep(134, 27, 1, |random| format!("{} {}", history(random), options(random)));
     Suite::mixed(swept).in_the_old_syntax().assert_exact();
 }
@@ -163,9 +168,12 @@ fn evaluate() {
 #[test]
 fn negate() {
     let some_grays = "-fill gray40 -draw 'rectangle 0,0 9,9' -channel RGBA +negate";
-    assert_exact_on_every_layout("negate", &["-negate", "+negate", "-channel RGBA -negate", some_grays], 138, |random| {
-        pick(random, &["-negate", "+negate"]).into()
-    });
+    assert_exact_on_every_layout(
+        "negate",
+        &["-negate", "+negate", "-channel RGBA -negate", some_grays],
+        138,
+        |random| pick(random, &["-negate", "+negate"]).into(),
+    );
 }
 
 #[test]
@@ -215,4 +223,3 @@ fn depth() {
     let cases = images.zip(depths.iter().cycle()).map(|(image, depth)| format!("{image} {depth} -depth 16"));
     Suite::new("depth", cases).only(|host| host.hdri && !host.rebuilt).builtin_only().assert_exact();
 }
-

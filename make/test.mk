@@ -1,0 +1,51 @@
+# The tests that CI runs, and the quick ones for use while editing. docs/testing.md describes them.
+# Each target goes on after a failure, and fails at its end.
+
+.PHONY: test test-quick test-slow test-needs c-harness
+.PHONY: test-rust test-c test-quick-units test-quick-parity test-slow-rust test-slow-opencl test-slow-c
+
+RUST_TESTS = $(CARGO) test --release --workspace --no-fail-fast
+C_TESTS = ctest --test-dir build/c-tests --parallel "$$(nproc)" --output-on-failure --no-tests=error
+EACH_OF = $(MAKE) --no-print-directory --keep-going --jobs=1
+
+test: test-needs
+	@$(EACH_OF) test-rust test-c
+
+test-quick: needs build
+	@$(EACH_OF) test-quick-units test-quick-parity
+
+test-slow: test-needs
+	@$(EACH_OF) test-slow-rust test-slow-opencl test-slow-c
+
+test-rust:
+	$(RUST_TESTS)
+
+test-c: c-harness
+	$(C_TESTS) --label-exclude slow
+
+test-quick-units:
+	$(RUST_TESTS) --lib --bins
+
+test-quick-parity:
+	TEST_COVER=one $(RUST_TESTS) --test parity -- --skip across::
+
+test-slow-rust:
+	$(RUST_TESTS) -- --ignored
+
+test-slow-opencl:
+	TEST_WAYS=opencl $(RUST_TESTS) --test parity --test pixels
+
+test-slow-c: c-harness
+	$(C_TESTS) --label-regex slow
+
+test-needs: needs build build/wand/requirements.txt
+
+c-harness: needs build
+	cmake -S c-tests -B build/c-tests -DLIBRARIES="$(abspath $(RELEASE))" -DCMAKE_RULE_MESSAGES=OFF
+	cmake --build build/c-tests --parallel "$$(nproc)" -- --no-print-directory
+
+# The Python environment in which tests run Wand.
+build/wand/requirements.txt: tests/clients/requirements.txt | needs
+	python3 -m venv build/wand
+	build/wand/bin/pip install -q -r $<
+	cp $< $@

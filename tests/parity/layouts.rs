@@ -1,9 +1,7 @@
 //! The test that most operations on single pixels share.
 
-use crate::awkward::{INTENSITY_METHODS, cases, intensity};
-use crate::support::hosts::{Host, host, hosts, succeed, words};
 use crate::support::parity::Suite;
-use crate::support::sweep::{LAYOUTS, between, history, on_every_layout, pick, sweep};
+use crate::support::sweep::{history, on_every_layout, sweep};
 use fastrand::Rng;
 
 /// Each case on every layout, and a sweep.

@@ -3,7 +3,6 @@
 
 use crate::support::hosts::{Host, host, hosts, succeed, words};
 use crate::support::parity::Suite;
-use crate::support::sweep::{between, pick, sweep};
 use std::path::Path;
 use std::process::Command;
 

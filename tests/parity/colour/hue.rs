@@ -1,9 +1,9 @@
 //! `-contrast`, `-modulate` and `-grayscale`.
 
-use crate::awkward::{INTENSITY_METHODS, cases, intensity};
+use crate::awkward::{INTENSITY_METHODS, cases};
 use crate::support::hosts::{Host, built, hosts, logging, root, succeed};
 use crate::support::parity::Suite;
-use crate::support::sweep::{between, pick, sweep};
+use crate::support::sweep::{between, pick};
 use fastrand::Rng;
 use std::process::Command;
 

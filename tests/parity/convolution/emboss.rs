@@ -1,9 +1,7 @@
 //! `-emboss`, which equalizes the result of a convolution.
 
-use crate::awkward::{INTENSITY_METHODS, cases, intensity};
-use crate::support::hosts::{Host, host, hosts, succeed, words};
 use crate::support::parity::Suite;
-use crate::support::sweep::{LAYOUTS, between, history, on_every_layout, pick, sweep};
+use crate::support::sweep::{between, sweep};
 use fastrand::Rng;
 
 #[test]

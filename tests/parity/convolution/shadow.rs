@@ -1,10 +1,7 @@
 //! `-shadow`, which blurs an image's silhouette.
 
-use crate::awkward::{INTENSITY_METHODS, cases, intensity};
-use crate::support::hosts::{Host, host, hosts, succeed, words};
 use crate::support::parity::Suite;
-use crate::support::sweep::{LAYOUTS, between, history, on_every_layout, pick, sweep};
-use fastrand::Rng;
+use crate::support::sweep::{between, pick, sweep};
 
 #[test]
 fn shadow() {

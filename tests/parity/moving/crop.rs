@@ -2,7 +2,7 @@
 
 use crate::support::hosts::{host, hosts, succeed, words};
 use crate::support::parity::Suite;
-use crate::support::sweep::{LAYOUTS, on_every_layout};
+use crate::support::sweep::LAYOUTS;
 
 /// An image of every layout, of 662×554 pixels.
 fn large() -> impl Iterator<Item = String> + Clone {

@@ -2,7 +2,6 @@
 
 use crate::support::parity::Suite;
 use crate::support::sweep::{pick, sweep};
-use fastrand::Rng;
 
 /// A page that is neither the image's size nor at its corner.
 pub const PAGED: &str = "rgb.pam -crop 7x4+0+0 -repage 40x30+9+5";

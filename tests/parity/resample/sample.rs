@@ -1,10 +1,7 @@
 //! `-sample`, `-scale` and `-thumbnail`.
 
-use crate::awkward::{INTENSITY_METHODS, cases, intensity};
-use crate::moving::orient::PAGED;
-use crate::support::hosts::{Host, host, hosts, succeed, words};
 use crate::support::parity::Suite;
-use crate::support::sweep::{LAYOUTS, between, history, on_every_layout, pick, sweep};
+use crate::support::sweep::{pick, sweep};
 use fastrand::Rng;
 
 fn suite(operation: &'static str, cases: impl IntoIterator<Item = impl Into<String>>) -> Suite {

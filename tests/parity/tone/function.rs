@@ -1,9 +1,8 @@
 //! `-function` and `-brightness-contrast`.
 
-use crate::awkward::{INTENSITY_METHODS, cases, intensity};
-use crate::support::hosts::{Host, host, hosts, succeed, words};
+use crate::awkward::cases;
 use crate::support::parity::Suite;
-use crate::support::sweep::{LAYOUTS, between, history, on_every_layout, pick, sweep};
+use crate::support::sweep::{between, pick, sweep};
 use fastrand::Rng;
 
 #[test]

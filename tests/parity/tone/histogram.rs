@@ -1,9 +1,9 @@
 //! `-contrast-stretch`, `-normalize` and `-equalize`.
 
-use crate::awkward::{INTENSITY_METHODS, cases, intensity};
-use crate::support::hosts::{Host, host, hosts, succeed, words};
+use crate::awkward::{cases, intensity};
+use crate::support::hosts::Host;
 use crate::support::parity::Suite;
-use crate::support::sweep::{LAYOUTS, between, history, on_every_layout, pick, sweep};
+use crate::support::sweep::{pick, sweep};
 use fastrand::Rng;
 
 #[test]

@@ -8,10 +8,6 @@ use base::error::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::ffi::CStr;
 
-/// What the programs start with.
-pub(in crate::ops) const TEXTS: &[&str] =
-    &[kernel!("shared/vector.cl"), kernel!("shared/batch.cl"), kernel!("shared/any_layout.cl")];
-
 /// An image, and the format that it is to have.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Change {

@@ -1,13 +1,12 @@
 //! `TransformImageColorspace`: from sRGB to another space, or back.
 
 use super::Change;
-use super::change::TEXTS;
 use crate::band::Band;
 use crate::cost::Cost;
 use crate::image::{Format, Shape};
 use crate::operation::Operation;
 use crate::ops::colour::intensity::{self, Encoding, Intensity, Method, Terms};
-use crate::program::Program;
+use crate::program::{ANY_LAYOUT, BATCHES, Program};
 use crate::raw;
 use base::error::{Result, ensure};
 use base::release::Quirks;
@@ -166,7 +165,7 @@ pub(in crate::ops) fn program(format: &Format, to_srgb: bool) -> Program {
         kernel!("colour/hue.cl"),
         kernel!("colour/colorspace.cl"),
     ];
-    Program::for_any_channels("colorspace", &[TEXTS, intensity::TEXTS, &own].concat(), format)
+    Program::for_any_channels("colorspace", &[BATCHES, ANY_LAYOUT, intensity::TEXTS, &own].concat(), format)
         .define("LONG_VECTORS", 1)
         .define("TO_SRGB", to_srgb.into())
 }

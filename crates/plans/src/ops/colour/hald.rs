@@ -1,13 +1,13 @@
 //! `HaldClutImage`: looking each colour up in a cube of colours, which is stored as an image.
 
 use super::Change;
-use super::change::{TEXTS, check_layout};
+use super::change::check_layout;
 use crate::argument::{Layout, Memory, Real};
 use crate::band::Band;
 use crate::cost::Cost;
 use crate::image::{Alpha, Border, Format, Sample, Shape};
 use crate::operation::Operation;
-use crate::program::Program;
+use crate::program::{ANY_LAYOUT, BATCHES, Program};
 use base::error::{Reason, Result, decline_if, ensure};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -32,7 +32,7 @@ impl Hald {
 }
 
 pub(in crate::ops) fn program(table: &Format, is_opaque: bool) -> Program {
-    Program::new("hald", &[TEXTS, &[kernel!("colour/hald.cl")]].concat(), table)
+    Program::new("hald", &[BATCHES, ANY_LAYOUT, &[kernel!("colour/hald.cl")]].concat(), table)
         .define("IS_OPAQUE", (is_opaque || table.alpha == Alpha::None).into())
         .define("USES_OPACITY", table.bgr.into())
 }

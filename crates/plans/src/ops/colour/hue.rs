@@ -18,7 +18,7 @@ kernel_enum! {
 
 /// A colour in one of the models.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(in crate::ops) struct Tones {
+pub(super) struct Tones {
     /// In turns.
     pub hue: f64,
     pub saturation: f64,
@@ -33,7 +33,7 @@ fn headroom(lightness: f64) -> f64 {
 
 impl Model {
     /// The host's `ConvertRGBToHSL`, `ConvertRGBToHSB` or `ConvertRGBToHSV`.
-    pub(in crate::ops) fn split(self, colour: Colour, format: &Format, quirks: &Quirks) -> Tones {
+    pub(super) fn split(self, colour: Colour, format: &Format, quirks: &Quirks) -> Tones {
         let scale = 1.0 / f64::from(format.range);
         let [red, green, blue] = if self == Self::Hsb { colour } else { colour.map(|value| scale * value) };
         let (top, bottom) = (red.max(green).max(blue), red.min(green).min(blue));
@@ -61,7 +61,7 @@ impl Model {
     }
 
     /// The way back, as in `ConvertHSLToRGB` and its fellows.
-    pub(in crate::ops) fn join(self, tones: Tones, format: &Format, quirks: &Quirks) -> Colour {
+    pub(super) fn join(self, tones: Tones, format: &Format, quirks: &Quirks) -> Colour {
         let Tones { hue, saturation, level } = tones;
         let (h, high, middle, low) = if self == Self::Hsb {
             let saturation = if saturation.abs() < EPSILON { 0.0 } else { saturation };

@@ -1,14 +1,13 @@
 //! Colorize, a colour matrix, removing alpha, a threshold, and negating only the grays.
 
 use super::Change;
-use super::change::TEXTS;
 use crate::band::Band;
 use crate::cost::Cost;
 use crate::image::{Alpha, Format, Shape};
 use crate::operation::Operation;
 use crate::ops::colour::intensity::{self, Intensity, Terms};
 use crate::ops::convolution::Matrix;
-use crate::program::Program;
+use crate::program::{ANY_LAYOUT, BATCHES, Program};
 use base::error::{Result, finite};
 use base::release::Quirks;
 use serde::{Deserialize, Serialize};
@@ -115,7 +114,8 @@ impl Mixing {
 }
 
 pub(in crate::ops) fn program(format: &Format, mixture: Mixture) -> Program {
-    let texts = [TEXTS, intensity::TEXTS, &[Mixture::FOR_KERNELS, kernel!("colour/mixing.cl")]].concat();
+    let texts = [BATCHES, ANY_LAYOUT, intensity::TEXTS, &[Mixture::FOR_KERNELS, kernel!("colour/mixing.cl")]]
+        .concat();
     Program::for_any_channels("mixing", &texts, format).define("MIXTURE", mixture as usize)
 }
 

@@ -1,7 +1,7 @@
 //! The colour family: operations in which a pixel's channels depend on each other, such as `-colorspace` and
 //! `-modulate`.
 
-pub(super) mod change;
+mod change;
 pub(super) mod colorspace;
 pub mod contrast;
 mod distinct;

@@ -3,14 +3,13 @@
 mod over;
 
 use super::colour::intensity::{self, Intensity, Terms};
-use super::colour::{self};
 use crate::argument::{Arg, Layout, Real};
 use crate::band::Band;
 use crate::cost::Cost;
 use crate::image::{Alpha, Format, Shape};
 use crate::operation::Operation;
 use crate::plain::Plain;
-use crate::program::Program;
+use crate::program::{ANY_LAYOUT, BATCHES, Program};
 use base::error::{Reason, Result, decline_if, ensure, finite};
 use base::limits::{MAX_DISSOLVE, MAX_SIDE};
 use base::release::Quirks;
@@ -176,7 +175,7 @@ pub(super) fn program(
         kernel!("composite/composite.cl"),
     ];
     // Copying alpha takes none of the operators' formulas.
-    Program::for_any_channels("composite", &[colour::change::TEXTS, intensity::TEXTS, &own].concat(), format)
+    Program::for_any_channels("composite", &[BATCHES, ANY_LAYOUT, intensity::TEXTS, &own].concat(), format)
         .define("USES_OPACITY", uses_opacity.into())
         .define("UNPREMULTIPLIES", (unpremultiplies && !uses_opacity && !copies_alpha).into())
         .define("IS_OPAQUE", is_opaque.into())

@@ -15,4 +15,3 @@ pub mod unsharp;
 pub use matrix::Matrix;
 pub use pass::Pass;
 pub use plan::Convolution;
-use plan::host_fetches;

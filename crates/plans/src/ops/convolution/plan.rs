@@ -39,7 +39,7 @@ pub struct Convolution {
 
 /// How often the host fetches each tap over the whole image, which is most of its time in motion and
 /// rotational blur. ImageMagick 6, whose pixels are BGR, fetches once a pixel, and 7 once a sample.
-pub(in crate::ops) fn host_fetches(shape: &Shape) -> usize {
+pub(super) fn host_fetches(shape: &Shape) -> usize {
     shape.pixels() * if shape.format.bgr { 1 } else { shape.format.update.count_ones() as usize }
 }
 
@@ -71,7 +71,7 @@ impl Convolution {
         Self::new(shape, border, vec![biased(matrix)])
     }
 
-    pub(in crate::ops) fn priced_as_motion_blur(self) -> Self {
+    pub(super) fn priced_as_motion_blur(self) -> Self {
         Self { is_motion_blur: true, ..self }
     }
 

@@ -1,7 +1,7 @@
 //! `RotationalBlurImage`: the mean of the pixels along an arc about the image's centre.
 
-use super::host_fetches;
 use super::motion_blur::radians;
+use super::plan::host_fetches;
 use crate::band::Band;
 use crate::cost::Cost;
 use crate::image::{Border, Format, Shape};

@@ -1,7 +1,7 @@
 //! The least and the greatest sample in a neighbourhood: erosion, dilation, and the statistics that need only those.
 
 use super::neighbourhood::{Neighbourhood, Window};
-use super::planes::{MOST_DIRECT_TAPS, Planes, RUNS, repeated};
+use super::planes::{MOST_DIRECT_TAPS, Planes, after_runs, repeated};
 use crate::argument::Memory;
 use crate::band::{Band, Grid};
 use crate::cost::Cost;
@@ -36,7 +36,7 @@ pub(in crate::ops) fn program(format: &Format) -> Program {
         kernel!("morphology/extremes.cl"),
         kernel!("morphology/difference.cl"),
     ];
-    Program::for_any_channels("extremes", &[RUNS, &own].concat(), format)
+    Program::for_any_channels("extremes", &after_runs(&own), format)
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -9,16 +9,14 @@ use super::neighbourhood::{Neighbourhood, Run, Window};
 use crate::argument::{Arg, Arguments, Memory, Surface};
 use crate::band::{Band, Grid};
 use crate::image::{Channels, Shape};
+use crate::program::BATCHES;
 use std::ffi::CStr;
 
-/// The first texts of a program that works on runs of samples.
-pub(super) const RUNS: &[&str] = &[
-    FOR_KERNELS,
-    "#define LONG_VECTORS\n",
-    kernel!("shared/vector.cl"),
-    kernel!("shared/batch.cl"),
-    kernel!("morphology/runs.cl"),
-];
+/// The texts of a program that works on runs of samples: `kernels/morphology/runs.cl` and all that it needs, and then
+/// `own`.
+pub(super) fn after_runs(own: &[&'static str]) -> Vec<&'static str> {
+    [&[FOR_KERNELS, "#define LONG_VECTORS\n"], BATCHES, &[kernel!("morphology/runs.cl")], own].concat()
+}
 
 kernel_constants! {
     /// The cells that the CPU schedule takes at once. The kernels' vector types rely on this number.
@@ -208,6 +206,7 @@ impl Arg for Taps {
 mod tests {
     use super::*;
     use crate::image::{Border, Format, Sample};
+    use crate::program::BATCHES;
 
     #[test]
     fn a_windows_cost_grows_with_the_logarithm_of_its_sides() {

@@ -1,7 +1,7 @@
 //! The statistics that sort a window. They work on *keys*: samples that are rounded to whole numbers within the range.
 
 use super::neighbourhood::Window;
-use super::planes::{Planes, RUNS};
+use super::planes::{Planes, after_runs};
 use crate::band::{Band, Grid};
 use crate::cost::Cost;
 use crate::image::{Format, Shape};
@@ -100,7 +100,7 @@ pub(in crate::ops) fn program(format: &Format) -> Program {
         kernel!("morphology/ranks.cl"),
         kernel!("morphology/rank_histogram.cl"),
     ];
-    Program::for_any_channels("ranks", &[RUNS, &names, &files].concat(), format)
+    Program::for_any_channels("ranks", &after_runs(&[names, files].concat()), format)
 }
 
 impl Operation for Ranks {

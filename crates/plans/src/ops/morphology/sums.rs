@@ -1,7 +1,7 @@
 //! The statistics that come from a window's sum and its sum of squares.
 
 use super::neighbourhood::Window;
-use super::planes::{Planes, RUNS};
+use super::planes::{Planes, after_runs};
 use crate::band::Band;
 use crate::cost::Cost;
 use crate::image::{Format, Sample, Shape};
@@ -54,7 +54,7 @@ pub(in crate::ops) fn program(format: &Format) -> Program {
         kernel!("morphology/planes.cl"),
         kernel!("morphology/sums.cl"),
     ];
-    Program::for_any_channels("sums", &[RUNS, &own].concat(), format)
+    Program::for_any_channels("sums", &after_runs(&own), format)
 }
 
 impl Operation for Moments {

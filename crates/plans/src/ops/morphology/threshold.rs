@@ -1,7 +1,7 @@
 //! `AdaptiveThresholdImage`: a sample becomes white if it is above its window's mean plus a bias, and otherwise black.
 
 use super::neighbourhood::Window;
-use super::planes::{RUN_CELLS, RUNS};
+use super::planes::{RUN_CELLS, after_runs};
 use crate::argument::{Arg, Real, Surface};
 use crate::band::{Band, Grid};
 use crate::cost::Cost;
@@ -21,7 +21,7 @@ pub struct LocalThreshold {
 }
 
 pub(in crate::ops) fn program(format: &Format) -> Program {
-    let texts = [RUNS, &[kernel!("morphology/local_threshold.cl")]].concat();
+    let texts = after_runs(&[kernel!("morphology/local_threshold.cl")]);
     Program::new("local-threshold", &texts, format)
 }
 

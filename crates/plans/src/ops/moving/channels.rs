@@ -32,7 +32,7 @@ impl Rechannel {
 }
 
 /// The channel of `from` that channel `c` of `to` is a copy of, unless it is a new alpha.
-pub(in crate::ops) fn pick(from: &Format, to: &Format, c: usize) -> Option<usize> {
+pub(super) fn pick(from: &Format, to: &Format, c: usize) -> Option<usize> {
     if c < to.colours { Some(c.min(from.colours - 1)) } else { from.has_alpha().then_some(from.channels - 1) }
 }
 

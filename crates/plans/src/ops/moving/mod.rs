@@ -9,7 +9,6 @@ mod remap;
 mod silhouette;
 
 pub use channels::Rechannel;
-pub(super) use channels::pick;
 pub use margins::Margins;
 pub use reframe::Reframe;
 pub use remap::{Remap, Turn};

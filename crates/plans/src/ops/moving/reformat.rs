@@ -1,6 +1,6 @@
 //! Changing the type of an image's samples and the layout of its pixels, as from 8-bit RGB to 16-bit BGRA.
 
-use super::pick;
+use super::channels::pick;
 use crate::band::Band;
 use crate::cost::Cost;
 use crate::image::{Alpha, Format, Sample, Shape};

@@ -11,7 +11,7 @@ use crate::operation::Operation;
 use crate::ops::colour::intensity::{self, Intensity, Terms};
 use crate::ops::convolution::Matrix;
 use crate::ops::morphology::Window;
-use crate::program::Program;
+use crate::program::{BATCHES, Program};
 use crate::raw;
 use base::error::{Result, ensure, finite};
 use base::release::Quirks;
@@ -194,13 +194,8 @@ pub(in crate::ops) fn program(format: &Format) -> Program {
         intensity::Transfer::FOR_KERNELS,
         intensity::FOR_KERNELS,
     ];
-    let files = [
-        kernel!("shared/vector.cl"),
-        kernel!("shared/batch.cl"),
-        kernel!("colour/intensity.cl"),
-        kernel!("noise/guided.cl"),
-    ];
-    Program::new("guided", &[names, files].concat(), format)
+    let files = [kernel!("colour/intensity.cl"), kernel!("noise/guided.cl")];
+    Program::new("guided", &[&names, BATCHES, &files].concat(), format)
 }
 
 impl Operation for Guided {

@@ -6,7 +6,7 @@ use crate::cost::Cost;
 use crate::image::{Channels, Format, Sample, Shape};
 use crate::operation::Operation;
 use crate::plain::Plain;
-use crate::program::Program;
+use crate::program::{BATCHES, Program};
 use base::error::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -133,16 +133,10 @@ impl Tone {
 }
 
 pub(in crate::ops) fn program(format: &Format) -> Program {
-    let texts = [
-        Form::FOR_KERNELS,
-        Rounding::FOR_KERNELS,
-        kernel!("shared/vector.cl"),
-        kernel!("shared/batch.cl"),
-        kernel!("shared/trigonometry.cl"),
-        kernel!("shared/exponential.cl"),
-        kernel!("tone/tone.cl"),
-    ];
-    Program::for_any_channels("tone", &texts, format)
+    let names = [Form::FOR_KERNELS, Rounding::FOR_KERNELS];
+    let files =
+        [kernel!("shared/trigonometry.cl"), kernel!("shared/exponential.cl"), kernel!("tone/tone.cl")];
+    Program::for_any_channels("tone", &[&names, BATCHES, &files].concat(), format)
 }
 
 impl Operation for Tone {

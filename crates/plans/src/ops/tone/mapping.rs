@@ -5,7 +5,7 @@ use crate::cost::Cost;
 use crate::image::{Alpha, Channels, Format, Shape};
 use crate::operation::Operation;
 use crate::plain::{Plain, Stored};
-use crate::program::Program;
+use crate::program::{BATCHES, Program};
 use crate::tables::{Bins, Tables};
 use base::error::{Result, ensure};
 use base::limits::MAX_CHANNELS;
@@ -54,13 +54,8 @@ impl Mapping {
 }
 
 pub(in crate::ops) fn program(format: &Format) -> Program {
-    let texts = [
-        kernel!("shared/vector.cl"),
-        kernel!("shared/batch.cl"),
-        kernel!("tone/lookup.cl"),
-        kernel!("tone/mapping.cl"),
-    ];
-    Program::for_any_channels("mapping", &texts, format)
+    let own = [kernel!("tone/lookup.cl"), kernel!("tone/mapping.cl")];
+    Program::for_any_channels("mapping", &[BATCHES, &own].concat(), format)
 }
 
 impl Operation for Mapping {

@@ -8,7 +8,7 @@ mod depth;
 mod extent;
 pub mod function;
 pub mod histogram;
-pub mod lookup;
+pub(super) mod lookup;
 pub(super) mod mapping;
 
 pub use curve::{Curve, Form, Rounding, Tone, Treatment};

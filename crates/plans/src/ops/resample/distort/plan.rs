@@ -7,7 +7,7 @@ use crate::band::Band;
 use crate::cost::Cost;
 use crate::image::{Alpha, Border, Extend, Format, Shape};
 use crate::operation::Operation;
-use crate::program::Program;
+use crate::program::{BATCHES, Program};
 use crate::raw;
 use base::error::{Reason, Result, decline_if, ensure};
 use base::limits::{MAX_CHANNELS, MAX_ELLIPSE_TAPS, MAX_FILTER_SUPPORT, MAX_SIDE};
@@ -151,15 +151,10 @@ impl Distort {
 }
 
 pub(in crate::ops) fn program(format: &Format) -> Program {
-    let texts = [FOR_KERNELS, Curve::FOR_KERNELS, Interpolation::FOR_KERNELS];
-    let files = [
-        kernel!("shared/vector.cl"),
-        kernel!("shared/batch.cl"),
-        kernel!("resample/interpolate.cl"),
-        kernel!("resample/ellipse.cl"),
-        kernel!("resample/distort.cl"),
-    ];
-    Program::new("distort", &[&texts[..], &files].concat(), format)
+    let names = [FOR_KERNELS, Curve::FOR_KERNELS, Interpolation::FOR_KERNELS];
+    let files =
+        [kernel!("resample/interpolate.cl"), kernel!("resample/ellipse.cl"), kernel!("resample/distort.cl")];
+    Program::new("distort", &[&names, BATCHES, &files].concat(), format)
 }
 
 impl Operation for Distort {

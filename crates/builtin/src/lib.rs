@@ -1,8 +1,15 @@
 //! The built-in device's kernels: the CPU schedule of `kernels/`, compiled by clang when this crate is built.
 //!
-//! [`Program::find`] picks the machine code for a plan's program that suits this processor's [`instruction_set`].
-//! [`Program::run`] runs one worker of one of its kernels on the calling thread, with its [`Arguments`].
-//! Bands, buffers and threads are the engine's business.
+//! The build script compiles every program in `plans::ops::catalogue` for up to three instruction sets, and links the
+//! machine code into this crate. So running a kernel needs no driver and no compiler.
+//!
+//! - A [`Program`] is the machine code of one plan's kernels. [`Program::find`] takes the plan's [`Source`], and picks
+//!   the best code that this processor's [`instruction_set`] can run.
+//! - [`Arguments`] holds the values and pointers of one launch, in the order of the kernel's parameters.
+//! - [`Program::run`] runs one worker of one kernel with those arguments, on the calling thread. A launch for four
+//!   workers is four such calls.
+//!
+//! Bands, buffers and threads are the executor's business.
 
 mod convention;
 

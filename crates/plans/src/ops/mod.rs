@@ -1,4 +1,7 @@
 //! The plan types, by family. A new one gets a file in the folder of its family, and a line in the list below.
+//!
+//! A family uses only those before it in this order: [`convolution`], [`moving`], [`morphology`], [`resample`],
+//! [`colour`], [`composite`], [`tone`] and [`noise`]. [`catalogue`] lists the programs of them all.
 
 pub mod catalogue;
 pub mod colour;

@@ -1,5 +1,12 @@
 //! The colour family: operations in which a pixel's channels depend on each other, such as `-colorspace` and
 //! `-modulate`.
+//!
+//! - `contrast`, `modulate` and `grayscale` are per-pixel formulas, which share one program.
+//! - `colorspace`, `hald` and `mixing` may give their result other channels than its source has. `change` has what
+//!   those three share.
+//! - `hue` converts one colour to HSL, HSB or HSV and back. `intensity` gives a pixel's brightness, for other families
+//!   too.
+//! - `distinct` finds an image's distinct colours and repaints it with new ones, as for an ICC profile.
 
 mod change;
 pub(super) mod colorspace;

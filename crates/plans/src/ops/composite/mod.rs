@@ -1,4 +1,6 @@
 //! The composite family: laying one image on another, as in `-composite`, `-flatten` and `-extent`.
+//!
+//! This file has the plan, [`Composite`], which serves every operator. `over` does the commonest case in Rust.
 
 mod over;
 

@@ -1,5 +1,11 @@
-//! The morphology family: the least, greatest, middle or mean sample of a window, as in `-morphology`, `-statistic`
-//! and `-lat`.
+//! The morphology family: the least, greatest, middle or mean sample of a window, as in `-morphology`, `-statistic` and
+//! `-lat`.
+//!
+//! - `neighbourhood` says which pixels around a pixel are read, and `planes` combines them without visiting each one.
+//! - `extremes` finds the least or the greatest sample, `ranks` the median or the mode, and `sums` the mean or the
+//!   deviation.
+//! - `threshold` compares each sample with its window's mean.
+//! - `difference` subtracts one result from another, as a top hat does.
 
 mod difference;
 pub(super) mod extremes;

@@ -1,4 +1,8 @@
 //! The noise family: adding noise, and removing it while keeping edges, as in `-despeckle` and `-selective-blur`.
+//!
+//! - `add` adds noise.
+//! - `despeckle` and `wavelet` remove it. They share a program and a way of dividing the image, which `strips` has.
+//! - `guided` has selective blur, bilateral blur and oil paint, whose taps depend on each neighbour's brightness.
 
 pub mod add;
 pub mod despeckle;

@@ -1,7 +1,10 @@
 //! The tone family: operations that map each sample through a curve or a table, such as `-level` and `-equalize`.
 //!
-//! Whole numbers go through a [`Mapping`], whose tables the host fills. Floats with fractions get a formula: [`Tone`].
-//! An image's [`Extent`] tells which of the two it has.
+//! - `mapping` has [`Mapping`], which takes whole numbers through tables that the host fills. `curve` has [`Tone`],
+//!   which applies a formula to floats with fractions. `extent` finds which of the two an image holds.
+//! - `function` is `-function`, and `histogram` equalizes and stretches. Both make tables of their own, which `lookup`
+//!   applies.
+//! - `depth` rounds floats to a few levels.
 
 pub(super) mod curve;
 mod depth;

@@ -1,4 +1,8 @@
 //! `DistortImage`: each pixel of the result is sampled wherever a map puts it in the source.
+//!
+//! - `map` turns the arguments of `-distort` into a [`Map`], and `fit` solves for one that is given by control points.
+//! - `plan` has [`Distort`], and `bounds` tells it how far a map reaches.
+//! - `skew` finds the angle by which `-deskew` turns an image.
 
 mod bounds;
 mod fit;

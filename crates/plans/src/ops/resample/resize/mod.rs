@@ -1,5 +1,8 @@
-//! `ResizeImage`: one filtered pass in each direction, with the image between them rounded as if it
-//! had been stored.
+//! `ResizeImage`: one filtered pass in each direction, with the image between them rounded as if it had been stored.
+//!
+//! - `function` has the curves that filters are made of, and `filter` combines them into the named filters.
+//! - `axis` works out the taps and weights along one direction, and `passes` puts two axes in order.
+//! - `plan` has [`Resize`], and `blocks` sizes its scratch on the CPU schedule.
 
 mod axis;
 mod blocks;

@@ -33,7 +33,7 @@ impl Clang {
         Self { program, architecture, identity, options }
     }
 
-    /// Returns what it printed.
+    /// Runs clang on `text`, and returns what it has printed.
     fn run(
         &self,
         text: &str,

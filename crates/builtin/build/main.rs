@@ -31,8 +31,8 @@ fn variable(name: &str) -> String {
     env::var(name).unwrap_or_else(|_| panic!("cargo sets {name}"))
 }
 
-/// The instruction sets that a program is compiled for, each with the compiler's options. Every copy adds to the library's
-/// size, so rare programs have fewer. A processor runs the best of them that it can.
+/// The instruction sets that a program is compiled for, each with the compiler's options. Every copy adds to the
+/// library's size, so rare programs have fewer. A processor runs the best of them that it can.
 fn targets(architecture: &str, Listed { source, format }: &Listed) -> Vec<(InstructionSet, &'static str)> {
     const BASELINE: (InstructionSet, &str) = (InstructionSet::Baseline, "-march=x86-64");
     const V3: (InstructionSet, &str) = (InstructionSet::V3, "-march=x86-64-v3");

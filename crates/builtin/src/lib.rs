@@ -37,7 +37,7 @@ unsafe extern "C" {
 // by the loader, in every process, so it is a `match`.
 include!(concat!(env!("OUT_DIR"), "/entries.rs"));
 
-/// It is aligned for any of OpenCL's vectors.
+/// Room for one argument, or for a part of a long one. It is aligned for any of OpenCL's vectors.
 #[repr(C, align(128))]
 struct Slot([u8; SLOT_BYTES]);
 
@@ -60,11 +60,13 @@ impl Arguments {
     }
 }
 
+/// One program's machine code, for one instruction set.
 #[derive(Clone, Copy)]
 pub struct Program(Entry);
 
 impl Program {
-    /// `source` is for exact precision and the CPU schedule.
+    /// Finds the best machine code for `source` that this processor can run. `source` must be for exact precision and
+    /// the CPU schedule.
     pub fn find(source: &Source) -> Result<Self> {
         let (key, sets) = (source.key(), [InstructionSet::V4, InstructionSet::V3, InstructionSet::Baseline]);
         let mut usable = sets.into_iter().filter(|&set| set <= instruction_set());

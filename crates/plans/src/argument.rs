@@ -1,4 +1,4 @@
-//! The arguments of a kernel launch, as data. `kernels/shared/common.cl` declares their other halves.
+//! The arguments of a kernel launch, as data. `kernels/shared/common.cl` declares the matching types for the kernels.
 
 use crate::image::{Border, Format, Shape};
 use base::settings::Precision;
@@ -16,12 +16,12 @@ pub enum Value {
     Local(usize),
 }
 
-/// Names a buffer on the device. The engine puts the real buffer in its place.
+/// Names a buffer on the device. The executor puts the real buffer in its place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Memory {
     Input(usize),
     Output,
-    /// Those of a [`Survey`](crate::Survey), or those that count a run's events.
+    /// The counters of a [`Survey`](crate::Survey), or those that count a run's events.
     Counters,
     /// An entry of [`Recording::scratch`](crate::band::Recording::scratch).
     Scratch(usize),

@@ -1,6 +1,6 @@
 //! A band of rows, on which a plan records the launches that make it.
 //!
-//! Recording touches no device, and cannot fail. The engine replays the [`Recording`] afterwards.
+//! Recording touches no device, and cannot fail. The executor replays the [`Recording`] afterwards.
 
 use crate::argument::{Arg, Arguments, Memory, Surface, Value};
 use crate::image::Shape;
@@ -37,7 +37,7 @@ pub enum Grid {
     Groups { count: [usize; 2], size: [usize; 2] },
 }
 
-/// One step of making a band. Commands run one after another.
+/// One launch or one copy. A band's commands run one after another.
 #[derive(Debug)]
 pub enum Command {
     /// Runs `items` work-items in groups of `group`, which divides it.
@@ -88,7 +88,8 @@ impl<'a> Band<'a> {
         Self { measuring: true, ..Self::new(rows, sources.collect(), target, device) }
     }
 
-    /// Has `record` add to this band's recording, with other names for the same rows and images.
+    /// Has `record` add to this band's recording, but with the rows and the images numbered differently. An excerpt
+    /// that starts at row 100 uses this to have its rows 0..10 recorded as rows 100..110 of the whole plan.
     pub(crate) fn record_as(
         &self,
         rows: Range<usize>,
@@ -122,8 +123,8 @@ impl<'a> Band<'a> {
         (Grid::Workers(count), self.add_scratch(count * bytes_each))
     }
 
-    /// Device memory with any contents, for this band alone. The engine chooses bands whose scratch
-    /// fits the device.
+    /// Device memory for this band alone, which is not cleared first. The executor chooses bands whose scratch fits the
+    /// device.
     pub fn scratch(&self, bytes: usize) -> Memory {
         self.recording.borrow_mut().band_scratch_bytes += bytes;
         self.add_scratch(bytes)

@@ -66,7 +66,7 @@ impl Operation for Excerpt {
         cut(self.whole().output(), &self.window.rows)
     }
 
-    /// The whole plan is valid already.
+    /// Checks only the window, since the whole plan is valid already.
     fn validate(&self) -> Result<()> {
         let (whole, Window { rows, held }) = (self.whole(), &self.window);
         let needs_all = whole.survey().is_some() || whole.repeats().is_some();

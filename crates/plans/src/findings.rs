@@ -24,8 +24,8 @@ impl Findings {
     }
 }
 
-/// What equalizing or stretching made of the histograms. A caller needs it to change a colormap in the
-/// same way as the pixels.
+/// The tables that equalizing or stretching has made from the histograms. A caller needs them to change a colormap in
+/// the same way as the pixels.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FoundLevels {
     /// One for each channel, whether or not that channel was changed.
@@ -41,7 +41,7 @@ pub struct ChannelLevels {
 }
 
 impl ChannelLevels {
-    /// If the points are equal, the channel's samples are left alone.
+    /// Whether the channel's samples change. They are left alone if the two points are equal.
     pub fn has_effect(&self) -> bool {
         self.points[0] != self.points[1]
     }

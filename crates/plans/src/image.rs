@@ -215,12 +215,14 @@ impl Border {
         Self { x, y, checker: false, fill: [0.0; MAX_CHANNELS] }
     }
 
-    /// The kernels take each pixel of a checkered border from a tile, unless it has the fill colour.
+    /// A checkered border must tile both axes, because the kernels take each of its pixels that does not have the fill
+    /// colour from a copy of the image.
     pub fn validate(&self) -> Result<()> {
         ensure(!self.checker || [self.x, self.y] == [Extend::Tile; 2], "a checkered border must be tiled")
     }
 
-    /// The rows of an image that are read for `rows`, widened by `above` and `below`.
+    /// The rows of an image that are read for `rows`, widened by `above` and `below`. For example, rows 0..10 widened
+    /// by 2 read rows 0..12 if the edge is repeated, but every row if the image is tiled.
     pub fn rows(&self, rows: Range<usize>, above: usize, below: usize, height: usize) -> Range<usize> {
         let inside = rows.start.saturating_sub(above)..(rows.end + below).min(height);
         let past_top = above.saturating_sub(rows.start);

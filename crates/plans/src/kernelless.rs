@@ -12,12 +12,14 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-/// [`Work::kernelless`](crate::Work::kernelless) makes a plan of this. It reads its whole source, unless it is pointwise.
+/// Work that exists only in Rust. [`Work::kernelless`](crate::Work::kernelless) makes a plan of it. Every band is given
+/// the whole source, unless the work is pointwise.
 pub trait Kernelless: Plain {
     /// The shapes of the source and of the result.
     fn shapes(&self) -> [Shape; 2];
 }
 
+/// The plan of [`Kernelless`] work.
 #[derive(Clone)]
 pub struct Local(pub(crate) Arc<dyn Kernelless>);
 
@@ -44,7 +46,7 @@ impl Operation for Local {
         Program::empty()
     }
 
-    /// Its call has been decided on by now, so this only says how many threads are worth starting.
+    /// Admission has accepted the call by now, so the cost only says how many threads are worth starting.
     fn cost(&self) -> Cost {
         Cost::of(self.0.shapes()[0].samples(), 0.0, 1.0, 0.0)
     }

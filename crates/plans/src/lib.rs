@@ -16,6 +16,7 @@
 //!   [`Origin`] of each of that plan's inputs: an image that the caller gives, or an earlier plan's result.
 //!
 //! # Running a sequence
+//!
 //! - The caller passes [`Options`] along with the sequence, such as the precision and the most threads.
 //! - Each plan names its [`Program`], which is the text of its kernels and the options to compile them with.
 //! - The executor cuts a plan's result into [`Band`](band::Band)s of rows. [`Operation::record`] lists the launches

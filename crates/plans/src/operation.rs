@@ -1,4 +1,4 @@
-//! What every plan type tells admission and the engine.
+//! What every plan type tells admission and the executor.
 
 use crate::band::Band;
 use crate::cost::Cost;
@@ -10,12 +10,12 @@ use base::error::{Error, Reason, Result};
 use base::settings::Precision;
 use std::ops::Range;
 
-/// Work on inputs of known shapes. The engine cuts the output into bands of rows, and asks
-/// [`Self::record`] for the kernels of each.
+/// Work on inputs of known shapes. The executor cuts the output into bands of rows, and asks [`Self::record`] for the
+/// kernels of each.
 ///
 /// Implement this on plain data that derives `Serialize` and `Deserialize`.
 pub trait Operation: Send + Sync {
-    /// The images that it reads. The engine refuses any others.
+    /// The images that it reads. The executor refuses any others.
     fn inputs(&self) -> Vec<Shape>;
 
     fn output(&self) -> Shape;
@@ -33,8 +33,8 @@ pub trait Operation: Send + Sync {
         0.0
     }
 
-    /// Records the launches that fill `band.rows` of `band.target`. The engine also calls this to
-    /// learn how much scratch memory a band takes, so keep it quick.
+    /// Records the launches that fill `band.rows` of `band.target`. The executor also calls this to learn how much
+    /// scratch memory a band takes, so keep it quick.
     fn record<'a>(&'a self, band: &Band<'a>);
 
     /// The rows of input number `input` that these output rows read. For example, rows 10..20 of a
@@ -43,12 +43,13 @@ pub trait Operation: Send + Sync {
         rows
     }
 
-    /// Bands lower than this would mostly repeat their neighbours' work.
+    /// The fewest rows that a band should have. A band with fewer would mostly repeat its neighbours' work.
     fn least_band_rows(&self) -> usize {
         1
     }
 
-    /// Lower bands would leave a GPU idle, since a row is one work-item's to walk along.
+    /// The fewest rows that a band should have when its pixels are staged. A kernel that gives each row to a single
+    /// work-item needs thousands of rows to keep a GPU busy.
     fn least_staged_rows(&self) -> usize {
         self.least_band_rows()
     }
@@ -69,19 +70,20 @@ pub trait Operation: Send + Sync {
         false
     }
 
-    /// For an operation that is run again on its own result. It has one input, in the layout of its output, and
-    /// its events are the samples that it changes.
+    /// Says how often to run an operation that is repeated on its own result, such as an erosion with five iterations.
+    /// Such an operation has one input, in the layout of its output, and its events are the samples that it changes.
     fn repeats(&self) -> Option<Repeats> {
         None
     }
 
-    /// Whether each row of the result reads only the same row of the first input, and no pixel can turn out to have no
-    /// answer. The built-in device can then write the result over that input.
+    /// Whether each row of the result reads only the same row of the first input, and no pixel can make the call
+    /// decline halfway through. The built-in device can then write the result over that input.
     fn works_in_place(&self) -> bool {
         false
     }
 
-    /// The same work in Rust, where that is faster than a kernel on the built-in device, and than a trip to a GPU.
+    /// The same work in Rust, for a plan where that is faster than both its kernel on the built-in device and a trip to
+    /// a GPU.
     fn plain(&self) -> Option<&dyn Plain> {
         None
     }
@@ -95,6 +97,7 @@ pub trait Operation: Send + Sync {
     }
 }
 
+/// When an operation that is repeated on its own result stops.
 #[derive(Clone, Copy, Debug)]
 pub struct Repeats {
     /// The most runs. There is at least one.
@@ -113,9 +116,10 @@ pub trait Survey {
     fn conclude(&self, counts: &[u32]) -> Result<Conclusion>;
 }
 
+/// What follows from a [`Survey`]'s counts.
 pub struct Conclusion {
-    /// What makes the output. It runs on the survey's bands, so it must read the same rows, and take
-    /// no scratch.
+    /// The operation that makes the output. It runs on the survey's bands, so it must read the same rows, and take no
+    /// scratch.
     pub pixels: Box<dyn Operation>,
     pub findings: Findings,
 }
@@ -153,7 +157,7 @@ impl Outline {
         }
     }
 
-    /// The same, with the cost of as many runs as there may be.
+    /// Like [`Self::of`], but a plan that repeats is given the cost of its greatest number of runs.
     pub(crate) fn with_repeats(operation: &dyn Operation) -> Self {
         let (outline, times) = (Self::of(operation), operation.repeats().map_or(1, |repeats| repeats.times));
         let Cost { host, cpu, gpu } = outline.cost;

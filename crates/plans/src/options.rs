@@ -10,8 +10,8 @@ pub struct Options {
     pub precision: Precision,
     /// The most CPU threads to keep busy.
     pub threads: Option<usize>,
-    /// Whether this is a self-check, whose small image is exempt from the cap on memory, and whose
-    /// kernels stay out of the caller's profile.
+    /// Whether this is a self-check. Its small image is exempt from the cap on memory, and its kernels are left out of
+    /// the times that `magick-accel profile` shows.
     pub is_check: bool,
     /// Overrides the schedule that suits an OpenCL device.
     pub schedule: Option<Schedule>,

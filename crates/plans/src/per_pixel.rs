@@ -1,4 +1,4 @@
-//! The one plan shape of all operations that make each pixel from that pixel alone.
+//! The plan that serves every operation which makes each pixel from that pixel alone.
 
 use crate::argument::Arg;
 use crate::band::{Band, Grid};
@@ -10,7 +10,7 @@ use base::error::Result;
 use serde::{Deserialize, Serialize};
 use std::ffi::CStr;
 
-/// What is particular to one such operation. `ops/contrast.rs` is a small example.
+/// What is particular to one such operation. `ops/colour/contrast.rs` is a small example.
 pub trait Formula: Send + Sync {
     /// The kernels, built for pixels in `format`.
     fn program(&self, format: &Format) -> Program;

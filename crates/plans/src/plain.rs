@@ -5,6 +5,7 @@
 use bytemuck::Pod;
 use std::ops::Range;
 
+/// A plan that can make its rows in Rust.
 pub trait Plain: Send + Sync {
     /// Makes `rows` of the result in `target`, which holds just those. `source` holds the rows that they read, of which
     /// the first is row number `first`. Both have packed rows, and are aligned for their samples. If the plan has two
@@ -21,7 +22,8 @@ pub trait Plain: Send + Sync {
         false
     }
 
-    /// Does pointwise work on some packed rows where they lie. If it returns false, they are copied for [`Self::fill`].
+    /// Does pointwise work in place, on some packed rows, and returns true. Work that cannot be done in place returns
+    /// false, and the rows are then copied for [`Self::fill`].
     fn change(&self, _pixels: &mut [u8]) -> bool {
         false
     }

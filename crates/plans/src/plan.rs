@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize, Serializer};
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
-/// Every way of getting one, decoding included, validates it, and it cannot be changed afterwards.
-/// So its kernels stay within their buffers, provided that it is given the inputs that it declares.
+/// A valid plan. Every way of getting one, decoding included, validates it, and it cannot be changed afterwards. So its
+/// kernels stay within their buffers, provided that it is given the inputs that it declares.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "(AnyPlan, Option<Window>)")]
 pub struct Plan(Extent);

@@ -11,8 +11,8 @@ pub(crate) const BATCHES: &[&str] = &[kernel!("shared/vector.cl"), kernel!("shar
 /// What follows [`BATCHES`] in a program that takes its images' numbers of channels as arguments.
 pub(crate) const ANY_LAYOUT: &[&str] = &[kernel!("shared/any_layout.cl")];
 
-/// A plan's kernels. Each distinct program takes a driver a second or more to compile, and is built into the library for
-/// every instruction set. So define only choices with few values, and pass the rest as arguments.
+/// A plan's kernels. Each distinct program takes a driver a second or more to compile, and is built into the library
+/// for every instruction set. So define only choices with few values, and pass the rest as arguments.
 #[derive(Clone, Debug)]
 pub struct Program {
     source: Source,

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::time::Duration;
 
+/// How far a running sequence has come.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Progress {
     /// The position of the running plan in its sequence.
@@ -20,7 +21,7 @@ pub struct Report {
     pub device: String,
     /// Whether the device was the server's.
     pub is_served: bool,
-    /// The built-in device has none.
+    /// The schedule of the OpenCL device. This is `None` on the built-in device.
     pub schedule: Option<Schedule>,
     /// This is `Fast` if any plan ran in fast precision.
     pub precision: Precision,
@@ -28,9 +29,9 @@ pub struct Report {
     pub size: (usize, usize),
     /// The most bands that any plan was cut into.
     pub bands: usize,
-    /// The results between plans that did not fit on the device, and went through our own memory.
+    /// The number of results between plans that did not fit on the device, and went through our own memory.
     pub spilled: usize,
-    /// The excerpts that an image on disk went through in.
+    /// The number of excerpts into which an image on disk was cut.
     pub excerpts: usize,
     /// Whether a plan that repeats has stopped early, since nothing changed any more.
     pub has_settled: bool,

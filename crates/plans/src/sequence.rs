@@ -18,6 +18,7 @@ pub enum Origin {
     Made(usize),
 }
 
+/// One plan of a sequence, and where its inputs come from.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Link {
     pub plan: Plan,
@@ -39,7 +40,7 @@ impl TryFrom<Vec<Link>> for Sequence {
     }
 }
 
-/// The inputs of one plan that the caller gives, and that none of the `earlier` given images is.
+/// The images that the caller gives for one plan, leaving out the `earlier` ones that plans before it have taken.
 pub(crate) fn newly_given(inputs: &[Shape], origins: &[Origin], earlier: usize) -> Vec<Shape> {
     let mut given = Vec::new();
     for (shape, origin) in inputs.iter().zip(origins) {
@@ -78,7 +79,7 @@ impl Sequence {
         self.0.iter().map(|link| &link.plan)
     }
 
-    /// One for each plan, as the [`Work`](crate::Work) had them.
+    /// An outline of each plan, like those of the [`Work`](crate::Work) that the sequence came from.
     pub fn outlines(&self) -> Vec<Outline> {
         let mut earlier = 0;
         let outline = |Link { plan, origins }: &Link| {

@@ -4,7 +4,8 @@ use crate::image::{Format, Sample};
 use crate::raw;
 use serde::{Deserialize, Serialize};
 
-/// How samples are sorted into steps, which are the bins of a histogram and the entries of a table.
+/// How samples are sorted into bins, of which there is one for each step of the range. A histogram has a count for each
+/// bin, and a table has an entry for each.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Bins {
     pub format: Format,
@@ -24,11 +25,12 @@ impl Bins {
 
     /// The bin of the sample that `value` is stored as.
     fn of(&self, value: f64) -> usize {
-        let steps = (self.count() - 1) as f32 / self.format.range as f32;
-        ((self.format.stored(value) as f32 * steps + self.half_step()) as usize).min(self.count() - 1)
+        let scale = (self.count() - 1) as f32 / self.format.range as f32;
+        ((self.format.stored(value) as f32 * scale + self.half_step()) as usize).min(self.count() - 1)
     }
 
-    /// The float to add before truncating. The one just below a half rounds as a double half would.
+    /// The float to add to a sample before truncating it. That is 0.5, or for a host that adds 0.5 in double the float
+    /// just below it, which gives the same bins in float arithmetic.
     pub(crate) fn half_step(&self) -> f32 {
         if self.rounds_in_double { 0.5f32.next_down() } else { 0.5 }
     }

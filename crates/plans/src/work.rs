@@ -73,7 +73,7 @@ impl Work {
         self
     }
 
-    /// What the last plan so far makes.
+    /// The origin by which a later plan can take the result of the last plan so far.
     pub fn result(&self) -> Origin {
         Origin::Made(self.links.len() - 1)
     }
@@ -83,7 +83,8 @@ impl Work {
         self.outlines.iter().map(|outline| outline.given.len()).sum()
     }
 
-    /// Says how long the host takes, for plans that stand for many operations and so cannot know.
+    /// Sets the time that the host would take. A plan that serves many operations, such as a table lookup, cannot know
+    /// that itself.
     pub fn with_host_time(mut self, nanoseconds: f64) -> Self {
         let share = nanoseconds / self.outlines.len() as f64;
         self.outlines.iter_mut().for_each(|outline| outline.cost.host = share);

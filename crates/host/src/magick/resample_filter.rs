@@ -3,12 +3,12 @@
 use super::abi::SIGNATURE;
 use super::image::Image;
 use base::error::{Reason, Result, decline_if};
-use plans::ops::resample::distort::ELLIPSE_STEPS;
+use plans::ops::resample::distort::ELLIPSE_WEIGHTS;
 
 /// The end of the struct, which no header describes.
 #[repr(C)]
 struct Tail {
-    weights: [f64; ELLIPSE_STEPS],
+    weights: [f64; ELLIPSE_WEIGHTS],
     support: f64,
     signature: usize,
 }

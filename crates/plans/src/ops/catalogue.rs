@@ -1,5 +1,5 @@
-//! Every program that a plan can ask for on the CPU schedule. The built-in device has exactly these, so a new program, or
-//! a new choice of an old one, needs a line here.
+//! Every program that a plan can ask for on the CPU schedule. The built-in device has exactly these, so a new program,
+//! or a new choice of an old one, needs a line here.
 
 use super::colour::Mixture;
 use super::*;
@@ -20,12 +20,13 @@ pub struct Listed {
 fn layouts(sample: Sample, range: u32) -> Vec<Format> {
     let plain = [(1, false), (2, true), (3, false), (4, true), (4, false), (5, true)];
     let plain = plain.map(|(channels, alpha)| Format::new(sample, range, channels, alpha));
-    let of_six = [plain[3], plain[5]].map(|format| Format { bgr: true, alpha: Alpha::Opacity, ..format });
-    [&plain[..], &of_six].concat()
+    let of_imagemagick_6 =
+        [plain[3], plain[5]].map(|format| Format { bgr: true, alpha: Alpha::Opacity, ..format });
+    [&plain[..], &of_imagemagick_6].concat()
 }
 
-/// The programs that follow a host whose arithmetic is fused.
-fn summing(format: &Format) -> Vec<Program> {
+/// These are the only programs that can follow a host whose arithmetic is fused, so they are also built that way.
+fn convolutions_and_resizes(format: &Format) -> Vec<Program> {
     let ways = [(false, false), (true, false), (false, true)];
     let convolutions =
         ways.map(|(carries, has_long_reach)| convolution::plan::program(format, carries, has_long_reach));
@@ -34,8 +35,8 @@ fn summing(format: &Format) -> Vec<Program> {
     [&convolutions[..], &[format, &with_index].map(resample::resize::plan::program)].concat()
 }
 
-/// The rest of what the pixel API needs. It follows the newest ImageMagick 7.
-fn for_everyone(format: &Format) -> Vec<Program> {
+/// The other programs that both hosts and the pixel API need. The pixel API behaves as the newest ImageMagick 7 does.
+fn for_hosts_and_pixel_api(format: &Format) -> Vec<Program> {
     let mut programs = vec![
         colour::program(format),
         tone::program(format),
@@ -54,7 +55,8 @@ fn for_everyone(format: &Format) -> Vec<Program> {
     programs
 }
 
-fn for_hosts(format: &Format) -> Vec<Program> {
+/// The programs that the pixel API never asks for.
+fn for_hosts_only(format: &Format) -> Vec<Program> {
     use Mixture::*;
     let mut programs = vec![
         resample::distort::plan::program(format),
@@ -94,12 +96,12 @@ pub fn all() -> Vec<Listed> {
         }
     };
     for format in types.into_iter().flat_map(|(sample, range)| layouts(sample, range)) {
-        add(format, [summing(&format), for_everyone(&format)].concat());
+        add(format, [convolutions_and_resizes(&format), for_hosts_and_pixel_api(&format)].concat());
         // Only the pixel API has floats from 0 to 1.
         if format.range != 1 {
             let fused = Format { fused: true, ..format };
-            add(format, for_hosts(&format));
-            add(fused, summing(&fused));
+            add(format, for_hosts_only(&format));
+            add(fused, convolutions_and_resizes(&fused));
         }
     }
     listed

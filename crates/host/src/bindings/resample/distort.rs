@@ -11,7 +11,9 @@ use base::release::Quirks;
 use plans::Work;
 use plans::image::{Alpha, Border, Shape};
 use plans::ops::moving::Rechannel;
-use plans::ops::resample::distort::{Distort, ELLIPSE_STEPS, Interpolation, Map, Method, Sampler, Viewport};
+use plans::ops::resample::distort::{
+    Distort, ELLIPSE_WEIGHTS, Interpolation, Map, Method, Sampler, Viewport,
+};
 
 const DISTORT_OPTIONS: Code = Code::new("MagickDistortOptions", 20, 22);
 const PROJECTION: Code = Code::new("PerspectiveProjectionDistortion", 5, 5);
@@ -94,7 +96,7 @@ pub(super) fn sample(
     best_fit: bool,
 ) -> Result<Work> {
     let map = Map::new(method, arguments, &shape, (0.0, 0.0), quirks)?;
-    let weights = (0..ELLIPSE_STEPS).map(|i| 1.0 - (i as f64 / ELLIPSE_STEPS as f64).sqrt()).collect();
+    let weights = (0..ELLIPSE_WEIGHTS).map(|i| 1.0 - (i as f64 / ELLIPSE_WEIGHTS as f64).sqrt()).collect();
     let sampler = Sampler {
         weights,
         support: 2.0,

@@ -1,5 +1,5 @@
-//! For operations whose result may have other channels than their source. Each of their programs serves every layout:
-//! see `kernels/shared/any_layout.cl`.
+//! What the operations share whose result may have other channels than their source, as when RGB becomes CMYK. Each of
+//! their programs serves every layout: see `kernels/shared/any_layout.cl`.
 
 use crate::argument::{Arg, Layout};
 use crate::band::Band;

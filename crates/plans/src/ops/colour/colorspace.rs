@@ -52,7 +52,7 @@ impl Space {
 
 type Matrix = [[f64; 3]; 3];
 
-/// Each of these pairs goes from sRGB, and then back.
+/// In each of these pairs of matrices, the first converts from sRGB and the second converts back.
 const SHORT_XYZ: [Matrix; 2] = [
     [[0.4124564, 0.3575761, 0.1804375], [0.2126729, 0.7151522, 0.0721750], [0.0193339, 0.1191920, 0.9503041]],
     [

@@ -17,7 +17,7 @@ type Colour = [u32; 4];
 /// There is a slot for each colour of three 8-bit samples. Any other colour is hashed to one.
 const SLOTS: usize = 1 << 24;
 
-/// Works through so many pixels at a time.
+/// The number of pixels that are worked on at a time.
 const RUN: usize = 512;
 
 fn colour_of<T: Stored>(pixel: &[T], colours: usize) -> Colour {
@@ -38,15 +38,15 @@ fn own_slots<T: Stored, const CHANNELS: usize>(
     slots: &mut [u32; RUN],
 ) -> bool {
     const SHIFT: f32 = (1 << 23) as f32;
-    let (step, colours) = (format.range as f32 / 255.0, format.colours);
+    let (byte_unit, colours) = (format.range as f32 / 255.0, format.colours);
     let mut misses = 0;
     for (slot, pixel) in slots.iter_mut().zip(bytemuck::cast_slice::<_, T>(pixels).as_chunks::<CHANNELS>().0)
     {
         *slot = 0;
         for (c, &sample) in pixel.iter().enumerate().take(3) {
             let (value, counts) = (sample.into() as f32, if c < colours { u32::MAX } else { 0 });
-            let byte = (value * (1.0 / step) + SHIFT).to_bits() & 0xff;
-            misses |= ((byte as i32 as f32 * step).to_bits() ^ value.to_bits()) & counts;
+            let byte = (value * (1.0 / byte_unit) + SHIFT).to_bits() & 0xff;
+            misses |= ((byte as i32 as f32 * byte_unit).to_bits() ^ value.to_bits()) & counts;
             *slot |= (byte & counts) << (8 * c);
         }
     }
@@ -64,7 +64,7 @@ fn colours_in(pixels: &[u8], format: &Format, visit: impl FnMut(Colour)) {
     }
 }
 
-/// Threads add an image's pixels to this, packed and in any order.
+/// Counts an image's distinct colours. Several threads may give it packed pixels, in any order.
 pub struct Census {
     format: Format,
     /// A bit for each slot that is in use.
@@ -99,7 +99,8 @@ impl Census {
         }
     }
 
-    /// If this holds, counting has found the colours themselves. Otherwise they must still be [listed](Self::list).
+    /// Whether every colour so far is made of 8-bit samples. If so, counting has found the colours themselves.
+    /// Otherwise they must still be [listed](Self::list).
     pub fn is_eight_bit(&self) -> bool {
         self.is_eight_bit.load(Relaxed)
     }
@@ -125,13 +126,13 @@ impl Census {
                 colours,
             };
         }
-        let (step, mut colours) = (self.format.range as f32 / 255.0, Vec::new());
+        let (byte_unit, mut colours) = (self.format.range as f32 / 255.0, Vec::new());
         let number = |(word, taken): (usize, AtomicU64)| {
             let (taken, before) = (taken.into_inner(), colours.len() as u32);
             let mut rest = taken;
             while rest != 0 {
                 let slot = 64 * word as u32 + rest.trailing_zeros();
-                colours.push(slot.to_le_bytes().map(|byte| (f32::from(byte) * step).to_bits()));
+                colours.push(slot.to_le_bytes().map(|byte| (f32::from(byte) * byte_unit).to_bits()));
                 rest &= rest - 1;
             }
             (taken, before)
@@ -160,7 +161,7 @@ impl Palette {
         self.colours.len()
     }
 
-    /// Sample `channel` of colour `number`. There is black after the last colour, and in the other channels.
+    /// Sample `channel` of colour `number`. It is zero past the last colour, and in a channel that the colours lack.
     pub fn sample(&self, number: usize, channel: usize) -> f32 {
         self.colours
             .get(number)
@@ -197,10 +198,11 @@ fn rank(words: &[(u64, u32)], slots: &mut [u32]) {
 /// Gives each pixel of an image the new colour of its entry in the palette. Alpha stays.
 pub struct Repainting {
     pub input: Shape,
-    /// The result's. It has alpha if the input does.
+    /// The result's format. It has alpha if the input does.
     pub format: Format,
     pub palette: Palette,
-    /// A packed pixel in `format` for each colour of the palette. Floats are only there to align them.
+    /// A packed pixel in `format` for each colour of the palette. The type is `f32` only so that the pixels are aligned
+    /// for any type of sample.
     pub entries: Vec<f32>,
 }
 

@@ -24,7 +24,7 @@ pub struct Hald {
 }
 
 impl Hald {
-    /// The steps along each axis of the cube. A table of level 8, with 512×512 pixels, has 64.
+    /// The number of entries along each axis of the cube. A table of level 8, with 512×512 pixels, has 64.
     fn side(&self) -> usize {
         let level = (2usize..).find(|level| level.pow(3) >= self.table.width.min(self.table.height));
         level.expect("some cube is large enough").pow(2)
@@ -63,7 +63,8 @@ impl Operation for Hald {
         program(&self.table.format, self.is_opaque)
     }
 
-    /// Only a float can be a colour that has no answer.
+    /// A float can be NaN or far beyond the range, which makes the call decline after some pixels have been made. A
+    /// whole number cannot.
     fn works_in_place(&self) -> bool {
         self.table.format.sample != Sample::F32
     }

@@ -60,7 +60,7 @@ impl Model {
         Tones { hue: sixths(6.0) * (60.0 / 360.0), saturation, level }
     }
 
-    /// The way back, as in `ConvertHSLToRGB` and its fellows.
+    /// The reverse of [`Self::split`], as in the host's `ConvertHSLToRGB`, `ConvertHSBToRGB` and `ConvertHSVToRGB`.
     pub(super) fn join(self, tones: Tones, format: &Format, quirks: &Quirks) -> Colour {
         let Tones { hue, saturation, level } = tones;
         let (h, high, middle, low) = if self == Self::Hsb {

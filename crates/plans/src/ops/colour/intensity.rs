@@ -83,7 +83,7 @@ kernel_constants! {
 struct Power {
     series: [f64; SERIES_TERMS],
     cycle: &'static [f64],
-    /// How often the factor doubles in each cycle.
+    /// The factor doubles this many times from one cycle to the next.
     doublings: i32,
 }
 

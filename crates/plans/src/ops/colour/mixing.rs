@@ -29,7 +29,7 @@ pub type PerChannel<T = f64> = [T; 5];
 const BLACK: usize = 3;
 const LAST: usize = 4;
 
-/// The terms of a matrix. The others have fewer.
+/// The number of terms that a colour matrix has. The other mixtures use fewer.
 const TERMS: usize = 30;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -66,7 +66,8 @@ impl Mixing {
         let (format, truncates) = (&change.format, quirks.colorize_truncates);
         let mut changed =
             if truncates { [true, true, true, false, format.has_alpha()] } else { selected(format) };
-        // ImageMagick 7 takes a sample's position for its channel, and only CMYK has alpha where the two agree.
+        // ImageMagick 7 mistakes a sample's position in the pixel for the number of its channel. For alpha the two
+        // agree only in CMYK, so alpha changes only there.
         changed[LAST] &= truncates || format.colours == 4;
         let added: PerChannel = std::array::from_fn(|c| fill[c] * percents[c]);
         let terms = [percents.map(|percent| 100.0 - percent), added].concat();

@@ -65,7 +65,7 @@ kernel_enum! {
     /// What becomes of the canvas outside the source.
     pub enum Outside {
         Kept,
-        /// Its opacity is that of its alpha times the canvas's factor.
+        /// Its alpha is multiplied by the canvas's factor.
         Faded,
         /// It keeps its colours, but becomes transparent.
         Transparent,
@@ -110,10 +110,10 @@ impl Parameters {
 pub struct Composite {
     canvas: Shape,
     source: Shape,
-    /// The result's.
+    /// The result's format.
     format: Format,
     parameters: Parameters,
-    /// What CopyAlpha takes from a source that has no alpha.
+    /// How CopyAlpha makes alpha from the colours of a source that has none.
     intensity: Option<Terms>,
     quirks: Quirks,
 }
@@ -137,7 +137,7 @@ impl Composite {
     }
 
     fn unchecked(canvas: Shape, source: Shape, mut parameters: Parameters, quirks: Quirks) -> Self {
-        // Any offset beyond this misses the canvas just the same.
+        // A source at any larger offset lies wholly outside the canvas too, so limiting the offset changes nothing.
         let near = |offset: isize| offset.clamp(-(MAX_SIDE as isize), MAX_SIDE as isize);
         parameters.offset = (near(parameters.offset.0), near(parameters.offset.1));
         Self { canvas, source, format: canvas.format, parameters, intensity: None, quirks }

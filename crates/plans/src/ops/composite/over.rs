@@ -7,10 +7,12 @@ use crate::plain::{Plain, Stored};
 use std::ops::Range;
 
 impl Composite {
-    /// Whether the source covers just the canvas, both are gray or both are RGB, and all channels are selected.
+    /// Whether this file can do the work: the source covers exactly the canvas, both are gray or both are RGB, and all
+    /// channels are selected.
     pub(super) fn is_plain_over(&self) -> bool {
         let Self { canvas, source, format, parameters, .. } = self;
-        // ImageMagick 6 coalesces opaque frames with Copy, and misses its own shortcut for that.
+        // ImageMagick 6 coalesces opaque frames with Copy, and does not take its own shortcut for that, so Copy is done
+        // here too.
         let copies = parameters.operator == Operator::Copy && format.bgr && format.sample != Sample::F32;
         (parameters.operator == Operator::Over || copies)
             && (parameters.outside, parameters.offset) == (Outside::Kept, (0, 0))
@@ -96,7 +98,7 @@ fn lay<T: Stored, const COLOURS: usize, const SOURCE: usize, const CANVAS: usize
     }
 }
 
-/// A NaN stays what it is.
+/// Limits a value to lie from 0 to `most`. A NaN stays what it is.
 #[inline(always)]
 fn clipped(value: f64, most: f64) -> f64 {
     let low = if 0.0 > value { 0.0 } else { value };

@@ -20,7 +20,7 @@ const CPU_RUN: usize = 32;
 pub struct LocalContrast {
     shape: Shape,
     border: Border,
-    /// The taps run from this far before a pixel to two less after it.
+    /// The taps start this many pixels before a pixel, and end two fewer after it. With 5, they run from -5 to 3.
     reach: usize,
     strength: f64,
     quirks: Quirks,

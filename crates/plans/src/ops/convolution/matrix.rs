@@ -125,7 +125,7 @@ impl Matrix {
         (-(u * u + v * v) / (2.0 * sigma * sigma)).exp() / (2.0 * PI * sigma * sigma)
     }
 
-    /// Times the host's reciprocal of its sum.
+    /// Scales the entries so that they add up to one, by multiplying with the host's reciprocal of their sum.
     pub fn normalised(mut self, format: &Format) -> Self {
         let scale = format.reciprocal(self.sum());
         self.values.iter_mut().for_each(|value| *value *= scale);
@@ -141,15 +141,15 @@ impl Matrix {
         entries().all(|value| is_whole(value / least)) && is_whole(entries().sum::<f64>() / least / 2.0)
     }
 
-    /// Turned half a turn, which makes a convolution a correlation.
+    /// Turns the kernel by half a turn, which makes a convolution a correlation.
     pub fn reflected(mut self) -> Self {
         self.values.reverse();
         self.origin = (self.width - 1 - self.origin.0, self.height - 1 - self.origin.1);
         self
     }
 
-    /// A row and a column whose product is this kernel, if all its entries are positive and there
-    /// are such.
+    /// A row and a column whose product is this kernel, if there are any and all its entries are positive. A Gaussian
+    /// has them.
     pub fn factors(&self) -> Option<[Self; 2]> {
         let (width, (x, y)) = (self.width, self.origin);
         let root = self.values[y * width + x].sqrt();
@@ -173,7 +173,8 @@ impl Matrix {
         Ok(if radius >= 1.0 { 2 * radius as usize + 1 } else { automatic })
     }
 
-    /// Drops negligible entries and scales the rest to sum to one. No spread gives an impulse.
+    /// Drops negligible entries and scales the rest to sum to one. A sigma of zero gives 1 at the centre and 0
+    /// elsewhere.
     fn bell(width: usize, height: usize, sigma: f64, entry: impl Fn(f64, f64) -> f64) -> Result<Self> {
         let mut matrix = Self::centred(width, height, |u, v| match sigma > EPSILON {
             true => Some(entry(u, v)).filter(|&value| value >= EPSILON).unwrap_or(0.0),

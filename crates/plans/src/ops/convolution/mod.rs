@@ -10,11 +10,11 @@ pub mod local_contrast;
 pub mod matrix;
 pub mod motion_blur;
 mod pass;
+mod pass_group;
 pub(super) mod plan;
 pub mod rectangle;
 pub mod rotational_blur;
 mod rows;
-mod step;
 mod tiles;
 pub mod unsharp;
 

@@ -77,7 +77,7 @@ impl Pass {
         Taps { list: Some((band.table(&self.at), self.count())), ..self.upload_dense(band) }
     }
 
-    /// For a kernel that needs no positions.
+    /// Uploads only the weights, for a kernel that needs no positions.
     pub(super) fn upload_dense<'a>(&'a self, band: &Band<'a>) -> Taps<'a> {
         Taps { pass: self, list: None, weights: band.reals(&self.weights) }
     }
@@ -104,7 +104,7 @@ pub(super) struct Taps<'a> {
 }
 
 impl Taps<'_> {
-    /// Stands in for a pass that is not there.
+    /// The same arguments with no taps, for a kernel's parameter whose pass is not needed.
     pub fn emptied(self) -> Self {
         Self { list: self.list.map(|(at, _)| (at, 0)), ..self }
     }

@@ -2,7 +2,7 @@
 
 use super::matrix::Matrix;
 use super::pass::Pass;
-use super::step::Step;
+use super::pass_group::PassGroup;
 use super::{rows, tiles};
 use crate::band::Band;
 use crate::cost::Cost;
@@ -15,7 +15,7 @@ use base::settings::Schedule;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
-/// Unsharp masking's small kernel comes along, which spares it a compilation of all these.
+/// Unsharp masking's small kernel is part of this program, so that the rest need not be compiled again for it.
 const TEXTS: &[&str] = &[
     rows::FOR_KERNELS,
     tiles::FOR_KERNELS,
@@ -58,8 +58,8 @@ impl Convolution {
         Self::of(shape, border, &Matrix::blur(radius, sigma, &shape.format)?)
     }
 
-    /// One Gaussian kernel, as two passes if it has factors. Sums that fall on a rounding tie are done
-    /// again in one. Other separable kernels are not split, since most of their sums may be ties.
+    /// Convolves with one Gaussian kernel, as two passes if it has factors. A sum that falls on a rounding tie is done
+    /// again with the whole kernel. Other separable kernels are not split, since most of their sums may be ties.
     pub fn gaussian(shape: Shape, border: Border, matrix: &Matrix, bias: f64) -> Result<Self> {
         let biased = |matrix: &Matrix| Pass { bias, ..Pass::from(matrix) };
         if let Some([row, column]) = matrix.factors() {
@@ -80,6 +80,7 @@ impl Convolution {
         self.passes.iter().any(|pass| rows::reaches_too_far(pass, &self.shape.format))
     }
 
+    /// Whether the two passes carry unrounded sums between them, rather than a stored image.
     fn carries(&self) -> bool {
         self.whole.is_some()
     }
@@ -92,19 +93,19 @@ impl Convolution {
         self.border.rows(rows, pass.above, pass.below(), self.shape.height)
     }
 
-    /// The steps in order, each with the rows that it must make for the last to make `rows`.
-    fn steps(&self, schedule: Schedule, mut rows: Range<usize>) -> Vec<Step<'_>> {
-        let fuses = self.carries() || self.uses_ring(schedule);
-        let mut steps = Vec::new();
+    /// The groups of passes in order, each with the rows that it must make for the last to make `rows`.
+    fn groups(&self, schedule: Schedule, mut rows: Range<usize>) -> Vec<PassGroup<'_>> {
+        let joins = self.carries() || self.uses_ring(schedule);
+        let mut groups = Vec::new();
         let mut passes = self.passes.iter().rev().peekable();
         while let Some(pass) = passes.next() {
-            let fused = passes.next_if(|before| fuses && before.height == 1 && pass.width == 1);
+            let joined = passes.next_if(|before| joins && before.height == 1 && pass.width == 1);
             let (shape, border, whole) = (&self.shape, &self.border, self.whole.as_ref());
-            steps.push(Step { shape, border, fused, pass, whole, rows: rows.clone() });
+            groups.push(PassGroup { shape, border, joined, pass, whole, rows: rows.clone() });
             rows = self.rows_read(pass, rows);
         }
-        steps.reverse();
-        steps
+        groups.reverse();
+        groups
     }
 }
 
@@ -162,14 +163,14 @@ impl Operation for Convolution {
     }
 
     fn record<'a>(&'a self, band: &Band<'a>) {
-        let steps = self.steps(band.device.schedule, band.rows.clone());
+        let groups = self.groups(band.device.schedule, band.rows.clone());
         let mut input = band.sources[0];
-        for (i, step) in steps.iter().enumerate() {
-            let is_last = i + 1 == steps.len();
-            let output = if is_last { band.target } else { band.scratch_image(&self.shape, &step.rows) };
+        for (i, group) in groups.iter().enumerate() {
+            let is_last = i + 1 == groups.len();
+            let output = if is_last { band.target } else { band.scratch_image(&self.shape, &group.rows) };
             match self.uses_ring(band.device.schedule) {
-                true => rows::record(step, band, (&input, &output)),
-                false => tiles::record(step, band, (&input, &output)),
+                true => rows::record(group, band, (&input, &output)),
+                false => tiles::record(group, band, (&input, &output)),
             }
             input = output;
         }

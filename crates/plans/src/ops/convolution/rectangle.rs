@@ -49,7 +49,7 @@ pub struct Rectangle {
 }
 
 impl Coefficients {
-    /// The number of entries in a matrix of this size, if it is one of the sixteen.
+    /// The number of entries in a matrix of this size, if each side is 3, 5, 7 or 9.
     pub fn count(width: usize, height: usize) -> Result<usize> {
         for (name, side) in [("width", width), ("height", height)] {
             if ![3, 5, 7, 9].contains(&side) {
@@ -178,7 +178,7 @@ impl Operation for Rectangle {
         }
     }
 
-    /// There is no floating point in it.
+    /// The kernel has no floating-point arithmetic, so the precision makes no difference.
     fn tolerates_fast(&self) -> bool {
         true
     }

@@ -37,9 +37,10 @@ impl RotationalBlur {
         };
         decline_if(count < 2, Reason::SmallAngleUndefined)?;
         decline_if(count > MAX_ARC_TAPS, Reason::AngleTooLarge)?;
-        let step = angle / (count - 1) as f64;
-        let half = step * (count - 1) as f64 / 2.0;
-        let turns = (0..count).map(|i| step * i as f64 - half).map(|turn| [turn.cos(), turn.sin()]).collect();
+        let spacing = angle / (count - 1) as f64;
+        let half = spacing * (count - 1) as f64 / 2.0;
+        let turns =
+            (0..count).map(|i| spacing * i as f64 - half).map(|turn| [turn.cos(), turn.sin()]).collect();
         Ok(Self { shape, border, turns, short_strides: short_strides(&shape, count) })
     }
 }
@@ -118,7 +119,8 @@ impl Operation for RotationalBlur {
         )
     }
 
-    /// A tap's row moves one way along each axis, rounding included, so the band's corners bound it.
+    /// At each angle, the row that a pixel reads only rises or only falls along each axis, even after rounding. So the
+    /// band's four corners read the furthest rows.
     fn source_rows(&self, _: usize, rows: Range<usize>) -> Range<usize> {
         let [x, y] = centre(&self.shape);
         let (first, last) = (rows.start as isize, rows.end as isize - 1);

@@ -1,7 +1,7 @@
 //! The GPU schedule: launching the kernels of `kernels/convolution/convolve.cl`.
 
 use super::pass::Pass;
-use super::step::{Ends, Step};
+use super::pass_group::{Ends, PassGroup};
 use crate::argument::{Arg, Local, Surface};
 use crate::band::{Band, Grid};
 use crate::image::{Extend, Shape};
@@ -24,13 +24,16 @@ const LINES: [usize; 2] = [32, 4];
 const MOST_TILE_BYTES: usize = 32 << 10;
 
 /// Runs a pass in registers if its taps allow that, and else through local memory if its tile fits.
-pub(super) fn record<'a>(step: &Step<'a>, band: &Band<'a>, (source, target): Ends<'_>) {
-    if let Some((across, whole)) = step.fused.zip(step.whole) {
-        return record_carried(step, [across, whole], band, (source, target));
+pub(super) fn record<'a>(group: &PassGroup<'a>, band: &Band<'a>, (source, target): Ends<'_>) {
+    if let Some((across, whole)) = group.joined.zip(group.whole) {
+        return record_carried(group, [across, whole], band, (source, target));
     }
-    let Step { shape: Shape { width, format, .. }, border, pass, ref rows, .. } = *step;
+    let PassGroup { shape: Shape { width, format, .. }, border, pass, ref rows, .. } = *group;
     let edge = (border.x, border.y) == (Extend::Edge, Extend::Edge);
-    if edge && band.device.schedule == Schedule::Gpu && pass.is_dense() && slide(step, band, (source, target))
+    if edge
+        && band.device.schedule == Schedule::Gpu
+        && pass.is_dense()
+        && slide(group, band, (source, target))
     {
         return;
     }
@@ -45,8 +48,8 @@ pub(super) fn record<'a>(step: &Step<'a>, band: &Band<'a>, (source, target): End
 }
 
 /// Launches a kernel of `kernels/convolution/convolve_dense.cl`, if one suits the pass.
-fn slide<'a>(step: &Step<'a>, band: &Band<'a>, (source, target): Ends<'_>) -> bool {
-    let Step { shape: Shape { width, format, .. }, pass, ref rows, .. } = *step;
+fn slide<'a>(group: &PassGroup<'a>, band: &Band<'a>, (source, target): Ends<'_>) -> bool {
+    let PassGroup { shape: Shape { width, format, .. }, pass, ref rows, .. } = *group;
     let exact = band.device.precision == Precision::Exact;
     let (depth, run) = if exact { (EXACT_DEPTH, EXACT_RUN) } else { (FAST_DEPTH, FAST_RUN) };
     let lines = LINES[1] * (LINES[0] * run + pass.width - 1) * format.channels * band.real_bytes();
@@ -63,19 +66,20 @@ fn slide<'a>(step: &Step<'a>, band: &Band<'a>, (source, target): Ends<'_>) -> bo
     true
 }
 
-fn fits(band: &Band<'_>, group: [usize; 2], local_bytes: usize) -> bool {
+fn fits(band: &Band<'_>, work_group: [usize; 2], local_bytes: usize) -> bool {
     let device = &band.device;
-    local_bytes <= MOST_TILE_BYTES.min(device.local_memory) && group[0] * group[1] <= device.largest_group
+    local_bytes <= MOST_TILE_BYTES.min(device.local_memory)
+        && work_group[0] * work_group[1] <= device.largest_group
 }
 
 /// Runs a separable kernel, with unrounded sums between its passes.
 fn record_carried<'a>(
-    step: &Step<'a>,
+    group: &PassGroup<'a>,
     [across, whole]: [&'a Pass; 2],
     band: &Band<'a>,
     (source, target): Ends<'_>,
 ) {
-    let Step { shape: &Shape { width, height, ref format }, border, pass: down, ref rows, .. } = *step;
+    let PassGroup { shape: &Shape { width, height, ref format }, border, pass: down, ref rows, .. } = *group;
     let (first_row, count) = (rows.start as isize - down.above as isize, rows.len() + down.height - 1);
     // A row of sums has a run for each channel, and with alpha one more for the coverage.
     let stride = width * (format.channels + usize::from(format.weighted != 0));

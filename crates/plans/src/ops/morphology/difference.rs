@@ -1,4 +1,4 @@
-//! The last step of morphology's edges and hats: the Difference composite of two images of one shape.
+//! The last stage of morphology's edges and hats: the Difference composite of two images of one shape.
 
 use crate::band::Band;
 use crate::cost::Cost;

@@ -23,7 +23,7 @@ kernel_enum! {
         Maximum,
         /// The greatest minus the least.
         Gradient,
-        /// That over their sum.
+        /// The gradient divided by the sum of the greatest and the least.
         Contrast,
     }
 }
@@ -43,7 +43,7 @@ pub(in crate::ops) fn program(format: &Format) -> Program {
 pub struct Extremes {
     shape: Shape,
     extreme: Extreme,
-    part: Neighbourhood,
+    neighbourhood: Neighbourhood,
     iterations: usize,
     quirks: Quirks,
     #[serde(skip)]
@@ -56,21 +56,29 @@ impl Extremes {
     pub fn new(
         shape: Shape,
         extreme: Extreme,
-        part: Neighbourhood,
+        neighbourhood: Neighbourhood,
         iterations: usize,
         quirks: Quirks,
     ) -> Result<Self> {
-        Self { shape, extreme, part, iterations, quirks, planes: OnceLock::new(), taps: OnceLock::new() }
-            .validated()
+        Self {
+            shape,
+            extreme,
+            neighbourhood,
+            iterations,
+            quirks,
+            planes: OnceLock::new(),
+            taps: OnceLock::new(),
+        }
+        .validated()
     }
 
     fn planes(&self) -> &Planes {
-        self.planes.get_or_init(|| Planes::new(self.shape, &self.part))
+        self.planes.get_or_init(|| Planes::new(self.shape, &self.neighbourhood))
     }
 
     /// The column and the row of each pixel in the window.
     fn taps(&self) -> &[[i32; 2]] {
-        self.taps.get_or_init(|| self.part.places().map(|(x, y)| [x as i32, y as i32]).collect())
+        self.taps.get_or_init(|| self.neighbourhood.places().map(|(x, y)| [x as i32, y as i32]).collect())
     }
 
     fn is_morphology(&self) -> bool {
@@ -81,6 +89,7 @@ impl Extremes {
         matches!(self.extreme, Extreme::Gradient | Extreme::Contrast)
     }
 
+    /// Whether samples are rounded to whole numbers first, as ImageMagick 6's statistics do.
     fn takes_keys(&self) -> bool {
         !self.is_morphology() && self.quirks.statistics_take_keys
     }
@@ -100,7 +109,7 @@ impl Operation for Extremes {
         if self.takes_keys() {
             super::check_keys(&self.shape.format)?;
         }
-        self.part.validate()
+        self.neighbourhood.validate()
     }
 
     fn program(&self) -> Program {
@@ -108,7 +117,7 @@ impl Operation for Extremes {
     }
 
     fn cost(&self) -> Cost {
-        let (area, pixels) = (self.part.window.area() as f64, self.part.pixels() as f64);
+        let (area, pixels) = (self.neighbourhood.window.area() as f64, self.neighbourhood.pixels() as f64);
         let host = match (self.is_morphology(), self.quirks.statistics_take_keys) {
             (true, true) => 5.0 + 0.3 * area + pixels,
             (true, false) => 12.0 + 1.0 * area + 1.5 * pixels,
@@ -139,8 +148,8 @@ impl Operation for Extremes {
         let (planes, (source, target)) = (self.planes(), (&band.sources[0], &band.target));
         // A kernel that counts nothing never touches this argument.
         let counters = if self.counts_events() { Memory::Counters } else { source.memory };
-        if self.part.pixels() <= MOST_DIRECT_TAPS {
-            let Window { width, height, left, top, border } = self.part.window;
+        if self.neighbourhood.pixels() <= MOST_DIRECT_TAPS {
+            let Window { width, height, left, top, border } = self.neighbourhood.window;
             let (window, taps) = ([width, height, left, top].map(|number| number as i32), self.taps());
             return band.launch(
                 c"nearby_extremes",
@@ -169,14 +178,14 @@ impl Operation for Extremes {
     }
 
     fn source_rows(&self, _: usize, rows: Range<usize>) -> Range<usize> {
-        self.part.window.source_rows(&self.shape, rows)
+        self.neighbourhood.window.source_rows(&self.shape, rows)
     }
 
     fn least_band_rows(&self) -> usize {
-        self.part.window.least_band_rows()
+        self.neighbourhood.window.least_band_rows()
     }
 
-    /// The others compare samples and round nothing, so floats give the same result.
+    /// Only Contrast divides. The others compare samples and round nothing, so floats give the same result.
     fn tolerates_fast(&self) -> bool {
         self.extreme != Extreme::Contrast
     }

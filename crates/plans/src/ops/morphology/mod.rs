@@ -26,12 +26,13 @@ use crate::image::{Format, Sample};
 use base::error::{Reason, Result, decline_if};
 use base::release::Quirks;
 
-/// What a float sample has added before it is truncated to the whole number that the host sorts and counts.
+/// The amount to add to a float sample before it is truncated to a *key*: the whole number that the host sorts and
+/// counts.
 fn half_step(format: &Format, quirks: &Quirks) -> f32 {
     crate::tables::Bins { format: *format, rounds_in_double: quirks.bins_round_in_double }.half_step()
 }
 
-/// Those whole numbers have 16 bits, whatever the host's samples have.
+/// Keys have 16 bits, whatever the host's samples have, so float samples must have that range too.
 fn check_keys(format: &Format) -> Result<()> {
     decline_if(format.sample == Sample::F32 && format.range != 65535, Reason::FloatRange)
 }

@@ -38,7 +38,7 @@ impl Window {
         self.border.rows(rows, self.top, self.height - 1 - self.top, shape.height)
     }
 
-    /// A lower band would spend more on its margins than on its own rows.
+    /// A band with fewer rows would spend more time on its margins than on its own rows.
     pub fn least_band_rows(&self) -> usize {
         2 * self.height
     }

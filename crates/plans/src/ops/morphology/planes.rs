@@ -21,11 +21,11 @@ pub(super) fn after_runs(own: &[&'static str]) -> Vec<&'static str> {
 kernel_constants! {
     /// The cells that the CPU schedule takes at once. The kernels' vector types rely on this number.
     const RUN_CELLS: usize = 16;
-    /// Reading so many cells for each sample is quicker than making a plane first.
+    /// Up to this many taps, reading each of them is quicker than making a plane first.
     const MOST_DIRECT_TAPS: usize = 32;
 }
 
-/// So many cells of one plane are folded into each of the next.
+/// This many cells of one plane are folded into each cell of the next.
 const RADIX: usize = 4;
 
 /// How one plane is made from earlier ones.
@@ -52,12 +52,14 @@ pub(super) struct Planes {
 /// A cell: its plane, and its column and its row in the window.
 type Tap = (usize, usize, usize);
 
-/// How many planes of longer and longer pieces pay for a run of this length.
+/// The number of further planes that are worth making for a run of this length. A run of 37 gets two, whose cells cover
+/// 4 and 16 pixels.
 fn levels(length: usize) -> usize {
     (length / 2).max(1).ilog(RADIX) as usize
 }
 
-/// The level and the start of each piece of a run. The longest come first.
+/// Cuts a run into pieces that are one cell each, and returns the level and the start of each, longest first. A run of
+/// 21 with a top level of 2 gives (2, 0), (1, 16) and (0, 20).
 fn pieces(length: usize, top_level: usize) -> Vec<(usize, usize)> {
     let (mut pieces, mut start) = (Vec::new(), 0);
     for level in (0..=top_level).rev() {
@@ -72,17 +74,18 @@ fn pieces(length: usize, top_level: usize) -> Vec<(usize, usize)> {
 
 impl Planes {
     /// Only plane 0, whose cells are taken row by row.
-    pub fn direct(shape: Shape, part: &Neighbourhood) -> Self {
-        Self::of(shape, part.window, Vec::new(), part.places().map(|(x, y)| (0, x, y)).collect())
+    pub fn direct(shape: Shape, neighbourhood: &Neighbourhood) -> Self {
+        let taps = neighbourhood.places().map(|(x, y)| (0, x, y)).collect();
+        Self::of(shape, neighbourhood.window, Vec::new(), taps)
     }
 
     /// The cheapest planes. They fold the cells in an order of their own.
-    pub fn new(shape: Shape, part: &Neighbourhood) -> Self {
-        let (Window { width, height, .. }, pixels) = (part.window, part.pixels());
+    pub fn new(shape: Shape, neighbourhood: &Neighbourhood) -> Self {
+        let (Window { width, height, .. }, pixels) = (neighbourhood.window, neighbourhood.pixels());
         if pixels <= MOST_DIRECT_TAPS {
-            return Self::direct(shape, part);
+            return Self::direct(shape, neighbourhood);
         }
-        let across = levels(part.runs.iter().map(|run| run.length).max().unwrap_or(1));
+        let across = levels(neighbourhood.runs.iter().map(|run| run.length).max().unwrap_or(1));
         let longer = |level: usize| RADIX.pow(level as u32);
         let mut folds: Vec<_> = (1..=across)
             .map(|level| {
@@ -93,18 +96,19 @@ impl Planes {
         let taps_of = |&Run { x, y, length }: &Run| {
             pieces(length, across).into_iter().map(move |(level, start)| (level, x + start, y))
         };
-        if pixels < part.window.area() || height == 1 {
-            return Self::of(shape, part.window, folds, part.runs.iter().flat_map(taps_of).collect());
+        if pixels < neighbourhood.window.area() || height == 1 {
+            let last = neighbourhood.runs.iter().flat_map(taps_of).collect();
+            return Self::of(shape, neighbourhood.window, folds, last);
         }
         // Each level down has a plane of its own. Those across are free again once the rows are folded.
         let plane = |level: usize| if level == 0 { across + 1 } else { level + usize::from(level > across) };
-        folds.push((plane(0), (0, height - 1), taps_of(&part.runs[0]).collect()));
+        folds.push((plane(0), (0, height - 1), taps_of(&neighbourhood.runs[0]).collect()));
         for level in 1..=levels(height) {
             let taps = (0..RADIX).map(|i| (plane(level - 1), 0, i * longer(level - 1))).collect();
             folds.push((plane(level), (0, height - longer(level)), taps));
         }
         let last = pieces(height, levels(height)).into_iter().map(|(level, start)| (plane(level), 0, start));
-        Self::of(shape, part.window, folds, last.collect())
+        Self::of(shape, neighbourhood.window, folds, last.collect())
     }
 
     fn of(
@@ -206,7 +210,6 @@ impl Arg for Taps {
 mod tests {
     use super::*;
     use crate::image::{Border, Format, Sample};
-    use crate::program::BATCHES;
 
     #[test]
     fn a_windows_cost_grows_with_the_logarithm_of_its_sides() {

@@ -41,7 +41,7 @@ enum Way {
     Bits,
     /// Compares each key with each other, for the mode.
     Pairs,
-    /// Adds one line of the window to a histogram and takes one out, for each step.
+    /// Slides a histogram along. At each pixel it adds one line of the window and takes one out.
     Histogram,
 }
 
@@ -64,7 +64,8 @@ impl Ranks {
         self.planes.get_or_init(|| Planes::direct(self.shape, &self.window.into()))
     }
 
-    /// A histogram is one work-item's, so a GPU turns to it much later.
+    /// Chooses the quickest way. A single work-item slides each histogram, so on a GPU that pays only for much larger
+    /// windows.
     fn way(&self, schedule: Schedule) -> Way {
         let (area, side) = (self.window.area(), self.window.width.min(self.window.height));
         match (self.rank, schedule) {

@@ -36,8 +36,9 @@ impl Moments {
         Self { shape, moment, window, quirks, planes: OnceLock::new() }.validated()
     }
 
-    /// Sums of whole numbers are exact in any order. Sums of fractions may differ in their last bit, which a float
-    /// does not hold. But in a flat area a deviation is nothing else than those last bits, so it keeps the host's order.
+    /// Sums of whole numbers are exact in any order. Sums of fractions may differ in their last bit, which a float does
+    /// not hold. But in a flat area a standard deviation consists only of those last bits, so it is summed in the
+    /// host's order.
     fn planes(&self) -> &Planes {
         let has_fractions = self.shape.format.sample == Sample::F32 && !self.quirks.statistics_take_keys;
         self.planes.get_or_init(|| match self.moment {

@@ -10,8 +10,9 @@ const NONE: f32 = -1.0;
 
 type AreAlike = dyn Fn(&[f64], &[f64]) -> bool + Send + Sync;
 
-/// Makes four floats for each row of an image: a column at which it differs from each corner. That is the first such
-/// column for the top left corner, and the last for the top right one. The bottom left and bottom right follow.
+/// Makes four floats for each row of an image, one for each corner: top left, top right, bottom left and bottom right.
+/// Each is a column at which the row differs from that corner's pixel: the last such column for the top right corner,
+/// and the first for the others.
 pub struct Margins {
     pub shape: Shape,
     pub are_alike: Box<AreAlike>,
@@ -59,7 +60,7 @@ fn search<T: Stored, const CHANNELS: usize>(
                 found[i] = found[0];
                 continue;
             }
-            // A margin is mostly runs of one colour, and the host is asked once for each.
+            // A margin is mostly runs of one colour, so the host is asked to compare only the first pixel of each run.
             let mut known = None;
             let differs = |pixel: &[T; CHANNELS]| {
                 let is_known = known.replace(*pixel).is_some_and(|last| is_same(&last, pixel));

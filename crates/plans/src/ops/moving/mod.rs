@@ -32,6 +32,6 @@ pub(super) fn each_sample(band: &Band<'_>, format: &Format) -> Grid {
 }
 
 /// How many times longer the plain form takes because ImageMagick 6 keeps a fifth sample in a plane of its own.
-pub(super) fn scattering(format: &Format) -> f64 {
+pub(super) fn black_plane_slowdown(format: &Format) -> f64 {
     if format.bgr && format.channels > 4 { 4.0 } else { 1.0 }
 }

@@ -61,9 +61,10 @@ impl Turn {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Remap {
     input: Shape,
-    /// The columns and the rows to take.
+    /// The numbers of columns and of rows to take.
     counts: [usize; 2],
-    /// Where each is taken within the span that it stands for, from 0 up to 1.
+    /// Where a column or a row is taken within the span that it stands for, from 0 up to 1. When 10 columns become 2,
+    /// an offset of 0.5 takes columns 2 and 7.
     offsets: [f64; 2],
     turn: Turn,
     /// The source's position for each column of the result, and for each row.
@@ -145,7 +146,7 @@ impl Operation for Remap {
             (true, false) => 10.0,
             (false, _) => 4.0 * format.channels as f64 + if self.turn.transposes { 12.0 } else { 3.0 },
         };
-        let cpu = (0.4 + 0.13 * format.pixel_bytes() as f64) * super::scattering(format);
+        let cpu = (0.4 + 0.13 * format.pixel_bytes() as f64) * super::black_plane_slowdown(format);
         Cost::of(output.pixels(), host, cpu, 0.03)
     }
 

@@ -14,7 +14,7 @@ use std::ops::Range;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Silhouette {
     pub input: Shape,
-    /// The result's. It has alpha.
+    /// The result's format. It has alpha.
     pub format: Format,
     pub colour: [f32; MAX_CHANNELS],
     /// The share of the image's alpha that the result has, in percent.

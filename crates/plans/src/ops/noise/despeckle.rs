@@ -1,4 +1,4 @@
-//! `DespeckleImage`: Crimmins' hull steps along four directions, on each sample alone.
+//! `DespeckleImage`: Crimmins' hulls along four directions, on each sample alone.
 
 use super::strips::{self, HULL_REACH, HULL_RING, SEGMENT, Strips, widened};
 use crate::band::Band;
@@ -15,7 +15,7 @@ use std::ops::Range;
 /// Each direction, and how many rows above and below its result the later ones read.
 const DIRECTIONS: [([i32; 2], usize); 4] = [([0, 1], 12), ([1, 0], 12), ([1, 1], 6), ([-1, 1], 0)];
 
-/// The rows that a worker keeps: one of zeros, the image's ring, and three for each of the 16 steps.
+/// The rows that a worker keeps: one of zeros, the image's ring, and three for each of the 16 hulls.
 const RING_ROWS: usize = 1 + HULL_RING + 3 * 16;
 
 /// This changes the samples of `shape.format.update`. Everything outside the image counts as zero.

@@ -24,13 +24,14 @@ kernel_enum! {
     enum Guide {
         /// That intensity, on a scale of 255.
         Byte,
-        /// The same, but it is cut off rather than rounded on the way.
+        /// Like `Byte`, but a whole-number intensity is truncated rather than rounded before it is scaled.
         TruncatedByte,
-        /// The intensity of the pixel in a gray copy of the image, where the image is that copy.
+        /// This and the next two are the pixel's intensity in a gray copy of the image. Here the image is its own gray
+        /// copy.
         Own,
-        /// The same, where the copy has the image's luma.
+        /// The gray copy holds the image's luma.
         Luma,
-        /// The same, where the copy is the plan's second input.
+        /// The gray copy is the plan's second input.
         Given,
     }
 }
@@ -89,9 +90,10 @@ pub struct Guided {
     quirks: Quirks,
 }
 
+/// The number of differences that two bytes can have, from -255 to 255.
 const DIFFERENCES: usize = 511;
 
-/// Up to here, comparing each tap with each is quicker than keeping a histogram.
+/// For up to this many taps, comparing every pair of them is quicker than keeping a histogram.
 const MOST_PAIRED_TAPS: usize = 49;
 
 impl Guided {

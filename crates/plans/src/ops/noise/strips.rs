@@ -12,7 +12,7 @@ const STRIP_SAMPLES: usize = 1280;
 kernel_constants! {
     /// The samples on each side of a ring's row.
     const PADDING: usize = 96;
-    /// How far despeckle's hull steps read, all together.
+    /// How far despeckle's hulls read, all together.
     const HULL_REACH: usize = 18;
     /// The rows in despeckle's ring of the image.
     const HULL_RING: usize = 32;

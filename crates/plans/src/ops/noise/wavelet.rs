@@ -29,7 +29,7 @@ pub struct Wavelet {
     quirks: Quirks,
 }
 
-/// The levels whose spacing does not reach across the image.
+/// The number of levels whose spacing does not reach across the image.
 fn possible_levels(shape: &Shape) -> usize {
     (0..NOISE.len()).filter(|level| 1 << level < shape.width.min(shape.height)).count()
 }
@@ -101,7 +101,7 @@ impl Wavelet {
     }
 }
 
-/// A float exceeds `value` exactly when it exceeds this.
+/// The greatest float that is at most `value`. Any float exceeds `value` exactly when it exceeds this one.
 fn float_at_most(value: f64) -> f32 {
     let nearest = value as f32;
     if f64::from(nearest) > value { nearest.next_down() } else { nearest }

@@ -4,6 +4,7 @@ use crate::band::Band;
 use crate::cost::Cost;
 use crate::image::{Alpha, Shape};
 use crate::operation::Operation;
+use crate::ops::moving;
 use crate::plain::{Plain, Stored};
 use crate::program::Program;
 use base::error::Result;
@@ -21,8 +22,9 @@ struct Spans {
 }
 
 impl Spans {
-    /// Pours `from` sources into `to` outputs. Rounding adds up along the axis as in the host, which leaves some
-    /// taps with next to no weight. Beside a transparent area those alone decide the colour.
+    /// Shares `from` source pixels out among `to` outputs. When 3 become 2, the first output takes source 0 and half of
+    /// source 1. Rounding adds up along the axis as in the host, which leaves some taps with next to no weight. Beside
+    /// a transparent area those alone decide the colour.
     fn new(from: usize, to: usize) -> Self {
         let mut spans = Self { starts: vec![0], sources: Vec::new(), weights: Vec::new() };
         let amount = to as f64 / from as f64;
@@ -57,7 +59,7 @@ impl Spans {
 pub struct Scale {
     input: Shape,
     size: (usize, usize),
-    /// Those across, and those down.
+    /// The taps across, and those down.
     #[serde(skip)]
     spans: OnceLock<[Spans; 2]>,
 }
@@ -88,17 +90,17 @@ impl Operation for Scale {
     }
 
     fn program(&self) -> Program {
-        crate::ops::moving::program(&self.input.format)
+        moving::program(&self.input.format)
     }
 
     fn cost(&self) -> Cost {
         let (input, output) = (self.input, self.output());
         let between = Shape { height: output.height, ..input };
-        let (host, scattering) =
-            (if input.format.bgr { 0.5 } else { 1.0 }, crate::ops::moving::scattering(&input.format));
-        Cost::of(input.samples(), 3.0 * host, 0.35 * scattering, 0.005)
+        let (host, slowdown) =
+            (if input.format.bgr { 0.5 } else { 1.0 }, moving::black_plane_slowdown(&input.format));
+        Cost::of(input.samples(), 3.0 * host, 0.35 * slowdown, 0.005)
             + Cost::of(between.samples(), 3.0 * host, 0.6, 0.005)
-            + Cost::of(output.samples(), 4.0 * host, 0.9 * scattering, 0.01)
+            + Cost::of(output.samples(), 4.0 * host, 0.9 * slowdown, 0.01)
     }
 
     fn host_serial_share(&self) -> f64 {
@@ -113,7 +115,7 @@ impl Operation for Scale {
         let (source, channels) = (&band.sources[0], &(format.channels as i32));
         band.launch(
             c"scale",
-            crate::ops::moving::each_sample(band, format),
+            moving::each_sample(band, format),
             &[source, &band.target, &band.rows, format, channels, &x.0, &x.1, &x.2, &y.0, &y.1, &y.2],
         );
     }
@@ -160,7 +162,8 @@ fn scale_rows<T: Stored, const CHANNELS: usize>(
         times(alpha_of(pixel[CHANNELS - 1].into()), pixel.map(T::into))
     };
     let (mut sums, mut averages) = (vec![[0.0; CHANNELS]; width + 1], vec![[0.0; CHANNELS]; plan.size.0]);
-    // Every pixel gets as many taps, so that the loop over them is predicted. The extra ones read a sum that stays zero.
+    // Every pixel gets the same number of taps, so that the processor can predict the loop over them. The extra ones
+    // read a sum that stays zero.
     let most_taps = (0..plan.size.0).map(|x| across.taps(x).count()).max().unwrap_or(1);
     let evened = |x| across.taps(x).chain(std::iter::repeat((width, 0.0))).take(most_taps);
     let even_taps: Vec<_> = (0..plan.size.0).flat_map(evened).collect();

@@ -83,7 +83,7 @@ impl Curve {
         Self::power([Self::NOTHING, 1.0 / f64::from(format.range), white - black, black], gamma)
     }
 
-    /// `SigmoidalContrastImage`, which makes `of_black` of black.
+    /// `SigmoidalContrastImage`. `of_black` is the host's result for a black sample, which is a mere rounding error.
     pub fn sigmoid(format: &Format, sharpens: bool, contrast: f64, midpoint: f64, of_black: f64) -> Self {
         let (slope, middle) = (0.5 * contrast, 1.0 / f64::from(format.range) * midpoint);
         // The inverse magnifies any error in these two. `tanh` is the C library's, as the host's is.
@@ -157,11 +157,11 @@ impl Operation for Tone {
         program(&self.shape.format)
     }
 
-    /// The host's time depends on the operation, which the binding knows.
     fn works_in_place(&self) -> bool {
         true
     }
 
+    /// The host's time is left at zero. It depends on the operation, so the binding supplies it.
     fn cost(&self) -> Cost {
         use Form::*;
         let cpu = match self.curve.form {
@@ -191,7 +191,7 @@ impl Operation for Tone {
         );
     }
 
-    /// A line is less work than a trip to the device.
+    /// A straight line takes less time to apply in Rust than a trip to a GPU would.
     fn plain(&self) -> Option<&dyn Plain> {
         let is_simple =
             self.shape.format.sample == Sample::F32 && self.treatment.inverted | self.treatment.binned == 0;

@@ -6,7 +6,7 @@ use crate::plain::Plain;
 use std::ops::Range;
 
 pub struct Levelling {
-    /// It changes the channels that this format updates.
+    /// The channels that its format updates are the ones that change.
     pub shape: Shape,
     /// What the host stores for each level, from black to white. There are at least two.
     pub levels: Vec<f32>,

@@ -20,7 +20,8 @@ pub struct Lookup {
 impl Formula for Lookup {
     fn validate(&self, format: &Format) -> Result<()> {
         ensure(self.tables.suit(format), "the tables are for other samples")?;
-        // That leaves room for a table of its own for each channel, beside a shared one for each.
+        // Each channel may have a table of its own, beside one that it could have shared, so no number needs to be
+        // higher.
         let count = self.tables.count().min(2 * MAX_CHANNELS);
         ensure(self.channels.iter().flatten().all(|&table| table < count), "a channel's table is missing")
     }

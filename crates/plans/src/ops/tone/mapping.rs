@@ -22,8 +22,8 @@ pub struct Pick {
 }
 
 impl Pick {
-    /// The copy of what channel `c` of `to` stands for. A gray source serves three colours, and a palette's index
-    /// lies before alpha.
+    /// Picks the channel of `from` that means the same as channel `c` of `to`, with no table. A gray source serves all
+    /// three colours, and a palette's index lies before alpha.
     pub fn alike(from: &Format, to: &Format, c: usize) -> Self {
         let from = match to.alpha != Alpha::None && c == to.channels - 1 {
             true => (from.alpha != Alpha::None).then_some(from.channels - 1),
@@ -37,7 +37,7 @@ impl Pick {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Mapping {
     pub input: Shape,
-    /// The result's.
+    /// The result's format.
     pub format: Format,
     pub picks: Vec<Pick>,
     pub tables: Tables,
@@ -88,14 +88,14 @@ impl Operation for Mapping {
         program(&self.format)
     }
 
-    /// The host's time depends on the operation, which the binding knows.
     fn works_in_place(&self) -> bool {
         true
     }
 
+    /// The host's time is left at zero. It depends on the operation, so the binding supplies it.
     fn cost(&self) -> Cost {
-        let scattering = if self.format.bgr && self.format.channels > 4 { 3.0 } else { 1.0 };
-        let cpu = (0.1 + 0.2 * self.format.sample.bytes() as f64) * scattering;
+        let black_plane_slowdown = if self.format.bgr && self.format.channels > 4 { 3.0 } else { 1.0 };
+        let cpu = (0.1 + 0.2 * self.format.sample.bytes() as f64) * black_plane_slowdown;
         Cost::of(self.output().samples(), 0.0, cpu, 0.005)
     }
 
@@ -137,7 +137,7 @@ impl Plain for Mapping {
     fn fill(&self, _: usize, source: &[u8], _: Range<usize>, target: &mut [u8]) {
         if self.is_a_copy() {
             target.copy_from_slice(source);
-        } else if self.is_straight() {
+        } else if self.keeps_layout() {
             for_format!(self.format, look_up(self, Some(source), target));
         } else {
             for_format!(self.format, rearrange(self, source, target));
@@ -149,42 +149,44 @@ impl Plain for Mapping {
     }
 
     fn is_a_copy(&self) -> bool {
-        self.is_straight() && self.tables.count() == 0
+        self.keeps_layout() && self.tables.count() == 0
     }
 
     fn change(&self, pixels: &mut [u8]) -> bool {
-        if self.is_straight() && self.tables.count() > 0 {
+        if self.keeps_layout() && self.tables.count() > 0 {
             for_format!(self.format, look_up(self, None, pixels));
         }
-        self.is_straight()
+        self.keeps_layout()
     }
 }
 
 impl Mapping {
     /// Whether every channel stays where it is, and is rounded alike.
-    fn is_straight(&self) -> bool {
+    fn keeps_layout(&self) -> bool {
         let is_in_order = self.picks.iter().enumerate().all(|(c, pick)| pick.from == Some(c));
         is_in_order && self.input.format.channels == self.format.channels && self.truncated == 0
     }
 
     /// Each channel's table.
     fn tables<T: Stored, const CHANNELS: usize>(&self) -> [Option<&[T::Entry]>; CHANNELS] {
-        let (entries, steps) = (bytemuck::cast_slice(self.tables.bytes()), self.tables.bins.count());
-        std::array::from_fn(|c| self.picks[c].table.map(|number| &entries[number * steps..][..steps]))
+        let (entries, length) = (bytemuck::cast_slice(self.tables.bytes()), self.tables.bins.count());
+        std::array::from_fn(|c| self.picks[c].table.map(|number| &entries[number * length..][..length]))
     }
 }
 
 /// Samples are rounded for so many pixels at a time, which vectors can do. Longer runs would leave the memory idle.
 const RUN: usize = 32;
 
-/// Without a `source`, the pixels are their own.
+/// Takes each sample of `source` through its channel's table, into `pixels`. Without a `source`, `pixels` are changed
+/// in place.
 #[multiversion::multiversion(targets("x86_64+avx2"))]
 fn look_up<T: Stored, const CHANNELS: usize>(mapping: &Mapping, source: Option<&[u8]>, pixels: &mut [u8]) {
     let (top, half_step) = (mapping.format.range as u16, mapping.tables.bins.half_step());
     let tables = mapping.tables::<T, CHANNELS>();
     let source = source.map(|source| bytemuck::cast_slice::<_, T>(source).as_chunks::<CHANNELS>().0);
     let pixels = bytemuck::cast_slice_mut::<_, T>(pixels).as_chunks_mut::<CHANNELS>().0;
-    // As a rule every channel but perhaps the last has a table of 16 bits, which no bin can leave. That needs no tests.
+    // As a rule every channel but perhaps the last has a table of 16 bits, which no bin can leave. Lookups in those
+    // need no bounds checks.
     let full: Vec<&[T::Entry; 1 << 16]> =
         tables.iter().map_while(|table| (*table)?.try_into().ok()).collect();
     let (has_last, mut done) = (full.len() == CHANNELS, 0);

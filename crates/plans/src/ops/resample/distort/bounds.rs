@@ -54,18 +54,19 @@ impl<T: Into<Self>> Mul<T> for Span {
     }
 }
 
-/// Any of these may be infinite.
+/// The bounds of a map within one rectangle of the result. Any of them may be infinite.
 pub(super) struct Bounds {
     /// Where the pixels' centres fall, along each axis of the source.
     pub places: [Span; 2],
-    /// The most that a step of one pixel in the result, in any direction, moves along each axis.
+    /// The most that a place in the source moves along each axis, when one moves by a pixel in any direction in the
+    /// result.
     pub stretch: [f64; 2],
 }
 
 /// The points that the centres of these pixels stand for.
 fn points(view: &Viewport, columns: &Range<usize>, rows: &Range<usize>) -> [Span; 2] {
     let along = |corner: isize, pixels: &Range<usize>| {
-        Span(pixels.start as f64 + 0.5, pixels.end as f64 - 0.5).add(corner as f64) * view.step
+        Span(pixels.start as f64 + 0.5, pixels.end as f64 - 0.5).add(corner as f64) * view.pixel_side
     };
     [along(view.corner.0, columns), along(view.corner.1, rows)]
 }
@@ -104,14 +105,14 @@ impl Map {
         };
         let ((u, across), (v, down)) = (along(0), along(1));
         let places = [u + (-view.shift.0 - 0.5), v + (-view.shift.1 - 0.5)];
-        Bounds { places, stretch: [across * view.step, down * view.step] }
+        Bounds { places, stretch: [across * view.pixel_side, down * view.pixel_side] }
     }
 
     /// Whether some pixels may lie on a perspective's horizon, where the host mixes the image with the matte colour.
     pub fn shows_horizon(&self, view: &Viewport) -> bool {
         let ([x, y], c) = (points(view, &(0..view.size.0), &(0..view.size.1)), &self.c);
         self.curve == Curve::Perspective
-            && (x * c[6] + y * c[7] + 1.0).least() <= c[6].abs().max(c[7].abs()) * view.step
+            && (x * c[6] + y * c[7] + 1.0).least() <= c[6].abs().max(c[7].abs()) * view.pixel_side
     }
 }
 

@@ -40,10 +40,10 @@ impl<const N: usize, const SIDES: usize> Fit<N, SIDES> {
         }
     }
 
-    /// Gauss-Jordan elimination with full pivoting, on a matrix of `T`. With `older`, it has the habits of the
+    /// Gauss-Jordan elimination with full pivoting, on a matrix of `T`. With `old_release`, it has the habits of the
     /// releases that work in double: the last of equal pivots wins, rows are exchanged by sums, and the reciprocal
     /// is guarded.
-    fn eliminate<T>(self, older: Option<&Format>) -> Result<[[f64; N]; SIDES]>
+    fn eliminate<T>(self, old_release: Option<&Format>) -> Result<[[f64; N]; SIDES]>
     where
         T: Float + FloatConvert<Double>,
         Double: FloatConvert<T>,
@@ -53,7 +53,7 @@ impl<const N: usize, const SIDES: usize> Fit<N, SIDES> {
             let double: Double = value.convert(&mut false).value;
             f64::from_bits(double.to_bits() as u64)
         };
-        let exchanged = |p: T, q: T| match older {
+        let exchanged = |p: T, q: T| match old_release {
             Some(_) if p != q => {
                 let sum = (p + q).value;
                 ((sum - (sum - q).value).value, (sum - q).value)
@@ -67,7 +67,7 @@ impl<const N: usize, const SIDES: usize> Fit<N, SIDES> {
             let (mut largest, mut place) = (T::ZERO, None);
             for (row, column) in free().flat_map(|row| free().map(move |column| (row, column))) {
                 let size = matrix[row][column].abs();
-                if size > largest || (size == largest && older.is_some()) {
+                if size > largest || (size == largest && old_release.is_some()) {
                     (largest, place) = (size, Some((row, column)));
                 }
             }
@@ -81,8 +81,8 @@ impl<const N: usize, const SIDES: usize> Fit<N, SIDES> {
                 (side[row], side[pivot]) = (narrow(pair.0), narrow(pair.1));
             }
             let divisor = Some(matrix[pivot][pivot]).filter(|value| !value.is_zero()).ok_or(unsolvable)?;
-            let scale =
-                older.map_or((wide(1.0) / divisor).value, |format| wide(format.reciprocal(narrow(divisor))));
+            let scale = old_release
+                .map_or((wide(1.0) / divisor).value, |format| wide(format.reciprocal(narrow(divisor))));
             matrix[pivot] = matrix[pivot].map(|entry| (entry * scale).value);
             sides.iter_mut().for_each(|side| side[pivot] *= narrow(scale));
             for other in (0..N).filter(|&other| other != pivot) {

@@ -47,7 +47,7 @@ pub struct Viewport {
     pub size: (usize, usize),
     pub corner: (isize, isize),
     /// The side of one of the result's pixels.
-    pub step: f64,
+    pub pixel_side: f64,
     /// What is taken off (u, v): the source's page offset under best fit, and otherwise nothing.
     pub shift: (f64, f64),
 }
@@ -189,10 +189,15 @@ impl Map {
         Self::of(self.curve, &terms.iter().map(|term| scale * term).collect::<Vec<_>>())
     }
 
-    /// The viewport before any setting changes it. With `best_fit` it holds the whole source, unless the map is a barrel.
+    /// The viewport before any setting changes it. With `best_fit` it holds the whole source, unless the map is a
+    /// barrel.
     pub fn viewport(&self, input: &Shape, page: (f64, f64), best_fit: bool) -> Result<Viewport> {
-        let same =
-            Viewport { size: (input.width, input.height), corner: (0, 0), step: 1.0, shift: (0.0, 0.0) };
+        let same = Viewport {
+            size: (input.width, input.height),
+            corner: (0, 0),
+            pixel_side: 1.0,
+            shift: (0.0, 0.0),
+        };
         if !best_fit || !matches!(self.curve, Curve::Affine | Curve::Perspective) {
             return Ok(same);
         }
@@ -221,6 +226,6 @@ impl Viewport {
         let scaled = |value: f64| factor * value + 0.5;
         let size = (scaled(self.size.0 as f64) as usize, scaled(self.size.1 as f64) as usize);
         let corner = (scaled(self.corner.0 as f64) as isize, scaled(self.corner.1 as f64) as isize);
-        Ok(Self { size, corner, step: 1.0 / factor, ..self })
+        Ok(Self { size, corner, pixel_side: 1.0 / factor, ..self })
     }
 }

@@ -11,5 +11,5 @@ pub(in crate::ops) mod plan;
 mod skew;
 
 pub use map::{Map, Method, Viewport};
-pub use plan::{Distort, ELLIPSE_STEPS, Interpolation, Sampler};
+pub use plan::{Distort, ELLIPSE_WEIGHTS, Interpolation, Sampler};
 pub use skew::{DarkCounts, skew_angle, slope_scores};

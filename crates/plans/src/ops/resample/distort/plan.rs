@@ -20,10 +20,11 @@ kernel_constants! {
     const STEPS: usize = 1024;
 }
 
-pub const ELLIPSE_STEPS: usize = STEPS;
+/// The number of weights that a [`Sampler`] has, unless it has none.
+pub const ELLIPSE_WEIGHTS: usize = STEPS;
 
-/// A cost is worked out from so many pixels along each side of the result.
-const PROBES: usize = 5;
+/// The cost is estimated at a grid of pixels, with this many along each side of the result.
+const COST_POINTS: usize = 5;
 
 kernel_enum! {
     /// ImageMagick's `PixelInterpolateMethod`.
@@ -44,21 +45,23 @@ kernel_enum! {
 /// of the result's pixels.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Sampler {
-    /// [`ELLIPSE_STEPS`] weights, by the square of a tap's distance. With none, every pixel is interpolated.
+    /// [`ELLIPSE_WEIGHTS`] weights, by the square of a tap's distance. With none, every pixel is interpolated.
     #[serde(with = "raw")]
     pub weights: Vec<f64>,
     /// The radius of the smallest ellipse.
     pub support: f64,
-    /// This is also for a pixel whose ellipse holds no weight.
+    /// How a pixel is made if there are no weights, or if its ellipse holds no weight.
     pub interpolation: Interpolation,
+    /// Whether a tap is left out if rounding makes the square of its distance negative:
     /// `Quirks::ellipse_drops_negative_radii`.
     pub drops_negative: bool,
-    /// The Average interpolations add their alphas to that of an opaque pixel.
+    /// Whether the Average interpolations add their alphas to that of an opaque pixel.
     pub averages_start_opaque: bool,
 }
 
-/// A run counts an event for each pixel whose result the host leaves undefined, if there can be any. So it does for a
-/// pixel that takes up an opacity which is not in use, since the host hands that on along the row.
+/// A run counts an event for each pixel whose result the host leaves undefined, if there can be any. In an image
+/// without transparency it also counts each pixel that would get an opacity other than zero, since ImageMagick 6 hands
+/// that opacity on to later pixels of the row.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Distort {
     input: Shape,
@@ -85,7 +88,8 @@ impl Distort {
         Self { input, border, map, view, sampler, matte, average, tables }.validated()
     }
 
-    /// Whether some pixel may be the whole image's average. That stands for an oversize ellipse on a tiled plane.
+    /// Whether some pixel may be the whole image's average. On a tiled plane, the host takes that average for an
+    /// ellipse that is too large to walk over.
     pub fn needs_average(&self) -> bool {
         let tiles = |extend| matches!(extend, Extend::Tile | Extend::Mirror);
         tiles(self.border.x) && tiles(self.border.y) && self.may_be_oversize()
@@ -128,21 +132,22 @@ impl Distort {
 
     fn usual_taps(&self) -> f64 {
         let (width, height) = self.view.size;
-        let taps = |probe: usize| {
-            let at = |i: usize, length: usize| (2 * i + 1) * length / (2 * PROBES);
-            let (x, y) = (at(probe % PROBES, width), at(probe / PROBES, height));
+        let taps = |point: usize| {
+            let at = |i: usize, length: usize| (2 * i + 1) * length / (2 * COST_POINTS);
+            let (x, y) = (at(point % COST_POINTS, width), at(point / COST_POINTS, height));
             let Bounds { stretch, .. } = self.map.bounds(&self.view, x..x + 1, y..y + 1);
             self.taps(stretch.map(|stretch| self.sampler.support * stretch.max(1.0)))
         };
-        // The probes miss the line along a horizon, which may well take most of the time.
+        // The grid misses the line along a horizon, which may well take most of the time.
         let line = if self.shows_horizon() { self.most_taps() / width.min(height) as f64 } else { 0.0 };
-        (0..PROBES * PROBES).map(taps).sum::<f64>() / (PROBES * PROBES) as f64 + line
+        (0..COST_POINTS * COST_POINTS).map(taps).sum::<f64>() / (COST_POINTS * COST_POINTS) as f64 + line
     }
 
     fn tables(&self) -> &[Vec<f64>; 2] {
         self.tables.get_or_init(|| {
-            let (Viewport { corner: (x, y), step, shift, .. }, support) = (self.view, self.sampler.support);
-            let rest = [x as f64, y as f64, step, shift.0, shift.1, support, self.oversize()];
+            let (Viewport { corner: (x, y), pixel_side, shift, .. }, support) =
+                (self.view, self.sampler.support);
+            let rest = [x as f64, y as f64, pixel_side, shift.0, shift.1, support, self.oversize()];
             let colours = [self.matte, self.average].concat().into_iter().map(f64::from);
             let numbers = self.map.c.into_iter().chain(rest).chain(colours);
             [numbers.collect(), [&self.sampler.weights[..], &[0.0]].concat()]
@@ -167,13 +172,13 @@ impl Operation for Distort {
     }
 
     fn validate(&self) -> Result<()> {
-        let (Viewport { corner, step, shift, .. }, Sampler { weights, support, .. }) =
+        let (Viewport { corner, pixel_side, shift, .. }, Sampler { weights, support, .. }) =
             (self.view, &self.sampler);
         self.output().validate().and(self.border.validate()).and(self.map.validate())?;
         let places = [corner.0 as f64, corner.1 as f64, shift.0, shift.1];
         decline_if(!places.iter().all(|place| place.abs() <= MAX_SIDE as f64), Reason::ResultTooFarOut)?;
         ensure(
-            step > 0.0 && step <= 10.0 && [0, STEPS].contains(&weights.len()),
+            pixel_side > 0.0 && pixel_side <= 10.0 && [0, STEPS].contains(&weights.len()),
             "the sampling is malformed",
         )?;
         let is_usable =

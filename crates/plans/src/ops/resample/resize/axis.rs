@@ -72,7 +72,7 @@ impl Axis {
         ensure(is_whole && table.spans.iter().enumerate().all(fits), "a table does not suit its axis")
     }
 
-    /// No window is longer.
+    /// An upper bound on the length of a window.
     pub fn most_taps(&self) -> usize {
         self.most_read(1)
     }
@@ -82,7 +82,7 @@ impl Axis {
         (2.0 * self.radius).min(self.from as f64)
     }
 
-    /// No run of `count` new pixels reads more.
+    /// An upper bound on the number of source pixels that `count` neighbouring new pixels read.
     pub fn most_read(&self, count: usize) -> usize {
         (((count - 1) as f64 / self.factor + 2.0 * self.radius + 2.0) as usize).min(self.from)
     }

@@ -31,7 +31,7 @@ pub(super) enum Function {
 pub(super) struct Parameters {
     pub support: f64,
     pub window_support: f64,
-    /// Shared: a cubic has seven, and a Gaussian or Kaiser function uses the first two.
+    /// The kernel and the window share these. A cubic has seven, and a Gaussian or Kaiser function uses the first two.
     pub coefficients: [f64; 7],
     pub coarse_sinc: bool,
     pub arithmetic: Arithmetic,
@@ -154,7 +154,7 @@ impl Function {
     }
 }
 
-/// By its series. NaN gives 1, as it does in the host.
+/// The modified Bessel function I₀, by its series. NaN gives 1, as it does in the host.
 pub(super) fn bessel_i0(x: f64) -> f64 {
     let quarter_square = x * x / 4.0;
     let (mut sum, mut term, mut n) = (1.0, quarter_square, 2.0);

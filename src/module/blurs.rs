@@ -130,10 +130,10 @@ unsafe fn try_unsharp_mask(
     threshold: f64,
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
-    let twin = |_: &Host| HostCall::new(c"UnsharpMaskImage", &[], &[radius, sigma, gain, threshold]);
+    let host_call = |_: &Host| HostCall::new(c"UnsharpMaskImage", &[], &[radius, sigma, gain, threshold]);
     // SAFETY: the module's contract.
     unsafe {
-        export(&UNSHARP, policy, image, exception, twin, |request| {
+        export(&UNSHARP, policy, image, exception, host_call, |request| {
             unsharp_mask(request, radius, sigma, gain, threshold)
         })
     }
@@ -148,10 +148,10 @@ unsafe fn try_motion_blur(
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
     // No function of the host's takes these taps, so the self-check runs a typical motion blur.
-    let twin = |_: &Host| HostCall::new(c"MotionBlurImage", &[], &[0.0, 2.0, 30.0]);
+    let host_call = |_: &Host| HostCall::new(c"MotionBlurImage", &[], &[0.0, 2.0, 30.0]);
     // SAFETY: the module's contract.
     unsafe {
-        export(&MOTION_BLUR, policy, image, exception, twin, |request| {
+        export(&MOTION_BLUR, policy, image, exception, host_call, |request| {
             motion_blur_with_taps(request, MotionTaps::read(kernel, offset.cast(), width)?)
         })
     }
@@ -163,10 +163,12 @@ unsafe fn try_rotational_blur(
     angle: f64,
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
-    let twin = |_: &Host| HostCall::new(c"RotationalBlurImage", &[], &[angle]);
+    let host_call = |_: &Host| HostCall::new(c"RotationalBlurImage", &[], &[angle]);
     // SAFETY: the module's contract.
     unsafe {
-        export(&ROTATIONAL_BLUR, policy, image, exception, twin, |request| rotational_blur(request, angle))
+        export(&ROTATIONAL_BLUR, policy, image, exception, host_call, |request| {
+            rotational_blur(request, angle)
+        })
     }
 }
 
@@ -177,10 +179,10 @@ unsafe fn try_local_contrast(
     strength: f64,
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
-    let twin = |_: &Host| HostCall::new(c"LocalContrastImage", &[], &[radius, strength]);
+    let host_call = |_: &Host| HostCall::new(c"LocalContrastImage", &[], &[radius, strength]);
     // SAFETY: the module's contract.
     unsafe {
-        export(&LOCAL_CONTRAST, policy, image, exception, twin, |request| {
+        export(&LOCAL_CONTRAST, policy, image, exception, host_call, |request| {
             local_contrast(request, radius, strength)
         })
     }

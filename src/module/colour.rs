@@ -194,10 +194,12 @@ unsafe fn try_contrast(
     sharpen: MagickBooleanType,
     exception: *mut ExceptionInfo,
 ) -> MagickBooleanType {
-    let twin = |_: &Host| HostCall::new(c"ContrastImage", &[sharpen as usize], &[]);
+    let host_call = |_: &Host| HostCall::new(c"ContrastImage", &[sharpen as usize], &[]);
     // SAFETY: the module's contract.
     unsafe {
-        export(&CONTRAST, policy, image, exception, twin, |request| contrast::contrast(request, sharpen != 0))
+        export(&CONTRAST, policy, image, exception, host_call, |request| {
+            contrast::contrast(request, sharpen != 0)
+        })
     }
 }
 
@@ -208,10 +210,10 @@ unsafe fn try_contrast_stretch(
     white_point: f64,
     exception: *mut ExceptionInfo,
 ) -> MagickBooleanType {
-    let twin = |host: &Host| contrast_stretch::twin(host, [black_point, white_point]);
+    let host_call = |host: &Host| contrast_stretch::host_call(host, [black_point, white_point]);
     // SAFETY: the module's contract.
     unsafe {
-        export(&CONTRAST_STRETCH, policy, image, exception, twin, |request| {
+        export(&CONTRAST_STRETCH, policy, image, exception, host_call, |request| {
             contrast_stretch::contrast_stretch(request, [black_point, white_point])
         })
     }
@@ -222,9 +224,9 @@ unsafe fn try_equalize(
     image: *mut Image,
     exception: *mut ExceptionInfo,
 ) -> MagickBooleanType {
-    let twin = |_: &Host| HostCall::new(c"EqualizeImage", &[], &[]);
+    let host_call = |_: &Host| HostCall::new(c"EqualizeImage", &[], &[]);
     // SAFETY: the module's contract.
-    unsafe { export(&EQUALIZE, policy, image, exception, twin, equalize::equalize) }
+    unsafe { export(&EQUALIZE, policy, image, exception, host_call, equalize::equalize) }
 }
 
 unsafe fn try_function(
@@ -235,12 +237,12 @@ unsafe fn try_function(
     parameters: *const f64,
     exception: *mut ExceptionInfo,
 ) -> MagickBooleanType {
-    let twin = |_: &Host| {
+    let host_call = |_: &Host| {
         HostCall::new(c"FunctionImage", &[function as usize, number_parameters, parameters as usize], &[])
     };
     // SAFETY: the module's contract.
     unsafe {
-        export(&FUNCTION, policy, image, exception, twin, |request| {
+        export(&FUNCTION, policy, image, exception, host_call, |request| {
             function::function(request, function, FunctionParameters::read(number_parameters, parameters)?)
         })
     }
@@ -252,10 +254,12 @@ unsafe fn try_grayscale(
     method: PixelIntensityMethod,
     exception: *mut ExceptionInfo,
 ) -> MagickBooleanType {
-    let twin = |_: &Host| HostCall::new(c"GrayscaleImage", &[method as usize], &[]);
+    let host_call = |_: &Host| HostCall::new(c"GrayscaleImage", &[method as usize], &[]);
     // SAFETY: the module's contract.
     unsafe {
-        export(&GRAYSCALE, policy, image, exception, twin, |request| grayscale::grayscale(request, method))
+        export(&GRAYSCALE, policy, image, exception, host_call, |request| {
+            grayscale::grayscale(request, method)
+        })
     }
 }
 
@@ -268,11 +272,12 @@ unsafe fn try_modulate(
     colorspace: ColorspaceType,
     exception: *mut ExceptionInfo,
 ) -> MagickBooleanType {
-    let twin =
-        |host: &Host| modulate::twin(host, [percent_brightness, percent_saturation, percent_hue], colorspace);
+    let host_call = |host: &Host| {
+        modulate::host_call(host, [percent_brightness, percent_saturation, percent_hue], colorspace)
+    };
     // SAFETY: the module's contract.
     unsafe {
-        export(&MODULATE, policy, image, exception, twin, |request| {
+        export(&MODULATE, policy, image, exception, host_call, |request| {
             modulate::modulate_parsed(
                 request,
                 [percent_brightness, percent_saturation, percent_hue],

@@ -63,15 +63,15 @@ unsafe fn try_composite(
     source_dissolve: f32,
     exception: *mut ExceptionInfo,
 ) -> MagickBooleanType {
-    let twin = |host: &Host| {
-        composite::twin(host, source as usize, compose, true, (0, 0)).defining(
+    let host_call = |host: &Host| {
+        composite::host_call(host, source as usize, compose, true, (0, 0)).defining(
             c"compose:args",
             format!("{}x{}", 100.0 * source_dissolve, 100.0 * destination_dissolve),
         )
     };
     // SAFETY: the module's contract.
     unsafe {
-        export(&COMPOSITE, policy, image, exception, twin, |request| {
+        export(&COMPOSITE, policy, image, exception, host_call, |request| {
             composite(request, layer(compose, source, destination_dissolve, source_dissolve)?)
         })
     }

@@ -62,9 +62,11 @@ unsafe fn try_blur(
     sigma: f64,
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
-    let twin = |_: &Host| HostCall::new(c"BlurImage", &[], &[radius, sigma]);
+    let host_call = |_: &Host| HostCall::new(c"BlurImage", &[], &[radius, sigma]);
     // SAFETY: the module's contract.
-    unsafe { export(&BLUR, policy, image, exception, twin, |request| blur::blur(request, radius, sigma)) }
+    unsafe {
+        export(&BLUR, policy, image, exception, host_call, |request| blur::blur(request, radius, sigma))
+    }
 }
 
 unsafe fn try_convolve(
@@ -73,7 +75,7 @@ unsafe fn try_convolve(
     kernel: *const KernelInfo,
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
-    let twin = |host: &Host| {
+    let host_call = |host: &Host| {
         HostCall::new(
             c"MorphologyImage",
             &[magick::abi::CONVOLVE_METHOD.on(host) as usize, 1, kernel as usize],
@@ -82,7 +84,7 @@ unsafe fn try_convolve(
     };
     // SAFETY: the module's contract.
     unsafe {
-        export(&CONVOLVE, policy, image, exception, twin, |request| {
+        export(&CONVOLVE, policy, image, exception, host_call, |request| {
             convolve::convolve(request, magick::KernelInfo::read(kernel.cast())?)
         })
     }

@@ -52,9 +52,9 @@ pub unsafe extern "C" fn AccelerateWaveletDenoiseImage(
 }
 
 unsafe fn try_despeckle(policy: Policy, image: *const Image, exception: *mut ExceptionInfo) -> *mut Image {
-    let twin = |_: &Host| HostCall::new(c"DespeckleImage", &[], &[]);
+    let host_call = |_: &Host| HostCall::new(c"DespeckleImage", &[], &[]);
     // SAFETY: the module's contract.
-    unsafe { export(&DESPECKLE, policy, image, exception, twin, despeckle) }
+    unsafe { export(&DESPECKLE, policy, image, exception, host_call, despeckle) }
 }
 
 unsafe fn try_wavelet_denoise(
@@ -63,10 +63,10 @@ unsafe fn try_wavelet_denoise(
     threshold: f64,
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
-    let twin = |_: &Host| HostCall::new(c"WaveletDenoiseImage", &[], &[threshold, 0.0]);
+    let host_call = |_: &Host| HostCall::new(c"WaveletDenoiseImage", &[], &[threshold, 0.0]);
     // SAFETY: the module's contract.
     unsafe {
-        export(&WAVELET_DENOISE, policy, image, exception, twin, |request| {
+        export(&WAVELET_DENOISE, policy, image, exception, host_call, |request| {
             wavelet_denoise(request, threshold, 0.0)
         })
     }

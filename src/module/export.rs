@@ -40,18 +40,18 @@ impl Outcome for () {
     }
 }
 
-/// The body of every operation's export. `twin` gives the call of the host's own function that does the same.
+/// The body of every operation's export. `host_call` gives the call of the host's own function that does the same.
 pub(super) unsafe fn export<T: Outcome>(
     operation: &Descriptor,
     policy: Policy,
     image: *const Image,
     exception: *mut ExceptionInfo,
-    twin: impl Fn(&Host) -> HostCall,
+    host_call: impl Fn(&Host) -> HostCall,
     binding: impl Fn(&mut Request) -> Result<T>,
 ) -> T::C {
     // SAFETY: the module's contract.
     T::to_c(unsafe {
-        let outcome = operation.attempt(image.cast(), policy, twin, |request| {
+        let outcome = operation.attempt(image.cast(), policy, host_call, |request| {
             request.image.check_exception(exception.cast())?;
             binding(request)
         });

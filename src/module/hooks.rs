@@ -26,12 +26,12 @@ pub unsafe extern "C" fn maccel_hook_composite(
     y_offset: isize,
     exception: *mut ExceptionInfo,
 ) -> MagickBooleanType {
-    let twin = |host: &Host| {
-        composite::twin(host, source as usize, compose, clip_to_self != 0, (x_offset, y_offset))
+    let host_call = |host: &Host| {
+        composite::host_call(host, source as usize, compose, clip_to_self != 0, (x_offset, y_offset))
     };
     // SAFETY: the module's contract.
     unsafe {
-        export(&COMPOSITE, WhereItPays, image, exception, twin, |request| {
+        export(&COMPOSITE, WhereItPays, image, exception, host_call, |request| {
             let layer = Layer::at(magick::Image::new(source.cast())?, compose, (x_offset, y_offset));
             composite(request, Layer { clip_to_self: clip_to_self != 0, ..layer })
         })
@@ -47,12 +47,12 @@ pub unsafe extern "C" fn maccel_hook_morphology(
     kernel: *const KernelInfo,
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
-    let twin = |_: &Host| {
+    let host_call = |_: &Host| {
         HostCall::new(c"MorphologyImage", &[method as usize, iterations as usize, kernel as usize], &[])
     };
     // SAFETY: the module's contract.
     unsafe {
-        export(&CONVOLVE, WhereItPays, image, exception, twin, |request| {
+        export(&CONVOLVE, WhereItPays, image, exception, host_call, |request| {
             convolve::morphology(request, method, iterations, magick::KernelInfo::read(kernel.cast())?)
         })
     }
@@ -66,10 +66,10 @@ pub unsafe extern "C" fn maccel_hook_wavelet_denoise(
     softness: f64,
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
-    let twin = |_: &Host| HostCall::new(c"WaveletDenoiseImage", &[], &[threshold, softness]);
+    let host_call = |_: &Host| HostCall::new(c"WaveletDenoiseImage", &[], &[threshold, softness]);
     // SAFETY: the module's contract.
     unsafe {
-        export(&WAVELET_DENOISE, WhereItPays, image, exception, twin, |request| {
+        export(&WAVELET_DENOISE, WhereItPays, image, exception, host_call, |request| {
             wavelet_denoise(request, threshold, softness)
         })
     }

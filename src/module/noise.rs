@@ -42,9 +42,11 @@ unsafe fn try_add_noise(
     attenuate: f64,
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
-    let twin = |_: &Host| HostCall::new(c"AddNoiseImage", &[noise_type as usize], &[attenuate]);
+    let host_call = |_: &Host| HostCall::new(c"AddNoiseImage", &[noise_type as usize], &[attenuate]);
     // SAFETY: the module's contract.
     unsafe {
-        export(&NOISE, policy, image, exception, twin, |request| add_noise(request, noise_type, attenuate))
+        export(&NOISE, policy, image, exception, host_call, |request| {
+            add_noise(request, noise_type, attenuate)
+        })
     }
 }

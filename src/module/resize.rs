@@ -18,10 +18,11 @@ unsafe fn resize(
     exception: *mut ExceptionInfo,
 ) -> *mut Image {
     // No function of the host's takes a finished filter, so the self-check resizes with a typical one.
-    let twin = |_: &Host| HostCall::new(c"ResizeImage", &[size.0, size.1, Filter::Lanczos as usize], &[1.0]);
+    let host_call =
+        |_: &Host| HostCall::new(c"ResizeImage", &[size.0, size.1, Filter::Lanczos as usize], &[1.0]);
     // SAFETY: the module's contract.
     unsafe {
-        export(&RESIZE, policy, image, exception, twin, |request| {
+        export(&RESIZE, policy, image, exception, host_call, |request| {
             let filter = HostFilter::read(request.image.host, filter.cast())?;
             resize_with(request, size, filter)
         })

@@ -33,7 +33,7 @@ pub const MACCEL_CMYKA: maccel_format = 5 | MACCEL_ALPHA_LAST;
 
 pub(super) const SAMPLE_TYPES: maccel_format = MACCEL_U8 | MACCEL_U16 | MACCEL_F32 | MACCEL_S16;
 
-/// The engine's format. It holds `MACCEL_S16` as unsigned samples.
+/// The executor's format. It holds `MACCEL_S16` as unsigned samples.
 pub(super) fn decode(format: maccel_format) -> Result<Format> {
     let (sample, range) = match format & !(0xf | MACCEL_ALPHA_LAST | MACCEL_BLUE_FIRST) {
         MACCEL_U8 => (Sample::U8, 255),

@@ -153,7 +153,7 @@ impl<'a> Invocation<'a> {
 
     /// Runs `work` into the destination.
     pub fn run(&mut self, work: impl Into<Work>) -> Result<()> {
-        let (work, precision) = (work.into(), self.options.engine()?.precision);
+        let (work, precision) = (work.into(), self.options.for_executor()?.precision);
         let driver = self.pipeline.decide_in_process(&work, precision)?;
         self.run_on(driver, work)
     }
@@ -172,7 +172,7 @@ impl<'a> Invocation<'a> {
     /// The same for work of which every band needs all of the source. If that does not fit on the OpenCL device, with as much
     /// again for the result, the built-in device does the work.
     pub fn run_on_whole_source(&mut self, work: impl Into<Work>) -> Result<()> {
-        let (work, options) = (work.into(), self.options.engine()?);
+        let (work, options) = (work.into(), self.options.for_executor()?);
         let fits = |driver: &InProcess| {
             matches!(self.source.place, Place::Device(_))
                 || self.source.shape.bytes() <= executor::memory_budget(&driver.0.device, &options) / 2
@@ -187,7 +187,7 @@ impl<'a> Invocation<'a> {
 
     /// Runs `work` where that has been decided: on this driver, or else on the built-in device.
     fn run_on(&mut self, driver: Option<InProcess>, work: Work) -> Result<()> {
-        let (options, whole, shape) = (self.options.engine()?, self.destination.shape, work.output());
+        let (options, whole, shape) = (self.options.for_executor()?, self.destination.shape, work.output());
         if let Some(driver) = &driver {
             driver::announce_compiling();
             executor::check_driver(driver)?;
@@ -225,7 +225,7 @@ fn pixels(
 ) -> Result<(Pixels, Option<Arc<Stored>>)> {
     let mut stored = match &image.place {
         Place::Caller { memory, .. } => {
-            // SAFETY: used within this call. The engine stops reading before it abandons one.
+            // SAFETY: used within this call. The executor stops reading before it abandons one.
             return Ok((Pixels::Host(unsafe { memory.pixels(image.shape) }), None));
         }
         Place::Device(contents) => {

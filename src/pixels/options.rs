@@ -66,12 +66,12 @@ impl maccel_options {
         refuse_if(known.flags & !MACCEL_NO_ALPHA_WEIGHTING != 0, "options.flags", "has an unknown flag")?;
         let lacking = known.channels & !decode(format)?.all_channels() != 0;
         refuse_if(lacking, "options.channels", "names a channel that source lacks")?;
-        known.engine()?;
+        known.for_executor()?;
         known.border(format)?;
         Ok(known)
     }
 
-    pub(super) fn engine(&self) -> Result<Options> {
+    pub(super) fn for_executor(&self) -> Result<Options> {
         let precisions = [
             (MACCEL_PRECISION_DEFAULT, settings::get().precision),
             (MACCEL_PRECISION_EXACT, Precision::Exact),
@@ -110,7 +110,7 @@ impl maccel_options {
                 let storable = value.fract() == 0.0 && range.contains(&value);
                 let fault = "is not a whole number within the format's range";
                 refuse_if(format.sample != Sample::F32 && !storable, "options.fill", fault)?;
-                // The engine holds signed samples as unsigned ones with the same bits.
+                // The executor holds signed samples as unsigned ones with the same bits.
                 *to = if is_signed { f32::from(value as i16 as u16) } else { value };
             }
         }

@@ -88,7 +88,7 @@ fn warm(calls: Calls, format: maccel_format, options: maccel_options) -> Result<
     let scratch = Scratch::new(format)?;
     calls(scratch.image, &options)?;
     // Fast precision falls back on exact for some parameters, which takes other programs.
-    if options.engine()?.precision == Precision::Fast
+    if options.for_executor()?.precision == Precision::Fast
         && env::chosen().ok().flatten().is_some_and(|device| device.fp64)
     {
         calls(scratch.image, &maccel_options { precision: MACCEL_PRECISION_EXACT, ..options })?;

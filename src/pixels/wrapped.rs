@@ -35,19 +35,19 @@ impl Wrapped {
 
     /// Whether any of `bytes` bytes from `start` belongs to a pixel.
     fn touches(&self, start: usize, bytes: usize) -> bool {
-        let (lowest, step) = (self.lowest(), self.stride.unsigned_abs());
-        let rows_before = start.checked_sub(lowest + self.row_bytes).map_or(0, |gap| gap / step + 1);
-        rows_before < self.height && lowest + rows_before * step < start + bytes
+        let (lowest, spacing) = (self.lowest(), self.stride.unsigned_abs());
+        let rows_before = start.checked_sub(lowest + self.row_bytes).map_or(0, |gap| gap / spacing + 1);
+        rows_before < self.height && lowest + rows_before * spacing < start + bytes
     }
 
     /// Whether the two share a byte. Rectangles side by side in one buffer do not.
     pub fn overlaps(&self, other: &Self) -> bool {
-        let (lowest, step) = (self.lowest(), self.stride.unsigned_abs());
-        other.touches(lowest, (self.height - 1) * step + self.row_bytes)
-            && (0..self.height).any(|y| other.touches(lowest + y * step, self.row_bytes))
+        let (lowest, spacing) = (self.lowest(), self.stride.unsigned_abs());
+        other.touches(lowest, (self.height - 1) * spacing + self.row_bytes)
+            && (0..self.height).any(|y| other.touches(lowest + y * spacing, self.row_bytes))
     }
 
-    /// The pixels for the engine. They are never lendable, so no driver sees them.
+    /// The pixels for the executor. They are never lendable, so no driver sees them.
     ///
     /// # Safety
     /// The result is used only during a call that was given the image, which has this `shape`.

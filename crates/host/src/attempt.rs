@@ -13,16 +13,16 @@ use executor::Pipeline;
 use std::ffi::c_void;
 
 impl Descriptor {
-    /// Tries a binding of this operation on an image, and logs how that went. No panic escapes. `twin` gives
-    /// the call of the host's own function that does the same, for the self-check.
+    /// Tries a binding of this operation on an image, and logs how that went. No panic escapes. `host_call` gives the
+    /// call of the host's own function that does the same, for the self-check.
     ///
     /// # Safety
-    /// As for [`Image::new`]. The twin's arguments suit its function, and what they point to is alive.
+    /// As for [`Image::new`]. The arguments of `host_call` suit its function, and what they point to is alive.
     pub unsafe fn attempt<T>(
         &self,
         image: *const c_void,
         policy: Policy,
-        twin: impl Fn(&Host) -> HostCall,
+        host_call: impl Fn(&Host) -> HostCall,
         binding: impl Fn(&mut Request) -> Result<T>,
     ) -> Result<T> {
         if self_check::is_running() {
@@ -35,18 +35,18 @@ impl Descriptor {
             let check = |subject: &Image, precision, formula: &str, pipeline: &Pipeline| {
                 // SAFETY: as the caller promises.
                 unsafe {
-                    SelfCheck { operation: self, call: &twin(subject.host), formula, pipeline }
+                    SelfCheck { operation: self, call: &host_call(subject.host), formula, pipeline }
                         .run(subject, precision)
                 }
             };
             let branches = |subject: &Image| {
-                let call = twin(subject.host);
+                let call = host_call(subject.host);
                 // SAFETY: as the caller promises.
                 unsafe { self_check::classify(&call, &self.signature(call.symbol, subject.host)?, subject) }
             };
             let checker = Checker { branches: &branches, run: &check };
             let mut request = Request::new(self.name, self.progress_tags, image, policy, checker, pipeline);
-            binding(&mut request).inspect_err(|_| request.step_aside())
+            binding(&mut request).inspect_err(|_| request.restore_for_the_host())
         })
     }
 
@@ -56,12 +56,13 @@ impl Descriptor {
     /// The registers hold the arguments of the hook's function, in the library that made the image in
     /// the first word.
     pub unsafe fn answer(&self, hook: &Hook, registers: Registers, policy: Policy) -> Result<usize> {
-        let twin = |_: &Host| HostCall::of_hook(hook.symbol, registers);
+        let host_call = |_: &Host| HostCall::of_hook(hook.symbol, registers);
         let raw = registers.words[0] as *const c_void;
         // SAFETY: as the caller promises, and the signature is the one for that library.
         unsafe {
-            let outcome =
-                self.attempt(raw, policy, twin, |request| self.call_binding(request, hook.symbol, registers));
+            let outcome = self.attempt(raw, policy, host_call, |request| {
+                self.call_binding(request, hook.symbol, registers)
+            });
             if let Err(error @ Error { kind: Kind::Unfinished, .. }) = &outcome
                 && let Ok(image) = Image::new(raw)
                 && let Ok(signature) = self.signature(hook.symbol, image.host)

@@ -50,8 +50,9 @@ pub(crate) const OF_SLANTED_LINES: &str = "of slanted lines";
 /// This one adds its terms in another order than the host does, which can change the last bit of a float.
 pub(crate) const IN_TWO_PASSES: &str = "in two passes";
 
-/// The steps that a test image's samples may have, if it is to take this formula.
-pub(crate) fn steps_of(formula: &str, host: &Host) -> Option<u32> {
+/// The number of equal parts into which a test image's samples must divide their range, if it is to take this formula.
+/// 255 gives 8-bit colours.
+pub(crate) fn divisions_of(formula: &str, host: &Host) -> Option<u32> {
     let marks = [(OF_WHOLE_NUMBERS, host.range), (OF_BYTES, 255)];
     marks.into_iter().find(|mark| formula.contains(mark.0)).map(|mark| mark.1)
 }

@@ -36,10 +36,10 @@ impl Drop for Silence {
     }
 }
 
-/// While this exists, calls on this thread are steps of one that we declined. It holds the policy before.
-struct Steps(Policy);
+/// While this exists, calls on this thread are inner calls of one that we declined. It holds the policy to restore.
+struct InnerCalls(Policy);
 
-impl Drop for Steps {
+impl Drop for InnerCalls {
     fn drop(&mut self) {
         POLICY.set(self.0);
     }
@@ -93,10 +93,10 @@ unsafe fn intercept(hooks: &[(usize, usize)], target: Target, registers: Registe
     };
     match declined {
         Kind::Cancelled | Kind::Unfinished => FAILURE,
-        // We cannot do this call as a whole, but may well be able to do the steps that the host makes of it.
+        // We cannot do this call as a whole, but may well be able to do the inner calls that the host makes of it.
         Kind::Unsupported | Kind::Invalid => {
             drop(silence);
-            let _steps = Steps(POLICY.replace(Policy::AsAStep));
+            let _inner_calls = InnerCalls(POLICY.replace(Policy::AsAnInnerCall));
             forward()
         }
         Kind::NotWorthIt => {

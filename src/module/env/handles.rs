@@ -1,4 +1,4 @@
-//! What C callers hold on to: devices, their names and their profile records.
+//! What C callers hold on to: devices, their names and their kernel profile records.
 //!
 //! ImageMagick's functions lend these without a way to give them back, so none is ever freed.
 //! There is one of each per device or kernel, however often it is asked for.

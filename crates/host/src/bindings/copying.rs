@@ -9,8 +9,8 @@ use plans::ops::moving::Remap;
 use plans::ops::tone::Mapping;
 use plans::tables::Bins;
 
-/// Work that copies an image into a `format`, for which the host takes so many nanoseconds a sample. It also stands in
-/// for other plain work, until that can be planned.
+/// Work that copies an image into `format`, priced as if the host took `host_time` nanoseconds for each sample. A
+/// binding that cannot plan its real work yet, as for `-trim`, has admission weigh this instead.
 pub(super) fn copy_work(input: Shape, format: Format, host_time: f64) -> Work {
     let copy = Work::from(Mapping::copy(input, format, Bins::new(format)));
     copy.with_host_time(host_time * (input.pixels() * format.channels) as f64)

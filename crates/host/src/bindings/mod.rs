@@ -65,7 +65,7 @@ pub static OPERATIONS: &[&Descriptor] = &[
     &colour::modulate::MODULATE,
     &colour::grayscale::GRAYSCALE,
     &colour::colorspace::COLORSPACE,
-    &colour::icc::ICC_PROFILE,
+    &colour::icc::ICC,
     &tone::level::LEVEL,
     &tone::level::LEVELIZE,
     &tone::level::GAMMA,

@@ -1,4 +1,4 @@
-//! Giving an image the pixels of a stand-in.
+//! Giving an image the pixels of a clone, and the side effects that a call has had on a probe.
 //!
 //! Some in-place operations also have the host lay its pixels out afresh, which could fail half-way.
 //! So that work is done on a clone, and the image takes the clone's pixels once all of it has succeeded.
@@ -28,7 +28,7 @@ impl Image {
         if self.get(abi::TYPE) == 0 {
             return Ok(false);
         }
-        let pixel = self.painted((1, 1), |_, _| 0.0)?;
+        let pixel = self.painted_probe((1, 1), |_, _| 0.0)?;
         pixel.touch().map(|()| pixel.get(abi::TYPE) != 0)
     }
 
@@ -47,7 +47,7 @@ impl Image {
         touched.map(|()| if is_reset { Cache::Stale } else { Cache::Current })
     }
 
-    /// Gives a stand-in of ImageMagick 7 a [`Cache::Stale`].
+    /// Gives a probe of ImageMagick 7 a [`Cache::Stale`].
     pub(crate) fn make_stale(&self) -> Result<()> {
         let [kind, taint, mask] = [abi::TYPE, abi::TAINT, abi::CHANNEL_MASK].map(|field| self.get(field));
         let set_mask = need(self.host.functions.SetPixelChannelMask7)?;
@@ -70,22 +70,23 @@ impl Image {
         self.get(self.alpha_field()) != 0
     }
 
-    /// Whether the host would keep this image's pixels where they are, if it became like `model`.
-    pub(crate) fn is_laid_out_as(&self, model: &Image) -> bool {
+    /// Whether the host would keep this image's pixels where they are, if it became like `probed`.
+    pub(crate) fn is_laid_out_as(&self, probed: &Image) -> bool {
         // ImageMagick 6 stores an opacity whether or not that is in use.
         let alpha = |image: &Image| self.host.is7().then(|| image.get(abi::ALPHA_TRAIT));
         let facts = |image: &Image| (image.get(abi::STORAGE_CLASS), image.get(abi::COLORSPACE), alpha(image));
-        facts(self) == facts(model)
+        facts(self) == facts(probed)
     }
 
-    /// Takes the side effects that an operation has had on a stand-in. Our pixels are laid out as its own by now.
-    pub(crate) fn take_after(&self, model: &Image) {
+    /// Takes the side effects that an operation has had on a probe. Our pixels must be laid out like those of `probed`
+    /// by now.
+    pub(crate) fn take_after(&self, probed: &Image) {
         for field in [abi::TYPE, abi::TAINT, abi::RENDERING_INTENT, self.alpha_field()] {
-            self.set(field, model.get(field));
+            self.set(field, probed.get(field));
         }
-        self.set(abi::GAMMA, model.get(abi::GAMMA));
-        self.set(CHROMATICITY, model.get(CHROMATICITY));
-        self.take_colormap_of(model);
+        self.set(abi::GAMMA, probed.get(abi::GAMMA));
+        self.set(CHROMATICITY, probed.get(CHROMATICITY));
+        self.take_colormap_of(probed);
     }
 
     /// Exchanges pixels with a clone of the same size, and takes its class, colourspace and type.

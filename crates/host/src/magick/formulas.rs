@@ -1,5 +1,5 @@
-//! Finding out which of two known formulas a host has, by giving it a telling row of pixels. Its version does not say:
-//! each changed at a release that we do not know.
+//! Finding out which of two known formulas a host has, by giving it a probe on which they differ. Its version does not
+//! say, since each formula changed at a release that we do not know.
 
 use super::abi;
 use super::functions::need;
@@ -56,7 +56,7 @@ impl Image {
         })
     }
 
-    /// The host's profile, with what it really does in an erosion and between iterations.
+    /// The host's quirks, corrected by probing what it really does in an erosion and between iterations.
     pub(crate) fn quirks_for_morphology(&self) -> Result<Quirks> {
         let answers = &self.host.answers;
         let erosion_includes_the_pixel = answers.erosion_includes_the_pixel.get_or_try_init(|| {

@@ -1,9 +1,9 @@
 //! Which ImageMagick is loaded, and the limits that it runs under.
 
 use super::abi::{self, Build, Code};
+use super::detection;
 use super::formulas::Answers;
 use super::functions::{Functions, find};
-use super::probes;
 use base::error::{Error, Reason, Result, decline_if};
 use base::release::{Quirks, Version};
 use base::settings;
@@ -86,9 +86,9 @@ impl Host {
         // SAFETY: the library has just said that it is a supported release.
         let functions = unsafe { Functions::resolve(library)? };
         let fuses_arithmetic =
-            probes::fuses_arithmetic(&functions) || settings::get().testing.takes_host_as_fused;
+            detection::fuses_arithmetic(&functions) || settings::get().testing.takes_host_as_fused;
         let quirks = Quirks { fuses_arithmetic, ..Quirks::of(build.version) };
-        let quirks = probes::hue_conversions(&build, &functions, quirks);
+        let quirks = detection::hue_conversions(&build, &functions, quirks);
         let (fingerprint, answers) = Default::default();
         Ok(Self { library, quirks, build, functions, fingerprint, answers })
     }

@@ -1,4 +1,5 @@
-//! An image's ICC profile, which we compare and move about, but leave to the host to interpret.
+//! What the host attaches to an image as named bytes, above all its ICC profile. We compare those and move them about,
+//! but leave them to the host to interpret.
 
 use super::abi::{ABSENT, Field};
 use super::functions::RawException;
@@ -11,12 +12,12 @@ pub(crate) const ICC_NAMES: [&CStr; 2] = [c"icc", c"icm"];
 /// ImageMagick 6 reports to an exception within the image. An `ExceptionInfo` starts with its severity.
 const OWN_EXCEPTION: Field<RawException> = Field::new("exception", [12912, 12920, 12944], ABSENT);
 
-/// Whether a call of `ProfileImage` converts the image from one ICC profile to another. The others attach or remove
-/// a profile, except for a device link on an untagged image, which only the profile itself could tell.
+/// Whether a call of `ProfileImage` converts the image from one ICC profile to another. Its other calls only attach or
+/// remove bytes, except for a device link on an untagged image, which could be told only by reading the ICC profile.
 ///
 /// # Safety
 /// The registers hold that function's arguments: after the image come a name, the data and their length.
-pub(crate) unsafe fn changes_profile(image: &Image, registers: &Registers) -> bool {
+pub(crate) unsafe fn changes_icc(image: &Image, registers: &Registers) -> bool {
     let [_, name, data, length, ..] = registers.words;
     if name == 0 || data == 0 || length == 0 {
         return false;
@@ -25,54 +26,54 @@ pub(crate) unsafe fn changes_profile(image: &Image, registers: &Registers) -> bo
     let (name, data) =
         unsafe { (CStr::from_ptr(name as _), std::slice::from_raw_parts(data as *const u8, length)) };
     ICC_NAMES.iter().any(|icc| icc.to_bytes().eq_ignore_ascii_case(name.to_bytes()))
-        && image.with_profile(c"icc", |old| old != data) == Some(true)
+        && image.with_attachment(c"icc", |old| old != data) == Some(true)
 }
 
 impl Image {
-    fn profile(&self, name: &CStr) -> *const c_void {
+    fn attachment(&self, name: &CStr) -> *const c_void {
         // SAFETY: the name is a C string.
         unsafe { (self.host.functions.GetImageProfile)(self.raw(), name.as_ptr()) }
     }
 
-    /// Whether the image carries an embedded profile, such as `icc`.
-    pub fn has_embedded_profile(&self, name: &CStr) -> bool {
-        !self.profile(name).is_null()
+    /// Whether the image carries an attachment of this name, such as `icc`, `8bim` or `hdrgm`.
+    pub fn has_attachment(&self, name: &CStr) -> bool {
+        !self.attachment(name).is_null()
     }
 
-    /// Lends a profile's bytes to `look`, which must leave the image alone.
-    fn with_profile<T>(&self, name: &CStr, look: impl FnOnce(&[u8]) -> T) -> Option<T> {
-        let (profile, functions) =
-            (Some(self.profile(name)).filter(|it| !it.is_null())?, &self.host.functions);
-        // SAFETY: the profile is the host's, and holds so many bytes.
+    /// Lends an attachment's bytes to `look`, which must leave the image alone.
+    fn with_attachment<T>(&self, name: &CStr, look: impl FnOnce(&[u8]) -> T) -> Option<T> {
+        let (attachment, functions) =
+            (Some(self.attachment(name)).filter(|it| !it.is_null())?, &self.host.functions);
+        // SAFETY: the attachment is the host's, and holds so many bytes.
         let bytes = unsafe {
-            let start = Some((functions.GetStringInfoDatum)(profile)).filter(|start| !start.is_null())?;
-            std::slice::from_raw_parts(start, (functions.GetStringInfoLength)(profile))
+            let start = Some((functions.GetStringInfoDatum)(attachment)).filter(|start| !start.is_null())?;
+            std::slice::from_raw_parts(start, (functions.GetStringInfoLength)(attachment))
         };
         Some(look(bytes))
     }
 
     /// Whether the ICC profile's header names CMYK as the space of the image's samples.
-    pub(crate) fn has_a_cmyk_profile(&self) -> bool {
-        self.with_profile(c"icc", |bytes| bytes.get(16..20) == Some(b"CMYK")) == Some(true)
+    pub(crate) fn has_a_cmyk_icc(&self) -> bool {
+        self.with_attachment(c"icc", |bytes| bytes.get(16..20) == Some(b"CMYK")) == Some(true)
     }
 
-    pub(crate) fn delete_profile(&self, name: &CStr) {
+    pub(crate) fn delete_icc(&self, name: &CStr) {
         // SAFETY: the name is a C string.
         unsafe { (self.host.functions.DeleteImageProfile)(self.raw(), name.as_ptr()) };
     }
 
-    /// Attaches the profile that `model` has under this name, if that is another than ours.
-    pub(crate) fn take_profile_of(&self, model: &Image, name: &CStr) {
-        if model
-            .with_profile(name, |theirs| self.with_profile(name, |ours| ours == theirs))
+    /// Attaches the ICC profile that `probed` has under this name, unless we have the same one already.
+    pub(crate) fn take_icc_of(&self, probed: &Image, name: &CStr) {
+        if probed
+            .with_attachment(name, |theirs| self.with_attachment(name, |ours| ours == theirs))
             .is_some_and(|same| same != Some(true))
         {
-            // SAFETY: the host copies the profile.
+            // SAFETY: the host copies the ICC profile.
             unsafe {
                 (self.host.functions.SetImageProfile)(
                     self.raw(),
                     name.as_ptr(),
-                    model.profile(name),
+                    probed.attachment(name),
                     self.exception(),
                 )
             };

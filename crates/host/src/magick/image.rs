@@ -1,9 +1,9 @@
 //! A host's `Image`: its fields, its settings, and the host's functions that take one.
 
 use super::abi::{self, Code, Field};
+use super::detection;
 use super::functions::{RawException, RawImage};
 use super::host::Host;
-use super::probes;
 use super::resources::Store;
 use base::error::{Error, Reason, Result, decline_if};
 use plans::image::Sample;
@@ -108,7 +108,7 @@ impl Image {
 
     /// Whether the host keeps a record of what is done to the image, for its HDR gain map.
     pub(crate) fn has_gain_map(&self) -> bool {
-        self.host.quirks.records_gain_map_resize && self.has_embedded_profile(c"hdrgm")
+        self.host.quirks.records_gain_map_resize && self.has_attachment(c"hdrgm")
     }
 
     /// Declines an image whose record of that kind would have to note the call.
@@ -175,9 +175,9 @@ impl Image {
 
     /// What a clone of size `(0, 0)` would be, but with pixels of its own, which are undefined. That spares the host a
     /// copy of ours.
-    pub(crate) fn twin(&self) -> Result<Owned> {
-        let twin = self.detached(self.size())?;
-        self.lend_place_to(&twin).map(|()| twin)
+    pub(crate) fn blank_clone(&self) -> Result<Owned> {
+        let clone = self.detached(self.size())?;
+        self.lend_place_to(&clone).map(|()| clone)
     }
 
     /// A detached DirectClass clone of any size, whose pixels are undefined. It never has two caches at once.
@@ -280,7 +280,7 @@ impl Image {
             return Ok(self.host.quirks.resize_divides);
         }
         // SAFETY: this is ImageMagick 6, and the result is a new image.
-        Ok(unsafe { self.own(probes::resize_49(&self.host.functions, self.exception())?)? }.has_palette())
+        Ok(unsafe { self.own(detection::resize_49(&self.host.functions, self.exception())?)? }.has_palette())
     }
 
     pub(crate) fn remove_progress_monitor(&self) {

@@ -1,67 +1,162 @@
-//! Questions that a host can answer with no image, where its version does not tell. The answers depend on a
-//! distribution's patches, or on its compiler.
+//! Making probes, and having the host work on them. A probe is an image so small that it gives the host next to no
+//! work.
+//!
+//! A distortion may turn a gray image into sRGB, for example, or give it alpha, and the rules differ between releases.
+//! So the host distorts one pixel that has the image's settings, and our result is an enlarged clone of what comes out.
 
-use super::abi::Build;
-use super::functions::{Functions, RawException, RawImage, need};
-use base::error::{Reason, Result, decline_if};
-use base::release::Quirks;
-use plans::image::Sample;
+use super::abi::{self, Code};
+use super::functions::need;
+use super::image::{Image, Owned};
+use base::error::Result;
+use base::limits::MAX_CHANNELS;
 
-/// Whether the host's compiler has fused its arithmetic. `ExpandAffine` gives the root of a matrix's determinant,
-/// and that of this matrix is 0.1 × 0.1 − 0.1 × 0.1. It is zero unless only one of the products is rounded.
-pub(super) fn fuses_arithmetic(functions: &Functions) -> bool {
-    // SAFETY: an `AffineMatrix` is six doubles.
-    unsafe { (functions.ExpandAffine)(&[0.1; 6]) != 0.0 }
+/// What a result takes from the caller's image, rather than from a probed one.
+struct Placement {
+    size: (usize, usize),
+    page: [isize; 4],
+    tile_offset: [isize; 4],
+    monitor: usize,
 }
 
-/// Corrects the profile's fields on the hue-based models, by converting two telling colours.
-pub(super) fn hue_conversions(build: &Build, functions: &Functions, quirks: Quirks) -> Quirks {
-    let exported =
-        (functions.ConvertFloatsToHSL6, functions.ConvertWholeNumbersToHSL6, functions.ConvertHSLToRGB6);
-    let ((Some(from_floats), Some(from_whole_numbers), Some(to_rgb)), false) = (exported, build.is7()) else {
-        return quirks;
-    };
-    // We want a dark red whose saturation comes out differently as a quotient and as a product.
-    let scale = 1.0 / f64::from(build.range);
-    let parts = |red: u8| (scale * f64::from(red) - scale, scale * f64::from(red) + scale);
-    let telling = (2..128).find(|&red| parts(red).0 / parts(red).1 != parts(red).0 * (1.0 / parts(red).1));
-    let red = telling.expect("some quotient differs from its product");
-    let (mut found, mut full_turn) = ([0f64; 3], [0u64; 3]);
-    let [h, s, l] = found.each_mut().map(std::ptr::from_mut);
-    let [r, g, b] = full_turn.each_mut().map(std::ptr::from_mut);
-    // SAFETY: this is ImageMagick 6, which takes its samples as floats or as whole words. A sample of
-    // any size fits each place for a result.
-    unsafe {
-        match build.sample {
-            Sample::F32 => from_floats(red.into(), 1.0, 1.0, h, s, l),
-            _ => from_whole_numbers(red.into(), 1, 1, h, s, l),
+impl Placement {
+    fn of(image: &Image) -> Self {
+        let (page, tile_offset) = (image.get(abi::PAGE), image.get(abi::TILE_OFFSET));
+        Self { size: image.size(), page, tile_offset, monitor: image.get(abi::PROGRESS_MONITOR) }
+    }
+}
+
+impl Image {
+    /// A probe of one black pixel. It has this image's format and settings, but no progress monitor.
+    pub(crate) fn pixel_probe(&self) -> Result<Owned> {
+        let pixel = self.detached((1, 1))?;
+        pixel.remove_progress_monitor();
+        pixel.paint(&pixel.stored_shape()?, |_, _, _| 0.0).map(|()| pixel)
+    }
+
+    /// A probe of any size, which has this image's type and taint too. `value` gives each sample from its channel and
+    /// the number of its pixel, counting row by row.
+    pub(crate) fn painted_probe(
+        &self,
+        (width, height): (usize, usize),
+        value: impl Fn(usize, usize) -> f64,
+    ) -> Result<Owned> {
+        // The host may move it to another cache, or make a result of it.
+        self.check_space_for(3, (width, height))?;
+        let image = self.detached((width, height))?;
+        image.remove_progress_monitor();
+        image.paint(&image.stored_shape()?, |x, y, channel| value(y * width + x, channel))?;
+        [abi::TYPE, abi::TAINT].into_iter().for_each(|field| image.set(field, self.get(field)));
+        Ok(image)
+    }
+
+    /// Reduces a probed image to one pixel with the same fields. Its own pixels count against the host's limits, so
+    /// they are freed.
+    pub(crate) fn shrunk(probed: Owned) -> Result<Owned> {
+        probed.painted_probe((1, 1), |_, _| 0.0)
+    }
+
+    /// Gives the image an opaque alpha channel.
+    pub(crate) fn add_alpha(&self) -> Result<()> {
+        let set = self.host.functions.SetImageAlphaChannel;
+        // SAFETY: the image and the option are the host's.
+        super::image::allocated(unsafe { set(self.raw(), abi::OPAQUE_ALPHA.on(self.host), self.exception()) })
+    }
+
+    /// [`Self::enlarged`], for an operation whose result is a clone of `sized` with all that it has.
+    pub(crate) fn enlarged_to_clone_of(&self, sized: &Image) -> Result<Owned> {
+        let result = self.enlarged(sized)?;
+        sized.lend_place_to(&result).map(|()| result)
+    }
+
+    /// A DirectClass image like this probed one, with the size and the place on the page that `sized` has. Its pixels
+    /// are undefined.
+    pub(crate) fn enlarged(&self, sized: &Image) -> Result<Owned> {
+        self.enlarged_to(Placement::of(sized))
+    }
+
+    /// [`Self::enlarged`] to a clone that is needed for nothing else. That is freed first, since a clone with a size may
+    /// have pixels, which count against the host's limits.
+    pub(crate) fn enlarged_in_place_of(&self, clone: Owned) -> Result<Owned> {
+        let placement = Placement::of(&clone);
+        drop(clone);
+        self.enlarged_to(placement)
+    }
+
+    fn enlarged_to(&self, Placement { size, page, tile_offset, monitor }: Placement) -> Result<Owned> {
+        let result = self.detached(size)?;
+        result.set(abi::PAGE, page);
+        result.set(abi::TILE_OFFSET, tile_offset);
+        result.set(abi::PROGRESS_MONITOR, monitor);
+        result.into_direct()
+    }
+
+    /// The samples of the top left pixel.
+    pub(crate) fn first_pixel(&self) -> Result<[f32; MAX_CHANNELS]> {
+        self.virtual_pixel(0, 0, &self.shape(0)?.format)
+    }
+
+    /// `SetImageVirtualPixelMethod`. That may also give the image alpha, or turn it into sRGB.
+    pub(crate) fn set_virtual_pixel_method(&self, method: Code) {
+        let set = self.host.functions.SetImageVirtualPixelMethod;
+        // SAFETY: the image and the method are the host's.
+        unsafe { set(self.raw(), method.on(self.host), self.exception()) };
+    }
+
+    /// Does what happens to an image when the method is set on a clone of it. The method belongs to the pixels that
+    /// they share, so it changes, but nothing else does.
+    pub(crate) fn inherit_virtual_pixel_method(&self, method: u32) -> Result<()> {
+        let clone = self.detached((0, 0))?;
+        // The host leaves an image that has no width as it is.
+        clone.set(abi::COLUMNS, 0);
+        // SAFETY: the clone is the host's, which takes any method.
+        unsafe { (self.host.functions.SetImageVirtualPixelMethod)(clone.raw(), method, self.exception()) };
+        Ok(())
+    }
+
+    /// The host's own `DistortImage`, without best fit.
+    pub(crate) fn distorted_by_host(&self, method: Code, arguments: &[f64]) -> Result<Owned> {
+        let (distort, method) = (self.host.functions.DistortImage, method.on(self.host));
+        // SAFETY: the host only reads the arguments, and the result is a new image.
+        unsafe {
+            self.own(distort(self.raw(), method, arguments.len(), arguments.as_ptr(), 0, self.exception()))
         }
-        to_rgb(-1e-20, 1.0, 0.5, r, g, b);
     }
-    Quirks {
-        saturation_divides: found[1] == parts(red).0 / parts(red).1,
-        full_turn_is_black: full_turn[0] == 0,
-        ..quirks
-    }
-}
 
-/// Resizes a palette image of 49×1 pixels to its own size, and hands the result over. It keeps its
-/// palette only if the host divides to get its factors: 49 times its reciprocal is not 1, and only
-/// factors of 1 choose the filter that keeps a palette.
-///
-/// # Safety
-/// The functions are ImageMagick 6's, and so is the exception.
-pub(super) unsafe fn resize_49(functions: &Functions, exception: *mut RawException) -> Result<*mut RawImage> {
-    let (acquire, set_extent) = (functions.AcquireImage, need(functions.SetImageExtent6)?);
-    let (fill, add_colormap) = (functions.SetImageBackgroundColor, need(functions.AcquireImageColormap6)?);
-    let resize = need(functions.ResizeImage6)?;
-    // SAFETY: as the caller promises, and the row is ours until it is destroyed.
-    unsafe {
-        let row = acquire(std::ptr::null(), exception);
-        decline_if(row.is_null(), Reason::HostOutOfMemory)?;
-        let is_ready = set_extent(row, 49, 1) != 0 && fill(row, exception) != 0 && add_colormap(row, 2) != 0;
-        let resized = if is_ready { resize(row, 49, 1, 0, 0.5, exception) } else { std::ptr::null_mut() };
-        (functions.DestroyImage)(row);
-        Ok(resized)
+    /// The host's own `ShadowImage`, with no blur and no offset.
+    pub(crate) fn shadow_by_host(&self) -> Result<Owned> {
+        // SAFETY: the result is a new image.
+        unsafe { self.own((self.host.functions.ShadowImage)(self.raw(), 100.0, 0.0, 0, 0, self.exception())) }
+    }
+
+    /// The host's own `ThumbnailImage`, at the size that the image has.
+    pub(crate) fn thumbnail_by_host(&self) -> Result<Owned> {
+        let (width, height) = self.size();
+        // SAFETY: the result is a new image.
+        unsafe { self.own((self.host.functions.ThumbnailImage)(self.raw(), width, height, self.exception())) }
+    }
+
+    /// The samples of the host's own resize to one pixel, with the Box filter.
+    pub(crate) fn average_by_host(&self) -> Result<[f32; MAX_CHANNELS]> {
+        let (clone, functions, filter) =
+            (self.detached((0, 0))?, &self.host.functions, abi::BOX_FILTER.on(self.host));
+        clone.remove_progress_monitor();
+        // SAFETY: each series gets its own signature, and the result is a new image.
+        let average = unsafe {
+            self.own(match self.host.is7() {
+                true => need(functions.ResizeImage7)?(clone.raw(), 1, 1, filter, self.exception()),
+                false => need(functions.ResizeImage6)?(clone.raw(), 1, 1, filter, 1.0, self.exception()),
+            })?
+        };
+        average.first_pixel()
+    }
+
+    /// A copy that the host has converted to gray.
+    pub(crate) fn gray_by_host(&self) -> Result<Owned> {
+        let (copy, gray) = (self.detached((0, 0))?, abi::GRAY.on(self.host));
+        copy.remove_progress_monitor();
+        // SAFETY: the copy and the colourspace are the host's.
+        let status =
+            unsafe { (self.host.functions.TransformImageColorspace)(copy.raw(), gray, self.exception()) };
+        super::image::allocated(status).map(|()| copy)
     }
 }

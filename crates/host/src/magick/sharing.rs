@@ -1,7 +1,7 @@
 //! Whether an image has its pixels to itself. If it has, the host changes them where they lie. If not, it copies them.
 //!
 //! The host has no function that tells, short of making the copy, and its cache's struct differs with every release. So
-//! the count of references is found as the one word of a stand-in's cache that a clone raises from 1 to 2.
+//! the count of references is found as the one word of a probe's cache that a clone raises from 1 to 2.
 
 use super::abi::SIGNATURE;
 use super::adopt::CACHE;

@@ -4,16 +4,15 @@
 //! number in each channel. The ramp's samples are then the tables, and its fields the side effects. Both are right on
 //! every release, since no formula of ours takes part.
 
-use super::rehearsal::{LEAST_TIME, Rehearsed};
+use super::work::{LEAST_TIME, ProbedWork};
 use crate::kind::{BY_THE_HOST, OF_WHOLE_NUMBERS};
 use crate::magick::{Image, Owned};
 use crate::request::{Input, Request};
 use base::error::{Reason, Result, decline_if};
 use plans::Work;
 use plans::image::{Channels, Format, Sample, Shape};
-use plans::ops::tone::{Extent, Mapping, Pick};
+use plans::ops::tone::{Mapping, Pick};
 use plans::tables::Bins;
-use std::sync::Mutex;
 
 /// A ramp has few enough rows for the host to use one thread. Its others would spin afterwards, on the cores that ours need.
 pub(crate) const WIDTH: usize = 1024;
@@ -62,21 +61,8 @@ impl Point {
     }
 }
 
-/// Which values a part of an image holds. The search ends once one of the `doubted` channels has left the tables.
-pub(crate) fn extent(request: &mut Request, input: Input<'_>, doubted: Channels) -> Result<Extent> {
-    let (format, all) = (input.shape.format, Mutex::new(Extent::EMPTY));
-    request.scan(input, &|pixels| {
-        let found = Extent::of(pixels, &format);
-        all.lock().is_ok_and(|mut all| {
-            *all = all.with(&found);
-            all.untabled & doubted == 0
-        })
-    })?;
-    Ok(all.into_inner().unwrap_or_else(|poison| poison.into_inner()))
-}
-
 /// Returns `None`, with the call undecided, if the image has floats that no table covers.
-pub(crate) fn by_table(request: &mut Request, point: &Point) -> Result<Option<Rehearsed>> {
+pub(crate) fn by_table(request: &mut Request, point: &Point) -> Result<Option<ProbedWork>> {
     if point.follows_palette && request.image.has_palette() {
         return by_index(request, point).map(Some);
     }
@@ -102,29 +88,29 @@ fn transformed(
     value: impl Fn(usize, usize) -> f64,
     shape_of: impl Fn(&Image) -> Result<Shape>,
 ) -> Result<(Owned, Format, Vec<f32>)> {
-    let ramp = request.image.painted((pixels.min(WIDTH), pixels.div_ceil(WIDTH)), value)?;
-    let model = request.rehearse(ramp)?;
-    let shape = shape_of(&model)?;
-    let words = model.packed(&shape)?;
+    let ramp = request.image.painted_probe((pixels.min(WIDTH), pixels.div_ceil(WIDTH)), value)?;
+    let probed = request.probe(ramp)?;
+    let shape = shape_of(&probed)?;
+    let words = probed.packed(&shape)?;
     let samples = match shape.format.sample {
         Sample::U8 => bytemuck::cast_slice::<_, u8>(&words).iter().map(|&sample| sample.into()).collect(),
         Sample::U16 => bytemuck::cast_slice::<_, u16>(&words).iter().map(|&sample| sample.into()).collect(),
         Sample::F32 => words,
     };
-    Ok((Image::shrunk(model)?, shape.format, samples))
+    Ok((Image::shrunk(probed)?, shape.format, samples))
 }
 
 fn positions(channels: Channels) -> impl Iterator<Item = usize> {
     (0..Channels::BITS as usize).filter(move |c| channels >> c & 1 != 0)
 }
 
-fn by_value(request: &mut Request, point: &Point) -> Result<Option<Rehearsed>> {
+fn by_value(request: &mut Request, point: &Point) -> Result<Option<ProbedWork>> {
     let (image, shape, changed) = (request.image.clone(), request.shape()?, (point.changed)(request)?);
-    let (steps, has_floats) = (shape.format.range as usize + 1, shape.format.sample == Sample::F32);
+    let (length, has_floats) = (shape.format.range as usize + 1, shape.format.sample == Sample::F32);
     let doubted = |channels: Channels| if has_floats { channels & !point.binned } else { 0 };
     // After a resize or a blur nearly every sample has a fraction, so one row shows that.
     let middle = Input { rows: shape.height / 2..shape.height / 2 + 1, ..Input::whole(&image, shape) };
-    if doubted(changed) != 0 && extent(request, middle, 0)?.untabled & doubted(changed) != 0 {
+    if doubted(changed) != 0 && request.extent(middle, 0)?.untabled & doubted(changed) != 0 {
         return Ok(None);
     }
     let are_plain_colours = changed == 0b111 && shape.format.update == changed;
@@ -132,10 +118,10 @@ fn by_value(request: &mut Request, point: &Point) -> Result<Option<Rehearsed>> {
     let sharers = if is_shared { changed.count_ones() as usize } else { 1 };
     request.preparation +=
         if doubted(changed) != 0 || point.stretches { 0.15 * shape.samples() as f64 } else { 0.0 };
-    decide(request, point, shape, steps * changed.count_ones() as usize / sharers)?;
+    decide(request, point, shape, length * changed.count_ones() as usize / sharers)?;
 
     let whole = || Input::whole(&image, shape);
-    let found = point.stretches.then(|| extent(request, whole(), doubted(changed))).transpose()?;
+    let found = point.stretches.then(|| request.extent(whole(), doubted(changed))).transpose()?;
     if found.is_some_and(|found| found.untabled & doubted(changed) != 0) {
         return Ok(None);
     }
@@ -152,43 +138,44 @@ fn by_value(request: &mut Request, point: &Point) -> Result<Option<Rehearsed>> {
         let (rank, [least, most]) = layout[c];
         f64::from(((pixel * sharers + rank) as f32).max(least).min(most))
     };
-    let (model, format, samples) =
-        transformed(request, steps.div_ceil(sharers), value, |model| model.shape(0))?;
+    let (probed, format, samples) =
+        transformed(request, length.div_ceil(sharers), value, |probed| probed.shape(0))?;
 
     let mut mapping = Mapping::copy(shape, format, bins(request, format));
     mapping.truncated = point.truncated;
-    let changed = request.on(&model, |request| (point.changed)(request))?;
+    let changed = request.on(&probed, |request| (point.changed)(request))?;
     let entry = |pixel: usize, c: usize| f64::from(samples[pixel * format.channels + c]);
     let turns: Vec<_> = positions(changed).collect();
     // An operation that changes the layout does not treat its channels alike.
     decline_if(is_shared && turns.len() != sharers, Reason::ChannelsChanged)?;
     let shared = is_shared.then(|| {
-        let mut in_turn = Vec::with_capacity(steps + sharers);
-        (0..steps.div_ceil(sharers)).for_each(|pixel| in_turn.extend(turns.iter().map(|&c| entry(pixel, c))));
-        mapping.tables.add(in_turn[..steps].iter().copied())
+        let mut in_turn = Vec::with_capacity(length + sharers);
+        (0..length.div_ceil(sharers))
+            .for_each(|pixel| in_turn.extend(turns.iter().map(|&c| entry(pixel, c))));
+        mapping.tables.add(in_turn[..length].iter().copied())
     });
     for &c in &turns {
         mapping.picks[c].table =
-            shared.or_else(|| Some(mapping.tables.add((0..steps).map(|step| entry(step, c)))));
+            shared.or_else(|| Some(mapping.tables.add((0..length).map(|value| entry(value, c)))));
     }
 
     let read = turns.iter().filter(|&&c| doubted(1 << c) != 0).filter_map(|&c| mapping.picks[c].from);
     let read = read.fold(0, |set, c| set | 1 << c);
-    if read != 0 && found.map_or_else(|| extent(request, whole(), read), Ok)?.untabled & read != 0 {
+    if read != 0 && found.map_or_else(|| request.extent(whole(), read), Ok)?.untabled & read != 0 {
         return Ok(None);
     }
-    Ok(Some(Rehearsed { work: mapping.into(), model }))
+    Ok(Some(ProbedWork { work: mapping.into(), probed }))
 }
 
-fn by_index(request: &mut Request, point: &Point) -> Result<Rehearsed> {
+fn by_index(request: &mut Request, point: &Point) -> Result<ProbedWork> {
     let (image, plain) = (request.image.clone(), request.shape()?);
     let (shape, entries) = (image.stored_shape()?, image.colormap().len());
-    let (index, steps) = (shape.format.colours, shape.format.range as usize + 1);
-    let is_usual = shape.format.channels > plain.format.channels && (1..=steps).contains(&entries);
+    let (index, length) = (shape.format.colours, shape.format.range as usize + 1);
+    let is_usual = shape.format.channels > plain.format.channels && (1..=length).contains(&entries);
     decline_if(!is_usual, Reason::PaletteUnfitForTable)?;
     decide(request, point, shape, entries * shape.format.channels)?;
 
-    let found = point.stretches.then(|| extent(request, Input::whole(&image, plain), 0)).transpose()?;
+    let found = point.stretches.then(|| request.extent(Input::whole(&image, plain), 0)).transpose()?;
     let value = |pixel: usize, c: usize| match found {
         _ if c == index => (if pixel < entries { pixel } else { 0 }) as f64,
         Some(found) => found.ends[c.min(plain.format.channels - 1)][pixel % 2].into(),
@@ -199,13 +186,14 @@ fn by_index(request: &mut Request, point: &Point) -> Result<Rehearsed> {
         let [least, most] = found.ends_of((point.changed)(request)?);
         decline_if(least >= most, Reason::NothingToStretch)?;
     }
-    let (model, format, samples) = transformed(request, entries.max(2), value, Image::stored_shape)?;
+    let (probed, format, samples) = transformed(request, entries.max(2), value, Image::stored_shape)?;
 
     let mut mapping = Mapping::copy(shape, format, bins(request, format));
     // An opacity that is not in use is no alpha channel, and so stays as it is.
     for c in positions(format.colour_channels() | format.alpha_channel()) {
         let entry = |i: usize| f64::from(samples[if i < entries { i } else { 0 } * format.channels + c]);
-        mapping.picks[c] = Pick { from: Some(index), table: Some(mapping.tables.add((0..steps).map(entry))) };
+        mapping.picks[c] =
+            Pick { from: Some(index), table: Some(mapping.tables.add((0..length).map(entry))) };
     }
-    Ok(Rehearsed { work: mapping.into(), model })
+    Ok(ProbedWork { work: mapping.into(), probed })
 }

@@ -184,10 +184,10 @@ impl Forecast {
         self.direct(clone)
     }
 
-    /// A clone with a size, which then becomes like a model.
-    pub fn clone_like(&mut self, of: Held, size: Size, model: Layout) -> Held {
+    /// A clone with a size, which is then given the layout of a probed image.
+    pub fn clone_like(&mut self, of: Held, size: Size, probed: Layout) -> Held {
         let clone = self.sized(of, size);
-        self.towards(clone, model)
+        self.towards(clone, probed)
     }
 
     /// [`Self::towards`], with alpha before the colourspace.

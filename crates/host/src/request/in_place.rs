@@ -39,9 +39,9 @@ enum Change {
 }
 
 impl Request<'_> {
-    /// What the host makes of a stand-in for our image, in the call that is being answered. That is the *model* for
-    /// the result. Decide on the call first.
-    pub(crate) fn rehearse(&mut self, stand_in: Owned) -> Result<Owned> {
+    /// Has the host make the caller's own call on `probe`, and returns the outcome. Decide on the call first. Some
+    /// releases treat an image by whether its cache is stale or shared, so the probe's is made to match the caller's.
+    pub(crate) fn probe(&mut self, probe: Owned) -> Result<Owned> {
         let call = self.own_call()?;
         let cache = match self.cache {
             _ if !call.in_place => Cache::Current,
@@ -49,16 +49,16 @@ impl Request<'_> {
             None => *self.cache.insert(self.image.cache()?),
         };
         if cache == Cache::Stale {
-            stand_in.make_stale()?;
+            probe.make_stale()?;
         }
-        let _sharer = (cache == Cache::Shared).then(|| stand_in.detached((0, 0))).transpose()?;
-        let model = call.on(stand_in)?;
-        decline_if(self.counts_on_unfetched && model.is_on_disk(), Reason::OnDiskUndefined).map(|()| model)
+        let _sharer = (cache == Cache::Shared).then(|| probe.detached((0, 0))).transpose()?;
+        let probed = call.on(probe)?;
+        decline_if(self.counts_on_unfetched && probed.is_on_disk(), Reason::OnDiskUndefined).map(|()| probed)
     }
 
     /// Leaves the image as the host's own call will need it after a decline. If its cache was stale, the host would have
     /// reset the type on moving the pixels, and we have moved them already.
-    pub(crate) fn step_aside(&self) {
+    pub(crate) fn restore_for_the_host(&self) {
         if self.cache == Some(Cache::Stale) {
             self.image.set(abi::TYPE, 0);
         }
@@ -80,32 +80,32 @@ impl Request<'_> {
         self.overwrite(work, &[input], place)
     }
 
-    /// Also makes the image like `model`, which is what the host has made of a stand-in. The work may read a `second`
-    /// image.
+    /// Replaces the samples, and also makes the image like `probed`, which is what the host has made of a probe. The
+    /// work may read a `second` image.
     pub(crate) fn rewrite_like(
         &mut self,
         work: Work,
         second: Option<Input<'_>>,
-        model: &Image,
+        probed: &Image,
     ) -> Result<()> {
         let (image, input) = (self.image.clone(), work.input());
         let inputs: Vec<_> = [Input::whole(&image, input)].into_iter().chain(second).collect();
-        if image.is_laid_out_as(model) {
+        if image.is_laid_out_as(probed) {
             self.overwrite(work, &inputs, Place::default())?;
         } else {
-            self.host_lays_out_as(model)?;
-            let result = self.fill_new_image(work, &inputs, |image, _| model.enlarged(image))?;
+            self.host_lays_out_as(probed)?;
+            let result = self.fill_new_image(work, &inputs, |image, _| probed.enlarged(image))?;
             self.check_defined()?;
             self.adopt(result, None);
         }
-        image.take_after(model);
+        image.take_after(probed);
         Ok(())
     }
 
-    /// The usual forecast for an image that becomes like `model`. The host may or may not write to it beforehand.
-    fn host_lays_out_as(&mut self, model: &Image) -> Result<()> {
+    /// The usual forecast for an image that becomes like `probed`. The host may or may not write to it beforehand.
+    fn host_lays_out_as(&mut self, probed: &Image) -> Result<()> {
         if self.outcomes.is_empty() {
-            let goal = Layout::of(model);
+            let goal = Layout::of(probed);
             self.host_changes_layout(|host, own| host.towards(own, goal))?;
             self.host_allocates(|host| {
                 let own = host.written(host.own);
@@ -115,19 +115,21 @@ impl Request<'_> {
         Ok(())
     }
 
-    /// A clone of our image for [`Self::adopt`], to which each of `steps` has been done. They change its layout, as the host
-    /// would change that of the image itself.
-    pub(crate) fn relabelled(&mut self, steps: &[Relabelling<'_>]) -> Result<Owned> {
-        let model = self.image.stand_in()?;
-        let layouts =
-            steps.iter().map(|step| step(&model).map(|()| Layout::of(&model))).collect::<Result<Vec<_>>>()?;
+    /// A clone of our image for [`Self::adopt`], to which each of `changes` has been made in turn. They change its
+    /// layout, as the host would change that of the image itself.
+    pub(crate) fn relabelled(&mut self, changes: &[Relabelling<'_>]) -> Result<Owned> {
+        let probed = self.image.pixel_probe()?;
+        let layouts = changes
+            .iter()
+            .map(|change| change(&probed).map(|()| Layout::of(&probed)))
+            .collect::<Result<Vec<_>>>()?;
         self.host_changes_layout(|host, own| {
             layouts.iter().fold(own, |own, &layout| host.written_as(own, layout))
         })?;
         let wanted = self.take_forecast()?;
         self.placed(wanted, || {
             let clone = self.image.detached((0, 0))?;
-            steps.iter().try_for_each(|step| step(&clone)).map(|()| clone)
+            changes.iter().try_for_each(|change| change(&clone)).map(|()| clone)
         })
     }
 
@@ -246,7 +248,8 @@ impl Request<'_> {
         })
     }
 
-    /// Takes the host's own first step, which gives a shared image its own pixels, and drops a palette.
+    /// Does what the host's own code does first: gives a shared image pixels of its own, and drops a palette if the
+    /// operation does.
     fn prepare(&self, place: Place) -> Result<()> {
         if place.drops_palette {
             self.image.make_direct()?;

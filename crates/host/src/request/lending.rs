@@ -5,7 +5,9 @@ use crate::magick::{Access, Deadline, Owned, View};
 use base::error::{Kind, Result};
 use executor::{Admitted, Builtin, Gathered, Monitor, Pipeline, Pixels, UNWATCHED};
 use plans::Work;
-use plans::image::Shape;
+use plans::image::{Channels, Shape};
+use plans::ops::tone::Extent;
+use std::sync::Mutex;
 
 impl Request<'_> {
     /// Has `plans` make all pixels of a blank result.
@@ -52,6 +54,19 @@ impl Request<'_> {
     pub(crate) fn scan(&mut self, input: Input<'_>, visit: &(dyn Fn(&[u8]) -> bool + Sync)) -> Result<()> {
         let threads = self.options().threads;
         self.scan_excerpts(&input, |pixels| executor::scan(&pixels, threads, visit))
+    }
+
+    /// Which values a part of an image holds. The search ends once one of the `doubted` channels has left the tables.
+    pub(crate) fn extent(&mut self, input: Input<'_>, doubted: Channels) -> Result<Extent> {
+        let (format, all) = (input.shape.format, Mutex::new(Extent::EMPTY));
+        self.scan(input, &|pixels| {
+            let found = Extent::of(pixels, &format);
+            all.lock().is_ok_and(|mut all| {
+                *all = all.with(&found);
+                all.untabled & doubted == 0
+            })
+        })?;
+        Ok(all.into_inner().unwrap_or_else(|poison| poison.into_inner()))
     }
 
     /// Gives `run` the whole of the inputs' pixels.

@@ -32,9 +32,9 @@ pub enum Policy {
     Always,
     /// `Accelerate*` and the hooks also ask whether the device would be faster.
     WhereItPays,
-    /// The same for a step of a call that we declined. It must be exact, since the host's next step may
-    /// magnify an error.
-    AsAStep,
+    /// The same for an inner call: one that the host makes while it does a call that we declined. It must be exact,
+    /// since the host's next inner call may magnify an error.
+    AsAnInnerCall,
 }
 
 pub struct Request<'a> {
@@ -42,7 +42,7 @@ pub struct Request<'a> {
     /// ImageMagick 6's channel argument.
     pub(crate) selection: u32,
     pub(crate) policy: Policy,
-    /// Set this to `Exact` where a later step would magnify an error.
+    /// A binding sets this to `Exact` if one of its plans would magnify the error of an earlier one.
     pub(crate) precision: Precision,
     /// The nanoseconds that the binding will take between the decision and the run.
     pub(crate) preparation: f64,
@@ -98,7 +98,7 @@ impl<'a> Request<'a> {
         pipeline: &'a mut Pipeline,
     ) -> Self {
         // Rounding to 8 bits would magnify the least error into 257 steps.
-        let is_magnified = image.host.sample == Sample::U8 || policy == Policy::AsAStep;
+        let is_magnified = image.host.sample == Sample::U8 || policy == Policy::AsAnInnerCall;
         let precision = if is_magnified { Precision::Exact } else { settings::get().precision };
         let gate = Gate::Closed(image.clone(), checker);
         Self {
@@ -255,24 +255,24 @@ impl Request<'_> {
         let (image, input) = (self.image.clone(), work.input());
         let inputs: Vec<_> = [Input::whole(&image, input)].into_iter().chain(second).collect();
         let size = (work.output().width, work.output().height);
-        let is_twin = size == image.size();
+        let keeps_size = size == image.size();
         self.host_usually_allocates(|host| {
-            if is_twin { host.copy(host.own) } else { host.direct_clone(host.own, size) }
+            if keeps_size { host.copy(host.own) } else { host.direct_clone(host.own, size) }
         })?;
         self.fill_new_image(work, &inputs, |image, size| {
             let result = image.direct_clone(size)?;
-            if is_twin { image.lend_place_to(&result) } else { Ok(()) }.map(|()| result)
+            if keeps_size { image.lend_place_to(&result) } else { Ok(()) }.map(|()| result)
         })
     }
 
-    /// [`Self::new_image`] for a result of our size that is like `model`: what the host has made of a stand-in.
-    pub(crate) fn new_image_like(&mut self, work: Work, model: &Image) -> Result<Owned> {
+    /// [`Self::new_image`] for a result of our size that is like `probed`, which is what the host has made of a probe.
+    pub(crate) fn new_image_like(&mut self, work: Work, probed: &Image) -> Result<Owned> {
         self.host_usually_allocates(|host| {
             let copy = host.copy(host.own);
-            host.towards(copy, Layout::of(model))
+            host.towards(copy, Layout::of(probed))
         })?;
-        let result = self.new_image_by(work, |image, _| model.enlarged_to_twin_of(image))?;
-        result.set(abi::TYPE, model.get(abi::TYPE));
+        let result = self.new_image_by(work, |image, _| probed.enlarged_to_clone_of(image))?;
+        result.set(abi::TYPE, probed.get(abi::TYPE));
         Ok(result)
     }
 

@@ -18,7 +18,7 @@ const MOST_RATIO: f64 = 2.0;
 
 pub(super) struct Scaled {
     pub registers: Registers,
-    /// The stand-ins for the call's other images.
+    /// The test images that take the place of the call's other images.
     _images: Vec<Owned>,
     /// The numbers that one of the words points to.
     _numbers: Vec<f64>,
@@ -116,9 +116,9 @@ impl Scaled {
                     let (width, height) = other.size();
                     let size =
                         (side(test.0, own.0, width, offsets[0]), side(test.1, own.1, height, offsets[1]));
-                    let stand_in = test_image::like(&other, size, 2, Look::default())?;
-                    words[i] = stand_in.as_word();
-                    images.push(stand_in);
+                    let substitute = test_image::like(&other, size, 2, Look::default())?;
+                    words[i] = substitute.as_word();
+                    images.push(substitute);
                 }
                 _ => {}
             }

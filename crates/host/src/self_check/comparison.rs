@@ -50,7 +50,7 @@ impl Snapshot {
             ("depth", image.get(abi::DEPTH).to_string()),
             ("gamma", image.get(abi::GAMMA).to_string()),
             ("rendering intent", image.get(abi::RENDERING_INTENT).to_string()),
-            ("ICC profile", image.has_embedded_profile(c"icc").to_string()),
+            ("ICC profile", image.has_attachment(c"icc").to_string()),
             ("page", format!("{:?}", image.get(abi::PAGE))),
             ("orientation", image.get(abi::ORIENTATION).to_string()),
             ("virtual pixel method", image.virtual_pixel_method().to_string()),
@@ -129,8 +129,8 @@ impl Snapshot {
             .then(|| format!("{different} of {all} samples differ, by up to {steps} in 65535")))
     }
 
-    /// For what was added to `source` and for its square: the mean, and the variance of that mean. A palette's index
-    /// puts the source's samples out of step, which only widens both.
+    /// For what was added to `source` and for its square: the mean, and the variance of that mean. If the source has a
+    /// palette's index, its samples do not line up with ours, which only widens both.
     fn added(&self, source: &Self) -> Result<[(f64, f64); 2]> {
         let (mut count, mut sums) = (0.0, [0.0; 3]);
         self.beside(source, |own, old| {

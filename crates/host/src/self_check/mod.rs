@@ -103,9 +103,9 @@ impl SelfCheck<'_> {
 
     /// The test images, all of which must pass. A deskew takes its angle from the image, so it gets each sign of that.
     fn looks(&self, subject: &Image) -> Vec<Look> {
-        let (steps, has_margin) =
-            (kind::steps_of(self.formula, subject.host), self.formula.contains(kind::WITHIN_A_MARGIN));
-        let look = Look { steps, has_margin, ..Look::default() };
+        let (divisions, has_margin) =
+            (kind::divisions_of(self.formula, subject.host), self.formula.contains(kind::WITHIN_A_MARGIN));
+        let look = Look { divisions, has_margin, ..Look::default() };
         match self.formula.contains(kind::OF_SLANTED_LINES) {
             true => [0.04, -0.03, 0.0].map(|slant| Look { slant: Some(slant), ..look }).into(),
             false => vec![look],
@@ -145,7 +145,7 @@ impl SelfCheck<'_> {
             self.call.define.iter().for_each(|(name, value)| image.set_artifact(name, value));
             // SAFETY: as the caller promises.
             let scaled = unsafe { Scaled::new(self.call.registers, &signature, subject, size)? };
-            // SAFETY: as the caller promises, and `scaled` keeps the stand-ins for its other arguments.
+            // SAFETY: as the caller promises, and `scaled` keeps the test images for its other arguments.
             let call = unsafe {
                 OwnCall::new(
                     self.call.symbol,

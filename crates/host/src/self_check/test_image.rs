@@ -14,8 +14,8 @@ fn random(seed: u64, place: [usize; 3]) -> f64 {
     (xxh3_64_with_seed(bytemuck::bytes_of(&place), seed) >> 40) as f64 / f64::from(1 << 24)
 }
 
-fn in_steps(value: f64, steps: f64) -> f64 {
-    rounded(value * steps) / steps
+fn in_divisions(value: f64, divisions: f64) -> f64 {
+    rounded(value * divisions) / divisions
 }
 
 /// The nearest whole number to a value that is not negative. Unlike `round`, this calls no function.
@@ -30,11 +30,11 @@ fn colour(seed: u64, x: usize, y: usize, channel: usize) -> f64 {
     match (column + 3 * row) % 7 {
         0 => noise,
         // Photos have 8 bits, and formulas put those on rounding ties more often.
-        1 => in_steps(noise, 255.0),
-        2 => in_steps(level, 255.0),
+        1 => in_divisions(noise, 255.0),
+        2 => in_divisions(level, 255.0),
         // Faint grain is what despeckling and thresholds act on.
-        3 => in_steps(0.95 * level + 0.05 * noise, 255.0),
-        4 => in_steps(noise, 2.0),
+        3 => in_divisions(0.95 * level + 0.05 * noise, 255.0),
+        4 => in_divisions(noise, 2.0),
         5 => random(seed, [x, y, 0]),
         _ => (x % PATCH + y % PATCH * channel.min(2)) as f64 / (3 * PATCH) as f64,
     }
@@ -45,8 +45,8 @@ fn alpha(seed: u64, x: usize, y: usize) -> f64 {
     match (x / PATCH + 2 * (y / PATCH) + seed as usize) % 5 {
         0 => 1.0,
         1 => noise,
-        2 => in_steps(noise, 1.0),
-        3 => in_steps(noise, 255.0),
+        2 => in_divisions(noise, 1.0),
+        3 => in_divisions(noise, 255.0),
         _ => 0.0,
     }
 }
@@ -62,8 +62,9 @@ fn opposed(place: usize, channel: usize) -> f64 {
 pub(super) struct Look {
     /// Whether the colours reach neither end of their range, and an opacity that is not in use is all zeros.
     pub is_dull: bool,
-    /// The samples have only so many steps, if any. Otherwise floats have fractions.
-    pub steps: Option<u32>,
+    /// Every sample is a whole multiple of the range divided by this: 255 gives 8-bit colours. With `None`, floats have
+    /// fractions.
+    pub divisions: Option<u32>,
     /// Whether one colour surrounds the rest, by another width on each side.
     pub has_margin: bool,
     /// For an image of dark lines on a light ground, the rows by which they fall from one column to the next.
@@ -72,11 +73,11 @@ pub(super) struct Look {
     pub cancels: bool,
 }
 
-/// `distort:viewport` is measured in the pixels of `model`, so the test image gets one to its own scale.
-fn fit_viewport(image: &Image, model: &Image) {
+/// `distort:viewport` is measured in the pixels of `original`, so the test image gets one to its own scale.
+fn fit_viewport(image: &Image, original: &Image) {
     const NAME: &CStr = c"distort:viewport";
-    let ((width, height), own) = (image.size(), model.size());
-    let area = model.artifact(NAME).and_then(|text| model.host.parse_area(&text, (own, (0, 0))));
+    let ((width, height), own) = (image.size(), original.size());
+    let area = original.artifact(NAME).and_then(|text| original.host.parse_area(&text, (own, (0, 0))));
     let Some(((across, down), (x, y))) = area else { return };
     let fitted =
         |value: f64, test: usize, own: usize| ((value / own as f64).clamp(-0.25, 1.5) * test as f64).ceil();
@@ -90,16 +91,16 @@ fn fit_viewport(image: &Image, model: &Image) {
     image.set_artifact(NAME, &CString::new(text).unwrap_or_default());
 }
 
-/// An image with the format, the settings and any colormap of `model`, but no progress monitor.
+/// An image with the format, the settings and any colormap of `original`, but no progress monitor.
 pub(super) fn like(
-    model: &Image,
+    original: &Image,
     size: (usize, usize),
     seed: u64,
-    Look { is_dull, steps, has_margin, slant, cancels }: Look,
+    Look { is_dull, divisions, has_margin, slant, cancels }: Look,
 ) -> Result<Owned> {
-    let image = model.detached(size)?;
+    let image = original.detached(size)?;
     image.remove_progress_monitor();
-    fit_viewport(&image, model);
+    fit_viewport(&image, original);
     let (shape, host) = (image.stored_shape()?, image.host);
     let (format, entries) = (shape.format, image.get(abi::COLORS));
     let is_gray = image.is_gray();
@@ -130,13 +131,14 @@ pub(super) fn like(
             Alpha::Unused if is_dull => 0.0,
             _ => alpha(seed, x, y),
         };
-        let value = steps.map_or(share, |steps| in_steps(share, steps.into())) * f64::from(host.range);
-        if host.sample == Sample::F32 && steps.is_none() { value } else { rounded(value) }
+        let value = divisions.map_or(share, |divisions| in_divisions(share, divisions.into()))
+            * f64::from(host.range);
+        if host.sample == Sample::F32 && divisions.is_none() { value } else { rounded(value) }
     })?;
     if image.has_palette() {
         image.refresh_from_colormap()?;
     }
-    // The model's type describes the model's pixels.
+    // The original's type describes the original's pixels, and not these.
     image.set(abi::TYPE, 0);
     Ok(image)
 }

@@ -5,7 +5,7 @@ use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::abi::{ABSENT, Code, OPAQUE_ALPHA};
 use crate::magick::arrays::has_many_pixels;
 use crate::magick::{Colour, Image};
-use crate::probe::rehearsal;
+use crate::probe::one_pixel;
 use crate::registers::Registers;
 use crate::request::Request;
 use crate::signature::Exception;
@@ -62,7 +62,7 @@ fn makes_room_for_alpha(image: &Image, registers: &Registers) -> bool {
 
 fn add(request: &mut Request) -> Result<()> {
     let plan = |_: &mut Request, Change { input, format }| Ok(copy_work(input, format, 3.0));
-    rehearsal::by_formula(request, plan)?.in_place(request)
+    one_pixel::by_formula(request, plan)?.in_place(request)
 }
 
 fn removes_alpha(image: &Image, registers: &Registers) -> bool {
@@ -76,7 +76,7 @@ fn remove(request: &mut Request) -> Result<()> {
         background = inks(background, &format);
     }
     let plan = |_: &mut Request, change| Ok(Mixing::flatten(change, background)?.into());
-    rehearsal::by_formula(request, plan)?.in_place(request)
+    one_pixel::by_formula(request, plan)?.in_place(request)
 }
 
 /// What ImageMagick 6 makes of the background of a CMYK image.

@@ -2,7 +2,7 @@
 
 use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::{KernelInfo, Owned};
-use crate::probe::rehearsal;
+use crate::probe::one_pixel;
 use crate::request::Request;
 use crate::signature::Exception;
 use base::error::Result;
@@ -36,5 +36,5 @@ fn color_matrix(request: &mut Request, matrix: &Matrix) -> Result<Owned> {
     request.image.check_alpha()?;
     request.selects(format_args!("of {}x{}", matrix.width.min(6), matrix.height.min(6)));
     let plan = |request: &mut Request, change| Ok(Mixing::matrix(change, matrix, &request.quirks())?.into());
-    rehearsal::by_formula(request, plan)?.into_new_image(request)
+    one_pixel::by_formula(request, plan)?.into_new_image(request)
 }

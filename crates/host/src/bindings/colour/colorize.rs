@@ -2,8 +2,8 @@
 
 use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::{Colour, Owned};
+use crate::probe::one_pixel;
 use crate::probe::ramp::{self, Point};
-use crate::probe::rehearsal;
 use crate::request::Request;
 use crate::signature::{Exception, FloatPacket, Packet};
 use base::error::{Reason, Result, decline_if, finite};
@@ -64,6 +64,6 @@ fn colorize(request: &mut Request, text: &CStr, Colour(fill): Colour) -> Result<
         Ok(Mixing::colorize(change, fill, percents, &host.quirks)?.into())
     };
     ramp::by_table(request, &point)?
-        .map_or_else(|| rehearsal::by_formula(request, plan), Ok)?
+        .map_or_else(|| one_pixel::by_formula(request, plan), Ok)?
         .into_new_image(request)
 }

@@ -3,8 +3,8 @@
 use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::abi::{self, ABSENT, Code};
 use crate::magick::{Host, ICC_NAMES, Image};
+use crate::probe::one_pixel;
 use crate::probe::ramp::{self, Point};
-use crate::probe::rehearsal;
 use crate::registers::Registers;
 use crate::request::{Layout, Request};
 use crate::signature::Exception;
@@ -116,10 +116,10 @@ fn convert(request: &mut Request, target: u32) -> Result<()> {
     let has_tables = is_alike || format.colours == 1 || image.has_palette();
     let tabled = if has_tables { ramp::by_table(request, &point)? } else { None };
     let by_formula = |request: &mut Request| {
-        rehearsal::by_formula(request, |_, change| plan(change, from, to, host.quirks))
+        one_pixel::by_formula(request, |_, change| plan(change, from, to, host.quirks))
     };
     tabled.map_or_else(|| by_formula(request), Ok)?.in_place(request)?;
-    ICC_NAMES.iter().for_each(|name| image.delete_profile(name));
+    ICC_NAMES.iter().for_each(|name| image.delete_icc(name));
     Ok(())
 }
 

@@ -4,8 +4,7 @@ use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::kind;
 use crate::magick::Image;
 use crate::magick::abi::{self, ABSENT, Code};
-use crate::probe::ramp;
-use crate::probe::rehearsal::{self, Rehearsed};
+use crate::probe::{ProbedWork, one_pixel};
 use crate::request::{Input, Layout, Request};
 use crate::signature::{Channels, Exception, Table};
 use base::error::{Reason, Result, decline_if};
@@ -76,8 +75,8 @@ fn hald(request: &mut Request, table: &Image) -> Result<()> {
         let format = with_alpha(&change.format, shape.format.colours);
         Work::from(Hald { change: Change { format, ..change }, table: shape, border, is_opaque })
     };
-    let Rehearsed { work, model } = rehearsal::by_formula(request, |_, change| Ok(plan(change, true)))?;
-    let extent = ramp::extent(request, Input::whole(table, shape), 0)?;
+    let ProbedWork { work, probed } = one_pixel::by_formula(request, |_, change| Ok(plan(change, true)))?;
+    let extent = request.extent(Input::whole(table, shape), 0)?;
     // The host multiplies the row below each entry by 0, which we leave out.
     let is_finite = extent.ends_of(shape.format.all_channels()).iter().all(|end| end.is_finite());
     decline_if(extent.undefined != 0 || !is_finite, Reason::HaldTableNotFinite)?;
@@ -87,8 +86,8 @@ fn hald(request: &mut Request, table: &Image) -> Result<()> {
     let is_opaque = shape.format.alpha == Alpha::None
         || (extent.ends[last] == [opaque; 2] && (!has_fill || border.fill[last] == opaque));
     let work = plan(Change { input: work.input(), format: work.output().format }, is_opaque);
-    if !image.is_laid_out_as(&model) {
-        request.host_changes_layout(|host, own| host.towards_alpha_first(own, Layout::of(&model)))?;
+    if !image.is_laid_out_as(&probed) {
+        request.host_changes_layout(|host, own| host.towards_alpha_first(own, Layout::of(&probed)))?;
     }
-    request.rewrite_like(work, Some(Input::whole(table, shape)), &model)
+    request.rewrite_like(work, Some(Input::whole(table, shape)), &probed)
 }

@@ -6,7 +6,7 @@
 use crate::bindings::copying::copy_work;
 use crate::descriptor::{Descriptor, Fusing, Hook};
 use crate::kind::{BY_THE_HOST, OF_BYTES};
-use crate::magick::{ICC_NAMES, Image, changes_profile};
+use crate::magick::{ICC_NAMES, Image, changes_icc};
 use crate::request::{Input, Request};
 use crate::signature::{Exception, Pointer};
 use base::error::{Reason, Result, decline_if};
@@ -29,7 +29,7 @@ const LEAST_TIME: f64 = 2e6;
 const LEAST_WIDTH: usize = 64;
 const MOST_HEIGHT: usize = 4096;
 
-pub static ICC_PROFILE: Descriptor = Descriptor {
+pub static ICC: Descriptor = Descriptor {
     name: "profile",
     fusing: Fusing::Harmless,
     in_place: true,
@@ -39,13 +39,13 @@ pub static ICC_PROFILE: Descriptor = Descriptor {
         signature!(|request, _: Pointer, _: Pointer, _: usize, _: bool| convert(request)),
         signature!(|request, _: Pointer, _: Pointer, _: usize, _: Exception| convert(request)),
     )
-    .only_if(changes_profile)],
+    .only_if(changes_icc)],
     ..Descriptor::HOOKS_ONLY
 };
 
 fn convert(request: &mut Request) -> Result<()> {
     let (image, input) = (request.image.clone(), request.shape()?);
-    let is_inked = image.has_a_cmyk_profile();
+    let is_inked = image.has_a_cmyk_icc();
     decline_if(is_inked && input.format.colours < 4, Reason::IccProfileIsCmyk)?;
     request.selects(format_args!("{BY_THE_HOST} {OF_BYTES}"));
     let pixels = input.pixels() as f64;
@@ -79,17 +79,17 @@ fn convert(request: &mut Request) -> Result<()> {
 
     let width = palette.size().div_ceil(MOST_HEIGHT).max(LEAST_WIDTH);
     let size = (width, palette.size().div_ceil(width));
-    let colours = image.painted(size, |number, channel| palette.sample(number, channel).into())?;
+    let colours = image.painted_probe(size, |number, channel| palette.sample(number, channel).into())?;
     colours.forget_complaints();
-    let model = request.rehearse(colours)?;
+    let probed = request.probe(colours)?;
     // The caller must hear of those, so the host has to make the call again.
-    decline_if(model.has_complaints(), Reason::IccProfileWarning)?;
+    decline_if(probed.has_complaints(), Reason::IccProfileWarning)?;
 
-    let shape = model.shape(0)?;
-    let entries = model.packed(&shape)?;
-    let model = Image::shrunk(model)?;
+    let shape = probed.shape(0)?;
+    let entries = probed.packed(&shape)?;
+    let probed = Image::shrunk(probed)?;
     let repainting = Repainting { input, format: shape.format, palette, entries };
-    request.rewrite_like(Work::kernelless(repainting), None, &model)?;
-    ICC_NAMES.iter().for_each(|name| image.take_profile_of(&model, name));
+    request.rewrite_like(Work::kernelless(repainting), None, &probed)?;
+    ICC_NAMES.iter().for_each(|name| image.take_icc_of(&probed, name));
     Ok(())
 }

@@ -72,7 +72,7 @@ fn modulate(request: &mut Request, text: &CStr) -> Result<()> {
 }
 
 /// The call of `ModulateImage` that does what [`modulate_parsed`] does.
-pub fn twin(host: &Host, percentages: [f64; 3], colorspace: u32) -> HostCall {
+pub fn host_call(host: &Host, percentages: [f64; 3], colorspace: u32) -> HostCall {
     let text = percentages.map(|value| host.format_number(value, 17)).join(",");
     let model = host.option_name(abi::COLORSPACE_OPTIONS, colorspace);
     HostCall::with_text(c"ModulateImage", text).defining(c"modulate:colorspace", model)

@@ -1,8 +1,8 @@
 //! `-threshold`.
 
 use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::probe::one_pixel;
 use crate::probe::ramp::{self, Point};
-use crate::probe::rehearsal;
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
 use base::error::{Result, finite};
@@ -51,5 +51,5 @@ fn threshold(request: &mut Request, level: f64) -> Result<()> {
         }
         Ok(Mixing::threshold(change, level, intensity, &request.quirks())?.into())
     };
-    rehearsal::by_formula(request, plan)?.in_place(request)
+    one_pixel::by_formula(request, plan)?.in_place(request)
 }

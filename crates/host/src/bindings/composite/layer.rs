@@ -15,7 +15,7 @@ pub struct Layer {
     pub offset: (isize, isize),
     /// ImageMagick 7's argument. ImageMagick 6 has settings instead.
     pub clip_to_self: bool,
-    /// The module's arguments, which stand in for `compose:args`.
+    /// The module's arguments, which take the place of `compose:args`.
     pub factors: Option<Factors>,
 }
 

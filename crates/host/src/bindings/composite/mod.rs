@@ -81,7 +81,7 @@ fn sample(shape: Shape, operator: Operator, quirks: Quirks) -> Result<Work> {
 }
 
 /// The call of `CompositeImage` that does what [`composite`] does. `source` points to the layer's image.
-pub fn twin(
+pub fn host_call(
     host: &Host,
     source: usize,
     operator: u32,
@@ -104,7 +104,8 @@ pub fn composite(request: &mut Request, layer: Layer) -> Result<()> {
     check_release(&canvas, operator)?;
     let source = &layer.source;
     decline_if(!std::ptr::eq(source.host, host), Reason::SourceOfAnotherHost)?;
-    // `-coalesce` hands over such a canvas. This is the host's own first step, so it is no change if we then decline.
+    // `-coalesce` hands over a canvas whose alpha is still to be added. The host's own code starts by doing that, so it
+    // does no harm if we then decline.
     if request.own_call.is_some() && canvas.has_a_pending_alpha() {
         canvas.make_direct()?;
     }
@@ -179,14 +180,14 @@ pub fn composite(request: &mut Request, layer: Layer) -> Result<()> {
     if !gains_alpha {
         return request.overwrite(plan(under.format)?, &inputs, place);
     }
-    let model = canvas.painted((1, 1), |_, _| 0.0)?.into_direct()?;
-    model.add_alpha()?;
+    let probed = canvas.painted_probe((1, 1), |_, _| 0.0)?.into_direct()?;
+    probed.add_alpha()?;
     request.host_changes_layout(|host, own| {
         let own = begin(host, own);
-        host.towards(own, Layout::of(&model))
+        host.towards(own, Layout::of(&probed))
     })?;
     let [_, laid] = inputs;
-    request.rewrite_like(plan(model.shape(u32::MAX)?.format)?, Some(laid), &model)
+    request.rewrite_like(plan(probed.shape(u32::MAX)?.format)?, Some(laid), &probed)
 }
 
 /// Whether the host takes its shortcut, which copies samples and ignores every setting. The source must lie within the
@@ -236,7 +237,7 @@ fn alpha_intensity(request: &mut Request, source: &Image) -> Result<Intensity> {
         let method = if request.image.is_gray() { Method::First } else { Method::Rec709Luma };
         return Ok(Intensity { method, ..Intensity::default() });
     }
-    let relabelled = source.stand_in()?.into_direct()?;
+    let relabelled = source.pixel_probe()?.into_direct()?;
     relabelled.relabel_as(request.image.get(abi::COLORSPACE))?;
     let intensity = relabelled.own_intensity()?;
     request.selects(format_args!("by {:?}", intensity.method));

@@ -173,7 +173,8 @@ fn bias(image: &Image) -> Result<f64> {
     Ok(if rest.starts_with(b"%") { value * ((f64::from(image.host.range) + 1.0) / 100.0) } else { value })
 }
 
-/// The host scales some sums up by the share of entries that are NaN. Its profile says which.
+/// The host scales some sums up to make up for entries that are NaN: by 9/8, for a 3×3 kernel with one. The release's
+/// `Quirks` say which sums.
 fn pass(quirks: &Quirks, matrix: &Matrix, bias: f64) -> Result<Pass> {
     let mut pass = Pass::from(matrix);
     let (column, gaps) = (matrix.width == 1, pass.count() < matrix.values.len());

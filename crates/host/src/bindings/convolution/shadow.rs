@@ -53,15 +53,15 @@ fn shadow(request: &mut Request, percent: f64, sigma: f64, (x, y): (isize, isize
     request.check_unfetched(!input.format.bgr)?;
     let kernels = blur::blur_kernels(request, 0.0, sigma)?;
     kernel_passes::check_settings(&image)?;
-    let model = image.stand_in()?.shadow_by_host()?;
-    let (format, margin) = (model.shape(0)?.format, (2.0 * sigma + 0.5) as usize);
+    let probed = image.pixel_probe()?.shadow_by_host()?;
+    let (format, margin) = (probed.shape(0)?.format, (2.0 * sigma + 0.5) as usize);
     let silhouette =
-        Silhouette { input, format, colour: model.first_pixel()?, percent, margin }.validated()?;
-    let blur = convolve::plan_on(&model, alpha_alone(silhouette.output()), kernels, false)?;
+        Silhouette { input, format, colour: probed.first_pixel()?, percent, margin }.validated()?;
+    let blur = convolve::plan_on(&probed, alpha_alone(silhouette.output()), kernels, false)?;
     request.selects(format_args!("as a shadow"));
     // A gray image is copied into sRGB. The copy gets its margin, and that is blurred.
-    let (size, layout) = ((input.width + 2 * margin, input.height + 2 * margin), Layout::of(&model));
-    let coloured = Layout::in_colorspace(&image, model.get(abi::COLORSPACE));
+    let (size, layout) = ((input.width + 2 * margin, input.height + 2 * margin), Layout::of(&probed));
+    let coloured = Layout::in_colorspace(&image, probed.get(abi::COLORSPACE));
     request.host_allocates(|host| {
         let clone =
             if image.is_gray() { host.written_as(host.own.shared(), coloured) } else { host.own.shared() };
@@ -69,9 +69,9 @@ fn shadow(request: &mut Request, percent: f64, sigma: f64, (x, y): (isize, isize
         host.free(clone);
         host.passes(bordered, 2)
     })?;
-    let make = |image: &Image, size| model.enlarged_in_place_of(image.detached(size)?);
+    let make = |image: &Image, size| probed.enlarged_in_place_of(image.detached(size)?);
     let result = request.new_image_by(Work::from(silhouette).then(blur), make)?;
-    result.set(abi::TYPE, model.get(abi::TYPE));
+    result.set(abi::TYPE, probed.get(abi::TYPE));
 
     let ([width, height, left, top], (columns, rows)) = (image.get(abi::PAGE), result.size());
     let (x, y) = (x.wrapping_sub_unsigned(margin), y.wrapping_sub_unsigned(margin));

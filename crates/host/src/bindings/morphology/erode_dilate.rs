@@ -4,7 +4,6 @@ use crate::bindings::kernel_passes;
 use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::abi::{self, Code};
 use crate::magick::{KernelInfo, Owned};
-use crate::probe::ramp;
 use crate::registers::Registers;
 use crate::request::{Input, Request};
 use crate::signature::{Channels, Exception};
@@ -190,7 +189,7 @@ fn morphology(
     let work = work.ok_or(Error::invalid("there is no kernel"))?;
     if quirks.nan_restarts_an_erosion && shape.format.sample == Sample::F32 {
         request.decide(&work, false)?;
-        let has_nan = ramp::extent(request, Input::whole(&request.image.clone(), shape), 0)?.undefined != 0;
+        let has_nan = request.extent(Input::whole(&request.image.clone(), shape), 0)?.undefined != 0;
         decline_if(has_nan, Reason::NanForgetsTaps)?;
     }
     // An Edge dilates into one copy, and erodes into the other.

@@ -24,7 +24,7 @@ pub static APPEND: Descriptor = Descriptor {
     ..Descriptor::MOVING
 };
 
-/// Each image of the list costs us a stand-in, which a small one does not repay.
+/// Each image of the list costs us a probe, which a small one does not repay.
 fn is_worth_it(first: &Image, _: &Registers) -> bool {
     !first.host.quirks.channels_are_an_argument
         && first.and_following().is_ok_and(|all| all.iter().all(has_some_pixels))
@@ -46,17 +46,17 @@ fn append(request: &mut Request, is_stacked: bool) -> Result<Owned> {
     let threads = first.host.threads_for(size.1) as f64;
     request.decide(&copy_work(whole, whole.format, HOST_TIME * threads), false)?;
 
-    let stand_in = |image: &Image| {
-        image.painted((1, 1), |_, _| 0.0).inspect(|pixel| pixel.set(abi::PAGE, image.get(abi::PAGE)))
+    let probe = |image: &Image| {
+        image.painted_probe((1, 1), |_, _| 0.0).inspect(|pixel| pixel.set(abi::PAGE, image.get(abi::PAGE)))
     };
-    let model = Image::appended_by_host(images.iter().map(stand_in).collect::<Result<_>>()?, is_stacked)?;
-    let format = model.shape(0)?.format;
-    decline_if(model.has_palette() || format.colours != whole.format.colours, Reason::AppendChangesKind)?;
-    request.host_allocates(|host| host.clone_like(host.own, size, Layout::of(&model)))?;
-    let result = request.allocate(|first| model.enlarged_in_place_of(first.detached(size)?))?;
+    let probed = Image::appended_by_host(images.iter().map(probe).collect::<Result<_>>()?, is_stacked)?;
+    let format = probed.shape(0)?.format;
+    decline_if(probed.has_palette() || format.colours != whole.format.colours, Reason::AppendChangesKind)?;
+    request.host_allocates(|host| host.clone_like(host.own, size, Layout::of(&probed)))?;
+    let result = request.allocate(|first| probed.enlarged_in_place_of(first.detached(size)?))?;
     result.require_addressable()?;
     // A release either keeps the first image's page, or scales it as any clone does.
-    if model.get(abi::PAGE) == first.get(abi::PAGE) {
+    if probed.get(abi::PAGE) == first.get(abi::PAGE) {
         result.set(abi::PAGE, first.get(abi::PAGE));
     }
     if shapes.iter().map(Shape::pixels).sum::<usize>() < whole.pixels() {
@@ -74,6 +74,6 @@ fn append(request: &mut Request, is_stacked: bool) -> Result<Owned> {
         })?;
         along += if is_stacked { shape.height } else { shape.width };
     }
-    result.set(abi::TYPE, model.get(abi::TYPE));
+    result.set(abi::TYPE, probed.get(abi::TYPE));
     Ok(result)
 }

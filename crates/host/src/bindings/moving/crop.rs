@@ -81,7 +81,7 @@ fn trim(request: &mut Request) -> Result<Owned> {
     image.check_alpha()?;
     let settings = [c"trim:percent-background", c"trim:edges", c"trim:minSize"];
     decline_if(settings.iter().any(|name| image.artifact(name).is_some()), Reason::TrimSettingDefined)?;
-    decline_if(image.has_embedded_profile(c"8bim"), Reason::ClipPath)?;
+    decline_if(image.has_attachment(c"8bim"), Reason::ClipPath)?;
     request.selects(format_args!("{WITHIN_A_MARGIN}"));
     request.decide(&copy_work(shape, format, if format.bgr { 4.0 } else { 12.0 }), false)?;
 

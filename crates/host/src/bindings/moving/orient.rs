@@ -97,7 +97,7 @@ fn turned(request: &mut Request, turn: Turn) -> Result<Owned> {
     image.check_gain_map()?;
     request.selects(format_args!("{:?}", [turn.reverses_x, turn.reverses_y, turn.transposes].map(u8::from)));
     let is_mirror = [Turn::FLIP, Turn::FLOP].contains(&turn);
-    let clone = if is_mirror { |image: &Image, _| image.twin() } else { Image::detached };
+    let clone = if is_mirror { |image: &Image, _| image.blank_clone() } else { Image::detached };
     let result = move_pixels(request, Remap::turn(whole_pixels(&image)?, turn), clone)?;
 
     // The two diagonal mirrors start from the page that a clone of their size has, which is scaled.

@@ -102,7 +102,7 @@ fn selective_blur(request: &mut Request, radius: f64, sigma: f64, threshold: f64
     let setting = setting(request, [optimal_width(radius, sigma, 1, &format)?; 2])?;
 
     // The host compares with a gray copy. We make that of sRGB on the way, and leave other colourspaces to the host.
-    let gray = image.stand_in()?.gray_by_host()?;
+    let gray = image.pixel_probe()?.gray_by_host()?;
     let gray_shape = Shape { format: gray.shape(0)?.format, ..shape };
     let source = match (image.is(abi::COLORSPACE, abi::GRAY), image.is(abi::COLORSPACE, abi::SRGB)) {
         (true, _) => GraySource::Own,

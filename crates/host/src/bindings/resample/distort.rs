@@ -123,7 +123,7 @@ fn distort(
 
 /// Distorts the image with the virtual pixels that it has.
 fn as_it_is(request: &mut Request, method: Method, arguments: &[f64], best_fit: bool) -> Result<Owned> {
-    let source = request.image.stand_in()?;
+    let source = request.image.pixel_probe()?;
     let placed = Placed::new(request, method, arguments, best_fit)?;
     Distortion::new(request, &source, placed)?.run(request)
 }
@@ -139,20 +139,20 @@ fn resize(request: &mut Request, size @ (width, height): (usize, usize)) -> Resu
     let points = [[0; 4], [shape.width, 0, width, 0], [0, shape.height, 0, height]].concat();
     let points: Vec<f64> = points.into_iter().map(|number| number as f64).collect();
     let Placed(map, view) = Placed::new(request, Method::Affine, &points, true)?;
-    let source = image.stand_in()?;
+    let source = image.pixel_probe()?;
     source.set_virtual_pixel_method(abi::TRANSPARENT_PIXELS);
     request.selects(format_args!("Resize"));
     let distortion =
         Distortion::new(request, &source, Placed(map, Viewport { size, corner: (0, 0), ..view }))?;
-    let model = image.stand_in()?.distorted_by_host(abi::RESIZE_DISTORTION, &[1.0, 1.0])?;
+    let probed = image.pixel_probe()?.distorted_by_host(abi::RESIZE_DISTORTION, &[1.0, 1.0])?;
     // The host distorts onto a larger canvas, drops the alpha of that, and crops it.
     request.host_allocates(|host| {
         let canvas = distortion.replay(host, view.size);
-        let canvas = host.towards(canvas, Layout::of(&model));
+        let canvas = host.towards(canvas, Layout::of(&probed));
         host.sized(canvas, size)
     })?;
     let mut work = distortion.work;
-    let (made, format) = (work.output(), model.shape(0)?.format);
+    let (made, format) = (work.output(), probed.shape(0)?.format);
     // ImageMagick 6 only stops using its opacity.
     if let Some(without_alpha) =
         Rechannel::to(made, format)?.filter(|_| format.channels < made.format.channels)
@@ -160,7 +160,7 @@ fn resize(request: &mut Request, size @ (width, height): (usize, usize)) -> Resu
         work = work.then(without_alpha);
     }
     let result =
-        request.new_image_by(work, |image, size| model.enlarged_in_place_of(image.detached(size)?))?;
+        request.new_image_by(work, |image, size| probed.enlarged_in_place_of(image.detached(size)?))?;
     result.set(abi::PAGE, [0; 4]);
     image.inherit_virtual_pixel_method(abi::TRANSPARENT_PIXELS.on(result.host)).map(|()| result)
 }
@@ -188,15 +188,15 @@ impl Placed {
 /// A call of `DistortImage` that is ready to run.
 pub(super) struct Distortion {
     pub work: Work,
-    /// What the host makes of the source's stand-in.
-    model: Owned,
+    /// What the host's distortion makes of a probe of the source.
+    probed: Owned,
     corner: (isize, isize),
     /// The layout of the copy that the host distorts, if it has to give the image alpha or colour first.
     copy: Option<Layout>,
 }
 
 impl Distortion {
-    /// `source` is a stand-in for what the host would distort: the request's image, or that with more channels.
+    /// `source` is a probe of what the host would distort: the request's image, or that with more channels.
     pub fn new(request: &mut Request, source: &Image, Placed(map, view): Placed) -> Result<Self> {
         let (image, input, quirks) = (request.image.clone(), request.shape()?, request.quirks());
         let prints = [c"verbose", c"filter:verbose", c"resample:verbose"]
@@ -204,8 +204,8 @@ impl Distortion {
             .any(|name| image.artifact(name).is_some());
         decline_if(prints, Reason::HostPrintsDistortion)?;
         image.check_alpha()?;
-        let model = sky(source)?;
-        let (own, shape) = (source.shape(0)?.format, Shape { format: model.shape(0)?.format, ..input });
+        let probed = sky(source)?;
+        let (own, shape) = (source.shape(0)?.format, Shape { format: probed.shape(0)?.format, ..input });
         let mut border = source.border(&own)?;
         if own.alpha == Alpha::Unused && shape.format.has_alpha() {
             let is_opaque = |pixel: [f32; 6]| pixel[own.channels - 1] == 0.0;
@@ -218,7 +218,7 @@ impl Distortion {
         let filter = image.host.option_name(abi::FILTER_OPTIONS, image.get(abi::FILTER));
         request.selects(format_args!("{} by {filter} and {:?}", map.name(), sampler.interpolation));
         let mut plan = Distort::new(shape, border, map, view, sampler)?;
-        plan.matte = model.first_pixel()?;
+        plan.matte = probed.first_pixel()?;
         if plan.shows_horizon() {
             decline_if(quirks.horizon_needs_alpha && !own.has_alpha(), Reason::HorizonWithoutAlpha)?;
             // The host mixes with the colour before it has been rounded.
@@ -233,13 +233,13 @@ impl Distortion {
             None => plan.into(),
         };
         let is_copied = Layout::of(source) != Layout::of(&image) || source.has_alpha() != image.has_alpha();
-        Ok(Self { work, model, corner: view.corner, copy: is_copied.then(|| Layout::of(source)) })
+        Ok(Self { work, probed, corner: view.corner, copy: is_copied.then(|| Layout::of(source)) })
     }
 
     /// The host's allocations for a result of this size.
     fn replay(&self, host: &mut Forecast, size: (usize, usize)) -> Held {
         let source = self.copy.map_or(host.own.shared(), |layout| host.towards(host.own.shared(), layout));
-        let result = host.clone_like(source, size, Layout::of(&self.model));
+        let result = host.clone_like(source, size, Layout::of(&self.probed));
         host.free(source);
         result
     }
@@ -247,9 +247,9 @@ impl Distortion {
     pub fn run(self, request: &mut Request) -> Result<Owned> {
         let Shape { width, height, .. } = self.work.output();
         request.host_allocates(|host| self.replay(host, (width, height)))?;
-        let Self { work, model, corner, .. } = self;
+        let Self { work, probed, corner, .. } = self;
         let result =
-            request.new_image_by(work, |image, size| model.enlarged_in_place_of(image.detached(size)?))?;
+            request.new_image_by(work, |image, size| probed.enlarged_in_place_of(image.detached(size)?))?;
         decline_if(request.events() > 0, Reason::DistortUndefined)?;
         let [width, height, ..] = result.get(abi::PAGE);
         result.set(abi::PAGE, [width, height, corner.0, corner.1]);
@@ -271,8 +271,8 @@ fn sampler(source: &Image) -> Result<Sampler> {
     })
 }
 
-/// Has the host distort a stand-in so that it sees only sky. The result has every side effect of a distortion, and
-/// its one pixel is the matte colour.
+/// Has the host distort a probe with a view that lies wholly beyond the horizon. The result has every side effect of a
+/// distortion, and its one pixel is the matte colour.
 fn sky(source: &Image) -> Result<Owned> {
     let copy = source.detached((0, 0))?;
     let settings = [(c"distort:viewport", c"1x1+100+0"), (c"distort:scale", c"1")];
@@ -283,11 +283,11 @@ fn sky(source: &Image) -> Result<Owned> {
     });
     // This spares the host making its weights.
     copy.set(abi::FILTER, POINT_FILTER.on(source.host));
-    let model = copy.distorted_by_host(PROJECTION, &[1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 10.0, 0.0])?;
-    model.set(abi::FILTER, source.get(abi::FILTER));
+    let probed = copy.distorted_by_host(PROJECTION, &[1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 10.0, 0.0])?;
+    probed.set(abi::FILTER, source.get(abi::FILTER));
     for (name, value) in own {
-        model.take_artifact(name);
-        value.inspect(|value| model.set_artifact(name, value));
+        probed.take_artifact(name);
+        value.inspect(|value| probed.set_artifact(name, value));
     }
-    Ok(model)
+    Ok(probed)
 }

@@ -122,7 +122,8 @@ fn run(request: &mut Request, sizes: Sizes, curve: Box<dyn Curve>) -> Result<Own
         let passes = passes.with_format(with_index(sizes.input.format));
         request.new_image_by(Resize::draft(passes, curve), Image::detached)?
     } else {
-        // Unlike a filter's result, this is no twin of the source even when the size stays.
+        // The host clones with a size even when the size stays, so unlike `new_image` this does not restore the
+        // source's page.
         request.new_image_by(Resize::draft(passes, curve), Image::direct_clone)?
     };
     result.set(abi::TYPE, request.image.get(abi::TYPE));

@@ -43,7 +43,7 @@ pub static DESKEW: Descriptor = Descriptor {
 };
 
 fn on_background(request: &mut Request, method: Method, arguments: &[f64]) -> Result<Distortion> {
-    let (placed, source) = (Placed::new(request, method, arguments, true)?, request.image.stand_in()?);
+    let (placed, source) = (Placed::new(request, method, arguments, true)?, request.image.pixel_probe()?);
     source.set_virtual_pixel_method(abi::BACKGROUND_PIXELS);
     Distortion::new(request, &source, placed)
 }

@@ -50,12 +50,12 @@ fn auto_level(request: &mut Request) -> Result<()> {
     let groups = groups(&shape.format, together);
     let estimate = stretch(shape, &groups, &Extent { ends: [[1.0, 2.0]; 6], ..Extent::EMPTY })?;
     request.decide(&estimate.with_host_time(point.host_time(request)?), false)?;
-    let extent = ramp::extent(request, Input::whole(&image, shape), 0)?;
+    let extent = request.extent(Input::whole(&image, shape), 0)?;
     let is_finite = extent.ends_of(shape.format.update).iter().all(|end| end.is_finite());
     decline_if(extent.undefined & shape.format.update != 0 || !is_finite, Reason::ImageNotFinite)?;
     let work = stretch(shape, &groups, &extent)?;
-    let model = request.rehearse(image.painted((2, 1), |pixel, _| pixel as f64)?)?;
-    request.rewrite_like(work, None, &model)
+    let probed = request.probe(image.painted_probe((2, 1), |pixel, _| pixel as f64)?)?;
+    request.rewrite_like(work, None, &probed)
 }
 
 /// The sets of channels that share a range, in the order in which the host stretches them.

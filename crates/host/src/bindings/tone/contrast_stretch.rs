@@ -86,7 +86,7 @@ fn stretch_by_text(request: &mut Request, text: &CStr) -> Result<()> {
 }
 
 /// The call of the host's function that does what [`contrast_stretch`] does.
-pub fn twin(host: &Host, points: [f64; 2]) -> HostCall {
+pub fn host_call(host: &Host, points: [f64; 2]) -> HostCall {
     match host.quirks.channels_are_an_argument {
         true => {
             HostCall::new(c"ContrastStretchImageChannel", &[abi::DEFAULT_CHANNELS.on(host) as usize], &points)
@@ -170,7 +170,7 @@ fn gray_type(image: &Image, shape: &Shape) -> Result<Option<u32>> {
     }
     // A setting can forbid it, whatever the pixels are.
     let kind = Some(image.identify_gray()).filter(|&kind| is_gray(kind));
-    Ok(if kind.is_some() && sets_gray && !image.painted((1, 1), |_, _| 0.0)?.set_gray() {
+    Ok(if kind.is_some() && sets_gray && !image.painted_probe((1, 1), |_, _| 0.0)?.set_gray() {
         None
     } else {
         kind

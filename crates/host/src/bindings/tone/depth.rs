@@ -1,4 +1,5 @@
-//! `-depth` in a host whose samples are floats. Writing a PNG also takes this step. Other hosts have a table of their own.
+//! `-depth` in a host whose samples are floats. The PNG writer makes this call too. Other hosts have a table of their
+//! own.
 
 use crate::bindings::copying::copy_work;
 use crate::descriptor::{Descriptor, Fusing, Hook};
@@ -53,12 +54,13 @@ fn reduce(request: &mut Request, bits: usize) -> Result<()> {
     request.decide(&copy_work(shape, shape.format, HOST_TIME), false)?;
 
     let size = (count.min(WIDTH), count.div_ceil(WIDTH));
-    let model =
-        request.rehearse(image.painted(size, |level, _| range * level as f64 / (count - 1) as f64)?)?;
-    let (samples, changed) = (model.packed(&model.shape(0)?)?, shape.format.update.trailing_zeros() as usize);
+    let probed =
+        request.probe(image.painted_probe(size, |level, _| range * level as f64 / (count - 1) as f64)?)?;
+    let (samples, changed) =
+        (probed.packed(&probed.shape(0)?)?, shape.format.update.trailing_zeros() as usize);
     let levels = samples.into_iter().skip(changed).step_by(shape.format.channels).collect();
-    let model = Image::shrunk(model)?;
-    request.rewrite_like(Work::kernelless(Levelling { shape, levels }), None, &model)?;
-    image.set(abi::DEPTH, model.get(abi::DEPTH));
+    let probed = Image::shrunk(probed)?;
+    request.rewrite_like(Work::kernelless(Levelling { shape, levels }), None, &probed)?;
+    image.set(abi::DEPTH, probed.get(abi::DEPTH));
     Ok(())
 }

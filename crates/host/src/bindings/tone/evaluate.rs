@@ -1,10 +1,10 @@
 //! `-evaluate`, and ImageMagick 7's `-gamma`.
 
-use super::level::{on_all, run};
+use super::level::{inverted, on_all, run};
 use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
 use crate::magick::abi::{self, Code};
+use crate::probe::one_pixel;
 use crate::probe::ramp::Point;
-use crate::probe::rehearsal::{self, inverted};
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
 use base::error::{Reason, Result, decline_if, finite};
@@ -139,14 +139,14 @@ fn evaluate(request: &mut Request, code: u32, value: f64) -> Result<()> {
 
 /// Releases differ on the power of a negative sample, and on an exponent near 0. So the host is asked for both.
 fn power(request: &Request, shape: Shape, mut tone: Tone) -> Result<Work> {
-    let oracle = rehearsal::oracle(request, tone.treatment.curved, tone.treatment.inverted)?;
+    let probe = one_pixel::sample_prober(request, tone.treatment.curved, tone.treatment.inverted)?;
     let (outline, range) = (Outline::of(&tone), f64::from(shape.format.range));
     let finish = move || {
         let [_, _, of_white, sign, exponent] = &mut tone.curve.terms;
-        if exponent.abs() <= EPSILON && oracle(range)? == 0.0 {
+        if exponent.abs() <= EPSILON && probe(range)? == 0.0 {
             (*of_white, *sign, *exponent) = (0.0, 1.0, 0.0);
         } else {
-            *sign = oracle(-range)? / range;
+            *sign = probe(-range)? / range;
         }
         Ok(tone)
     };

@@ -1,12 +1,12 @@
 //! `-level`, `+level`, `-gamma` and `-sigmoidal-contrast`.
 
 use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::probe::one_pixel;
 use crate::probe::ramp::{self, Point};
-use crate::probe::rehearsal::{self, inverted};
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
 use base::error::{Reason, Result, decline_if, finite};
-use plans::image::{self, EPSILON, Format, Shape};
+use plans::image::{self, Alpha, EPSILON, Format, Shape};
 use plans::ops::tone::{Curve, Rounding, Tone, Treatment};
 use plans::{Draft, Outline, Work};
 
@@ -127,7 +127,7 @@ pub(super) fn run(
 ) -> Result<()> {
     let by_formula = |request: &mut Request| {
         let host_time = point.host_time(request)?;
-        rehearsal::by_formula(request, |request, change| {
+        one_pixel::by_formula(request, |request, change| {
             Ok(formula(request, change.input)?.with_host_time(host_time))
         })
     };
@@ -139,6 +139,11 @@ fn check_finite(values: [f64; 3]) -> Result<()> {
         .iter()
         .zip(values)
         .try_for_each(|(name, value)| finite(name, value).map(drop))
+}
+
+/// The opacity among `channels`, if an operation treats that as the alpha that it stands for.
+pub(super) fn inverted(format: &Format, channels: image::Channels) -> image::Channels {
+    if format.alpha == Alpha::Opacity { format.alpha_channel() & channels } else { 0 }
 }
 
 /// The selected channels, where an opacity counts only if it is in use, and stands for its alpha.
@@ -226,7 +231,7 @@ fn sigmoid(request: &mut Request, sharpens: bool, contrast: f64, midpoint: f64) 
             return Err(Reason::FlatCurveUndefined.into());
         }
         let tone = move |of_black| Tone { shape, curve: curve(of_black), treatment: selected(&shape.format) };
-        let oracle = rehearsal::oracle(request, shape.format.update, 0)?;
-        Ok(Draft::new(Outline::of(&tone(0.0)), move || oracle(0.0).map(tone)).into())
+        let probe = one_pixel::sample_prober(request, shape.format.update, 0)?;
+        Ok(Draft::new(Outline::of(&tone(0.0)), move || probe(0.0).map(tone)).into())
     })
 }

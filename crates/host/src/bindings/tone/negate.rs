@@ -3,8 +3,8 @@
 use super::level::on_all;
 use crate::bindings::copying::copy_work;
 use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::probe::one_pixel;
 use crate::probe::ramp::{self, Point};
-use crate::probe::rehearsal;
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
 use base::error::Result;
@@ -67,7 +67,7 @@ fn follow_line(request: &mut Request, curve: Curve, clips: bool) -> Result<()> {
     let plan = |_: &mut Request, change: Change| {
         Ok(Work::from(Tone { shape: change.input, curve, treatment }).with_host_time(host_time))
     };
-    rehearsal::by_formula(request, plan)?.in_place(request)
+    one_pixel::by_formula(request, plan)?.in_place(request)
 }
 
 fn negate(request: &mut Request, only_grays: bool) -> Result<()> {
@@ -83,7 +83,7 @@ fn negate(request: &mut Request, only_grays: bool) -> Result<()> {
     let plan = |request: &mut Request, change: Change| {
         Ok(Mixing::negate_grays(Change { format: request.shape_with_opacity()?.format, ..change })?.into())
     };
-    rehearsal::by_formula(request, plan)?.in_place(request)
+    one_pixel::by_formula(request, plan)?.in_place(request)
 }
 
 fn clamp(request: &mut Request) -> Result<()> {
@@ -100,5 +100,5 @@ fn clamp(request: &mut Request) -> Result<()> {
     let plan = |_: &mut Request, Change { input, .. }| {
         Ok(copy_work(input, input.format, 0.0).with_host_time(host_time))
     };
-    rehearsal::by_formula(request, plan)?.in_place(request)
+    one_pixel::by_formula(request, plan)?.in_place(request)
 }

@@ -1,5 +1,6 @@
 //! The two ways into a binding: from a hook, and from the module.
 
+use crate::choices::Choices;
 use crate::descriptor::{Descriptor, Hook};
 use crate::host_call::HostCall;
 use crate::magick::{Host, Image};
@@ -32,7 +33,7 @@ impl Descriptor {
             executor::check_available()?;
             // SAFETY: as the caller promises.
             let image = unsafe { Image::new(image)? };
-            let check = |subject: &Image, precision, formula: &str, pipeline: &Pipeline| {
+            let check = |subject: &Image, precision, formula: &Choices, pipeline: &Pipeline| {
                 // SAFETY: as the caller promises.
                 unsafe {
                     SelfCheck { operation: self, call: &host_call(subject.host), formula, pipeline }

@@ -3,6 +3,7 @@
 //! The preload library's exports are generated from the descriptors. `magick-accel warm`, the
 //! benchmarks, and the tests under Oclgrind and in bands all run their sample calls.
 
+use crate::fusing::Fusing;
 use crate::magick::{Host, Image};
 use crate::own_call::OwnCall;
 use crate::registers::Registers;
@@ -43,28 +44,6 @@ pub struct Descriptor {
     pub leaves_unused_opacity_unset: bool,
     /// The first release that is known to have its options.
     pub since: Version,
-}
-
-/// What becomes of an operation in a host whose compiler has fused its arithmetic. The self-check alone cannot tell:
-/// such a host agrees with us on most images, and differs where a sum cancels or lands on a tie.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fusing {
-    /// It stays exact. It has no products, or only sums of positive terms that seldom land on a tie.
-    Harmless,
-    /// It stays exact by fusing this loop's sums as GCC does.
-    Followed(Loop),
-    /// A sample on a rounding tie may be a step off, so it runs only in fast precision.
-    CostsAStep,
-    /// The last bit can decide which pixel is read, or which formula is taken, so it is left to the host.
-    MayBeFarOff,
-}
-
-/// The host's loops whose fusing our kernels follow.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Loop {
-    Convolution,
-    MotionBlur,
-    Resize,
 }
 
 /// One function of the host, and its signature in each series that has it.

@@ -35,28 +35,6 @@ pub(crate) fn check_size(host: &Host, is_builtin: bool) -> (usize, usize) {
     }
 }
 
-/// These are choices of a call whose samples the host itself has computed, for a table. That is right even in a host
-/// that fuses its arithmetic.
-pub(crate) const BY_THE_HOST: &str = "by the host's table";
-pub(crate) const OF_WHOLE_NUMBERS: &str = "of whole numbers";
-pub(crate) const OF_BYTES: &str = "of 8-bit colours";
-
-/// This choice gives the test image a margin of one colour.
-pub(crate) const WITHIN_A_MARGIN: &str = "within a margin";
-
-/// This one gives it lines of text, as a scanner would see them.
-pub(crate) const OF_SLANTED_LINES: &str = "of slanted lines";
-
-/// This one adds its terms in another order than the host does, which can change the last bit of a float.
-pub(crate) const IN_TWO_PASSES: &str = "in two passes";
-
-/// The number of equal parts into which a test image's samples must divide their range, if it is to take this formula.
-/// 255 gives 8-bit colours.
-pub(crate) fn divisions_of(formula: &str, host: &Host) -> Option<u32> {
-    let marks = [(OF_WHOLE_NUMBERS, host.range), (OF_BYTES, 255)];
-    marks.into_iter().find(|mark| formula.contains(mark.0)).map(|mark| mark.1)
-}
-
 /// Whether one side of a resize has a ratio such as 1/2, 3/5 or 3. Those put many sums on rounding ties,
 /// where the least difference in arithmetic shows.
 pub(crate) fn is_simple_ratio(from: usize, to: usize) -> bool {

@@ -32,6 +32,8 @@
 //! | `signature` | Turning registers into typed arguments |
 //! | `request` | Running plans on the host's images, within the host's limits. It gets the self-check as closures |
 //! | `kind` | Which calls share a self-check |
+//! | `fusing` | What may run, and in which precision, in a host that fuses its arithmetic |
+//! | `choices` | What selects a call's formula, such as a filter or the host's table |
 //! | `own_call` | Repeating the caller's call on another image, with the host's own code |
 //! | `host_call` | A call of one of the host's functions, written down for later |
 //! | [`magick`] | The border with the host's C: its structs and its functions, behind safe types |
@@ -42,7 +44,9 @@ mod signature;
 
 mod attempt;
 pub mod bindings;
+mod choices;
 mod descriptor;
+mod fusing;
 mod host_call;
 mod kind;
 pub mod magick;
@@ -52,7 +56,8 @@ mod registers;
 mod request;
 mod self_check;
 
-pub use descriptor::{Descriptor, Fusing, Hook, Loop, SampleCall};
+pub use descriptor::{Descriptor, Hook, SampleCall};
+pub use fusing::{Fusing, Loop};
 pub use host_call::HostCall;
 pub use registers::{Real, Registers};
 pub use request::{Policy, Request};

@@ -12,6 +12,8 @@ const LAYERS: &[&str] = &[
     "signature",
     "request",
     "kind",
+    "fusing",
+    "choices",
     "own_call",
     "host_call",
     "magick",

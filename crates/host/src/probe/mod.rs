@@ -13,3 +13,26 @@ pub mod ramp;
 mod work;
 
 pub(crate) use work::ProbedWork;
+
+use crate::request::Request;
+use base::error::Result;
+use plans::Work;
+use plans::ops::colour::Change;
+use ramp::Point;
+
+/// Maps the samples through tables that the host fills if it can, and otherwise by the formula that `plan` gives.
+///
+/// `point` is `None` for a call that no table can express, such as a threshold of each pixel's intensity. Tables also
+/// fail for an image whose floats have fractions.
+pub(crate) fn by_table_or_formula(
+    request: &mut Request,
+    point: Option<Point>,
+    plan: impl Fn(&mut Request, Change) -> Result<Work>,
+) -> Result<ProbedWork> {
+    if let Some(point) = point
+        && let Some(tabled) = ramp::by_table(request, &point)?
+    {
+        return Ok(tabled);
+    }
+    one_pixel::by_formula(request, plan)
+}

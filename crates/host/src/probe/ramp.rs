@@ -5,7 +5,7 @@
 //! every release, since no formula of ours takes part.
 
 use super::work::{LEAST_TIME, ProbedWork};
-use crate::kind::{BY_THE_HOST, OF_WHOLE_NUMBERS};
+use crate::choices::Mark;
 use crate::magick::{Image, Owned};
 use crate::request::{Input, Request};
 use base::error::{Reason, Result, decline_if};
@@ -75,7 +75,7 @@ fn bins(request: &Request, format: Format) -> Bins {
 
 /// Decides on mapping `shape`, after the host has changed so many samples of a ramp.
 fn decide(request: &mut Request, point: &Point, shape: Shape, samples: usize) -> Result<()> {
-    request.selects(format_args!("{BY_THE_HOST} {OF_WHOLE_NUMBERS}"));
+    request.marks(Mark::TableOfWholeNumbers);
     request.preparation += LEAST_TIME + point.table_time + (point.sample_time + HANDLING) * samples as f64;
     let estimate = Work::from(Mapping::copy(shape, shape.format, bins(request, shape.format)));
     request.decide(&estimate.with_host_time(point.host_time(request)?), false)

@@ -1,6 +1,8 @@
 //! What a call has to pass before its first plan may run: admission, and the self-check.
 
 use super::{Input, Policy, Request};
+use crate::choices::Choices;
+use crate::fusing;
 use crate::kind::{self, Branches};
 use crate::magick::Image;
 use base::error::{Kind, Reason, Result, decline_if};
@@ -28,7 +30,7 @@ pub(crate) struct Checker<'a> {
 }
 
 /// This also takes the call's precision, [formula](Request::formula) and pipeline.
-type RunCheck<'a> = dyn Fn(&Image, Precision, &str, &Pipeline) -> Result<Finding> + 'a;
+type RunCheck<'a> = dyn Fn(&Image, Precision, &Choices, &Pipeline) -> Result<Finding> + 'a;
 
 pub(crate) enum Finding {
     Same,
@@ -59,12 +61,11 @@ impl Request<'_> {
     pub(super) fn pass_gate(&mut self, work: &Work, inputs: &[Input<'_>], in_place: bool) -> Result<()> {
         let circumstances = self.circumstances(work, inputs, in_place)?;
         if !matches!(self.gate, Gate::Open) {
-            self.formula = self.choices.clone() + &kind::settings_of(&self.image, work);
+            self.formula = self.choices.followed_by(&kind::settings_of(&self.image, work));
         }
         self.host_time = work.outlines().iter().map(|outline| outline.cost.host).sum();
-        // Even in doubles we may be a step from such a host, which the user has allowed.
-        let is_loose = self.quirks().fuses_arithmetic && self.precision == Precision::Fast;
-        if is_loose {
+        let counts_as_fast = fusing::counts_as_fast(&self.quirks(), self.precision);
+        if counts_as_fast {
             self.pipeline.count_as_fast();
         }
         match std::mem::replace(&mut self.gate, Gate::Open) {
@@ -73,7 +74,7 @@ impl Request<'_> {
                     "{}{}{}",
                     self.name,
                     self.formula,
-                    if is_loose { " in fast precision" } else { "" }
+                    if counts_as_fast { " in fast precision" } else { "" }
                 );
                 let branches = LazyCell::new(|| (checker.branches)(&subject));
                 let code = || kind::code(subject.host, branches.as_ref().map_or(&[], |it| &it.classes));

@@ -11,6 +11,7 @@ pub(crate) use forecast::{Forecast, Held, Layout};
 pub(crate) use gate::{Checker, Finding};
 pub(crate) use in_place::Place;
 
+use crate::choices::{Choices, Mark};
 use crate::magick::{Cache, Image, Owned, abi};
 use crate::own_call::OwnCall;
 use base::error::{Reason, Result};
@@ -23,7 +24,7 @@ use plans::findings::Findings;
 use plans::image::{Sample, Shape};
 use plans::{Options, Work};
 use std::ffi::CStr;
-use std::fmt::{self, Write};
+use std::fmt;
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,10 +60,10 @@ pub struct Request<'a> {
     name: &'a str,
     progress_tags: &'a [&'a CStr],
     /// What [`Self::selects`] has been told.
-    choices: String,
+    choices: Choices,
     gate: Gate<'a>,
     is_check: bool,
-    formula: String,
+    formula: Choices,
     host_time: f64,
     pipeline: &'a mut Pipeline,
 }
@@ -131,10 +132,10 @@ impl<'a> Request<'a> {
             cache: None,
             name: "",
             progress_tags: &[],
-            choices: String::new(),
+            choices: Choices::default(),
             gate: Gate::Budget(budget),
             is_check: true,
-            formula: String::new(),
+            formula: Choices::default(),
             host_time: 0.0,
             pipeline,
         }
@@ -185,11 +186,16 @@ impl Request<'_> {
     /// Names a choice that selects a formula, such as an operator or a filter. Calls that differ in their
     /// choices each get a self-check of their own.
     pub(crate) fn selects(&mut self, choice: fmt::Arguments<'_>) {
-        let _ = write!(self.choices, " {choice}");
+        self.choices.add(choice);
+    }
+
+    /// [`Self::selects`] for a choice that also changes how the self-check is made.
+    pub(crate) fn marks(&mut self, mark: Mark) {
+        self.choices.mark(mark);
     }
 
     /// The call's choices and settings in words, once it has been planned.
-    pub(crate) fn formula(&self) -> &str {
+    pub(crate) fn formula(&self) -> &Choices {
         &self.formula
     }
 

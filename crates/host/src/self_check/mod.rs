@@ -4,10 +4,12 @@
 mod arguments;
 mod branches;
 mod comparison;
-mod fusing;
+mod fused_loops;
 mod test_image;
 
-use crate::descriptor::{Descriptor, Fusing};
+use crate::choices::{Choices, Mark};
+use crate::descriptor::Descriptor;
+use crate::fusing::Ruling;
 use crate::host_call::HostCall;
 use crate::kind::{self, CHECK_HOST_TIME};
 use crate::magick::{Image, Owned};
@@ -52,7 +54,7 @@ pub(crate) struct SelfCheck<'a> {
     pub operation: &'a Descriptor,
     pub call: &'a HostCall,
     /// The formula that the caller's own call takes.
-    pub formula: &'a str,
+    pub formula: &'a Choices,
     pub pipeline: &'a Pipeline,
 }
 
@@ -74,9 +76,12 @@ impl SelfCheck<'_> {
         IS_RUNNING.set(true);
         let _running = Running;
         cgroup::check_memory(CHECK_BYTES)?;
-        if subject.host.quirks.fuses_arithmetic
-            && let Some(harm) = self.harm_of_fusing(subject, precision)?
-        {
+        let harm = match self.operation.fusing.ruling(&subject.host.quirks, self.formula, precision) {
+            Ruling::Allowed => None,
+            Ruling::AllowedIfAlike(sums) => self.other_fusing_in(sums, subject)?,
+            Ruling::Refused(reason) => Some(reason.text().into()),
+        };
+        if let Some(harm) = harm {
             return Ok(Finding::Different(harm));
         }
         // SAFETY: as the caller promises.
@@ -103,10 +108,11 @@ impl SelfCheck<'_> {
 
     /// The test images, all of which must pass. A deskew takes its angle from the image, so it gets each sign of that.
     fn looks(&self, subject: &Image) -> Vec<Look> {
-        let (divisions, has_margin) =
-            (kind::divisions_of(self.formula, subject.host), self.formula.contains(kind::WITHIN_A_MARGIN));
+        let tables = [(Mark::TableOfWholeNumbers, subject.host.range), (Mark::TableOfBytes, 255)];
+        let divisions = tables.into_iter().find(|table| self.formula.has(table.0)).map(|table| table.1);
+        let has_margin = self.formula.has(Mark::WithinAMargin);
         let look = Look { divisions, has_margin, ..Look::default() };
-        match self.formula.contains(kind::OF_SLANTED_LINES) {
+        match self.formula.has(Mark::OfSlantedLines) {
             true => [0.04, -0.03, 0.0].map(|slant| Look { slant: Some(slant), ..look }).into(),
             false => vec![look],
         }
@@ -180,17 +186,13 @@ impl SelfCheck<'_> {
                     let (source, theirs) = (source?, theirs?);
                     let bar = match precision {
                         _ if self.operation.is_random => Bar::SameDistribution(&source),
-                        // Other fusing shows only at a few rounding ties, so not one sample may differ.
-                        Precision::Exact
-                            if matches!(self.operation.fusing, Fusing::Harmless | Fusing::Followed(_))
-                                && !self.formula.contains(kind::IN_TWO_PASSES) =>
-                        {
+                        Precision::Exact if self.operation.fusing.demands_every_sample(self.formula) => {
                             Bar::Identical
                         }
                         Precision::Exact => Bar::NearlyIdentical,
                         Precision::Fast => Bar::WithinAStep,
                     };
-                    let vouches = self.operation.has_no_strength || self.formula.contains(kind::BY_THE_HOST);
+                    let vouches = self.operation.has_no_strength || self.formula.are_by_the_hosts_table();
                     return Ok(match ours?.difference(&theirs, &bar)? {
                         // Some of the host's functions go wrong only there, which says nothing of other calls.
                         Some(_) if is_on_disk => {

@@ -1,7 +1,8 @@
 //! `-alpha remove`, which lays an image on its background colour, and `-alpha set`, which gives it an opaque alpha.
 
 use crate::bindings::copying::copy_work;
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::fusing::Fusing;
 use crate::magick::abi::{ABSENT, Code, OPAQUE_ALPHA};
 use crate::magick::arrays::has_many_pixels;
 use crate::magick::{Colour, Image};

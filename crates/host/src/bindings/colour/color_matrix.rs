@@ -1,6 +1,7 @@
 //! `-color-matrix`.
 
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::fusing::Fusing;
 use crate::magick::{KernelInfo, Owned};
 use crate::probe::one_pixel;
 use crate::request::Request;

@@ -1,9 +1,10 @@
 //! `-colorize`.
 
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::fusing::Fusing;
 use crate::magick::{Colour, Owned};
-use crate::probe::one_pixel;
-use crate::probe::ramp::{self, Point};
+use crate::probe;
+use crate::probe::ramp::Point;
 use crate::request::Request;
 use crate::signature::{Exception, FloatPacket, Packet};
 use base::error::{Reason, Result, decline_if, finite};
@@ -63,7 +64,5 @@ fn colorize(request: &mut Request, text: &CStr, Colour(fill): Colour) -> Result<
         ];
         Ok(Mixing::colorize(change, fill, percents, &host.quirks)?.into())
     };
-    ramp::by_table(request, &point)?
-        .map_or_else(|| one_pixel::by_formula(request, plan), Ok)?
-        .into_new_image(request)
+    probe::by_table_or_formula(request, Some(point), plan)?.into_new_image(request)
 }

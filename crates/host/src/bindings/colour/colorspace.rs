@@ -1,10 +1,11 @@
 //! `-colorspace`, and the writers that convert an image on its way out.
 
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::fusing::Fusing;
 use crate::magick::abi::{self, ABSENT, Code};
 use crate::magick::{Host, ICC_NAMES, Image};
-use crate::probe::one_pixel;
-use crate::probe::ramp::{self, Point};
+use crate::probe;
+use crate::probe::ramp::Point;
 use crate::registers::Registers;
 use crate::request::{Layout, Request};
 use crate::signature::Exception;
@@ -114,11 +115,8 @@ fn convert(request: &mut Request, target: u32) -> Result<()> {
         ..Point::taking(pixel_time / format.colours as f64)
     };
     let has_tables = is_alike || format.colours == 1 || image.has_palette();
-    let tabled = if has_tables { ramp::by_table(request, &point)? } else { None };
-    let by_formula = |request: &mut Request| {
-        one_pixel::by_formula(request, |_, change| plan(change, from, to, host.quirks))
-    };
-    tabled.map_or_else(|| by_formula(request), Ok)?.in_place(request)?;
+    let formula = |_: &mut Request, change| plan(change, from, to, host.quirks);
+    probe::by_table_or_formula(request, has_tables.then_some(point), formula)?.in_place(request)?;
     ICC_NAMES.iter().for_each(|name| image.delete_icc(name));
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! `-contrast` and `+contrast`.
 
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::fusing::Fusing;
 use crate::request::Request;
 use crate::signature::Exception;
 use base::error::Result;

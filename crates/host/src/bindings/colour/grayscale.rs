@@ -1,6 +1,7 @@
 //! `-grayscale`, and the host's intensity methods.
 
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::fusing::Fusing;
 use crate::magick::Image;
 use crate::magick::abi::{self, Code};
 use crate::request::{Layout, Request};

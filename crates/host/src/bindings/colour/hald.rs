@@ -1,6 +1,7 @@
 //! `-hald-clut`.
 
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::fusing::Fusing;
 use crate::kind;
 use crate::magick::Image;
 use crate::magick::abi::{self, ABSENT, Code};

@@ -4,8 +4,9 @@
 //! and the built-in device hands the results out.
 
 use crate::bindings::copying::copy_work;
-use crate::descriptor::{Descriptor, Fusing, Hook};
-use crate::kind::{BY_THE_HOST, OF_BYTES};
+use crate::choices::Mark;
+use crate::descriptor::{Descriptor, Hook};
+use crate::fusing::Fusing;
 use crate::magick::{ICC_NAMES, Image, changes_icc};
 use crate::request::{Input, Request};
 use crate::signature::{Exception, Pointer};
@@ -47,7 +48,7 @@ fn convert(request: &mut Request) -> Result<()> {
     let (image, input) = (request.image.clone(), request.shape()?);
     let is_inked = image.has_a_cmyk_icc();
     decline_if(is_inked && input.format.colours < 4, Reason::IccProfileIsCmyk)?;
-    request.selects(format_args!("{BY_THE_HOST} {OF_BYTES}"));
+    request.marks(Mark::TableOfBytes);
     let pixels = input.pixels() as f64;
     request.preparation = LEAST_TIME + OWN_TIME * pixels;
     request.decide(&copy_work(input, input.format, HOST_TIME / input.format.channels as f64), false)?;

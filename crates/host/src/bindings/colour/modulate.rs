@@ -1,6 +1,7 @@
 //! `-modulate`, in HSL, HSB and HSV.
 
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::fusing::Fusing;
 use crate::host_call::HostCall;
 use crate::magick::Host;
 use crate::magick::abi::{self, ABSENT, Code};

@@ -1,8 +1,8 @@
 //! `-threshold`.
 
 use crate::descriptor::{Descriptor, Hook, SampleCall};
-use crate::probe::one_pixel;
-use crate::probe::ramp::{self, Point};
+use crate::probe;
+use crate::probe::ramp::Point;
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
 use base::error::{Result, finite};
@@ -36,11 +36,7 @@ fn threshold(request: &mut Request, level: f64) -> Result<()> {
     request.selects(format_args!("{}", if by_intensity { "together" } else { "apart" }));
     // A CMYK image is relabelled, and loses its black.
     let point = Point { is_alike: format.colours < 4, ..Point::taking(if by_intensity { 4.0 } else { 1.2 }) };
-    if (!by_intensity || format.channels == 1)
-        && let Some(tabled) = ramp::by_table(request, &point)?
-    {
-        return tabled.in_place(request);
-    }
+    let has_tables = !by_intensity || format.channels == 1;
     let plan = |request: &mut Request, mut change: Change| {
         change.format = request.shape_with_opacity()?.format;
         let intensity = by_intensity.then(|| request.image.own_intensity()).transpose()?;
@@ -51,5 +47,5 @@ fn threshold(request: &mut Request, level: f64) -> Result<()> {
         }
         Ok(Mixing::threshold(change, level, intensity, &request.quirks())?.into())
     };
-    one_pixel::by_formula(request, plan)?.in_place(request)
+    probe::by_table_or_formula(request, has_tables.then_some(point), plan)?.in_place(request)
 }

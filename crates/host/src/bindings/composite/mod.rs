@@ -6,7 +6,8 @@ mod operators;
 pub use layer::{Factors, Layer};
 
 use crate::bindings::copying::copy_work;
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::fusing::Fusing;
 use crate::host_call::HostCall;
 use crate::kind;
 use crate::magick::abi;

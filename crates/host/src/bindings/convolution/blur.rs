@@ -1,7 +1,8 @@
 //! `-blur` and `-gaussian-blur`. The host makes the weights.
 
 use super::convolve::convolve;
-use crate::descriptor::{Descriptor, Fusing, Hook, Loop, SampleCall};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::fusing::{Fusing, Loop};
 use crate::magick::{KernelInfo, Owned};
 use crate::request::Request;
 use crate::signature::{Channels, Exception};

@@ -1,8 +1,9 @@
 //! `-convolve`, `-morphology Convolve` and `Correlate`. Blur, sharpen and others end here too.
 
 use crate::bindings::kernel_passes::{check_settings, geometry, settle_type};
-use crate::descriptor::{Descriptor, Fusing, Hook, Loop, SampleCall};
-use crate::kind::IN_TWO_PASSES;
+use crate::choices::Mark;
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::fusing::{Fusing, Loop};
 use crate::magick::abi::{self, Code};
 use crate::magick::arrays::SquareKernel;
 use crate::magick::{Image, KernelInfo, Owned};
@@ -104,7 +105,7 @@ fn run(request: &mut Request, kernels: Vec<KernelInfo>, correlate: bool) -> Resu
         request.selects(format_args!("with simple weights"));
     }
     if matches!(&kernels[..], [only] if only.kind == abi::GAUSSIAN_KERNEL.on(request.image.host)) {
-        request.selects(format_args!("{IN_TWO_PASSES}"));
+        request.marks(Mark::InTwoPasses);
     }
     let convolution = plan(request, kernels, correlate)?;
     request.host_allocates(|host| host.passes(host.own, columns.len()))?;

@@ -1,6 +1,7 @@
 //! `-motion-blur`.
 
-use crate::descriptor::{Descriptor, Fusing, Hook, Loop, SampleCall};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::fusing::{Fusing, Loop};
 use crate::magick::arrays::MotionTaps;
 use crate::magick::{Owned, abi};
 use crate::request::Request;

@@ -2,7 +2,8 @@
 
 use super::{blur, convolve};
 use crate::bindings::kernel_passes;
-use crate::descriptor::{Descriptor, Fusing, Hook, Loop, SampleCall};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::fusing::{Fusing, Loop};
 use crate::magick::{Image, Owned, abi};
 use crate::request::{Layout, Request};
 use crate::signature::Exception;

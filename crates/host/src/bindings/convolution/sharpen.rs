@@ -1,7 +1,8 @@
 //! `-sharpen` and `-edge`. The host makes these kernels inside the functions, so we make our own.
 
 use super::convolve::convolve;
-use crate::descriptor::{Descriptor, Fusing, Hook, Loop, SampleCall};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::fusing::{Fusing, Loop};
 use crate::magick::Owned;
 use crate::request::Request;
 use crate::signature::{Channels, Exception};

@@ -1,7 +1,8 @@
 //! `-unsharp`.
 
 use super::{blur, convolve};
-use crate::descriptor::{Descriptor, Fusing, Hook, Loop, SampleCall};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::fusing::{Fusing, Loop};
 use crate::magick::{Owned, abi};
 use crate::request::Request;
 use crate::signature::{Channels, Exception};

@@ -1,6 +1,7 @@
 //! `-lat`.
 
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::fusing::Fusing;
 use crate::magick::{Owned, abi};
 use crate::request::Request;
 use crate::signature::Exception;

@@ -1,7 +1,8 @@
 //! `-morphology` with the methods that erode and dilate. Convolve and Correlate are in `convolve.rs`.
 
 use crate::bindings::kernel_passes;
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::fusing::{self, Fusing};
 use crate::magick::abi::{self, Code};
 use crate::magick::{KernelInfo, Owned};
 use crate::registers::Registers;
@@ -151,7 +152,7 @@ fn morphology(
     if less != Less::Nothing {
         decline_if(image.has_compose_settings(), Reason::ComposeSettingSet)?;
         // The difference is a plain subtraction in ImageMagick 6, and a sum of products in 7.
-        decline_if(quirks.fuses_arithmetic && !quirks.composite_uses_opacity, Reason::HostFuses)?;
+        fusing::decline_if_far_off(&quirks, !quirks.composite_uses_opacity)?;
         decline_if(image.is_gray() && quirks.composite_colours_a_gray_canvas, Reason::GrayCanvasBecomesSrgb)?;
         image.check_alpha()?;
     }

@@ -1,11 +1,12 @@
 //! `-statistic`, `-median`, `-mode` and `-noise`.
 
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::fusing::{self, Fusing};
 use crate::magick::Owned;
 use crate::magick::abi::{self, ABSENT, Code};
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
-use base::error::{Error, Reason, Result, decline_if};
+use base::error::{Error, Result};
 use base::release::Quirks;
 use plans::Work;
 use plans::image::{Border, Shape};
@@ -96,7 +97,7 @@ fn statistic(request: &mut Request, code: u32, sides: [usize; 2]) -> Result<Owne
     let &(_, statistic) = known.ok_or(Error::invalid("type is not a StatisticType"))?;
     // Its two terms cancel in a flat area, and the root magnifies what fusing leaves of them.
     let is_deviation = matches!(statistic, Statistic::Moment(Moment::StandardDeviation));
-    decline_if(is_deviation && quirks.fuses_arithmetic, Reason::HostFuses)?;
+    fusing::decline_if_far_off(&quirks, is_deviation)?;
     let channels = shape.format.colour_channels() | shape.format.alpha_channel();
     request.check_unfetched(channels & !shape.format.update != 0)?;
     let unset =

@@ -1,8 +1,8 @@
 //! `-crop` and `-trim`.
 
 use crate::bindings::copying::{copy_work, whole_pixels};
+use crate::choices::Mark;
 use crate::descriptor::{Descriptor, Hook};
-use crate::kind::WITHIN_A_MARGIN;
 use crate::magick::arrays::{Rectangle, crops_many_pixels, has_many_pixels};
 use crate::magick::{Image, Likeness, Owned, abi};
 use crate::registers::Registers;
@@ -82,7 +82,7 @@ fn trim(request: &mut Request) -> Result<Owned> {
     let settings = [c"trim:percent-background", c"trim:edges", c"trim:minSize"];
     decline_if(settings.iter().any(|name| image.artifact(name).is_some()), Reason::TrimSettingDefined)?;
     decline_if(image.has_attachment(c"8bim"), Reason::ClipPath)?;
-    request.selects(format_args!("{WITHIN_A_MARGIN}"));
+    request.marks(Mark::WithinAMargin);
     request.decide(&copy_work(shape, format, if format.bgr { 4.0 } else { 12.0 }), false)?;
 
     let likeness = Likeness::of(&image, &format)?;

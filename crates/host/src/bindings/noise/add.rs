@@ -1,6 +1,7 @@
 //! `+noise`.
 
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::fusing::Fusing;
 use crate::magick::Owned;
 use crate::magick::abi::{self, Code};
 use crate::request::{Policy, Request};

@@ -1,6 +1,7 @@
 //! `-wavelet-denoise`.
 
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::fusing::Fusing;
 use crate::magick::{Owned, WIDTH_RESOURCE, abi};
 use crate::request::Request;
 use crate::signature::Exception;

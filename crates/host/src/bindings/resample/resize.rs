@@ -1,7 +1,8 @@
 //! `-resize`.
 
 use super::resize_filter;
-use crate::descriptor::{Descriptor, Fusing, Hook, Loop, SampleCall};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::fusing::{Fusing, Loop};
 use crate::kind::is_simple_ratio;
 use crate::magick::{HostFilter, Image, Owned, abi};
 use crate::request::Request;

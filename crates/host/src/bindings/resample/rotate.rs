@@ -1,8 +1,8 @@
 //! `-rotate` by any angle, and `-deskew`. Both distort an image on its background colour.
 
 use super::distort::{self, Distortion, Placed};
+use crate::choices::Mark;
 use crate::descriptor::{Descriptor, Hook, SampleCall};
-use crate::kind::OF_SLANTED_LINES;
 use crate::magick::{Owned, abi};
 use crate::request::Request;
 use crate::signature::Exception;
@@ -70,7 +70,7 @@ fn deskew(request: &mut Request, threshold: f64) -> Result<Owned> {
     decline_if(image.artifact_is_true(c"deskew:auto-crop"), Reason::HostCropsResult)?;
     // The angle is small, and changes little of what the call costs.
     let straight = on_background(request, Method::AffineProjection, &turning(0.0))?;
-    request.selects(format_args!("{OF_SLANTED_LINES}"));
+    request.marks(Mark::OfSlantedLines);
     request.decide(&straight.work, false)?;
     let digits = image.deskew_digits()?;
     let counts = request.survey(Work::kernelless(dark))?;

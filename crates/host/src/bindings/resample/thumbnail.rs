@@ -2,7 +2,8 @@
 
 use super::{resize, sample};
 use crate::bindings::copying::{move_pixels, whole_pixels};
-use crate::descriptor::{Descriptor, Fusing, Hook, Loop, SampleCall};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::fusing::{Fusing, Loop};
 use crate::magick::{Image, Owned, abi};
 use crate::request::Request;
 use crate::signature::{Exception, Height, Width};

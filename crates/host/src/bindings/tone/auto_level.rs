@@ -1,7 +1,8 @@
 //! `-auto-level`: a level from the least sample to the greatest.
 
 use super::level::{LEVELLING, levelled, on_all};
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::fusing::Fusing;
 use crate::probe::ramp::{self, Point};
 use crate::request::{Input, Layout, Request};
 use crate::signature::{Channels, Exception};

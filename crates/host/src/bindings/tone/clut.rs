@@ -1,6 +1,7 @@
 //! `-clut`. The host makes a table of the second image anyway, so we need no formula.
 
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::fusing::Fusing;
 use crate::kind;
 use crate::magick::Image;
 use crate::probe::ramp::{self, Point};

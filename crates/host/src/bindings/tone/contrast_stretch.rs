@@ -1,7 +1,8 @@
 //! `-contrast-stretch` and `-normalize`.
 
 use super::histogram::{effective, found_levels, map_colormap, tally};
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::fusing::Fusing;
 use crate::host_call::HostCall;
 use crate::magick::abi::{self, ABSENT, Code};
 use crate::magick::{Host, Image};

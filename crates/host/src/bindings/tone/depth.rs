@@ -2,7 +2,8 @@
 //! own.
 
 use crate::bindings::copying::copy_work;
-use crate::descriptor::{Descriptor, Fusing, Hook};
+use crate::descriptor::{Descriptor, Hook};
+use crate::fusing::Fusing;
 use crate::magick::arrays::has_some_pixels;
 use crate::magick::{Image, abi};
 use crate::probe::ramp::WIDTH;

@@ -1,7 +1,8 @@
 //! `-equalize`.
 
 use super::histogram::{effective, found_levels, map_colormap, tally};
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::fusing::Fusing;
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
 use base::error::{Reason, Result, decline_if};

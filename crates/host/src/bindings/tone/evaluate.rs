@@ -1,7 +1,8 @@
 //! `-evaluate`, and ImageMagick 7's `-gamma`.
 
 use super::level::{inverted, on_all, run};
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::fusing::Fusing;
 use crate::magick::abi::{self, Code};
 use crate::probe::one_pixel;
 use crate::probe::ramp::Point;

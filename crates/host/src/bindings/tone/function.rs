@@ -1,6 +1,7 @@
 //! `-function` and `-brightness-contrast`.
 
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::fusing::Fusing;
 use crate::magick::abi::{self, Code};
 use crate::magick::arrays::FunctionParameters;
 use crate::request::Request;

@@ -1,12 +1,14 @@
 //! `-level`, `+level`, `-gamma` and `-sigmoidal-contrast`.
 
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
-use crate::probe::one_pixel;
-use crate::probe::ramp::{self, Point};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::fusing::Fusing;
+use crate::probe::ramp::Point;
+use crate::probe::{self, one_pixel};
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
 use base::error::{Reason, Result, decline_if, finite};
 use plans::image::{self, Alpha, EPSILON, Format, Shape};
+use plans::ops::colour::Change;
 use plans::ops::tone::{Curve, Rounding, Tone, Treatment};
 use plans::{Draft, Outline, Work};
 
@@ -125,13 +127,10 @@ pub(super) fn run(
     point: &Point,
     formula: impl Fn(&Request, Shape) -> Result<Work>,
 ) -> Result<()> {
-    let by_formula = |request: &mut Request| {
-        let host_time = point.host_time(request)?;
-        one_pixel::by_formula(request, |request, change| {
-            Ok(formula(request, change.input)?.with_host_time(host_time))
-        })
-    };
-    ramp::by_table(request, point)?.map_or_else(|| by_formula(request), Ok)?.in_place(request)
+    let host_time = point.host_time(request)?;
+    let plan =
+        |request: &mut Request, change: Change| Ok(formula(request, change.input)?.with_host_time(host_time));
+    probe::by_table_or_formula(request, Some(*point), plan)?.in_place(request)
 }
 
 fn check_finite(values: [f64; 3]) -> Result<()> {

@@ -2,9 +2,10 @@
 
 use super::level::on_all;
 use crate::bindings::copying::copy_work;
-use crate::descriptor::{Descriptor, Fusing, Hook, SampleCall};
-use crate::probe::one_pixel;
-use crate::probe::ramp::{self, Point};
+use crate::descriptor::{Descriptor, Hook, SampleCall};
+use crate::fusing::Fusing;
+use crate::probe::ramp::Point;
+use crate::probe::{self, one_pixel};
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
 use base::error::Result;
@@ -60,24 +61,21 @@ fn point(request: &Request) -> Point {
     Point::taking(if request.quirks().channels_are_an_argument { 0.3 } else { 1.3 })
 }
 
-fn follow_line(request: &mut Request, curve: Curve, clips: bool) -> Result<()> {
+/// Maps the samples along a straight `curve`, unless the call is `tabled` and the host can fill a table for it.
+fn follow_line(request: &mut Request, tabled: Option<Point>, curve: Curve, clips: bool) -> Result<()> {
     let (curved, host_time) =
         (request.shape_with_opacity()?.format.update, point(request).host_time(request)?);
     let treatment = Treatment { curved, clipped: if clips { curved } else { 0 }, ..Treatment::default() };
     let plan = |_: &mut Request, change: Change| {
         Ok(Work::from(Tone { shape: change.input, curve, treatment }).with_host_time(host_time))
     };
-    one_pixel::by_formula(request, plan)?.in_place(request)
+    probe::by_table_or_formula(request, tabled, plan)?.in_place(request)
 }
 
 fn negate(request: &mut Request, only_grays: bool) -> Result<()> {
     if !only_grays {
-        if request.image.host.sample != Sample::F32
-            && let Some(tabled) = ramp::by_table(request, &point(request))?
-        {
-            return tabled.in_place(request);
-        }
-        return follow_line(request, Curve::line(-1.0, request.image.host.range.into()), false);
+        let tabled = (request.image.host.sample != Sample::F32).then(|| point(request));
+        return follow_line(request, tabled, Curve::line(-1.0, request.image.host.range.into()), false);
     }
     request.selects(format_args!("of grays"));
     let plan = |request: &mut Request, change: Change| {
@@ -87,18 +85,14 @@ fn negate(request: &mut Request, only_grays: bool) -> Result<()> {
 }
 
 fn clamp(request: &mut Request) -> Result<()> {
-    if request.image.has_palette()
-        && let Some(tabled) = ramp::by_table(request, &Point { follows_palette: true, ..Point::taking(2.0) })?
-    {
-        return tabled.in_place(request);
-    }
+    let tabled = request.image.has_palette().then_some(Point { follows_palette: true, ..Point::taking(2.0) });
     if request.image.host.sample == Sample::F32 {
-        return follow_line(request, Curve::line(1.0, Curve::NOTHING), true);
+        return follow_line(request, tabled, Curve::line(1.0, Curve::NOTHING), true);
     }
     // Whole numbers are within the range already, so this leaves only the side effects.
     let host_time = Point::taking(1.5).host_time(request)?;
     let plan = |_: &mut Request, Change { input, .. }| {
         Ok(copy_work(input, input.format, 0.0).with_host_time(host_time))
     };
-    one_pixel::by_formula(request, plan)?.in_place(request)
+    probe::by_table_or_formula(request, tabled, plan)?.in_place(request)
 }

@@ -1,4 +1,4 @@
-//! The self-check in a host that fuses its arithmetic.
+//! Finding out whether a host fuses the same products in a loop as our kernels do.
 //!
 //! Fusing changes only the last bit of a double, which shows in a sample at a rounding tie, or where a sum cancels. A call
 //! with arbitrary weights has next to none of those on the test image, and yet some on a large photo. But a compiler fuses
@@ -9,9 +9,9 @@ use super::test_image::Look;
 use crate::bindings::convolution::blur::BLUR;
 use crate::bindings::convolution::motion_blur::MOTION_BLUR;
 use crate::bindings::resample::resize::RESIZE;
-use crate::descriptor::{Fusing, Loop};
+use crate::choices::Choices;
+use crate::fusing::Loop;
 use crate::host_call::HostCall;
-use crate::kind;
 use crate::magick::Image;
 use crate::request::Finding;
 use base::error::{Reason, Result};
@@ -22,20 +22,8 @@ use plans::ops::resample::resize::Filter;
 use std::f64::consts::LN_2;
 
 impl SelfCheck<'_> {
-    /// Why the call cannot be trusted in such a host, if it cannot, whatever its own test image would show.
-    pub(super) fn harm_of_fusing(&self, subject: &Image, precision: Precision) -> Result<Option<String>> {
-        Ok(match self.operation.fusing {
-            _ if self.formula.contains(kind::BY_THE_HOST) => None,
-            Fusing::Harmless => None,
-            Fusing::Followed(_) | Fusing::CostsAStep if precision == Precision::Fast => None,
-            Fusing::Followed(sums) => self.other_fusing_in(sums, subject)?,
-            Fusing::CostsAStep => Some(Reason::HostFusesInexactly.text().into()),
-            Fusing::MayBeFarOff => Some(Reason::HostFuses.text().into()),
-        })
-    }
-
     /// How the host's loop differs from ours, for an image with the subject's layout and settings.
-    fn other_fusing_in(&self, sums: Loop, subject: &Image) -> Result<Option<String>> {
+    pub(super) fn other_fusing_in(&self, sums: Loop, subject: &Image) -> Result<Option<String>> {
         let (width, height) = CHECK_SIZE;
         let (operation, call) = match sums {
             // Its weights are symmetric.
@@ -51,8 +39,11 @@ impl SelfCheck<'_> {
             }
         };
         let look = Look { cancels: subject.host.sample == Sample::F32, ..Look::default() };
-        let (check, subject) =
-            (SelfCheck { operation, call: &call, formula: "", ..*self }, subject.direct_clone(CHECK_SIZE)?);
+        let no_choices = Choices::default();
+        let (check, subject) = (
+            SelfCheck { operation, call: &call, formula: &no_choices, ..*self },
+            subject.direct_clone(CHECK_SIZE)?,
+        );
         // SAFETY: each call above has its function's arguments, and none of them is a pointer.
         Ok(match unsafe { check.at_most(CHECK_SIZE, look, &subject, Precision::Exact)? } {
             Finding::Different(how) => Some(Reason::HostFusesOtherwise.with(&[&how]).to_string()),

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 const HALF_LIFE_SECONDS: f64 = 3600.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Measured {
+pub(crate) struct Measured {
     pub value: f64,
     /// When it was taken, in seconds since 1970.
     pub at: u64,

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-pub struct Account {
+pub(crate) struct Account {
     /// The check's hash, or 0 while the account is free.
     key: AtomicU64,
     missed: AtomicU64,
@@ -19,7 +19,7 @@ impl Account {
 }
 
 /// Hashes beyond the table's size share its last account.
-pub fn of(key: u64) -> &'static Account {
+pub(crate) fn of(key: u64) -> &'static Account {
     static ACCOUNTS: [Account; 512] =
         [const { Account { key: AtomicU64::new(0), missed: AtomicU64::new(0) } }; 512];
     let key = key.max(1);

@@ -2,21 +2,21 @@
 
 use base::settings::InstructionSet;
 
-pub const MS: f64 = 1e6;
+pub(crate) const MS: f64 = 1e6;
 const MS_PER_MB: f64 = MS / 1e6;
 
 /// Estimates for the device are multiplied by this: a wrong "yes" is worse than a wrong "no".
-pub const CAUTION: f64 = 1.15;
+pub(crate) const CAUTION: f64 = 1.15;
 
 /// What each thread after the first adds to a loop's speed, as a share of the first.
 const THREAD_EFFICIENCY: f64 = 0.8;
 
 /// However many threads there are, a loop waits this long for the memory of each byte that it makes: in the host, and
 /// on a device of ours that has the same cores.
-pub const HOST_BYTE: f64 = 0.1 * MS_PER_MB;
-pub const OWN_BYTE: f64 = 0.08 * MS_PER_MB;
+pub(crate) const HOST_BYTE: f64 = 0.1 * MS_PER_MB;
+pub(crate) const OWN_BYTE: f64 = 0.08 * MS_PER_MB;
 
-pub struct Rates {
+pub(crate) struct Rates {
     /// The fixed cost of each call.
     pub call: f64,
     /// Moving pixels, for each byte in or out.
@@ -30,7 +30,7 @@ pub struct Rates {
 }
 
 /// PoCL on AMD EPYC cores. Its kernels work in the host's memory.
-pub const CPU: Rates = Rates {
+pub(crate) const CPU: Rates = Rates {
     call: 0.2 * MS,
     byte: 0.0,
     byte_in_place: 0.1 * MS_PER_MB,
@@ -40,10 +40,10 @@ pub const CPU: Rates = Rates {
 };
 
 /// The built-in device has the same kernels, and no driver to go through.
-pub const BUILTIN: Rates = Rates { call: 0.1 * MS, ..CPU };
+pub(crate) const BUILTIN: Rates = Rates { call: 0.1 * MS, ..CPU };
 
 /// How many times longer than their costs say the built-in kernels take.
-pub fn slowdown_of(set: InstructionSet) -> f64 {
+pub(crate) fn slowdown_of(set: InstructionSet) -> f64 {
     match set {
         InstructionSet::V4 => 1.0,
         InstructionSet::V3 => 1.3,
@@ -53,13 +53,13 @@ pub fn slowdown_of(set: InstructionSet) -> f64 {
 }
 
 /// What it takes a process to find its first verdict of a self-check: hashing the host's code, and reading the cache.
-pub const FIRST_LOOK: f64 = 2.0 * MS;
+pub(crate) const FIRST_LOOK: f64 = 2.0 * MS;
 
 /// A self-check whose verdict the cache folder keeps is made if so many calls like this one would pay for it.
-pub const EXPECTED_CALLS: f64 = 10.0;
+pub(crate) const EXPECTED_CALLS: f64 = 10.0;
 
 /// An NVIDIA H100.
-pub const GPU: Rates = Rates {
+pub(crate) const GPU: Rates = Rates {
     call: 0.2 * MS,
     byte: 0.04 * MS_PER_MB,
     byte_in_place: 0.06 * MS_PER_MB,
@@ -75,26 +75,26 @@ pub fn served_slots(bytes: usize) -> usize {
 }
 
 /// The server is not asked about a call that the host does in less time than this.
-pub const LEAST_SERVED: f64 = 2.0 * MS;
+pub(crate) const LEAST_SERVED: f64 = 2.0 * MS;
 
 /// No driver is started in the process, and no program compiled there, for a call that the host does in less time.
-pub const LEAST_FOR_A_DRIVER: f64 = 50.0 * MS;
+pub(crate) const LEAST_FOR_A_DRIVER: f64 = 50.0 * MS;
 
 /// The compute units of the GPU that `Cost::gpu` is for.
-pub const GPU_COMPUTE_UNITS: usize = 132;
+pub(crate) const GPU_COMPUTE_UNITS: usize = 132;
 
 /// How much slower a GPU of that size is taken to be, until it has been measured: for deciding on a call,
 /// and for sizing its launches. Most cards run double precision at a 32nd or a 64th of their speed.
-pub const LIKELY_GPU_SLOWDOWN: f64 = 16.0;
-pub const WORST_GPU_SLOWDOWN: f64 = 64.0;
+pub(crate) const LIKELY_GPU_SLOWDOWN: f64 = 16.0;
+pub(crate) const WORST_GPU_SLOWDOWN: f64 = 64.0;
 
 /// How long work takes on so many threads, of whose `time` on one thread a `serial` part does not shrink.
-pub fn shared_out(time: f64, serial: f64, threads: usize) -> f64 {
+pub(crate) fn shared_out(time: f64, serial: f64, threads: usize) -> f64 {
     let serial = serial.min(time);
     serial + (time - serial) / speed_up(threads)
 }
 
 /// How many times faster a loop runs on so many threads.
-pub fn speed_up(threads: usize) -> f64 {
+pub(crate) fn speed_up(threads: usize) -> f64 {
     1.0 + THREAD_EFFICIENCY * (threads.max(1) - 1) as f64
 }

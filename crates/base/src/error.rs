@@ -1,6 +1,6 @@
 //! Why a call did not run.
 
-pub use crate::declines::Reason;
+pub use crate::declines::{Kind, Reason};
 
 use crate::declines::HOLE;
 use serde::{Deserialize, Serialize};
@@ -8,27 +8,6 @@ use std::borrow::Cow;
 use std::fmt;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
-
-/// What the caller can do about an [`Error`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Kind {
-    /// An argument is wrong.
-    Invalid,
-    /// The request is sound, but the same pixels cannot be promised, or it is past a limit.
-    Unsupported,
-    /// The CPU is expected to be faster.
-    NotWorthIt,
-    /// There is no usable device, or acceleration is switched off.
-    NoDevice,
-    /// The device failed, and has stopped working on the call.
-    DeviceFailed,
-    /// The device stopped answering, and may still touch the memory that it was lent.
-    Abandoned,
-    /// The caller's progress monitor asked to stop.
-    Cancelled,
-    /// Something failed after the caller's image had begun to change. The call fails: nobody may make it again.
-    Unfinished,
-}
 
 /// A [`Reason`] for programs, and a text for people.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -77,7 +56,7 @@ impl Error {
     }
 
     /// The error for a caught panic, with the panic's text.
-    pub fn from_panic(payload: &(dyn std::any::Any + Send)) -> Self {
+    pub(crate) fn from_panic(payload: &(dyn std::any::Any + Send)) -> Self {
         let text = (payload.downcast_ref::<&str>().copied())
             .or_else(|| payload.downcast_ref::<String>().map(String::as_str));
         Reason::InternalError.with(&[&text.unwrap_or("panic")])

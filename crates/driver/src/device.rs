@@ -99,7 +99,7 @@ impl Device {
 
     /// Whether one queue may fill or empty some rows of a buffer while another runs kernels on other rows.
     /// OpenCL leaves that undefined (appendix A.1), so it is allowed only on the drivers that we test.
-    pub fn overlaps_transfers(&self) -> bool {
+    pub(crate) fn overlaps_transfers(&self) -> bool {
         self.is_pocl() || self.platform == "NVIDIA CUDA"
     }
 

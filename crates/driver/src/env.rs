@@ -132,7 +132,7 @@ fn check_unprivileged() -> Result<()> {
 }
 
 /// Fails if this process may not have a driver of its own. This starts nothing and takes no lock.
-pub fn check_process() -> Result<()> {
+fn check_process() -> Result<()> {
     check_unprivileged()?;
     if matches!(settings::get().server, ServerChoice::Only(_)) && !IS_ALLOWED_A_DRIVER.load(SeqCst) {
         return Err(Reason::DriverLeftToServer.into());

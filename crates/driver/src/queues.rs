@@ -26,7 +26,7 @@ struct State {
 }
 
 /// Three in-order queues, so that uploads, kernels and downloads overlap. They are one and the same
-/// queue unless the device [can overlap them](Device::overlaps_transfers).
+/// queue unless the device can overlap them (`Device::overlaps_transfers`).
 pub struct QueueSet {
     /// The memory that pixels are staged through. It grows when it is first needed.
     pub pinned: Mutex<Vec<Pinned>>,

@@ -1,6 +1,6 @@
 //! What it means to run a sequence of plans, wherever that happens.
 
-use crate::{Gathered, HostPixels, Pixels};
+use crate::pixels::{Gathered, HostPixels, Pixels};
 use base::error::{Result, ensure};
 use plans::{Options, Progress, Report, Sequence};
 

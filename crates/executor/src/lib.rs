@@ -16,13 +16,9 @@ mod tracing;
 pub use self::builtin::{Builtin, scan};
 pub use admission::{CallKind, Check, Circumstances, Stopwatch, mismatches};
 pub use interface::{Executor, Images, Monitor, UNWATCHED, gather, run_on_bytes};
-pub use opencl::InProcess;
-pub use opencl::driver_check::{CHECK_SIZE, check_driver, driver_fault};
-pub use opencl::estimates::estimate;
-pub use opencl::job::{capabilities, memory_budget, schedule_on};
+pub use opencl::{
+    CHECK_SIZE, InProcess, capabilities, check_driver, driver_fault, estimate, memory_budget, schedule_on,
+};
 pub use pipeline::{Admitted, Pipeline, attempt};
-pub use pixels::gathered::Gathered;
-pub use pixels::host_buffer::HostBuffer;
-pub use pixels::host_pixels::{HostPixels, Track};
-pub use pixels::{Pixels, Resident};
+pub use pixels::{Gathered, HostBuffer, HostPixels, Pixels, Resident, Track};
 pub use route::{Proposal, check_available, check_enabled};

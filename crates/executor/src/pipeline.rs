@@ -1,10 +1,12 @@
 //! The steps that every call goes through: plan, decide, make the tables, run, and log.
 
+use crate::builtin::Builtin;
 use crate::interface::{self, Images, Monitor};
-use crate::opencl::InProcess;
-use crate::route::{Proposal, Route, Routing, stays_builtin};
+use crate::opencl::{InProcess, schedule_on};
+use crate::pixels::{Gathered, Pixels};
+use crate::route::{Proposal, Route, Routing, check_enabled, stays_builtin};
 use crate::served::Served;
-use crate::{Builtin, Gathered, Pixels, tracing};
+use crate::tracing;
 use admission::Check;
 use base::error::{Error, Kind, Result};
 use base::settings::{self, Precision, Schedule};
@@ -122,7 +124,7 @@ impl Pipeline {
     /// Decides on a call of the pixel API, which always runs, and in this process. Returns the executor if that is a
     /// driver.
     pub fn decide_in_process(&mut self, work: &Work, precision: Precision) -> Result<Option<InProcess>> {
-        crate::check_enabled().and_then(|()| driver::env::check_not_all_off())?;
+        check_enabled().and_then(|()| driver::env::check_not_all_off())?;
         let usable = || {
             let Some(context) = driver::env::context_if_any()? else { return Ok(None) };
             let fp64 = context.device.fp64;
@@ -167,7 +169,7 @@ impl Pipeline {
         match &*self.route_of(outlines) {
             Route::Builtin => false,
             Route::InProcess(executor) => {
-                crate::schedule_on(&executor.0.device, &Options::default()) == Schedule::Gpu
+                schedule_on(&executor.0.device, &Options::default()) == Schedule::Gpu
             }
             Route::Served(_) => true,
         }

@@ -3,8 +3,7 @@
 
 use crate::builtin::Builtin;
 use crate::interface::Executor;
-use crate::opencl::InProcess;
-use crate::opencl::estimates::estimate;
+use crate::opencl::{InProcess, estimate};
 use crate::served::{self, Served};
 use admission::{Calibration, CallKind, Check, Circumstances, DeviceEstimate, Offer, Speed};
 use base::error::{Error, Kind, Reason, Result};

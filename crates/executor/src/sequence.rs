@@ -1,15 +1,23 @@
 //! Running a sequence's plans in turn in this process, and keeping what lies between them.
 
 use crate::interface::{Images, Monitor};
-use crate::opencl::execute::Outcome;
-use crate::{HostBuffer, Pixels, Resident};
+use crate::pixels::{HostBuffer, Pixels, Resident};
 use base::error::{Kind, Result, ensure};
 use base::settings::{Precision, Schedule};
+use plans::findings::Findings;
 use plans::image::Shape;
 use plans::ops::AnyPlan;
 use plans::ops::moving::copy::Duplicate;
 use plans::{Link, Origin, Plan, Progress, Repeats, Report, Sequence};
 use std::time::Instant;
+
+/// How a plan ran.
+#[derive(Clone, Debug)]
+pub(crate) struct Outcome {
+    pub precision: Precision,
+    pub bands: usize,
+    pub findings: Option<Findings>,
+}
 
 /// A device that runs one plan at a time. `reserved` is always the bytes of its memory that hold images between plans.
 pub(crate) trait PlanRunner {
@@ -23,7 +31,8 @@ pub(crate) trait PlanRunner {
     /// An image on the device, unless that has no room for it, or works in ordinary memory anyway.
     fn resident(&self, shape: Shape, reserved: usize) -> Result<Option<Resident>>;
 
-    /// As [`crate::opencl::run`].
+    /// Runs `plan` from its inputs into its output. `proceed` is told the rows done and the rows in all, on this thread,
+    /// and returns false to cancel. An error leaves the images as it does in [`Executor::run`](crate::Executor::run).
     fn run(
         &self,
         plan: Plan,

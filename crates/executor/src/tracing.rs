@@ -4,12 +4,12 @@ use base::error::Error;
 use plans::Report;
 use process::trace::{Event, Outcome};
 
-pub fn begin(operation: &str) {
+pub(crate) fn begin(operation: &str) {
     process::trace::write(|| Event::Attempt(operation.into()));
 }
 
 /// A call that needed no device has no report.
-pub fn end(outcome: Result<Option<&Report>, &Error>) {
+pub(crate) fn end(outcome: Result<Option<&Report>, &Error>) {
     process::trace::write(|| {
         Event::Outcome(match outcome {
             Ok(report) => Outcome::Ran {

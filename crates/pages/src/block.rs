@@ -40,7 +40,7 @@ impl Block {
 
     /// Frees the block, and gives its pages back to the system. The allocator would keep those of a block within its heap,
     /// whose place the next one may not fit. Returns the bytes.
-    pub fn give_back(self) -> usize {
+    pub(crate) fn give_back(self) -> usize {
         let page = rustix::param::page_size();
         let skipped = self.start().align_offset(page).min(self.bytes);
         // SAFETY: these whole pages are within the block, whose contents nobody needs any more.

@@ -7,7 +7,7 @@
 //! and PHP open theirs, it then looks in that library and in all that it needs.
 
 use crate::PerProcess;
-use crate::loader::{Library, Symbol};
+use crate::library::{Library, Symbol};
 use crate::objects::{self, Object};
 use once_cell::race::OnceBox;
 use std::collections::BTreeMap;

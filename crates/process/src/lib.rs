@@ -11,6 +11,7 @@ pub mod exit;
 pub mod fork;
 pub mod forwarding;
 pub mod inherited;
+mod library;
 pub mod lifecycle;
 mod load;
 pub mod loader;

@@ -31,7 +31,7 @@ pub fn is_privileged() -> bool {
 }
 
 /// Whether the process has begun to exit. The driver is not called from then on.
-pub fn is_exiting() -> bool {
+pub(crate) fn is_exiting() -> bool {
     EXITING.load(SeqCst)
 }
 

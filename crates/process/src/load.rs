@@ -7,7 +7,7 @@ use procfs_core::{FromRead, LoadAverage};
 const LEAST_CROWD: usize = 4;
 
 /// Whether other processes have a thread ready to run for most cores. If that cannot be told, they have not.
-pub fn is_crowded() -> bool {
+pub(crate) fn is_crowded() -> bool {
     // SAFETY: `sysconf` has no preconditions.
     let cores = unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }.max(1) as usize;
     let Ok(load) = LoadAverage::from_file("/proc/loadavg") else { return false };

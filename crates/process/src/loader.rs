@@ -1,37 +1,17 @@
 //! Finding libraries and their symbols in this process.
 
 use crate::objects::{Object, each_object, file_name, segments};
-use libc::{RTLD_LAZY, c_void};
+use libc::RTLD_LAZY;
 use once_cell::race::OnceBox;
 use std::ffi::{CStr, CString};
-use std::ptr::NonNull;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-pub type Symbol = NonNull<c_void>;
-
-/// A place to look symbols up. The library stays loaded for ever.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Library(pub(crate) usize);
+pub use crate::library::{Library, Symbol};
 
 impl Library {
-    /// All of the global scope.
-    pub const GLOBAL: Self = Self(0);
-    /// What follows this library in the global scope.
-    pub const NEXT: Self = Self(usize::MAX);
-
     /// The loaded libraries of ImageMagick's family, the private ones too.
     pub fn of_magick() -> Vec<Self> {
         Object::all().iter().filter_map(Object::as_magick).collect()
-    }
-
-    pub fn symbol(self, name: &CStr) -> Option<Symbol> {
-        // SAFETY: the handle is the loader's constant, or came from `dlopen` and is still open.
-        let symbol = NonNull::new(unsafe { libc::dlsym(self.0 as *mut c_void, name.as_ptr()) });
-        if symbol.is_none() {
-            // SAFETY: clears this thread's message, which the host must not take for its own.
-            unsafe { libc::dlerror() };
-        }
-        symbol
     }
 }
 

@@ -5,7 +5,7 @@
 //! loader would have bound them. A call that still hides its caller then comes from the library that was loaded last.
 
 use crate::forwarding::{Interposed, keeping_errno};
-use crate::loader::Library;
+use crate::library::Library;
 use crate::objects::{self, Dynamic, Object, each_object, segments};
 use libc::{Elf64_Sym, dl_phdr_info};
 use std::ffi::CStr;

@@ -1,6 +1,6 @@
 //! The program and its libraries as the loader lists them. ELF calls each an *object*.
 
-use crate::loader::{Library, Symbol};
+use crate::library::{Library, Symbol};
 use libc::{RTLD_LAZY, RTLD_NOLOAD, c_int, c_void, dl_phdr_info};
 use std::ffi::{CStr, CString};
 use std::ops::Range;
@@ -12,7 +12,7 @@ const STRINGS: usize = 5;
 /// Every library of ImageMagick's family exports this function, whatever its file is called.
 const FAMILY_MARK: &CStr = c"GetMagickVersion";
 
-pub struct Object {
+pub(crate) struct Object {
     /// The program's is empty.
     path: CString,
     pub addresses: Range<usize>,
@@ -128,7 +128,7 @@ impl Object {
     }
 
     /// Whether it was linked with `other`.
-    pub(crate) fn needs(&self, other: &Self) -> bool {
+    pub fn needs(&self, other: &Self) -> bool {
         self.needs.iter().any(|name| file_name(name) == file_name(&other.path))
     }
 
@@ -148,7 +148,7 @@ impl Object {
     }
 
     /// Keeps the object loaded during `work`. Its owner can still unload it afterwards.
-    pub(crate) fn while_open<T>(&self, work: impl FnOnce(Library) -> T) -> Option<T> {
+    pub fn while_open<T>(&self, work: impl FnOnce(Library) -> T) -> Option<T> {
         let library = self.open()?;
         let result = work(library);
         // SAFETY: this gives back the reference that was just taken.
@@ -157,17 +157,17 @@ impl Object {
     }
 
     /// Looks in the object, and then in the libraries that it needs.
-    pub(crate) fn lookup(&self, name: &CStr) -> Option<Symbol> {
+    pub fn lookup(&self, name: &CStr) -> Option<Symbol> {
         self.while_open(|library| library.symbol(name))?
     }
 
     /// Whether it is of ImageMagick's family, or was linked with a library that is.
-    pub(crate) fn reaches_magick(&self) -> bool {
+    pub fn reaches_magick(&self) -> bool {
         self.lookup(FAMILY_MARK).is_some()
     }
 
     /// The object's own function of this name.
-    pub(crate) fn definition(&self, name: &CStr) -> Option<Symbol> {
+    pub fn definition(&self, name: &CStr) -> Option<Symbol> {
         self.lookup(name).filter(|&symbol| self.holds(symbol))
     }
 

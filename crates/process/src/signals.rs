@@ -67,7 +67,7 @@ impl ChildrenDeferred {
     }
 
     /// Gives the host its action back at once: after a `fork`, or when the driver hangs.
-    pub fn end_all() {
+    pub(crate) fn end_all() {
         if let Ok(mut deferred) = DEFERRED.try_lock() {
             resume_children(deferred.1.take());
         }

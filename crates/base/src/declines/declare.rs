@@ -16,7 +16,7 @@ macro_rules! catalogue {
     )*) => {
         use super::declare::{Lines, kebab_case, kebab_case_length};
         use super::page::{Entry, Section};
-        use crate::error::Kind;
+        use crate::declines::Kind;
 
         /// Why a call declines.
         #[derive(Clone, Copy, PartialEq, Eq)]

@@ -2,12 +2,13 @@
 
 mod catalogue;
 mod declare;
+mod kind;
 mod page;
 
 pub use catalogue::Reason;
+pub use kind::Kind;
 pub use page::page;
 
-use crate::error::Kind;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use std::fmt;
 

@@ -1,6 +1,6 @@
 //! Turns the launches that a plan records for a band into calls of the compiled-in kernels.
 
-use super::desk::Buffer;
+use super::buffer::Buffer;
 use base::error::{Reason, Result};
 use base::lock;
 use builtin::{Arguments, Program};

@@ -1,16 +1,17 @@
 //! The executor that is always there: the built-in device.
 
+mod buffer;
 mod desk;
 mod division;
 mod launches;
 mod run;
 
-pub use run::{check_programs, scan};
+pub(crate) use run::check_programs;
+pub use run::scan;
 
 use crate::interface::{Executor, Images, Monitor};
-use crate::opencl::execute::Outcome;
-use crate::sequence::{self, PlanRunner};
-use crate::{HostPixels, Pixels, Resident};
+use crate::pixels::{HostPixels, Pixels, Resident};
+use crate::sequence::{self, Outcome, PlanRunner};
 use base::error::{Reason, Result};
 use base::settings::Schedule;
 use plans::image::Shape;

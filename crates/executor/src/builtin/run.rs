@@ -5,12 +5,12 @@
 //! with the buffers of its [`desk`]. Threads are started for a *round* of shares, and have ended whenever the caller's
 //! monitor is asked. So nothing is left running if that monitor forks, or never returns.
 
-use super::desk::{Buffer, Desk, Method, Pass};
+use super::buffer::Buffer;
+use super::desk::{Desk, Method, Pass};
 use super::division::{self, Division, threads_for};
 use super::launches::Kernels;
-use crate::opencl::execute::Outcome;
-use crate::pixels::host_buffer::HostBuffer;
-use crate::pixels::host_pixels::HostPixels;
+use crate::pixels::{HostBuffer, HostPixels};
+use crate::sequence::Outcome;
 use base::error::{Reason, Result, ensure};
 use base::lock;
 use base::settings::{self, Precision, Schedule};
@@ -31,14 +31,14 @@ fn program_of(program: plans::Program) -> Result<Program> {
 }
 
 /// Fails if the library has no kernels for one of these plans on this processor.
-pub fn check_programs(outlines: &[Outline]) -> Result<()> {
+pub(crate) fn check_programs(outlines: &[Outline]) -> Result<()> {
     let mut with_kernels = outlines.iter().filter(|outline| !outline.is_plain && !outline.program.is_empty());
     with_kernels.try_for_each(|outline| program_of(outline.program.clone()).map(drop))
 }
 
 /// Runs `plan` from its inputs into its output. If it [works in place](Operation::works_in_place), the first input may be
-/// the output itself. No other input overlaps that. `proceed` is as for [`run`](crate::opencl::run).
-pub fn run(
+/// the output itself. No other input overlaps that. `proceed` is as for [`PlanRunner::run`](crate::sequence::PlanRunner::run).
+pub(super) fn run(
     plan: &dyn Operation,
     inputs: &[HostPixels],
     output: &HostPixels,

@@ -21,7 +21,7 @@ const STAGED_BAND_BYTES: usize = 8 << 20;
 
 /// A band's kernels should take about this long at most, so that progress shows, a cancellation
 /// is prompt, and a slow device is not taken for a hung one.
-pub(crate) const BAND_NANOSECONDS: f64 = 1e8;
+pub(super) const BAND_NANOSECONDS: f64 = 1e8;
 
 /// A GPU that drives a display is reset after a launch of two seconds.
 const GPU_ROW_NANOSECONDS: f64 = 1e9;
@@ -90,7 +90,7 @@ impl Job {
     }
 
     /// Bands for kernels that work in the host's memory.
-    pub(crate) fn direct_bands(&self) -> Result<Vec<Range<usize>>> {
+    pub(super) fn direct_bands(&self) -> Result<Vec<Range<usize>>> {
         let (budget, least) = (self.allowance.memory, self.plan.least_band_rows());
         let total = |rows: Range<usize>| {
             let (up, down) = self.moved_bytes(rows.clone());
@@ -105,7 +105,7 @@ impl Job {
     }
 
     /// The bands of each slab. A slab's inputs and output are on the device together.
-    pub(crate) fn staged_slabs(&self) -> Result<Vec<Vec<Range<usize>>>> {
+    pub(super) fn staged_slabs(&self) -> Result<Vec<Vec<Range<usize>>>> {
         let (shape, least) = (self.outline.output, self.plan.least_band_rows());
         let all = 0..shape.height;
         let budget = self.allowance.memory;

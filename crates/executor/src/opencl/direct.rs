@@ -2,14 +2,13 @@
 
 use super::job::Job;
 use super::replay::{Phase, Placed, Replayer, SharedBuffer, Sweep};
-use crate::pixels::Pixels;
-use crate::pixels::host_pixels::HostPixels;
+use crate::pixels::{HostPixels, Pixels};
 use base::error::{Reason, Result};
 use plans::argument::{Memory, Surface};
 use std::ops::Range;
 use std::sync::Arc;
 
-pub(crate) struct Direct<'a> {
+pub(super) struct Direct<'a> {
     job: &'a Job,
     replayer: &'a Replayer<'a>,
     bands: Vec<Range<usize>>,

@@ -18,7 +18,7 @@ pub fn estimate(device: &Device) -> DeviceEstimate {
 
 /// The nanoseconds of CPU time that the process has used. A CPU device only computes, so whatever it
 /// takes beyond this was spent waiting on a busy machine, and says nothing of the device.
-pub(crate) fn cpu_time() -> f64 {
+pub(super) fn cpu_time() -> f64 {
     let time = clock_gettime(ClockId::ProcessCPUTime);
     time.tv_sec as f64 * 1e9 + time.tv_nsec as f64
 }

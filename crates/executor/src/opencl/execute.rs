@@ -5,24 +5,17 @@ use super::job::Job;
 use super::replay::{Phase, Replayer, Sweep};
 use super::staged::Staged;
 use crate::pixels::Pixels;
+use crate::sequence::Outcome;
 use base::error::{Kind, Result};
-use base::settings::{Precision, Schedule};
+use base::settings::Schedule;
 use base::{Source, panics};
 use driver::Permit;
 use plans::findings::Findings;
 use process::watchdog::Watch;
 
-/// How a plan ran.
-#[derive(Clone, Debug)]
-pub struct Outcome {
-    pub precision: Precision,
-    pub bands: usize,
-    pub findings: Option<Findings>,
-}
-
-/// How fast it ran on an OpenCL device.
+/// How fast a plan ran on an OpenCL device.
 #[derive(Clone, Copy, Debug)]
-pub struct Timing {
+pub(super) struct Timing {
     /// The nanoseconds that the kernels took (0 unless they were timed), and those that the plan's cost would have them take.
     pub kernel_time: f64,
     pub reference_time: f64,
@@ -32,7 +25,7 @@ pub struct Timing {
 
 /// Does the whole job. Unless the error is `Abandoned`, the device has stopped working on it by the
 /// time this returns.
-pub(crate) fn execute(job: &Job, permit: &Permit, watch: &Watch) -> Result<(Outcome, Timing)> {
+pub(super) fn execute(job: &Job, permit: &Permit, watch: &Watch) -> Result<(Outcome, Timing)> {
     loop {
         let largest_group = job.capabilities().largest_group;
         match attempt(job, permit, watch) {

@@ -14,7 +14,7 @@ use std::sync::{Arc, RwLock};
 
 /// What the executor grants one plan, and tells it of the device.
 #[derive(Clone, Copy, Debug)]
-pub struct Allowance {
+pub(super) struct Allowance {
     /// The device memory that the bands may take, beyond images that are on the device already.
     pub memory: usize,
     /// How many times longer than its cost says the plan's kernels may take.
@@ -48,7 +48,7 @@ pub fn capabilities(device: &Device, outline: &Outline, options: &Options) -> Re
     })
 }
 
-pub(crate) struct Job {
+pub(super) struct Job {
     pub plan: Plan,
     pub outline: Outline,
     pub inputs: Vec<Pixels>,

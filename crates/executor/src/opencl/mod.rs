@@ -2,24 +2,27 @@
 
 mod bands;
 mod direct;
-pub(crate) mod driver_check;
-pub(crate) mod estimates;
-pub(crate) mod execute;
-pub(crate) mod job;
+mod driver_check;
+mod estimates;
+mod execute;
+mod job;
 mod replay;
 mod run;
 mod staged;
 mod transfers;
 
-use crate::Resident;
+pub use driver_check::{CHECK_SIZE, check_driver, driver_fault};
+pub use estimates::estimate;
+pub use job::{capabilities, memory_budget, schedule_on};
+
 use crate::interface::{Executor, Images, Monitor};
-use crate::sequence::{self, PlanRunner};
+use crate::pixels::Resident;
+use crate::sequence::{self, Outcome, PlanRunner};
 use admission::{DeviceEstimate, Speed};
 use base::error::Result;
 use base::settings::{self, Schedule};
 use driver::{Context, env};
-use estimates::{cpu_time, estimate};
-use execute::Outcome;
+use estimates::cpu_time;
 use job::Allowance;
 use plans::image::Shape;
 use plans::{Options, Outline, Plan, Report, Sequence};
@@ -55,7 +58,7 @@ struct Session<'a> {
 
 impl Session<'_> {
     fn budget(&self) -> usize {
-        crate::memory_budget(&self.context.device, &self.options)
+        memory_budget(&self.context.device, &self.options)
     }
 }
 
@@ -69,7 +72,7 @@ impl PlanRunner for Session<'_> {
     }
 
     fn schedule(&self) -> Option<Schedule> {
-        Some(job::schedule_on(&self.context.device, &self.options))
+        Some(schedule_on(&self.context.device, &self.options))
     }
 
     /// Half of the budget is left for the bands.

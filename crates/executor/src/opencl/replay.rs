@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 /// A buffer on the device, or one that lies over the host's memory.
 #[derive(Clone)]
-pub(crate) enum SharedBuffer {
+pub(super) enum SharedBuffer {
     Pooled(Arc<Pooled>),
     Wrapped(Arc<Buffer>),
 }
@@ -34,13 +34,13 @@ impl Deref for SharedBuffer {
 
 /// Some rows of an input or of the output, where the kernels can reach them.
 #[derive(Clone)]
-pub(crate) struct Placed {
+pub(super) struct Placed {
     pub buffer: SharedBuffer,
     pub surface: Surface,
 }
 
 /// One pass over all bands.
-pub(crate) struct Phase<'a> {
+pub(super) struct Phase<'a> {
     operation: &'a dyn Operation,
     pub source: Source,
 }
@@ -57,7 +57,7 @@ impl<'a> Phase<'a> {
 }
 
 /// A way of bringing the bands' pixels to the kernels and back. Each schedule has one.
-pub(crate) trait Sweep {
+pub(super) trait Sweep {
     fn bands(&self) -> usize;
 
     /// Runs a phase on every band, and waits for the device.
@@ -65,7 +65,7 @@ pub(crate) trait Sweep {
 }
 
 /// The buffers and events of one job. Drop it only once the device is done with the job.
-pub(crate) struct Replayer<'a> {
+pub(super) struct Replayer<'a> {
     job: &'a Job,
     queue: &'a Queue,
     pub watch: &'a Watch,

@@ -1,9 +1,10 @@
 //! The caller's side of a run: it hands the job to a driver thread, and watches it.
 
-use super::execute::{self, Outcome, Timing};
+use super::execute::{self, Timing};
 use super::job::{Allowance, Job};
 use super::transfers;
 use crate::pixels::Pixels;
+use crate::sequence::Outcome;
 use base::error::{Kind, Reason, Result};
 use driver::{Context, env};
 use plans::{Options, Plan};
@@ -15,7 +16,7 @@ use std::sync::Arc;
 ///
 /// After an error the output holds anything. After `Abandoned` the device may still use whatever was
 /// [lendable](crate::HostPixels::lendable), so the caller must never free that.
-pub fn run(
+pub(super) fn run(
     context: &Arc<Context>,
     plan: Plan,
     images: (Vec<Pixels>, Pixels),

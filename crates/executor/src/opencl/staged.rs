@@ -15,7 +15,7 @@ use std::ops::Range;
 
 const QUEUED_NANOSECONDS: f64 = 2.0 * BAND_NANOSECONDS;
 
-pub(crate) struct Staged<'a> {
+pub(super) struct Staged<'a> {
     job: &'a Job,
     queues: &'a QueueSet,
     replayer: &'a Replayer<'a>,

@@ -5,7 +5,7 @@
 
 use super::job::Job;
 use super::replay::Placed;
-use crate::pixels::host_pixels::HostPixels;
+use crate::pixels::HostPixels;
 use base::error::{Error, Reason, Result};
 use base::{lock, panics};
 use driver::{Event, Pinned, QueueSet};
@@ -31,12 +31,12 @@ fn threads() -> Result<Arc<ThreadPool>> {
 }
 
 /// Gives later calls new threads, since some of these may never come back from the driver.
-pub(crate) fn abandon_threads() {
+pub(super) fn abandon_threads() {
     lock(&THREADS).take();
 }
 
 /// Up to a slot's worth of an image.
-pub(crate) struct Transfer<'a> {
+pub(super) struct Transfer<'a> {
     image: &'a HostPixels,
     placed: &'a Placed,
     /// These are counted through the image's packed rows.
@@ -82,7 +82,7 @@ enum Task {
 }
 
 /// The transfers of one slab, and the state that the threads which make them share.
-pub(crate) struct TransferPool<'a> {
+pub(super) struct TransferPool<'a> {
     job: &'a Job,
     queues: &'a QueueSet,
     watch: &'a Watch,

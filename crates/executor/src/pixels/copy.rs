@@ -27,7 +27,7 @@ impl HostPixels {
     }
 
     /// Zeroes an output that has no gaps, on up to `threads`.
-    pub fn clear(&self, threads: Option<usize>) {
+    pub(crate) fn clear(&self, threads: Option<usize>) {
         let bytes = self.shape.bytes();
         threads::share_out(0..bytes.div_ceil(HUGE_PAGE), threads::for_copying(threads), |i| {
             let start = self.contiguous_start().expect("our own images have no gaps");
@@ -42,13 +42,13 @@ impl HostPixels {
     }
 
     /// Asks for huge pages under an output.
-    pub fn prefer_huge_pages(&self) {
+    pub(crate) fn prefer_huge_pages(&self) {
         pages::prefer_huge_pages(self.addresses(&(0..self.shape.bytes())));
     }
 
     /// Faults in part of an output by writing to it. Unlike `populate`, this holds up no thread that
     /// is starting meanwhile.
-    pub fn touch(&self, bytes: &Range<usize>) {
+    pub(crate) fn touch(&self, bytes: &Range<usize>) {
         assert!(bytes.end <= self.shape.bytes());
         for address in self.addresses(bytes).step_by(pages::page_size()) {
             // SAFETY: the address is within the image, which is writable and has no contents yet.

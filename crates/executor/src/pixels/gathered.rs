@@ -23,7 +23,7 @@ impl Gathered {
     /// # Safety
     /// If `run` succeeds, it has written every pixel. It keeps no copy of its argument, unless it
     /// fails as `Abandoned`. The memory is then never freed.
-    pub unsafe fn filled_by<T>(
+    pub(crate) unsafe fn filled_by<T>(
         shape: Shape,
         threads: Option<usize>,
         run: impl FnOnce(Pixels) -> Result<T>,

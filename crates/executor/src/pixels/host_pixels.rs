@@ -121,7 +121,7 @@ impl HostPixels {
 
     /// Cuts a range of the packed image's bytes into pieces of at most `size`. If the image has no
     /// gaps, the cuts fall on multiples of `size` in memory, so that a piece can be one huge page.
-    pub fn pieces(&self, bytes: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
+    pub(crate) fn pieces(&self, bytes: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
         let (size, base) =
             (size / self.grain() * self.grain(), self.contiguous_start().map_or(0, |start| start as usize));
         let piece = move |start: usize| {

@@ -1,12 +1,15 @@
 //! Where a plan's inputs and its output live.
 
 mod copy;
-pub(crate) mod gathered;
-pub(crate) mod host_buffer;
-pub(crate) mod host_pixels;
+mod gathered;
+mod host_buffer;
+mod host_pixels;
 mod stream;
 
-use crate::pixels::host_pixels::HostPixels;
+pub use gathered::Gathered;
+pub use host_buffer::HostBuffer;
+pub use host_pixels::{HostPixels, Track};
+
 use base::error::{Reason, Result};
 use driver::{Context, Pooled, env};
 use plans::image::Shape;

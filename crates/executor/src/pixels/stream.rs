@@ -5,7 +5,7 @@ use std::ptr::copy_nonoverlapping;
 
 /// # Safety
 /// As for [`copy_nonoverlapping`].
-pub(crate) unsafe fn copy(from: *const u8, to: *mut u8, bytes: usize) {
+pub(super) unsafe fn copy(from: *const u8, to: *mut u8, bytes: usize) {
     // Smaller blocks are likely to be used again while they are still in the cache.
     #[cfg(target_arch = "x86_64")]
     if bytes >= 512 << 10 && is_x86_feature_detected!("avx2") {

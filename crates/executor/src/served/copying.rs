@@ -1,8 +1,8 @@
 //! The client's half of moving pixels: copying between its images and the ring, on several threads.
 
+use super::replies::{heard, out_of_turn, receive};
 use super::rings::Held;
-use super::{heard, out_of_turn, receive};
-use crate::HostPixels;
+use crate::pixels::HostPixels;
 use base::error::{Error, Result};
 use base::{lock, panics};
 use pages::HUGE_PAGE;

@@ -1,30 +1,25 @@
 //! The executor that has the server run the plans. `wire::messages` says how a call goes.
 
 mod copying;
+mod replies;
 mod rings;
 
 use crate::interface::{Executor, Images, Monitor};
-use crate::{HostPixels, Pixels};
+use crate::pixels::{HostPixels, Pixels};
 use admission::DeviceEstimate;
 use base::error::{Error, Kind, Reason, Result, ensure};
 use base::{Source, settings};
 use plans::{Options, Outline, Progress, Report, Sequence};
-use process::PerProcess;
+use replies::{heard, is_paused, out_of_turn, receive};
 use rings::Held;
 use std::os::fd::OwnedFd;
 use std::time::{Duration, Instant};
 use wire::messages::{Reply, Request, Task, Welcome, device_variables};
-use wire::{Connection, Greeting, Purpose, Tick};
+use wire::{Connection, Greeting, Purpose};
 
 /// A caller that could do the work itself waits for the server about as long as that would take, but at
 /// least this long.
 const LEAST_PATIENCE: Duration = Duration::from_millis(250);
-
-/// A server that was silent is left alone for so many times as long as we waited for it.
-const PAUSE_AFTER_SILENCE: u32 = 4;
-
-/// When the server may be asked again.
-static PAUSED_UNTIL: PerProcess<Option<Instant>> = PerProcess::new();
 
 /// One call's connection.
 pub(crate) struct Served {
@@ -38,32 +33,6 @@ pub(crate) fn not_ready() -> Error {
     Reason::ServerNotReady.into()
 }
 
-fn out_of_turn() -> Error {
-    Reason::ServerOutOfTurn.into()
-}
-
-/// The server never has the caller's memory, so that is safe even when a call has been abandoned.
-fn for_the_caller(error: Error) -> Error {
-    if error.kind == Kind::Abandoned { error.with_kind(Kind::DeviceFailed) } else { error }
-}
-
-/// Notes it if the server did not answer.
-fn heard<T>(connection: &Connection, outcome: Result<T>) -> Result<T> {
-    if outcome.as_ref().is_err_and(|error| error.kind == Kind::Abandoned) {
-        *PAUSED_UNTIL.lock() = Some(Instant::now() + PAUSE_AFTER_SILENCE * connection.patience);
-    }
-    outcome.map_err(for_the_caller)
-}
-
-/// The next reply, with any descriptor. A refusal is an error.
-fn receive(connection: &Connection, tick: Tick<'_>) -> Result<(Reply, Option<OwnedFd>)> {
-    let (length, file) = heard(connection, connection.receive_length(tick))?;
-    match heard(connection, connection.receive_rest(length, tick))? {
-        Reply::Refused(error) => Err(for_the_caller(error)),
-        reply => Ok((reply, file)),
-    }
-}
-
 impl Served {
     /// Connects to the server. `own_time` is the nanoseconds that this process would take without it, for a call that is to
     /// run only if it pays. The error is `NoDevice` if no server is there that suits this process.
@@ -73,7 +42,7 @@ impl Served {
             own_time.map(|time| Duration::from_nanos(time as u64).max(LEAST_PATIENCE).min(settings.timeout));
         let mut connection =
             Connection::to_server(&wire::address::socket(), patience.unwrap_or(settings.timeout))?;
-        if PAUSED_UNTIL.lock().is_some_and(|until| Instant::now() < until) {
+        if is_paused() {
             return Err(Reason::ServerRecentTimeout.into());
         }
         // A server that wants no more of us says why before it closes, so a failure shows in what is read.

@@ -228,7 +228,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--host", default="im6", help="a folder in build/hosts")
-    parser.add_argument("--inputs", type=path, help=f"a folder with real {', '.join(inputs.STAND_INS)}")
+    parser.add_argument("--inputs", type=path, help=f"a folder with real {', '.join(inputs.GENERATED)}")
     parser.add_argument("--before", type=path, help="a folder with another build's command and preload library")
     parser.add_argument("--drivers", action="store_true", help="also measure with the OpenCL drivers in sight")
     parser.add_argument("--layout", choices=["rgb", "rgba"], default="rgb", help="of the calls")

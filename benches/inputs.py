@@ -1,4 +1,4 @@
-"""The files that whole jobs read: the user's own, or generated stand-ins of the same sizes and kinds."""
+"""The files that whole jobs read: the user's own, or generated ones of the same sizes and kinds."""
 
 import os
 import shlex
@@ -12,7 +12,7 @@ from rig import PHOTO, run
 PROFILES = Path(os.environ.get("TEST_ICC", "/usr/share/color/icc/ghostscript"))
 
 # Each is made by `convert` with these arguments, and may read those before it.
-STAND_INS = {
+GENERATED = {
     "photo.jpg": f"{PHOTO} -profile {PROFILES}/a98.icc -quality 95 -sampling-factor 2x2",
     "small.jpg": f"photo.jpg -strip -resize 50% -profile {PROFILES}/srgb.icc -quality 90",
     "logo.png": (
@@ -38,12 +38,12 @@ def stand_upright(jpeg: Path) -> None:
 
 def provide(convert: Path, real: Path | None) -> None:
     """Puts every input into the working directory."""
-    for name, arguments in STAND_INS.items():
+    for name, arguments in GENERATED.items():
         if real is None:
             run([convert, *shlex.split(arguments), name])
         elif (real / name).is_file():
             shutil.copyfile(real / name, name)
         else:
-            sys.exit(f"{real} has no {name}. The jobs read {', '.join(STAND_INS)}.")
+            sys.exit(f"{real} has no {name}. The jobs read {', '.join(GENERATED)}.")
     if real is None:
         stand_upright(Path("photo.jpg"))

@@ -166,7 +166,7 @@ def main(arguments: Sequence[str]) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=["recipes"])
     parser.add_argument("--host", default="im6", help="a folder in build/hosts")
-    parser.add_argument("--inputs", type=path, help=f"a folder with real {', '.join(inputs.STAND_INS)}")
+    parser.add_argument("--inputs", type=path, help=f"a folder with real {', '.join(inputs.GENERATED)}")
     parser.add_argument("--recipes", type=path, default=ROOT / "benches/recipes.tsv")
     parser.add_argument("--only", nargs="+", metavar="RECIPE")
     parser.add_argument("--repeats", type=int, default=3)

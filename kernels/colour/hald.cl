@@ -108,9 +108,9 @@ __kernel void hald(SOURCE(source), SOURCE(table), TARGET(target), const int2 row
         read_planes(ROW(source, y), x, WIDTH(source), source_channels, old);
         const samples last = source_format.alpha == Alpha_Unused ? (samples)0 : last_plane(old, PASS_LAYOUT(source));
         if (source_format.colours < 3 || format.colours < 3) old[1] = old[2] = old[0];
-        const real step = Q_SCALE * (side - 1);
-        const reals red = step * widen(USES_OPACITY ? old[2] : old[0]), green = step * widen(old[1]);
-        const reals blue = step * widen(USES_OPACITY ? old[0] : old[2]);
+        const real scale = Q_SCALE * (side - 1);
+        const reals red = scale * widen(USES_OPACITY ? old[2] : old[0]), green = scale * widen(old[1]);
+        const reals blue = scale * widen(USES_OPACITY ? old[0] : old[2]);
         const reals near = red + side * FLOOR(green) + side * side * FLOOR(blue);
         if (HDRI && ANY(!(magnitude(near) < 1e9))) undefined = 1;
 

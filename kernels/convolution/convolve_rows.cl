@@ -125,21 +125,21 @@ INLINE void settle_ties(SOURCE(src), TARGET(dst), const Format format, const Bor
 // Computes one pass of a convolution, or a horizontal and a vertical pass together. Each pass mirrors
 // `MorphologyPrimitive` under `MorphologyImage`.
 //
-// - `taps` is the pass that makes the output, and `fused` is the horizontal pass that is joined in front of it, if
+// - `taps` is the pass that makes the output, and `joined` is the horizontal pass that is joined in front of it, if
 //   there is one.
 // - `whole` is the two-dimensional kernel, which settles rounding ties if CARRY is set.
 // - `layout` is (pixels across a block, reals in a row of the ring, reals in the joined pass's input line, reals of
 //   `scratch` for each worker). There is no joined pass if the length of its line is 0.
 __kernel void convolve_rows(SOURCE(src), TARGET(dst), const int2 rows, const Format format, const Border border,
-                            TAPS(fused), TAPS(taps), TAPS(whole), __global real *scratch, const int4 layout) {
+                            TAPS(joined), TAPS(taps), TAPS(whole), __global real *scratch, const int4 layout) {
     const int block = layout.s0, pitch = layout.s1, line_length = layout.s2;
     const int ring_rows = taps_box.s3 + BATCH - 1, planes = format.weighted ? 2 : 1;
     // A worker's scratch holds the samples' roles, the joined pass's line, the ring, and then the taps' distances.
     __global real *roles = scratch + get_global_id(0) * layout.s3;
     __global real *line_values = roles + pitch, *ring_values = line_values + planes * line_length;
     __global int *offsets = (__global int *)(ring_values + planes * pitch * ring_rows);
-    const Window line = open_window(line_values, line_length, 1, offsets, PASS_TAPS(fused));
-    const Window ring = open_window(ring_values, pitch, ring_rows, offsets + fused_count, PASS_TAPS(taps));
+    const Window line = open_window(line_values, line_length, 1, offsets, PASS_TAPS(joined));
+    const Window ring = open_window(ring_values, pitch, ring_rows, offsets + joined_count, PASS_TAPS(taps));
     for (int i = 0; i < pitch; i++) {
         const int c = i % CHANNELS;
         roles[i] = !HAS(format.update, c) ? ROLE_COPY : HAS(format.weighted, c) ? ROLE_WEIGHTED : ROLE_PLAIN;
@@ -165,14 +165,14 @@ __kernel void convolve_rows(SOURCE(src), TARGET(dst), const int2 rows, const For
                 // sum of it.
                 const bool filled = (uint)row >= (uint)HEIGHT(src) &&
                                     (border.y == Extend_Fill || (border.checker && (floor_div(row, HEIGHT(src)) & 1)));
-                const bool fusing = line_length && (CARRY || !filled);
-                const int4 box = fusing ? fused_box : taps_box;
+                const bool joining = line_length && (CARRY || !filled);
+                const int4 box = joining ? joined_box : taps_box;
                 const int count = pixels + box.s2 - 1;
-                __global real *values = fusing ? line.values : slot;
-                const int inside = fusing && !CARRY ? extend(border.y, row, HEIGHT(src)) : row;
+                __global real *values = joining ? line.values : slot;
+                const int inside = joining && !CARRY ? extend(border.y, row, HEIGHT(src)) : row;
                 widen_virtual(values, PASS(src), border, x - box.s0, inside, count);
-                if (format.weighted) spread_alpha(values + (fusing ? line.size : ring.size), values, format, count);
-                if (!fusing) continue;
+                if (format.weighted) spread_alpha(values + (joining ? line.size : ring.size), values, format, count);
+                if (!joining) continue;
 
                 for (int i = 0; i < length; i += CHUNK) {
                     reals sum[4], coverage[4];

@@ -49,17 +49,17 @@ INLINE float luma_of(const Format format, const real *pixel) {
     return (term)0.212656 * red + (term)0.715158 * green + (term)0.072186 * blue;
 }
 
-// Computes the weighted means for a run, from taps that start at `from` and lie `step` floats apart.
+// Computes the weighted means for a run, from taps that start at `from` and lie `stride` floats apart.
 //
 // The weights form the host's lopsided triangle: they rise from 1 to reach + 1, but fall only to 3. With a reach of
 // 3, for example, they are 1 2 3 4 3. The divisor is still the sum of the whole triangle, which is 16 in that case.
-INLINE void triangle(__global const float *from, const long step, const int reach, terms *mean) {
+INLINE void triangle(__global const float *from, const long stride, const int reach, terms *mean) {
     FOR_PARTS(p) mean[p] = 0;
     term weight = 1;
-    for (int i = 0; i < reach; i++, from += step, weight += 1) {
+    for (int i = 0; i < reach; i++, from += stride, weight += 1) {
         FOR_PARTS(p) mean[p] += weight * CAST(TERM, LOAD_FLOATS(from + p * WIDE));
     }
-    for (int i = 1; i < reach; i++, from += step, weight -= 1) {
+    for (int i = 1; i < reach; i++, from += stride, weight -= 1) {
         FOR_PARTS(p) mean[p] += weight * CAST(TERM, LOAD_FLOATS(from + p * WIDE));
     }
     const term total = (float)((reach + 1) * (reach + 1));

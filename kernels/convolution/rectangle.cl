@@ -137,7 +137,8 @@ __kernel void rectangle(SOURCE(source), SURFACE(void, target), const int2 column
         UNROLLED(r, ROWS) sums[r] = 0;
         for (int v = 0; v < count + height - 1; v++) {
 #if CPU_SCHEDULE
-            const int16 pixels = CONVERT_VECTOR(int, 16, window(PASS(source), border, x + corner.x, top + corner.y + v));
+            const int16 pixels =
+                CONVERT_VECTOR(int, 16, window(PASS(source), border, x + corner.x, top + corner.y + v));
 #else
             const int16 pixels = CONVERT_VECTOR(int, 16, as_uchar16(vload2(0, own + v * TILE_RUNS)));
 #endif

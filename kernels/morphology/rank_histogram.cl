@@ -100,7 +100,7 @@ __kernel void rank_by_histogram(FINISH, const int rank, const int2 size, __globa
     const bool goes_down = size.s1 > size.s0;
     const long along = goes_down ? STRIDE(planes) : channels, across = goes_down ? channels : STRIDE(planes);
     const int length = goes_down ? size.s1 : size.s0, edge = goes_down ? size.s0 : size.s1;
-    const int steps = goes_down ? height : WIDTH(dst);
+    const int positions = goes_down ? height : WIDTH(dst);
     const int2 lines = share_of((int2)(0, (goes_down ? WIDTH(dst) : height) * channels));
     if (lines.s0 < lines.s1) {
         for (int i = 0; i < HISTOGRAM_COUNTERS; i++) histogram.counts[i] = 0;
@@ -110,14 +110,16 @@ __kernel void rank_by_histogram(FINISH, const int rank, const int2 size, __globa
         const bool is_changed = HAS(layout.s1, line % channels);
         __global const cell *start = ROW(planes, top) + first;
         // The histogram fills up before the first window, and is empty again after the last.
-        for (int step = 1 - length; step < steps + length - 1; step++) {
-            __global const cell *here = start + step * along;
-            if (is_changed && step < steps) count_edge(&histogram, rank, here + (length - 1) * along, across, edge, 1);
-            if (step >= 0 && step < steps) {
-                const int i = first + (goes_down ? 0 : step * channels), y = top + (goes_down ? step : 0);
+        for (int position = 1 - length; position < positions + length - 1; position++) {
+            __global const cell *here = start + position * along;
+            if (is_changed && position < positions) {
+                count_edge(&histogram, rank, here + (length - 1) * along, across, edge, 1);
+            }
+            if (position >= 0 && position < positions) {
+                const int i = first + (goes_down ? 0 : position * channels), y = top + (goes_down ? position : 0);
                 ROW(dst, y)[i] = is_changed ? (sample)rank_of(&histogram, rank, tap_count) : ROW(src, y)[i];
             }
-            if (is_changed && step >= 0) count_edge(&histogram, rank, here, across, edge, -1);
+            if (is_changed && position >= 0) count_edge(&histogram, rank, here, across, edge, -1);
         }
     }
 }

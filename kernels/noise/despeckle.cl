@@ -138,7 +138,7 @@ __kernel void despeckle_strips(SOURCE(src), TARGET(dst), const int2 rows, const 
         const Strip strip = next_strip(&share, PASS(src), rows, layout.s0, HULL_REACH);
         const int length = strip.length, count = (strip.columns.s1 - strip.columns.s0) * CHANNELS;
 #define A(y) hull_row(image, HULL_RING, zeros, pitch, &strip, y)
-#define G(y) hull_row(image + (HULL_RING + 3 * step) * pitch, 3, zeros, pitch, &strip, y)
+#define G(y) hull_row(image + (HULL_RING + 3 * hull) * pitch, 3, zeros, pitch, &strip, y)
         for (int newest = strip.wide_rows.s0; newest < strip.rows.s1 + HULL_LAG; newest++) {
             if (newest < strip.wide_rows.s1) {
                 __global const sample *from = ROW(src, newest) + strip.wide_columns.s0 * CHANNELS;
@@ -148,10 +148,10 @@ __kernel void despeckle_strips(SOURCE(src), TARGET(dst), const int2 rows, const 
             }
 
             int y = newest;
-            PLAIN_LOOP for (int step = 0; step < 16; step++) {
-                const int direction = step / 4, sign = (step + 1) & 2 ? -1 : 1, lag = direction != 1;
+            PLAIN_LOOP for (int hull = 0; hull < 16; hull++) {
+                const int direction = hull / 4, sign = (hull + 1) & 2 ? -1 : 1, lag = direction != 1;
                 const int dx = (direction == 3 ? -sign : direction ? sign : 0) * CHANNELS, dy = sign * lag;
-                const bool rising = !(step & 2);
+                const bool rising = !(hull & 2);
                 y -= lag;
                 if (within(strip.wide_rows, y)) {
                     __global tone *to = G(y), *here = A(y), *ahead = A(y + dy) + dx;
@@ -183,17 +183,17 @@ __kernel void despeckle_strips(SOURCE(src), TARGET(dst), const int2 rows, const 
 // This is what a hull remembers of the line that it walks along: its last input, and its last two values of G.
 typedef struct {
     tone a, g, older_g;
-} Step;
+} HullState;
 
 // Feeds a hull the next value on the line, and returns its result for an earlier position: two back if the hull looks
 // forwards, and one back otherwise. Bit n of `inside` is set if the position n back is in the image.
-INLINE tone advance(const Hulls hulls, Step *step, const bool rising, const bool forwards, const tone next,
+INLINE tone advance(const Hulls hulls, HullState *hull, const bool rising, const bool forwards, const tone next,
                     const uint inside) {
-    tone g = forwards ? first_stage(hulls, rising, step->a, next) : first_stage(hulls, rising, next, step->a);
+    tone g = forwards ? first_stage(hulls, rising, hull->a, next) : first_stage(hulls, rising, next, hull->a);
     if (!HAS(inside, forwards)) g = 0;
-    const tone result = forwards ? second_stage(hulls, rising, step->older_g, step->g, g)
-                                 : second_stage(hulls, rising, g, step->g, step->older_g);
-    step->a = next, step->older_g = step->g, step->g = g;
+    const tone result = forwards ? second_stage(hulls, rising, hull->older_g, hull->g, g)
+                                 : second_stage(hulls, rising, g, hull->g, hull->older_g);
+    hull->a = next, hull->older_g = hull->g, hull->g = g;
     return HAS(inside, forwards + 1) ? result : 0;
 }
 
@@ -226,17 +226,17 @@ __kernel void despeckle_lines(SOURCE(original), SOURCE(src), TARGET(dst), const 
         for (int i = max(first, 0); i < min(end, count); i++) *ALONG(dst, i) = *ALONG(original, i);
         return;
     }
-    Step steps[4] = {{0, 0, 0}, {0, 0, 0}, {0, 0, 0}, {0, 0, 0}};
+    HullState states[4] = {{0, 0, 0}, {0, 0, 0}, {0, 0, 0}, {0, 0, 0}};
     uint inside = 0;
     sample fetched = *ALONG(src, first);
     for (int i = first; i < min(end, count) + 6; i++) {
         tone value = pass ? (tone)fetched : to_tone(hulls, fetched);
         fetched = i + 1 < end ? *ALONG(src, i + 1) : 0;
         inside = inside << 1 | (i < end);
-        value = advance(hulls, &steps[0], true, true, value, inside);
-        value = advance(hulls, &steps[1], true, false, value, inside >> 2);
-        value = advance(hulls, &steps[2], false, false, value, inside >> 3);
-        value = advance(hulls, &steps[3], false, true, value, inside >> 4);
+        value = advance(hulls, &states[0], true, true, value, inside);
+        value = advance(hulls, &states[1], true, false, value, inside >> 2);
+        value = advance(hulls, &states[2], false, false, value, inside >> 3);
+        value = advance(hulls, &states[3], false, true, value, inside >> 4);
         if (i >= 6 && HAS(inside, 6)) {
             *ALONG(dst, i - 6) = pass < 3 ? (sample)value : from_tone(value, ALONG(original, i - 6));
         }

@@ -5,7 +5,7 @@ typedef struct {
     real c[10];
     // These are the fields of `Viewport`, the filter's support, and the product of an ellipse's reaches past which the
     // host takes a shortcut.
-    real corner[2], step, shift[2], support, oversize;
+    real corner[2], pixel_side, shift[2], support, oversize;
     // These are the samples of the sky beyond a horizon, and of the whole image's average.
     real matte[6], average[6];
 } Numbers;
@@ -22,9 +22,9 @@ typedef struct {
     reals u, v, ux, uy, vx, vy, validity;
 } Places;
 
-INLINE Places perspective(__global const real *c, const real step, const reals x, const real y) {
+INLINE Places perspective(__global const real *c, const real pixel_side, const reals x, const real y) {
     const reals p = c[0] * x + c[1] * y + c[2], q = c[3] * x + c[4] * y + c[5], r = c[6] * x + c[7] * y + 1.0;
-    const real tilt = (fabs(c[6]) > fabs(c[7]) ? c[6] : c[7]) * step;
+    const real tilt = (fabs(c[6]) > fabs(c[7]) ? c[6] : c[7]) * pixel_side;
     const reals s = 1.0 / r, ss = s * s, side = r * c[8] < ALL(0) ? ALL(0) : ALL(1);
     const reals validity = 2.0 * magnitude(r) < ALL(fabs(tilt)) ? 0.5 - c[8] * r / tilt : side;
     const Places places = {p * s, q * s, (r * c[0] - p * c[6]) * ss, (r * c[1] - p * c[7]) * ss,
@@ -122,7 +122,7 @@ __kernel void distort(SOURCE(src), TARGET(dst), const int2 rows, const Format fo
                       const Choices choices, __global const Numbers *restrict n, __global const real *restrict weights,
                       __global uint *counters) {
     __global const real *c = n->c;
-    const real step = n->step, least = choices.drops_negative ? -1e-300 : -1;
+    const real pixel_side = n->pixel_side, least = choices.drops_negative ? -1e-300 : -1;
     const bool is_affine = choices.curve == Curve_Affine;
     Ellipses e = {ALL(0), ALL(0), ALL(0), ALL(0), ALL(0), ALL(0), ALL(0)};
     bool has_ellipses = !choices.is_filtered;
@@ -131,15 +131,15 @@ __kernel void distort(SOURCE(src), TARGET(dst), const int2 rows, const Format fo
         // Lanes past the end of the row repeat its last pixel, so that they read nothing else.
         LANES_OF(REAL) lanes;
         FOR_LANES(i) lanes.lane[i] = i;
-        const reals x = (n->corner[0] + smaller(ALL(first) + lanes.all, ALL(WIDTH(dst) - 1)) + 0.5) * step;
-        const real y = (n->corner[1] + j + 0.5) * step;
+        const reals x = (n->corner[0] + smaller(ALL(first) + lanes.all, ALL(WIDTH(dst) - 1)) + 0.5) * pixel_side;
+        const real y = (n->corner[1] + j + 0.5) * pixel_side;
         Places at = {c[0] * x + c[1] * y + c[2], c[3] * x + c[4] * y + c[5], ALL(c[0]), ALL(c[1]), ALL(c[3]),
                      ALL(c[4]), ALL(1)};
-        if (choices.curve == Curve_Perspective) at = perspective(c, step, x, y);
+        if (choices.curve == Curve_Perspective) at = perspective(c, pixel_side, x, y);
         else if (!is_affine) at = barrel(c, choices.curve == Curve_BarrelInverse, x, y);
         const reals u = at.u - n->shift[0] - 0.5, v = at.v - n->shift[1] - 0.5, validity = at.validity;
         if (!has_ellipses) {
-            e = ellipses_of(step * at.ux, step * at.uy, step * at.vx, step * at.vy, n->support);
+            e = ellipses_of(pixel_side * at.ux, pixel_side * at.uy, pixel_side * at.vx, pixel_side * at.vy, n->support);
             has_ellipses = is_affine;
         }
 #if CPU_SCHEDULE

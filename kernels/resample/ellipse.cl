@@ -1,5 +1,5 @@
-// This file averages the pixels within an ellipse, as `ResamplePixelColor` does. It follows interpolate.cl. STEPS is
-// generated from crates/plans/src/ops/resample/distort/plan.rs.
+// This file averages the pixels within an ellipse, as `ResamplePixelColor` does. It follows interpolate.cl.
+// WEIGHT_COUNT is generated from crates/plans/src/ops/resample/distort/plan.rs.
 //
 // A tap's weight comes from a table, by the square of its distance. The weight jumps from one entry to the next, and
 // simple scales put many taps exactly on such a jump. So every sum here is made in the host's order, and from the
@@ -27,7 +27,7 @@ INLINE Ellipses ellipses_of(const reals ux, const reals uy, const reals vx, cons
     const reals px = unit_x * major, py = unit_y * major, qx = -unit_y * minor, qy = unit_x * minor;
     const reals a = py * py + qy * qy, b = -2.0 * (px * py + qx * qy), c = px * px + qx * qx;
     const reals rim = major * minor * (major * minor) * support * support, divisor = a * c - 0.25 * b * b;
-    const reals scale = (real)STEPS / rim;
+    const reals scale = (real)WEIGHT_COUNT / rim;
     const Ellipses ellipses = {a * scale, b * scale, c * scale, roots(c * rim / divisor), roots(a * rim / divisor),
                                roots(rim / a), -b / (2.0 * a)};
     return ellipses;
@@ -48,7 +48,7 @@ INLINE bool average_ellipse(SOURCE(src), const Format format, const Border borde
         const int first = within_reach(column, border.x, WIDTH(src));
         const bool is_inside = (uint)y < (uint)HEIGHT(src) && first >= 0 && first + count <= WIDTH(src);
         _Pragma("nounroll") for (int x = first; x < first + count; x++, entry += growth, growth += bend) {
-            if (!(entry > least && entry < STEPS)) continue;
+            if (!(entry > least && entry < WEIGHT_COUNT)) continue;
             real pixel[CHANNELS];
             if (is_inside) {
                 load_pixel(ROW(src, y), x, pixel);
@@ -102,7 +102,8 @@ INLINE colours whole_pixel(__global const sample *from) {
 #elif HDRI
     return CONVERT_VECTOR(double, PIXEL_LANES, LOAD_VECTOR(SAMPLE, PIXEL_LANES, from));
 #else
-    return CONVERT_VECTOR(double, PIXEL_LANES, CONVERT_VECTOR(int, PIXEL_LANES, LOAD_VECTOR(SAMPLE, PIXEL_LANES, from)));
+    return CONVERT_VECTOR(double, PIXEL_LANES,
+                          CONVERT_VECTOR(int, PIXEL_LANES, LOAD_VECTOR(SAMPLE, PIXEL_LANES, from)));
 #endif
 }
 
@@ -181,10 +182,11 @@ INLINE bool average_batch(SOURCE(src), const Format format, const Ellipses e, co
                                    (row <= bottom ? column : FLOOR(u)) * (real)CHANNELS);
         _Pragma("nounroll") for (int i = 0; i < count; i++, entry += growth, growth += bend, place += CHANNELS) {
             const ints counted =
-                (length > i) & CAST(int, entry > ALL(least)) ? CAST(int, smaller(entry, ALL(STEPS))) : (ints)STEPS;
+                (length > i) & CAST(int, entry > ALL(least)) ? CAST(int, smaller(entry, ALL(WEIGHT_COUNT)))
+                                                             : (ints)WEIGHT_COUNT;
             entries.all[listed] = counted, places.all[listed] = place;
             // A tap that counts for no pixel is left out.
-            listed += ANY(counted != STEPS);
+            listed += ANY(counted != WEIGHT_COUNT);
             if (listed < TAPS_AT_ONCE && (j + 1 < rows || i + 1 < count)) continue;
 #define ADD_TAPS(has_alpha, has_spare_lane) \
     add_taps(image, format, has_alpha, has_spare_lane, listed, entries.lane, places.lane, weights, sums, totals.lane, \

@@ -15,17 +15,17 @@
 // so the product rounds differently from the one in `sum_add`.
 #define COVERED(format, weight, last) ((weight) * Q_SCALE * ((format).alpha == Alpha_Opacity ? Q - (last) : (last)))
 
-// A line is a sequence of rows or pixels that lie `step` samples apart. Number `i` is in slot
+// A line is a sequence of rows or pixels that lie `stride` samples apart. Number `i` is in slot
 // `(i - origin) & mask`. A mask of -1 gives a plain sequence, and a mask of 7, for example, gives a ring of eight
 // slots.
 typedef struct {
     __global const sample *start;
-    long step;
+    long stride;
     int origin, mask;
 } Line;
 
 INLINE __global const sample *line_at(const Line line, const int i) {
-    return line.start + ((i - line.origin) & line.mask) * line.step;
+    return line.start + ((i - line.origin) & line.mask) * line.stride;
 }
 
 INLINE Sum sum_span(const Line line, const int4 span, __global const real *weights, const Format format,

@@ -14,7 +14,7 @@
 
 // Visits `count` items with a stride of `size`, which must not exceed `count`. The last group overlaps the one before
 // rather than passing the end: 20 items with a stride of 8 start at 0, 8 and 12.
-#define FOR_STEPS(i, count, size) \
+#define FOR_STRIDES(i, count, size) \
     for (int i##_next = 0, i = 0; i##_next < (count); i##_next += (size), i = i##_next > (count) - (size) ? (count) - (size) : i##_next)
 
 // Treats `count` vectors as one sequence and puts its even lanes before its odd ones, `rounds` times over. For
@@ -78,7 +78,7 @@ INLINE void divide_by_coverage(Sums *sums, const Format format) {
 
 INLINE void down_plain(__global sample *to, const Line line, const int4 span, __global const real *weights,
                        const int count) {
-    FOR_STEPS(i, count, PLAIN_VECTORS * LANES) {
+    FOR_STRIDES(i, count, PLAIN_VECTORS * LANES) {
         reals sum[PLAIN_VECTORS];
         UNROLLED(v, PLAIN_VECTORS) sum[v] = 0;
         for (int t = 0; t < COUNT(span); t++) {
@@ -118,7 +118,7 @@ INLINE void load_planes(__global const sample *from, reals *pixels) {
 
 INLINE void down_weighted(__global sample *to, const Line line, const int4 span, __global const real *weights,
                           const Format format, const int count) {
-    FOR_STEPS(i, count, CHANNELS * LANES) {
+    FOR_STRIDES(i, count, CHANNELS * LANES) {
         Sums sums = no_sums();
         for (int t = 0; t < COUNT(span); t++) {
             __global const sample *from = line_at(line, FIRST(span) + t) + i;
@@ -146,7 +146,7 @@ OUT_OF_LINE void down(__global sample *to, const Line line, const int4 span, __g
         down_weighted(to, line, span, weights, format, count);
     } else {
         for (int i = 0; i < count; i += CHANNELS) {
-            const Line column = {line.start + i, line.step, line.origin, line.mask};
+            const Line column = {line.start + i, line.stride, line.origin, line.mask};
             resize_pixel(to + i, column, span, weights, format);
         }
         return;
@@ -174,7 +174,7 @@ INLINE void turn_in(__global real *panel, __global const sample *from, const lon
         _Pragma("nounroll") for (int i = 0; i < count * LANES; i++) panel[i] = LANE_ROW(from, stride, i % LANES, rows)[i / LANES];
         return;
     }
-    FOR_STEPS(i, count, LANES) {
+    FOR_STRIDES(i, count, LANES) {
         samples square[LANES];
         UNROLLED(l, LANES) square[l] = LOAD_SAMPLES(LANE_ROW(from, stride, l, rows) + i);
         TRANSPOSE(square)
@@ -188,7 +188,7 @@ INLINE void turn_out(__global sample *to, const long stride, __global const samp
         _Pragma("nounroll") for (int i = 0; i < count * LANES; i++) LANE_ROW(to, stride, i % LANES, rows)[i / LANES] = results[i];
         return;
     }
-    FOR_STEPS(i, count, LANES) {
+    FOR_STRIDES(i, count, LANES) {
         samples square[LANES];
         UNROLLED(l, LANES) square[l] = LOAD_SAMPLES(results + (i + l) * LANES);
         TRANSPOSE(square)

@@ -1,7 +1,7 @@
 // The built-in device has no OpenCL driver, so this file supplies the OpenCL functions that the CPU schedule's kernels
 // call. It precedes each program when crates/builtin compiles it. A function that is missing here fails the link.
 
-#define STAND_IN static inline __attribute__((always_inline, overloadable))
+#define SUPPLIED static inline __attribute__((always_inline, overloadable))
 
 // A launch is a loop over workers, which are work-items in groups of one. These two come from crates/builtin/worker.c.
 __attribute__((const, visibility("hidden"))) size_t maccel_worker(void);
@@ -13,33 +13,33 @@ __attribute__((const, visibility("hidden"))) size_t maccel_workers(void);
 #define clz __builtin_clz
 #define fabs __builtin_fabs
 
-#define min stand_in_min
-#define max stand_in_max
+#define min supplied_min
+#define max supplied_max
 #define clamp(x, low, high) min(max(x, low), high)
-STAND_IN int min(const int a, const int b) { return a < b ? a : b; }
-STAND_IN int max(const int a, const int b) { return a > b ? a : b; }
+SUPPLIED int min(const int a, const int b) { return a < b ? a : b; }
+SUPPLIED int max(const int a, const int b) { return a > b ? a : b; }
 
 #define any(lanes) (__builtin_reduce_or(lanes) < 0)
 
 // The rest work on one lane after another. The compiler makes vector instructions of the square roots and the fused
 // products, and calls the C library for the others.
-#define sqrt stand_in_sqrt
-#define sin stand_in_sin
-#define cos stand_in_cos
-#define exp stand_in_exp
-#define fma stand_in_fma
+#define sqrt supplied_sqrt
+#define sin supplied_sin
+#define cos supplied_cos
+#define exp supplied_exp
+#define fma supplied_fma
 
 #define EACH_LANE(lanes, result) \
     _Pragma("unroll") for (int i = 0; i < (lanes); i++) x[i] = result; \
     return x
 
 #define FOR_VECTORS_OF(lanes)                                                                 \
-    STAND_IN double##lanes sqrt(double##lanes x) { EACH_LANE(lanes, __builtin_sqrt(x[i])); }  \
-    STAND_IN float##lanes sqrt(float##lanes x) { EACH_LANE(lanes, __builtin_sqrtf(x[i])); }   \
-    STAND_IN double##lanes sin(double##lanes x) { EACH_LANE(lanes, __builtin_sin(x[i])); }    \
-    STAND_IN double##lanes cos(double##lanes x) { EACH_LANE(lanes, __builtin_cos(x[i])); }    \
-    STAND_IN float##lanes exp(float##lanes x) { EACH_LANE(lanes, __builtin_expf(x[i])); }     \
-    STAND_IN double##lanes fma(double##lanes x, const double##lanes y, const double##lanes z) { \
+    SUPPLIED double##lanes sqrt(double##lanes x) { EACH_LANE(lanes, __builtin_sqrt(x[i])); }  \
+    SUPPLIED float##lanes sqrt(float##lanes x) { EACH_LANE(lanes, __builtin_sqrtf(x[i])); }   \
+    SUPPLIED double##lanes sin(double##lanes x) { EACH_LANE(lanes, __builtin_sin(x[i])); }    \
+    SUPPLIED double##lanes cos(double##lanes x) { EACH_LANE(lanes, __builtin_cos(x[i])); }    \
+    SUPPLIED float##lanes exp(float##lanes x) { EACH_LANE(lanes, __builtin_expf(x[i])); }     \
+    SUPPLIED double##lanes fma(double##lanes x, const double##lanes y, const double##lanes z) { \
         EACH_LANE(lanes, __builtin_fma(x[i], y[i], z[i]));                                    \
     }
 
@@ -47,6 +47,6 @@ FOR_VECTORS_OF(2)
 FOR_VECTORS_OF(4)
 FOR_VECTORS_OF(8)
 FOR_VECTORS_OF(16)
-STAND_IN double sqrt(const double x) { return __builtin_sqrt(x); }
-STAND_IN float sqrt(const float x) { return __builtin_sqrtf(x); }
-STAND_IN double fma(const double x, const double y, const double z) { return __builtin_fma(x, y, z); }
+SUPPLIED double sqrt(const double x) { return __builtin_sqrt(x); }
+SUPPLIED float sqrt(const float x) { return __builtin_sqrtf(x); }
+SUPPLIED double fma(const double x, const double y, const double z) { return __builtin_fma(x, y, z); }

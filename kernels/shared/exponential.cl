@@ -96,7 +96,7 @@ INLINE reals cube_root(const reals signed_x, const bool is_a_power) {
     const reals upper = FROM_BITS(((BITS_OF(x) >> 32) & 0x7fffffffL) + as_long(WHOLE_SHIFT)) - WHOLE_SHIFT;
     reals inverse = FROM_BITS((BITS_OF((WHOLE_SHIFT + 0x553ef0ff) - upper * (1.0 / 3)) & 0x7fffffffL) << 32);
     const reals third = x * (1.0 / 3);
-    UNROLLED(step, 2) inverse = inverse * (4.0 / 3) - (third * inverse) * (inverse * inverse * inverse);
+    UNROLLED(iteration, 2) inverse = inverse * (4.0 / 3) - (third * inverse) * (inverse * inverse * inverse);
     // With 17 bits, the cube of this root is exact. A binomial series makes up the difference.
     const reals rough = FROM_BITS(BITS_OF(x * inverse * inverse) & ~0xfffffffffL), cube = rough * rough * rough;
     const reals r = (x - cube) / cube;

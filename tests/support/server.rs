@@ -24,7 +24,7 @@ pub fn eventually(mut condition: impl FnMut() -> bool) {
     panic!("it never happened");
 }
 
-/// A stand-in for a user's runtime folder. Dropping it kills any server whose socket is there.
+/// A temporary folder that serves as a user's runtime folder. Dropping it kills any server whose socket is there.
 pub struct Place(TempDir);
 
 impl Place {

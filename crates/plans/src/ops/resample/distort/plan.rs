@@ -17,11 +17,11 @@ use std::sync::OnceLock;
 
 kernel_constants! {
     /// The entries in the table of an ellipse's weights.
-    const STEPS: usize = 1024;
+    const WEIGHT_COUNT: usize = 1024;
 }
 
 /// The number of weights that a [`Sampler`] has, unless it has none.
-pub const ELLIPSE_WEIGHTS: usize = STEPS;
+pub const ELLIPSE_WEIGHTS: usize = WEIGHT_COUNT;
 
 /// The cost is estimated at a grid of pixels, with this many along each side of the result.
 const COST_POINTS: usize = 5;
@@ -178,7 +178,7 @@ impl Operation for Distort {
         let places = [corner.0 as f64, corner.1 as f64, shift.0, shift.1];
         decline_if(!places.iter().all(|place| place.abs() <= MAX_SIDE as f64), Reason::ResultTooFarOut)?;
         ensure(
-            pixel_side > 0.0 && pixel_side <= 10.0 && [0, STEPS].contains(&weights.len()),
+            pixel_side > 0.0 && pixel_side <= 10.0 && [0, WEIGHT_COUNT].contains(&weights.len()),
             "the sampling is malformed",
         )?;
         let is_usable =

@@ -1,4 +1,13 @@
-//! What every other crate needs: errors, limits, settings and the log.
+//! What every other crate needs. It depends on none of them.
+//!
+//! - An [`error::Error`] is why a call did not run. Its [`error::Kind`] tells the caller what to do next, and
+//!   [`declines`] lists every reason that it can give. [`panics`] turns a panic into one.
+//! - [`settings::get`] gives the environment variables, which are read once. [`log`] writes a line to standard error.
+//! - [`limits`] holds every limit on what is accepted.
+//! - [`release`] holds a host's [`release::Version`], and the [`release::Quirks`] in which it differs from other
+//!   releases.
+//! - A [`Source`] is the text of an OpenCL program. Plans make it, and the driver and the built-in device take it.
+//! - [`instruction_set`] says which of the built-in device's kernels this processor can run.
 
 #![forbid(unsafe_code)]
 

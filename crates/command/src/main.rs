@@ -1,4 +1,16 @@
-//! The `magick-accel` command.
+//! The `magick-accel` command. This file parses the command line into an [`Action`], and a module carries it out.
+//!
+//! | Action | Module |
+//! |---|---|
+//! | `run` | [`run`] becomes the user's command, after [`on_demand`] has started a server if there is a GPU |
+//! | `profile` | [`profiling`] runs the command as a child, and reports its time by ImageMagick function |
+//! | `serve`, `status`, `stop` | [`serve`] is a thin layer over the `server` crate |
+//! | `doctor` | [`doctor`] checks the installation, the devices, the server, the hosts and the cache |
+//! | `warm` | [`warm`] compiles the kernels for an OpenCL device ahead of time |
+//!
+//! `doctor` and `warm` share the rest. [`hosts`] finds each installed ImageMagick and runs command lines on it,
+//! through [`in_library`] if it is only a library. [`resources`] reads a host's limits. [`warmth`] is the note that
+//! `warm` leaves in the cache folder for `doctor`.
 
 mod doctor;
 mod hosts;

@@ -1,7 +1,22 @@
-//! Runs sequences of plans, and takes a call from admission to its line in the log.
+//! Takes a call from admission to its line in the log, and runs its sequence of plans on a device.
 //!
-//! The host layer and the pixel API both go through [`attempt`] and its [`Pipeline`]. That turns a
-//! [`Proposal`] into one of three [`Executor`]s: the [`Builtin`] device, an OpenCL driver [`InProcess`], or the server.
+//! The host layer and the pixel API both begin with [`attempt`], which hands them a [`Pipeline`] (`pipeline.rs`).
+//! They describe the call in a [`Proposal`], for which `route.rs` picks a device. The pipeline then makes the plans'
+//! tables, and gives back an [`Admitted`] call that is ready to run.
+//!
+//! An [`Executor`] runs a sequence. There are three, and none of them imports another:
+//!
+//! | Folder | Runs the plans |
+//! |---|---|
+//! | `builtin/` | On the [`Builtin`] device: kernels that are compiled into the library, on the caller's cores |
+//! | `opencl/` | On an OpenCL driver that is loaded [`InProcess`] |
+//! | `served/` | In the server, to which it sends the plans and the pixels |
+//!
+//! The first two run one plan at a time. They share `sequence.rs`, which keeps the images that lie between plans.
+//!
+//! `pixels/` says where an image is. [`Pixels`] are either [`HostPixels`] in ordinary memory, or [`Resident`] on an
+//! OpenCL device. A result that must not reach the caller's image half done is first [`Gathered`] in a
+//! [`HostBuffer`].
 
 mod builtin;
 mod interface;

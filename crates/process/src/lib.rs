@@ -1,8 +1,21 @@
-//! Living in someone else's process: its signals, its exit, its forks and its resource limits.
+//! Living in someone else's process: its signals, its exit, its forks, its limits and its libraries.
 //!
-//! OpenCL drivers install signal handlers, start threads, register exit handlers and abort when they
-//! run out of something. This crate keeps all of that away from the host. It knows nothing of OpenCL
-//! itself. `docs/safety.md` states the promises that it keeps.
+//! OpenCL drivers install signal handlers, start threads, register exit handlers and abort when they run out of
+//! something. This crate keeps all of that away from the host. It never calls OpenCL itself. `docs/safety.md` states
+//! the promises that it keeps.
+//!
+//! | To | Use |
+//! |---|---|
+//! | Call a driver that may hang | [`watchdog`], which runs the call on another thread and can give up on it |
+//! | Share work among threads | [`threads`], whose threads get none of the host's [`signals`] |
+//! | Keep state in a `static` | [`PerProcess`], which the child of a `fork` starts afresh |
+//! | Know whether the driver may still be used | [`lifecycle`], which [`fork`] and [`exit`] keep up to date, and [`inherited`] |
+//! | Check that there is room | [`rlimits`], which also asks [`cgroup`] |
+//! | Find the function that a hook has replaced | [`forwarding`], helped by [`namesakes`] |
+//! | Find libraries and symbols | [`loader`] and [`objects`] |
+//! | Give a driver an environment variable | [`variables`] |
+//! | Leave something for later processes | [`cache`] |
+//! | Leave a record for `magick-accel profile` | [`trace`] |
 
 mod activity;
 pub mod cache;

@@ -1,5 +1,5 @@
-//! Every operation's kernels on images that are already on the device, and the engine's own overhead.
-//! A call that does not run on the device is an error here: the engine has no fallback.
+//! Every operation's kernels on images that are already on the device, and the executor's own overhead.
+//! A call that does not run on the device is an error here: the executor has no fallback.
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use driver::DeviceKind;

@@ -1,4 +1,4 @@
-//! Every fitted number of the model, except each plan's own [`Cost`](plans::Cost).
+//! Every fitted number of the cost model, except each plan's own [`Cost`](plans::Cost).
 
 use base::settings::InstructionSet;
 

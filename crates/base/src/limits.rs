@@ -48,7 +48,8 @@ pub const MAX_WAVELET_PARAMETER: f64 = 1e12;
 /// The largest factor of Blend or Dissolve, where 1 is 100%.
 pub const MAX_DISSOLVE: f64 = 1e6;
 
-/// The value of `-evaluate LeftShift` and `RightShift`. The host takes a step for each, and a double has no more.
+/// The largest value of `-evaluate LeftShift` and `RightShift`. The host doubles or halves a sample that many times,
+/// and a double's range allows little more.
 pub const MAX_SHIFT: f64 = 1_000.0;
 
 /// The largest support or blur of a resize filter, and of their product.

@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 /// Everything that a program is compiled from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Source {
-    /// A short stand-in for `texts`: two programs with the same name have the same texts.
+    /// Two programs with the same name have the same `texts`, so hashing the name is enough.
     pub name: &'static str,
     pub texts: Vec<&'static str>,
     /// The compiler's options, such as ` -DCHANNELS=3`.

@@ -99,14 +99,14 @@ pub fn warm(arguments: &Arguments) -> Result<(), String> {
     Ok(())
 }
 
-fn bar(steps: usize) -> ProgressBar {
+fn bar(tasks: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {wide_msg}");
-    let bar = ProgressBar::new(steps as u64).with_style(style.expect("the template is valid"));
+    let bar = ProgressBar::new(tasks as u64).with_style(style.expect("the template is valid"));
     bar.enable_steady_tick(Duration::from_millis(500));
     bar
 }
 
-/// Where there is no terminal for the bar, each step gets a line.
+/// Where there is no terminal for the bar, each finished task gets a line.
 fn advance(bar: &ProgressBar, done: String) {
     bar.inc(1);
     if !std::io::stderr().is_terminal() {
@@ -194,8 +194,8 @@ fn for_hosts(
     let compilers = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_COMPILERS);
     let pool =
         rayon::ThreadPoolBuilder::new().num_threads(compilers).build().map_err(|error| error.to_string())?;
-    let steps = hosts.iter().flat_map(|host| groups.iter().map(move |group| (host, group)));
-    let logs: Result<Vec<_>, String> = pool.install(|| steps.par_bridge().map(run).collect());
+    let tasks = hosts.iter().flat_map(|host| groups.iter().map(move |group| (host, group)));
+    let logs: Result<Vec<_>, String> = pool.install(|| tasks.par_bridge().map(run).collect());
     bar.finish_and_clear();
     Ok(logs?.concat())
 }

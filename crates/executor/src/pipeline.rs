@@ -1,4 +1,4 @@
-//! The steps that every call goes through: plan, decide, make the tables, run, and log.
+//! The stages that every call goes through: plan, decide, make the tables, run, and log.
 
 use crate::builtin::Builtin;
 use crate::interface::{self, Images, Monitor};
@@ -148,7 +148,7 @@ impl Pipeline {
         Self { route: self.route.clone(), wants_a_gpu: self.wants_a_gpu, ..Self::default() }
     }
 
-    /// The route of some of the call's plans. A first step that only moves pixels need not go where the rest does.
+    /// The route of some of the call's plans. A first plan that only moves pixels need not go where the rest does.
     fn route_of(&self, outlines: &[Outline]) -> Rc<Route> {
         let decided = self.route.clone().filter(|_| !stays_builtin(outlines, self.wants_a_gpu));
         decided.unwrap_or_else(|| Rc::new(Route::Builtin))

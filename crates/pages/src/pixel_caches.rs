@@ -198,7 +198,7 @@ pub unsafe fn relinquish(start: NonNull<u8>) -> bool {
 }
 
 /// Leaves every later block alone, since the program has given the host an allocator of its own.
-pub fn step_aside() {
+pub fn leave_blocks_alone() {
     HAS_OWN_ALLOCATOR.store(true, SeqCst);
     [&FREED, &FREED_LARGE].iter().for_each(|shelf| _ = shelf.free(usize::MAX));
 }

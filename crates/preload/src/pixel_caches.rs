@@ -64,7 +64,7 @@ unsafe extern "C-unwind" fn relinquish(memory: *mut u8) -> *mut u8 {
 
 unsafe extern "C-unwind" fn set_methods(acquire: usize, relinquish: usize) {
     let real = real();
-    pixel_caches::step_aside();
+    pixel_caches::leave_blocks_alone();
     // SAFETY: the caller's arguments are passed on.
     unsafe { real(acquire, relinquish, 0, 0) };
 }

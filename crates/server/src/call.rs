@@ -20,8 +20,8 @@ use std::time::{Duration, Instant};
 use wire::Connection;
 use wire::messages::{Reply, Task};
 
-/// How long a rehearsal goes on once its last plan has made some rows.
-const REHEARSAL: Duration = Duration::from_millis(300);
+/// How long a dry run goes on once its last plan has made some rows.
+const DRY_RUN_TIME: Duration = Duration::from_millis(300);
 
 pub(crate) struct Call<'a> {
     station: &'static Station,
@@ -55,14 +55,16 @@ impl<'a> Call<'a> {
 
     /// Runs the plans on whatever is in memory, for the sake of what that compiles and measures. A long
     /// run is cut short, since nobody can cancel it, and other plans wait behind it.
-    pub fn rehearse(&self) -> Result<()> {
+    pub fn dry_run(&self) -> Result<()> {
         let (nobody, demand) = (Client::default(), self.demand());
         self.build(&nobody)?;
         let _memory = self.station.lanes.memory(demand, &|| Ok(()))?;
         let images = Arc::new(Images::new(&self.station.context, self.sequence, &self.options)?);
         let (last, under_way) = (self.needs.len() - 1, OnceLock::new());
         let monitor = |now: Progress| {
-            now.link < last || now.rows_done == 0 || under_way.get_or_init(Instant::now).elapsed() < REHEARSAL
+            now.link < last
+                || now.rows_done == 0
+                || under_way.get_or_init(Instant::now).elapsed() < DRY_RUN_TIME
         };
         match self.compute(&images, demand, &nobody, &monitor) {
             Err(error) if error.kind != Kind::Cancelled => return Err(error),

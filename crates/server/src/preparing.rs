@@ -83,7 +83,7 @@ impl Preparer {
     }
 }
 
-/// When the rehearsal of some plans on a device failed.
+/// When the dry run of some plans on a device failed.
 type Failures = HashMap<(usize, Vec<Compiled>), Instant>;
 
 fn prepare(station: &'static Station, task: &Task, failed: &mut Failures) -> Result<()> {
@@ -93,7 +93,7 @@ fn prepare(station: &'static Station, task: &Task, failed: &mut Failures) -> Res
     if call.is_ready() || failed.contains_key(&key) {
         return Ok(());
     }
-    call.rehearse().inspect_err(|error| {
+    call.dry_run().inspect_err(|error| {
         if error.kind != Kind::NotWorthIt {
             failed.insert(key, Instant::now());
         }

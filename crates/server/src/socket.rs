@@ -33,10 +33,10 @@ fn lock(folder: &Path) -> io::Result<File> {
 /// Whether a server listens there, even a hung one.
 fn is_taken(path: &Path) -> io::Result<bool> {
     let flags = SocketFlags::CLOEXEC | SocketFlags::NONBLOCK;
-    let probe = net::socket_with(AddressFamily::UNIX, SocketType::STREAM, flags, None)?;
+    let socket = net::socket_with(AddressFamily::UNIX, SocketType::STREAM, flags, None)?;
     let address = SocketAddrUnix::new(path)
         .map_err(|_| io::Error::other("the path is longer than a socket's 107 bytes"))?;
-    match net::connect(&probe, &address) {
+    match net::connect(&socket, &address) {
         Ok(()) | Err(Errno::AGAIN) => Ok(true),
         Err(Errno::NOENT | Errno::CONNREFUSED) => Ok(false),
         Err(error) => Err(error.into()),

@@ -1,7 +1,7 @@
 //! How each release of ImageMagick behaves, wherever releases differ.
 //!
 //! This is the only place that compares version numbers. Bindings and plans read a named field of the
-//! [`Quirks`], and so say which behaviour they depend on.
+//! [`Quirks`], and so say which quirk they depend on.
 
 mod quirks;
 mod version;

@@ -1,4 +1,4 @@
-//! Each behaviour, beside the releases that have it.
+//! Each quirk, beside the releases that have it.
 
 use super::version::{Major, Version};
 use Releases::{All, Before, Between, No, Since};
@@ -27,9 +27,9 @@ impl Releases {
     }
 }
 
-/// Declares the profile's fields. Each names the releases of ImageMagick 6 that have the behaviour,
-/// and then those of 7. Both must be given, because a change reaches each series at its own release.
-macro_rules! behaviours {
+/// Declares the fields of [`Quirks`]. Each names the releases of ImageMagick 6 that have the quirk, and then those of
+/// 7. Both must be given, because a change reaches each series at its own release.
+macro_rules! quirks {
     ($($(#[$doc:meta])+ $field:ident: $six:expr, $seven:expr;)*) => {
         /// What one host does, wherever hosts differ.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,7 +59,7 @@ impl Quirks {
     }
 }
 
-behaviours! {
+quirks! {
     // ---- All operations.
 
     /// The channels to change are an argument of the call, rather than traits of the image. Each

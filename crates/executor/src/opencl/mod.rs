@@ -109,7 +109,7 @@ impl PlanRunner for Session<'_> {
     }
 }
 
-// SAFETY: the last plan writes every band of the output, and the engine takes back all that is not lendable.
+// SAFETY: the last plan writes every band of the output, and a failed run takes back all that is not lendable.
 unsafe impl Executor for InProcess {
     fn run(
         &self,

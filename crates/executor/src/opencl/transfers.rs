@@ -231,10 +231,11 @@ impl<'a> TransferPool<'a> {
         reading: &mut [Option<Event>; 2],
     ) -> Result<()> {
         let (Transfer { image, placed, bytes, .. }, queue) = (transfer, &self.queues.upload);
-        let (step, mut done) = (half_slot(image), 0);
-        for (half, reading) in slot.chunks_mut(SLOT_BYTES / 2).zip(reading).take(bytes.len().div_ceil(step)) {
+        let (stride, mut done) = (half_slot(image), 0);
+        for (half, reading) in slot.chunks_mut(SLOT_BYTES / 2).zip(reading).take(bytes.len().div_ceil(stride))
+        {
             finish(reading)?;
-            let part = &mut half[..step.min(bytes.len() - done)];
+            let part = &mut half[..stride.min(bytes.len() - done)];
             self.job.borrowing(|| image.read(bytes.start + done, part))?;
             // SAFETY: the slot outlives the queues' commands, and this half is next used after the wait for it.
             *reading = Some(unsafe {

@@ -30,7 +30,7 @@ pub struct HostPixels {
     lendable: bool,
 }
 
-// SAFETY: the constructors' callers give the engine the memory for use on any thread.
+// SAFETY: the constructors' callers give the executor the memory for use on any thread.
 unsafe impl Send for HostPixels {}
 // SAFETY: threads that share one read it, or write disjoint pixels.
 unsafe impl Sync for HostPixels {}

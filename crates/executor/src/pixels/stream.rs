@@ -30,20 +30,20 @@ unsafe fn stream(from: *const u8, to: *mut u8, bytes: usize) -> usize {
     const LINE: usize = 64;
     const PAGE: usize = 4096;
     // Four pages at once keep four of the hardware's prefetchers busy.
-    const STEP: usize = 4 * PAGE;
+    const STRIDE: usize = 4 * PAGE;
     let mut done = to.align_offset(LINE);
     // SAFETY: every access is below `bytes`, and each streamed store is aligned. A prefetch cannot fault.
     unsafe {
         copy_nonoverlapping(from, to, done);
-        while done + STEP <= bytes {
-            for line in 0..STEP / LINE {
+        while done + STRIDE <= bytes {
+            for line in 0..STRIDE / LINE {
                 let at = done + line % 4 * PAGE + line / 4 * LINE;
-                _mm_prefetch::<_MM_HINT_T1>(from.wrapping_add(at + STEP).cast());
+                _mm_prefetch::<_MM_HINT_T1>(from.wrapping_add(at + STRIDE).cast());
                 let halves = [at, at + 32].map(|at| _mm256_loadu_si256(from.add(at).cast()));
                 _mm256_stream_si256(to.add(at).cast(), halves[0]);
                 _mm256_stream_si256(to.add(at + 32).cast(), halves[1]);
             }
-            done += STEP;
+            done += STRIDE;
         }
     }
     _mm_sfence();

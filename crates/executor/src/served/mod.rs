@@ -77,7 +77,7 @@ impl Served {
         programs.iter().find(|built| built.0 == key).map(|built| built.1)
     }
 
-    /// Whether the server could stand in for a driver in this process: it has the devices that this process's
+    /// Whether the server could replace a driver in this process: it has the devices that this process's
     /// variables ask for, and the memory for these plans.
     pub fn suits(&self, outlines: &[Outline]) -> bool {
         let agree = |(own, its): (&Option<_>, _)| own == its || (own.is_none() && !self.welcome.is_on_demand);

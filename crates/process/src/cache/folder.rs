@@ -22,7 +22,7 @@ pub fn read(name: &str) -> Option<Vec<u8>> {
     Folder::trusted(settings::get().cache.as_ref()?)?.read(name)
 }
 
-/// Replaces the file `name` in one step, and says whether that worked. Such files are never
+/// Replaces the file `name` atomically, and says whether that worked. Such files are never
 /// evicted, so keep them few and small.
 pub fn write(name: &str, contents: &[u8]) -> bool {
     store(name, || Some(contents.to_vec()))

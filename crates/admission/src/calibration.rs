@@ -18,7 +18,8 @@ const RATIOS: Table<f64> = Table::new("calibration.table");
 const FASTEST: f64 = 0.25;
 const SLOWEST: f64 = 16.0;
 
-/// A shorter estimate is not worth looking up, and a shorter call not worth writing down.
+/// A call with a shorter estimate than the first is not calibrated at all. A call that is shorter than the second is
+/// not recorded.
 const LEAST_ESTIMATE: f64 = 3.0 * MS;
 const LEAST_RECORDED: f64 = 20.0 * MS;
 

@@ -6,10 +6,11 @@ use base::error::{Reason, Result};
 use process::cache::{Memo, Table};
 use xxhash_rust::xxh3::xxh3_64;
 
-/// These are apart from the passes, which are many and may crowd each other out.
+/// Mismatches have a table of their own. Passes are many, and would push a mismatch out of a table that they shared.
 static MISMATCHES: Memo<String> = Memo::new(Table::new("mismatches.table"));
 static PASSES: Memo<()> = Memo::new(Table::with_lines("passes.table", 8192));
-/// Passes that hold for one call's very arguments. There is no end to those, so they too are apart.
+/// Passes that hold only for the exact arguments of one call. There can be any number of them, so they too have their
+/// own table.
 static ARGUMENTS: Memo<()> = Memo::new(Table::new("arguments.table"));
 
 /// Calls that share one formula, and so one verdict on each device.
@@ -17,9 +18,9 @@ pub struct CallKind<'a> {
     /// The operation, the format and the choices, in words for the log and for `magick-accel doctor`.
     pub description: String,
     /// Gives a hash of the host's code, of our own, and of the branches that the arguments could take. That takes a
-    /// millisecond, so it is put off.
+    /// millisecond, so it is called only when a verdict is needed.
     pub code: &'a dyn Fn() -> u64,
-    /// What checking it would take on an OpenCL device, and on the built-in one.
+    /// The nanoseconds that the self-check would take on an OpenCL device, and on the built-in one.
     pub price: f64,
     pub builtin_price: f64,
 }

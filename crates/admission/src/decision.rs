@@ -16,7 +16,7 @@ struct Due {
     is_kept: bool,
 }
 
-/// Why a call that would save so much stays with its rival, if it does.
+/// Why a call stays with its rival although it would save `saving`, or `None` if we should take it.
 fn objection(saving: f64, check: Option<Due>) -> Option<Reason> {
     let is_paid_for =
         |due: Due| (saving + due.missed) * if due.is_kept { EXPECTED_CALLS } else { 1.0 } >= due.price;
@@ -37,7 +37,8 @@ impl Offer<'_> {
     /// `check` gives that way's self-check. If that has found a mismatch, this fails too.
     pub fn weigh(&self, time: f64, rival: f64, check: impl FnOnce() -> Result<Option<Check>>) -> Result<()> {
         let saving = rival - CAUTION * time;
-        // Looking for the first verdict takes a while, so a process does that once its calls have added up to as much.
+        // A process's first look for a verdict takes `FIRST_LOOK`. So it looks only once its calls together would
+        // have saved that much. Account 0 adds their savings up.
         let first_look = missed::of(0);
         if saving > 0.0 && first_look.get() < FIRST_LOOK {
             first_look.set(first_look.get() + saving);

@@ -37,7 +37,7 @@ impl DeviceEstimate {
         Ok(outline.program.clone().source(outline.precision(wanted, self.compiler.fp64)?, schedule))
     }
 
-    /// One for each of several plans.
+    /// [`Self::program`] for each of several plans.
     pub fn programs(&self, outlines: &[Outline], wanted: Precision) -> Result<Vec<Source>> {
         outlines.iter().map(|outline| self.program(outline, wanted)).collect()
     }

@@ -19,6 +19,8 @@ impl Measured {
         Self { value, at: process::cache::now() }
     }
 
+    /// The value to believe now. If 100 is usual, a measurement of 900 counts as 500 after an hour, and as 300 after
+    /// two.
     pub fn faded(&self, usual: f64) -> f64 {
         let half_lives = process::cache::now().abs_diff(self.at) as f64 / HALF_LIFE_SECONDS;
         self.value.min(usual + (self.value - usual).max(0.0) * (-half_lives).exp2())

@@ -1,4 +1,5 @@
-//! The savings that this process has missed for want of each self-check, kept without locks.
+//! For each self-check that has not been made, the time that this process would have saved with it. Once that adds up
+//! to the check's price, the check is worth making. No lock is taken.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -18,7 +19,7 @@ impl Account {
     }
 }
 
-/// Hashes beyond the table's size share its last account.
+/// The account of the check with this hash. Once all accounts are taken, any further checks share the last one.
 pub(crate) fn of(key: u64) -> &'static Account {
     static ACCOUNTS: [Account; 512] =
         [const { Account { key: AtomicU64::new(0), missed: AtomicU64::new(0) } }; 512];

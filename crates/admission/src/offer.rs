@@ -8,18 +8,20 @@ use plans::Outline;
 use plans::image::Shape;
 use process::threads;
 
-/// What the host would bring to a call.
+/// What the cost model needs to know of a call besides its plans.
 #[derive(Clone, Copy, Debug)]
 pub struct Circumstances {
     /// A hash of the operation's name and the host's build. Calls of one kind are calibrated together.
     pub kind: u64,
     /// Whether the result replaces the caller's image.
     pub in_place: bool,
-    /// Whether it may do so. A change of colourspace is weighed before it is known to keep the image's layout.
+    /// Whether the result might replace the caller's image. A change of colourspace is weighed before we know whether
+    /// it keeps the image's layout.
     pub may_be_in_place: bool,
     /// The nanoseconds that the binding spends before the work can run, as when it has the host fill a table.
     pub preparation: f64,
-    /// The same for a result that is made elsewhere first, and then has to be copied into a file.
+    /// The nanoseconds that it takes to copy the result into a pixel cache in a file, if it has to be made elsewhere
+    /// first.
     pub filing: f64,
     /// The threads that the host's own code would use.
     pub host_threads: usize,
@@ -97,7 +99,7 @@ impl<'a> Offer<'a> {
         self.builtin_time_on(self.threads)
     }
 
-    /// The same, given what else the machine is doing just now.
+    /// [`Self::builtin_time`], given what else the machine is doing just now.
     pub fn builtin_time_now(&self) -> f64 {
         self.builtin_time_on(threads::unless_crowded(self.threads))
     }
@@ -115,7 +117,8 @@ impl<'a> Offer<'a> {
         self.time_on_cores(&rates::BUILTIN, kernels, threads, is_gathered)
     }
 
-    /// The time on an OpenCL device that has the programs. Each plan takes so many times longer there than its cost says.
+    /// The time on an OpenCL device that has compiled the programs already. `slowdowns` says for each plan how many
+    /// times longer it takes there than its cost says.
     pub fn device_time(&self, device: &DeviceEstimate, slowdowns: &[f64], is_served: bool) -> f64 {
         let cost = |outline: &Outline| if device.is_cpu { outline.cost.cpu } else { outline.cost.gpu };
         let kernels =

@@ -55,7 +55,8 @@ pub(crate) fn slowdown_of(set: InstructionSet) -> f64 {
 /// What it takes a process to find its first verdict of a self-check: hashing the host's code, and reading the cache.
 pub(crate) const FIRST_LOOK: f64 = 2.0 * MS;
 
-/// A self-check whose verdict the cache folder keeps is made if so many calls like this one would pay for it.
+/// A self-check whose verdict the cache folder keeps is made if this many calls like the present one would pay for
+/// it.
 pub(crate) const EXPECTED_CALLS: f64 = 10.0;
 
 /// An NVIDIA H100.
@@ -68,8 +69,9 @@ pub(crate) const GPU: Rates = Rates {
     served_byte: 0.0,
 };
 
-/// How many slots of the memory that it shares with the server a call uses, if so many bytes travel. Each slot has a MiB,
-/// counts as the client's memory, and lets one more thread copy. So small images get few.
+/// How many slots of the memory that is shared with the server a call uses, if `bytes` travel. Each slot has a MiB,
+/// counts as the client's memory, and lets one more thread copy. So small images get few: 6 for 100 MiB, and 20 for
+/// 480 MiB.
 pub fn served_slots(bytes: usize) -> usize {
     (bytes / (24 << 20)).max(6)
 }
@@ -88,13 +90,14 @@ pub(crate) const GPU_COMPUTE_UNITS: usize = 132;
 pub(crate) const LIKELY_GPU_SLOWDOWN: f64 = 16.0;
 pub(crate) const WORST_GPU_SLOWDOWN: f64 = 64.0;
 
-/// How long work takes on so many threads, of whose `time` on one thread a `serial` part does not shrink.
+/// How long work takes on `threads`, if it takes `time` on one thread, and the `serial` part of that time cannot be
+/// shared.
 pub(crate) fn shared_out(time: f64, serial: f64, threads: usize) -> f64 {
     let serial = serial.min(time);
     serial + (time - serial) / speed_up(threads)
 }
 
-/// How many times faster a loop runs on so many threads.
+/// How many times faster a loop runs on `threads` than on one.
 pub(crate) fn speed_up(threads: usize) -> f64 {
     1.0 + THREAD_EFFICIENCY * (threads.max(1) - 1) as f64
 }

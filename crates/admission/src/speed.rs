@@ -14,7 +14,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 static SLOWDOWNS: Memo<Measured> = Memo::new(Table::new("speeds.table"));
 
-/// A shorter time is mostly the cost of launching, so it shows only that the device is at least that fast.
+/// Kernels must run this long for their time to count as a measurement. A shorter time is mostly the cost of
+/// launching, so it shows only that the device is at least that fast.
 const TELLING_ON_A_CPU: f64 = 20.0 * MS;
 const TELLING_ON_A_GPU: f64 = 1.0 * MS;
 
@@ -48,7 +49,7 @@ impl Speed {
         if self.is_cpu { self.size } else { self.size * gpu_slowdown }
     }
 
-    /// The slowdown to decide by.
+    /// The slowdown by which to decide where a call runs.
     pub fn expected(&self) -> f64 {
         let usual = self.assumed(rates::LIKELY_GPU_SLOWDOWN);
         self.measured.map_or(usual, |measured| measured.faded(usual))

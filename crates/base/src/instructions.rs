@@ -2,7 +2,7 @@
 
 use crate::settings::{self, InstructionSet};
 
-/// The best that both the processor and the operating system support.
+/// The best instruction set that both the processor and the operating system support.
 pub fn instruction_set() -> InstructionSet {
     settings::get().testing.instructions.map_or(supported(), |most| most.min(supported()))
 }

@@ -105,7 +105,7 @@ impl Host {
         self.finish(self.command(arguments)?.env("MAGICK_ACCEL", "off"))
     }
 
-    /// The same, on one of our devices wherever that is possible.
+    /// [`Self::plain`], but on one of our devices wherever that is possible.
     ///
     /// Compiling counts against the host's time limit. One set by its policy cannot be lifted, but each
     /// attempt that it cuts short leaves the programs that it finished in the cache.

@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 const LIBRARY: &str = "libmagick_accel_preload.so";
 
-/// The statuses of `env` and `nice`.
+/// The exit statuses for a command that did not start are those that `env` and `nice` use.
 pub const OUR_FAILURE: u8 = 125;
 const CANNOT_RUN: u8 = 126;
 const NOT_FOUND: u8 = 127;
@@ -113,8 +113,8 @@ pub fn not_started(command: &Command, error: &io::Error) -> ExitCode {
     if error.kind() == ErrorKind::NotFound { NOT_FOUND } else { CANNOT_RUN }.into()
 }
 
-/// Returns only if the command could not be started. Otherwise it has this process, so its signals
-/// and its exit status need no passing on.
+/// Replaces this process with the command, so its signals and its exit status need no passing on. Returns only if the
+/// command could not be started.
 pub fn run(words: &[OsString]) -> ExitCode {
     let mut command = match accelerated(words) {
         Ok(command) => command,

@@ -158,7 +158,7 @@ fn in_host(host: &Host, device: usize, calls: &[String]) -> Result<Vec<String>, 
     }
 }
 
-/// Returns the log's lines.
+/// Runs the operations' sample calls in each host, and returns the log's lines.
 fn for_hosts(
     arguments: &Arguments,
     operations: &[&'static Descriptor],
@@ -200,7 +200,8 @@ fn for_hosts(
     Ok(logs?.concat())
 }
 
-/// Returns lines like the log's. An operation that does not take a format is left out for it.
+/// Runs the operations' sample calls for the pixel API, and returns lines like the log's. An operation is left out
+/// for any format that it does not take.
 fn for_pixels(
     executor: &InProcess,
     formats: &[Format],

@@ -109,18 +109,19 @@ impl Device {
         ["llvmpipe", "softpipe", "swiftshader", "basic render"].iter().any(|part| name.contains(part))
     }
 
-    /// Higher is better. Double precision comes early, because exact results need it. Devices of one class
-    /// differ only in size.
+    /// A key by which the better kind of device sorts higher. Double precision counts for more than being a GPU,
+    /// because exact results need it. Devices of one class differ only in size.
     pub fn class(&self) -> impl Ord + use<> {
         (!self.is_software_renderer(), self.fp64, self.kind == DeviceKind::Gpu, !self.shares_memory)
     }
 
-    /// Higher is better.
+    /// A key by which the better device sorts higher: by its class, and then by its size.
     pub fn rank(&self) -> impl Ord + use<> {
         (self.class(), self.compute_units)
     }
 
-    /// A device that runs on the CPU is no better than the built-in one, so it fits only a choice that names it.
+    /// Whether the device fits a choice. One that runs on the CPU is no better than the built-in device, so it fits
+    /// only a choice that names it.
     pub fn matches(&self, choice: &DeviceChoice) -> bool {
         match choice {
             DeviceChoice::Best => self.kind != DeviceKind::Cpu && !self.is_software_renderer(),

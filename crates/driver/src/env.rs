@@ -11,14 +11,15 @@ use process::{exit, fork, inherited, lifecycle, rlimits, variables, watchdog};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-/// After so many failed calls in a row, the device is left alone.
+/// After this many failed calls in a row, the device is left alone.
 const FAILURES_ALLOWED: u32 = 3;
 
 struct State {
     devices: Option<Result<Vec<Arc<Device>>>>,
     /// Overrides the settings' choice of device.
     choice: Option<DeviceChoice>,
-    /// Overrides both: calls run on the best of these, or decline if there is none.
+    /// Overrides both the settings and `choice`. Calls run on the best of these devices, or decline if the list is
+    /// empty.
     enabled: Option<Vec<Arc<Device>>>,
     context: Option<Arc<Context>>,
     failures: u32,
@@ -123,7 +124,8 @@ pub fn allow_own_driver() {
     IS_ALLOWED_A_DRIVER.store(true, SeqCst);
 }
 
-/// Drivers take libraries, linkers and compiled code from more variables than anyone could list.
+/// Fails in a set-user-ID program. Drivers take libraries, linkers and compiled code from more variables than anyone
+/// could list.
 fn check_unprivileged() -> Result<()> {
     if lifecycle::is_privileged() {
         return Err(Reason::PrivilegedProgram.into());

@@ -30,7 +30,7 @@ fn announce(message: std::fmt::Arguments<'_>) {
 
 /// The programs of one device.
 pub struct Programs {
-    /// Each by its name and its options.
+    /// The programs, by their names and their options.
     entries: Mutex<HashMap<(&'static str, String), Entry>>,
     device: Arc<Device>,
     context: Arc<RawContext>,

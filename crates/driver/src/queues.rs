@@ -33,7 +33,7 @@ pub struct QueueSet {
     pub upload: Arc<Queue>,
     pub compute: Arc<Queue>,
     pub download: Arc<Queue>,
-    /// Timing kernels slows them, so there is a queue for them that does and one that does not.
+    /// Timing kernels slows them, so there are two queues for kernels: one without timing, and one with it.
     plain_and_timed: [Arc<Queue>; 2],
     context: Arc<RawContext>,
 }
@@ -95,7 +95,7 @@ impl QueueSets {
         Self { state: Mutex::default(), changed: Condvar::new(), device, context }
     }
 
-    /// The calls that run at once. One fewer keep the device busy.
+    /// The most calls that run at once. That is one more than it takes to keep the device busy.
     pub fn most_calls(&self) -> usize {
         match self.device.kind {
             // Under a thread limit a call may use only one core.

@@ -4,7 +4,7 @@ use crate::pixels::{Gathered, HostPixels, Pixels};
 use base::error::{Result, ensure};
 use plans::{Options, Progress, Report, Sequence};
 
-/// A sequence's inputs, and its output, which overlaps none of them.
+/// A sequence's inputs and its output. The output overlaps none of the inputs.
 pub type Images = (Vec<Pixels>, Pixels);
 
 /// This is called on the caller's thread, at least once for each plan. It returns false to cancel.
@@ -14,10 +14,10 @@ pub type Monitor<'a> = &'a dyn Fn(Progress) -> bool;
 pub const UNWATCHED: Monitor<'static> = &|_| true;
 
 /// # Safety
-/// An implementation only reads the inputs, and keeps every promise of [`Self::run`]. On the strength of those,
-/// [`gather`] takes the output for initialised memory, and callers free their images.
+/// An implementation must only read the inputs, and must keep every promise of [`Self::run`]. [`gather`] relies on
+/// those when it treats the output as initialised memory, and callers do when they free their images.
 pub unsafe trait Executor {
-    /// Runs the plans in order. What lies between two of them does not come back to the caller.
+    /// Runs the plans in order. The caller gets only the last result, and none of the images between two plans.
     ///
     /// On success every pixel of the output has been written, and after an error it holds anything.
     /// After `Abandoned` the device may still use whatever was [lendable](HostPixels::lendable), so
@@ -44,7 +44,8 @@ pub fn gather(
     unsafe { Gathered::filled_by(sequence.output(), options.threads, run) }
 }
 
-/// Runs a sequence on images that are plain slices of packed rows. [`HostPixels`] can be written, so they are copied.
+/// Runs a sequence on images that are plain slices of packed rows. The slices are copied first, because
+/// [`HostPixels`] allow writing.
 pub fn run_on_bytes(
     executor: &dyn Executor,
     sequence: &Sequence,

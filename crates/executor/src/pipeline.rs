@@ -20,15 +20,17 @@ use std::time::Instant;
 /// One call, from a hook, from the module or from the pixel API.
 #[derive(Default)]
 pub struct Pipeline {
-    /// This is known once the call has been decided on.
+    /// Where the call runs. It is `None` until the call has been decided on.
     route: Option<Rc<Route>>,
-    /// A server that should be shown the call's plans, so that it is ready for the next.
+    /// A server that was not ready for this call. It is sent the plans, so that it can get ready for the next one.
     unready: Option<Box<Served>>,
     /// Why the call is on the built-in device, if the user would expect another.
     detour: Option<Error>,
     /// Whether another device has just failed this call.
     is_builtin_only: bool,
+    /// As [`Proposal::wants_a_gpu`].
     wants_a_gpu: bool,
+    /// The report of the last run that succeeded.
     report: Option<Report>,
     counts_as_fast: bool,
     has_begun_changing: bool,
@@ -50,7 +52,7 @@ impl Admitted {
         Ok((Self { route: self.route.clone(), sequence, options: self.options }, parts))
     }
 
-    /// The bytes of the images that it takes, and of those that it makes.
+    /// The bytes of the images that the sequence is given, and the bytes of the results of all its plans.
     pub fn image_bytes(&self) -> [usize; 2] {
         let given = self.sequence.inputs().iter().map(|shape| shape.bytes()).sum();
         [given, self.sequence.plans().map(|plan| plan.output().bytes()).sum()]
@@ -95,6 +97,8 @@ pub fn attempt<T>(name: &str, mut call: impl FnMut(&mut Pipeline) -> Result<T>) 
 }
 
 impl Pipeline {
+    /// Runs `call`, and turns a panic into an error. Any error is `Unfinished` once the caller's image has begun to
+    /// change.
     fn catching<T>(&mut self, call: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         panics::catch(|| call(self)).map_err(|error| match self.has_begun_changing {
             true => error.with_kind(Kind::Unfinished),
@@ -102,8 +106,9 @@ impl Pipeline {
         })
     }
 
-    /// Whether the built-in device might do a call that has ended in `error`. A driver in this process is there because it
-    /// was asked for, so its failures stand, unless it could not begin.
+    /// Whether a call that has ended in `error` should be made again on the built-in device. A served call is, unless
+    /// it has changed the image. A driver in this process was asked for by the user, so its failure stands, unless
+    /// the driver could not begin the call.
     fn may_turn_to_builtin(&self, error: &Error) -> bool {
         match self.route.as_deref() {
             _ if self.report.is_some() || self.is_stopped => false,
@@ -164,7 +169,8 @@ impl Pipeline {
         matches!(*self.route_of(outlines), Route::Builtin)
     }
 
-    /// Whether they would work on copies of the images, rather than where those lie.
+    /// Whether these plans would work on copies of the images, as on a GPU or in the server, rather than in the
+    /// caller's memory.
     pub fn copies_images(&self, outlines: &[Outline]) -> bool {
         match &*self.route_of(outlines) {
             Route::Builtin => false,
@@ -203,7 +209,8 @@ impl Pipeline {
         Ok(())
     }
 
-    /// Has `run` run an excerpt for each of these runs of rows, and reports them as one call.
+    /// Calls `run` for each of these ranges of rows, which runs that excerpt. Their reports are added up into one for
+    /// the call.
     pub fn in_excerpts(
         &mut self,
         excerpts: Vec<Range<usize>>,
@@ -239,7 +246,8 @@ impl Pipeline {
         Ok(gathered)
     }
 
-    /// For a call that may be a step from the host's result even if it runs in doubles.
+    /// Reports the call as fast precision. This is for a call that may be a step from the host's result even if it
+    /// runs in doubles.
     pub fn count_as_fast(&mut self) {
         self.counts_as_fast = true;
     }
@@ -256,7 +264,7 @@ impl Pipeline {
         self.report.as_ref().is_some_and(|report| report.has_settled)
     }
 
-    /// What the last run found out.
+    /// What the last run found out besides pixels, such as a histogram's levels.
     pub fn findings(&self) -> &[Findings] {
         self.report.as_ref().map_or(&[], |report| &report.findings)
     }

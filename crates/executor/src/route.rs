@@ -50,9 +50,9 @@ pub fn check_available() -> Result<()> {
 pub struct Proposal<'a> {
     pub outlines: &'a [Outline],
     pub precision: Precision,
-    /// Without these, the call runs whether or not that pays.
+    /// What the cost model needs to know of the host. With `None`, the call runs whether or not that pays.
     pub circumstances: Option<Circumstances>,
-    /// What the self-check would have to be made for.
+    /// The kind of call that must have passed a self-check, or `None` if the call needs no check.
     pub kind: Option<&'a CallKind<'a>>,
     /// Whether the caller has asked for OpenCL by the function that it calls, as `Compute*` does.
     pub wants_a_gpu: bool,
@@ -67,8 +67,9 @@ pub(crate) struct Routing {
     pub detour: Option<Error>,
 }
 
-/// Whether these plans stay on the built-in device, whatever other there is. Plain work is quicker there than its trip to
-/// a GPU would be. A forced schedule sends it to an OpenCL device all the same.
+/// Whether these plans stay on the built-in device, whatever other device there is. Plans without a kernel always do.
+/// Plain work, such as a flip, is done sooner there than its pixels could travel to a GPU and back. So it stays too,
+/// unless the caller wants a GPU or a schedule is forced.
 pub(crate) fn stays_builtin(outlines: &[Outline], wants_a_gpu: bool) -> bool {
     let is_sent = wants_a_gpu || settings::get().schedule.is_some();
     outlines.iter().any(Outline::is_kernelless)
@@ -110,7 +111,8 @@ impl Proposal<'_> {
         Ok(routing)
     }
 
-    /// A route to an OpenCL device, if there is one that should have the call. An error is worth telling the user of.
+    /// A route to an OpenCL device, if one should have the call. An error means that the user would expect such a
+    /// device and does not get it, so the log gives it as the reason for the detour.
     fn on_opencl(
         &self,
         offer: Option<&Offer<'_>>,
@@ -148,7 +150,9 @@ impl Proposal<'_> {
         if may_start { self.in_process(offer) } else { Ok(None) }
     }
 
-    /// `raced` has the time to beat, for a call that is weighed. Such a call does not wait for the server to get ready.
+    /// The route through this server, if it should have the call. `raced` is the call's offer and the time to beat,
+    /// or `None` for a call that runs whether or not that pays. A raced call does not wait for the server to get
+    /// ready: the server is put in `unready` instead.
     fn through(
         &self,
         server: Box<Served>,
@@ -172,7 +176,8 @@ impl Proposal<'_> {
         self.if_it_beats(Route::Served(server), offer, offer.device_time(&device, &slowdowns, true), rival)
     }
 
-    /// The process's own driver, for a caller who has asked for one.
+    /// The route to a driver in this process, if it should have the call. This is only for a caller who has asked for
+    /// a driver.
     fn in_process(&self, offer: Option<&Offer<'_>>) -> Result<Option<Route>> {
         let may_compile = offer.is_none_or(Offer::is_worth_compiling_for);
         let started = if may_compile { env::context_if_any()? } else { env::started() };

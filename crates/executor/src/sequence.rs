@@ -19,16 +19,18 @@ pub(crate) struct Outcome {
     pub findings: Option<Findings>,
 }
 
-/// A device that runs one plan at a time. `reserved` is always the bytes of its memory that hold images between plans.
+/// A device that runs one plan at a time. In each method, `reserved` is the bytes of the device's memory that are
+/// taken by images which later plans will read.
 pub(crate) trait PlanRunner {
     fn name(&self) -> String;
 
-    /// The built-in device has none.
+    /// The OpenCL device's schedule, or `None` for the built-in device.
     fn schedule(&self) -> Option<Schedule>;
 
     fn thread_limit(&self) -> Option<usize>;
 
-    /// An image on the device, unless that has no room for it, or works in ordinary memory anyway.
+    /// Makes an image on the device. Returns `None` if the device has no room for it, or works in ordinary memory
+    /// anyway.
     fn resident(&self, shape: Shape, reserved: usize) -> Result<Option<Resident>>;
 
     /// Runs `plan` from its inputs into its output. `proceed` is told the rows done and the rows in all, on this thread,
@@ -46,15 +48,16 @@ pub(crate) trait PlanRunner {
 struct Kept {
     origin: Origin,
     pixels: Pixels,
-    /// What holds the pixels, unless they are on the device.
+    /// The buffer that `pixels` points into, or `None` if they are on the device.
     _memory: Option<HostBuffer>,
 }
 
-/// One sequence on its way.
+/// The state of a sequence while it runs.
 struct Run<'a> {
     device: &'a dyn PlanRunner,
     monitor: Monitor<'a>,
     report: Report,
+    /// The position of the link that is running.
     link: usize,
     kept: Vec<Kept>,
 }
@@ -94,7 +97,8 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// Runs a plan on its own result, until that settles.
+    /// Runs a plan again and again on its own result, as an iterated erosion does, until it has run `repeats.times`
+    /// or the image has settled. Without an `output`, the result stays in `kept`.
     fn repeat(
         &mut self,
         plan: &Plan,
@@ -109,7 +113,8 @@ impl Run<'_> {
             }
             let result = spare.take().map_or_else(|| self.keep(origin, plan.output()), Ok)?;
             self.plan(plan.clone(), (vec![image.clone()], result.clone()))?;
-            // Two images take turns, and the later of them in `kept` is the result.
+            // Two images alternate as the source and the result. The one that comes later in `kept` must be the
+            // result.
             if round > 2 {
                 let last = self.kept.len() - 1;
                 self.kept.swap(last - 1, last);
@@ -125,8 +130,9 @@ impl Run<'_> {
         output.map_or(Ok(()), |output| self.copy(image, output))
     }
 
-    /// The same on a device that works in `output` itself. That takes turns with just one image of our own, in such an
-    /// order that the last round ends in it.
+    /// [`Self::repeat`] for the built-in device, which needs only one image of our own because it can read `output`
+    /// too. The rounds write to the two alternately, in such an order that the last one writes `output`: for three
+    /// rounds, that is `output`, ours, `output`.
     fn repeat_through(
         &mut self,
         plan: &Plan,

@@ -1,4 +1,5 @@
-//! What we ask of the kernel. None of it changes or reads memory, so any addresses will do.
+//! Advice to the kernel about pages, and questions about them. None of it changes or reads the pages, so any
+//! addresses are safe.
 
 use rustix::mm::Advice;
 use rustix::param::page_size;
@@ -55,7 +56,8 @@ pub(crate) fn is_any_resident(addresses: Range<usize>) -> Option<bool> {
     count_pages(addresses, PRESENT).map(|(resident, _)| resident > 0)
 }
 
-/// A new page that has only been read does not count. It is the system's one page of zeros, and takes no memory.
+/// Whether any of these pages has been written. A new page that has only been read does not count: it is the system's
+/// shared page of zeros, and takes no memory.
 pub(crate) fn is_any_written(addresses: Range<usize>) -> Option<bool> {
     count_pages(addresses, MAPPED_ONCE).map(|(written, _)| written > 0)
 }

@@ -46,7 +46,7 @@ impl Drop for Helpers {
 /// A block that is being faulted in.
 pub(crate) struct Ahead {
     block: Range<usize>,
-    /// Whether the block is still the host's. Readers are faulting it in.
+    /// Whether the block is still the host's. A thread holds the read lock while it faults pages in.
     is_alive: RwLock<bool>,
 }
 
@@ -69,7 +69,7 @@ impl Ahead {
         *self.is_alive.write().unwrap_or_else(|poison| poison.into_inner()) = false;
     }
 
-    /// Where a mark lies. The allocator has touched the very first page.
+    /// The address of a mark. Mark 0 is the block's second page, since the allocator has touched the first.
     fn mark(&self, number: u32) -> usize {
         match number {
             0 => (self.block.start + 1).next_multiple_of(page_size()),

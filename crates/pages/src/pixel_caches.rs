@@ -24,15 +24,16 @@ const LARGE_BYTES: usize = 32 << 20;
 
 const KEPT_BESIDE_A_CODEC: usize = 2 << 20;
 
-/// The bytes of new blocks for which no kept one has been freed yet. A few small ones go unmatched. Otherwise a lookup
-/// table's image would evict the last result, and the next result that image, in every call.
+/// The bytes that have been newly allocated without as many kept bytes being freed. Up to `MOST_UNMATCHED` are let
+/// pass. Otherwise, in every call, the small image of a lookup table would evict the last result, and the next result
+/// would evict that image.
 static UNMATCHED: AtomicUsize = AtomicUsize::new(0);
 const MOST_UNMATCHED: usize = 2 << 20;
 
 static FREED: Shelf = Shelf::new(64 << 20);
 static FREED_LARGE: Shelf = Shelf::new(2 << 30);
 
-/// Images of our own, which lay between two plans or held a result that waited.
+/// Freed images of our own: those between two plans, and gathered results.
 pub static SPARE: Shelf = Shelf::new(512 << 20);
 
 /// Whether we have made a large result. Until then, nothing would use a large block again.
@@ -52,7 +53,7 @@ thread_local!(static IS_FOR_A_RESULT: Cell<bool> = const { Cell::new(false) });
 struct Lent {
     bytes: usize,
     ahead: Option<Arc<Ahead>>,
-    /// A kept block needs a thread that frees it later.
+    /// Whether the block may go on a shelf. That needs a thread to free it later, which the host's limit may forbid.
     may_be_kept: bool,
 }
 
@@ -93,7 +94,8 @@ pub(crate) fn is_on() -> bool {
     settings::get().pages && settings::get().mode != Mode::Off
 }
 
-/// A freed block that suits. If there is none, as much is freed, so that keeping blocks does not raise the peak.
+/// A kept block of `bytes`, or up to a quarter more. If there is none, as many kept bytes are freed instead, so that
+/// keeping blocks does not raise the peak.
 fn used_block(bytes: usize) -> Option<Block> {
     let (sizes, is_large) = (bytes..=bytes.saturating_add(bytes / 4), bytes >= LARGE_BYTES);
     MAKES_LARGE_RESULTS.fetch_or(is_large && IS_FOR_A_RESULT.get(), SeqCst);
@@ -107,7 +109,7 @@ fn used_block(bytes: usize) -> Option<Block> {
     found
 }
 
-/// Frees kept blocks, before so many bytes are allocated.
+/// Frees about `bytes` of kept blocks. Call it before allocating that much.
 pub fn make_room(bytes: usize) {
     [&FREED, &SPARE, &FREED_LARGE].iter().fold(bytes, |left, shelf| left.saturating_sub(shelf.free(left)));
 }

@@ -53,8 +53,8 @@ impl Shelf {
         state.blocks.remove(best).map(|entry| entry.0)
     }
 
-    /// Frees at least `bytes`, if there are so many, and returns how many that were. Call this before allocating
-    /// as much: keeping blocks must not raise the process's peak.
+    /// Frees at least `bytes`, or else all that the shelf has, and returns the bytes freed. Call this before
+    /// allocating as much: keeping blocks must not raise the process's peak.
     pub fn free(&self, bytes: usize) -> usize {
         let mut state = self.state.lock();
         let left = state.bytes().saturating_sub(bytes);

@@ -1,4 +1,4 @@
-//! Whether the driver is busy and getting on, and how long it may be waited for.
+//! Whether the driver is busy and making progress, and how long it may be waited for.
 
 use base::settings;
 use once_cell::race::OnceBox;
@@ -27,17 +27,17 @@ pub(crate) static BEATS: AtomicUsize = AtomicUsize::new(0);
 #[derive(Default)]
 pub(crate) struct Silence {
     ticks: u32,
-    /// Those of the ticks during which the driver was computing, waiting for a core, or serving others.
+    /// How many of the `ticks` do not count, because the driver was computing, waiting for a core, or serving others.
     excused: u32,
     beats: usize,
 }
 
 impl Silence {
     /// Counts a tick, and says whether the wait goes on.
-    pub fn is_bearable(&mut self) -> bool {
+    pub fn may_go_on(&mut self) -> bool {
         let timeout = settings::get().timeout;
         self.ticks += 1;
-        // A task may be queued behind another that is getting on.
+        // A task may be queued behind another that is making progress.
         let beats = BEATS.load(SeqCst);
         if std::mem::replace(&mut self.beats, beats) != beats {
             self.excused = self.ticks;
@@ -61,9 +61,9 @@ pub(crate) fn note_host_threads() {
     HOST_THREADS.get_or_init(|| Box::new(threads().map(|thread| thread.file_name()).collect()));
 }
 
-/// Whether another thread is ready to run that is ours or the driver's. The driver's threads inherit our
-/// name. Those that it renames still have the signals that we blocked for them. So may a later thread of
-/// the host's, which then makes us more patient than we need be.
+/// Whether any other thread of ours or of the driver's is running or ready to run. The driver's threads inherit our
+/// name. If it renames them, they still block the signals that we blocked for them. A thread that the host started
+/// later may block those too, and we then wait longer than we need to.
 fn driver_is_running() -> bool {
     const BLOCKED: u64 = 1 << (libc::SIGHUP - 1) | 1 << (libc::SIGTERM - 1) | 1 << (libc::SIGWINCH - 1);
     let own = rustix::thread::gettid().as_raw_nonzero().to_string();
@@ -89,7 +89,7 @@ pub(crate) fn wait_for_running_driver(condition: impl Fn() -> bool) {
 
 fn wait_while(condition: impl Fn() -> bool) {
     let mut silence = Silence::default();
-    while BUSY.load(SeqCst) > 0 && condition() && silence.is_bearable() {
+    while BUSY.load(SeqCst) > 0 && condition() && silence.may_go_on() {
         std::thread::sleep(TICK);
     }
 }

@@ -34,7 +34,8 @@ struct Capped {
 }
 
 impl Capped {
-    /// The groups that a `/proc/self/cgroup` names, and those above them. A container may show only the top.
+    /// The capped groups among those that the process is in and their ancestors: for `/a/b`, that is `/a/b`, `/a` and
+    /// `/`. A container may show only the top one.
     fn all(membership: ProcessCGroups, mount: &Path) -> Vec<Self> {
         let mut groups = Vec::new();
         for group in membership {
@@ -61,6 +62,7 @@ impl Capped {
         self.number(self.names.limit, "").filter(|&limit| limit < 1 << 60)
     }
 
+    /// Whether the group has less room than `bytes`, or `None` if its files cannot be read.
     fn lacks(&self, bytes: u64) -> Option<bool> {
         let free = self.limit()?.saturating_sub(self.number(self.names.usage, "")?);
         Some(free < bytes && free + self.number("memory.stat", self.names.reclaimable).unwrap_or(0) < bytes)
@@ -96,7 +98,7 @@ pub fn check_memory(bytes: usize) -> Result<()> {
     Err(Reason::CgroupMemoryCap.into())
 }
 
-/// The cores that the groups' CPU quota is worth, if that is fewer than the process may run on.
+/// The number of cores that the groups' CPU quota amounts to, if that is fewer than the process may run on.
 pub fn cores() -> Option<usize> {
     static CORES: OnceBox<Option<usize>> = OnceBox::new();
     *CORES.get_or_init(|| {

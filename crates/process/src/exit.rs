@@ -36,7 +36,8 @@ pub fn with_our_handler_first<T>(work: impl FnOnce() -> T) -> T {
 
 /// Puts our handler ahead of those that the driver has registered so far, if it is registering any.
 pub(crate) fn reregister_handler() {
-    /// Each registration takes 32 bytes for good. These last for twenty minutes of compiling.
+    /// Each registration takes 32 bytes that are never freed. This many registrations last for twenty minutes of
+    /// compiling.
     const MOST_TIMES: usize = 1 << 16;
     static TIMES: AtomicUsize = AtomicUsize::new(0);
     if DRIVER_REGISTERING.load(SeqCst) == 0 || lifecycle::is_exiting() {

@@ -18,18 +18,20 @@ use std::sync::Arc;
 #[derive(Clone, Copy)]
 pub struct Target {
     pub address: usize,
-    /// Its library, if that is of ImageMagick's family. Otherwise the function is someone else's.
+    /// The function's library, if that is of ImageMagick's family. With `None`, the function is someone else's.
     pub magick: Option<Library>,
 }
 
 /// The name of a function that we export in another's place.
 pub struct Interposed {
     pub name: &'static CStr,
-    /// Return addresses whose target can never change, and that target. Most calls end here, without a lock.
+    /// A range of return addresses whose target can never change, and that target. Most calls are answered from this,
+    /// without a lock.
     settled: OnceBox<(Range<usize>, Target)>,
 }
 
-/// The targets for each name and return address, while the loader's generation is the one beside them.
+/// The targets that have been found for each name and return address, and the [`objects::generation`] for which they
+/// hold.
 type Known = (u64, BTreeMap<(&'static CStr, usize), Arc<[Target]>>);
 
 static KNOWN: PerProcess<Known> = PerProcess::new();

@@ -21,13 +21,13 @@ const DRIVERS: [&str; 7] = [
 static LOADED_AT_FORK: AtomicBool = AtomicBool::new(false);
 static INHERITED: AtomicBool = AtomicBool::new(false);
 
-/// Whether a fork that we saw brought a driver along. This takes no lock.
+/// Whether this process is already known to have inherited a driver. This takes no lock.
 pub fn is_known() -> bool {
     INHERITED.load(SeqCst)
 }
 
-/// Call this before the driver is first loaded. It also covers a fork from before this library was
-/// loaded, which shows as a driver that has no threads.
+/// [`is_known`], after also looking for a fork that happened before this library was loaded. Such a fork shows as a
+/// loaded driver in a process with one thread. Call this before the driver is first loaded.
 pub fn is_found() -> bool {
     let is_lone_child = || {
         // The kernel sets this flag in a process that has been forked, and has not run a new program since.

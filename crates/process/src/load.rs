@@ -3,10 +3,12 @@
 use procfs_core::process::Stat;
 use procfs_core::{FromRead, LoadAverage};
 
-/// With fewer of their threads than this, a small machine would seem crowded by our own server.
+/// A crowd is at least this many threads of other processes. Otherwise our own server would make a small machine seem
+/// crowded.
 const LEAST_CROWD: usize = 4;
 
-/// Whether other processes have a thread ready to run for most cores. If that cannot be told, they have not.
+/// Whether other processes have threads ready to run for three quarters of the cores. It is false if the system does
+/// not tell.
 pub(crate) fn is_crowded() -> bool {
     // SAFETY: `sysconf` has no preconditions.
     let cores = unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }.max(1) as usize;

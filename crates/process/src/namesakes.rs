@@ -28,7 +28,8 @@ struct Slot {
     is_read_only: bool,
 }
 
-/// Binds the libraries that have been loaded since the last call. Those that came with the program share one scope.
+/// Binds the libraries that have been loaded since the last call. The first call binds none, because the libraries
+/// that came with the program share one scope.
 pub fn bind_newcomers(exported: Exported) {
     static LOADED: AtomicU64 = AtomicU64::new(0);
     let now = objects::loads_and_unloads().0;
@@ -101,7 +102,7 @@ fn slots_of(info: &dl_phdr_info, object: &Object, exported: Exported) -> Vec<Slo
 }
 
 impl Slot {
-    /// Its object is open.
+    /// Makes the slot lead to `function`. The caller must be keeping the slot's object open.
     fn fill(&self, function: usize) {
         let page = rustix::param::page_size();
         let protect = |how| {

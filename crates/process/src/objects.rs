@@ -13,7 +13,7 @@ const STRINGS: usize = 5;
 const FAMILY_MARK: &CStr = c"GetMagickVersion";
 
 pub(crate) struct Object {
-    /// The program's is empty.
+    /// This is empty for the program itself.
     path: CString,
     pub addresses: Range<usize>,
     /// The names of the libraries that it was linked with.
@@ -114,7 +114,7 @@ pub(crate) fn file_name(path: &CStr) -> &[u8] {
 }
 
 impl Object {
-    /// All of them in the order of loading, which starts with the program. That includes what Python or PHP has
+    /// Every object in the order of loading, which starts with the program. That includes what Python or PHP has
     /// opened privately.
     pub fn all() -> Vec<Self> {
         let mut all = Vec::new();

@@ -21,7 +21,8 @@ static COUNT_FORKS: extern "C" fn() = {
     at_load
 };
 
-/// Tells a process from its ancestors. Its number alone would not, since numbers are used again.
+/// Tells a process from its ancestors, by its ID and its count of forks. The ID alone would not, since IDs are used
+/// again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Identity(u32, u32);
 

@@ -23,8 +23,8 @@ const START_RESIDENT_BYTES: usize = 192 << 20;
 const COMPILER_RESIDENT_BYTES: usize = 384 << 20;
 const CALL_RESIDENT_BYTES: usize = 64 << 20;
 
-/// A driver stays once its call has ended, beside whatever the job allocates next. So there must be room for it this
-/// many times over.
+/// A driver stays in memory after its call, beside whatever the job allocates next. So there must be room for this
+/// many times its size.
 const LASTING_MARGIN: usize = 4;
 
 /// The CPU time that must be left before a program is compiled. PoCL 7 can take half of it.
@@ -58,7 +58,8 @@ pub fn check_call(bytes: usize) -> Result<()> {
     memory(bytes.saturating_add(WORKING_BYTES)).map_err(|_| Reason::ProcessMemoryLimit.into())
 }
 
-/// Up to `wanted` threads. Each reserves addresses for a heap that stays, and together they must leave the host as many.
+/// How many of the `wanted` threads fit under the limits on memory. Each thread reserves addresses for a heap that is
+/// never given back, and as many addresses again must be left for the host.
 pub fn threads_with_room(wanted: usize) -> usize {
     let mut counts = std::iter::successors(Some(wanted), |&count| (count > 1).then_some(count / 2));
     counts.find(|count| memory(WORKING_BYTES + 2 * (count - 1) * START_BYTES_PER_CORE).is_ok()).unwrap_or(1)
@@ -70,7 +71,7 @@ pub fn check_run(bytes: usize) -> Result<()> {
     cgroup::check_memory(bytes.saturating_add(CALL_RESIDENT_BYTES))
 }
 
-/// Whether no limit is so near that memory which we merely keep could make the job pass it.
+/// Whether every limit on memory is gigabytes away, so that keeping freed blocks cannot make the job pass one.
 pub fn has_ample_memory() -> bool {
     memory(cgroup::AMPLE_BYTES).is_ok() && cgroup::has_ample_memory()
 }
@@ -116,7 +117,7 @@ fn memory(bytes: usize) -> Result<()> {
     Ok(())
 }
 
-/// Counts free descriptors from the top, without taking any from the host.
+/// Fails unless `FILES` descriptors are free. They are counted down from the limit, without opening any.
 fn files() -> Result<()> {
     let most = limit(Resource::Nofile).map_or(i32::MAX, |most| most.try_into().unwrap_or(i32::MAX));
     // SAFETY: only asks whether the descriptor is open.
@@ -124,7 +125,8 @@ fn files() -> Result<()> {
     require(free.nth(FILES - 1).is_some(), "open files")
 }
 
-/// Starts the threads to find out: the limit may be the user's, a control group's or the system's.
+/// Fails unless `count` more threads can run. It starts them to find out, since the limit may be the user's, a
+/// control group's or the system's.
 fn threads(count: usize) -> Result<()> {
     let gate = RwLock::new(());
     let started = std::thread::scope(|scope| {

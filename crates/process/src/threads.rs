@@ -23,8 +23,8 @@ pub fn within(limit: Option<usize>) -> usize {
     CORES.load(Relaxed).min(limit.unwrap_or(usize::MAX)).max(1)
 }
 
-/// Fewer than `threads`, on a crowded machine. More would only take turns there, and each takes time to start and
-/// evicts its neighbours from the caches.
+/// An eighth of `threads` on a crowded machine, and otherwise all of them. More would only wait for cores there, and
+/// each takes time to start and evicts its neighbours from the caches.
 pub fn unless_crowded(threads: usize) -> usize {
     if threads > 1 && load::is_crowded() { threads.div_ceil(8) } else { threads }
 }
@@ -44,7 +44,8 @@ pub fn detach(work: impl FnOnce() + Send + 'static) -> bool {
     signals::blocked(|| builder().spawn(work)).is_ok()
 }
 
-/// Runs `aside` on another thread while this one runs `work`. Without a thread, they run in turn.
+/// Runs `aside` on another thread while this one runs `work`. If no thread can be started, they run one after the
+/// other.
 pub fn beside<A: Send, T>(aside: impl Fn() -> A + Sync, work: impl FnOnce() -> T) -> (A, T) {
     std::thread::scope(|scope| match signals::blocked(|| builder().spawn_scoped(scope, &aside)) {
         Ok(thread) => {

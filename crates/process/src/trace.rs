@@ -45,7 +45,7 @@ pub enum Role {
     Writes,
     /// The preload library has a hook for it.
     Hooked,
-    /// It has no hook, and encoders call it to make a palette.
+    /// The function has no hook, and encoders call it to make a palette.
     Quantizes,
     Other,
 }
@@ -53,10 +53,10 @@ pub enum Role {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Outcome {
     Ran {
-        /// A call that had no pixels to change has none.
+        /// The device's name, or `None` for a call that had no pixels to change.
         device: Option<String>,
         is_served: bool,
-        /// The built-in device has none.
+        /// Whether the call ran on an OpenCL device, rather than on the built-in one.
         has_driver: bool,
     },
     Declined(Error),

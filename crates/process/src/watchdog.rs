@@ -16,7 +16,8 @@ const POLLING: Duration = Duration::from_micros(400);
 /// Compilers recurse deeply, and the host's thread may have a small stack.
 const STACK_BYTES: usize = 16 << 20;
 
-/// A task. It calls its argument as soon as its thread is free for the next one.
+/// Work for a driver thread. It calls its argument to say that the thread is free for the next task, before it sends
+/// its result.
 type Task = Box<dyn FnOnce(&dyn Fn()) + Send>;
 
 /// The driver threads that have no task.
@@ -90,7 +91,7 @@ pub fn supervise<T: Send + 'static>(
         }
         match answer {
             Ok(outcome) => return outcome,
-            Err(RecvTimeoutError::Timeout) if silence.is_bearable() => tick(&watch),
+            Err(RecvTimeoutError::Timeout) if silence.may_go_on() => tick(&watch),
             Err(_) => {
                 watch.stop();
                 watch.end();

@@ -27,7 +27,7 @@ pub(crate) struct Call<'a> {
     station: &'static Station,
     sequence: &'a Sequence,
     options: Options,
-    /// One for each plan.
+    /// What each plan needs to have been compiled.
     needs: Vec<Needs>,
 }
 
@@ -53,8 +53,8 @@ impl<'a> Call<'a> {
         self.needs.iter().all(|needs| self.station.readiness.has(needs))
     }
 
-    /// Runs the plans on whatever is in memory, for the sake of what that compiles and measures. A long
-    /// run is cut short, since nobody can cancel it, and other plans wait behind it.
+    /// Runs the plans on images with any contents, so that their programs are compiled and their speed is measured. A
+    /// long run is cut short, since no client can cancel it, and other plans wait behind it.
     pub fn dry_run(&self) -> Result<()> {
         let (nobody, demand) = (Client::default(), self.demand());
         self.build(&nobody)?;
@@ -109,7 +109,8 @@ impl<'a> Call<'a> {
         Demand { bytes: Outline::image_bytes(&outlines), time }
     }
 
-    /// Builds the programs that are missing, before the call has anything that others wait for.
+    /// Builds the programs that are missing. This comes before the call takes memory or a turn, so that no other call
+    /// waits for the compiler.
     fn build(&self, client: &Client) -> Result<()> {
         for needs in self.needs.iter().filter(|needs| !self.station.readiness.has(needs)) {
             let Some(&(kernel, _)) = needs.launches.first() else { continue };

@@ -6,15 +6,16 @@ use std::time::{Duration, Instant};
 use wire::Connection;
 use wire::messages::Reply;
 
-/// The default is nobody, for a run that only compiles.
+/// The default has no connection. It is for a dry run, which no client waits for.
 #[derive(Default)]
 pub(crate) struct Client {
     connection: Option<Arc<Connection>>,
-    /// When it would rather do the work itself than go on queueing.
+    /// When the client would rather do the work itself than go on queueing.
     impatient_at: Option<Instant>,
 }
 
-/// A client that is gone or silent has cancelled. That must not be taken for a fault of the device.
+/// Turns an error of the connection into a cancellation. A client that is gone or silent must not be taken for a
+/// fault of the device.
 pub(crate) fn lost(_: Error) -> Error {
     Reason::Cancelled.into()
 }
@@ -25,7 +26,8 @@ impl Client {
         Self { connection: Some(connection.clone()), impatient_at }
     }
 
-    /// Fails if the client has cancelled. It has nothing else to say while it waits for us.
+    /// Sends a reply, or fails if the client has cancelled. A waiting client sends nothing, so any news from it means
+    /// that it has.
     pub fn tell(&self, reply: &Reply) -> Result<()> {
         match &self.connection {
             Some(connection) if connection.has_news() => Err(Reason::Cancelled.into()),

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) struct Devices {
     budget: Option<usize>,
-    /// Those that the server's own settings allow.
+    /// The devices that the server's own settings allow, once the driver has been loaded.
     found: OnceLock<Result<Vec<Found>>>,
 }
 

@@ -7,7 +7,8 @@ use std::collections::VecDeque;
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
-/// How often a waiting call hears from us. It is well within the shortest timeout that a client can have.
+/// How often a waiting client is told that we are still there. It is well within the shortest timeout that a client
+/// can have.
 pub(crate) const TICK: Duration = Duration::from_millis(40);
 
 pub(crate) struct Gate {

@@ -7,7 +7,8 @@
 use crate::gate::{Gate, Load, Pass};
 use base::error::Result;
 
-/// Kernels that take more nanoseconds than this are long.
+/// A call is *long* if its kernels take more nanoseconds than this. It is *light* if it is not long, and its images
+/// take at most a sixteenth of the budget.
 const SHORT: f64 = 50e6;
 
 pub(crate) struct Lanes {
@@ -21,7 +22,7 @@ pub(crate) struct Lanes {
 #[derive(Clone, Copy)]
 pub(crate) struct Demand {
     pub bytes: usize,
-    /// The nanoseconds that it is expected to keep its turn.
+    /// The nanoseconds for which the call is expected to keep its turn on the device.
     pub time: f64,
 }
 

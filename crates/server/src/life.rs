@@ -13,7 +13,8 @@ pub(crate) struct Life {
     /// How many threads are at work, and when the last one stopped.
     work: Mutex<(usize, Instant)>,
     fault: OnceLock<Error>,
-    /// A byte in the first makes the second readable.
+    /// A pair of connected sockets. Writing a byte to the first wakes the main thread, which polls the second, and
+    /// ends the server.
     bell: (UnixStream, UnixStream),
 }
 
@@ -35,7 +36,7 @@ impl Life {
         Busy(self)
     }
 
-    /// This is `None` while there is work.
+    /// How long the server has been idle, or `None` while there is work.
     pub fn idle_for(&self) -> Option<Duration> {
         let (busy, since) = *lock(&self.work);
         (busy == 0).then(|| since.elapsed())

@@ -23,7 +23,7 @@ const LEAST_PATIENCE: Duration = Duration::from_secs(15);
 const GRACE: Duration = Duration::from_secs(2);
 
 /// Serves until it is time to end. Threads may still be inside the driver then, so the caller should end
-/// the process without running its exit handlers. `file` is the listener's, unless systemd looks after that.
+/// the process without running its exit handlers. `file` is the socket's file, or `None` if systemd owns it.
 pub fn serve(listener: UnixListener, file: Option<SocketFile>, config: &Config) -> Result<(), String> {
     env::check_enabled().map_err(|error| error.to_string())?;
     let set_up = || {
@@ -62,7 +62,8 @@ pub fn serve(listener: UnixListener, file: Option<SocketFile>, config: &Config) 
         .map_or(Ok(()), |fault| Err(format!("the server ends, since its driver has failed: {fault}")))
 }
 
-/// Gives a connection a thread, or tells it why not. A new socket has room for that, so this never waits.
+/// Gives a connection a thread, or tells the client why not. A new socket's buffer has room for those messages, so
+/// this never waits.
 fn admit(state: &'static State, preparer: &'static Preparer, socket: UnixStream) -> Result<(), Error> {
     let (connection, is_own) =
         Connection::from_client(socket.into(), settings::get().timeout.max(LEAST_PATIENCE))?;

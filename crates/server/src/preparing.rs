@@ -16,7 +16,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use wire::messages::Task;
 
-/// Further requests are dropped. A client will ask again.
+/// The most orders that may wait. Any more are dropped, since a client will ask again.
 const MOST_PENDING: usize = 32;
 
 /// Plans that could not be run are not tried again for this long.
@@ -28,7 +28,7 @@ struct Order {
     _held: (Option<Pass<'static>>, Busy<'static>, Counted<'static>),
 }
 
-/// This tells orders apart before there is a device to ask: by their programs and their images.
+/// A hash of an order's programs, images and options. It tells orders apart even before a device has started.
 type Likeness = u64;
 
 pub(crate) struct Preparer {
@@ -72,7 +72,8 @@ impl Preparer {
         Ok(Self { state, orders, pending })
     }
 
-    /// `memory` is the pass for the task's message, if that was large.
+    /// Queues a dry run of the task, unless one like it is waiting already. If the task's message was large, `memory`
+    /// is its pass through `State::messages`, which is held for as long as the task is.
     pub fn order(&self, choice: &DeviceChoice, task: Task, memory: Option<Pass<'static>>) {
         let (likeness, mut pending) = (likeness(choice, &task), lock(&self.pending));
         let held = (memory, self.state.life.busy(), Counted::new(&self.state.counts.preparing));

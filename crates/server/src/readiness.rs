@@ -12,16 +12,17 @@ use std::ffi::CStr;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-/// What is known of a program's speed fades with time, and other processes add to it.
+/// A program's speed is looked up again after this long, because measurements fade and other processes add new ones.
 const SPEEDS_LAST: Duration = Duration::from_secs(10);
 
-/// A program's key, and a kernel with the size of its groups if the driver compiles for each of those.
+/// Something that has been compiled: a program, by its key, or one of its kernels for one size of group. The second
+/// is only for a driver such as PoCL, which compiles at a kernel's first launch.
 pub(crate) type Compiled = (u64, Option<(&'static CStr, [usize; 2])>);
 
 /// What one plan needs to have been compiled.
 pub(crate) struct Needs {
     pub program: Source,
-    /// A plan that only copies launches nothing.
+    /// Each kernel that the plan launches, with the size of its groups. A plan that only copies has none.
     pub launches: Vec<(&'static CStr, [usize; 2])>,
     compiles_at_launch: bool,
 }

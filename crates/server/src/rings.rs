@@ -1,4 +1,4 @@
-//! One device's rings. A ring goes to one client only, since that can keep it mapped for ever.
+//! One device's rings. A ring is never given to a second client, since the first can keep it mapped for ever.
 //!
 //! Making and pinning one takes as long as a call. So a few are made ahead, and a client's is kept for a
 //! moment in case it calls again.
@@ -14,7 +14,9 @@ use std::sync::{Arc, Condvar, Mutex};
 use std::time::{Duration, Instant};
 use wire::{Ring, SLOT_BYTES};
 
+/// The rings that are made ahead.
 const SPARES: usize = 2;
+/// A ring that is made while its client waits is only large enough for this many copying threads.
 const THREADS_IN_A_CROWD: usize = 2;
 const MOST_KEPT: usize = 8;
 const KEPT_FOR: Duration = Duration::from_secs(2);
@@ -26,7 +28,7 @@ pub(crate) struct PinnedRing {
 }
 
 impl PinnedRing {
-    /// Also returns the file for its client.
+    /// Makes and pins a ring, and returns it with the file that its client will map.
     fn new(context: Arc<Context>, copying_threads: usize) -> Result<(Self, OwnedFd)> {
         // For the largest images, each thread that copies has one slot to fill while another travels.
         let (ring, file) = Ring::create((2 * copying_threads).max(4))?;
@@ -87,7 +89,8 @@ impl Rings {
         spare.map_or_else(small, Ok).map(|(ring, file)| (ring, Some(file)))
     }
 
-    /// Returns a ring that has had to make room, so that the caller can answer its client before it frees that.
+    /// Keeps a ring for its client's next call. If that evicts the oldest ring, it is returned, so that the caller
+    /// can answer its client before it spends time on freeing it.
     pub fn keep(&self, ring: PinnedRing, client: Option<Pid>) -> Option<PinnedRing> {
         let mut kept = lock(&self.kept);
         kept.push_back(Kept { ring, client, since: Instant::now() });

@@ -26,7 +26,7 @@ struct Session<'a> {
     choice: DeviceChoice,
 }
 
-/// The server's own greeting has been sent already.
+/// Serves one connection until it ends. The server's own greeting has been sent already.
 pub(crate) fn attend(state: &'static State, preparer: &Preparer, connection: Connection) -> Result<()> {
     let greeting: Greeting = connection.receive(1024, &|| Ok(()))?;
     match greeting.purpose {
@@ -96,7 +96,7 @@ impl Session<'_> {
         Ok((self.connection.receive_rest(length, &|| Ok(()))?, memory))
     }
 
-    /// Fails if the connection should end.
+    /// Runs one call, and sends its result or a refusal. Fails if the connection should end.
     fn answer(
         &self,
         station: &'static Station,
@@ -104,7 +104,8 @@ impl Session<'_> {
         ring: Option<u64>,
         patience: Option<Duration>,
     ) -> Result<()> {
-        // Clients that gave up would share the cores, and so each would take that many times longer.
+        // The patience is what the client would take alone. If all clients gave up they would share the cores, so
+        // with four clients each waits four times as long.
         let sharing = self.state.counts.clients.load(SeqCst) as u32;
         let patience = patience.map(|alone| alone.saturating_mul(sharing).min(settings::get().timeout));
         let outcome = panics::catch(|| match Call::new(station, &task)? {

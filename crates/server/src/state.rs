@@ -12,7 +12,7 @@ pub struct Config {
     pub idle: Option<Duration>,
     /// The bytes that all clients' images may take together, on each device.
     pub memory: Option<usize>,
-    /// Whether `run` has started it, with the variables of one command.
+    /// Whether `magick-accel run` has started the server, so that it has the variables of that one command.
     pub is_on_demand: bool,
 }
 
@@ -29,7 +29,7 @@ pub(crate) struct State {
 pub(crate) struct Counts {
     /// Connections of any purpose that are open.
     pub connections: AtomicUsize,
-    /// Those that are for a call: now, and since the start.
+    /// The connections that are for a call: those open now, and all since the start.
     pub clients: AtomicUsize,
     pub clients_ever: AtomicUsize,
     pub declined: AtomicUsize,

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 use wire::messages::ServedDevice;
 
-/// After so many failed calls in a row, only a new process can help the driver.
+/// After this many failed calls in a row, the server ends, since only a new process can help the driver.
 const FAILURES_ALLOWED: usize = 3;
 
 /// The device's idle buffers are given back after this long without a call.
@@ -24,9 +24,9 @@ pub(crate) struct Station {
     pub readiness: Readiness,
     /// The open connections that have been given this device.
     pub clients: AtomicUsize,
-    /// The clients' calls that it has run.
+    /// The clients' calls that the device has completed.
     pub calls: AtomicUsize,
-    /// Those that have ended in any way, and the runs that only compile.
+    /// The calls that have ended in any way, including dry runs.
     attempts: AtomicUsize,
     failures: AtomicUsize,
 }

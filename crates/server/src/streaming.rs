@@ -55,7 +55,8 @@ pub(crate) fn stream(
 impl Stream<'_> {
     fn run(&self) -> Result<()> {
         let (count, slots) = (self.pieces.len(), self.slots);
-        // We follow the client on the way up, and are up to a ring ahead of it on the way down.
+        // In an upload, we can move only the pieces that the client has put in. In a download, we may be a whole ring
+        // ahead of it.
         let lead = if self.direction == Direction::Up { 0 } else { slots };
         let (mut ours, mut theirs) = (0, 0);
         while ours < count {
@@ -84,7 +85,7 @@ impl Stream<'_> {
         ensure(before < moved && moved <= self.pieces.len(), "the client spoke out of turn").map(|()| moved)
     }
 
-    /// Starts to move a piece. If there is no event, that has been done.
+    /// Starts to move a piece, and returns the event to wait for. With `None`, the piece has been moved already.
     fn begin(&self, piece: usize) -> Result<Option<Event>> {
         let (Piece { image, bytes }, (ring, pinned)) = (&self.pieces[piece], self.ring.parts());
         let (slot, queue, is_up) =

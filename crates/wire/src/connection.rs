@@ -1,4 +1,4 @@
-//! Messages over a Unix socket. Each is four bytes of length, and then so many of postcard's form.
+//! Messages over a Unix socket. Each is its length in four bytes, followed by its encoding by `postcard`.
 //!
 //! A client lives in someone else's process. So nothing here raises SIGPIPE or waits for ever, and a
 //! descriptor that the host has closed, and has perhaps used for a file since, is left alone.

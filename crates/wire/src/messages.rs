@@ -36,7 +36,7 @@ pub enum Request {
         /// How long the call may be queued. With a limit, it does not wait for a compilation either.
         patience: Option<Duration>,
     },
-    /// The client has done its part for so many [pieces](crate::pieces).
+    /// The client has now moved this many [pieces](crate::pieces) into the ring, or out of it.
     Moved(usize),
 }
 
@@ -50,7 +50,8 @@ pub struct Task {
 pub enum Reply {
     Welcome(Welcome),
     Waiting,
-    /// The client's ring, or else a new one, whose file comes with the message.
+    /// The number of the ring to use: the one that the client has, or else a new one, whose file comes with the
+    /// message.
     Ring(u64),
     Moved(usize),
     Progress(Progress),
@@ -69,7 +70,8 @@ pub struct Welcome {
     pub schedule: Option<Schedule>,
     /// The server's [`device_variables`].
     pub variables: Vec<Option<OsString>>,
-    /// Whether `run` started it, so that those were one command's, and were not chosen for everyone.
+    /// Whether `magick-accel run` started the server. Its `variables` are then those of one command, and were not
+    /// chosen for all clients.
     pub is_on_demand: bool,
 }
 

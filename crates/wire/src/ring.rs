@@ -20,7 +20,7 @@ const SEALS: SealFlags = SealFlags::SHRINK.union(SealFlags::GROW).union(SealFlag
 pub struct Piece {
     /// The position of its image among those that travel.
     pub image: usize,
-    /// These are counted through the image's packed rows.
+    /// The piece's bytes, as offsets into the image's packed rows.
     pub bytes: Range<usize>,
 }
 
@@ -87,7 +87,8 @@ impl Ring {
         self.bytes / SLOT_BYTES
     }
 
-    /// How many slots a call uses whose inputs and result have these shapes. Its pieces take those in turn.
+    /// How many slots a call uses, if its inputs and result have these shapes. With 6 slots, pieces 0, 6 and 12 all
+    /// go through slot 0.
     pub fn slots_for(&self, shapes: &[Shape]) -> usize {
         self.slots().min(admission::served_slots(shapes.iter().map(Shape::bytes).sum()))
     }
@@ -98,8 +99,8 @@ impl Ring {
         self.start.wrapping_add(slot * SLOT_BYTES)
     }
 
-    /// Maps a slot's pages. A fault on reading maps many of them, and writably too. `madvise` would do as
-    /// much, but holds a lock that every starting thread needs.
+    /// Maps a slot's pages by reading them. Each read fault maps 64 KiB, for writing too. `madvise` would do the
+    /// same, but it holds a lock that every starting thread needs.
     pub fn populate(&self, slot: usize) {
         for offset in (0..SLOT_BYTES).step_by(MAPPED_BY_A_FAULT) {
             // SAFETY: the byte is within the mapping, and its value is not used.

@@ -67,8 +67,8 @@ quirks! {
     channels_are_an_argument: All, No;
     /// The guarded reciprocal of a tiny negative number is negative.
     reciprocal_keeps_sign: Before(Version(6, 9, 13, 26)), Before(Version(7, 1, 2, 0));
-    /// Its compiler has fused products with the sums that they feed, so that the two are rounded once. That is so on
-    /// aarch64 and for `x86-64-v3`. It depends on the build, not on the release, so the host is asked.
+    /// The host's compiler has fused products with the sums that they feed, so that `a * b + c` is rounded once. That
+    /// is so on aarch64 and for `x86-64-v3`. It depends on the build, not on the release, so the host is asked.
     fuses_arithmetic: No, No;
     /// A shared image that changes its layout gets a new cache twice in a row.
     unsharing_opens_twice: No, All;
@@ -85,9 +85,9 @@ quirks! {
     column_stops_at_a_gap: All, No;
     /// Plain sums of a one-column kernel are scaled up by the share of its entries that are NaN.
     column_sums_make_up_for_gaps: No, All;
-    /// The same holds for the plain sums of any kernel.
+    /// Plain sums of any kernel are scaled up by the share of its entries that are NaN.
     plain_sums_make_up_for_gaps: No, Before(Version(7, 1, 0, 46));
-    /// The same holds for the alpha-weighted sums of any kernel.
+    /// Alpha-weighted sums of any kernel are scaled up by the share of its entries that are NaN.
     weighted_sums_make_up_for_gaps: All, Before(Version(7, 1, 0, 46));
     /// Plain sums of a one-column kernel are divided by the sum of its entries.
     column_is_normalised: No, Before(Version(7, 0, 10, 23));
@@ -100,13 +100,13 @@ quirks! {
     arc_ignores_its_sign: No, No;
     /// Local contrast works out its reach from the radius in float.
     local_contrast_float_reach: Before(Version(6, 9, 12, 98)), Before(Version(7, 1, 1, 16));
-    /// It holds its strength as a float.
+    /// Local contrast holds its strength as a float.
     local_contrast_float_strength: Since(Version(6, 9, 12, 98)), No;
-    /// It computes luma, its sums and the gain in float.
+    /// Local contrast computes luma, its sums and the gain in float.
     local_contrast_float_sums: All, Before(Version(7, 1, 1, 16));
-    /// It may round a sample times its gain to float, before it rounds that to a whole number.
+    /// Local contrast may round a sample times its gain to float, before it rounds that to a whole number.
     local_contrast_may_round_twice: Before(Version(6, 9, 11, 60)), Before(Version(7, 0, 10, 60));
-    /// Its reach and strength changed somewhere among these releases, and we do not know where.
+    /// The reach and strength of local contrast changed somewhere among these releases, and we do not know where.
     local_contrast_is_unknown: Between(Version(6, 9, 11, 61), Version(6, 9, 12, 98)), No;
 
     // ---- Despeckle, wavelet denoise and noise.
@@ -129,7 +129,8 @@ quirks! {
     /// A scale factor is a true quotient, rather than a product with a reciprocal. The last bit can
     /// change the order of the passes, and the default filter.
     resize_divides: All, Before(Version(7, 1, 0, 51));
-    /// Only the older releases of this series divide, so the host must be asked.
+    /// Whether a scale factor is a true quotient cannot be told from the release number, so the host must be asked.
+    /// Only the older releases of this series divide.
     resize_division_is_unknown: All, No;
     /// A filter's distances are divided by its blur, rather than multiplied by the blur's reciprocal.
     filter_divides_by_blur: All, Before(Version(7, 0, 10, 62));
@@ -141,7 +142,7 @@ quirks! {
     has_magic_kernels: No, Since(Version(7, 1, 1, 40));
     /// A resize adds itself to the property `hdrgm:Transform` of an image that has an HDR gain map.
     records_gain_map_resize: No, Since(Version(7, 1, 2, 26));
-    /// That record has a form that we do not know.
+    /// The record in `hdrgm:Transform` has a form that we do not know.
     gain_map_record_is_unknown: No, Since(Version(7, 1, 2, 28));
 
     // ---- Thumbnail.
@@ -225,7 +226,7 @@ quirks! {
     linear_gray_mixes_first: Before(Version(6, 9, 12, 9)), Before(Version(7, 0, 11, 9));
     /// LCHab multiplies Lab's two axes by 255.
     chroma_is_multiplied: Before(Version(6, 9, 13, 7)), Before(Version(7, 1, 1, 29));
-    /// It divides their length by 255.
+    /// LCHab divides the chroma, which is the length of Lab's two axes together, by 255.
     chroma_is_divided: All, Before(Version(7, 1, 1, 29));
     /// XYZ has matrices of 16 digits, and a colour outside sRGB is lifted until no sample is negative.
     xyz_has_long_matrices: Since(Version(6, 9, 13, 22)), Since(Version(7, 1, 1, 44));
@@ -236,7 +237,7 @@ quirks! {
 
     /// Sigmoidal contrast goes through a table, even for floats.
     sigmoid_has_a_table: All, No;
-    /// So does gamma.
+    /// Gamma goes through a table, even for floats.
     gamma_has_a_table: No, All;
     /// InverseLog subtracts 1 from its power, rather than from its exponent.
     inverse_log_subtracts_last: All, No;
@@ -263,9 +264,9 @@ quirks! {
     src_copies: No, Since(Version(7, 1, 2, 0));
     /// The blending operators have the newer formulas, in which colours are not premultiplied.
     composite_unpremultiplies: No, Since(Version(7, 1, 2, 16));
-    /// That Screen adds the parts of each image that the other does not cover.
+    /// The newer formula for Screen adds the parts of each image that the other does not cover.
     screen_adds_the_rest: No, Since(Version(7, 1, 2, 28));
-    /// Several of them limit their colours to the range first. Divide has a third formula, which we lack.
+    /// Several blending operators limit their colours to the range first. Divide has a third formula, which we lack.
     blends_are_limited: No, Since(Version(7, 1, 2, 28));
 }
 

@@ -71,7 +71,7 @@ pub enum DeviceChoice {
     /// The built-in device, or a GPU where that is better.
     Best,
     Builtin,
-    /// The best OpenCL device of any kind. This and the rest *name* an OpenCL device.
+    /// The best OpenCL device of any kind. This choice and those below it are said to *name* an OpenCL device.
     OpenCl,
     Gpu,
     Index(usize),
@@ -108,8 +108,9 @@ pub struct Settings {
     /// How long the driver may make no progress.
     pub timeout: Duration,
     pub server: ServerChoice,
-    /// The folders in which the user's server may have its own, the better one first.
+    /// `XDG_RUNTIME_DIR`, where the folder of the user's server goes if it can.
     pub runtime_folder: Option<PathBuf>,
+    /// `TMPDIR` or `/tmp`, where that folder goes otherwise.
     pub temporary_folder: PathBuf,
     /// Whether the preload library spares the host's pixel caches their page faults.
     pub pages: bool,

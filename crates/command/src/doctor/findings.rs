@@ -27,7 +27,7 @@ impl Doctor {
     }
 }
 
-/// Something that may cost speed, and is no fault.
+/// Prints something that may cost speed, but does not count as a problem.
 pub(super) fn note(what: impl Display, remedy: impl Display) {
     println!("  note: {what}\n    remedy: {remedy}");
 }

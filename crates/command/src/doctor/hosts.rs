@@ -13,7 +13,7 @@ const CHECK: &str =
 const LARGE_PHOTO: f64 = 100.0;
 
 impl Doctor {
-    /// Says whether any is supported.
+    /// Checks each host, and returns whether any is supported.
     pub(super) fn hosts(&mut self, Found { hosts, failures }: &Found, can_check: bool) -> bool {
         for failure in failures {
             let remedy = "repair or remove it, or name one that works with --host";
@@ -44,7 +44,7 @@ impl Doctor {
         hosts.iter().any(Host::is_supported)
     }
 
-    /// Fails if the host does.
+    /// Blurs an image with and without us, and compares the results. Fails only if the host cannot run the command.
     fn parity(&mut self, host: &Host) -> Result<(), String> {
         let (theirs, socket) = (host.plain(CHECK)?, self.server.clone());
         let driver = self.device.as_ref().map(|device| Through::Driver(device.index));

@@ -19,7 +19,7 @@ pub struct Arguments {
     hosts: Vec<PathBuf>,
 }
 
-/// Fails if there is a problem.
+/// Prints every section of the report, and fails if any has a problem.
 pub fn doctor(arguments: &Arguments) -> Result<(), String> {
     let mut doctor = Doctor::default();
     let has_library = doctor.installation();
@@ -48,7 +48,7 @@ pub fn doctor(arguments: &Arguments) -> Result<(), String> {
 }
 
 impl Doctor {
-    /// Says whether the preload library is there.
+    /// Prints the version and the settings, and returns whether the preload library is there.
     fn installation(&mut self) -> bool {
         println!("magick-accel {}", env!("CARGO_PKG_VERSION"));
         let library = run::library();

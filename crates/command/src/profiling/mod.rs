@@ -1,6 +1,6 @@
 //! `magick-accel profile`: runs a command as `run` would, and reports its time by ImageMagick function.
 //!
-//! The command's processes write the records of the `trace` crate. [`timeline`] turns those into calls, [`rows`] adds
+//! The command's processes write the records of [`process::trace`]. [`timeline`] turns those into calls, [`rows`] adds
 //! the calls up, and [`report`] prints the sums with any [`advice`].
 
 mod advice;

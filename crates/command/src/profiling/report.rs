@@ -4,7 +4,7 @@ use super::advice::Advice;
 use super::rows::{Category, Row, Subject};
 use serde::Serialize;
 
-/// The table has so many rows for functions, and sums up any shorter ones in one more.
+/// The table has at most this many rows for functions, and adds up any shorter ones in one more row.
 const MOST_ROWS: usize = 15;
 
 /// The names of the fields are public, as `docs/profile.md` lists them.

@@ -31,7 +31,7 @@ pub struct Subject {
     pub device: Option<String>,
     pub via_server: bool,
     pub reason: Option<String>,
-    /// Whether they ran on a driver, rather than on the built-in device.
+    /// Whether the calls ran on a driver, rather than on the built-in device.
     #[serde(skip)]
     pub has_driver: bool,
     /// Whether they declined because a device or its compiler failed.

@@ -26,7 +26,7 @@ pub struct Call {
 /// A time during which one thread worked on one call.
 pub struct Span {
     pub time: Range<u64>,
-    /// A place among the calls.
+    /// The call's index in the timeline's list of calls.
     pub call: usize,
 }
 
@@ -34,7 +34,7 @@ pub struct Span {
 struct Frame {
     /// The call that its time goes to.
     call: usize,
-    /// The function's name and role, for as long as that call is an outer function's.
+    /// The function's own name and role, while its time is counted as part of an outer function's call.
     folded: Option<(String, Role)>,
 }
 

@@ -33,7 +33,7 @@ pub(crate) fn starting<T>(load: impl FnOnce() -> T) -> T {
         ("POCL_CACHE_DIR", folder.as_os_str()),
         // With its handler, PoCL leaves an empty file in the folder for every process.
         ("POCL_SIGFPE_HANDLER", OsStr::new("0")),
-        // PoCL sets this itself. Naming it here takes it out again.
+        // PoCL sets this itself. Because it is listed here, its old value is put back afterwards.
         ("HWLOC_PLUGINS_PATH", OsStr::new("/dev/null")),
     ];
     variables::with_values(&values, load)
@@ -85,7 +85,8 @@ pub(crate) fn ready_to_compile() -> Result<()> {
 
 /// Call this before PoCL is given a program: its binary, or else `None` for its source.
 pub(crate) fn repair_folder(binary: Option<&[u8]>) {
-    /// A source's folder is not known beforehand, so all are looked at, once in a process.
+    /// The folder that PoCL will use for a source is not known beforehand, so every folder is repaired, once in a
+    /// process.
     static EVERY_FOLDER: Once = Once::new();
     let Some(folder) = FOLDER.get().and_then(Option::as_deref) else { return };
     match binary.and_then(repair::folder_of) {

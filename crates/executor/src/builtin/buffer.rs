@@ -23,7 +23,8 @@ impl Buffer {
         self.0.as_ref().map_or(std::ptr::null_mut(), Block::start)
     }
 
-    /// Some packed rows of an image: where they lie if that will do, and otherwise a copy that is made on `threads`.
+    /// Some rows of an image, packed. They are borrowed from the image if it is packed already and `must_copy` is
+    /// false. Otherwise they are copied into this buffer, on up to `threads`.
     pub fn rows_of<'a>(
         &'a mut self,
         image: &'a HostPixels,

@@ -1,4 +1,5 @@
-//! Making one band. Kernels and plain work take packed rows, so any others go through a thread's own buffers.
+//! Making one band. Kernels and plain work need packed rows, with no gaps between samples or rows. The rows of any
+//! other image are copied through buffers that each thread has to itself, its [`Desk`].
 
 use super::buffer::Buffer;
 use super::launches::Kernels;
@@ -40,21 +41,24 @@ impl Pass<'_> {
         self.inputs[0].starts_as(&self.output) && self.plan.survey().is_none()
     }
 
-    /// Whether a band's rows of this input are copied before they are read. Plain work in place reads a copy.
+    /// Whether a band's rows of this input are copied before they are read. They are if they are not packed, or if
+    /// plain work is about to write over them.
     pub fn copies(&self, input: usize) -> bool {
         let is_plain = matches!(self.method, Method::Plain(_));
         self.inputs[input].packed_start().is_none() || (input == 0 && is_plain && self.is_in_place())
     }
 
-    /// Whether a band is made in a buffer, and then copied into the output. Kernels count on their source and their
-    /// target being apart. In place, that copy costs little, since the kernel has just brought both into the cache.
+    /// Whether a band is made in a buffer, and then copied into the output. It is if the output is not packed, or if
+    /// a kernel works in place, since kernels assume that their source and their target do not overlap. That copy
+    /// costs little, because the kernel has just brought both into the cache.
     pub fn buffers_output(&self) -> bool {
         self.output.packed_start().is_none() || (self.is_in_place() && !self.copies(0))
     }
 }
 
 impl Buffer {
-    /// Has `fill` make some packed rows of the pass's output, which no other thread has.
+    /// Has `fill` make some packed rows of the pass's output, either where they lie or in this buffer. No other
+    /// thread may be using those rows.
     fn fill<T>(
         &mut self,
         pass: &Pass<'_>,
@@ -70,7 +74,7 @@ impl Buffer {
         }
         let packed = self.of(length)?;
         fill(packed).inspect(|_| match image.packed_start() {
-            // An ordinary write would go around the cache, which has these rows.
+            // `HostPixels::write` would bypass the cache, which already holds these rows.
             // SAFETY: as above, and `fill` has done with reading them.
             Some(start) => unsafe { start.add(first).copy_from_nonoverlapping(packed.as_ptr(), length) },
             None => image.write_on(threads, first, packed),
@@ -87,25 +91,25 @@ pub(super) struct Desk {
 }
 
 impl Desk {
-    /// Makes `rows` of the output. This thread is one of the `workers`.
+    /// Makes `rows` of the output on `workers` threads, of which this thread is one.
     pub fn make(&mut self, pass: &Pass<'_>, rows: Range<usize>, workers: usize) -> Result<()> {
         self.sources.resize_with(pass.inputs.len(), Buffer::default);
         match &pass.method {
-            Method::Plain(plain) => self.plainly(pass, *plain, rows),
+            Method::Plain(plain) => self.by_plain_work(pass, *plain, rows),
             Method::Kernels(kernels) => self.by_kernels(pass, kernels, rows, workers),
         }
     }
 
-    fn plainly(&mut self, pass: &Pass<'_>, work: &dyn Plain, rows: Range<usize>) -> Result<()> {
+    fn by_plain_work(&mut self, pass: &Pass<'_>, work: &dyn Plain, rows: Range<usize>) -> Result<()> {
         let (Pass { inputs, output, .. }, last) = (pass, pass.inputs.len() - 1);
-        let is_at_hand = pass.is_in_place() && output.packed_start().is_some();
-        if is_at_hand && last == 0 && self.target.fill(pass, &rows, 1, |pixels| Ok(work.change(pixels)))? {
+        let is_in_target = pass.is_in_place() && output.packed_start().is_some();
+        if is_in_target && last == 0 && self.target.fill(pass, &rows, 1, |pixels| Ok(work.change(pixels)))? {
             return Ok(());
         }
         let read = pass.plan.source_rows(last, rows.clone());
         let source = self.sources[last].rows_of(&inputs[last], &read, pass.copies(last), 1)?;
         self.target.fill(pass, &rows, 1, |target| {
-            if last > 0 && !is_at_hand {
+            if last > 0 && !is_in_target {
                 inputs[0].read(rows.start * output.shape.row_bytes(), target);
             }
             work.fill(read.start, source, rows.clone(), target);

@@ -13,26 +13,31 @@ use plans::{Operation, Options};
 use process::{rlimits, threads};
 use std::ops::Range;
 
-/// What it takes at least to read or write a byte of an image.
+/// The least time that it takes to read or write one byte of an image.
 pub(super) const BYTE_TIME: f64 = 0.25;
 
-/// A thread is started only for so much work.
+/// One thread is used for each such amount of work, so work of 0.6 ms gets at most four.
 const THREAD_TIME: f64 = 1.5e5;
 
-/// Longer work gets all its threads even on a crowded machine, since starting them then hardly counts.
+/// Work that is longer than this gets all its threads even on a crowded machine, since starting them then hardly
+/// counts.
 const LONG_TIME: f64 = 2e8;
 
-/// A share should take about this long, so that no thread waits long for the last. The monitor is asked once a round.
+/// A share should take about this long, so that the other threads do not wait long for the one that has the last
+/// share.
 const SHARE_TIME: f64 = 1e7;
+/// A round should take about this long. The monitor is asked once a round.
 const ROUND_TIME: f64 = 1.5e8;
 
-/// Each thread gets so many shares if it can, in case its core is slower than the others.
+/// Each thread gets at least this many shares if it can, so that others can take over work from a thread on a slow
+/// core.
 const LEAST_SHARES: usize = 4;
 
-/// The buffers of one thread's band should stay in its core's cache. Those of all threads together stay below the second
-/// size, unless the least band needs more. That is cut further only beyond the third.
+/// The buffers of one thread's band should be no larger than this, so that they stay in its core's cache.
 const CACHED_BYTES: usize = 256 << 10;
+/// The buffers of all threads together stay below this, unless a band needs more in order to be worth its overlap.
 const USUAL_BYTES: usize = 8 << 20;
+/// Even such a band is cut further if its buffers would be larger than this.
 const MOST_BYTES: usize = 512 << 20;
 
 /// A quarter turn reads this many neighbouring pixels from each row of its source, if bands are this high.
@@ -43,13 +48,13 @@ pub(super) struct Division {
     pub band_rows: usize,
     /// The threads that take shares.
     pub takers: usize,
-    /// The threads that work on each band. One of these two numbers is 1.
+    /// The threads that work together on each band. Either this or `takers` is 1.
     pub workers: usize,
-    /// The shares of a round.
+    /// The number of shares in a round.
     pub round: usize,
 }
 
-/// About how long one thread takes.
+/// About how long the whole plan takes on one thread.
 pub(super) fn time_of(plan: &dyn Operation) -> f64 {
     plan.cost().cpu.max(BYTE_TIME * plan.output().bytes() as f64)
 }
@@ -64,7 +69,7 @@ pub(super) fn threads_for(time: f64, limit: Option<usize>) -> usize {
     if time > LONG_TIME { most } else { threads::unless_crowded(most) }
 }
 
-/// So many rows in the middle of the result, where they stand for any.
+/// The `count` rows in the middle of the result. No edge cuts short what they read, so they are typical of any band.
 fn middle(plan: &dyn Operation, count: usize) -> Range<usize> {
     let first = (plan.output().height - count) / 2;
     first..first + count
@@ -79,7 +84,7 @@ pub(super) fn reads_widely(plan: &dyn Operation, input: usize) -> bool {
 }
 
 impl Pass<'_> {
-    /// The bytes of the buffers that a band of so many rows takes.
+    /// The bytes of the buffers that a band of `count` rows needs.
     fn bytes(&self, count: usize) -> usize {
         let (plan, rows) = (self.plan, middle(self.plan, count));
         let copied = self.inputs.iter().enumerate().filter(|&(i, _)| self.copies(i));
@@ -92,12 +97,13 @@ impl Pass<'_> {
         read + written + band.into_recording().band_scratch_bytes
     }
 
+    /// The most rows that a band can have if its buffers are to fit in `bytes`.
     fn rows_within(&self, bytes: usize) -> usize {
         longest(0, self.output.shape.height, |rows| self.bytes(rows.len()) <= bytes).len()
     }
 
-    /// The rows whose work a band has in common with its neighbours, in rows of the result. Rows that are only read where
-    /// they lie are no work.
+    /// How much of a band's work its neighbours repeat, counted in rows of the result. A 5×5 filter that copies its
+    /// source rows has an overlap of 4. Rows that are only read where they lie do not count.
     fn overlap(&self) -> usize {
         let (plan, height, has_buffers) = (self.plan, self.output.shape.height, self.bytes(1) > 0);
         let handled = self.inputs.iter().enumerate().filter(|&(i, _)| has_buffers && !reads_widely(plan, i));
@@ -112,19 +118,19 @@ impl Division {
         let (plan, height, overlap) = (pass.plan, pass.output.shape.height, pass.overlap());
         let (time, is_plain) = (time_of(plan), matches!(pass.method, Method::Plain(_)));
         let (row_time, is_survey) = (time / height as f64, plan.survey().is_some());
-        // With so many rows, an eighth of what a band reads is its neighbours' too.
-        let thrifty = (8 * overlap).clamp(1, height);
-        let most_each = height / (threads * if is_plain { LEAST_TURNED_ROWS } else { thrifty });
+        // In a band of this many rows, only about an eighth of the work is repeated by its neighbours.
+        let efficient_rows = (8 * overlap).clamp(1, height);
+        let most_each = height / (threads * if is_plain { LEAST_TURNED_ROWS } else { efficient_rows });
         let is_alone = is_plain
             || (most_each > 0
-                && pass.bytes(thrifty) * threads <= USUAL_BYTES
-                && row_time * thrifty as f64 <= ROUND_TIME);
+                && pass.bytes(efficient_rows) * threads <= USUAL_BYTES
+                && row_time * efficient_rows as f64 <= ROUND_TIME);
         let (takers, workers) = if is_alone { (threads, 1) } else { (1, threads) };
 
         // Each band of a survey adds up all of its counters, so there should be few.
         let cached = if is_survey { USUAL_BYTES } else { CACHED_BYTES * workers };
         let usual = pass.rows_within(USUAL_BYTES / takers).max(2 * overlap);
-        let band_rows = (pass.rows_within(cached).max(thrifty).min(usual))
+        let band_rows = (pass.rows_within(cached).max(efficient_rows).min(usual))
             .min(pass.rows_within(options.memory.filter(|_| !options.is_check).unwrap_or(MOST_BYTES)))
             .min(settings::get().testing.slab_rows.map_or(usize::MAX, usize::from));
 
@@ -135,9 +141,9 @@ impl Division {
             let each = ((time / SHARE_TIME) as usize / threads).max(least).min(most_each).max(1);
             height.div_ceil(threads * each)
         } else {
-            // A round may run over, rather than mostly repeat its neighbours' work.
+            // A round may take longer than `ROUND_TIME`, if a shorter band would mostly repeat its neighbours' work.
             let rows = (ROUND_TIME * workers as f64 / row_time) as usize;
-            let most = rows.max(thrifty.min(5 * rows)).min(band_rows).max(1);
+            let most = rows.max(efficient_rows.min(5 * rows)).min(band_rows).max(1);
             height.div_ceil(height.div_ceil(most))
         };
         let round = takers * ((ROUND_TIME * workers as f64 / (row_time * share_rows as f64)) as usize).max(1);

@@ -15,7 +15,7 @@ const UNCHECKED_BYTES: usize = 16 << 20;
 
 /// A plan's program, and the buffers that all of its bands share.
 pub(super) struct Kernels<'a> {
-    /// A plan that only copies has none.
+    /// This is `None` for a plan that only copies.
     program: Option<Program>,
     counters: &'a [AtomicU32],
     /// Copies of the plan's tables, by the address and length of its values. Kernels read them as aligned vectors.

@@ -23,7 +23,7 @@ use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 
-/// A scan shows so many bytes at a time.
+/// [`scan`] shows its visitor about this many bytes at a time.
 const SCANNED_BYTES: usize = 512 << 10;
 
 fn program_of(program: plans::Program) -> Result<Program> {
@@ -146,8 +146,8 @@ fn sweep(
     Ok(shares.iter().map(|rows| rows.len().div_ceil(band_rows)).sum())
 }
 
-/// Shows `visit` all of an image's packed rows, some at a time and in any order, unless it returns false first.
-/// Returns false if it did.
+/// Calls `visit` with all of an image's packed rows, some at a time, in any order and on several threads. If `visit`
+/// returns false, the scan stops early and returns false too.
 pub fn scan(
     image: &HostPixels,
     threads: Option<usize>,

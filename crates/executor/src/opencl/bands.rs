@@ -12,7 +12,8 @@ use driver::DeviceKind;
 use plans::band::{Band, longest};
 use std::ops::Range;
 
-/// What a call aims to stay within where device memory is the host's own.
+/// On a device that shares the host's memory, a call tries to keep a slab's pixels and a band's scratch within these
+/// sizes.
 const SHARED_SLAB_BYTES: usize = 16 << 20;
 const SHARED_SCRATCH_BYTES: usize = 16 << 20;
 
@@ -23,7 +24,8 @@ const STAGED_BAND_BYTES: usize = 8 << 20;
 /// is prompt, and a slow device is not taken for a hung one.
 pub(super) const BAND_NANOSECONDS: f64 = 1e8;
 
-/// A GPU that drives a display is reset after a launch of two seconds.
+/// No row may be expected to take longer than this on a GPU. One that drives a display is reset after a launch of two
+/// seconds.
 const GPU_ROW_NANOSECONDS: f64 = 1e9;
 
 /// This keeps a launch within every driver's grid.
@@ -65,7 +67,8 @@ impl Job {
         band.into_recording().band_scratch_bytes
     }
 
-    /// The bytes of the host's images that output `rows` bring to the device, and take back.
+    /// The bytes that must be uploaded in order to make these `rows` of the output, and the bytes that are then
+    /// downloaded.
     fn moved_bytes(&self, rows: Range<usize>) -> (usize, usize) {
         let moved = |pixels: &Pixels, rows: Range<usize>| match pixels {
             Pixels::Host(host) => rows.len() * host.shape.row_bytes(),
@@ -80,7 +83,7 @@ impl Job {
         let is_cpu = self.context.device.kind == DeviceKind::Cpu;
         decline_if(!is_cpu && self.row_time() > GPU_ROW_NANOSECONDS, Reason::RowTooSlow)?;
         let rows = (BAND_NANOSECONDS / self.row_time()) as usize;
-        // A band may run over, rather than mostly repeat its neighbours' work.
+        // A band may take longer than `BAND_NANOSECONDS`, if a shorter one would mostly repeat its neighbours' work.
         let most = rows.saturating_mul(if is_cpu { 10 } else { 3 });
         Ok(rows.max(self.plan.least_band_rows().min(most)).clamp(1, MOST_BAND_ROWS))
     }

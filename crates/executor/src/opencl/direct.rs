@@ -1,4 +1,4 @@
-//! The CPU schedule's way with pixels: it moves none. Kernels read and write the host's own memory.
+//! How the CPU schedule reaches pixels: its kernels read and write the host's own memory, so nothing is copied.
 
 use super::job::Job;
 use super::replay::{Phase, Placed, Replayer, SharedBuffer, Sweep};

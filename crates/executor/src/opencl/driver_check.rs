@@ -52,7 +52,8 @@ pub fn driver_fault(executor: &dyn Executor, has_doubles: bool) -> Result<Option
     Ok((wrong > 0).then(|| format!("{wrong} of {} samples differ", source.len())))
 }
 
-/// Fails if the driver gets the convolution wrong. That is tried once on a machine.
+/// Fails if the driver gets the convolution wrong. The cache folder keeps the verdict, so the check runs once on a
+/// machine.
 pub fn check_driver(executor: &InProcess) -> Result<()> {
     if settings::get().testing.skips_checks {
         return Ok(());

@@ -16,10 +16,11 @@ use process::watchdog::Watch;
 /// How fast a plan ran on an OpenCL device.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Timing {
-    /// The nanoseconds that the kernels took (0 unless they were timed), and those that the plan's cost would have them take.
+    /// The nanoseconds that the kernels took, or 0 if they were not timed.
     pub kernel_time: f64,
+    /// The nanoseconds that they would take on the reference device, according to the plan's cost.
     pub reference_time: f64,
-    /// The compute units that it kept busy.
+    /// The compute units that the plan kept busy.
     pub workers: usize,
 }
 

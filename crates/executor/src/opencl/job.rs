@@ -12,14 +12,14 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, RwLock};
 
-/// What the executor grants one plan, and tells it of the device.
+/// How much memory one plan may use, and how fast it is expected to run.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Allowance {
     /// The device memory that the bands may take, beyond images that are on the device already.
     pub memory: usize,
     /// How many times longer than its cost says the plan's kernels may take.
     pub slowdown: f64,
-    /// Whether to measure what they do take.
+    /// Whether the kernels should be timed.
     pub is_timed: bool,
 }
 
@@ -124,7 +124,7 @@ impl Job {
         }
     }
 
-    /// The nanoseconds that they may take here, for each row of the output.
+    /// The nanoseconds that the plan's kernels may take on this device, for each row of the output.
     pub fn row_time(&self) -> f64 {
         self.reference_time() * self.allowance.slowdown / self.outline.output.height as f64
     }

@@ -1,4 +1,9 @@
 //! The executor that uses an OpenCL driver in this process.
+//!
+//! Each plan becomes a [`job`]. On the caller's thread, [`run`] hands it to a driver thread and watches it. There,
+//! [`execute`] goes over the [`bands`] of the output, and [`replay`] enqueues the launches of each. On the CPU
+//! schedule, kernels reach the pixels where they lie ([`direct`]). Otherwise the pixels are [`staged`] by the threads
+//! of [`transfers`].
 
 mod bands;
 mod direct;
@@ -40,7 +45,7 @@ impl InProcess {
     }
 }
 
-/// Also says whether no other plan ran in this process meanwhile.
+/// Calls `run`. Returns its result, and whether it was the only plan that was running in this process all that time.
 fn alone<T>(run: impl FnOnce() -> T) -> (T, bool) {
     static BEGUN: AtomicUsize = AtomicUsize::new(0);
     static ENDED: AtomicUsize = AtomicUsize::new(0);
@@ -75,7 +80,7 @@ impl PlanRunner for Session<'_> {
         Some(schedule_on(&self.context.device, &self.options))
     }
 
-    /// Half of the budget is left for the bands.
+    /// Images between plans may take half of the memory budget. The other half is left for the bands.
     fn resident(&self, shape: Shape, reserved: usize) -> Result<Option<Resident>> {
         let has_room =
             self.schedule() == Some(Schedule::Gpu) && reserved + shape.bytes() <= self.budget() / 2;

@@ -50,7 +50,7 @@ impl<'a> Phase<'a> {
         Self { operation, source: operation.program().source(device.precision, device.schedule) }
     }
 
-    /// A survey only counts, and leaves the output alone.
+    /// Whether this phase writes the output. A survey, such as the histogram of `-equalize`, only counts.
     pub fn writes_pixels(&self) -> bool {
         self.operation.survey().is_none()
     }
@@ -198,7 +198,7 @@ impl<'a> Replayer<'a> {
         self.queue.publish(&target.buffer, bytes)
     }
 
-    /// Runs `survey` with so many counters, which start at zero, and returns their final values.
+    /// Runs `survey` with `count` counters, which start at zero, and returns their final values.
     pub fn counting(&self, count: usize, survey: impl FnOnce() -> Result<()>) -> Result<Vec<u32>> {
         let mut counts = vec![0u32; count];
         let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut counts);
@@ -241,7 +241,7 @@ impl<'a> Replayer<'a> {
             }
             _ => original.to_vec(),
         };
-        // The table fills its buffer, so that need not be cleared.
+        // The table overwrites its buffer, so the buffer need not be cleared.
         let buffer = SharedBuffer::Pooled(Arc::new(self.job.context.pool.buffer(bytes.len())?));
         self.tables.borrow_mut().push((key, buffer.clone()));
         if !bytes.is_empty() {

@@ -1,4 +1,5 @@
-//! The GPU schedule's way with pixels: through a little pinned memory, overlapped with the kernels.
+//! How the GPU schedule reaches pixels: they are copied through a little pinned memory, while the kernels of other
+//! bands run.
 //!
 //! A [`TransferPool`] of threads moves the pixels. This thread enqueues each band's kernels as soon as
 //! the band's inputs are on their way.
@@ -13,6 +14,7 @@ use driver::QueueSet;
 use plans::argument::{Memory, Surface};
 use std::ops::Range;
 
+/// Once kernels that take this long have been enqueued, they are waited for before any more are.
 const QUEUED_NANOSECONDS: f64 = 2.0 * BAND_NANOSECONDS;
 
 pub(super) struct Staged<'a> {
@@ -21,7 +23,8 @@ pub(super) struct Staged<'a> {
     replayer: &'a Replayer<'a>,
     /// The bands of each slab.
     slabs: Vec<Vec<Range<usize>>>,
-    /// An image that is one slab goes up once, for both the survey and the work.
+    /// The slab that a survey has left on the device. An image that is one slab is uploaded only once for both
+    /// phases.
     uploaded: Option<Slab>,
 }
 

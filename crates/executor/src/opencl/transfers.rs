@@ -39,7 +39,7 @@ pub(super) fn abandon_threads() {
 pub(super) struct Transfer<'a> {
     image: &'a HostPixels,
     placed: &'a Placed,
-    /// These are counted through the image's packed rows.
+    /// The bytes to move, as offsets into the image's packed rows.
     bytes: Range<usize>,
     /// The first band that needs an upload, or the last band that a download waits for.
     pub band: usize,
@@ -70,7 +70,8 @@ struct Progress {
     next_download: usize,
     /// For each upload, whether it has been enqueued.
     sent: Vec<bool>,
-    /// For each band enqueued so far, what completes with it, if a download will need that.
+    /// For each band that has been enqueued, an event that completes with its kernels. It is `None` if there are no
+    /// downloads.
     bands: Vec<Option<Arc<Event>>>,
     downloaded_bytes: usize,
     failure: Option<Error>,
@@ -136,8 +137,9 @@ impl<'a> TransferPool<'a> {
         lock(&self.progress).failure.take().map_or(Ok(()), Err)
     }
 
-    /// Pins slots for `wanted` threads. A slot costs as much as moving it once, and most processes
-    /// make one call, so the first pins only as many as pay for themselves at once.
+    /// Pins slots for `wanted` threads. Pinning a slot takes as long as one transfer through it, and most processes
+    /// make only one call. So the first call pins only as many as pay for themselves at once: for 16 transfers, that
+    /// is 4.
     fn pin(&self, pinned: &mut Vec<Pinned>, wanted: usize) -> Result<()> {
         let have = pinned.iter_mut().map(|pinned| pinned.memory().len() / SLOT_BYTES).sum();
         let paying = (self.uploads.len() + self.downloads.len()).isqrt();
@@ -256,7 +258,8 @@ impl<'a> TransferPool<'a> {
     ) -> Result<()> {
         let (Transfer { image, placed, bytes, .. }, queue) = (transfer, &self.queues.download);
         let part = &mut slot[..bytes.len()];
-        // Page faults take long enough to hide one wait: for the slot if it is busy, else for the pixels.
+        // Faulting the result's pages in is slow, so it is done during a wait: the wait for the slot if that is busy,
+        // and otherwise the wait for the pixels.
         let populate = || self.job.borrowing(|| image.populate(bytes));
         let busy = reading.iter().any(Option::is_some);
         if busy {

@@ -7,7 +7,7 @@ use process::threads;
 use std::ops::Range;
 use std::sync::Mutex;
 
-/// Each thread of a copy takes so much at a time.
+/// Each thread of a copy takes this many bytes at a time.
 const PIECE_BYTES: usize = 1 << 20;
 
 impl HostPixels {
@@ -36,7 +36,7 @@ impl HostPixels {
         });
     }
 
-    /// Where these bytes of the packed image lie in memory. That is nowhere, if the image has gaps.
+    /// The addresses of these bytes of the packed image. The range is empty if the image has gaps.
     fn addresses(&self, bytes: &Range<usize>) -> Range<usize> {
         self.contiguous_start().map_or(0..0, |start| start as usize + bytes.start..start as usize + bytes.end)
     }

@@ -67,7 +67,7 @@ impl Gathered {
         self.commit_rows(0..self.shape.height, image)
     }
 
-    /// The same for some rows, which are all that `image` has.
+    /// [`Self::commit`] for some rows of the result. `image` holds only those rows.
     pub fn commit_rows(&self, rows: Range<usize>, image: &HostPixels) {
         let row = self.shape.row_bytes();
         assert_eq!((image.shape.row_bytes(), image.shape.height), (row, rows.len()));

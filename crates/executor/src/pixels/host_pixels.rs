@@ -10,7 +10,9 @@ use std::ptr::copy_nonoverlapping;
 #[derive(Clone, Copy, Debug)]
 pub struct Track {
     pub start: *mut u8,
+    /// The distance from one pixel to the next in a row.
     pub pitch: usize,
+    /// The distance from one row to the next. It is negative if the rows are stored bottom up.
     pub stride: isize,
 }
 
@@ -88,7 +90,7 @@ impl HostPixels {
         self.tracks[0].start == other.tracks[0].start
     }
 
-    /// Whether kernels can work on this memory as it lies.
+    /// Whether an OpenCL buffer can be laid over this memory, so that kernels work in it with no copy.
     pub(crate) fn can_be_wrapped(&self) -> bool {
         let Track { start, stride, .. } = self.tracks[0];
         let aligned = (start as usize | stride as usize).is_multiple_of(self.shape.format.sample.bytes());
@@ -114,6 +116,7 @@ impl HostPixels {
             .filter(|&start| (start as usize).is_multiple_of(self.shape.format.sample.bytes()))
     }
 
+    /// The unit in which the image can be copied: a byte if its samples are interleaved, and otherwise a pixel.
     /// Offsets and lengths in the packed image must be multiples of this.
     pub(crate) fn grain(&self) -> usize {
         if self.interleaved { 1 } else { self.shape.format.pixel_bytes() }

@@ -38,8 +38,8 @@ pub struct Resident {
     buffer: Arc<Held>,
 }
 
-/// A buffer that any thread may drop. Only a driver thread may release one, but the pool usually
-/// takes it back, which spares the detour.
+/// A device buffer that any thread may drop. Only a driver thread may release a buffer. Usually the pool takes it
+/// back instead, and then no driver thread is needed.
 struct Held(Option<Arc<Pooled>>);
 
 impl Resident {

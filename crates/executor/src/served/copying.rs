@@ -1,6 +1,6 @@
 //! The client's half of moving pixels: copying between its images and the ring, on several threads.
 
-use super::replies::{heard, out_of_turn, receive};
+use super::replies::{noting_silence, out_of_turn, receive};
 use super::rings::Held;
 use crate::pixels::HostPixels;
 use base::error::{Error, Result};
@@ -20,8 +20,9 @@ struct Flow<'a> {
 
 #[derive(Default)]
 struct State {
-    /// The pieces that the server has moved, and those that it has been told we have.
+    /// The number of pieces that the server has moved.
     theirs: usize,
+    /// The number of pieces that we have told the server we have moved.
     ours: usize,
     is_moved: Vec<bool>,
     /// Whether a thread is waiting for the server's next message, on behalf of all.
@@ -30,7 +31,7 @@ struct State {
 }
 
 impl Flow<'_> {
-    /// Waits until the server has moved so many pieces.
+    /// Waits until the server has moved `count` pieces.
     fn await_theirs(&self, count: usize) -> Result<()> {
         loop {
             let is_waiting =
@@ -61,12 +62,13 @@ impl Flow<'_> {
             return Ok(());
         }
         state.ours += state.is_moved[piece..].iter().take_while(|&&is_moved| is_moved).count();
-        heard(self.connection, self.connection.send(&Request::Moved(state.ours)))
+        noting_silence(self.connection, self.connection.send(&Request::Moved(state.ours)))
     }
 }
 
-/// Has `copy` move each piece, once the server has moved `needed(piece)` of them. Threads that have no
-/// piece left then do `chore` for each number below `chores`.
+/// Has `copy` move each piece, once the server has moved `needed(piece)` of them. With 6 slots, for example, piece 6
+/// of an upload needs the slot of piece 0, so `needed(6)` is 1. Threads that have no piece left then call `chore`
+/// with each number below `chores`.
 fn move_pieces(
     (connection, held, slots): (&Connection, &mut Held, usize),
     pieces: &[Piece],

@@ -1,4 +1,7 @@
 //! The executor that has the server run the plans. `wire::messages` says how a call goes.
+//!
+//! [`Served`] is one call's connection. [`replies`] receives what the server says, and [`copying`] moves the pixels
+//! through a ring of shared memory, which [`rings`] keeps for the next call.
 
 mod copying;
 mod replies;
@@ -10,7 +13,7 @@ use admission::DeviceEstimate;
 use base::error::{Error, Kind, Reason, Result, ensure};
 use base::{Source, settings};
 use plans::{Options, Outline, Progress, Report, Sequence};
-use replies::{heard, is_paused, out_of_turn, receive};
+use replies::{is_paused, noting_silence, out_of_turn, receive};
 use rings::Held;
 use std::os::fd::OwnedFd;
 use std::time::{Duration, Instant};
@@ -25,7 +28,7 @@ const LEAST_PATIENCE: Duration = Duration::from_millis(250);
 pub(crate) struct Served {
     connection: Connection,
     welcome: Welcome,
-    /// How long the call may be queued, unless it is to run whatever that takes.
+    /// How long the call may wait in the server's queues, or `None` if it must run however long that takes.
     patience: Option<Duration>,
 }
 
@@ -48,7 +51,7 @@ impl Served {
         // A server that wants no more of us says why before it closes, so a failure shows in what is read.
         let open = Request::Open { device: settings.device.clone(), waits: patience.is_none() };
         let _ = connection.send(&Greeting::new(Purpose::Call)).and_then(|()| connection.send(&open));
-        match heard(&connection, connection.receive::<Greeting>(1024, &|| Ok(()))) {
+        match noting_silence(&connection, connection.receive::<Greeting>(1024, &|| Ok(()))) {
             Ok(greeting) if greeting.is_this_build() => {}
             Err(error) if error.kind != Kind::Invalid => return Err(error),
             _ => return Err(Reason::ServerOfAnotherBuild.into()),
@@ -90,13 +93,13 @@ impl Served {
                 .is_none_or(|device| Outline::image_bytes(outlines) <= device.most_bytes)
     }
 
-    /// Has the server get ready for calls like this one. It does not answer, and a failure costs only that.
+    /// Asks the server to get ready for calls like this one. No reply follows, and a failure to send is ignored.
     pub fn prepare(&self, sequence: Sequence, options: Options) {
         let _ = self.send(&Request::Prepare(Task { sequence, options }));
     }
 
     fn send(&self, request: &Request) -> Result<()> {
-        heard(&self.connection, self.connection.send(request))
+        noting_silence(&self.connection, self.connection.send(request))
     }
 
     /// Passes progress on to the monitor, until the server has something else to say.

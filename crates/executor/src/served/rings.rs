@@ -10,7 +10,7 @@ const MOST_KEPT: usize = 4;
 static KEPT: PerProcess<Vec<Held>> = PerProcess::new();
 
 pub(super) struct Held {
-    /// The server's name for it.
+    /// The number by which the server knows the ring.
     pub id: u64,
     pub ring: Ring,
     /// How many of its slots this process has touched.

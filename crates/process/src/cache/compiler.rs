@@ -1,4 +1,5 @@
-//! A device's compiler, as far as binaries depend on it. Nothing here calls the driver.
+//! What a device's compiled programs depend on, and which programs its compiler has hung on. Nothing here calls the
+//! driver.
 
 use super::folder;
 use super::table::{Table, now};
@@ -46,7 +47,7 @@ impl Compiler {
         }
     }
 
-    /// Fails if a process has lately given up on compiling this program, with as much patience as we have.
+    /// Fails if a process has lately given up on compiling this program, with a timeout at least as long as ours.
     pub fn check_not_given_up(&self, source: &Source) -> Result<()> {
         if GIVEN_UP.get(&self.file(source)).is_some_and(|(then, timeout)| {
             now().abs_diff(then) < GIVEN_UP_SECONDS && timeout >= settings::get().timeout

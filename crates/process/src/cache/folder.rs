@@ -14,7 +14,8 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_128_with_seed};
 /// Ends the name of a file that is still being written.
 const DRAFT: &str = ".magick-accel-draft";
 
-/// A draft this old has lost its writer, and an entry this old is dated anew when it is used.
+/// A draft this old has lost its writer, and is removed. An entry this old gets a new date when it is read, so that
+/// it counts as recently used.
 const STALE: Duration = Duration::from_secs(3600);
 
 /// The contents that [`write`] last gave the file `name`.
@@ -55,7 +56,8 @@ fn is_program_file(name: &str) -> bool {
     hash.is_some_and(|(_, hash)| hash.len() == 32 && hash.bytes().all(|byte| byte.is_ascii_hexdigit()))
 }
 
-/// Each entry starts with this: drivers crash on a binary that is damaged or is another's.
+/// Each entry starts with this checksum, because drivers crash on a binary that is damaged or belongs to another
+/// program.
 fn checksum(name: &str, contents: &[u8]) -> [u8; 16] {
     xxh3_128_with_seed(contents, xxh3_64(name.as_bytes())).to_le_bytes()
 }

@@ -17,7 +17,8 @@ impl<T: Clone + Serialize + DeserializeOwned> Memo<T> {
         Self { table, known: Mutex::new(BTreeMap::new()) }
     }
 
-    /// This never waits for long, since a forked child may have inherited the lock.
+    /// Tries the lock a few times and then gives up, since a forked child may have inherited it from a thread that is
+    /// gone.
     fn known(&self) -> Option<MutexGuard<'_, BTreeMap<u64, T>>> {
         (0..100).find_map(|_| self.known.try_lock().inspect_err(|_| std::thread::yield_now()).ok())
     }

@@ -1,4 +1,4 @@
-//! The reasons for which a call declines. `catalogue.rs` declares each of them once, and [`page`] lists them.
+//! The reasons for which a call declines. `catalogue.rs` declares each of them once, and [`page()`] lists them.
 
 mod catalogue;
 mod declare;

@@ -2,7 +2,7 @@
 //! cores and in the caller's memory.
 //!
 //! [`division`] cuts the result into *shares*, which threads take in turn, and those into bands. A thread makes a band
-//! with the buffers of its [`desk`]. Threads are started for a *round* of shares, and have ended whenever the caller's
+//! with the buffers of its [`Desk`]. Threads are started for a *round* of shares, and have ended whenever the caller's
 //! monitor is asked. So nothing is left running if that monitor forks, or never returns.
 
 use super::buffer::Buffer;

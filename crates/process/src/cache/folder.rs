@@ -18,7 +18,7 @@ const DRAFT: &str = ".magick-accel-draft";
 /// it counts as recently used.
 const STALE: Duration = Duration::from_secs(3600);
 
-/// The contents that [`write`] last gave the file `name`.
+/// The contents that [`write()`] last gave the file `name`.
 pub fn read(name: &str) -> Option<Vec<u8>> {
     Folder::trusted(settings::get().cache.as_ref()?)?.read(name)
 }
@@ -29,13 +29,13 @@ pub fn write(name: &str, contents: &[u8]) -> bool {
     store(name, || Some(contents.to_vec()))
 }
 
-/// As [`write`]. `contents` is not called if the folder cannot be written.
+/// As [`write()`]. `contents` is not called if the folder cannot be written.
 pub fn store(name: &str, contents: impl FnOnce() -> Option<Vec<u8>>) -> bool {
     let folder = settings::get().cache.as_deref().and_then(Folder::created);
     folder.and_then(|folder| folder.write(name, contents)).is_some()
 }
 
-/// Whether [`write`] should work. This makes the folder if need be.
+/// Whether [`write()`] should work. This makes the folder if need be.
 pub fn is_writable() -> bool {
     let folder = settings::get().cache.as_deref().and_then(Folder::created);
     folder.is_some_and(|folder| rustix::fs::access(folder.0, Access::WRITE_OK).is_ok())

@@ -96,7 +96,7 @@ pub unsafe extern "C" fn maccel_contrast(
     // SAFETY: the API's contract.
     unsafe {
         Invocation::export(CONTRAST.name, source, destination, options, |call| {
-            call.require_all_colours()?;
+            call.require_channels_for(&CONTRAST)?;
             call.run(PerPixel::new(call.matched_shape()?, Contrast { sharpen: increase != 0 })?)
         })
     }
@@ -174,7 +174,7 @@ pub unsafe extern "C" fn maccel_grayscale(
     unsafe {
         Invocation::export(GRAYSCALE.name, source, destination, options, |call| {
             let (shape, format) = (call.shape()?, call.source.format);
-            call.require_all_colours()?;
+            call.require_channels_for(&GRAYSCALE)?;
             call.require_same_size()?;
             let layout = if format & MACCEL_ALPHA_LAST == 0 { MACCEL_GRAY } else { MACCEL_GRAYA };
             let gray = format & SAMPLE_TYPES | layout;
@@ -205,7 +205,7 @@ pub unsafe extern "C" fn maccel_modulate(
     unsafe {
         Invocation::export(MODULATE.name, source, destination, options, |call| {
             let (shape, model) = (call.matched_shape()?, choice("model", model, &MODELS)?);
-            call.require_all_colours()?;
+            call.require_channels_for(&MODULATE)?;
             let modulate = Modulate::new(model, [brightness, saturation, hue], Quirks::for_pixel_api())?;
             call.run(PerPixel::new(shape, modulate)?)
         })

@@ -32,7 +32,7 @@ unsafe fn lay(
 ) -> Result<()> {
     // SAFETY: the API's contract.
     let (canvas, overlay) = (call.matched_shape()?, unsafe { Picture::from_c("overlay", overlay)? });
-    call.require_all_channels()?;
+    call.require_channels_for(&COMPOSITE)?;
     let formats = [("overlay", overlay.format), ("source", call.source.format)];
     if (overlay.format ^ call.source.format) & SAMPLE_TYPES != 0 {
         return Err(format::mismatch(formats, "they must have the same sample type"));

@@ -119,7 +119,7 @@ pub unsafe extern "C" fn maccel_wavelet_denoise(
     unsafe {
         Invocation::export(WAVELET_DENOISE.name, source, destination, options, |call| {
             let shape = call.matched_shape()?;
-            call.require_all_channels()?;
+            call.require_channels_for(&WAVELET_DENOISE)?;
             let threshold = finite("threshold", threshold)? * f64::from(shape.format.range);
             call.run(Wavelet::new(shape, threshold, softness, Quirks::for_pixel_api())?)
         })

@@ -11,6 +11,7 @@ use base::error::{Error, Reason, Result, decline_if};
 use base::settings::Precision;
 use driver::env;
 use executor::{InProcess, Pipeline, Pixels, Resident, UNWATCHED};
+use host::{Descriptor, Usage};
 use plans::image::{Border, Shape};
 use plans::ops::moving::copy::Duplicate;
 use plans::{Options, Work};
@@ -130,17 +131,20 @@ impl<'a> Invocation<'a> {
     }
 
     /// For an operation that, like ImageMagick's, cannot be kept to some channels.
-    pub fn require_all_channels(&self) -> Result<()> {
+    fn require_all_channels(&self) -> Result<()> {
         let all = [0, self.source.shape.format.all_channels()].contains(&self.options.channels);
         decline_if(!all, Reason::NeedsAllChannels)
     }
 
-    /// The same for one that never changes alpha, so that naming the colours alone asks for nothing else.
-    pub fn require_all_colours(&self) -> Result<()> {
-        if self.options.channels == self.source.shape.format.colour_channels() {
-            return Ok(());
-        }
-        self.require_all_channels()
+    /// Checks `options.channels` against the [`Usage`] in an operation's descriptor.
+    pub fn require_channels_for(&self, operation: &Descriptor) -> Result<()> {
+        // An operation that never changes alpha does all that is asked if only the colours are named.
+        let are_the_colours = self.options.channels == self.source.shape.format.colour_channels();
+        operation.pixel_api.iter().try_for_each(|function| match function.usage {
+            Usage::Filter | Usage::IntegerConvolution => Ok(()),
+            Usage::FilterOfAllColours if are_the_colours => Ok(()),
+            _ => self.require_all_channels(),
+        })
     }
 
     /// Checks the options of an operation that only moves or converts samples. Its result is the same in any

@@ -1,13 +1,19 @@
-//! Compiling ahead of time, by making each operation's calls on a small image.
+//! Compiling ahead of time, by making each function's calls on a small image. The operations' descriptors name the
+//! functions and give their calls.
 //!
 //! Building the programs would not be enough, since PoCL compiles each kernel again at its first launch.
 
 use super::format::{SAMPLE_TYPES, spelled};
+use super::invocation::Invocation;
 use super::status::{guard, outcome, refuse_if};
 use super::*;
 use base::error::{Error, Kind, Result};
 use base::settings::Precision;
 use driver::env;
+use host::bindings::OPERATIONS;
+use host::{Descriptor, PixelFunction, Usage};
+use plans::Work;
+use plans::image::{Border, Shape};
 use std::ffi::{CStr, c_char};
 use std::ptr::null_mut;
 
@@ -40,43 +46,92 @@ pub unsafe extern "C" fn maccel_warm(
         let names = names.split(|c: char| c == ',' || c.is_whitespace()).filter(|name| !name.is_empty());
         let chosen = names.map(|name| named(name, format)).collect::<Result<Vec<_>>>()?;
         refuse_if(chosen.is_empty(), "operations", "is empty, but only NULL stands for all")?;
-        chosen.into_iter().try_for_each(|calls| warm(calls, format, options))
+        chosen.into_iter().try_for_each(|function| warm(function, format, options))
     })
 }
 
-/// The calls of the operation `name`, if it takes `format`.
-fn named(name: &str, format: maccel_format) -> Result<Calls> {
-    // The log and `magick-accel warm` have hyphens, and two shorter names.
-    let function = match name {
-        "unsharp" => "unsharp_mask",
-        "noise" => "add_noise",
-        _ => &name.replace('-', "_"),
-    };
-    let Some(&(function, calls)) = OPERATIONS.iter().find(|operation| operation.0 == function) else {
-        let known = OPERATIONS.map(|operation| operation.0).join(" ");
+/// A function of the pixel API.
+#[derive(Clone, Copy)]
+enum Function {
+    /// `maccel_copy` has no kernel, and so no descriptor. But a machine's first call compiles one to check the driver.
+    Copy,
+    Of(&'static Descriptor, &'static PixelFunction),
+}
+
+impl Function {
+    fn all() -> impl Iterator<Item = Self> {
+        let of = |&operation: &&'static Descriptor| {
+            operation.pixel_api.iter().map(move |it| Self::Of(operation, it))
+        };
+        [Self::Copy].into_iter().chain(OPERATIONS.iter().flat_map(of))
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Copy => "copy",
+            Self::Of(_, function) => function.name,
+        }
+    }
+
+    /// Besides its own name, a function answers to that with hyphens, and to its name in the log, such as "unsharp".
+    fn is_called(self, name: &str) -> bool {
+        self.name() == name.replace('-', "_")
+            || matches!(self, Self::Of(operation, _) if operation.name == name)
+    }
+
+    fn takes(self, format: maccel_format) -> bool {
+        let Self::Of(_, function) = self else { return true };
+        match function.usage {
+            Usage::IntegerConvolution => format == MACCEL_U8 | MACCEL_GRAY,
+            Usage::Moving => true,
+            _ => format & MACCEL_S16 == 0,
+        }
+    }
+
+    /// Makes calls that together launch every kernel that the function uses with ordinary parameters.
+    fn launch_kernels(self, scratch: &Scratch, options: &maccel_options) -> Result<()> {
+        let image = scratch.image;
+        let Self::Of(operation, function) = self else {
+            // SAFETY: the image is ours.
+            return outcome(unsafe { maccel_copy(image, image) });
+        };
+        let run = |plan: &Planner<'_>| run_in_place(operation, function.usage, scratch, options, plan);
+        match function.usage {
+            Usage::Converting => convert(scratch, options),
+            Usage::Compositing => composite(scratch, options),
+            // SAFETY: the image and the options are ours.
+            Usage::Blending => outcome(unsafe { maccel_blend(image, image, image, 0, 0, 0.5, 0.5, options) }),
+            Usage::IntegerConvolution => {
+                // SAFETY: the image and the options are ours, and there are 3×3 coefficients.
+                outcome(unsafe { maccel_convolve_rectangle(image, image, [1; 9].as_ptr(), 3, 3, 0, options) })
+            }
+            _ if function.warm_ups.is_empty() => {
+                operation.samples.iter().try_for_each(|sample| run(&|shape, _| sample.work(shape)))
+            }
+            _ => function.warm_ups.iter().try_for_each(|plan| run(plan)),
+        }
+    }
+}
+
+/// The function that is called `name`, if it takes `format`.
+fn named(name: &str, format: maccel_format) -> Result<Function> {
+    let Some(function) = Function::all().find(|function| function.is_called(name)) else {
+        let known = Function::all().map(Function::name).collect::<Vec<_>>().join(" ");
         return Err(Error::invalid(format!("operations has \"{name:.40}\", which is not one of: {known}")));
     };
     refuse_if(
-        !takes(function, format),
+        !function.takes(format),
         "format",
         &format!("is {}, which {name} does not take", spelled(format)),
     )?;
-    Ok(calls)
-}
-
-fn takes(operation: &str, format: maccel_format) -> bool {
-    match operation {
-        "convolve_rectangle" => format == MACCEL_U8 | MACCEL_GRAY,
-        "copy" | "orient" | "crop" | "pad" => true,
-        _ => format & MACCEL_S16 == 0,
-    }
+    Ok(function)
 }
 
 /// Passes over the operations that are unsupported with these options or on this device, unless all are.
 fn warm_all(format: maccel_format, options: maccel_options) -> Result<()> {
     let mut outcomes = Vec::new();
-    for (_, calls) in OPERATIONS.into_iter().filter(|operation| takes(operation.0, format)) {
-        match warm(calls, format, options) {
+    for function in Function::all().filter(|function| function.takes(format)) {
+        match warm(function, format, options) {
             Err(error) if error.kind != Kind::Unsupported => return Err(error),
             outcome => outcomes.push(outcome),
         }
@@ -84,14 +139,15 @@ fn warm_all(format: maccel_format, options: maccel_options) -> Result<()> {
     outcomes.into_iter().reduce(Result::or).unwrap_or(Ok(()))
 }
 
-fn warm(calls: Calls, format: maccel_format, options: maccel_options) -> Result<()> {
+fn warm(function: Function, format: maccel_format, options: maccel_options) -> Result<()> {
     let scratch = Scratch::new(format)?;
-    calls(scratch.image, &options)?;
+    function.launch_kernels(&scratch, &options)?;
     // Fast precision falls back on exact for some parameters, which takes other programs.
     if options.for_executor()?.precision == Precision::Fast
         && env::chosen().ok().flatten().is_some_and(|device| device.fp64)
     {
-        calls(scratch.image, &maccel_options { precision: MACCEL_PRECISION_EXACT, ..options })?;
+        function
+            .launch_kernels(&scratch, &maccel_options { precision: MACCEL_PRECISION_EXACT, ..options })?;
     }
     Ok(())
 }
@@ -120,64 +176,31 @@ impl Drop for Scratch {
     }
 }
 
-/// Calls that work in place on a [`Scratch`] image. Together they launch every kernel that an operation
-/// uses with ordinary parameters.
-type Calls = fn(*mut maccel_image, &maccel_options) -> Result<()>;
+type Planner<'a> = dyn Fn(Shape, Border) -> Result<Work> + 'a;
 
-/// The [`Calls`] of `function(image, image, ARGUMENTS, options)`, with one call for each list of arguments.
-macro_rules! calls {
-    ($function:ident $(($($argument:expr),*))+) => {
-        |image, options| {
-            // SAFETY: the image and the options are ours, and so is any array among the arguments.
-            $(outcome(unsafe { $function(image, image, $($argument,)* options) })?;)+
-            Ok(())
+/// Runs one plan as the function's export would: with the same checks of the options, and the same line in the log.
+fn run_in_place(
+    operation: &Descriptor,
+    usage: Usage,
+    scratch: &Scratch,
+    options: &maccel_options,
+    plan: &Planner<'_>,
+) -> Result<()> {
+    let run = |call: &mut Invocation<'_>| {
+        if usage == Usage::Moving {
+            call.prepare_to_move()?;
+            return call.run_in_any_precision(plan(call.source.shape, call.border()?)?);
         }
+        let shape = call.matched_shape()?;
+        call.require_channels_for(operation)?;
+        call.run(plan(shape, call.border()?)?)
     };
-}
-
-/// A radius that is too large for a GPU's local memory, which takes another kernel. Half of it is enough for a square.
-const WIDE: f64 = 64.0;
-
-/// Each first call is mild, so that fast precision applies wherever it can.
-const OPERATIONS: [(&str, Calls); 28] = [
-    ("copy", copy),
-    ("convert", convert),
-    ("orient", calls!(maccel_orient(MACCEL_ORIENTATION_RIGHT_TOP))),
-    ("crop", calls!(maccel_crop(0, 0))),
-    ("pad", calls!(maccel_pad(0, 0))),
-    ("convolve", convolve),
-    ("convolve_rectangle", calls!(maccel_convolve_rectangle([1; 9].as_ptr(), 3, 3, 0))),
-    ("blur", calls!(maccel_blur(0.0, 1.0)(WIDE, 9.0))),
-    ("gaussian_blur", calls!(maccel_gaussian_blur(0.0, 1.0))),
-    ("sharpen", calls!(maccel_sharpen(1.0, 0.5)(WIDE / 2.0, 9.0))),
-    ("edge", calls!(maccel_edge(1.0)(WIDE / 2.0))),
-    ("unsharp_mask", calls!(maccel_unsharp_mask(0.0, 1.0, 1.0, 0.0)(WIDE, 9.0, 1.0, 0.0))),
-    ("motion_blur", calls!(maccel_motion_blur(0.0, 1.0, 30.0)(WIDE, 9.0, 45.0))),
-    ("rotational_blur", calls!(maccel_rotational_blur(5.0))),
-    ("local_contrast", calls!(maccel_local_contrast(50.0, 10.0))),
-    ("despeckle", calls!(maccel_despeckle())),
-    ("wavelet_denoise", calls!(maccel_wavelet_denoise(0.1, 0.0))),
-    ("resize", calls!(maccel_resize(MACCEL_FILTER_TRIANGLE))),
-    ("add_noise", calls!(maccel_add_noise(MACCEL_NOISE_GAUSSIAN, 1.0, 0))),
-    ("contrast", calls!(maccel_contrast(1))),
-    ("contrast_stretch", calls!(maccel_contrast_stretch(0.02, 0.01, MACCEL_HISTOGRAM_INTENSITY))),
-    ("equalize", calls!(maccel_equalize(MACCEL_HISTOGRAM_INTENSITY))),
-    ("function", calls!(maccel_function(MACCEL_FUNCTION_POLYNOMIAL, [1.0, 0.0].as_ptr(), 2))),
-    ("grayscale", calls!(maccel_grayscale(MACCEL_INTENSITY_REC709_LUMA))),
-    ("modulate", calls!(maccel_modulate(100.0, 50.0, 100.0, MACCEL_MODEL_HSL))),
-    ("composite", composite),
-    ("blend", blend),
-    ("dissolve", blend),
-];
-
-/// A copy has no kernel, but the first call on a machine compiles one to check the driver.
-fn copy(image: *mut maccel_image, _: &maccel_options) -> Result<()> {
-    // SAFETY: the image is ours.
-    outcome(unsafe { maccel_copy(image, image) })
+    // SAFETY: the image and the options are ours.
+    outcome(unsafe { Invocation::export(operation.name, scratch.image, scratch.image, options, run) })
 }
 
 /// Every pair of formats shares one kernel.
-fn convert(image: *mut maccel_image, options: &maccel_options) -> Result<()> {
+fn convert(&Scratch { image, .. }: &Scratch, options: &maccel_options) -> Result<()> {
     // SAFETY: the images and the options are ours.
     unsafe {
         let format = maccel_image_format(image);
@@ -188,19 +211,8 @@ fn convert(image: *mut maccel_image, options: &maccel_options) -> Result<()> {
     }
 }
 
-/// On a GPU, a row, a column, a small square and a large one each have a kernel.
-fn convolve(image: *mut maccel_image, options: &maccel_options) -> Result<()> {
-    let values = [1.0 / 9.0; SIDE * SIDE];
-    [(3, 1), (1, 3), (3, 3), (SIDE, SIDE)].into_iter().try_for_each(|(width, height)| {
-        let kernel =
-            maccel_kernel { values: values.as_ptr(), width, height, origin_x: 0, origin_y: 0, bias: 0.0 };
-        // SAFETY: the image and the options are ours, and there are enough values.
-        outcome(unsafe { maccel_convolve(image, image, &kernel, 1, options) })
-    })
-}
-
 /// There is one program for two opaque images, and another for when either has alpha.
-fn composite(image: *mut maccel_image, options: &maccel_options) -> Result<()> {
+fn composite(&Scratch { image, .. }: &Scratch, options: &maccel_options) -> Result<()> {
     // SAFETY: the images and the options are ours.
     unsafe {
         let format = maccel_image_format(image);
@@ -213,10 +225,4 @@ fn composite(image: *mut maccel_image, options: &maccel_options) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Dissolve shares its kernel.
-fn blend(image: *mut maccel_image, options: &maccel_options) -> Result<()> {
-    // SAFETY: the image and the options are ours.
-    outcome(unsafe { maccel_blend(image, image, image, 0, 0, 0.5, 0.5, options) })
 }

@@ -1,11 +1,12 @@
 //! The one description of each operation.
 //!
-//! The preload library's exports are generated from the descriptors. `magick-accel warm`, the
-//! benchmarks, and the tests under Oclgrind and in bands all run their sample calls.
+//! The preload library's exports are generated from the descriptors. `magick-accel warm`, `maccel_warm`, the
+//! benchmarks, and the tests under Oclgrind and in bands all take their calls from them.
 
 use crate::fusing::Fusing;
 use crate::magick::{Host, Image};
 use crate::own_call::OwnCall;
+use crate::pixel_function::PixelFunction;
 use crate::registers::Registers;
 use crate::request::Request;
 use crate::signature::{Signature, Unread};
@@ -32,6 +33,8 @@ pub struct Descriptor {
     pub progress_tags: &'static [&'static CStr],
     /// The host's functions that we answer. An operation that only the pixel API has, has none.
     pub hooks: &'static [Hook],
+    /// Its `maccel_*` functions, if it has any.
+    pub pixel_api: &'static [PixelFunction],
     /// Typical calls. Together they use every program that ordinary calls do.
     pub samples: &'static [SampleCall],
     /// More options of `convert`, which take the kernels' other paths. They suit an image of any size.
@@ -85,6 +88,7 @@ impl Descriptor {
         is_exported: true,
         progress_tags: &[],
         hooks: &[],
+        pixel_api: &[],
         samples: &[],
         variants: &[],
         least_side: 1,

@@ -29,6 +29,7 @@
 //! | [`bindings`] | The operations, in a folder for each family |
 //! | `probe` | Learning a call's side effects or its tables, by having the host make it on a small image |
 //! | `descriptor` | An operation's name, hooks and sample calls |
+//! | `pixel_function` | What a descriptor says about its functions in the pixel API |
 //! | `signature` | Turning registers into typed arguments |
 //! | `request` | Running plans on the host's images, within the host's limits. It gets the self-check as closures |
 //! | `kind` | Which calls share a self-check |
@@ -51,6 +52,7 @@ mod host_call;
 mod kind;
 pub mod magick;
 mod own_call;
+mod pixel_function;
 mod probe;
 mod registers;
 mod request;
@@ -59,6 +61,7 @@ mod self_check;
 pub use descriptor::{Descriptor, Hook, SampleCall};
 pub use fusing::{Fusing, Loop};
 pub use host_call::HostCall;
+pub use pixel_function::{PixelFunction, Usage, WarmUp};
 pub use registers::{Real, Registers};
 pub use request::{Policy, Request};
 pub use signature::Signature;

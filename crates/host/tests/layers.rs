@@ -9,6 +9,7 @@ const LAYERS: &[&str] = &[
     "bindings",
     "probe",
     "descriptor",
+    "pixel_function",
     "signature",
     "request",
     "kind",

@@ -2,6 +2,7 @@
 
 use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::fusing::Fusing;
+use crate::pixel_function::{PixelFunction, Usage};
 use crate::request::Request;
 use crate::signature::Exception;
 use base::error::Result;
@@ -18,6 +19,7 @@ pub static CONTRAST: Descriptor = Descriptor {
         signature!(|request, sharpen: bool| contrast(request, sharpen)),
         signature!(|request, sharpen: bool, _: Exception| contrast(request, sharpen)),
     )],
+    pixel_api: &[PixelFunction::new("contrast", Usage::FilterOfAllColours)],
     samples: &[SampleCall::new("contrast", "-contrast", |shape, _| {
         Ok(PerPixel::new(shape, Contrast { sharpen: true })?.into())
     })],

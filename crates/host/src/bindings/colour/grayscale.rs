@@ -4,9 +4,11 @@ use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::fusing::Fusing;
 use crate::magick::Image;
 use crate::magick::abi::{self, Code};
+use crate::pixel_function::{PixelFunction, Usage};
 use crate::request::{Layout, Request};
 use crate::signature::Exception;
 use base::error::Result;
+use base::release::Quirks;
 use plans::Work;
 use plans::ops::colour::grayscale::Grayscale;
 use plans::ops::colour::intensity::Intensity;
@@ -23,6 +25,10 @@ pub static GRAYSCALE: Descriptor = Descriptor {
         signature!(|request, method: u32| grayscale(request, method)),
         signature!(|request, method: u32, _: Exception| grayscale(request, method)),
     )],
+    pixel_api: &[PixelFunction::new("grayscale", Usage::FilterOfAllColours).warmed_by(&[|shape, _| {
+        Ok(Grayscale::plan(shape, Intensity::default(), shape.format.colours, &Quirks::for_pixel_api())?
+            .into())
+    }])],
     samples: &[SampleCall::new("grayscale", "-grayscale Rec709Luma", |shape, quirks| {
         Ok(Grayscale::plan(shape, Intensity::default(), 1, &quirks)?.into())
     })],

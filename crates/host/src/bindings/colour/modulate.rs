@@ -5,6 +5,7 @@ use crate::fusing::Fusing;
 use crate::host_call::HostCall;
 use crate::magick::Host;
 use crate::magick::abi::{self, ABSENT, Code};
+use crate::pixel_function::{PixelFunction, Usage};
 use crate::request::Request;
 use crate::signature::Exception;
 use base::error::{Reason, Result, decline_if};
@@ -50,6 +51,7 @@ pub static MODULATE: Descriptor = Descriptor {
         signature!(|request, text: CString| modulate(request, &text)),
         signature!(|request, text: CString, _: Exception| modulate(request, &text)),
     )],
+    pixel_api: &[PixelFunction::new("modulate", Usage::FilterOfAllColours)],
     samples: &[SampleCall::new("modulate", "-modulate 110,130,90", |shape, quirks| {
         Ok(PerPixel::new(shape, Modulate::new(Model::Hsl, [110.0, 130.0, 90.0], quirks)?)?.into())
     })],

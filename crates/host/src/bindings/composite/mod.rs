@@ -12,6 +12,7 @@ use crate::host_call::HostCall;
 use crate::kind;
 use crate::magick::abi;
 use crate::magick::{Host, Image};
+use crate::pixel_function::{PixelFunction, Usage};
 use crate::request::{Forecast, Input, Layout, Place, Request};
 use crate::signature::{Channels, Exception, Offset};
 use base::error::{Reason, Result, decline_if};
@@ -54,6 +55,11 @@ pub static COMPOSITE: Descriptor = Descriptor {
                 Layer::at(source, operator, (x.0, y.0))
             )),
         ),
+    ],
+    pixel_api: &[
+        PixelFunction::new("composite", Usage::Compositing),
+        PixelFunction::new("blend", Usage::Blending),
+        PixelFunction::new("dissolve", Usage::Blending),
     ],
     samples: &[
         SampleCall::new("composite", "( +clone ) -compose Multiply -composite", |shape, quirks| {

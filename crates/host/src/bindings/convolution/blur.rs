@@ -4,6 +4,7 @@ use super::convolve::convolve;
 use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::fusing::{Fusing, Loop};
 use crate::magick::{KernelInfo, Owned};
+use crate::pixel_function::{PixelFunction, Usage, WIDE};
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
 use base::error::{Reason, Result, decline_if};
@@ -26,6 +27,10 @@ pub static BLUR: Descriptor = Descriptor {
             )),
         ),
     ],
+    pixel_api: &[PixelFunction::new("blur", Usage::Filter).warmed_by(&[
+        |shape, border| Ok(Convolution::blur(shape, border, 0.0, 1.0)?.into()),
+        |shape, border| Ok(Convolution::blur(shape, border, WIDE, 9.0)?.into()),
+    ])],
     samples: &[
         SampleCall::new("blur", "-blur 0x2", |shape, _| {
             Ok(Convolution::blur(shape, Border::EDGE, 0.0, 2.0)?.into())
@@ -56,6 +61,9 @@ pub static GAUSSIAN_BLUR: Descriptor = Descriptor {
             )),
         ),
     ],
+    pixel_api: &[PixelFunction::new("gaussian_blur", Usage::Filter).warmed_by(&[|shape, border| {
+        Ok(Convolution::gaussian(shape, border, &Matrix::gaussian(0.0, 1.0, &shape.format)?, 0.0)?.into())
+    }])],
     samples: &[SampleCall::new("gaussian-blur", "-gaussian-blur 0x2", |shape, _| {
         let kernel = Matrix::gaussian(0.0, 2.0, &shape.format)?;
         Ok(Convolution::gaussian(shape, Border::EDGE, &kernel, 0.0)?.into())

@@ -7,6 +7,7 @@ use crate::fusing::{Fusing, Loop};
 use crate::magick::abi::{self, Code};
 use crate::magick::arrays::SquareKernel;
 use crate::magick::{Image, KernelInfo, Owned};
+use crate::pixel_function::{PixelFunction, Usage};
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
 use base::error::{Reason, Result, decline_if};
@@ -55,6 +56,12 @@ pub static CONVOLVE: Descriptor = Descriptor {
             )),
         ),
     ],
+    pixel_api: &[PixelFunction::new("convolve", Usage::Filter).warmed_by(&[
+        uniform::<3, 1>,
+        uniform::<1, 3>,
+        uniform::<3, 3>,
+        uniform::<64, 64>,
+    ])],
     samples: &[
         SampleCall::new(
             "convolve",
@@ -76,6 +83,13 @@ pub static CONVOLVE: Descriptor = Descriptor {
 fn sample(shape: Shape, entry: fn(f64, f64) -> f64) -> Result<Work> {
     let matrix = Matrix::centred(7, 5, entry)?.normalised(&shape.format);
     Ok(Convolution::of(shape, Border::EDGE, &[matrix])?.into())
+}
+
+/// A convolution whose weights are all the same. On a GPU, a row, a column, a small square and a large one each have a
+/// kernel of their own.
+fn uniform<const WIDTH: usize, const HEIGHT: usize>(shape: Shape, border: Border) -> Result<Work> {
+    let matrix = Matrix::new(WIDTH, HEIGHT, (0, 0), vec![1.0 / 9.0; WIDTH * HEIGHT])?;
+    Ok(Convolution::of(shape, border, &[matrix])?.into())
 }
 
 pub fn morphology(

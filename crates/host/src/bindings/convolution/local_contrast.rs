@@ -3,9 +3,11 @@
 use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::fusing::Fusing;
 use crate::magick::{Owned, abi};
+use crate::pixel_function::{PixelFunction, Usage};
 use crate::request::Request;
 use crate::signature::Exception;
 use base::error::{Reason, Result, decline_if};
+use base::release::Quirks;
 use plans::image::{Border, Sample};
 use plans::ops::convolution::local_contrast::LocalContrast;
 
@@ -19,6 +21,9 @@ pub static LOCAL_CONTRAST: Descriptor = Descriptor {
             request, radius, strength
         )),
     )],
+    pixel_api: &[PixelFunction::new("local_contrast", Usage::Filter).warmed_by(&[|shape, border| {
+        Ok(LocalContrast::new(shape, border, 50.0, 10.0, Quirks::for_pixel_api())?.into())
+    }])],
     samples: &[SampleCall::new("local-contrast", "-local-contrast 10x12.5", |shape, quirks| {
         Ok(LocalContrast::new(shape, Border::EDGE, 10.0, 12.5, quirks)?.into())
     })],

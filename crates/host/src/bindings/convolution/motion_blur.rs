@@ -4,6 +4,7 @@ use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::fusing::{Fusing, Loop};
 use crate::magick::arrays::MotionTaps;
 use crate::magick::{Owned, abi};
+use crate::pixel_function::{PixelFunction, Usage, WIDE};
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
 use base::error::Result;
@@ -29,6 +30,10 @@ pub static MOTION_BLUR: Descriptor = Descriptor {
             }),
         ),
     ],
+    pixel_api: &[PixelFunction::new("motion_blur", Usage::Filter).warmed_by(&[
+        |shape, border| Ok(plan::motion_blur(shape, border, 0.0, 1.0, 30.0)?.into()),
+        |shape, border| Ok(plan::motion_blur(shape, border, WIDE, 9.0, 45.0)?.into()),
+    ])],
     samples: &[SampleCall::new("motion-blur", "-motion-blur 0x5+30", |shape, _| {
         Ok(plan::motion_blur(shape, Border::EDGE, 0.0, 5.0, 30.0)?.into())
     })],

@@ -3,6 +3,7 @@
 use super::motion_blur;
 use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::magick::Owned;
+use crate::pixel_function::{PixelFunction, Usage};
 use crate::request::Request;
 use crate::signature::{Channels, Exception, Signature};
 use base::error::Result;
@@ -23,6 +24,7 @@ pub static ROTATIONAL_BLUR: Descriptor = Descriptor {
         Hook::six(c"RadialBlurImage", PLAIN),
         Hook::six(c"RadialBlurImageChannel", WITH_CHANNELS),
     ],
+    pixel_api: &[PixelFunction::new("rotational_blur", Usage::Filter)],
     samples: &[SampleCall::new("rotational-blur", "-rotational-blur 5", |shape, quirks| {
         Ok(RotationalBlur::new(shape, Border::EDGE, 5.0, &quirks)?.into())
     })],

@@ -4,6 +4,7 @@ use super::convolve::convolve;
 use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::fusing::{Fusing, Loop};
 use crate::magick::Owned;
+use crate::pixel_function::{PixelFunction, Usage, WIDE};
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
 use base::error::Result;
@@ -26,6 +27,14 @@ pub static SHARPEN: Descriptor = Descriptor {
             )),
         ),
     ],
+    pixel_api: &[PixelFunction::new("sharpen", Usage::Filter).warmed_by(&[
+        |shape, border| {
+            Ok(Convolution::of(shape, border, &[Matrix::sharpen(1.0, 0.5, &shape.format)?])?.into())
+        },
+        |shape, border| {
+            Ok(Convolution::of(shape, border, &[Matrix::sharpen(WIDE / 2.0, 9.0, &shape.format)?])?.into())
+        },
+    ])],
     samples: &[SampleCall::new("sharpen", "-sharpen 0x1", |shape, _| {
         Ok(Convolution::of(shape, Border::EDGE, &[Matrix::sharpen(0.0, 1.0, &shape.format)?])?.into())
     })],
@@ -40,6 +49,12 @@ pub static EDGE: Descriptor = Descriptor {
         c"EdgeImage",
         signature!(|request, radius: f64, _: Exception| edge(request, radius)),
     )],
+    pixel_api: &[PixelFunction::new("edge", Usage::Filter).warmed_by(&[
+        |shape, border| Ok(Convolution::of(shape, border, &[Matrix::edge(1.0, &shape.format)?])?.into()),
+        |shape, border| {
+            Ok(Convolution::of(shape, border, &[Matrix::edge(WIDE / 2.0, &shape.format)?])?.into())
+        },
+    ])],
     samples: &[SampleCall::new("edge", "-edge 1", |shape, _| {
         Ok(Convolution::of(shape, Border::EDGE, &[Matrix::edge(1.0, &shape.format)?])?.into())
     })],

@@ -4,6 +4,7 @@ use super::{blur, convolve};
 use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::fusing::{Fusing, Loop};
 use crate::magick::{Owned, abi};
+use crate::pixel_function::{PixelFunction, Usage, WIDE};
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
 use base::error::Result;
@@ -34,6 +35,10 @@ pub static UNSHARP: Descriptor = Descriptor {
             )),
         ),
     ],
+    pixel_api: &[PixelFunction::new("unsharp_mask", Usage::Filter).warmed_by(&[
+        |shape, border| Ok(UnsharpMask::new(shape, border, 0.0, 1.0, 1.0, 0.0)?.into()),
+        |shape, border| Ok(UnsharpMask::new(shape, border, WIDE, 9.0, 1.0, 0.0)?.into()),
+    ])],
     samples: &[SampleCall::new("unsharp", "-unsharp 0x1+1+0.05", |shape, _| {
         Ok(UnsharpMask::new(shape, Border::EDGE, 0.0, 1.0, 1.0, 0.05)?.into())
     })],

@@ -4,6 +4,7 @@ use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::fusing::Fusing;
 use crate::magick::Owned;
 use crate::magick::abi::{self, Code};
+use crate::pixel_function::{PixelFunction, Usage};
 use crate::request::{Policy, Request};
 use crate::signature::{Channels, Exception};
 use base::error::{Error, Reason, Result, decline_if};
@@ -41,6 +42,7 @@ pub static NOISE: Descriptor = Descriptor {
             signature!(|request, _: Channels, kind: u32, _: Exception| add_noise_as_set(request, kind)),
         ),
     ],
+    pixel_api: &[PixelFunction::new("add_noise", Usage::Filter)],
     samples: &[SampleCall::new("noise", "+noise Gaussian", |shape, _| {
         let noise = Noise { distribution: Distribution::Gaussian, attenuate: 1.0, seed: 1, gray: false };
         Ok(PerPixel::new(shape, noise)?.into())

@@ -3,6 +3,7 @@
 use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::fusing::Fusing;
 use crate::magick::{Owned, abi};
+use crate::pixel_function::{PixelFunction, Usage};
 use crate::request::Request;
 use crate::signature::Exception;
 use base::error::Result;
@@ -13,6 +14,7 @@ pub static DESPECKLE: Descriptor = Descriptor {
     fusing: Fusing::Harmless,
     progress_tags: &[c"Despeckle/Image"],
     hooks: &[Hook::shared(c"DespeckleImage", signature!(|request, _: Exception| despeckle(request)))],
+    pixel_api: &[PixelFunction::new("despeckle", Usage::Filter)],
     samples: &[SampleCall::new("despeckle", "-despeckle", |shape, quirks| {
         Ok(Despeckle { shape, quirks }.into())
     })],

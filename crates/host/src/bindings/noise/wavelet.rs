@@ -3,6 +3,7 @@
 use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::fusing::Fusing;
 use crate::magick::{Owned, WIDTH_RESOURCE, abi};
+use crate::pixel_function::{PixelFunction, Usage};
 use crate::request::Request;
 use crate::signature::Exception;
 use base::error::{Reason, Result, decline_if};
@@ -20,6 +21,7 @@ pub static WAVELET_DENOISE: Descriptor = Descriptor {
             request, threshold, softness
         )),
     )],
+    pixel_api: &[PixelFunction::new("wavelet_denoise", Usage::FilterOfAllChannels)],
     samples: &[SampleCall::new("wavelet-denoise", "-wavelet-denoise 5%", |shape, quirks| {
         Ok(Wavelet::new(shape, 0.05 * f64::from(shape.format.range), 0.0, quirks)?.into())
     })],

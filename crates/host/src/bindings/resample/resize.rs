@@ -5,6 +5,7 @@ use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::fusing::{Fusing, Loop};
 use crate::kind::is_simple_ratio;
 use crate::magick::{HostFilter, Image, Owned, abi};
+use crate::pixel_function::{PixelFunction, Usage};
 use crate::request::Request;
 use crate::signature::{Exception, Height, Width};
 use base::error::{Error, Kind, Reason, Result, decline_if};
@@ -32,6 +33,9 @@ pub static RESIZE: Descriptor = Descriptor {
             1.0
         )),
     )],
+    pixel_api: &[PixelFunction::new("resize", Usage::Filter).warmed_by(&[|shape, _| {
+        Ok(Resize::to_size(shape, shape.width, shape.height, Some(Filter::Triangle))?.into())
+    }])],
     samples: &[
         SampleCall::new("resize", "-filter Lanczos -resize 25%", |shape, _| scaled(shape, 0.25)),
         SampleCall::new("resize-up", "-filter Lanczos -resize 150%", |shape, _| scaled(shape, 1.5)),

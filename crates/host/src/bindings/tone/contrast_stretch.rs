@@ -6,6 +6,7 @@ use crate::fusing::Fusing;
 use crate::host_call::HostCall;
 use crate::magick::abi::{self, ABSENT, Code};
 use crate::magick::{Host, Image};
+use crate::pixel_function::{PixelFunction, Usage};
 use crate::request::Request;
 use crate::signature::{Channels, Exception, PixelCount};
 use base::error::{Reason, Result, decline_if};
@@ -47,6 +48,7 @@ pub static CONTRAST_STRETCH: Descriptor = Descriptor {
             )),
         ),
     ],
+    pixel_api: &[PixelFunction::new("contrast_stretch", Usage::Filter)],
     samples: &[SampleCall::new("contrast-stretch", "-contrast-stretch 2%x1%", usual_stretch)],
     ..Descriptor::USUAL
 };

@@ -3,6 +3,7 @@
 use super::histogram::{effective, found_levels, map_colormap, tally};
 use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::fusing::Fusing;
+use crate::pixel_function::{PixelFunction, Usage};
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
 use base::error::{Reason, Result, decline_if};
@@ -23,6 +24,7 @@ pub static EQUALIZE: Descriptor = Descriptor {
         ),
         Hook::six(c"EqualizeImageChannel", signature!(|request, _: Channels| equalize(request))),
     ],
+    pixel_api: &[PixelFunction::new("equalize", Usage::Filter)],
     samples: &[SampleCall::new("equalize", "-equalize", |shape, quirks| {
         Ok(Levels::equalize(shape, Tally::usual(&shape), quirks)?.into())
     })],

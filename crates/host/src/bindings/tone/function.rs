@@ -4,6 +4,7 @@ use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::fusing::Fusing;
 use crate::magick::abi::{self, Code};
 use crate::magick::arrays::FunctionParameters;
+use crate::pixel_function::{PixelFunction, Usage};
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
 use base::error::{Error, Reason, Result, decline_if};
@@ -39,6 +40,7 @@ pub static FUNCTION: Descriptor = Descriptor {
             }),
         ),
     ],
+    pixel_api: &[PixelFunction::new("function", Usage::Filter)],
     samples: &[SampleCall::new("function", "-function Polynomial -0.5,1.4,0.05", |shape, _| {
         Ok(Function::draft(shape, Curve::Polynomial, &[-0.5, 1.4, 0.05])?.into())
     })],

@@ -240,7 +240,8 @@ fn pixels(
         let context = env::context_if_any()?.filter(|context| resident.is_on(context));
         let context = context
             .ok_or_else(|| Error::invalid(format!("{name} is on a device that is no longer in use")))?;
-        // That device cannot give this call's precision.
+        // The image is on an OpenCL device, but this call runs on the built-in one, which can give the precision that
+        // it asks for. So the pixels are downloaded first.
         if !is_for_opencl {
             let (copy, source) =
                 (Work::from(Duplicate(image.shape)).finish()?, vec![Pixels::Device(resident.clone())]);

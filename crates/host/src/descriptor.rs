@@ -24,12 +24,14 @@ pub struct Descriptor {
     /// Whether its result has the host's distribution, rather than the host's samples.
     pub is_random: bool,
     pub fusing: Fusing,
-    /// Whether it has no strength that could be zero. A check in which it changes nothing, as when DstOver meets an
-    /// opaque canvas, then still vouches for every call of the kind.
+    /// Whether the operation has no argument that could turn it down to nothing. A self-check in which the image comes
+    /// out unchanged usually proves little: `-blur 0x0` would pass with any formula. With this set, such a check still
+    /// counts for every call of its kind, as when DstOver meets an opaque canvas.
     pub has_no_strength: bool,
-    /// Whether the module or the pixel API has it too.
+    /// Whether the module or the pixel API has it too, and not only the preload library.
     pub is_exported: bool,
-    /// What the host calls the work when it reports progress, for each plan that runs. The last serves all later ones.
+    /// The tags under which the host reports this work to a progress monitor, one for each plan that runs. The last tag
+    /// also serves any further plans.
     pub progress_tags: &'static [&'static CStr],
     /// The host's functions that we answer. An operation that only the pixel API has, has none.
     pub hooks: &'static [Hook],
@@ -41,9 +43,10 @@ pub struct Descriptor {
     pub variants: &'static [&'static str],
     /// The shortest side of an image that the operation takes.
     pub least_side: usize,
-    /// Whether every host can do it to a CMYK image.
+    /// Whether the operation works on a CMYK image in every host. The tests leave that case out if it does not.
     pub takes_cmyk: bool,
-    /// Whether ImageMagick 6 leaves the result's opacity as the allocator gave it, if that is not in use.
+    /// Whether ImageMagick 6 never writes the result's opacity if the image has no transparency. Those samples are then
+    /// arbitrary, so comparisons skip them.
     pub leaves_unused_opacity_unset: bool,
     /// The first release that is known to have its options.
     pub since: Version,
@@ -58,7 +61,7 @@ pub struct Hook {
     seven: Option<Signature>,
     /// Whether ImageMagick 6 has a function of this name that only reads a string, and then calls another.
     pub takes_text_on_six: bool,
-    /// Whether a call is this operation's at all, given its image and its registers.
+    /// Says whether a call is this operation's at all, given its image and its registers. See [`Self::only_if`].
     pub(crate) concerns: Option<Concerns>,
     /// Where several operations hook one function, a call goes to the first of them that takes it.
     pub takes: fn(&Registers) -> bool,
@@ -176,7 +179,8 @@ impl Hook {
         Self::new(symbol, None, Some(signature))
     }
 
-    /// A function that we answer in ImageMagick 7. In 6 it takes a string, and goes to the host without a word.
+    /// A function that we answer in ImageMagick 7. In 6 it only parses a string and then calls another hooked function,
+    /// so there it goes to the host, and is not logged.
     pub(crate) const fn seven_or_text(symbol: &'static CStr, signature: Signature) -> Self {
         Self { takes_text_on_six: true, ..Self::seven(symbol, signature) }
     }
@@ -185,13 +189,14 @@ impl Hook {
         Self { six_with_floats: Some(six), ..self }
     }
 
-    /// For a function that does other things too, as `SetImageAlphaChannel` does. Those calls go to the host without a
-    /// word.
+    /// For a function that also does things that we never do, as `SetImageAlphaChannel` does for `-alpha off`. The
+    /// calls that `concerns` rejects go to the host, and are not logged.
     pub(crate) const fn only_if(self, concerns: Concerns) -> Self {
         Self { concerns: Some(concerns), ..self }
     }
 
-    /// Only for some calls. `takes` may look only at arguments that have the same place in both series.
+    /// For a function that several operations share: this one gets only the calls that `takes` accepts, as quarter
+    /// turns do of `RotateImage`. `takes` may look only at arguments that have the same place in both series.
     pub(crate) const fn when(self, takes: fn(&Registers) -> bool) -> Self {
         Self { takes, ..self }
     }

@@ -7,7 +7,8 @@ use std::ffi::{CStr, CString};
 pub struct HostCall {
     pub(crate) symbol: &'static CStr,
     pub(crate) registers: Registers,
-    /// A setting that the image must have, for an argument that the function does not take.
+    /// A `-define` that the image must have, where the module takes an argument that the host's function does not.
+    /// `modulate:colorspace` is one.
     pub(crate) define: Option<(&'static CStr, CString)>,
     /// Text that one of the words points to.
     text: CString,

@@ -41,7 +41,8 @@ pub(crate) fn is_simple_ratio(from: usize, to: usize) -> bool {
     to <= 4 * from && [5, 6, 8].iter().any(|times| (to * times).is_multiple_of(from))
 }
 
-/// What a call's settings add to its choices: the channels that it changes, and its virtual pixels.
+/// The settings that tell kinds of call apart, in words: the channels that change, their weighting by alpha, and the
+/// virtual pixel method. It is empty if all have their usual values.
 pub(crate) fn settings_of(image: &Image, work: &Work) -> String {
     let (format, method) = (work.output().format, image.virtual_pixel_method());
     let is_usual =

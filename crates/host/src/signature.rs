@@ -11,11 +11,11 @@ use crate::request::Request;
 use base::error::{Error, Result};
 use std::ffi::{CStr, CString};
 
-/// What an argument is to the self-check. That sorts calls by their arguments, and fits those from `Image` on, which have
-/// to do with the caller's image, to its own.
+/// What an argument means to the self-check, which sorts calls into classes by their arguments. The roles from `Image`
+/// on depend on the size of the caller's image, so the self-check also scales those to its test image.
 #[derive(Clone, Copy)]
 pub(crate) enum Role {
-    /// Nothing that it looks at.
+    /// An argument that the self-check ignores.
     Plain,
     Exception,
     /// A double, a signed integer, a size or other count, and an enum.
@@ -23,7 +23,7 @@ pub(crate) enum Role {
     Whole,
     Count,
     Choice,
-    /// These are told apart by what they hold, or point to.
+    /// Calls are told apart by what these hold or point to, such as a kernel's weights.
     Text,
     Colour,
     Packet,
@@ -89,7 +89,7 @@ macro_rules! signature {
     };
 }
 
-/// The registers of a real call, and how many of each kind have been read.
+/// The registers of a real call, and how many words and how many reals have been read from them so far.
 pub(crate) struct Unread {
     registers: Registers,
     words: usize,

@@ -109,7 +109,9 @@ extern "C" fn route(first: usize, export: &'static Export, caller: usize) -> usi
     extern "C" fn nobody() -> usize {
         0
     }
-    // An image tells its own host from another, and anything else is not for an operation of ImageMagick's.
+    // Several libraries may have a function of this name. An ImageMagick ranks highest if it made the image in the
+    // first argument, and lowest if it did not. Any other library lies between. A hook that is no operation has no
+    // image to go by, and prefers ImageMagick.
     let rank = |target: &Target| match target.magick {
         None => 1,
         Some(_) if export.hooks.is_empty() => 2,

@@ -7,7 +7,7 @@ use pages::{mapped, pixel_caches};
 use process::{signals, threads};
 use std::ptr::{NonNull, null_mut};
 
-/// The names that follow.
+/// The names of this file's exports, for the hook on `dlopen`.
 pub const HOOKED: [&std::ffi::CStr; 7] = [
     c"AcquireAlignedMemory",
     c"RelinquishAlignedMemory",

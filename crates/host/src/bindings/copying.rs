@@ -32,7 +32,8 @@ pub(super) fn whole_pixels(image: &Image) -> Result<Shape> {
     Ok(Shape { format, ..shape })
 }
 
-/// Runs a plan on [`whole_pixels`]. The result keeps the image's class, palette and type.
+/// Runs a plan that moves [`whole_pixels`] into the blank image that `clone` makes. The result keeps the image's class,
+/// palette and type.
 pub(super) fn move_pixels(
     request: &mut Request,
     plan: Remap,

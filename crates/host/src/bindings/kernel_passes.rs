@@ -25,8 +25,9 @@ pub(super) fn geometry(image: &Image, name: &CStr) -> Result<Option<CString>> {
     Ok(Some(text))
 }
 
-/// The host's passes write to two clones of the source in turn, and a one-column pass then hands its
-/// input's type on. `columns` says which passes are such.
+/// Gives `result` the type that the host's passes would leave. They write to two clones of the source in turn, and a
+/// pass whose kernel is one column wide hands its input's type on. `columns` says for each pass whether it is one of
+/// those.
 pub(super) fn settle_type(source: &Image, result: &Image, columns: &[bool]) -> Result<()> {
     let (mut before_last, mut last) = (0, source.get(abi::TYPE));
     for (pass, &column) in columns.iter().enumerate() {

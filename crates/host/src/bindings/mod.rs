@@ -1,5 +1,8 @@
-//! Each operation as the host defines it: its descriptor, the settings that it reads, its plan, and its
-//! side effects. A new one gets a file in the folder of its family, and a line in the list below.
+//! Each operation as the host defines it: its descriptor, the settings that it reads, its plan, and its side effects.
+//! A new one gets a file in the folder of its family, and a line in the list below.
+//!
+//! The families do not use each other, except that `-emboss` ends with an equalization. What several of them need is
+//! in `copying` and `kernel_passes`, or is a method of [`Image`](crate::magick::Image) or of the request.
 
 #![forbid(unsafe_code)]
 

@@ -23,7 +23,8 @@ pub(crate) enum Cache {
 }
 
 impl Image {
-    /// Whether the image has a type that some writes would leave, and others reset.
+    /// Whether the image's type can survive a write to its pixels. In such a release, that depends on the state of its
+    /// [`Cache`].
     pub(crate) fn may_keep_its_type(&self) -> Result<bool> {
         if self.get(abi::TYPE) == 0 {
             return Ok(false);
@@ -32,7 +33,8 @@ impl Image {
         pixel.touch().map(|()| pixel.get(abi::TYPE) != 0)
     }
 
-    /// Finds that out where it matters, by asking for the pixels. That may move them, as the host's own call would.
+    /// The state of the image's cache, or `Current` if that cannot affect its type. Finding out means asking for the
+    /// pixels, which may move them, as the host's own call would.
     pub(crate) fn cache(&self) -> Result<Cache> {
         if !self.host.is7() || !self.may_keep_its_type()? {
             return Ok(Cache::Current);
@@ -80,7 +82,7 @@ impl Image {
 
     /// Takes the side effects that an operation has had on a probe. Our pixels must be laid out like those of `probed`
     /// by now.
-    pub(crate) fn take_after(&self, probed: &Image) {
+    pub(crate) fn take_side_effects_of(&self, probed: &Image) {
         for field in [abi::TYPE, abi::TAINT, abi::RENDERING_INTENT, self.alpha_field()] {
             self.set(field, probed.get(field));
         }

@@ -104,7 +104,8 @@ pub(crate) fn has_many_pixels((width, height): (usize, usize)) -> bool {
     width.saturating_mul(height) >= 1 << 18
 }
 
-/// A quarter of that size is enough where the host takes much longer for a pixel than a copy does.
+/// Whether an image has a quarter of what [`has_many_pixels`] asks for. That is enough where the host takes much longer
+/// for a pixel than a copy does.
 pub(crate) fn has_some_pixels(image: &Image) -> bool {
     let (width, height) = image.size();
     has_many_pixels((4 * width, height))

@@ -111,7 +111,7 @@ impl Image {
         self.host.quirks.records_gain_map_resize && self.has_attachment(c"hdrgm")
     }
 
-    /// Declines an image whose record of that kind would have to note the call.
+    /// Declines an image that has a gain map, since only the host can add this call to its record.
     pub(crate) fn check_gain_map(&self) -> Result<()> {
         decline_if(self.has_gain_map(), Reason::GainMapNeedsHost)
     }
@@ -177,7 +177,7 @@ impl Image {
     /// copy of ours.
     pub(crate) fn blank_clone(&self) -> Result<Owned> {
         let clone = self.detached(self.size())?;
-        self.lend_place_to(&clone).map(|()| clone)
+        self.copy_placement_to(&clone).map(|()| clone)
     }
 
     /// A detached DirectClass clone of any size, whose pixels are undefined. It never has two caches at once.
@@ -188,9 +188,9 @@ impl Image {
         self.detached((1, 1))?.into_direct()?.enlarged_in_place_of(self.detached(size)?)
     }
 
-    /// Gives a clone of our size what cloning with a size has changed. That takes the page through doubles, and drops
-    /// a montage's strings.
-    pub(crate) fn lend_place_to(&self, clone: &Image) -> Result<()> {
+    /// Makes a clone of our size lie on the page exactly as we do. `CloneImage` with a size scales the page through
+    /// doubles, which can change it, and drops a montage's strings. This puts those back.
+    pub(crate) fn copy_placement_to(&self, clone: &Image) -> Result<()> {
         clone.set(abi::PAGE, self.get(abi::PAGE));
         clone.set(abi::TILE_OFFSET, self.get(abi::TILE_OFFSET));
         if self.get(abi::MONTAGE) != [0; 2] {

@@ -65,7 +65,7 @@ impl Image {
     /// [`Self::enlarged`], for an operation whose result is a clone of `sized` with all that it has.
     pub(crate) fn enlarged_to_clone_of(&self, sized: &Image) -> Result<Owned> {
         let result = self.enlarged(sized)?;
-        sized.lend_place_to(&result).map(|()| result)
+        sized.copy_placement_to(&result).map(|()| result)
     }
 
     /// A DirectClass image like this probed one, with the size and the place on the page that `sized` has. Its pixels
@@ -102,8 +102,9 @@ impl Image {
         unsafe { set(self.raw(), method.on(self.host), self.exception()) };
     }
 
-    /// Does what happens to an image when the method is set on a clone of it. The method belongs to the pixels that
-    /// they share, so it changes, but nothing else does.
+    /// Sets the virtual pixel method, with none of the side effects of [`Self::set_virtual_pixel_method`]. The host
+    /// does that unawares when it sets the method on a clone, as in `-rotate`, since the method belongs to the pixels
+    /// that the two share.
     pub(crate) fn inherit_virtual_pixel_method(&self, method: u32) -> Result<()> {
         let clone = self.detached((0, 0))?;
         // The host leaves an image that has no width as it is.

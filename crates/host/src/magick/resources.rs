@@ -85,7 +85,8 @@ impl Host {
         Room { memory, map, disk, area, sides: (width, height) }
     }
 
-    /// Charges just enough that a new cache of `bytes` finds no room in any better place than `store`.
+    /// Steers the host's next cache of `bytes` into `store`, by charging its accounts until no better place has room.
+    /// For a mapped file, that takes up the memory. Dropping the result gives the room back.
     pub(crate) fn crowd_out(&'static self, bytes: u64, store: Store) -> Vec<Charge> {
         let charge = |resource: Code| {
             let amount = self.left_of(resource).checked_sub(bytes)? + 1;

@@ -18,7 +18,7 @@ use crate::request::Request;
 use base::error::Result;
 use plans::Work;
 use plans::ops::colour::Change;
-use ramp::Point;
+use ramp::Pointwise;
 
 /// Maps the samples through tables that the host fills if it can, and otherwise by the formula that `plan` gives.
 ///
@@ -26,7 +26,7 @@ use ramp::Point;
 /// fail for an image whose floats have fractions.
 pub(crate) fn by_table_or_formula(
     request: &mut Request,
-    point: Option<Point>,
+    point: Option<Pointwise>,
     plan: impl Fn(&mut Request, Change) -> Result<Work>,
 ) -> Result<ProbedWork> {
     if let Some(point) = point

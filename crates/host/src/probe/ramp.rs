@@ -14,20 +14,23 @@ use plans::image::{Channels, Format, Sample, Shape};
 use plans::ops::tone::{Mapping, Pick};
 use plans::tables::Bins;
 
-/// A ramp has few enough rows for the host to use one thread. Its others would spin afterwards, on the cores that ours need.
+/// The width of a ramp. That leaves it so few rows that the host uses one thread. Its other threads would spin
+/// afterwards, on the cores that ours need.
 pub(crate) const WIDTH: usize = 1024;
 
 /// The nanoseconds that it takes to paint one sample of a ramp and to read it back.
 const HANDLING: f64 = 8.0;
 
-/// An operation that makes each sample from one sample of its source.
+/// What probing needs to know about an operation that makes each sample from one sample of its source, as `-level`
+/// does.
 #[derive(Clone, Copy)]
-pub(crate) struct Point {
+pub(crate) struct Pointwise {
     /// The channels of the request's image that it may change.
     pub changed: fn(&Request) -> Result<Channels>,
-    /// The channels whose floats the host itself rounds to whole numbers.
+    /// The channels whose floats the host itself rounds to whole numbers before it maps them. A table serves those even
+    /// if the image has fractions.
     pub binned: Channels,
-    /// Those of them that it truncates.
+    /// Those of the `binned` channels that the host rounds down, rather than to the nearest.
     pub truncated: Channels,
     /// Whether all colours get the same function, and in ImageMagick 7 alpha too. They then share one table.
     pub is_alike: bool,
@@ -40,9 +43,10 @@ pub(crate) struct Point {
     pub table_time: f64,
 }
 
-impl Point {
-    /// It changes the selected channels, all alike.
-    pub const fn taking(sample_time: f64) -> Self {
+impl Pointwise {
+    /// An operation that treats the selected channels alike, and takes the host `sample_time` nanoseconds for each
+    /// sample.
+    pub const fn costing(sample_time: f64) -> Self {
         Self {
             changed: |request| Ok(request.shape_with_opacity()?.format.update),
             binned: 0,
@@ -61,8 +65,9 @@ impl Point {
     }
 }
 
-/// Returns `None`, with the call undecided, if the image has floats that no table covers.
-pub(crate) fn by_table(request: &mut Request, point: &Point) -> Result<Option<ProbedWork>> {
+/// Decides on the call, and has the host fill its tables. If the image has floats that no table covers, such as 100.5,
+/// this returns `None` and leaves the call undecided.
+pub(crate) fn by_table(request: &mut Request, point: &Pointwise) -> Result<Option<ProbedWork>> {
     if point.follows_palette && request.image.has_palette() {
         return by_index(request, point).map(Some);
     }
@@ -73,16 +78,18 @@ fn bins(request: &Request, format: Format) -> Bins {
     Bins { format, rounds_in_double: request.quirks().bins_round_in_double }
 }
 
-/// Decides on mapping `shape`, after the host has changed so many samples of a ramp.
-fn decide(request: &mut Request, point: &Point, shape: Shape, samples: usize) -> Result<()> {
+/// Decides on the call. We would map an image of `shape` through tables, after the host has changed so many `samples`
+/// of a ramp.
+fn decide(request: &mut Request, point: &Pointwise, shape: Shape, samples: usize) -> Result<()> {
     request.marks(Mark::TableOfWholeNumbers);
     request.preparation += LEAST_TIME + point.table_time + (point.sample_time + HANDLING) * samples as f64;
     let estimate = Work::from(Mapping::copy(shape, shape.format, bins(request, shape.format)));
     request.decide(&estimate.with_host_time(point.host_time(request)?), false)
 }
 
-/// What the host makes of at least `pixels` pixels, and all of their samples.
-fn transformed(
+/// Probes with a ramp of at least `pixels` pixels, whose samples `value` gives. Returns the probed image reduced to one
+/// pixel, the format that `shape_of` finds in it, and all of its samples.
+fn probe_ramp(
     request: &mut Request,
     pixels: usize,
     value: impl Fn(usize, usize) -> f64,
@@ -104,28 +111,32 @@ fn positions(channels: Channels) -> impl Iterator<Item = usize> {
     (0..Channels::BITS as usize).filter(move |c| channels >> c & 1 != 0)
 }
 
-fn by_value(request: &mut Request, point: &Point) -> Result<Option<ProbedWork>> {
+/// Fills tables that are indexed by a sample's own value.
+fn by_value(request: &mut Request, point: &Pointwise) -> Result<Option<ProbedWork>> {
     let (image, shape, changed) = (request.image.clone(), request.shape()?, (point.changed)(request)?);
     let (length, has_floats) = (shape.format.range as usize + 1, shape.format.sample == Sample::F32);
-    let doubted = |channels: Channels| if has_floats { channels & !point.binned } else { 0 };
+    let may_leave_tables = |channels: Channels| if has_floats { channels & !point.binned } else { 0 };
     // After a resize or a blur nearly every sample has a fraction, so one row shows that.
     let middle = Input { rows: shape.height / 2..shape.height / 2 + 1, ..Input::whole(&image, shape) };
-    if doubted(changed) != 0 && request.extent(middle, 0)?.untabled & doubted(changed) != 0 {
+    if may_leave_tables(changed) != 0 && request.extent(middle, 0)?.untabled & may_leave_tables(changed) != 0
+    {
         return Ok(None);
     }
     let are_plain_colours = changed == 0b111 && shape.format.update == changed;
     let is_shared = point.is_alike && changed != 0 && (!shape.format.bgr || are_plain_colours);
     let sharers = if is_shared { changed.count_ones() as usize } else { 1 };
     request.preparation +=
-        if doubted(changed) != 0 || point.stretches { 0.15 * shape.samples() as f64 } else { 0.0 };
+        if may_leave_tables(changed) != 0 || point.stretches { 0.15 * shape.samples() as f64 } else { 0.0 };
     decide(request, point, shape, length * changed.count_ones() as usize / sharers)?;
 
     let whole = || Input::whole(&image, shape);
-    let found = point.stretches.then(|| request.extent(whole(), doubted(changed))).transpose()?;
-    if found.is_some_and(|found| found.untabled & doubted(changed) != 0) {
+    let found = point.stretches.then(|| request.extent(whole(), may_leave_tables(changed))).transpose()?;
+    if found.is_some_and(|found| found.untabled & may_leave_tables(changed) != 0) {
         return Ok(None);
     }
-    // Channels that share a table take turns in it. A palette's index is 0, and alpha follows it.
+    // Channels that share a table also share the ramp's values, which makes the ramp shorter. With three colours, the
+    // first pixel is (0, 1, 2) and the second (3, 4, 5), so a channel's rank is its place among those. In a palette
+    // image the index is 0 throughout, and alpha lies after it.
     let rank = |c: usize| if is_shared { (changed & !(Channels::MAX << c)).count_ones() as usize } else { 0 };
     let stored = image.stored_shape()?.format;
     let layout = Vec::from_iter((0..stored.channels).map(|c| {
@@ -139,27 +150,30 @@ fn by_value(request: &mut Request, point: &Point) -> Result<Option<ProbedWork>> 
         f64::from(((pixel * sharers + rank) as f32).max(least).min(most))
     };
     let (probed, format, samples) =
-        transformed(request, length.div_ceil(sharers), value, |probed| probed.shape(0))?;
+        probe_ramp(request, length.div_ceil(sharers), value, |probed| probed.shape(0))?;
 
     let mut mapping = Mapping::copy(shape, format, bins(request, format));
     mapping.truncated = point.truncated;
     let changed = request.on(&probed, |request| (point.changed)(request))?;
     let entry = |pixel: usize, c: usize| f64::from(samples[pixel * format.channels + c]);
-    let turns: Vec<_> = positions(changed).collect();
-    // An operation that changes the layout does not treat its channels alike.
-    decline_if(is_shared && turns.len() != sharers, Reason::ChannelsChanged)?;
+    let changed_positions: Vec<_> = positions(changed).collect();
+    // If the host has added or dropped a channel, it has not treated them all alike, and one table cannot serve.
+    decline_if(is_shared && changed_positions.len() != sharers, Reason::ChannelsChanged)?;
     let shared = is_shared.then(|| {
-        let mut in_turn = Vec::with_capacity(length + sharers);
+        let mut interleaved = Vec::with_capacity(length + sharers);
         (0..length.div_ceil(sharers))
-            .for_each(|pixel| in_turn.extend(turns.iter().map(|&c| entry(pixel, c))));
-        mapping.tables.add(in_turn[..length].iter().copied())
+            .for_each(|pixel| interleaved.extend(changed_positions.iter().map(|&c| entry(pixel, c))));
+        mapping.tables.add(interleaved[..length].iter().copied())
     });
-    for &c in &turns {
+    for &c in &changed_positions {
         mapping.picks[c].table =
             shared.or_else(|| Some(mapping.tables.add((0..length).map(|value| entry(value, c)))));
     }
 
-    let read = turns.iter().filter(|&&c| doubted(1 << c) != 0).filter_map(|&c| mapping.picks[c].from);
+    let read = changed_positions
+        .iter()
+        .filter(|&&c| may_leave_tables(1 << c) != 0)
+        .filter_map(|&c| mapping.picks[c].from);
     let read = read.fold(0, |set, c| set | 1 << c);
     if read != 0 && found.map_or_else(|| request.extent(whole(), read), Ok)?.untabled & read != 0 {
         return Ok(None);
@@ -167,7 +181,8 @@ fn by_value(request: &mut Request, point: &Point) -> Result<Option<ProbedWork>> 
     Ok(Some(ProbedWork { work: mapping.into(), probed }))
 }
 
-fn by_index(request: &mut Request, point: &Point) -> Result<ProbedWork> {
+/// Fills tables that are indexed by a palette's index. The ramp has one pixel for each entry of the colormap.
+fn by_index(request: &mut Request, point: &Pointwise) -> Result<ProbedWork> {
     let (image, plain) = (request.image.clone(), request.shape()?);
     let (shape, entries) = (image.stored_shape()?, image.colormap().len());
     let (index, length) = (shape.format.colours, shape.format.range as usize + 1);
@@ -186,7 +201,7 @@ fn by_index(request: &mut Request, point: &Point) -> Result<ProbedWork> {
         let [least, most] = found.ends_of((point.changed)(request)?);
         decline_if(least >= most, Reason::NothingToStretch)?;
     }
-    let (probed, format, samples) = transformed(request, entries.max(2), value, Image::stored_shape)?;
+    let (probed, format, samples) = probe_ramp(request, entries.max(2), value, Image::stored_shape)?;
 
     let mut mapping = Mapping::copy(shape, format, bins(request, format));
     // An opacity that is not in use is no alpha channel, and so stays as it is.

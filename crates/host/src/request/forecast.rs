@@ -30,12 +30,12 @@ impl Layout {
     /// What the image's would be in another colourspace, which is in the host's numbering.
     pub fn in_colorspace(image: &Image, colorspace: u32) -> Self {
         let is = |code: abi::Code| code.on(image.host) == colorspace;
-        let (has_palette, is_inked) = (image.has_palette(), is(abi::CMYK));
+        let (has_palette, is_cmyk) = (image.has_palette(), is(abi::CMYK));
         // ImageMagick 6 always has three colours and an opacity.
         if image.host.quirks.gray_has_three_samples {
-            return Self { has_palette, colorspace, colours: 4 + usize::from(is_inked), has_alpha: false };
+            return Self { has_palette, colorspace, colours: 4 + usize::from(is_cmyk), has_alpha: false };
         }
-        let colours = if is(abi::GRAY) || is(abi::LINEAR_GRAY) { 1 } else { 3 + usize::from(is_inked) };
+        let colours = if is(abi::GRAY) || is(abi::LINEAR_GRAY) { 1 } else { 3 + usize::from(is_cmyk) };
         Self { has_palette, colorspace, colours, has_alpha: image.has_alpha() }
     }
 
@@ -49,18 +49,18 @@ impl Layout {
     }
 }
 
-/// A pixel cache that the host would have.
+/// A pixel cache that the host's own code would hold at some point of the call.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Held {
     size: Size,
     layout: Layout,
     store: Store,
-    /// Whether another image has it too, so that it stays when this one moves on.
+    /// Whether another image shares this cache, which then stays allocated when this image gets a new one.
     is_shared: bool,
 }
 
 impl Held {
-    /// The cache of a clone without a size.
+    /// The cache of a `CloneImage` without a size, which shares these pixels.
     pub fn shared(self) -> Self {
         Self { is_shared: true, ..self }
     }
@@ -143,7 +143,7 @@ impl Forecast {
         self.open(size, like.layout, true)
     }
 
-    /// A copy of another image than the caller's.
+    /// Allocates a copy of an image that is not the caller's, such as a composite's source, until the call ends.
     pub fn open_beside(&mut self, size: Size, layout: Layout) {
         self.open(size, layout, true);
     }
@@ -159,7 +159,8 @@ impl Forecast {
         }
     }
 
-    /// A write, once the image has this layout.
+    /// The cache after the host has written to it with this layout. The pixels move if they were shared, or if the
+    /// layout is new.
     pub fn written_as(&mut self, held: Held, layout: Layout) -> Held {
         if held.is_shared || layout != held.layout { self.moved(held, layout) } else { held }
     }
@@ -178,7 +179,7 @@ impl Forecast {
         self.direct(of.shared())
     }
 
-    /// The same with a size.
+    /// A DirectClass clone of another size.
     pub fn direct_clone(&mut self, of: Held, size: Size) -> Held {
         let clone = self.sized(of, size);
         self.direct(clone)

@@ -29,7 +29,7 @@ pub(crate) struct Checker<'a> {
     pub run: &'a RunCheck<'a>,
 }
 
-/// This also takes the call's precision, [formula](Request::formula) and pipeline.
+/// Runs the self-check, given the caller's image, and the call's precision, [formula](Request::formula) and pipeline.
 type RunCheck<'a> = dyn Fn(&Image, Precision, &Choices, &Pipeline) -> Result<Finding> + 'a;
 
 pub(crate) enum Finding {
@@ -51,7 +51,8 @@ pub(super) enum Gate<'a> {
 }
 
 impl Request<'_> {
-    /// Decides now, for a binding that has costly things to do first. The call is not weighed again.
+    /// Has the call weighed and checked now, rather than when its first plan runs. A binding does this before costly
+    /// preparations, such as probing, which a decline would waste. The call is not weighed again.
     pub(crate) fn decide(&mut self, work: &Work, in_place: bool) -> Result<()> {
         self.pass_gate(work, &[Input::whole(&self.image.clone(), work.input())], in_place)
     }
@@ -132,7 +133,8 @@ impl Request<'_> {
         }
     }
 
-    /// Declines what the host's memory rules out. Returns what admission should weigh, if it is to.
+    /// Declines a call that the host's policy or its limit on memory rules out. Returns the facts that admission needs,
+    /// or `None` for a call that is to run whether or not it pays.
     fn circumstances(
         &self,
         work: &Work,
@@ -144,8 +146,8 @@ impl Request<'_> {
         // Nothing overwrites our copies, nor those of a driver or of the server.
         decline_if(host.shreds(), Reason::PolicyShreds)?;
         let is_on_disk = inputs.iter().any(|input| input.image.is_on_disk());
-        // These results may be held in our own memory. An image that is mapped from a file can be larger
-        // than the machine's.
+        // The results of all plans but the last may be held in our own memory. They must fit within the host's limit,
+        // since an image that is mapped from a file can be larger than the machine's memory.
         let held = &outlines[..outlines.len() - 1];
         let too_large = held.iter().any(|outline| outline.output.bytes() as u64 > host.memory_limit());
         decline_if(too_large && !is_on_disk, Reason::HostMemoryLimit)?;

@@ -98,7 +98,7 @@ impl Request<'_> {
             self.check_defined()?;
             self.adopt(result, None);
         }
-        image.take_after(probed);
+        image.take_side_effects_of(probed);
         Ok(())
     }
 
@@ -168,14 +168,16 @@ impl Request<'_> {
         })
     }
 
-    /// The events that in-place work counts are pixels for which it has no answer.
+    /// Declines if the work has counted any events. In work in place, each is a pixel that the host would leave
+    /// undefined.
     fn check_defined(&self) -> Result<()> {
         decline_if(self.events() > 0, Reason::SomePixelsUndefined)
     }
 
     /// Runs the plans into a second image of the host's, and copies that into ours.
     fn copy_in(&mut self, plans: Admitted, output: Shape, inputs: &[Input<'_>], place: Place) -> Result<()> {
-        // Any cache that the host would make must find the limits as they are, so it comes before ours.
+        // If the host's own code would give the image a new cache, that comes first. Our second image would otherwise
+        // take up room, and could push that cache into a file.
         self.prepare(place)?;
         let blank =
             for_a_result(|| self.placed(None, || self.image.detached((output.width, output.height))))?;
@@ -208,7 +210,8 @@ impl Request<'_> {
 
     fn write_through(&mut self, work: Work, inputs: &[Input<'_>], place: Place) -> Result<()> {
         let (shape, plans) = (work.output(), self.pipeline.admit(work, self.options())?);
-        // There is no going back once the first pixel is written, so the monitor has its one say now.
+        // There is no going back once the first pixel is written, so the progress monitor gets its only chance to
+        // cancel now.
         let progress = Progress { link: 0, rows_done: shape.height - 1, rows: shape.height };
         self.watched(
             &[],
@@ -235,8 +238,9 @@ impl Request<'_> {
         })
     }
 
-    /// Runs `write`. If that declines, it undoes the side effects of asking for the pixels. But some hosts reset the type
-    /// only when they move the pixels, and would not do that a second time.
+    /// Runs `write`. Merely asking for an image's pixels resets its type and sets its taint, so this restores both if
+    /// `write` declines. The exception is a host that resets the type only when it moves the pixels: it would not do
+    /// that a second time, so there the new type stays.
     fn keeping_fields(&mut self, write: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         let before = [abi::TYPE, abi::TAINT].map(|field| (field, self.image.get(field)));
         write(self).inspect_err(|_| {

@@ -56,7 +56,8 @@ impl Request<'_> {
         self.scan_excerpts(&input, |pixels| executor::scan(&pixels, threads, visit))
     }
 
-    /// Which values a part of an image holds. The search ends once one of the `doubted` channels has left the tables.
+    /// Finds the least and the greatest samples of an input, and which channels have values that no table covers, such
+    /// as 100.5. The search ends early once it finds such a value in one of the `doubted` channels.
     pub(crate) fn extent(&mut self, input: Input<'_>, doubted: Channels) -> Result<Extent> {
         let (format, all) = (input.shape.format, Mutex::new(Extent::EMPTY));
         self.scan(input, &|pixels| {
@@ -69,7 +70,7 @@ impl Request<'_> {
         Ok(all.into_inner().unwrap_or_else(|poison| poison.into_inner()))
     }
 
-    /// Gives `run` the whole of the inputs' pixels.
+    /// Gives `run` the pixels of all inputs at once, which rules out an image on disk.
     pub(super) fn lending<T>(
         &mut self,
         inputs: &[Input<'_>],
@@ -87,7 +88,8 @@ impl Request<'_> {
         self.watched(inputs, |pipeline, monitor| run(pipeline, sources, monitor))
     }
 
-    /// Gives `run` a monitor that tells the host of progress. If it is abandoned, the inputs' pixels live for ever.
+    /// Gives `run` a monitor that reports progress to the host. If a driver hangs and the run is abandoned, the driver
+    /// may still read the inputs later, so their pixels are never freed.
     pub(super) fn watched<T>(
         &mut self,
         inputs: &[Input<'_>],

@@ -49,17 +49,18 @@ pub struct Request<'a> {
     pub(crate) preparation: f64,
     /// The call that is being answered, unless it came through the module.
     pub(crate) own_call: Option<OwnCall>,
-    /// What [`Image::cache`] has found, which it can do only once.
+    /// The state of the image's pixel cache before we touched it. [`Image::cache`] can find that only once, since
+    /// asking changes it.
     cache: Option<Cache>,
-    /// The caller's own image, while [`Self::on`] puts another in its place.
+    /// The address of the caller's own image. It differs from `image` while [`Self::on`] puts another in its place.
     callers_image: usize,
-    /// What [`Self::host_allocates`] has been told about the next result.
+    /// Where the host's own code would leave the next result, for each way that [`Self::host_allocates`] has replayed.
     outcomes: Vec<Outcome>,
-    /// What [`Self::check_unfetched`] has been told.
+    /// Whether the host's code uses pixels that it has not fetched. See [`Self::check_unfetched`].
     counts_on_unfetched: bool,
     name: &'a str,
     progress_tags: &'a [&'a CStr],
-    /// What [`Self::selects`] has been told.
+    /// The choices that the binding has named so far, through [`Self::selects`] and [`Self::marks`].
     choices: Choices,
     gate: Gate<'a>,
     is_check: bool,
@@ -227,7 +228,8 @@ impl Request<'_> {
         self.is_check
     }
 
-    /// Lets `first_way` decide on the call. If it gives up with `None`, the call is as undecided as before.
+    /// Tries one way of doing the call, such as by tables. If `first_way` gives up with `None`, whatever it has decided
+    /// and selected is forgotten, so that the next way is weighed and checked afresh.
     pub(crate) fn trying<T>(
         &mut self,
         first_way: impl FnOnce(&mut Self) -> Result<Option<T>>,
@@ -267,7 +269,7 @@ impl Request<'_> {
         })?;
         self.fill_new_image(work, &inputs, |image, size| {
             let result = image.direct_clone(size)?;
-            if keeps_size { image.lend_place_to(&result) } else { Ok(()) }.map(|()| result)
+            if keeps_size { image.copy_placement_to(&result) } else { Ok(()) }.map(|()| result)
         })
     }
 
@@ -314,12 +316,12 @@ impl Request<'_> {
         self.pipeline.findings()
     }
 
-    /// Whether one of them, which repeats, has stopped early.
+    /// Whether a repeated plan among those has stopped early, as an erosion does once it changes nothing.
     pub(crate) fn has_settled(&self) -> bool {
         self.pipeline.has_settled()
     }
 
-    /// The events that they counted.
+    /// The number of events that those plans have counted, such as pixels that the host would leave undefined.
     pub(crate) fn events(&self) -> u64 {
         self.findings().iter().map(Findings::events).sum()
     }

@@ -22,22 +22,25 @@ impl Request<'_> {
         self.forecast(replay).map(|outcome| self.expects(outcome))
     }
 
-    /// The same for a forecast that was made earlier.
+    /// [`Self::host_allocates`] for an outcome that [`Self::forecast`] has given earlier.
     pub(crate) fn expects(&mut self, outcome: Outcome) {
         self.outcomes.push(outcome);
     }
 
+    /// Replays the host's allocations against what is left of its limits, and returns where the result would lie.
     pub(crate) fn forecast(&self, replay: impl FnOnce(&mut Forecast) -> Held) -> Result<Outcome> {
         let mut forecast = Forecast::of(&self.image)?;
         let result = replay(&mut forecast);
-        // Some releases send such a cache to a file, whatever room there is.
+        // Some releases send a cache that is over the policy's `max-memory-request` to a file, whatever room there is
+        // in memory.
         self.check_request(forecast.largest_in_memory as usize)?;
         decline_if(self.counts_on_unfetched && forecast.has_used_disk, Reason::OnDiskUndefined)?;
         Ok(forecast.outcome(result))
     }
 
-    /// For a call in which the host counts on pixels that it has not fetched. Those are wrong if any of its images is
-    /// on disk. Call this before any forecast.
+    /// Says whether the host's own code uses pixels that it has not fetched, as `-statistic` does for channels that are
+    /// not selected. In memory those happen to be right. If any of the host's images is on disk they are undefined, so
+    /// the call then declines. Call this before any forecast.
     pub(crate) fn check_unfetched(&mut self, are_used: bool) -> Result<()> {
         self.counts_on_unfetched = are_used;
         decline_if(are_used && self.image.is_on_disk(), Reason::OnDiskUndefined)
@@ -65,8 +68,8 @@ impl Request<'_> {
         Ok(())
     }
 
-    /// For work that leaves the layout as it is. Declines if the binding has forecast that the host would all the same
-    /// leave the pixels elsewhere than a write does, or fail.
+    /// For work in place that leaves the layout as it is, and so only writes to the image. Declines if the binding has
+    /// forecast that the host would leave the pixels somewhere else than a plain write does, or would fail.
     pub(super) fn check_forecast_in_place(&mut self, place: Place) -> Result<()> {
         let wanted = self.take_forecast()?;
         let ours = |host: &mut Forecast| {
@@ -75,7 +78,8 @@ impl Request<'_> {
         decline_if(wanted.is_some() && wanted != self.forecast(ours)?, Reason::NearHostLimits)
     }
 
-    /// Where the result has to lie, and its bytes, if that has been forecast. Nobody sees a self-check's result.
+    /// Takes the forecasts, and returns where the result has to lie and its bytes. Declines unless they all agree. The
+    /// result of a self-check may lie anywhere, since the caller never sees it.
     pub(crate) fn take_forecast(&mut self) -> Result<Outcome> {
         let outcomes = std::mem::take(&mut self.outcomes);
         let Some(&first) = outcomes.first().filter(|_| !self.is_check) else { return Ok(None) };

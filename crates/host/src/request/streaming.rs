@@ -13,7 +13,8 @@ use plans::image::Shape;
 use plans::{Part, Progress};
 use std::ops::Range;
 
-/// An excerpt's images take about this much, unless its rows would then mostly repeat their neighbours' work.
+/// The images of one excerpt take about so many bytes. A filter that reaches far gets more, or most of the rows that an
+/// excerpt reads would be ones that its neighbours read too.
 const AIM_BYTES: usize = 24 << 20;
 
 impl Request<'_> {

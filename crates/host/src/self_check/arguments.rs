@@ -25,13 +25,15 @@ pub(super) struct Scaled {
     _area: Box<[isize; 4]>,
 }
 
-/// The side of a result for a test image's side of `test`, where the caller turns `from` into `to`.
+/// The length to which a test image's side of `test` pixels is resized, where the caller resizes `from` to `to`. A
+/// caller's 4000 to 2400 turns 480 into 288.
 pub(super) fn side(test: usize, from: usize, to: usize) -> usize {
     if is_simple_ratio(from, to) {
         return (test * to / from).max(1);
     }
     let side = (test as f64 * (to as f64 / from as f64).clamp(LEAST_RATIO, MOST_RATIO)).round() as usize;
-    // It must not become simple by rounding, and so neither stay as it is.
+    // The caller's ratio is not simple, so the test image's must not become one by rounding. That also rules out a
+    // ratio of 1. The side moves on in the same direction until it is neither.
     let mut nearby =
         std::iter::successors(
             Some(side),
@@ -40,7 +42,7 @@ pub(super) fn side(test: usize, from: usize, to: usize) -> usize {
     nearby.find(|&side| !is_simple_ratio(test, side)).unwrap_or(side).max(1)
 }
 
-/// A place in a test image of this size.
+/// The caller's offset, limited so that it suits a test image of this size.
 pub(super) fn offset(own: isize, test: (usize, usize)) -> isize {
     let most = MARGIN.min(test.0.min(test.1) / 4) as isize;
     own.clamp(-most, most)
@@ -104,7 +106,8 @@ impl Scaled {
                 Role::Image => {
                     // SAFETY: as the caller promises.
                     let other = unsafe { Image::new(words[i] as _)? };
-                    // It stops short of the test image's far edge, meets it or passes it, as it does the caller's.
+                    // The second image ends before the test image's far edge, on it or beyond it, just as it does on
+                    // the caller's image.
                     let side = |length: usize, own, other: usize, start: isize| {
                         let meeting = length.saturating_add_signed(-offset(start, test));
                         match other.saturating_add_signed(start).cmp(&own) {

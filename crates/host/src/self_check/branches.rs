@@ -1,4 +1,4 @@
-//! What a pass of the self-check may vouch for.
+//! Sorting a call's arguments into classes. A pass of the self-check counts only for calls with the same classes.
 //!
 //! A host that is right for `-rotational-blur 10` may be wrong for `-60`. We cannot see where its code branches, so calls
 //! share a check only if their arguments are alike in every way that a formula commonly asks about. The same goes for

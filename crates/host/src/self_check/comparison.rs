@@ -22,7 +22,7 @@ pub(super) enum Bar<'a> {
     SameDistribution(&'a Snapshot),
 }
 
-/// This must not outlive its image.
+/// An image's fields and samples, ready to be compared. It must not outlive the image.
 pub(super) struct Snapshot {
     /// Fields and properties, by name.
     facts: BTreeMap<String, String>,
@@ -83,7 +83,8 @@ impl Snapshot {
         Ok(())
     }
 
-    /// Whether the samples that differ from those of `source` have more than one value.
+    /// Whether the operation has visibly worked on `source`: the samples that it changed have at least two different
+    /// values. A result that is unchanged, or all black, would come out of a wrong formula too.
     pub fn shows_work_on(&self, source: &Self) -> Result<bool> {
         let (mut first, mut has_more) = (None, false);
         self.beside(source, |own, old| has_more |= own != old && *first.get_or_insert(own) != own)?;
@@ -104,7 +105,7 @@ impl Snapshot {
                     .then(|| format!("moment {power} of the noise is {a:.4} for {b:.4}"))
             }));
         }
-        // Text and signatures show the sign of a zero.
+        // Bits are compared, since a text file or an image's signature would show the difference between 0 and -0.
         let differ = |a: f64, b: f64| a.to_bits() != b.to_bits() && !(a.is_nan() && b.is_nan());
         let is_near = |a: f64, b: f64| (a - b).abs() <= self.step.max(1e-6 * b.abs());
         if self.colormap.iter().zip(&theirs.colormap).any(|(&a, &b)| differ(a, b) && !is_near(a, b)) {

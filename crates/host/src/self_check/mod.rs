@@ -163,7 +163,8 @@ impl SelfCheck<'_> {
             let may_shrink = self.scaled(size, 0.5, LEAST_SIDE) != size;
             let budget = if may_shrink { CHECK_HOST_TIME } else { f64::INFINITY };
             let ours = match self.ours(&call, &image, precision, budget) {
-                // Some releases leave a result undefined where black meets white.
+                // Some releases leave a result undefined where black meets white, as in a bilateral blur. So try again
+                // with an image that has neither.
                 Err(error) if error.kind == Kind::Unsupported && !look.is_dull => {
                     look.is_dull = true;
                     continue;
@@ -177,7 +178,8 @@ impl SelfCheck<'_> {
                     size = self.shaped_like(subject)
                 }
                 Ours::Made(ours, precision, is_the_formula) => {
-                    // Our call may have changed this, as the host's would.
+                    // Our side may have changed the image's virtual pixel method, as the host's call would. The host's
+                    // side must start from the original one.
                     image.inherit_virtual_pixel_method(subject.virtual_pixel_method())?;
                     let theirs = call.on(image.detached((0, 0))?)?;
                     let is_on_disk = image.is_on_disk() || theirs.is_on_disk();
@@ -194,7 +196,8 @@ impl SelfCheck<'_> {
                     };
                     let vouches = self.operation.has_no_strength || self.formula.are_by_the_hosts_table();
                     return Ok(match ours?.difference(&theirs, &bar)? {
-                        // Some of the host's functions go wrong only there, which says nothing of other calls.
+                        // Some of the host's functions go wrong only for an image on disk, so this difference says
+                        // nothing about other calls.
                         Some(_) if is_on_disk => {
                             return Err(Reason::SelfCheckImageOnDisk.into());
                         }

@@ -69,7 +69,8 @@ pub(super) struct Look {
     pub has_margin: bool,
     /// For an image of dark lines on a light ground, the rows by which they fall from one column to the next.
     pub slant: Option<f64>,
-    /// Whether it has floats of either sign instead, which many sums of symmetric or simple weights bring to zero.
+    /// Whether the samples are floats of either sign instead, arranged so that many sums with symmetric or simple
+    /// weights come to zero. Fused arithmetic shows most there.
     pub cancels: bool,
 }
 

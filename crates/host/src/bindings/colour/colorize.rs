@@ -4,7 +4,7 @@ use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::fusing::Fusing;
 use crate::magick::{Colour, Owned};
 use crate::probe;
-use crate::probe::ramp::Point;
+use crate::probe::ramp::Pointwise;
 use crate::request::Request;
 use crate::signature::{Exception, FloatPacket, Packet};
 use base::error::{Reason, Result, decline_if, finite};
@@ -46,12 +46,12 @@ fn colorize(request: &mut Request, text: &CStr, Colour(fill): Colour) -> Result<
     }
     fill.iter().chain(&fifth).try_for_each(|&value| finite("a parameter", value).map(drop))?;
 
-    let point = Point {
+    let point = Pointwise {
         changed: |request| {
             request.shape().map(|shape| shape.format.colour_channels() | shape.format.alpha_channel())
         },
         is_alike: false,
-        ..Point::taking(if truncates { 3.2 } else { 5.0 })
+        ..Pointwise::costing(if truncates { 3.2 } else { 5.0 })
     };
     let plan = |_: &mut Request, change: Change| {
         let alpha = if change.format.colours == 4 && !truncates { fifth.or(fourth) } else { fourth };

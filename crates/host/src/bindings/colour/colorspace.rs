@@ -5,7 +5,7 @@ use crate::fusing::Fusing;
 use crate::magick::abi::{self, ABSENT, Code};
 use crate::magick::{Host, ICC_NAMES, Image};
 use crate::probe;
-use crate::probe::ramp::Point;
+use crate::probe::ramp::Pointwise;
 use crate::registers::Registers;
 use crate::request::{Layout, Request};
 use crate::signature::Exception;
@@ -67,7 +67,8 @@ fn sample(shape: Shape, from: Option<Space>, to: Option<Space>, quirks: Quirks) 
     plan(Change::within(shape), from, to, quirks)
 }
 
-/// A target that the image has already changes nothing, and an undefined one only the label.
+/// A call for the colourspace that the image has already changes nothing, and one for the undefined colourspace changes
+/// only the label.
 fn changes_pixels(image: &Image, registers: &Registers) -> bool {
     ![image.get(abi::COLORSPACE), UNDEFINED.on(image.host)].contains(&(registers.words[1] as u32))
 }
@@ -94,7 +95,8 @@ fn convert(request: &mut Request, target: u32) -> Result<()> {
     let (layout, srgb) =
         (Layout::in_colorspace(&image, target), Layout::in_colorspace(&image, abi::SRGB.on(host)));
     request.host_changes_layout(|host, mut own| {
-        // Each leg rewrites the pixels and then relabels them, unless it needs more channels to write to.
+        // The host converts in up to two legs: to sRGB, and from sRGB. Each rewrites the pixels and then relabels them.
+        // A leg that needs more channels to write to, as from gray or to CMYK, relabels first.
         let legs = [from.map(|_| (srgb, image.is_gray())), to.map(|space| (layout, space == Space::Cmyk))];
         for (goal, relabels_first) in legs.into_iter().flatten() {
             if !relabels_first || image.has_palette() {
@@ -108,11 +110,11 @@ fn convert(request: &mut Request, target: u32) -> Result<()> {
     let is_alike = [from, to].iter().all(|space| matches!(space, None | Some(Space::Rgb)));
     let time = |space: Option<Space>, to_srgb| space.map_or(0.0, |space| space.times(to_srgb, &format)[0]);
     let pixel_time = time(from, true) + time(to, false);
-    let point = Point {
+    let point = Pointwise {
         changed: |request| Ok(request.shape()?.format.colour_channels()),
         is_alike,
         follows_palette: true,
-        ..Point::taking(pixel_time / format.colours as f64)
+        ..Pointwise::costing(pixel_time / format.colours as f64)
     };
     let has_tables = is_alike || format.colours == 1 || image.has_palette();
     let formula = |_: &mut Request, change| plan(change, from, to, host.quirks);

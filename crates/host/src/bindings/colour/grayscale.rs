@@ -67,7 +67,8 @@ fn relayout(request: &mut Request, work: Work, colorspace: Code) -> Result<()> {
     if source.has_palette() {
         source.refresh_from_colormap()?;
     }
-    // One pixel is relabelled first: at full size, some hosts would clear and copy all of them.
+    // The result is cloned from one relabelled pixel. To relabel it at full size, some hosts would clear and copy all
+    // of its pixels.
     let make = |source: &Image, size| {
         let pattern = source.detached((1, 1))?;
         pattern.set(abi::STORAGE_CLASS, abi::DIRECT_CLASS.on(image.host));

@@ -15,10 +15,11 @@ use plans::Work;
 use plans::ops::colour::{Census, Repainting};
 use process::cgroup;
 
-/// Where more of the pixels than this differ, too little of the host's work is saved.
+/// If there are more distinct colours than this share of the pixels, too little of the host's work is saved.
 const MOST_DISTINCT: f64 = 0.75;
 
-/// The nanoseconds that one thread takes for each distinct colour, and the bytes: if they have 8 bits, and otherwise.
+/// What each distinct colour costs one thread, in nanoseconds and in bytes. The first pair is for 8-bit colours, and
+/// the second for any others.
 const PER_COLOUR: [(f64, f64); 2] = [(50.0, 64.0), (600.0, 160.0)];
 
 /// The nanoseconds that the host takes for a pixel, that we take, and that we take for any image.
@@ -46,8 +47,8 @@ pub static ICC: Descriptor = Descriptor {
 
 fn convert(request: &mut Request) -> Result<()> {
     let (image, input) = (request.image.clone(), request.shape()?);
-    let is_inked = image.has_a_cmyk_icc();
-    decline_if(is_inked && input.format.colours < 4, Reason::IccProfileIsCmyk)?;
+    let icc_is_cmyk = image.has_a_cmyk_icc();
+    decline_if(icc_is_cmyk && input.format.colours < 4, Reason::IccProfileIsCmyk)?;
     request.marks(Mark::TableOfBytes);
     let pixels = input.pixels() as f64;
     request.preparation = LEAST_TIME + OWN_TIME * pixels;
@@ -83,7 +84,7 @@ fn convert(request: &mut Request) -> Result<()> {
     let colours = image.painted_probe(size, |number, channel| palette.sample(number, channel).into())?;
     colours.forget_complaints();
     let probed = request.probe(colours)?;
-    // The caller must hear of those, so the host has to make the call again.
+    // The caller must get the host's warnings, so we decline and the host raises them again.
     decline_if(probed.has_complaints(), Reason::IccProfileWarning)?;
 
     let shape = probed.shape(0)?;

@@ -15,7 +15,8 @@ use plans::ops::colour::modulate::Modulate;
 use plans::per_pixel::PerPixel;
 use std::ffi::{CStr, CString};
 
-/// The models that are not HSL, which every other colourspace stands for. `None` is left to the host.
+/// The colourspaces that choose another model than HSL. Any colourspace that is not listed chooses HSL. We have no
+/// kernel for those with `None`.
 const MODELS: [(Code, Option<Model>); 9] = [
     (Code::new("HSBColorspace", 14, 6), Some(Model::Hsb)),
     (Code::new("HSVColorspace", 31, 9), Some(Model::Hsv)),
@@ -102,7 +103,8 @@ fn run(request: &mut Request, model: Model, percentages: [f64; 3], colormap_may_
     ));
     let work = Work::from(PerPixel::new(shape, modulate)?);
     request.decide(&work, true)?;
-    // A colormap that is done no longer matches the pixels, unless that changed none of their colours.
+    // If the caller has modulated the colormap already, it no longer matches the pixels. If it still does, then either
+    // that is yet to be done, or it changes none of their colours.
     let colormap_is_due = !colormap_may_be_done || image.agrees_with_colormap(&shape)?;
     if SRGB_COMPATIBLE.iter().any(|&space| image.is(abi::COLORSPACE, space)) {
         request.rewrite(work)?;

@@ -2,7 +2,7 @@
 
 use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::probe;
-use crate::probe::ramp::Point;
+use crate::probe::ramp::Pointwise;
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
 use base::error::{Result, finite};
@@ -35,7 +35,10 @@ fn threshold(request: &mut Request, level: f64) -> Result<()> {
     let (format, by_intensity) = (request.shape()?.format, request.treats_channels_together());
     request.selects(format_args!("{}", if by_intensity { "together" } else { "apart" }));
     // A CMYK image is relabelled, and loses its black.
-    let point = Point { is_alike: format.colours < 4, ..Point::taking(if by_intensity { 4.0 } else { 1.2 }) };
+    let point = Pointwise {
+        is_alike: format.colours < 4,
+        ..Pointwise::costing(if by_intensity { 4.0 } else { 1.2 })
+    };
     let has_tables = !by_intensity || format.channels == 1;
     let plan = |request: &mut Request, mut change: Change| {
         change.format = request.shape_with_opacity()?.format;

@@ -36,10 +36,10 @@ pub struct Factors {
 /// What the canvas's settings ask for, and whether the canvas stays as it is outside the source.
 pub(super) fn parameters(request: &Request, layer: &Layer, operator: Operator) -> Result<(Parameters, bool)> {
     use Operator::*;
-    let (canvas, is_old) = (&request.image, request.quirks().composite_uses_opacity);
+    let (canvas, is_like_6) = (&request.image, request.quirks().composite_uses_opacity);
     let is_unsynced =
-        if is_old { !request.is_synced() } else { switch(canvas, c"compose:sync") == Some(false) };
-    let by_channel = is_unsynced && is_old && matches!(operator, Multiply | Screen);
+        if is_like_6 { !request.is_synced() } else { switch(canvas, c"compose:sync") == Some(false) };
+    let by_channel = is_unsynced && is_like_6 && matches!(operator, Multiply | Screen);
     let has_unsynced_form = matches!(
         operator,
         Multiply
@@ -59,7 +59,7 @@ pub(super) fn parameters(request: &Request, layer: &Layer, operator: Operator) -
         _ => Factors { source: 1.0, canvas: 1.0 },
     };
     let reaches_beyond = matches!(operator, Src | In | Out | DstIn | DstAtop | CopyAlpha);
-    let clips = match is_old {
+    let clips = match is_like_6 {
         false => layer.clip_to_self,
         true => clip_to_self(canvas)?
             .or(switch(canvas, c"compose:outside-overlay").map(|outside| !outside))

@@ -222,13 +222,13 @@ fn copy(request: &mut Request, source: Input<'_>, corner: (usize, usize)) -> Res
 /// What an operator that is not clipped to the source does outside it.
 fn outside(host: &Host, operator: Operator, canvas: &Shape) -> Result<Outside> {
     use Operator::*;
-    let is_old = host.quirks.composite_uses_opacity;
+    let is_like_6 = host.quirks.composite_uses_opacity;
     match operator {
         // Whole numbers with no alpha come out of this as they went in.
-        Blend | Dissolve if is_old && !canvas.format.has_alpha() && host.sample != Sample::F32 => {
+        Blend | Dissolve if is_like_6 && !canvas.format.has_alpha() && host.sample != Sample::F32 => {
             Ok(Outside::Kept)
         }
-        Blend | Dissolve if is_old => Ok(Outside::Faded),
+        Blend | Dissolve if is_like_6 => Ok(Outside::Faded),
         In | Out | DstIn | DstAtop | CopyAlpha => Ok(Outside::Transparent),
         Src if !host.quirks.src_copies => Ok(Outside::Cleared),
         _ => Err(Reason::ChangesOutsideSource.into()),

@@ -36,15 +36,15 @@ pub static ADAPTIVE_THRESHOLD: Descriptor = Descriptor {
 
 fn threshold(request: &mut Request, (width, height): (usize, usize), bias: f64) -> Result<Owned> {
     decline_if(width == 0 || height == 0, Reason::WindowEmpty)?;
-    let (image, mut shape, is_old) =
+    let (image, mut shape, is_like_6) =
         (request.image.clone(), request.shape()?, request.quirks().channels_are_an_argument);
-    if is_old {
+    if is_like_6 {
         decline_if(shape.format.colours == 4, Reason::BlackSummedOtherwise)?;
         // This function has no such argument, and it thresholds even an unused opacity.
         shape.format.update = shape.format.all_channels();
     }
     let window = Window::centred(width, height, image.border(&shape.format)?)?;
     let result = request.new_image(LocalThreshold { shape, window, bias }.validated()?)?;
-    result.set(abi::TYPE, if is_old { image.type_after_writing()? } else { image.get(abi::TYPE) });
+    result.set(abi::TYPE, if is_like_6 { image.type_after_writing()? } else { image.get(abi::TYPE) });
     Ok(result)
 }

@@ -1,4 +1,4 @@
-//! `-morphology` with the methods that erode and dilate. Convolve and Correlate are in `convolve.rs`.
+//! `-morphology` with the methods that erode and dilate. Convolve and Correlate are in `convolution/convolve.rs`.
 
 use crate::bindings::kernel_passes;
 use crate::descriptor::{Descriptor, Hook, SampleCall};
@@ -26,25 +26,26 @@ const DILATE: Stage = (Extreme::Dilate, false);
 const OPEN: &[Stage] = &[ERODE, DILATE];
 const CLOSE: &[Stage] = &[(Extreme::Dilate, true), (Extreme::Erode, true)];
 
-/// What the result of a method's stages is compared with.
+/// The image whose difference from the result of a method's stages is the final result. TopHat, for example, is the
+/// difference between an opening and the original.
 #[derive(Clone, Copy, PartialEq)]
-enum Less {
+enum Subtrahend {
     Nothing,
     Original,
     ErodedOriginal,
 }
 
-const METHODS: [(Code, &[Stage], Less); 10] = [
-    (abi::ERODE_METHOD, &[ERODE], Less::Nothing),
-    (abi::DILATE_METHOD, &[DILATE], Less::Nothing),
-    (Code::new("OpenMorphology", 8, 8), OPEN, Less::Nothing),
-    (Code::new("CloseMorphology", 9, 9), CLOSE, Less::Nothing),
-    (Code::new("SmoothMorphology", 12, 12), &[OPEN[0], OPEN[1], CLOSE[0], CLOSE[1]], Less::Nothing),
-    (Code::new("EdgeInMorphology", 13, 13), &[ERODE], Less::Original),
-    (Code::new("EdgeOutMorphology", 14, 14), &[DILATE], Less::Original),
-    (Code::new("EdgeMorphology", 15, 15), &[DILATE], Less::ErodedOriginal),
-    (Code::new("TopHatMorphology", 16, 16), OPEN, Less::Original),
-    (Code::new("BottomHatMorphology", 17, 17), CLOSE, Less::Original),
+const METHODS: [(Code, &[Stage], Subtrahend); 10] = [
+    (abi::ERODE_METHOD, &[ERODE], Subtrahend::Nothing),
+    (abi::DILATE_METHOD, &[DILATE], Subtrahend::Nothing),
+    (Code::new("OpenMorphology", 8, 8), OPEN, Subtrahend::Nothing),
+    (Code::new("CloseMorphology", 9, 9), CLOSE, Subtrahend::Nothing),
+    (Code::new("SmoothMorphology", 12, 12), &[OPEN[0], OPEN[1], CLOSE[0], CLOSE[1]], Subtrahend::Nothing),
+    (Code::new("EdgeInMorphology", 13, 13), &[ERODE], Subtrahend::Original),
+    (Code::new("EdgeOutMorphology", 14, 14), &[DILATE], Subtrahend::Original),
+    (Code::new("EdgeMorphology", 15, 15), &[DILATE], Subtrahend::ErodedOriginal),
+    (Code::new("TopHatMorphology", 16, 16), OPEN, Subtrahend::Original),
+    (Code::new("BottomHatMorphology", 17, 17), CLOSE, Subtrahend::Original),
 ];
 
 /// The host takes these kernels for symmetric, and does not turn them.
@@ -141,7 +142,7 @@ fn morphology(
     let quirks = image.quirks_for_morphology()?;
     let name = host.option_name(MORPHOLOGY_OPTIONS, method);
     let known = METHODS.iter().find(|known| known.0.on(host) == method);
-    let &(_, stages, less) = known.ok_or_else(|| Reason::MethodLacksKernel.with(&[&name]))?;
+    let &(_, stages, subtrahend) = known.ok_or_else(|| Reason::MethodLacksKernel.with(&[&name]))?;
     decline_if(iterations == 0, Reason::NoIterations)?;
     let iterations = usize::try_from(iterations).unwrap_or(shape.width.max(shape.height));
     kernel_passes::check_settings(&image)?;
@@ -149,14 +150,16 @@ fn morphology(
     [c"convolve:scale", c"convolve:bias"]
         .iter()
         .try_for_each(|name| kernel_passes::geometry(&image, name).map(drop))?;
-    if less != Less::Nothing {
+    if subtrahend != Subtrahend::Nothing {
         decline_if(image.has_compose_settings(), Reason::ComposeSettingSet)?;
         // The difference is a plain subtraction in ImageMagick 6, and a sum of products in 7.
         fusing::decline_if_far_off(&quirks, !quirks.composite_uses_opacity)?;
         decline_if(image.is_gray() && quirks.composite_colours_a_gray_canvas, Reason::GrayCanvasBecomesSrgb)?;
         image.check_alpha()?;
     }
-    let plans = stages.len() + usize::from(less != Less::Nothing) + usize::from(less == Less::ErodedOriginal);
+    let plans = stages.len()
+        + usize::from(subtrahend != Subtrahend::Nothing)
+        + usize::from(subtrahend == Subtrahend::ErodedOriginal);
     decline_if(kernels.len() * plans > MAX_SEQUENCE_PLANS, Reason::KernelListTooLong)?;
     request.selects(format_args!("{name}{}", if iterations > 1 { " repeated" } else { "" }));
 
@@ -178,11 +181,11 @@ fn morphology(
                 pass(stage).map(|pass| work.then(pass))
             })?;
         let mut pair = [so_far.result(), Origin::Given(0)];
-        if less == Less::ErodedOriginal {
+        if subtrahend == Subtrahend::ErodedOriginal {
             so_far = so_far.then_on(&[Origin::Given(0)], pass(ERODE)?);
             pair = [so_far.result(), pair[0]];
         }
-        if less != Less::Nothing {
+        if subtrahend != Subtrahend::Nothing {
             so_far = so_far.then_on(&pair, Difference { shape: request.shape_with_opacity()?, quirks });
         }
         work = Some(so_far);
@@ -194,20 +197,26 @@ fn morphology(
         decline_if(has_nan, Reason::NanForgetsTaps)?;
     }
     // An Edge dilates into one copy, and erodes into the other.
-    let passes = kernels.len() * stages.len() * iterations * if less == Less::ErodedOriginal { 2 } else { 1 };
+    let passes = kernels.len()
+        * stages.len()
+        * iterations
+        * if subtrahend == Subtrahend::ErodedOriginal { 2 } else { 1 };
     let after = |passes| request.forecast(|host| host.passes(host.own, passes));
     let count_matters = !request.is_check() && after(1)? != after(2)?;
-    decline_if(less == Less::ErodedOriginal && passes > 2 && count_matters, Reason::NearHostLimits)?;
+    decline_if(
+        subtrahend == Subtrahend::ErodedOriginal && passes > 2 && count_matters,
+        Reason::NearHostLimits,
+    )?;
     request.host_allocates(|host| host.passes(host.own, passes))?;
     let result = request.new_image(work)?;
-    // The host then ends in either of its two copies.
+    // If the iterations stopped early, we cannot tell in which of its two copies the host would have ended.
     decline_if(request.has_settled() && count_matters, Reason::NearHostLimits)?;
     kernel_passes::settle_type(
         &image,
         &result,
         &vec![false; (kernels.len() * stages.len() * iterations).min(3)],
     )?;
-    if less != Less::Nothing {
+    if subtrahend != Subtrahend::Nothing {
         result.touch()?;
     }
     Ok(result)

@@ -95,7 +95,8 @@ fn statistic(request: &mut Request, code: u32, sides: [usize; 2]) -> Result<Owne
     let (image, shape, quirks) = (request.image.clone(), request.shape_with_opacity()?, request.quirks());
     let known = TYPES.iter().find(|known| known.0.on(image.host) == code);
     let &(_, statistic) = known.ok_or(Error::invalid("type is not a StatisticType"))?;
-    // Its two terms cancel in a flat area, and the root magnifies what fusing leaves of them.
+    // A standard deviation is the root of a difference. Its two terms cancel in a flat area, and the root magnifies
+    // what fusing leaves of them.
     let is_deviation = matches!(statistic, Statistic::Moment(Moment::StandardDeviation));
     fusing::decline_if_far_off(&quirks, is_deviation)?;
     let channels = shape.format.colour_channels() | shape.format.alpha_channel();

@@ -38,7 +38,8 @@ fn is_large(image: &Image, _: &Registers) -> bool {
     has_many_pixels(image.size())
 }
 
-/// The pixels that a crop takes along one `side` of an image. Both spans are an offset on the page, and a length.
+/// The pixels that a crop takes along one `side` of an image. `canvas` and `asked` are each an offset on the page, and
+/// a length. For an image at offset 10, asking for 50 pixels from offset 30 gives pixels 20..70.
 fn span(side: usize, canvas: (isize, isize), asked: (isize, isize)) -> Option<Range<usize>> {
     let shift = asked.0.checked_sub(canvas.0)?;
     let (start, length) = (

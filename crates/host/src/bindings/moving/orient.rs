@@ -48,7 +48,7 @@ mirror!(FLOP, "flop", c"FlopImage", c"Flop/Image");
 mirror!(TRANSPOSE, "transpose", c"TransposeImage", c"Transpose/Image");
 mirror!(TRANSVERSE, "transverse", c"TransverseImage", c"Transverse/Image");
 
-/// Other angles are `rotate::ROTATE`.
+/// Other angles are `resample::rotate::ROTATE`.
 pub static QUARTER_TURNS: Descriptor = Descriptor {
     name: "rotate",
     progress_tags: &[c"Rotate/Image"],

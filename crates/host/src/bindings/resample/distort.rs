@@ -204,7 +204,7 @@ impl Distortion {
             .any(|name| image.artifact(name).is_some());
         decline_if(prints, Reason::HostPrintsDistortion)?;
         image.check_alpha()?;
-        let probed = sky(source)?;
+        let probed = probe_beyond_the_horizon(source)?;
         let (own, shape) = (source.shape(0)?.format, Shape { format: probed.shape(0)?.format, ..input });
         let mut border = source.border(&own)?;
         if own.alpha == Alpha::Unused && shape.format.has_alpha() {
@@ -273,7 +273,7 @@ fn sampler(source: &Image) -> Result<Sampler> {
 
 /// Has the host distort a probe with a view that lies wholly beyond the horizon. The result has every side effect of a
 /// distortion, and its one pixel is the matte colour.
-fn sky(source: &Image) -> Result<Owned> {
+fn probe_beyond_the_horizon(source: &Image) -> Result<Owned> {
     let copy = source.detached((0, 0))?;
     let settings = [(c"distort:viewport", c"1x1+100+0"), (c"distort:scale", c"1")];
     let own = settings.map(|(name, value)| {

@@ -14,7 +14,7 @@ use std::f64::consts::PI;
 use std::ffi::CString;
 use std::sync::OnceLock;
 
-/// Whole quarter turns are `orient::QUARTER_TURNS`.
+/// Whole quarter turns are `moving::orient::QUARTER_TURNS`.
 pub static ROTATE: Descriptor = Descriptor {
     name: "rotate",
     progress_tags: &[c"Distort/Image"],

@@ -3,7 +3,7 @@
 use super::level::{LEVELLING, levelled, on_all};
 use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::fusing::Fusing;
-use crate::probe::ramp::{self, Point};
+use crate::probe::ramp::{self, Pointwise};
 use crate::request::{Input, Layout, Request};
 use crate::signature::{Channels, Exception};
 use base::error::{Reason, Result, decline_if};
@@ -42,8 +42,12 @@ fn auto_level(request: &mut Request) -> Result<()> {
             request.host_allocates(|host| (0..moves).fold(host.own, |own, _| host.moved(own, layout)))?;
         }
     }
-    let point =
-        Point { stretches: true, is_alike: together, sample_time: LEVELLING.sample_time + 2.0, ..LEVELLING };
+    let point = Pointwise {
+        stretches: true,
+        is_alike: together,
+        sample_time: LEVELLING.sample_time + 2.0,
+        ..LEVELLING
+    };
     if let Some(tabled) = ramp::by_table(request, &point)? {
         return tabled.in_place(request);
     }

@@ -4,7 +4,7 @@ use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::fusing::Fusing;
 use crate::kind;
 use crate::magick::Image;
-use crate::probe::ramp::{self, Point};
+use crate::probe::ramp::{self, Pointwise};
 use crate::request::Request;
 use crate::signature::{Channels, Exception, Table};
 use base::error::{Reason, Result, decline_if};
@@ -43,16 +43,16 @@ fn clut(request: &mut Request, table: &Image) -> Result<()> {
     decline_if(goes_by_intensity, Reason::OpacityFromIntensity)?;
     request.selects(format_args!("of {}", kind::format_of(table)?));
     // ImageMagick 6 truncates black. For a table without alpha it rounds an opacity's alpha, which can differ on a tie.
-    let (is_old, colours) =
+    let (is_like_6, colours) =
         (request.quirks().channels_are_an_argument, request.shape()?.format.colour_channels());
-    let binned = if is_old && !table_has_alpha { colours } else { image::Channels::MAX };
-    let truncated = if is_old { colours & 0b1000 } else { 0 };
-    let point = Point {
+    let binned = if is_like_6 && !table_has_alpha { colours } else { image::Channels::MAX };
+    let truncated = if is_like_6 { colours & 0b1000 } else { 0 };
+    let point = Pointwise {
         binned,
         truncated,
         is_alike: false,
         table_time: 5e6,
-        ..Point::taking(if is_old { 3.0 } else { 18.0 })
+        ..Pointwise::costing(if is_like_6 { 3.0 } else { 18.0 })
     };
     let tabled = ramp::by_table(request, &point)?;
     tabled.ok_or(Reason::OpacityHasFractions)?.in_place(request)

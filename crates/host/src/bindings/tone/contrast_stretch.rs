@@ -104,10 +104,10 @@ pub fn contrast_stretch(request: &mut Request, points: [f64; 2]) -> Result<()> {
     let work = plan(request, points)?;
     let mut shape = work.output();
     request.decide(&work, true)?;
-    let inked = quirks.channels_are_an_argument
+    let selects_black = quirks.channels_are_an_argument
         && shape.format.colours == 4
         && request.selection & BLACK.on(image.host) != 0;
-    let loses_palette = image.has_palette() && (inked || request.selects_opacity());
+    let loses_palette = image.has_palette() && (selects_black || request.selects_opacity());
 
     let gray_type = gray_type(&image, &shape)?;
     let relabel = gray_type.and(Some(abi::GRAY)).filter(|&gray| !image.is(abi::COLORSPACE, gray));
@@ -171,7 +171,7 @@ fn gray_type(image: &Image, shape: &Shape) -> Result<Option<u32>> {
     {
         return Ok(None);
     }
-    // A setting can forbid it, whatever the pixels are.
+    // A setting can forbid marking the image as gray, whatever its pixels are. A probe shows whether one does.
     let kind = Some(image.identify_gray()).filter(|&kind| is_gray(kind));
     Ok(if kind.is_some() && sets_gray && !image.painted_probe((1, 1), |_, _| 0.0)?.set_gray() {
         None

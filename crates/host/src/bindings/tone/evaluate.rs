@@ -5,7 +5,7 @@ use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::fusing::Fusing;
 use crate::magick::abi::{self, Code};
 use crate::probe::one_pixel;
-use crate::probe::ramp::Point;
+use crate::probe::ramp::Pointwise;
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
 use base::error::{Reason, Result, decline_if, finite};
@@ -129,13 +129,18 @@ fn evaluate(request: &mut Request, code: u32, value: f64) -> Result<()> {
     request.selects(format_args!("{operator:?}{}", if clamps { " with clamping" } else { "" }));
     let is_slow = matches!(operator, Pow | Exponential | Log | InverseLog | Sine | Cosine);
     let binned = if matches!(operator, Set | Undefined) { u32::MAX } else { 0 };
-    run(request, &Point { binned, ..Point::taking(if is_slow { 14.5 } else { 3.7 }) }, |request, shape| {
-        let curved = request.shape_with_opacity()?.format.update;
-        let (inverted, clipped) = (inverted(&shape.format, curved), if clamps { curved } else { 0 });
-        let treatment = Treatment { curved, inverted, binned: 0, clipped, rounding: Rounding::BothWays };
-        let tone = Tone { shape, curve: curve(operator, value, &shape.format, &request.quirks()), treatment };
-        if operator == Pow { power(request, shape, tone) } else { Ok(tone.into()) }
-    })
+    run(
+        request,
+        &Pointwise { binned, ..Pointwise::costing(if is_slow { 14.5 } else { 3.7 }) },
+        |request, shape| {
+            let curved = request.shape_with_opacity()?.format.update;
+            let (inverted, clipped) = (inverted(&shape.format, curved), if clamps { curved } else { 0 });
+            let treatment = Treatment { curved, inverted, binned: 0, clipped, rounding: Rounding::BothWays };
+            let tone =
+                Tone { shape, curve: curve(operator, value, &shape.format, &request.quirks()), treatment };
+            if operator == Pow { power(request, shape, tone) } else { Ok(tone.into()) }
+        },
+    )
 }
 
 /// Releases differ on the power of a negative sample, and on an exponent near 0. So the host is asked for both.

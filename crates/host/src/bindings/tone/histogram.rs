@@ -32,7 +32,7 @@ pub(super) fn map_colormap(image: &Image, format: &Format, levels: &FoundLevels,
     });
 }
 
-/// Leaves out the routes through channels whose samples were left alone.
+/// Drops the routes through channels whose samples were left alone, so that those components of the colormap stay too.
 pub(super) fn effective(routes: Routes, levels: &FoundLevels) -> Routes {
     routes.map(|route| route.filter(|&channel| levels.channels[channel].has_effect()))
 }

@@ -2,7 +2,7 @@
 
 use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::fusing::Fusing;
-use crate::probe::ramp::Point;
+use crate::probe::ramp::Pointwise;
 use crate::probe::{self, one_pixel};
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
@@ -111,7 +111,7 @@ pub static SIGMOIDAL_CONTRAST: Descriptor = Descriptor {
     ..Descriptor::POINTWISE
 };
 
-/// A sample call's work: the formula that floats with fractions get.
+/// Applies a curve to every channel. Sample calls use this, since it is the work that floats with fractions get.
 pub(super) fn on_all(shape: Shape, curve: Curve) -> Work {
     Tone {
         shape,
@@ -124,7 +124,7 @@ pub(super) fn on_all(shape: Shape, curve: Curve) -> Work {
 /// Runs a point operation by the host's table if it can, and otherwise by its formula.
 pub(super) fn run(
     request: &mut Request,
-    point: &Point,
+    point: &Pointwise,
     formula: impl Fn(&Request, Shape) -> Result<Work>,
 ) -> Result<()> {
     let host_time = point.host_time(request)?;
@@ -140,12 +140,14 @@ fn check_finite(values: [f64; 3]) -> Result<()> {
         .try_for_each(|(name, value)| finite(name, value).map(drop))
 }
 
-/// The opacity among `channels`, if an operation treats that as the alpha that it stands for.
+/// The channels among `channels` that are stored upside down. That is ImageMagick 6's opacity, for an operation that
+/// works on the alpha, which is the range minus the opacity.
 pub(super) fn inverted(format: &Format, channels: image::Channels) -> image::Channels {
     if format.alpha == Alpha::Opacity { format.alpha_channel() & channels } else { 0 }
 }
 
-/// The selected channels, where an opacity counts only if it is in use, and stands for its alpha.
+/// Applies the curve to the selected channels. An opacity counts only if it is in use, and the curve then sees the
+/// alpha that it stands for.
 fn selected(format: &Format) -> Treatment {
     Treatment { curved: format.update, inverted: inverted(format, format.update), ..Treatment::default() }
 }
@@ -158,10 +160,10 @@ pub(super) fn levelled(format: &Format) -> Treatment {
     }
 }
 
-pub(super) const LEVELLING: Point = Point {
+pub(super) const LEVELLING: Pointwise = Pointwise {
     changed: |request| request.shape().map(|shape| levelled(&shape.format)).map(|it| it.curved | it.clipped),
     follows_palette: true,
-    ..Point::taking(21.0)
+    ..Pointwise::costing(21.0)
 };
 
 fn level(request: &mut Request, values: [f64; 3]) -> Result<()> {
@@ -176,7 +178,8 @@ fn level(request: &mut Request, values: [f64; 3]) -> Result<()> {
 fn levelize(request: &mut Request, values: [f64; 3]) -> Result<()> {
     let [black, white, gamma] = check_finite(values).map(|()| values)?;
     request.selects(format_args!("{}", if gamma == 1.0 { "straight" } else { "curved" }));
-    let point = Point { changed: |request| Ok(request.shape()?.format.update), ..Point::taking(16.5) };
+    let point =
+        Pointwise { changed: |request| Ok(request.shape()?.format.update), ..Pointwise::costing(16.5) };
     run(request, &point, |_, shape| {
         let curve = Curve::levelize(&shape.format, black, white, gamma);
         Ok(Tone { shape, curve, treatment: selected(&shape.format) }.into())
@@ -206,7 +209,8 @@ fn gamma(request: &mut Request, gamma: f64) -> Result<()> {
         image::Sample::F32 => 16.0,
         _ => 0.5,
     };
-    let point = Point { changed: under_gamma, binned, table_time: 1.2e6, ..Point::taking(sample_time) };
+    let point =
+        Pointwise { changed: under_gamma, binned, table_time: 1.2e6, ..Pointwise::costing(sample_time) };
     run(request, &point, |request, shape| {
         let curved = under_gamma(request)?;
         decline_if(curved & black != 0 && gamma == 0.0, Reason::GammaZero)?;
@@ -221,8 +225,8 @@ fn sigmoid(request: &mut Request, sharpens: bool, contrast: f64, midpoint: f64) 
     decline_if(finite("contrast", contrast)? < EPSILON, Reason::NoContrast)?;
     request.selects(format_args!("{}", if sharpens { "up" } else { "down" }));
     let point = match request.quirks().sigmoid_has_a_table {
-        true => Point { binned: image::Channels::MAX, table_time: 3e6, ..Point::taking(1.5) },
-        false => Point::taking(50.0),
+        true => Pointwise { binned: image::Channels::MAX, table_time: 3e6, ..Pointwise::costing(1.5) },
+        false => Pointwise::costing(50.0),
     };
     run(request, &point, |request, shape| {
         let curve = move |of_black| Curve::sigmoid(&shape.format, sharpens, contrast, midpoint, of_black);

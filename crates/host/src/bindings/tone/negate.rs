@@ -4,7 +4,7 @@ use super::level::on_all;
 use crate::bindings::copying::copy_work;
 use crate::descriptor::{Descriptor, Hook, SampleCall};
 use crate::fusing::Fusing;
-use crate::probe::ramp::Point;
+use crate::probe::ramp::Pointwise;
 use crate::probe::{self, one_pixel};
 use crate::request::Request;
 use crate::signature::{Channels, Exception};
@@ -56,13 +56,13 @@ pub static CLAMP: Descriptor = Descriptor {
     ..Descriptor::POINTWISE
 };
 
-/// Both take the host this many nanoseconds for a sample.
-fn point(request: &Request) -> Point {
-    Point::taking(if request.quirks().channels_are_an_argument { 0.3 } else { 1.3 })
+/// Negating and clamping each take the host so many nanoseconds for a sample.
+fn point(request: &Request) -> Pointwise {
+    Pointwise::costing(if request.quirks().channels_are_an_argument { 0.3 } else { 1.3 })
 }
 
 /// Maps the samples along a straight `curve`, unless the call is `tabled` and the host can fill a table for it.
-fn follow_line(request: &mut Request, tabled: Option<Point>, curve: Curve, clips: bool) -> Result<()> {
+fn follow_line(request: &mut Request, tabled: Option<Pointwise>, curve: Curve, clips: bool) -> Result<()> {
     let (curved, host_time) =
         (request.shape_with_opacity()?.format.update, point(request).host_time(request)?);
     let treatment = Treatment { curved, clipped: if clips { curved } else { 0 }, ..Treatment::default() };
@@ -85,12 +85,13 @@ fn negate(request: &mut Request, only_grays: bool) -> Result<()> {
 }
 
 fn clamp(request: &mut Request) -> Result<()> {
-    let tabled = request.image.has_palette().then_some(Point { follows_palette: true, ..Point::taking(2.0) });
+    let tabled =
+        request.image.has_palette().then_some(Pointwise { follows_palette: true, ..Pointwise::costing(2.0) });
     if request.image.host.sample == Sample::F32 {
         return follow_line(request, tabled, Curve::line(1.0, Curve::NOTHING), true);
     }
     // Whole numbers are within the range already, so this leaves only the side effects.
-    let host_time = Point::taking(1.5).host_time(request)?;
+    let host_time = Pointwise::costing(1.5).host_time(request)?;
     let plan = |_: &mut Request, Change { input, .. }| {
         Ok(copy_work(input, input.format, 0.0).with_host_time(host_time))
     };

@@ -26,7 +26,7 @@
 #endif
 
 #ifndef MagickLibVersion
-/* Stand-ins, for a program that has no ImageMagick headers. */
+/* Declarations for a program that has no ImageMagick headers. */
 typedef struct _ExceptionInfo ExceptionInfo;
 typedef struct _Image Image;
 typedef struct _KernelInfo KernelInfo;

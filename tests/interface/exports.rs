@@ -14,7 +14,7 @@ fn inspect(tool: &str, flags: &[&str], library: &str) -> String {
 }
 
 fn names(list: &str) -> BTreeSet<String> {
-    list.lines().filter(|line| !line.starts_with('#')).map(String::from).collect()
+    list.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).map(String::from).collect()
 }
 
 fn assert_exports(library: &str, pinned: &str) {

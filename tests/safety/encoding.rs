@@ -48,8 +48,8 @@ fn every_sample_survives_encoding_and_nothing_shorter_or_longer_does() {
     }
 }
 
-/// Asks a sequence everything that the engine would before it launches a kernel.
-fn rehearse(sequence: &Sequence) {
+/// Asks a sequence everything that an executor would before it launches a kernel.
+fn ask_everything(sequence: &Sequence) {
     for plan in sequence.plans() {
         let Outline { inputs, output, .. } = Outline::of(&**plan);
         for rows in [0..1, output.height - 1..output.height, 0..output.height] {
@@ -89,7 +89,7 @@ fn damaged_bytes_give_an_error_or_a_plan_that_stays_within_its_inputs() {
             }
             match Sequence::decode(&bytes) {
                 Ok(sequence) => {
-                    rehearse(&sequence);
+                    ask_everything(&sequence);
                     accepted += 1;
                 }
                 Err(_) => refused += 1,

@@ -8,7 +8,7 @@ ARM_TEST = scripts/with-toolchain cargo test --release --workspace --target $(AR
 
 # An emulated compiler takes a minute over each program, so only one schedule is run unless more are asked for.
 test-arm: export TEST_SCHEDULES ?= cpu
-test-arm: export TEST_WAYS = builtin opencl
+test-arm: export TEST_WAYS = default older opencl
 test-arm: export TEST_COVER = all
 test-arm: export TEST_HOSTS = build/arm/hosts
 test-arm: export MAGICK_ACCEL_TIMEOUT = 10min

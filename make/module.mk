@@ -19,4 +19,4 @@ test-replace: build
 	LD_LIBRARY_PATH="$(RELEASE)" MAGICK_ACCEL=always MAGICK_ACCEL_SERVER=off POCL_DEVICES="basic pthread" \
 	  MAGICK_ACCEL_DEVICE=opencl \
 	  build/replace/module environment preload
-	TEST_HOSTS=build/replace/hosts TEST_WAYS="builtin opencl" TEST_COVER=all $(RUST_TESTS) --test parity -- --include-ignored
+	TEST_HOSTS=build/replace/hosts TEST_WAYS="default older opencl" TEST_COVER=all $(RUST_TESTS) --test parity -- --include-ignored

@@ -4,15 +4,15 @@
 
 OTHER := $(abspath build/other)
 PARITY = $(RUST_TESTS) --test parity -- --include-ignored
-ON_DRIVER = TEST_COVER=all TEST_HOSTS="$(OTHER)/two-hosts" OCL_ICD_VENDORS="$(OTHER)/$(1)/etc/OpenCL/vendors"
+ON_DRIVER = TEST_WAYS=opencl TEST_COVER=all TEST_HOSTS="$(OTHER)/two-hosts" OCL_ICD_VENDORS="$(OTHER)/$(1)/etc/OpenCL/vendors"
 
-test-hosts: export TEST_WAYS ?= builtin opencl
+test-hosts: export TEST_WAYS ?= default older opencl
 test-hosts: needs build
 	scripts/fetch-others hosts
 	TEST_HOSTS="$(OTHER)/hosts" $(PARITY)
 
 test-chains: needs build
-	TEST_CHAINS=2600 $(PARITY) chains::settings chains::tight
+	TEST_CHAINS=2600 TEST_WAYS="default older" $(PARITY) chains::settings chains::tight
 
 # Intel's runtime needs a newer C++ library than Debian's ImageMagick brings.
 test-drivers: needs build

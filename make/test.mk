@@ -2,7 +2,7 @@
 # Each target goes on after a failure, and fails at its end.
 
 .PHONY: test test-quick test-slow test-needs c-harness
-.PHONY: test-rust test-c test-quick-units test-quick-parity test-slow-rust test-slow-opencl test-slow-c
+.PHONY: test-rust test-c test-quick-units test-quick-parity test-slow-rust test-slow-ways test-slow-c
 
 RUST_TESTS = $(CARGO) test --release --workspace --no-fail-fast
 C_TESTS = ctest --test-dir build/c-tests --parallel "$$(nproc)" --output-on-failure --no-tests=error
@@ -15,7 +15,7 @@ test-quick: needs build
 	@$(EACH_OF) test-quick-units test-quick-parity
 
 test-slow: test-needs
-	@$(EACH_OF) test-slow-rust test-slow-opencl test-slow-c
+	@$(EACH_OF) test-slow-rust test-slow-ways test-slow-c
 
 test-rust:
 	$(RUST_TESTS)
@@ -32,8 +32,8 @@ test-quick-parity:
 test-slow-rust:
 	$(RUST_TESTS) -- --ignored
 
-test-slow-opencl:
-	TEST_WAYS=opencl $(RUST_TESTS) --test parity --test pixels
+test-slow-ways:
+	TEST_WAYS="older opencl" $(RUST_TESTS) --test parity --test pixels
 
 test-slow-c: c-harness
 	$(C_TESTS) --label-regex slow

@@ -253,7 +253,7 @@ fn programs(cache: &Path) -> usize {
 }
 
 #[test]
-#[ignore = "slow: a driver compiles many kernels"]
+#[ignore = "slow: it tests a driver"]
 fn after_warm_no_ordinary_call_compiles() {
     let (cache, host) = (TempDir::new().unwrap(), &hosts()[0]);
     let on_host = |action| {

@@ -19,6 +19,11 @@ fn clone_into(scratch: &Path) -> PathBuf {
     }
     succeed(command("git", "clone -q").arg(format!("file://{}", origin.display())).arg(&clone));
 
+    // Optimizing our own crates would take a minute, and changes nothing of how they are installed.
+    let settings = clone.join(".cargo/config.toml");
+    let unoptimized = "[profile.release]\nopt-level = 0\npackage.\"*\".opt-level = 3\n";
+    fs::write(&settings, fs::read_to_string(&settings).unwrap() + unoptimized).unwrap();
+
     // Spares the clone its dependencies' compilation. Its own sources are newer, so those are built.
     let release = built("deps").parent().unwrap().with_file_name("release");
     for folder in [".fingerprint", "build", "deps"].into_iter().filter(|folder| release.join(folder).exists())

@@ -89,13 +89,13 @@ fn assert_each_operation_is_covered(schedule: &str, format: maccel_format) {
 }
 
 #[test]
-#[ignore = "slow: a driver compiles many kernels"]
+#[ignore = "slow: it tests a driver"]
 fn no_operation_on_bytes_compiles_after_it_is_warmed() {
     assert_each_operation_is_covered("cpu", RGB);
 }
 
 #[test]
-#[ignore = "slow: a driver compiles many kernels"]
+#[ignore = "slow: it tests a driver"]
 fn no_operation_on_floats_compiles_after_it_is_warmed() {
     assert_each_operation_is_covered("gpu", MACCEL_F32 | MACCEL_RGBA);
 }

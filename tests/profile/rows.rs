@@ -10,7 +10,7 @@ use tempfile::TempDir;
 const JOB: &str = "rgb.pam -resize 50% -colors 8 -seed 1 +noise Uniform pam:-";
 
 #[test]
-fn the_table_has_a_row_for_each_step_and_the_output_is_untouched() {
+fn the_table_has_a_row_for_each_call_and_the_output_is_untouched() {
     for host in hosts() {
         let output = succeed(&mut convert("", host, JOB));
         assert!(output.stdout == succeed(host.plain().args(words(JOB))).stdout, "{}", host.name);

@@ -27,6 +27,7 @@ fn filled() -> (TempDir, PathBuf) {
 }
 
 #[test]
+#[ignore = "slow: it tests a driver"]
 fn a_damaged_entry_is_compiled_again_and_replaced() {
     let (folder, entry) = filled();
     let good = fs::read(&entry).unwrap();
@@ -45,6 +46,7 @@ fn a_damaged_entry_is_compiled_again_and_replaced() {
 }
 
 #[test]
+#[ignore = "slow: it tests a driver"]
 fn an_entry_made_for_something_else_is_not_loaded() {
     let (folder, entry) = filled();
     Scenario::new("compiles function").schedule("gpu").env(("MAGICK_ACCEL_CACHE", folder.path())).passes();
@@ -54,6 +56,7 @@ fn an_entry_made_for_something_else_is_not_loaded() {
 }
 
 #[test]
+#[ignore = "slow: it tests a driver"]
 fn an_entry_that_is_huge_or_no_plain_file_is_not_read() {
     let (folder, entry) = filled();
     let moved = folder.path().join("moved");
@@ -68,6 +71,7 @@ fn an_entry_that_is_huge_or_no_plain_file_is_not_read() {
 }
 
 #[test]
+#[ignore = "slow: it tests a driver"]
 fn what_other_users_can_write_is_not_trusted() {
     let (folder, entry) = filled();
     fs::set_permissions(&entry, Permissions::from_mode(0o666)).unwrap();
@@ -83,6 +87,7 @@ fn what_other_users_can_write_is_not_trusted() {
 }
 
 #[test]
+#[ignore = "slow: it tests a driver"]
 fn a_folder_that_is_read_only_or_impossible_costs_only_time() {
     for folder in ["/proc/self", "/dev/null/cache"] {
         check("compiles", Path::new(folder));
@@ -90,6 +95,7 @@ fn a_folder_that_is_read_only_or_impossible_costs_only_time() {
 }
 
 #[test]
+#[ignore = "slow: it tests a driver"]
 fn the_folder_is_bounded_and_loses_only_our_own_oldest_files() {
     let (folder, entry) = filled();
     let add = |name: &str, bytes, days: usize| {

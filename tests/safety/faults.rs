@@ -28,16 +28,19 @@ fn at_each_call(scenario: &str, major: u32, operations: &[&str]) {
 }
 
 #[test]
+#[ignore = "slow: it tests a driver"]
 fn any_call_may_fail() {
     at_each_call("fail_each_call", 7, &OPERATIONS);
 }
 
 #[test]
+#[ignore = "slow: it tests a driver"]
 fn any_call_may_fail_on_imagemagick_6() {
     at_each_call("fail_each_call", 6, &["function"]);
 }
 
 #[test]
+#[ignore = "slow: it tests a driver"]
 fn the_device_may_be_lost_at_any_call() {
     at_each_call("lose_at_each_call", 7, &OPERATIONS);
 }
@@ -48,6 +51,7 @@ fn three_failures_in_a_row_leave_the_device_alone() {
 }
 
 #[test]
+#[ignore = "slow: it tests a driver"]
 fn a_call_that_never_returns_is_given_up_on() {
     warm("blur", "gpu");
     let start_up = ["clGetPlatformIDs", "clCreateContext", "clBuildProgram"];
@@ -66,6 +70,7 @@ fn after_terminus_no_call_waits_for_threads_that_hung() {
 }
 
 #[test]
+#[ignore = "slow: it tests a driver"]
 fn a_kernel_that_runs_late_changes_nothing() {
     for (operation, schedule) in OPERATIONS.iter().flat_map(|operation| SCHEDULES.map(|s| (operation, s))) {
         warm(operation, schedule);
@@ -84,6 +89,7 @@ fn threads_that_wait_behind_a_hang_are_let_go() {
 }
 
 #[test]
+#[ignore = "slow: it tests a driver"]
 fn a_driver_that_is_computing_gets_more_time_but_not_for_ever() {
     warm("blur", "cpu");
     for function in ["clBuildProgram", "clWaitForEvents"] {

@@ -36,6 +36,7 @@ fn the_environment_may_be_terminated_during_calls() {
 }
 
 #[test]
+#[ignore = "slow: it tests a driver"]
 fn many_calls_and_threads_leave_memory_flat() {
     // glibc counts the freed blocks in a thread's cache as in use, and these caches fill by some 200 KB.
     let no_thread_caches = ("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0");
@@ -50,7 +51,7 @@ fn a_series_of_in_place_calls_gives_its_memory_back() {
 }
 
 #[test]
-#[ignore = "slow: a driver compiles many kernels"]
+#[ignore = "slow: it tests a driver"]
 fn sixteen_processes_may_start_on_one_cold_cache() {
     let caches = tempfile::tempdir().unwrap();
     std::thread::scope(|scope| {

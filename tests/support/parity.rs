@@ -6,7 +6,7 @@ use super::drivers::driver_over;
 use super::hosts::{Host, hosts, words};
 use super::picture::{self, Bar, Picture};
 use super::rota::{Rota, Run};
-use super::ways::{LOW_BANDS, Way, builtin_ways, opencl_ways, tests_builtin, tests_opencl};
+use super::ways::{LOW_BANDS, Way, builtin_ways, opencl_ways, tests_opencl};
 use base::release::Quirks;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -82,7 +82,7 @@ impl Suite {
             env: Vec::new(),
             logged: "",
             in_bands: false,
-            on_builtin: tests_builtin(),
+            on_builtin: true,
             on_opencl: tests_opencl(),
             is_served: true,
             in_full_on_opencl: false,

@@ -1,8 +1,8 @@
 //! Which host runs a suite in which way. All ways on all hosts would take CI too long.
 //!
-//! Every host takes the way that users get by default: the built-in device, with the processor's best instructions and
-//! with its self-checks. The hosts share the other ways. Whose turn it is follows from the test's name alone, so adding
-//! a case never moves the others to another host or way.
+//! Every host takes the way that users get by default: the built-in device, with the processor's best instructions.
+//! The hosts take turns at its self-checks, and at the other ways. Whose turn it is follows from the test's name alone,
+//! so adding a case never moves the others to another host or way.
 
 use super::hosts::Host;
 use super::ways::Way;
@@ -22,8 +22,8 @@ pub struct Rota<'a> {
     pub checks_opencl: bool,
 }
 
-/// With `TEST_COVER=all` each host takes every way. With `TEST_COVER=one`, as in `make test-quick`, one host takes the
-/// default way, and nothing else is run.
+/// With `TEST_COVER=all` each host takes every way. With `TEST_COVER=one`, as in `make test-quick`, only one host takes
+/// the default way, and makes no self-check.
 #[derive(PartialEq)]
 enum Cover {
     One,
@@ -55,8 +55,8 @@ impl<'a> Rota<'a> {
         let run = |(i, way): (usize, &'a Way)| {
             let has_turn = self.hosts[(turn() + i) % self.hosts.len()].name == host.name;
             let (is_run, is_checked) = match cover() {
-                Cover::One => (i == 0 && has_turn, false),
-                Cover::Shared => (i == 0 || has_turn, i == 0),
+                Cover::One => (has_turn, false),
+                Cover::Shared => (way.is_default() || has_turn, way.is_default() && has_turn),
                 Cover::All => (true, true),
             };
             is_run.then_some(Run { way, is_checked })

@@ -2,7 +2,7 @@
 
 use super::hosts::{logging, succeed};
 use super::ways::{
-    BUILTIN, LOW_BANDS, NO_OPENCL, instruction_sets, opencl, schedules, tests_builtin, tests_opencl,
+    BUILTIN, LOW_BANDS, NO_OPENCL, instruction_sets, opencl, schedules, tests_default, tests_opencl,
 };
 use std::process::Command;
 
@@ -55,7 +55,7 @@ pub fn everywhere(preferred: Option<&str>, settings: &[(&str, &str)], body: impl
         return Vec::new();
     }
     let bands = settings.iter().any(|it| it.0 == "MAGICK_ACCEL_MEMORY").then_some(LOW_BANDS);
-    for set in instruction_sets().into_iter().filter(|_| tests_builtin()) {
+    for set in instruction_sets().into_iter().filter(|_| tests_default()) {
         let own = [&NO_OPENCL[..], &[("MAGICK_ACCEL_TEST_INSTRUCTIONS", set)], bands.as_slice()].concat();
         let log = with_settings(&[settings, &own].concat(), &body).unwrap();
         assert!(

@@ -47,17 +47,22 @@ fn listed(variable: &str, all: &[&'static str]) -> Option<Vec<&'static str>> {
     Some(all.iter().copied().filter(|&word| listed.split_whitespace().any(|it| it == word)).collect())
 }
 
-const WAYS: [&str; 2] = ["builtin", "opencl"];
+/// The built-in device with the processor's best instructions, which users get by default; the same with each older
+/// instruction set; and an OpenCL device.
+const WAYS: [&str; 3] = ["default", "older", "opencl"];
 const SCHEDULES: [&str; 2] = ["cpu", "gpu"];
 
-/// Whether `TEST_WAYS` lists `builtin`, or is not set.
-pub fn tests_builtin() -> bool {
-    listed("TEST_WAYS", &WAYS).is_none_or(|ways| ways.contains(&"builtin"))
+/// Whether `TEST_WAYS` lists this one of [`WAYS`]. Without the variable, only the default way is tested.
+fn tests(way: &str) -> bool {
+    listed("TEST_WAYS", &WAYS).unwrap_or(vec!["default"]).contains(&way)
 }
 
-/// Whether `TEST_WAYS` lists `opencl`, as in `make test-slow`. The tests that every device has to pass then run on one.
+pub fn tests_default() -> bool {
+    tests("default")
+}
+
 pub fn tests_opencl() -> bool {
-    listed("TEST_WAYS", &WAYS).is_some_and(|ways| ways.contains(&"opencl"))
+    tests("opencl")
 }
 
 /// The schedules for an OpenCL device. `TEST_SCHEDULES=gpu` spares a real GPU the CPU's.
@@ -91,9 +96,10 @@ fn server(variables: &[(&str, OsString)]) -> Arc<Server> {
     server
 }
 
-/// The first is the one that users get by default.
+/// The ways to the built-in device that `TEST_WAYS` lists.
 pub fn builtin_ways() -> Vec<Way> {
-    instruction_sets().into_iter().map(Way::Builtin).collect()
+    let all = instruction_sets().into_iter().map(Way::Builtin);
+    all.filter(|way| tests(if way.is_default() { "default" } else { "older" })).collect()
 }
 
 /// The ways to an OpenCL device, for clients with these variables. The CPU schedule's kernels are the built-in device's, so
@@ -111,6 +117,10 @@ pub fn opencl_ways(variables: &[(&str, OsString)], with_both: bool) -> Vec<Way> 
 }
 
 impl Way {
+    pub fn is_default(&self) -> bool {
+        matches!(self, Self::Builtin(set) if *set == instruction_sets()[0])
+    }
+
     pub fn is_served(&self) -> bool {
         matches!(self, Self::OpenCl { server: Some(_), .. })
     }

@@ -7,6 +7,7 @@ use std::fs;
 use std::process::Command;
 
 #[test]
+#[ignore = "slow: it tests a driver"]
 fn fast_results_are_compared_and_a_device_without_doubles_passes() {
     let mut fast = Machine::on_opencl(7);
     fast.set("MAGICK_ACCEL_PRECISION", "fast");
@@ -65,6 +66,7 @@ fn a_declined_composite_names_its_operator() {
 
 /// Debian's ImageMagick 6 aborts if it is given a Hald table for a CMYK image.
 #[test]
+#[ignore = "slow: it tests a driver"]
 fn warm_leaves_out_what_the_host_itself_cannot_do() {
     let mut machine = Machine::on_opencl(6);
     let (report, has_succeeded) = machine.command("warm --all-layouts hald-clut");

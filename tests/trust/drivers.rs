@@ -16,6 +16,7 @@ fn files(folder: &Path) -> Vec<PathBuf> {
 }
 
 #[test]
+#[ignore = "slow: it tests a driver"]
 fn a_file_that_was_cut_short_in_pocls_cache_heals() {
     let mut machine = Machine::on_opencl(7);
     let (pocl, ours) = (machine.folder.path().join("pocl"), machine.folder.path().join("cache"));
@@ -39,6 +40,7 @@ fn a_file_that_was_cut_short_in_pocls_cache_heals() {
 }
 
 #[test]
+#[ignore = "slow: it tests a driver"]
 fn a_compilation_that_was_given_up_on_waits_for_warm() {
     let mut machine = Machine::odd(7, "stuck");
     machine.set("MAGICK_ACCEL_TIMEOUT", "1s").assert_logs(FUNCTION, "did not answer");
@@ -49,6 +51,7 @@ fn a_compilation_that_was_given_up_on_waits_for_warm() {
 }
 
 #[test]
+#[ignore = "slow: it tests a driver"]
 fn a_driver_that_is_busy_on_its_own_threads_is_not_hung() {
     let mut machine = Machine::odd(7, "");
     machine.assert_logs(FUNCTION, "function ran");
@@ -56,6 +59,7 @@ fn a_driver_that_is_busy_on_its_own_threads_is_not_hung() {
 }
 
 #[test]
+#[ignore = "slow: it tests a driver"]
 fn auto_never_uses_a_software_renderer() {
     let mut machine = Machine::odd(7, "llvmpipe");
     machine.assert_logs(FUNCTION, "function ran on llvmpipe");
@@ -64,6 +68,7 @@ fn auto_never_uses_a_software_renderer() {
 }
 
 #[test]
+#[ignore = "slow: it tests a driver"]
 fn a_child_whose_parent_used_opencl_itself_gets_the_builtin_device_at_once() {
     let folder = tempfile::tempdir().unwrap();
     let program = folder.path().join("forked");
@@ -83,6 +88,7 @@ fn a_child_whose_parent_used_opencl_itself_gets_the_builtin_device_at_once() {
 }
 
 #[test]
+#[ignore = "slow: it tests a driver"]
 fn each_kernels_own_limit_on_groups_is_kept() {
     let mut machine = Machine::odd(7, "narrow");
     let log = machine.set("MAGICK_ACCEL_SCHEDULE", "gpu").log("rgb.pam -blur 0x2 -equalize -despeckle");
@@ -90,6 +96,7 @@ fn each_kernels_own_limit_on_groups_is_kept() {
 }
 
 #[test]
+#[ignore = "slow: it tests a driver"]
 fn no_host_memory_is_wrapped_twice() {
     let machine = Machine::odd(7, "strict");
     for offset in ["+0+0", "+7+9", "-7+0"] {
@@ -99,6 +106,7 @@ fn no_host_memory_is_wrapped_twice() {
 }
 
 #[test]
+#[ignore = "slow: it tests a driver"]
 fn an_unknown_driver_gets_one_queue() {
     let mut machine = Machine::odd(7, "stranger");
     let log = machine.set("MAGICK_ACCEL_SCHEDULE", "gpu").set("MAGICK_ACCEL_MEMORY", "600k").log(FUNCTION);
@@ -106,6 +114,7 @@ fn an_unknown_driver_gets_one_queue() {
 }
 
 #[test]
+#[ignore = "slow: it tests a driver"]
 fn launches_follow_the_measured_speed() {
     const JOB: &str = "rgb.pam -interpolate integer -interpolative-resize 300% -function Polynomial 0.5,0.1";
     let mut machine = Machine::odd(7, "slow-gpu");

@@ -26,10 +26,9 @@ fn with_cpu_seconds(command: &mut Command, seconds: u64) -> &mut Command {
 }
 
 /// The job would take hours. A command that did not stop would be killed instead of raising the error.
-#[test]
-fn a_call_stops_at_the_hosts_deadline_with_the_hosts_error() {
+fn assert_stops_at_the_deadline(majors_and_schedules: [(u32, &str); 2]) {
     const KERNEL: &str = "-morphology Convolve Disk:200";
-    for (major, schedule) in [(6, "auto"), (7, "auto"), (6, "cpu"), (7, "gpu")] {
+    for (major, schedule) in majors_and_schedules {
         let mut machine = if schedule == "auto" { Machine::new(major) } else { Machine::on_opencl(major) };
         machine.set("MAGICK_ACCEL_SCHEDULE", schedule).assert_logs(
             &format!("rgb.pam -interpolate integer -interpolative-resize 4x4 {KERNEL}"),
@@ -42,6 +41,17 @@ fn a_call_stops_at_the_hosts_deadline_with_the_hosts_error() {
         let errors = String::from_utf8_lossy(&output.stderr).to_lowercase().replace(' ', "");
         assert!(output.status.code().is_some() && errors.contains("timelimitexceeded"), "{output:?}");
     }
+}
+
+#[test]
+fn a_call_stops_at_the_hosts_deadline_with_the_hosts_error() {
+    assert_stops_at_the_deadline([(6, "auto"), (7, "auto")]);
+}
+
+#[test]
+#[ignore = "slow: it tests a driver"]
+fn a_call_on_a_driver_stops_at_the_deadline_too() {
+    assert_stops_at_the_deadline([(6, "cpu"), (7, "gpu")]);
 }
 
 #[test]

@@ -125,6 +125,7 @@ fn a_parity_test_says_in_one_line_that_the_host_has_changed() {
 }
 
 #[test]
+#[ignore = "slow: it tests a driver"]
 fn a_driver_that_corrupts_results_is_found_out_once() {
     for schedule in ["cpu", "gpu"] {
         let mut machine = Machine::odd(7, "corrupt");

@@ -21,7 +21,7 @@ fn stock_hosts() -> impl Iterator<Item = &'static Host> {
 const DITHERED_EMBOSS: &str = "-seed 1 rgb.pam -virtual-pixel dither -emboss 0x1";
 
 #[test]
-fn an_unsupported_call_leaves_its_steps_to_their_own_hooks() {
+fn an_unsupported_call_leaves_its_inner_calls_to_their_own_hooks() {
     for host in stock_hosts() {
         let verdicts = verdicts(host, DITHERED_EMBOSS, &[]);
         assert_eq!(verdicts[0], "emboss declined", "{}", host.name);
@@ -42,7 +42,7 @@ fn a_call_that_does_not_pay_is_logged_once() {
 
 /// The host's next step may magnify the error of floats.
 #[test]
-fn a_step_of_an_unsupported_call_is_exact() {
+fn an_inner_call_of_an_unsupported_call_is_exact() {
     let fast = [opencl(), ("MAGICK_ACCEL_PRECISION", "fast")];
     let log = |job| {
         String::from_utf8(succeed(host(6).preloaded().envs(fast).args(words(job)).arg("null:")).stderr)

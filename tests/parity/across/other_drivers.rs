@@ -13,7 +13,7 @@ fn samples(input: &str) -> Suite {
 }
 
 #[test]
-#[ignore = "slow: a driver compiles many kernels"]
+#[ignore = "slow: it tests a driver"]
 fn with_doubles_every_sample_runs() {
     samples("rgba.pam").in_full_on_opencl().assert_same_and_all_ran();
 }
@@ -24,7 +24,7 @@ fn without_doubles() -> Option<(&'static str, PathBuf)> {
 }
 
 #[test]
-#[ignore = "slow: a driver compiles many kernels"]
+#[ignore = "slow: it tests a driver"]
 fn without_doubles_each_sample_is_within_a_step_or_declines() {
     let suite =
         samples("rgb.pam").only(|host| !host.hdri).opencl_only().env("MAGICK_ACCEL_PRECISION", "fast");

@@ -160,7 +160,7 @@ fn deskew() {
 }
 
 #[test]
-fn what_the_host_does_in_steps_reaches_us_step_by_step() {
+fn what_the_host_does_in_several_calls_reaches_us_call_by_call() {
     let cases = ["rgba.pam -distort Resize 40%", "gray.pam -define deskew:auto-crop=true -deskew 40%"];
     for (operation, case) in ["distort", "deskew"].into_iter().zip(cases) {
         suite(operation, [case]).assert_left_to_inner_calls();

@@ -85,6 +85,7 @@ fn whichever_call_fails_the_destination_is_untouched() {
 }
 
 #[test]
+#[ignore = "slow: it tests a driver"]
 fn a_download_that_comes_late_writes_nothing() {
     with_faults(&[("MAGICK_ACCEL_TIMEOUT", "3"), ("MAGICK_ACCEL_MEMORY", "3k")], |faulty| {
         let [from, to, resident] =

@@ -56,7 +56,7 @@ __kernel void composite(SOURCE(canvas), SOURCE(source), TARGET(target), const in
             const Colours raw = colours_in(over, format);
             const Colours colours = {INVERTED(raw.red), INVERTED(raw.green), INVERTED(raw.blue)};
             reals made_last = USES_OPACITY ? source_last : Q * (Q_SCALE * source_last);
-            if (!source_has_alpha) made_last = mix_colours(colours, formula, numbers);
+            if (!source_has_alpha || choices.copies_intensity) made_last = mix_colours(colours, formula, numbers);
             if (!source_has_alpha && USES_OPACITY) made_last = Q - widen(narrow(made_last));
 #else
             const bool turn = choices.exchanges;

@@ -14,7 +14,7 @@
 // crates/base/src/release/quirks.rs.
 typedef struct {
     int mode, exchanges, outside, clamps, by_channel;
-    int multiplies_alphas, src_copies, screen_adds_the_rest, blends_are_limited;
+    int multiplies_alphas, src_copies, screen_adds_the_rest, blends_are_limited, copies_intensity;
 } Choices;
 
 // What all colours of a batch share. `last` is the result's alpha or opacity sample, and `gain` is what its colours

@@ -244,7 +244,7 @@ fn over_in_its_plain_form() {
     let mut cases = on_every_layout(&layers);
     cases.retain(|case| !case.starts_with("cmyk"));
     Suite::new("composite", cases).preloaded().assert_exact();
-    for host in hosts().iter().filter(|host| !host.rebuilt) {
+    for host in hosts().iter().filter(|host| !host.rebuilt && !host.fuses) {
         let log = succeed(host.preloaded().args(words("rgb.pam rgba.pam -composite null:"))).stderr;
         assert!(log.starts_with(b"magick-accel: composite ran on the built-in device ("), "{}", host.name);
     }

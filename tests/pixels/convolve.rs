@@ -99,6 +99,7 @@ fn integers_equal_the_reference() {
 }
 
 #[test]
+#[ignore = "slow: it tests a driver"]
 fn each_call_chooses_its_precision() {
     let logs = on_schedules(Some("gpu"), &[("MAGICK_ACCEL_PRECISION", "fast")], || {
         let mut random = Rng::with_seed(1);

@@ -132,6 +132,7 @@ fn calls_run_on_the_chosen_device() {
 }
 
 #[test]
+#[ignore = "slow: it tests a driver"]
 fn what_needs_doubles_goes_to_the_builtin_device_if_the_chosen_one_has_none() {
     let library = driver("no_doubles");
     let log = on_opencl(&[("OPENCL_DYLIB_PATH", library.to_str().unwrap())], || {

@@ -37,10 +37,10 @@ fn it_equals_a_q16_convert_in_every_orientation() {
         logging(&mut command);
         let log = String::from_utf8(succeed(&mut command).stderr).unwrap();
         // The lines before these are `maccel_warm`'s. Nothing is compiled, copied or declined after it.
-        let steps = ["orient", "convert", "resize", "unsharp", "convert", "composite", "convert"];
+        let calls = ["orient", "convert", "resize", "unsharp", "convert", "composite", "convert"];
         let lines: Vec<_> = log.lines().collect();
-        for (line, step) in lines[lines.len() - steps.len()..].iter().zip(steps) {
-            assert!(line.starts_with(&format!("magick-accel: {step} ran on ")), "{log}");
+        for (line, call) in lines[lines.len() - calls.len()..].iter().zip(calls) {
+            assert!(line.starts_with(&format!("magick-accel: {call} ran on ")), "{log}");
         }
         let ours = std::fs::read(folder.path().join("out.pam")).unwrap();
         for host in &q16 {

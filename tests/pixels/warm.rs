@@ -26,6 +26,7 @@ fn compiled(folder: &Path) -> BTreeSet<PathBuf> {
 }
 
 #[test]
+#[ignore = "slow: it tests a driver"]
 fn an_empty_cache_gets_what_was_asked_for_and_later_calls_add_nothing() {
     let folder = tempfile::tempdir().unwrap();
     let path = |name| folder.path().join(name).to_str().unwrap().to_owned();

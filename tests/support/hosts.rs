@@ -36,6 +36,10 @@ pub struct Host {
     /// Whether its samples are bytes.
     pub q8: bool,
     pub openmp: bool,
+    /// Whether it can convert between ICC profiles.
+    pub lcms: bool,
+    /// Whether its compiler has fused its arithmetic, so that some operations must decline.
+    pub fuses: bool,
     /// Whether it was built with our module in place of its own, and so needs no preload.
     pub rebuilt: bool,
     folder: PathBuf,
@@ -123,6 +127,8 @@ impl Host {
             hdri: text.contains("HDRI"),
             q8: text.contains(" Q8 ") && !text.contains("HDRI"),
             openmp: text.contains("OpenMP"),
+            lcms: text.contains(" lcms"),
+            fuses: folder.join("fuses-arithmetic").exists(),
             rebuilt: folder.join("module-replaced").exists(),
             folder,
             inputs: OnceLock::new(),
@@ -215,7 +221,7 @@ impl Host {
         operation.is_in(self.version) && (operation.is_exported || !self.rebuilt)
     }
 
-    /// An operation's name in the log. A rebuilt host shows its module only the steps of some.
+    /// An operation's name in the log. A rebuilt host shows its module only the inner calls of some.
     pub fn log_name<'a>(&self, operation: &'a str) -> &'a str {
         match operation {
             // `magick` makes a power of this.

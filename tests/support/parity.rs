@@ -44,14 +44,16 @@ pub struct Suite {
     in_full_on_opencl: bool,
     is_legacy: bool,
     fills_memory: bool,
+    survives_fusing: bool,
+    is_unchecked: bool,
     /// The library that prints the host's accounts, for a suite that compares those and the files.
     accounts: Option<PathBuf>,
     /// Parts of the cases that need not be identical.
     exceptions: Vec<&'static str>,
 }
 
-/// `TEST_UNUSUAL_HOST` is for a host that is patched or has fused arithmetic. The self-check may then
-/// decline any case, and the rest need meet only the documented floor.
+/// `TEST_UNUSUAL_HOST` is for a host whose formulas are patched. The self-check may then decline any case,
+/// and the rest need meet only the documented floor.
 fn is_unusual_host() -> bool {
     std::env::var_os("TEST_UNUSUAL_HOST").is_some()
 }
@@ -59,7 +61,9 @@ fn is_unusual_host() -> bool {
 /// A distribution can patch a formula at any time, and the self-check then turns the operation away. Case after case
 /// fails because of that, so this says it in one line.
 pub fn assert_host_is_known(host: &Host, log: &str) {
-    if let Some((_, what)) = log.lines().find_map(|line| line.split_once(MISMATCH)) {
+    if let Some((_, what)) =
+        log.lines().filter(|line| !line.contains("the host fuses")).find_map(|line| line.split_once(MISMATCH))
+    {
         panic!("{} differs from us, perhaps since an update of its package: {what}", host.name);
     }
 }
@@ -88,6 +92,8 @@ impl Suite {
             in_full_on_opencl: false,
             is_legacy: false,
             fills_memory: false,
+            survives_fusing: false,
+            is_unchecked: false,
             accounts: None,
             exceptions: Vec::new(),
         }
@@ -110,6 +116,16 @@ impl Suite {
     /// For a host that reads memory which it never set. The allocator then fills that alike, with and without us.
     pub fn with_unset_memory_alike(self) -> Self {
         Self { fills_memory: true, ..self }
+    }
+
+    /// The cases must run in a host that fuses its arithmetic too. Other suites' cases may decline there for that reason.
+    pub fn surviving_fusing(self) -> Self {
+        Self { survives_fusing: true, ..self }
+    }
+
+    /// For cases under limits that would put a self-check's images on disk, where it takes seconds.
+    pub fn unchecked(self) -> Self {
+        Self { is_unchecked: true, ..self }
     }
 
     /// Also compares what is charged to the host's limits after each case, and the bytes of a JPEG, a PNG and a MIFF.
@@ -252,7 +268,7 @@ impl Suite {
                     let [ran, declined, checked] =
                         [" ran on ", " declined: ", MISMATCH].map(|part| log.matches(part).count());
                     let is_enough = ran + checked > 0 && 100 * ran >= percent * (ran + declined);
-                    if !is_unusual_host() && (!is_enough || (percent > 0 && checked > 0)) {
+                    if !is_unusual_host() && !host.fuses && (!is_enough || (percent > 0 && checked > 0)) {
                         let declines: Vec<_> =
                             log.lines().filter(|line| line.contains(" declined: ")).collect();
                         faults.push(format!("{} ({way}): {ran} ran, beside {declines:#?}", host.name));
@@ -279,7 +295,7 @@ impl Suite {
                     };
                     let fault = self
                         .log_fault(host, way, log, &their_logs[i], expect)
-                        .or_else(|| ours.fault(&theirs, bar));
+                        .or_else(|| Some(format!("{}, and the log is {log:?}", ours.fault(&theirs, bar)?)));
                     if let Some(fault) = fault
                         .or_else(|| self.accounts.as_ref().and_then(|_| picture::file_fault(&stems, &theirs)))
                     {
@@ -297,11 +313,12 @@ impl Suite {
 
     fn ours(&self, host: &Host, way: &Way, expect: Expect, is_checked: bool) -> Command {
         let mut command = way.command(host);
+        command.envs(self.env.clone()).envs((self.in_bands && way.is_builtin()).then_some(LOW_BANDS));
         // With a driver or a host that may be wrong, the self-check is what keeps the result right.
-        if !is_checked && expect != Expect::Share(0) && !is_unusual_host() {
+        let needs_checks = expect == Expect::Share(0) || is_unusual_host() || host.fuses;
+        if (!is_checked || self.is_unchecked) && !needs_checks {
             command.env("MAGICK_ACCEL_TEST_UNCHECKED", "1");
         }
-        command.envs(self.env.clone()).envs((self.in_bands && way.is_builtin()).then_some(LOW_BANDS));
         command
     }
 
@@ -311,8 +328,12 @@ impl Suite {
             .lines()
             .filter(|line| !line.starts_with("MESA: warning"))
             .partition(|line| line.starts_with("magick-accel: "));
-        let is_turned_away = log.contains("self-check found") || log.contains("the host fuses");
-        if matches!(expect, Expect::Share(_)) || (is_unusual_host() && is_turned_away) {
+        let is_for_fusing = log.contains("the host fuses") && !log.contains("otherwise than we do");
+        let is_turned_away = match is_unusual_host() {
+            true => log.contains("self-check found") || log.contains("the host fuses"),
+            false => host.fuses && !self.survives_fusing && is_for_fusing,
+        };
+        if matches!(expect, Expect::Share(_)) || is_turned_away {
             return (!others.into_iter().eq(theirs.lines()))
                 .then(|| format!("the log is {log:?}, for {theirs:?}"));
         }
@@ -326,8 +347,8 @@ impl Suite {
         let named = ours.iter().filter_map(|line| line["magick-accel: ".len()..].split_once(' '));
         let is_about = |name| self.operation.is_empty() || name == host.log_name(self.operation);
         let verdicts: Vec<_> = named.filter(|line| is_about(line.0)).map(|line| line.1).collect();
-        let logged =
-            if self.logged == ", fast," && (host.q8 || way.is_builtin()) { ", exact," } else { self.logged };
+        let stays_exact = host.q8 || (way.is_builtin() && !host.fuses);
+        let logged = if self.logged == ", fast," && stays_exact { ", exact," } else { self.logged };
         let right = !verdicts.is_empty()
             && verdicts.iter().all(|line| line.starts_with(verdict) && line.contains(logged))
             && (!self.in_bands || verdicts.iter().all(|line| bands(line) > 1));

@@ -31,7 +31,8 @@ fn a_source_that_a_band_needs_whole_declines_if_it_does_not_fit() {
         .chain(["-rotate 80", LARGE_TABLE])
         .map(|options| format!("tall.pam {options}"));
     Suite::mixed(cases)
-        .preloaded()
+        // A Q8 host's image is small enough to fit.
+        .only(|host| !host.q8 && !host.rebuilt)
         .on_a_driver_in_the_process()
         .env("MAGICK_ACCEL_MEMORY", "400k")
         .assert_declines("even one band");

@@ -113,8 +113,8 @@ fn changing_chain(random: &mut Rng) -> String {
         ),
         false => ("", [on, pick(random, &SETTINGS), off].map(String::from)),
     };
-    let steps = settings.map(|setting| format!("{setting} {}", reader_of(random, name)));
-    format!("{} {}", steps.join(" -sample 48x40! "), pick(random, &["", "", "-alpha on"]))
+    let calls = settings.map(|setting| format!("{setting} {}", reader_of(random, name)));
+    format!("{} {}", calls.join(" -sample 48x40! "), pick(random, &["", "", "-alpha on"]))
 }
 
 /// Two calls under limits that hold from one to a few of the images. The second is often on a clone.
@@ -163,8 +163,7 @@ fn settings_change_and_are_withdrawn_between_calls() {
 
 #[test]
 fn tight_limits_leave_the_same_accounts_and_files() {
-    // A self-check's images would lie on disk, where it takes seconds.
-    let check = |suite: Suite| suite.env("MAGICK_ACCEL_TEST_UNCHECKED", "1").assert_same_and_often_ran();
+    let check = |suite: Suite| suite.unchecked().assert_same_and_often_ran();
     in_batches(64, 72, chain_under_limits, check);
 }
 

@@ -63,7 +63,7 @@ fn calls_that_are_short_of_room_leave_what_the_host_does() {
          ( +clone ( hald:2 ) -hald-clut ) +swap +delete",
     ];
     let suite = Suite::mixed(cases).with_unset_memory_alike().down_to_the_files();
-    suite.env("MAGICK_ACCEL_TEST_UNCHECKED", "1").assert_same_and_often_ran();
+    suite.unchecked().assert_same_and_often_ran();
 }
 
 /// Sharpening leaves a negative alpha, which turns a zero negative, and a file of half floats keeps that sign.

@@ -13,7 +13,7 @@ const IMAGES: [&str; 3] = [
 
 fn on_each_image(operation: &'static str, options: &[impl AsRef<str>]) -> Suite {
     let cases = |image| options.iter().map(move |options| format!("{image} {}", options.as_ref()));
-    Suite::new(operation, IMAGES.iter().flat_map(cases))
+    Suite::new(operation, IMAGES.iter().flat_map(cases)).surviving_fusing()
 }
 
 #[test]

@@ -22,7 +22,8 @@ const DITHERED_EMBOSS: &str = "-seed 1 rgb.pam -virtual-pixel dither -emboss 0x1
 
 #[test]
 fn an_unsupported_call_leaves_its_inner_calls_to_their_own_hooks() {
-    for host in stock_hosts() {
+    // A host that fuses its arithmetic keeps this equalization too.
+    for host in stock_hosts().filter(|host| !host.fuses) {
         let verdicts = verdicts(host, DITHERED_EMBOSS, &[]);
         assert_eq!(verdicts[0], "emboss declined", "{}", host.name);
         assert_eq!(verdicts[verdicts.len() - 1], "equalize ran", "{}: {verdicts:?}", host.name);
@@ -40,7 +41,7 @@ fn a_call_that_does_not_pay_is_logged_once() {
     }
 }
 
-/// The host's next step may magnify the error of floats.
+/// The host's next call may magnify the error of floats.
 #[test]
 fn an_inner_call_of_an_unsupported_call_is_exact() {
     let fast = [opencl(), ("MAGICK_ACCEL_PRECISION", "fast")];
@@ -49,9 +50,9 @@ fn an_inner_call_of_an_unsupported_call_is_exact() {
             .unwrap()
     };
     assert!(log("rgb.pam -blur 0x2").contains(", fast,"));
-    let steps = log("rgb.pam -filter Triangle -thumbnail 331x277!");
+    let calls = log("rgb.pam -filter Triangle -thumbnail 331x277!");
     assert!(
-        steps.contains("resize declined") && steps.lines().last().unwrap().contains(", exact,"),
-        "{steps}"
+        calls.contains("resize declined") && calls.lines().last().unwrap().contains(", exact,"),
+        "{calls}"
     );
 }

@@ -1,16 +1,16 @@
 //! Images whose pixel cache is on disk go through in excerpts.
 
-use crate::support::hosts::{host, succeed, words};
+use crate::support::hosts::{Host, host, hosts, succeed, words};
 use crate::support::parity::Suite;
 use crate::support::sweep::LAYOUTS;
+use base::release::Quirks;
 
 /// Of each kind of plan, a call that reads the rows around its own, or does something else that could go wrong.
-const CALLS: [&str; 17] = [
+const CALLS: [&str; 16] = [
     "-blur 0x2",
     "-virtual-pixel mirror -gaussian-blur 0x1",
     "-motion-blur 0x3+70",
     "-rotational-blur 1",
-    "-unsharp 0x1",
     "-despeckle",
     "-resize 130%",
     "-thumbnail 15%",
@@ -38,8 +38,19 @@ fn filters_and_colours_are_the_same_in_excerpts() {
 }
 
 #[test]
+fn unsharp_is_streamed_unless_the_host_gets_it_wrong_on_disk() {
+    let is_wrong = |host: &Host| Quirks::of(host.version).unsharp_uses_unfetched_pixels;
+    let suite = on_disk(Suite::new("unsharp", ["tall.pam -unsharp 0x1"]), "900KB");
+    suite.only(move |host| !is_wrong(host) && !host.rebuilt).assert_streamed();
+    if hosts().iter().any(is_wrong) {
+        let suite = on_disk(Suite::new("unsharp", ["tall.pam -unsharp 0x1"]), "900KB");
+        suite.only(is_wrong).assert_declines("where the host's result is undefined");
+    }
+}
+
+#[test]
 fn an_upload_is_the_same_in_every_layout() {
-    let steps = [
+    let calls = [
         "-orient RightTop -auto-orient",
         "-orient LeftBottom -auto-orient",
         "-flip",
@@ -49,9 +60,9 @@ fn an_upload_is_the_same_in_every_layout() {
     let mut cases: Vec<_> = LAYOUTS
         .iter()
         .cycle()
-        .zip(steps.iter().cycle())
+        .zip(calls.iter().cycle())
         .take(20)
-        .map(|(layout, step)| format!("{layout} {step}"))
+        .map(|(layout, call)| format!("{layout} {call}"))
         .collect();
     cases.extend(
         ["rgb.pam", "rgba.pam", "cmyka.miff", "palette.miff"].map(|layout| format!("{layout} -level 5%,90%")),

@@ -40,7 +40,7 @@ fn modulate() {
 
 #[test]
 fn the_modules_modulate_changes_a_colormap_once() {
-    for host in hosts() {
+    for host in hosts().iter().filter(|host| !host.fuses) {
         let folder = tempfile::tempdir().unwrap();
         let program = folder.path().join("colormap");
         let mut compile = Command::new("cc");

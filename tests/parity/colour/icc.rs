@@ -1,12 +1,16 @@
 //! Conversions between ICC profiles. The profiles are Ghostscript's, which `scripts/test-packages.txt` installs.
 
-use crate::support::hosts::{hosts, succeed, words};
+use crate::support::hosts::{Host, hosts, succeed, words};
 use crate::support::parity::Suite;
 use crate::support::sweep::{pick, sweep};
 
 fn profile(name: &str) -> String {
     let folder = std::env::var("TEST_ICC").unwrap_or("/usr/share/color/icc/ghostscript".into());
     format!("-profile {folder}/{name}.icc")
+}
+
+fn converts(host: &Host) -> bool {
+    host.lcms && !host.rebuilt
 }
 
 /// Gives a layout the profile that suits it.
@@ -34,7 +38,7 @@ fn every_layout_to_every_kind_of_profile() {
         format!("{image} {history} -sample 200% {tag} {setting} {target}")
     };
     let cases = sweep(147, 54, 1, |_| "+channel".into()).into_iter().map(case);
-    Suite::new("profile", cases).preloaded().builtin_only().assert_exact();
+    Suite::new("profile", cases).only(converts).builtin_only().assert_exact();
 }
 
 #[test]
@@ -45,23 +49,23 @@ fn a_photo_and_what_follows_it() {
         format!("{photo} {} {}", profile("default_cmyk"), profile("srgb")),
         format!("{photo} -write mpr:before {} mpr:before -append", profile("srgb")),
     ];
-    Suite::new("profile", cases).preloaded().assert_exact();
-    Suite::new("colorspace", [format!("{photo} -colorspace Lab")]).preloaded().assert_exact();
+    Suite::new("profile", cases).only(converts).assert_exact();
+    Suite::new("colorspace", [format!("{photo} -colorspace Lab")]).only(converts).assert_exact();
 }
 
 #[test]
 fn an_image_whose_colours_all_differ_declines() {
     let case = format!("rgb.pam {} {}", profile("a98"), profile("srgb"));
-    Suite::new("profile", [case]).preloaded().assert_declines("a colour of its own");
+    Suite::new("profile", [case]).only(converts).assert_declines("a colour of its own");
 }
 
 #[test]
 fn what_the_host_leaves_unset_or_has_no_room_for_declines() {
     let mistagged =
         format!("rgb.pam -sample 200% {} {} -evaluate Set 0", profile("default_cmyk"), profile("ps_cmyk"));
-    Suite::new("profile", [mistagged]).preloaded().assert_declines("its black is unset");
+    Suite::new("profile", [mistagged]).only(converts).assert_declines("its black is unset");
     let many = format!("-limit memory 8MB rgb.pam -sample 160% {} {}", profile("a98"), profile("srgb"));
-    Suite::new("profile", [&many]).preloaded().assert_declines("memory limit");
+    Suite::new("profile", [&many]).only(converts).assert_declines("memory limit");
 }
 
 /// These reach functions that we hook, but ask nothing of us.
@@ -71,7 +75,7 @@ fn calls_that_convert_nothing_are_not_logged() {
         "rgb.pam -colorspace sRGB -alpha remove -alpha set {0} {0} +profile icc null:",
         profile("a98")
     );
-    for host in hosts().iter().filter(|host| !host.rebuilt) {
+    for host in hosts().iter().filter(|host| converts(host)) {
         let log = succeed(host.preloaded().args(words(&line))).stderr;
         assert_eq!(String::from_utf8_lossy(&log), "", "{}", host.name);
     }

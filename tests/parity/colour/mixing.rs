@@ -46,7 +46,7 @@ fn hald_clut() {
 /// The host then goes on to fail or crash, in a way of its release's own.
 #[test]
 fn hald_clut_declines_colours_far_out_of_range() {
-    for host in hosts().iter().filter(|host| host.hdri && !host.rebuilt) {
+    for host in hosts().iter().filter(|host| host.hdri && !host.rebuilt && !host.fuses) {
         let case = words("rgb.pam -evaluate Multiply 1e30 ( hald:2 ) -hald-clut null:");
         let output = host.preloaded().env("MAGICK_ACCEL_SERVER", "off").args(case).output().unwrap();
         let log = String::from_utf8_lossy(&output.stderr);

@@ -91,6 +91,9 @@ quirks! {
     weighted_sums_make_up_for_gaps: All, Before(Version(7, 1, 0, 46));
     /// Plain sums of a one-column kernel are divided by the sum of its entries.
     column_is_normalised: No, Before(Version(7, 0, 10, 23));
+    /// Unsharp masking reads its blurred image without fetching the pixels, so it is wrong if that image is on disk. The
+    /// fix came after 7.1.0-10, and by 7.1.0-19.
+    unsharp_uses_unfetched_pixels: No, Before(Version(7, 1, 0, 19));
 
     // ---- Rotational blur and local contrast.
 
@@ -240,7 +243,7 @@ quirks! {
     /// Gamma goes through a table, even for floats.
     gamma_has_a_table: No, All;
     /// InverseLog subtracts 1 from its power, rather than from its exponent.
-    inverse_log_subtracts_last: All, No;
+    inverse_log_subtracts_last: All, Before(Version(7, 1, 1, 16));
     /// Colorize truncates its results without clipping them, blends opacity, and leaves black alone.
     colorize_truncates: All, No;
     /// A colour matrix has alpha in its fourth place and black in its fifth, rather than the reverse.
@@ -258,6 +261,8 @@ quirks! {
     composite_colours_a_gray_canvas: Before(Version(6, 9, 10, 85)), No;
     /// Dissolve takes each sample from one image or the other, at random.
     dissolve_is_random: No, Between(Version(7, 1, 2, 16), Version(7, 1, 2, 18));
+    /// CopyAlpha takes the source's intensity even if the source has an alpha.
+    copy_alpha_takes_intensity: No, Between(Version(7, 1, 2, 16), Version(7, 1, 2, 19));
     /// Multiply also multiplies the alphas.
     multiply_multiplies_alphas: No, Before(Version(7, 1, 0, 14));
     /// Src takes the source's colours as they are, and its virtual pixels outside it.

@@ -89,6 +89,8 @@ impl Request<'_> {
         probed: &Image,
     ) -> Result<()> {
         let (image, input) = (self.image.clone(), work.input());
+        // Otherwise some of the result's channels would be left unset.
+        decline_if(work.output().format.colours != probed.shape(0)?.format.colours, Reason::ChannelsChanged)?;
         let inputs: Vec<_> = [Input::whole(&image, input)].into_iter().chain(second).collect();
         if image.is_laid_out_as(probed) {
             self.overwrite(work, &inputs, Place::default())?;

@@ -35,7 +35,7 @@ pub static HALD_CLUT: Descriptor = Descriptor {
         ),
     ],
     samples: &[SampleCall::new("hald-clut", "( hald:8 ) -hald-clut", |shape, _| {
-        let change = Change { input: shape, format: with_alpha(&shape.format, shape.format.colours) };
+        let change = Change { input: shape, format: with_alpha(&shape.format) };
         Ok(Hald { change, table: shape, border: Border::EDGE, is_opaque: true }.into())
     })],
     variants: &["( hald:2 ) -hald-clut"],
@@ -44,11 +44,10 @@ pub static HALD_CLUT: Descriptor = Descriptor {
     ..Descriptor::HOOKS_ONLY
 };
 
-fn with_alpha(format: &Format, colours: usize) -> Format {
-    let alpha = if format.bgr { Alpha::Opacity } else { Alpha::Alpha };
+fn with_alpha(format: &Format) -> Format {
+    let (alpha, colours) = (if format.bgr { Alpha::Opacity } else { Alpha::Alpha }, format.colours);
     Format {
         alpha,
-        colours,
         channels: colours + 1,
         update: format.update & ((2 << colours) - 1),
         weighted: 0,
@@ -73,7 +72,8 @@ fn hald(request: &mut Request, table: &Image) -> Result<()> {
 
     // Nearly every table is opaque, so the call is weighed as if this one were.
     let plan = |change: Change, is_opaque| {
-        let format = with_alpha(&change.format, shape.format.colours);
+        // The probe tells how many colours the result has. A gray table makes a photo gray only in newer releases.
+        let format = with_alpha(&change.format);
         Work::from(Hald { change: Change { format, ..change }, table: shape, border, is_opaque })
     };
     let ProbedWork { work, probed } = one_pixel::by_formula(request, |_, change| Ok(plan(change, true)))?;

@@ -235,9 +235,9 @@ fn outside(host: &Host, operator: Operator, canvas: &Shape) -> Result<Outside> {
     }
 }
 
-/// What CopyAlpha makes of a source that has no alpha. The host has given that the canvas's colourspace.
+/// What CopyAlpha makes of a source whose alpha it does not take. The host has given that the canvas's colourspace.
 fn alpha_intensity(request: &mut Request, source: &Image) -> Result<Intensity> {
-    if source.shape(0)?.format.has_alpha() {
+    if source.shape(0)?.format.has_alpha() && !request.quirks().copy_alpha_takes_intensity {
         return Ok(Intensity::default());
     }
     if request.quirks().composite_uses_opacity {

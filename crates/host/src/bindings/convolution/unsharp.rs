@@ -55,6 +55,7 @@ pub fn unsharp_mask(
 ) -> Result<Owned> {
     // ImageMagick 6 blurs without Sync here, so alpha is never a weight.
     request.selection &= !abi::SYNC_CHANNELS.on(request.image.host);
+    request.check_unfetched(request.quirks().unsharp_uses_unfetched_pixels)?;
     let blur = convolve::plan(request, blur::blur_kernels(request, radius, sigma)?, false)?;
     let unsharp = UnsharpMask::with_blur(blur, gain, threshold)?;
     request.host_allocates(|host| host.passes(host.own, 2))?;

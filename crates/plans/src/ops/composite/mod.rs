@@ -144,7 +144,7 @@ impl Composite {
     }
 
     /// The kernel's `Choices`.
-    fn choices(&self) -> [i32; 9] {
+    fn choices(&self) -> [i32; 10] {
         let Self { parameters, quirks, .. } = self;
         [
             parameters.operator as i32,
@@ -156,6 +156,7 @@ impl Composite {
             quirks.src_copies.into(),
             quirks.screen_adds_the_rest.into(),
             quirks.blends_are_limited.into(),
+            quirks.copy_alpha_takes_intensity.into(),
         ]
     }
 }

@@ -65,7 +65,8 @@ fn what_the_host_leaves_unset_or_has_no_room_for_declines() {
         format!("rgb.pam -sample 200% {} {} -evaluate Set 0", profile("default_cmyk"), profile("ps_cmyk"));
     Suite::new("profile", [mistagged]).only(converts).assert_declines("its black is unset");
     let many = format!("-limit memory 8MB rgb.pam -sample 160% {} {}", profile("a98"), profile("srgb"));
-    Suite::new("profile", [&many]).only(converts).assert_declines("memory limit");
+    // A Q8 host's colours take so little room that they fit.
+    Suite::new("profile", [&many]).only(|host| converts(host) && !host.q8).assert_declines("memory limit");
 }
 
 /// These reach functions that we hook, but ask nothing of us.

@@ -1,9 +1,10 @@
 //! Colour matrices, Hald tables, `-threshold`, `-colorize`, and removing or adding alpha.
 
 use crate::layouts::assert_exact_on_every_layout;
-use crate::support::hosts::{hosts, words};
+use crate::support::hosts::{Host, hosts, words};
 use crate::support::parity::Suite;
 use crate::support::sweep::{between, history, on_every_layout, pick, sweep};
+use base::release::Version;
 
 #[test]
 fn color_matrix() {
@@ -35,8 +36,19 @@ fn hald_clut() {
         format!("{} {}", history(random), tables[random.usize(..tables.len())])
     }));
     let (inked, others): (Vec<_>, Vec<_>) = cases.into_iter().partition(|case| case.starts_with("cmyk"));
+    let (coloured, others): (Vec<_>, Vec<_>) =
+        others.into_iter().partition(|case| case.starts_with("gray") && !case.contains("-colorspace Gray"));
     Suite::new("hald-clut", others).preloaded().assert_exact();
-    Suite::new("hald-clut", inked).only(|host| host.is7() && !host.rebuilt).assert_exact();
+    // Newer releases first give the image the table's colourspace.
+    let keeps_space = |host: &Host| host.is7() && host.version < Version(7, 1, 1, 0);
+    Suite::new("hald-clut", &coloured).only(move |host| !keeps_space(host) && !host.rebuilt).assert_exact();
+    Suite::new("hald-clut", &inked)
+        .only(move |host| host.is7() && !keeps_space(host) && !host.rebuilt)
+        .assert_exact();
+    if hosts().iter().any(keeps_space) {
+        Suite::new("hald-clut", inked).only(keeps_space).assert_declines("CMYK");
+        Suite::new("hald-clut", coloured).only(keeps_space).assert_declines("keeps it gray");
+    }
 
     let declines = |case: &str| Suite::new("hald-clut", [case]).preloaded();
     declines("rgb.pam ( hald:2 ) -interpolate Catrom -hald-clut").assert_declines("not bilinear");

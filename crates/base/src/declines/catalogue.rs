@@ -437,6 +437,8 @@ catalogue! {
         ["`hald-clut`"]
         HaldNotBilinear: Unsupported = "the interpolation is not bilinear",
         HaldCmyk: Unsupported = "a Hald table cannot map CMYK",
+        /// Releases of 7 before 7.1.1 write all three colours to the one gray sample.
+        HaldColoursOnGray: Unsupported = "this release maps a gray image through a colour table, and keeps it gray",
         HaldTableChanges: Unsupported = "the host changes the table while it reads it",
         HaldTableNotFinite: Unsupported = "the table has a NaN or an infinity",
         SomePixelsUndefined: Unsupported = "the host's result is undefined for some pixels",

@@ -242,6 +242,8 @@ quirks! {
     sigmoid_has_a_table: All, No;
     /// Gamma goes through a table, even for floats.
     gamma_has_a_table: No, All;
+    /// `evaluate:clamp` clips the results of `-evaluate`. That came after 7.0.11-14, and by 7.1.0-10.
+    evaluate_may_clamp: No, Since(Version(7, 1, 0, 10));
     /// InverseLog subtracts 1 from its power, rather than from its exponent.
     inverse_log_subtracts_last: All, Before(Version(7, 1, 1, 16));
     /// Colorize truncates its results without clipping them, blends opacity, and leaves black alone.

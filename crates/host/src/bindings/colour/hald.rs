@@ -77,6 +77,7 @@ fn hald(request: &mut Request, table: &Image) -> Result<()> {
         Work::from(Hald { change: Change { format, ..change }, table: shape, border, is_opaque })
     };
     let ProbedWork { work, probed } = one_pixel::by_formula(request, |_, change| Ok(plan(change, true)))?;
+    decline_if(work.output().format.colours < shape.format.colours, Reason::HaldColoursOnGray)?;
     let extent = request.extent(Input::whole(table, shape), 0)?;
     // The host multiplies the row below each entry by 0, which we leave out.
     let is_finite = extent.ends_of(shape.format.all_channels()).iter().all(|end| end.is_finite());

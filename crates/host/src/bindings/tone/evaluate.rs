@@ -124,8 +124,7 @@ fn evaluate(request: &mut Request, code: u32, value: f64) -> Result<()> {
     decline_if(is_undefined, Reason::ValueUndefined)?;
     decline_if(matches!(operator, LeftShift | RightShift) && value > MAX_SHIFT, Reason::ShiftTooLong)?;
 
-    let clamps =
-        !request.quirks().channels_are_an_argument && request.image.artifact_is_true(c"evaluate:clamp");
+    let clamps = request.quirks().evaluate_may_clamp && request.image.artifact_is_true(c"evaluate:clamp");
     request.selects(format_args!("{operator:?}{}", if clamps { " with clamping" } else { "" }));
     let is_slow = matches!(operator, Pow | Exponential | Log | InverseLog | Sine | Cosine);
     let binned = if matches!(operator, Set | Undefined) { u32::MAX } else { 0 };

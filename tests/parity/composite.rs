@@ -211,7 +211,7 @@ fn bands_within_a_small_memory_budget() {
         "rgba.pam ( logo.pam -sample 250% ) -geometry +40+130 -compose Blend -define compose:args=40 -composite",
         "palette.miff palettea.miff -geometry -3+20 -compose Multiply -composite",
     ];
-    Suite::new("composite", cases).in_bands("300k").assert_exact();
+    Suite::new("composite", cases).in_bands(300).assert_exact();
 }
 
 #[test]

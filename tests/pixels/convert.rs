@@ -69,8 +69,8 @@ fn every_whole_number_converts_as_in_imagemagick() {
             [MACCEL_U8, MACCEL_U16].map(|sample| gray(sample, (0..=range(sample) as u32).map(f64::from)));
         for host in hosts().iter().filter(|host| !host.q8) {
             assert_as_host(host, &bytes, "-depth 16", MACCEL_U16);
-            // In ImageMagick 6 without HDRI, `-depth` truncates before the file's writer can round.
-            let narrowing = if host.is7() || host.hdri { "-depth 8" } else { "-set depth 8" };
+            // Without HDRI, `-depth` truncates before the file's writer can round.
+            let narrowing = if host.hdri { "-depth 8" } else { "-set depth 8" };
             assert_as_host(host, &shorts, narrowing, MACCEL_U8);
             for source in [&bytes, &shorts] {
                 assert_as_host(host, source, "-define quantum:format=floating-point -depth 32", MACCEL_F32);

@@ -90,9 +90,9 @@ pub fn common_operations() -> impl Iterator<Item = &'static Descriptor> {
     hooked().filter(|operation| hosts().iter().all(|host| host.has(operation)))
 }
 
-/// A host of this major version.
+/// A host of this major version, in which every operation runs.
 pub fn host(major: u32) -> &'static Host {
-    hosts().iter().find(|host| host.version.0 == major).unwrap()
+    hosts().iter().find(|host| host.version.0 == major && !host.fuses).unwrap()
 }
 
 /// Runs a command that must succeed.

@@ -37,7 +37,8 @@ pub struct Suite {
     only: Box<dyn Fn(&Host) -> bool>,
     env: Vec<(&'static str, OsString)>,
     logged: &'static str,
-    in_bands: bool,
+    /// The kibibytes of an OpenCL device's memory that a call may use, for a suite that is cut into bands.
+    band_memory: Option<usize>,
     on_builtin: bool,
     on_opencl: bool,
     is_served: bool,
@@ -85,7 +86,7 @@ impl Suite {
             only: Box::new(|_| true),
             env: Vec::new(),
             logged: "",
-            in_bands: false,
+            band_memory: None,
             on_builtin: true,
             on_opencl: tests_opencl(),
             is_served: true,
@@ -170,9 +171,10 @@ impl Suite {
         self
     }
 
-    /// Allows a call only this much of an OpenCL device's memory, and demands that each is cut into bands.
-    pub fn in_bands(self, memory: &'static str) -> Self {
-        Self { in_bands: true, ..self.env("MAGICK_ACCEL_MEMORY", memory) }
+    /// Allows a call only so much of an OpenCL device's memory, and demands that each is cut into bands. A Q8 host's
+    /// images are half as large, so it gets half.
+    pub fn in_bands(self, kibibytes: usize) -> Self {
+        Self { band_memory: Some(kibibytes), ..self }
     }
 
     /// Holds the cases that contain `part` to [`Bar::NearlyIdentical`]. Say why, beside the call.
@@ -313,7 +315,12 @@ impl Suite {
 
     fn ours(&self, host: &Host, way: &Way, expect: Expect, is_checked: bool) -> Command {
         let mut command = way.command(host);
-        command.envs(self.env.clone()).envs((self.in_bands && way.is_builtin()).then_some(LOW_BANDS));
+        command.envs(self.env.clone());
+        if let Some(kibibytes) = self.band_memory {
+            command
+                .env("MAGICK_ACCEL_MEMORY", format!("{}k", if host.q8 { kibibytes / 2 } else { kibibytes }));
+            command.envs(way.is_builtin().then_some(LOW_BANDS));
+        }
         // With a driver or a host that may be wrong, the self-check is what keeps the result right.
         let needs_checks = expect == Expect::Share(0) || is_unusual_host() || host.fuses;
         if (!is_checked || self.is_unchecked) && !needs_checks {
@@ -351,7 +358,7 @@ impl Suite {
         let logged = if self.logged == ", fast," && stays_exact { ", exact," } else { self.logged };
         let right = !verdicts.is_empty()
             && verdicts.iter().all(|line| line.starts_with(verdict) && line.contains(logged))
-            && (!self.in_bands || verdicts.iter().all(|line| bands(line) > 1));
+            && (self.band_memory.is_none() || verdicts.iter().all(|line| bands(line) > 1));
         (!right || !others.into_iter().eq(theirs.lines())).then(|| format!("the log is {log:?}"))
     }
 

@@ -5,7 +5,7 @@
 //! so adding a case never moves the others to another host or way.
 
 use super::hosts::Host;
-use super::ways::Way;
+use super::ways::{Way, baseline};
 
 /// One process, which runs all of a suite's cases.
 pub struct Run<'a> {
@@ -53,7 +53,11 @@ impl<'a> Rota<'a> {
 
     fn builtin_runs(&self, host: &Host) -> Vec<Run<'a>> {
         let run = |(i, way): (usize, &'a Way)| {
-            let has_turn = self.hosts[(turn() + i) % self.hosts.len()].name == host.name;
+            // No processor that lacks AVX2 could run a host that fuses, so no kernels are built for the two together.
+            let is_baseline = matches!(way, Way::Builtin(set) if *set == baseline().1) && !way.is_default();
+            let hosts: Vec<_> = self.hosts.iter().filter(|host| !(host.fuses && is_baseline)).collect();
+            let place = hosts.iter().position(|it| it.name == host.name)?;
+            let has_turn = place == (turn() + i) % hosts.len();
             let (is_run, is_checked) = match cover() {
                 Cover::One => (has_turn, false),
                 Cover::Shared => (way.is_default() || has_turn, way.is_default() && has_turn),

@@ -16,10 +16,7 @@ fn every_operation_is_the_same_in_bands() {
             .filter(|options| !TRANSPOSING.contains(options) && *options != LARGE_TABLE);
         let cases: Vec<_> = banded.map(|options| format!("tall.pam {options}")).collect();
         if !cases.is_empty() {
-            Suite::new(operation.name, cases)
-                .only(|host| host.has(operation))
-                .in_bands("400k")
-                .assert_exact();
+            Suite::new(operation.name, cases).only(|host| host.has(operation)).in_bands(400).assert_exact();
         }
     }
 }

@@ -70,7 +70,7 @@ fn grayscale() {
 fn bands_within_a_small_memory_budget() {
     for (name, option) in [("contrast", "-contrast"), ("grayscale", "-grayscale RMS")] {
         let cases = ["rgba.pam", "palette.miff"].map(|image| format!("{image} {option}"));
-        Suite::new(name, cases).in_bands("300k").assert_exact();
+        Suite::new(name, cases).in_bands(300).assert_exact();
     }
 }
 

@@ -134,8 +134,8 @@ fn bands_within_a_small_memory_budget() {
         "cmyka.miff -virtual-pixel mirror -blur 0x2",
         "palette.miff -virtual-pixel white -blur 0x2",
     ];
-    Suite::new("blur", cases).in_bands("600k").assert_exact();
-    Suite::new("gaussian-blur", ["rgba.pam -gaussian-blur 0x2"]).in_bands("600k").assert_exact();
+    Suite::new("blur", cases).in_bands(600).assert_exact();
+    Suite::new("gaussian-blur", ["rgba.pam -gaussian-blur 0x2"]).in_bands(600).assert_exact();
 }
 
 #[test]

@@ -63,7 +63,7 @@ fn bands_within_a_small_memory_budget() {
     for (name, operation) in [("despeckle", "-despeckle"), ("wavelet-denoise", "-wavelet-denoise 3000x0.2")] {
         let cases = [GRAINY, "cmyka.miff", "palette.miff"]
             .map(|image| format!("{image} -sample 100%x200% {operation}"));
-        Suite::new(name, cases).in_bands("1900k").assert_exact();
+        Suite::new(name, cases).in_bands(1900).assert_exact();
     }
 }
 

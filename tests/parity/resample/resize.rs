@@ -158,7 +158,7 @@ fn several_blocks_and_windows_too_long_for_one() {
 fn bands_within_a_small_memory_budget() {
     let cases =
         ["rgba.pam -resize 60x70%", "cmyka.miff -resize 70x60%", "palette.miff -filter Point -resize 130%"];
-    Suite::new("resize", cases).in_bands("400k").assert_exact();
+    Suite::new("resize", cases).in_bands(400).assert_exact();
 }
 
 #[test]

@@ -46,7 +46,7 @@ fn bands_within_a_small_memory_budget() {
         ("contrast-stretch", "-contrast-stretch 2%x1%"),
     ] {
         let cases = ["rgba.pam", "palette.miff"].map(|image| format!("{image} {option}"));
-        Suite::new(name, cases).in_bands("300k").assert_exact();
+        Suite::new(name, cases).in_bands(300).assert_exact();
     }
 }
 

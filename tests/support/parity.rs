@@ -171,8 +171,7 @@ impl Suite {
         self
     }
 
-    /// Allows a call only so much of an OpenCL device's memory, and demands that each is cut into bands. A Q8 host's
-    /// images are half as large, so it gets half.
+    /// Allows a call only so much of an OpenCL device's memory, and demands that each is cut into bands.
     pub fn in_bands(self, kibibytes: usize) -> Self {
         Self { band_memory: Some(kibibytes), ..self }
     }
@@ -317,8 +316,7 @@ impl Suite {
         let mut command = way.command(host);
         command.envs(self.env.clone());
         if let Some(kibibytes) = self.band_memory {
-            command
-                .env("MAGICK_ACCEL_MEMORY", format!("{}k", if host.q8 { kibibytes / 2 } else { kibibytes }));
+            command.env("MAGICK_ACCEL_MEMORY", format!("{kibibytes}k"));
             command.envs(way.is_builtin().then_some(LOW_BANDS));
         }
         // With a driver or a host that may be wrong, the self-check is what keeps the result right.

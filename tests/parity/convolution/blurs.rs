@@ -117,7 +117,7 @@ fn bands_within_a_small_memory_budget() {
     ] {
         let images = ["rgba.pam", "cmyka.miff -virtual-pixel mirror", "palette.miff -virtual-pixel white"];
         Suite::new(name, images.map(|image| format!("{image} -{name} {arguments}")))
-            .in_bands(600)
+            .in_bands(500)
             .assert_exact();
     }
 }

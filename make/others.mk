@@ -7,6 +7,7 @@ PARITY = $(RUST_TESTS) --test parity -- --include-ignored
 ON_DRIVER = TEST_WAYS=opencl TEST_COVER=all TEST_HOSTS="$(OTHER)/two-hosts" OCL_ICD_VENDORS="$(OTHER)/$(1)/etc/OpenCL/vendors"
 
 test-hosts: export TEST_WAYS ?= default older opencl
+test-hosts: export TEST_COVER ?= all
 test-hosts: needs build
 	scripts/fetch-others hosts
 	TEST_HOSTS="$(OTHER)/hosts" $(PARITY)

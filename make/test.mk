@@ -2,7 +2,8 @@
 # Each target goes on after a failure, and fails at its end.
 
 .PHONY: test test-quick test-slow test-needs c-harness
-.PHONY: test-rust test-c test-quick-units test-quick-parity test-slow-rust test-slow-ways test-slow-c
+.PHONY: test-rust test-c test-quick-units test-quick-parity test-slow-install test-slow-devices
+.PHONY: test-slow-rust test-slow-ways test-slow-c
 
 RUST_TESTS = $(CARGO) test --release --workspace --no-fail-fast
 C_TESTS = ctest --test-dir build/c-tests --parallel "$$(nproc)" --output-on-failure --no-tests=error
@@ -14,8 +15,17 @@ test: test-needs
 test-quick: needs build
 	@$(EACH_OF) test-quick-units test-quick-parity
 
+# The tests of installing mostly compile, so they take the time that the others leave idle.
 test-slow: test-needs
-	@$(EACH_OF) test-slow-rust test-slow-ways test-slow-c
+	$(RUST_TESTS) --no-run
+	@$(EACH_OF) --jobs=2 test-slow-install test-slow-devices
+
+test-slow-install:
+	@nice $(RUST_TESTS) --test install -- --ignored --test-threads=4 >build/test-slow-install.log 2>&1; \
+	  status=$$?; cat build/test-slow-install.log; exit $$status
+
+test-slow-devices:
+	@MAKEFLAGS= $(EACH_OF) CARGO="$(CARGO)" test-slow-rust test-slow-ways test-slow-c
 
 test-rust:
 	$(RUST_TESTS)
@@ -30,7 +40,7 @@ test-quick-parity:
 	TEST_COVER=one $(RUST_TESTS) --test parity -- --skip across::
 
 test-slow-rust:
-	$(RUST_TESTS) -- --ignored
+	$(RUST_TESTS) -- --ignored --skip archives:: --skip from_source::
 
 test-slow-ways:
 	TEST_WAYS="older opencl" $(RUST_TESTS) --test parity --test pixels

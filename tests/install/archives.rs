@@ -23,15 +23,23 @@ const BINARIES: [&str; 4] = [
 /// minutes longer, and changes nothing of how they are linked and laid out.
 const FOLDER: &str = "build/cross/unoptimized";
 
+/// Makes one archive, and returns what the build complained of.
+fn make(architecture: &str) -> String {
+    let mut make = command("make", &format!("dist DIST_FOLDER={FOLDER} ARCHITECTURES={architecture}"));
+    for (setting, value) in [("OPT_LEVEL", "0"), ("LTO", "false"), ("CODEGEN_UNITS", "16")] {
+        make.env(format!("CARGO_PROFILE_DIST_{setting}"), value);
+    }
+    // This processor's kernels are compiled already. The other's never run, so clang need not optimize them. They are
+    // kept where no real build finds them.
+    if architecture != std::env::consts::ARCH {
+        make.env("CCC_OVERRIDE_OPTIONS", "# O0").env("KERNEL_OBJECTS", root().join(FOLDER).join("kernels"));
+    }
+    String::from_utf8(succeed(&mut make).stderr).unwrap()
+}
+
 /// Unpacks one archive in `folder`, and returns the folder that this makes.
 fn unpack(architecture: &str, folder: &Path) -> PathBuf {
-    static MADE: LazyLock<String> = LazyLock::new(|| {
-        let mut make = command("make", &format!("dist DIST_FOLDER={FOLDER}"));
-        for (setting, value) in [("OPT_LEVEL", "0"), ("LTO", "false"), ("CODEGEN_UNITS", "16")] {
-            make.env(format!("CARGO_PROFILE_DIST_{setting}"), value);
-        }
-        String::from_utf8(succeed(&mut make).stderr).unwrap()
-    });
+    static MADE: LazyLock<String> = LazyLock::new(|| make("x86_64") + &make("aarch64"));
     // No lint sees the code for the other processor.
     assert!(!MADE.contains("warning"), "{}", *MADE);
     let name = format!("magick-accel-{}-{architecture}", env!("CARGO_PKG_VERSION"));

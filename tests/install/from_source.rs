@@ -21,8 +21,11 @@ fn clone_into(scratch: &Path) -> PathBuf {
 
     // Optimizing our own crates would take a minute, and changes nothing of how they are installed.
     let settings = clone.join(".cargo/config.toml");
-    let unoptimized = "[profile.release]\nopt-level = 0\npackage.\"*\".opt-level = 3\n";
-    fs::write(&settings, fs::read_to_string(&settings).unwrap() + unoptimized).unwrap();
+    let members = fs::read_dir("crates").unwrap().map(|entry| entry.unwrap().file_name());
+    let unoptimized: String = members
+        .map(|name| format!("[profile.release.package.magick-accel-{}]\nopt-level = 0\n", name.display()))
+        .collect();
+    fs::write(&settings, fs::read_to_string(&settings).unwrap() + &unoptimized).unwrap();
 
     // Spares the clone its dependencies' compilation. Its own sources are newer, so those are built.
     let release = built("deps").parent().unwrap().with_file_name("release");

@@ -40,7 +40,7 @@ fn the_json_has_its_public_names_and_adds_up() {
     assert_eq!(report.0["command"][2], "-resize");
     assert_eq!([&report.0["exit_code"], &report.0["signal"]], [&json!(0), &Value::Null]);
     for row in report.rows() {
-        let names = "call_seconds calls category device function operation reason seconds unfinished_calls via_server";
+        let names = "call_seconds calls category device function operation reason reason_id seconds unfinished_calls via_server";
         assert_eq!(keys(row), names);
         assert!(row["seconds"].as_f64().unwrap() > 0.0 && row["unfinished_calls"] == 0, "{row}");
     }
@@ -68,6 +68,7 @@ fn inner_calls_belong_to_the_outer_one() {
         let report =
             Report::of(convert("--json", host, "rgb.pam -blur 0x2 pam:-").env("MAGICK_ACCEL", "off"));
         assert_eq!(report.row("Blur")["reason"], "acceleration is switched off");
+        assert_eq!(report.row("Blur")["reason_id"], "switched-off");
         assert!(!report.functions().contains(&"Morphology"), "{:#}", report.0);
     }
 }

@@ -135,7 +135,7 @@ fn in_batches(seed: u64, count: usize, chain: fn(&mut Rng) -> String, check: imp
     let mut cases = repeatable(sweep(seed, count, 32, chain));
     // ImageMagick 6 reads beyond its table for a black that sharpening has taken out of range.
     cases.retain(|case| !(case.contains("-clut") && case.to_lowercase().contains("cmyk")));
-    // Filters leave samples next to black, and `tone.rs` has those.
+    // Filters leave samples next to black, and `tone/curves.rs` has those.
     let is_filtered = |case: &String| ["sharp", "-distort"].iter().any(|name| case.contains(name));
     cases.retain(|case| !(is_filtered(case) && case.contains("sigmoidal-contrast")));
     for batch in cases.chunks(250) {
@@ -173,7 +173,7 @@ fn chains_on_extreme_values() {
     let mut cases = repeatable(sweep(62, 144, 32, extreme));
     // Debian's ImageMagick 6 fails when it looks such colours up.
     cases.retain(|case| !(case.contains("-hald-clut") && case.contains("1e30")));
-    // `tone.rs` has these.
+    // `tone/curves.rs` has these.
     cases.retain(|case| !(case.contains("Divide 1e9") && case.contains("sigmoidal-contrast")));
     Suite::mixed(cases).only(|host| host.hdri).assert_same_and_mostly_ran();
 }

@@ -103,7 +103,8 @@ fn each_distribution_is_the_hosts() {
 fn nothing_repeats_across_rows_bands_channels_calls_or_processes() {
     let cases = vec!["rgba.pam -sample 257x130! -channel RGBA +noise Random".to_owned(); 2];
     for host in hosts() {
-        let images = ours(host, &cases).concat();
+        // Each call of `ours` starts a process for each way.
+        let images = [ours(host, &cases), ours(host, &cases)].concat().concat();
         let planes: Vec<Vec<f64>> = (images.iter())
             .flat_map(|image| (0..4).map(|c| image.iter().skip(c).step_by(4).copied().collect()))
             .collect();

@@ -13,7 +13,7 @@ reasons that follow `declined:` in the [log](settings.md#the-log), and that `mac
 that you can search for one. `…` stands for a part that varies. [Terms](terms.md) explains the vocabulary.
 
 Each reason has an id, for monitoring to key on. An id never changes once it has been released, though its text may.
-The log gives only the text.
+The log gives only the text, and [`profile --json`](profile.md) gives both.
 ";
 
 pub(super) struct Section {

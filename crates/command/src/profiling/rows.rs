@@ -31,6 +31,7 @@ pub struct Subject {
     pub device: Option<String>,
     pub via_server: bool,
     pub reason: Option<String>,
+    pub reason_id: Option<&'static str>,
     /// Whether the calls ran on a driver, rather than on the built-in device.
     #[serde(skip)]
     pub has_driver: bool,
@@ -74,6 +75,7 @@ fn subject(call: Call) -> Subject {
         Some(Outcome::Declined(error)) => Subject {
             // The cost model's estimates differ for each call, and would give each a row.
             reason: error.to_string().split(" (expected: ").next().map(String::from),
+            reason_id: Some(error.reason().id()),
             has_failed: matches!(error.kind, Kind::DeviceFailed | Kind::Abandoned)
                 || matches!(error.cause(), Reason::CompilingGivenUp | Reason::KernelsDoNotCompile),
             ..plain

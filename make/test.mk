@@ -21,7 +21,7 @@ test-slow: test-needs
 	@$(EACH_OF) --jobs=2 test-slow-install test-slow-devices
 
 test-slow-install:
-	@nice $(RUST_TESTS) --test install -- --ignored --test-threads=4 >build/test-slow-install.log 2>&1; \
+	@MAKEFLAGS= nice $(RUST_TESTS) --test install -- --ignored --test-threads=4 >build/test-slow-install.log 2>&1; \
 	  status=$$?; cat build/test-slow-install.log; exit $$status
 
 test-slow-devices:

@@ -1,5 +1,6 @@
 //! Every descriptor's calls, on an image that does not fit the device's memory at once.
 
+use crate::support::hosts::{Host, hosts};
 use crate::support::parity::{Suite, TRANSPOSING};
 use host::bindings::hooked;
 
@@ -14,9 +15,14 @@ fn every_operation_is_the_same_in_bands() {
         let banded = operation
             .all_options()
             .filter(|options| !TRANSPOSING.contains(options) && *options != LARGE_TABLE);
-        let cases: Vec<_> = banded.map(|options| format!("tall.pam {options}")).collect();
-        if !cases.is_empty() {
-            Suite::new(operation.name, cases).only(|host| host.has(operation)).in_bands(400).assert_exact();
+        let banded: Vec<_> = banded.collect();
+        // A Q8 host needs twice the rows to take as many bytes.
+        for (is_q8, image) in [(false, "tall.pam"), (true, "tall.pam -sample 100%x200%")] {
+            let suits = move |host: &Host| host.q8 == is_q8 && host.has(operation);
+            if !banded.is_empty() && hosts().iter().any(suits) {
+                let cases = banded.iter().map(|options| format!("{image} {options}"));
+                Suite::new(operation.name, cases).only(suits).in_bands(400).assert_exact();
+            }
         }
     }
 }

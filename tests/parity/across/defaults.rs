@@ -83,8 +83,10 @@ fn black_stays_a_positive_zero() {
 #[test]
 fn a_job_that_exceeds_the_hosts_limits_fails_with_us_too() {
     let blur = |disk| format!("-limit memory 0 -limit map 0 -limit disk {disk} rgb.pam -blur 0x2");
+    // Each limit has room for two images, where the host's blur needs three.
+    let disk_of_7 = if host(7).hdri { "2700KB" } else { "1350KB" };
     for (major, job) in
-        [(6, blur("1800KB")), (7, blur("2700KB")), (6, "-limit width 400 rgb.pam -thumbnail 30%".into())]
+        [(6, blur("1800KB")), (7, blur(disk_of_7)), (6, "-limit width 400 rgb.pam -thumbnail 30%".into())]
     {
         let arguments = words(&format!("{job} null:"));
         let [ours, theirs] = [host(major).preloaded(), host(major).plain()]

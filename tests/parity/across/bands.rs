@@ -16,8 +16,8 @@ fn every_operation_is_the_same_in_bands() {
             .all_options()
             .filter(|options| !TRANSPOSING.contains(options) && *options != LARGE_TABLE);
         let banded: Vec<_> = banded.collect();
-        // A Q8 host needs twice the rows to take as many bytes.
-        for (is_q8, image) in [(false, "tall.pam"), (true, "tall.pam -sample 100%x200%")] {
+        // A Q8 host needs a larger image to take about as many bytes.
+        for (is_q8, image) in [(false, "tall.pam"), (true, "tall.pam -sample 120%x150%")] {
             let suits = move |host: &Host| host.q8 == is_q8 && host.has(operation);
             if !banded.is_empty() && hosts().iter().any(suits) {
                 let cases = banded.iter().map(|options| format!("{image} {options}"));

@@ -37,8 +37,7 @@ pub struct Suite {
     only: Box<dyn Fn(&Host) -> bool>,
     env: Vec<(&'static str, OsString)>,
     logged: &'static str,
-    /// The kibibytes of an OpenCL device's memory that a call may use, for a suite that is cut into bands.
-    band_memory: Option<usize>,
+    in_bands: bool,
     on_builtin: bool,
     on_opencl: bool,
     is_served: bool,
@@ -86,7 +85,7 @@ impl Suite {
             only: Box::new(|_| true),
             env: Vec::new(),
             logged: "",
-            band_memory: None,
+            in_bands: false,
             on_builtin: true,
             on_opencl: tests_opencl(),
             is_served: true,
@@ -173,7 +172,7 @@ impl Suite {
 
     /// Allows a call only so much of an OpenCL device's memory, and demands that each is cut into bands.
     pub fn in_bands(self, kibibytes: usize) -> Self {
-        Self { band_memory: Some(kibibytes), ..self }
+        Self { in_bands: true, ..self.env("MAGICK_ACCEL_MEMORY", format!("{kibibytes}k")) }
     }
 
     /// Holds the cases that contain `part` to [`Bar::NearlyIdentical`]. Say why, beside the call.
@@ -314,11 +313,7 @@ impl Suite {
 
     fn ours(&self, host: &Host, way: &Way, expect: Expect, is_checked: bool) -> Command {
         let mut command = way.command(host);
-        command.envs(self.env.clone());
-        if let Some(kibibytes) = self.band_memory {
-            command.env("MAGICK_ACCEL_MEMORY", format!("{kibibytes}k"));
-            command.envs(way.is_builtin().then_some(LOW_BANDS));
-        }
+        command.envs(self.env.clone()).envs((self.in_bands && way.is_builtin()).then_some(LOW_BANDS));
         // With a driver or a host that may be wrong, the self-check is what keeps the result right.
         let needs_checks = expect == Expect::Share(0) || is_unusual_host() || host.fuses;
         if (!is_checked || self.is_unchecked) && !needs_checks {
@@ -356,7 +351,7 @@ impl Suite {
         let logged = if self.logged == ", fast," && stays_exact { ", exact," } else { self.logged };
         let right = !verdicts.is_empty()
             && verdicts.iter().all(|line| line.starts_with(verdict) && line.contains(logged))
-            && (self.band_memory.is_none() || verdicts.iter().all(|line| bands(line) > 1));
+            && (!self.in_bands || verdicts.iter().all(|line| bands(line) > 1));
         (!right || !others.into_iter().eq(theirs.lines())).then(|| format!("the log is {log:?}"))
     }
 

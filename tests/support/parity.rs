@@ -268,7 +268,13 @@ impl Suite {
                     let [ran, declined, checked] =
                         [" ran on ", " declined: ", MISMATCH].map(|part| log.matches(part).count());
                     let is_enough = ran + checked > 0 && 100 * ran >= percent * (ran + declined);
-                    if !is_unusual_host() && !host.fuses && (!is_enough || (percent > 0 && checked > 0)) {
+                    // Many calls decline in a host that fuses, but some must still run.
+                    let is_fault = if host.fuses {
+                        percent > 0 && ran == 0
+                    } else {
+                        !is_enough || (percent > 0 && checked > 0)
+                    };
+                    if !is_unusual_host() && is_fault {
                         let declines: Vec<_> =
                             log.lines().filter(|line| line.contains(" declined: ")).collect();
                         faults.push(format!("{} ({way}): {ran} ran, beside {declines:#?}", host.name));

@@ -2,7 +2,6 @@
 
 use crate::checks::Check;
 use crate::missed;
-use crate::offer::Offer;
 use crate::rates::{CAUTION, EXPECTED_CALLS, FIRST_LOOK, MS};
 use base::error::{Error, Reason, Result};
 
@@ -32,39 +31,37 @@ fn declined(reason: Reason, time: f64, rival: f64, more: &str) -> Error {
     error.reworded(format!("{error} (expected: {:.1} ms against {:.1} ms{more})", time / MS, rival / MS))
 }
 
-impl Offer<'_> {
-    /// Fails with `NotWorthIt` unless a way that takes `time` should have the call, rather than one that takes `rival`.
-    /// `check` gives that way's self-check. If that has found a mismatch, this fails too.
-    pub fn weigh(&self, time: f64, rival: f64, check: impl FnOnce() -> Result<Option<Check>>) -> Result<()> {
-        let saving = rival - CAUTION * time;
-        // A process's first look for a verdict takes `FIRST_LOOK`. So it looks only once its calls together would
-        // have saved that much. Account 0 adds their savings up.
-        let first_look = missed::of(0);
-        if saving > 0.0 && first_look.get() < FIRST_LOOK {
-            first_look.set(first_look.get() + saving);
-            if first_look.get() < FIRST_LOOK {
-                return Err(declined(Reason::JobTooSmall, time, rival, ""));
-            }
+/// Fails with `NotWorthIt` unless a way that takes `time` should have the call, rather than one that takes `rival`.
+/// `check` gives that way's self-check. If that has found a mismatch, this fails too.
+pub fn weigh(time: f64, rival: f64, check: impl FnOnce() -> Result<Option<Check>>) -> Result<()> {
+    let saving = rival - CAUTION * time;
+    // A process's first look for a verdict takes `FIRST_LOOK`. So it looks only once its calls together would
+    // have saved that much. Account 0 adds their savings up.
+    let first_look = missed::of(0);
+    if saving > 0.0 && first_look.get() < FIRST_LOOK {
+        first_look.set(first_look.get() + saving);
+        if first_look.get() < FIRST_LOOK {
+            return Err(declined(Reason::JobTooSmall, time, rival, ""));
         }
-        let check = if saving > 0.0 { check()? } else { None };
-        let unmade =
-            check.map(|check| check.is_due().map(|is_due| is_due.then_some(check))).transpose()?.flatten();
-        let due = unmade.as_ref().map(|check| {
-            let (price, missed) = (check.price, missed::of(check.key).get());
-            Due { price, missed, is_kept: saving + missed < price && process::cache::is_writable() }
-        });
-        let objection = objection(saving, due);
-        if let Some((check, due)) = unmade.zip(due) {
-            // A check that reaches no lasting verdict is made again, and must then be paid for again.
-            missed::of(check.key).set(objection.map_or(0.0, |_| due.missed + saving));
-        }
-        let Some(reason) = objection else { return Ok(()) };
-        let check = due.map_or(String::new(), |due| {
-            let unkept = if due.is_kept { "" } else { ", whose verdict the cache folder cannot keep" };
-            format!(", and {:.0} ms for the check{unkept}", due.price / MS)
-        });
-        Err(declined(reason, time, rival, &check))
     }
+    let check = if saving > 0.0 { check()? } else { None };
+    let unmade =
+        check.map(|check| check.is_due().map(|is_due| is_due.then_some(check))).transpose()?.flatten();
+    let due = unmade.as_ref().map(|check| {
+        let (price, missed) = (check.price, missed::of(check.key).get());
+        Due { price, missed, is_kept: saving + missed < price && process::cache::is_writable() }
+    });
+    let objection = objection(saving, due);
+    if let Some((check, due)) = unmade.zip(due) {
+        // A check that reaches no lasting verdict is made again, and must then be paid for again.
+        missed::of(check.key).set(objection.map_or(0.0, |_| due.missed + saving));
+    }
+    let Some(reason) = objection else { return Ok(()) };
+    let check = due.map_or(String::new(), |due| {
+        let unkept = if due.is_kept { "" } else { ", whose verdict the cache folder cannot keep" };
+        format!(", and {:.0} ms for the check{unkept}", due.price / MS)
+    });
+    Err(declined(reason, time, rival, &check))
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@
 //!   declined.
 //! - A [`Speed`] says how fast an OpenCL device really runs one program.
 //!
-//! [`Offer::weigh`] (`decision.rs`) says whether one place beats a rival by enough to pay for its self-check. Calls
+//! [`weigh`] says whether one place beats a rival by enough to pay for its self-check. Calls
 //! of one [`CallKind`] share a verdict on each device, which a [`Check`] looks up and records.
 //!
 //! Times are in nanoseconds. Nothing in this crate can start a driver or waits for a lock, so a process may fork at
@@ -29,6 +29,7 @@ mod speed;
 
 pub use calibration::{Calibration, Stopwatch};
 pub use checks::{CallKind, Check, mismatches};
+pub use decision::weigh;
 pub use device_estimate::DeviceEstimate;
 pub use offer::{Circumstances, Offer};
 pub use rates::served_slots;

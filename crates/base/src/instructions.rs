@@ -7,6 +7,31 @@ pub fn instruction_set() -> InstructionSet {
     settings::get().testing.instructions.map_or(supported(), |most| most.min(supported()))
 }
 
+/// Whether Rust code may use AVX2, and the bit instructions that came with it.
+#[derive(Clone, Copy)]
+pub struct Vectors {
+    has_avx2: bool,
+}
+
+impl Vectors {
+    pub fn best() -> Self {
+        Self { has_avx2: instruction_set() >= InstructionSet::V3 }
+    }
+
+    /// Runs `work`, which is compiled once with those instructions and once without. Only what is inlined gets them, so
+    /// mark the closure and all that it calls with `#[inline(always)]`.
+    #[inline(always)]
+    #[allow(unsafe_code)]
+    pub fn run<T>(self, work: impl FnOnce() -> T) -> T {
+        #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,bmi1,bmi2,fma,lzcnt,movbe,popcnt"))]
+        unsafe fn with_avx2<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        // SAFETY: the processor has every feature of x86-64-v3.
+        if cfg!(target_arch = "x86_64") && self.has_avx2 { unsafe { with_avx2(work) } } else { work() }
+    }
+}
+
 #[cfg(target_arch = "x86_64")]
 fn supported() -> InstructionSet {
     macro_rules! has {

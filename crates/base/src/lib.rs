@@ -7,9 +7,10 @@
 //! - [`release`] holds a host's [`release::Version`], and the [`release::Quirks`] in which it differs from other
 //!   releases.
 //! - A [`Source`] is the text of an OpenCL program. Plans make it, and the driver and the built-in device take it.
-//! - [`instruction_set`] says which of the built-in device's kernels this processor can run.
+//! - [`instruction_set`] says which of the built-in device's kernels this processor can run. [`Vectors`] runs
+//!   Rust code with those instructions.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 pub mod declines;
 pub mod error;
@@ -21,7 +22,7 @@ pub mod release;
 pub mod settings;
 mod source;
 
-pub use instructions::instruction_set;
+pub use instructions::{Vectors, instruction_set};
 pub use source::Source;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

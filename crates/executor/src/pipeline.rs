@@ -7,7 +7,7 @@ use crate::pixels::{Gathered, Pixels};
 use crate::route::{Proposal, Route, Routing, check_enabled, stays_builtin};
 use crate::served::Served;
 use crate::tracing;
-use admission::Check;
+use admission::{CallKind, Check, DeviceEstimate};
 use base::error::{Error, Kind, Result};
 use base::settings::{self, Precision, Schedule};
 use base::{log, panics};
@@ -124,6 +124,39 @@ impl Pipeline {
         (self.unready, self.wants_a_gpu) = (unready, proposal.wants_a_gpu);
         self.detour = self.detour.take().or(detour);
         proposal.check_on(self.route.insert(Rc::new(route)))
+    }
+
+    /// Decides on a codec's call, which has no plans and runs on the caller's cores. `times` are ours and the host's, or
+    /// `None` if the call is to run whether or not it pays. Returns the record of its self-check.
+    pub fn decide_on_codec(
+        &mut self,
+        times: Option<(f64, f64)>,
+        kind: Option<&CallKind<'_>>,
+    ) -> Result<Option<Check>> {
+        driver::env::check_not_all_off()?;
+        let check = || Ok(kind.map(|kind| kind.on(&DeviceEstimate::builtin(), &[])));
+        times.map_or(Ok(()), |(ours, theirs)| admission::weigh(ours, theirs, check))?;
+        self.turn_to_builtin();
+        check()
+    }
+
+    /// Runs a codec on an image of this size. `work` returns the number of its strips.
+    pub fn run_codec(&mut self, size: (usize, usize), work: impl FnOnce() -> Result<usize>) -> Result<()> {
+        let (began, bands) = (Instant::now(), work()?);
+        self.report = Some(Report {
+            device: Builtin::NAME.into(),
+            is_served: false,
+            schedule: None,
+            precision: Precision::Exact,
+            size,
+            bands,
+            spilled: 0,
+            excerpts: 0,
+            has_settled: false,
+            elapsed: began.elapsed(),
+            findings: Vec::new(),
+        });
+        Ok(())
     }
 
     /// Decides on a call of the pixel API, which always runs, and in this process. Returns the executor if that is a

@@ -103,7 +103,7 @@ impl Proposal<'_> {
         crate::builtin::check_programs(self.outlines)?;
         if let Some((offer, calibration)) = offer.zip(calibration) {
             let weighed =
-                offer.weigh(offer.builtin_time(), offer.host_time, || self.check_on(&Route::Builtin));
+                admission::weigh(offer.builtin_time(), offer.host_time, || self.check_on(&Route::Builtin));
             weighed.inspect_err(|error| {
                 _ = (error.kind == Kind::NotWorthIt).then(|| calibration.note_declined())
             })?;
@@ -173,7 +173,7 @@ impl Proposal<'_> {
             *unready = Some(server);
             return Err(served::not_ready());
         };
-        self.if_it_beats(Route::Served(server), offer, offer.device_time(&device, &slowdowns, true), rival)
+        self.if_it_beats(Route::Served(server), offer.device_time(&device, &slowdowns, true), rival)
     }
 
     /// The route to a driver in this process, if it should have the call. This is only for a caller who has asked for
@@ -195,11 +195,11 @@ impl Proposal<'_> {
         }
         let slowdowns: Vec<_> =
             programs.iter().map(|program| Speed::of(&device, program).expected()).collect();
-        self.if_it_beats(route, offer, offer.device_time(&device, &slowdowns, false), offer.host_time)
+        self.if_it_beats(route, offer.device_time(&device, &slowdowns, false), offer.host_time)
     }
 
-    fn if_it_beats(&self, route: Route, offer: &Offer<'_>, time: f64, rival: f64) -> Result<Option<Route>> {
-        match offer.weigh(time, rival, || self.check_on(&route)) {
+    fn if_it_beats(&self, route: Route, time: f64, rival: f64) -> Result<Option<Route>> {
+        match admission::weigh(time, rival, || self.check_on(&route)) {
             Err(error) if error.kind == Kind::NotWorthIt => Ok(None),
             weighed => weighed.map(|()| Some(route)),
         }

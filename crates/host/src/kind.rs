@@ -60,6 +60,16 @@ pub(crate) fn format_of(image: &Image) -> Result<String> {
     Ok(format!("{}{colorspace}{alpha}", if image.has_palette() { "a palette in " } else { "" }))
 }
 
+/// A kind in words, such as "blur on sRGB in ImageMagick 6.9.11-60 Q16".
+pub(crate) fn description(formula: &str, image: &Image) -> Result<String> {
+    let (host, Version(major, minor, micro, patch)) = (image.host, image.host.version);
+    let (depth, hdri) = (host.range.count_ones(), if host.sample == Sample::F32 { "-HDRI" } else { "" });
+    Ok(format!(
+        "{formula} on {} in ImageMagick {major}.{minor}.{micro}-{patch} Q{depth}{hdri}",
+        format_of(image)?
+    ))
+}
+
 /// A hash of the host's code, of our own, and of the classes of a call's arguments.
 pub(crate) fn code(host: &Host, classes: &[String]) -> u64 {
     xxh3_64_with_seed(
@@ -75,9 +85,7 @@ pub(crate) fn kind<'a>(
     work: &Work,
     code: &'a dyn Fn() -> u64,
 ) -> Result<CallKind<'a>> {
-    let (host, Version(major, minor, micro, patch)) = (image.host, image.host.version);
-    let (depth, hdri) = (host.range.count_ones(), if host.sample == Sample::F32 { "-HDRI" } else { "" });
-    let release = format!("ImageMagick {major}.{minor}.{micro}-{patch} Q{depth}{hdri}");
+    let host = image.host;
     let host_time: f64 = work.outlines().iter().map(|outline| outline.cost.host).sum();
     let price = |is_builtin| {
         let (width, height) = check_size(host, is_builtin);
@@ -86,7 +94,7 @@ pub(crate) fn kind<'a>(
         CHECK_OVERHEAD * share_of(CHECK_SIZE.0 * CHECK_SIZE.1) + theirs.min(CHECK_HOST_TIME)
     };
     Ok(CallKind {
-        description: format!("{formula} on {} in {release}", format_of(image)?),
+        description: description(formula, image)?,
         code,
         price: price(false),
         builtin_price: price(true),

@@ -24,6 +24,7 @@
 //!
 //! | Module | Job |
 //! |---|---|
+//! | [`codecs`] | Reading and writing files. These take over a coder's row loop, and have no plans |
 //! | `attempt` | The two ways in. It joins a request, its binding and its self-check |
 //! | `self_check` | Making a call on a test image, here and in the host, and comparing the results |
 //! | [`bindings`] | The operations, in a folder for each family |
@@ -46,6 +47,7 @@ mod signature;
 mod attempt;
 pub mod bindings;
 mod choices;
+pub mod codecs;
 mod descriptor;
 mod fusing;
 mod host_call;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 /// From the top down, as in the overview in `src/lib.rs`.
 const LAYERS: &[&str] = &[
+    "codecs",
     "attempt",
     "self_check",
     "bindings",

@@ -24,6 +24,15 @@ pub fn arrival() -> (&'static Export, Target) {
     ARRIVING.get().expect("only `route` leads here")
 }
 
+/// A hooked function that is no operation takes at most four words, and returns at most one.
+type Function = unsafe extern "C-unwind" fn(usize, usize, usize, usize) -> *mut u8;
+
+/// The host's own function for the call that has just arrived.
+pub fn real() -> Function {
+    // SAFETY: the address is that of such a function, in a library of the family.
+    unsafe { std::mem::transmute::<usize, Function>(arrival().1.address) }
+}
+
 /// Exports `$symbol`, whose calls for ImageMagick go to `$ours`.
 macro_rules! export {
     ($symbol:ident, $ours:path, $hooks:expr) => {

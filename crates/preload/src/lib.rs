@@ -7,8 +7,8 @@
 //! 2. `interception`: the call's [`host::Registers`] go to the first [`host::Descriptor`] whose [`host::Hook`] takes them.
 //!    If that declines, ImageMagick's own function gets the same registers.
 //!
-//! Two more modules hook functions that are no operations. `pixel_caches` has the host's allocators and files, and
-//! `opening` has `dlopen`.
+//! Three more modules hook functions that are no operations. `pixel_caches` has the host's allocators and files,
+//! `coders` the moments at which a coder may have been loaded, and `opening` has `dlopen`.
 //!
 //! No operation is named here: `build.rs` takes the hooks from the descriptors in `host::bindings`.
 //! `LD_PRELOAD` reaches every child process, so next to nothing runs when the library is loaded: only the
@@ -20,6 +20,7 @@
 
 #[macro_use]
 mod entry;
+mod coders;
 mod interception;
 mod opening;
 mod pixel_caches;

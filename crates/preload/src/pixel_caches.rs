@@ -1,6 +1,6 @@
 //! Interposes the functions that the host's pixel caches come from. `pages::pixel_caches` says why.
 
-use crate::entry::arrival;
+use crate::entry::real;
 use base::panics;
 use host::magick::Host;
 use pages::{mapped, pixel_caches};
@@ -28,15 +28,6 @@ export!(RelinquishUniqueFileResource, delete_file, []);
 
 /// The `MapMode` of a pixel cache that is a file: `IOMode`.
 const FOR_READING_AND_WRITING: u32 = 2;
-
-/// Each of these functions takes at most four words, and returns at most one.
-type Function = unsafe extern "C-unwind" fn(usize, usize, usize, usize) -> *mut u8;
-
-/// The host's own function for the call that has just arrived.
-fn real() -> Function {
-    // SAFETY: the address is that of one of these functions, in a library of the family.
-    unsafe { std::mem::transmute::<usize, Function>(arrival().1.address) }
-}
 
 fn spare_threads() -> usize {
     panics::catch(Host::lowest_thread_limit).map_or(0, |limit| threads::for_copying_now(limit) - 1)

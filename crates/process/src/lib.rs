@@ -12,6 +12,7 @@
 //! | Know whether the driver may still be used | [`lifecycle`], which [`fork`] and [`exit`] keep up to date, and [`inherited`] |
 //! | Check that there is room | [`rlimits`], which also asks [`cgroup`] |
 //! | Find the function that a hook has replaced | [`forwarding`], helped by [`namesakes`] |
+//! | Take over one library's calls of another | [`importers`] |
 //! | Find libraries and symbols | [`loader`] and [`objects`] |
 //! | Give a driver an environment variable | [`variables`] |
 //! | Leave something for later processes | [`cache`] |
@@ -23,6 +24,7 @@ pub mod cgroup;
 pub mod exit;
 pub mod fork;
 pub mod forwarding;
+pub mod importers;
 pub mod inherited;
 mod library;
 pub mod lifecycle;
@@ -33,6 +35,7 @@ pub mod objects;
 mod per_process;
 pub mod rlimits;
 pub mod signals;
+mod slots;
 pub mod threads;
 pub mod trace;
 pub mod variables;

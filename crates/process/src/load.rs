@@ -10,14 +10,29 @@ const LEAST_CROWD: usize = 4;
 /// Whether other processes have threads ready to run for three quarters of the cores. It is false if the system does
 /// not tell.
 pub(crate) fn is_crowded() -> bool {
-    // SAFETY: `sysconf` has no preconditions.
-    let cores = unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }.max(1) as usize;
-    let Ok(load) = LoadAverage::from_file("/proc/loadavg") else { return false };
-    let own_threads = || Some(Stat::from_file("/proc/self/stat").ok()?.num_threads as usize);
-    crowds(cores, load.cur as usize, own_threads)
+    running().is_some_and(|running| crowds(cores(), running, own_threads))
 }
 
-/// `running` counts the threads of the whole machine that are ready to run.
+/// The cores for which other processes have no thread ready to run. It is all of them if the system does not tell.
+pub(crate) fn idle_cores() -> usize {
+    let others = || Some(running().filter(|&running| running > 1)?.saturating_sub(own_threads()?));
+    cores().saturating_sub(others().unwrap_or(0))
+}
+
+fn cores() -> usize {
+    // SAFETY: `sysconf` has no preconditions.
+    unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }.max(1) as usize
+}
+
+/// The threads of the whole machine that are ready to run.
+fn running() -> Option<usize> {
+    Some(LoadAverage::from_file("/proc/loadavg").ok()?.cur as usize)
+}
+
+fn own_threads() -> Option<usize> {
+    Some(Stat::from_file("/proc/self/stat").ok()?.num_threads as usize)
+}
+
 fn crowds(cores: usize, running: usize, own_threads: impl FnOnce() -> Option<usize>) -> bool {
     let crowd = (cores * 3 / 4).max(LEAST_CROWD);
     // Any of this process's threads may be among them, since idle OpenMP threads spin.

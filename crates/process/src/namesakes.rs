@@ -6,27 +6,13 @@
 
 use crate::forwarding::{Interposed, keeping_errno};
 use crate::library::Library;
-use crate::objects::{self, Dynamic, Object, each_object, segments};
-use libc::{Elf64_Sym, dl_phdr_info};
+use crate::objects::{self, Object};
+use crate::slots::Slot;
 use std::ffi::CStr;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
-
-/// The dynamic section's tags for the table of symbols, and for each table of relocations and its bytes.
-const SYMBOLS: usize = 6;
-const RELOCATIONS: [(usize, usize); 2] = [(23, 2), (7, 8)];
-
-/// The types of relocation that fill a slot with a function's address: GLOB_DAT and JUMP_SLOT.
-const FILLS_A_SLOT: [usize; 2] = if cfg!(target_arch = "aarch64") { [1025, 1026] } else { [6, 7] };
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Our own copy of a name, if we export it.
 pub type Exported = fn(&CStr) -> Option<&'static CStr>;
-
-/// A word through which an object calls a function.
-struct Slot {
-    name: &'static CStr,
-    address: usize,
-    is_read_only: bool,
-}
 
 /// Binds the libraries that have been loaded since the last call. The first call binds none, because the libraries
 /// that came with the program share one scope.
@@ -41,17 +27,7 @@ pub fn bind_newcomers(exported: Exported) {
 }
 
 fn bind(object: &Object, exported: Exported) {
-    let slots = || {
-        let mut found = Vec::new();
-        each_object(&mut |_, info| {
-            if segments(info)
-                .any(|(header, at)| header.p_type == libc::PT_LOAD && at == object.addresses.start)
-            {
-                found = slots_of(info, object, exported);
-            }
-        });
-        found
-    };
+    let slots = || Slot::all_of(object, &exported);
     if slots().is_empty() || object.reaches_magick() {
         return;
     }
@@ -74,45 +50,4 @@ fn is_ours_alone(name: &CStr) -> bool {
         Object::all().into_iter().find(|object| object.addresses.contains(&(bind as *const () as usize)));
     let first = Library::GLOBAL.symbol(name);
     ours.zip(first).is_some_and(|(ours, first)| ours.holds(first)) && Library::NEXT.symbol(name).is_none()
-}
-
-fn slots_of(info: &dl_phdr_info, object: &Object, exported: Exported) -> Vec<Slot> {
-    let Some(dynamic) = Dynamic::of(info, &object.addresses) else { return Vec::new() };
-    let page = rustix::param::page_size();
-    let protected = segments(info).find(|segment| segment.0.p_type == libc::PT_GNU_RELRO);
-    let protected = protected.map_or(0..0, |(header, at)| at..(at + header.p_memsz as usize) / page * page);
-    let tables = RELOCATIONS.into_iter().filter_map(|(table, bytes)| {
-        // SAFETY: a relocation is an offset, a type with a symbol's number, and an addend.
-        Some(unsafe {
-            std::slice::from_raw_parts(
-                dynamic.address(table)? as *const [usize; 3],
-                dynamic.value(bytes)? / 24,
-            )
-        })
-    });
-    let symbols = dynamic.address(SYMBOLS);
-    let slot = |&[offset, about, _]: &[usize; 3]| {
-        // SAFETY: the number is a place in the object's table of symbols.
-        let symbol = unsafe { (symbols? as *const Elf64_Sym).add(about >> 32).read() };
-        let address = info.dlpi_addr as usize + offset;
-        let name = exported(dynamic.text(symbol.st_name as usize)?)?;
-        Some(Slot { name, address, is_read_only: protected.contains(&address) })
-    };
-    tables.flatten().filter(|it| FILLS_A_SLOT.contains(&(it[1] & 0xffff_ffff))).filter_map(slot).collect()
-}
-
-impl Slot {
-    /// Makes the slot lead to `function`. The caller must be keeping the slot's object open.
-    fn fill(&self, function: usize) {
-        let page = rustix::param::page_size();
-        let protect = |how| {
-            // SAFETY: the page holds nothing but the object's relocated data, and gets its protection back.
-            !self.is_read_only || unsafe { libc::mprotect((self.address / page * page) as _, page, how) } == 0
-        };
-        if protect(libc::PROT_READ | libc::PROT_WRITE) {
-            // SAFETY: the slot is an aligned word, which can be written now. A call finds the same function before and after.
-            unsafe { AtomicUsize::from_ptr(self.address as *mut usize) }.store(function, Relaxed);
-            protect(libc::PROT_READ);
-        }
-    }
 }

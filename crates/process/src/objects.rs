@@ -132,12 +132,17 @@ impl Object {
         self.needs.iter().any(|name| file_name(name) == file_name(&other.path))
     }
 
+    /// Whether it was linked with a library whose name begins like this.
+    pub fn needs_one_like(&self, beginning: &str) -> bool {
+        self.needs.iter().any(|name| file_name(name).starts_with(beginning.as_bytes()))
+    }
+
     pub fn holds(&self, symbol: Symbol) -> bool {
         self.addresses.contains(&symbol.addr().get())
     }
 
     /// A handle, which keeps the object loaded.
-    fn open(&self) -> Option<Library> {
+    pub fn open(&self) -> Option<Library> {
         // SAFETY: with RTLD_NOLOAD nothing is loaded, so no initialiser runs. The host must not take the message of a
         // failure for its own.
         unsafe {

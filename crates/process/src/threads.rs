@@ -1,6 +1,6 @@
 //! Threads for a moment's work. There is no pool, since a pool would not survive a `fork`.
 
-use crate::{load, signals};
+use crate::{load, rlimits, signals};
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc;
@@ -8,6 +8,13 @@ use std::thread::{Builder, Scope};
 
 /// More threads than this do not copy memory any faster.
 const MOST_COPYING: usize = 16;
+
+/// One thread is used for each such number of nanoseconds of work, so work of 0.6 ms gets at most four.
+const THREAD_TIME: f64 = 1.5e5;
+
+/// Work that is longer than this gets all its threads even on a crowded machine, since starting them then hardly
+/// counts.
+const LONG_TIME: f64 = 2e8;
 
 fn builder() -> Builder {
     Builder::new().name("magick-accel".into()).stack_size(256 << 10)
@@ -27,6 +34,21 @@ pub fn within(limit: Option<usize>) -> usize {
 /// each takes time to start and evicts its neighbours from the caches.
 pub fn unless_crowded(threads: usize) -> usize {
     if threads > 1 && load::is_crowded() { threads.div_ceil(8) } else { threads }
+}
+
+/// The threads worth using for work that takes one of them so many nanoseconds, under the caller's `limit`.
+pub fn for_work(time: f64, limit: Option<usize>) -> usize {
+    let worth = ((time / THREAD_TIME) as usize).min(limit.unwrap_or(usize::MAX));
+    if worth <= 1 {
+        return 1;
+    }
+    let most = rlimits::threads_with_room(within(Some(worth)));
+    if time > LONG_TIME { most } else { unless_crowded(most) }
+}
+
+/// As many of `threads` as other processes leave cores for. This is for work that takes more CPU time when it is shared.
+pub fn on_idle_cores(threads: usize) -> usize {
+    if threads > 1 { load::idle_cores().clamp(1, threads) } else { threads }
 }
 
 /// The threads worth using for a copy, under the caller's `limit`.

@@ -459,6 +459,30 @@ catalogue! {
         DivideFormula: Unsupported = "this release's Divide has a formula that we lack",
     }
 
+    /// ImageMagick then reads or writes the file itself, with its own warnings.
+    "[JPEG](jpeg.md)" {
+        /// libjpeg may warn of this, or pass over it.
+        JpegDamaged: Unsupported = "the file's data is damaged, or ends early",
+        /// It may be a comment or a profile, which only the host can read.
+        JpegMarkerAfterData: Unsupported = "a marker other than the end of the image follows the file's data",
+        /// Such a file is arithmetic-coded or lossless, has more than 8 bits or two components, or lists its components
+        /// in an unusual order.
+        JpegCoding: Unsupported = "the file's coding is not one of the usual two",
+        JpegColours: Unsupported = "jpeg:colors has libjpeg choose a palette",
+        /// This is `jpeg:restart-interval`.
+        JpegRestarts: Unsupported = "the file is to have restart markers",
+        /// This is IJG's own libjpeg or jpegli, for example. mozjpeg only has its writing declined.
+        JpegLibrary: Unsupported = "the host's JPEG library is not libjpeg-turbo",
+        /// The `stream` command is such a program.
+        JpegStream: Unsupported = "the program takes the image as a stream",
+        /// A release before 6.9.10 may do this.
+        JpegImageNotReady: Unsupported = "the host's image does not fit the file yet",
+        /// The source could not be read again if we had to decline half way.
+        JpegNotSeekable: Unsupported = "the file cannot be read twice",
+        /// Usually it is out of memory.
+        LibjpegFailed: Unsupported = "libjpeg has failed, with its message number {}",
+    }
+
     /// In a list of kernels, `kernels[…]: ` comes before a reason, and names the kernel at fault.
     "The pixel API" {
         UnknownOptionField: Unsupported = "options sets a field that this version lacks",

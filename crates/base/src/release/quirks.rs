@@ -253,6 +253,13 @@ quirks! {
     /// A Hald table is interpolated by the settings of the image, rather than by its own.
     hald_follows_the_image: All, No;
 
+    // ---- Writing files.
+
+    /// A float sample of a Q16 host is rounded to a byte in float, rather than in double.
+    bytes_round_in_float: Since(Version(6, 9, 12, 94)), Since(Version(7, 1, 1, 16));
+    /// The gray that a coder writes is a sum of floats, rather than of doubles.
+    luma_is_float: All, Before(Version(7, 1, 1, 16));
+
     // ---- Composite.
 
     /// The formulas work on opacities and on inverted CMYK, and the settings decide on clipping.

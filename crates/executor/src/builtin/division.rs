@@ -10,18 +10,10 @@ use base::settings;
 use pages::HUGE_PAGE;
 use plans::band::{Band, longest};
 use plans::{Operation, Options};
-use process::{rlimits, threads};
 use std::ops::Range;
 
 /// The least time that it takes to read or write one byte of an image.
 pub(super) const BYTE_TIME: f64 = 0.25;
-
-/// One thread is used for each such amount of work, so work of 0.6 ms gets at most four.
-const THREAD_TIME: f64 = 1.5e5;
-
-/// Work that is longer than this gets all its threads even on a crowded machine, since starting them then hardly
-/// counts.
-const LONG_TIME: f64 = 2e8;
 
 /// A share should take about this long, so that the other threads do not wait long for the one that has the last
 /// share.
@@ -57,16 +49,6 @@ pub(super) struct Division {
 /// About how long the whole plan takes on one thread.
 pub(super) fn time_of(plan: &dyn Operation) -> f64 {
     plan.cost().cpu.max(BYTE_TIME * plan.output().bytes() as f64)
-}
-
-/// The threads worth using for work that takes one of them this long, under the caller's `limit`.
-pub(super) fn threads_for(time: f64, limit: Option<usize>) -> usize {
-    let worth = ((time / THREAD_TIME) as usize).min(limit.unwrap_or(usize::MAX));
-    if worth <= 1 {
-        return 1;
-    }
-    let most = rlimits::threads_with_room(threads::within(Some(worth)));
-    if time > LONG_TIME { most } else { threads::unless_crowded(most) }
 }
 
 /// The `count` rows in the middle of the result. No edge cuts short what they read, so they are typical of any band.

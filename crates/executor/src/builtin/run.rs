@@ -7,7 +7,7 @@
 
 use super::buffer::Buffer;
 use super::desk::{Desk, Method, Pass};
-use super::division::{self, Division, threads_for};
+use super::division::{self, Division};
 use super::launches::Kernels;
 use crate::pixels::{HostBuffer, HostPixels};
 use crate::sequence::Outcome;
@@ -104,7 +104,7 @@ fn sweep(
         )),
     };
     let is_idle = inputs[0].starts_as(output) && plan.plain().is_some_and(|work| work.is_a_copy());
-    let threads = if is_idle { 1 } else { threads_for(division::time_of(plan), options.threads) };
+    let threads = if is_idle { 1 } else { threads::for_work(division::time_of(plan), options.threads) };
     let mut pass = Pass { plan, method, inputs: inputs.to_vec(), output: *output };
     // If most bands read much of an input that has to be packed first, it is packed once for all of them.
     let mut copies = Vec::new();
@@ -155,7 +155,7 @@ pub fn scan(
 ) -> Result<bool> {
     let (shape, is_wanted, failure) = (image.shape, AtomicBool::new(true), Mutex::new(None));
     let bands: Vec<_> = runs(0..shape.height, SCANNED_BYTES.div_ceil(shape.row_bytes())).collect();
-    let threads = threads_for(division::BYTE_TIME * shape.bytes() as f64, threads);
+    let threads = threads::for_work(division::BYTE_TIME * shape.bytes() as f64, threads);
     threads::share_out(0..bands.len(), threads, |band| {
         if is_wanted.load(Relaxed) {
             let outcome = Buffer::default().rows_of(image, &bands[band], false, 1).map(visit);

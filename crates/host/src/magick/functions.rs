@@ -65,6 +65,7 @@ functions! {
         AcquireResampleFilter(*mut RawImage, *mut RawException) -> *mut c_void;
         AcquireVirtualCacheView(*mut RawImage, *mut RawException) -> *mut RawView;
         AppendImages(*mut RawImage, u32, *mut RawException) -> *mut RawImage;
+        BlobToImage(*const c_void, *const c_void, usize, *mut RawException) -> *mut RawImage;
         BrightnessContrastImage(*mut RawImage, f64, f64, *mut RawException) -> u32;
         ClearMagickException(*mut RawException) -> ();
         CloneImage(*mut RawImage, usize, usize, u32, *mut RawException) -> *mut RawImage;
@@ -84,6 +85,7 @@ functions! {
         DistortImage(*mut RawImage, u32, usize, *const f64, u32, *mut RawException) -> *mut RawImage;
         ExpandAffine(*const [f64; 6]) -> f64;
         FormatLocaleString(*mut c_char, usize, *const c_char, ...) -> isize;
+        GetBlobStreamHandler(*mut RawImage) -> *const c_void;
         GetCacheViewAuthenticPixels(*mut RawView, isize, isize, usize, usize, *mut RawException) -> *mut u8;
         GetCacheViewVirtualPixels(*mut RawView, isize, isize, usize, usize, *mut RawException) -> *mut u8;
         GetImageArtifact(*mut RawImage, *const c_char) -> *const c_char;
@@ -102,8 +104,10 @@ functions! {
         GetStringInfoLength(*const c_void) -> usize;
         GravityAdjustGeometry(usize, usize, u32, *mut [isize; 4]) -> ();
         IdentifyImageGray(*mut RawImage, *mut RawException) -> u32;
+        ImageToBlob(*const c_void, *mut RawImage, *mut usize, *mut RawException) -> *mut c_void;
         InterpretLocaleValue(*const c_char, *mut *const c_char) -> f64;
         InterpretSiPrefixValue(*const c_char, *mut *const c_char) -> f64;
+        IsBlobSeekable(*mut RawImage) -> u32;
         IsGeometry(*const c_char) -> u32;
         MorphologyImage(*mut RawImage, u32, isize, *const c_void, *mut RawException) -> *mut RawImage;
         NormalizeImage(*mut RawImage, *mut RawException) -> u32;
@@ -116,6 +120,7 @@ functions! {
         ResetImageArtifactIterator(*mut RawImage) -> ();
         ResetImagePropertyIterator(*mut RawImage) -> ();
         ScaleGeometryKernelInfo(*mut c_void, *const c_char) -> ();
+        SeekBlob(*mut RawImage, i64, i32) -> i64;
         SetImageAlphaChannel(*mut RawImage, u32, *mut RawException) -> u32;
         SetImageArtifact(*mut RawImage, *const c_char, *const c_char) -> u32;
         SetImageBackgroundColor(*mut RawImage, *mut RawException) -> u32;
@@ -128,6 +133,7 @@ functions! {
         ShadowImage(*mut RawImage, f64, f64, isize, isize, *mut RawException) -> *mut RawImage;
         SyncCacheViewAuthenticPixels(*mut RawView, *mut RawException) -> u32;
         SyncImage(*mut RawImage, *mut RawException) -> u32;
+        TellBlob(*mut RawImage) -> i64;
         ThrowMagickException(*mut RawException, *const c_char, *const c_char, usize, u32, *const c_char, *const c_char, ...) -> u32;
         ThumbnailImage(*mut RawImage, usize, usize, *mut RawException) -> *mut RawImage;
         TransformImageColorspace(*mut RawImage, u32, *mut RawException) -> u32;

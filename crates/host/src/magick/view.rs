@@ -9,6 +9,7 @@ use base::limits::MAX_CHANNELS;
 use executor::{HostPixels, Track};
 use plans::image::{Alpha, Format, Sample, Shape};
 use process::threads;
+use std::ops::Range;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Access {
@@ -100,6 +101,18 @@ impl<'a> View<'a> {
         let tracks = self.tracks(region)?;
         // SAFETY: the host gave these pixels for this region, for as long as the caller promises.
         Ok(unsafe { HostPixels::scattered(region.shape, |c| tracks[c]) })
+    }
+
+    /// Where the first of these whole rows begins, and where its part of ImageMagick 6's plane of indices or black does.
+    /// The second is null if the image has no such plane. Both hold until the view is dropped or asked again.
+    pub fn rows(&self, shape: &Shape, rows: Range<usize>) -> Result<[*mut u8; 2]> {
+        let tracks = self.tracks(Region {
+            x: 0,
+            y: rows.start as isize,
+            shape: Shape { height: rows.len(), ..*shape },
+        })?;
+        let has_plane = !self.image.host.is7() && tracks.len() > 4;
+        Ok([tracks[0].start, if has_plane { tracks[3].start } else { std::ptr::null_mut() }])
     }
 
     pub fn sync(&self) -> Result<()> {

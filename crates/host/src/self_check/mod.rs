@@ -40,7 +40,20 @@ pub(crate) fn is_running() -> bool {
     IS_RUNNING.get()
 }
 
-struct Running;
+/// While this exists, this thread is in a self-check.
+pub(crate) struct Running(());
+
+impl Running {
+    pub fn begin() -> Self {
+        IS_RUNNING.set(true);
+        Self(())
+    }
+}
+
+/// How two images differ, if they do in any sample, field or property.
+pub(crate) fn difference(ours: &Image, theirs: &Image) -> Result<Option<String>> {
+    Snapshot::of(ours, false)?.difference(&Snapshot::of(theirs, false)?, &Bar::Identical)
+}
 
 impl Drop for Running {
     fn drop(&mut self) {
@@ -73,8 +86,7 @@ impl SelfCheck<'_> {
     /// # Safety
     /// The call's arguments suit its function in the subject's host, and what they point to is alive.
     pub unsafe fn run(&self, subject: &Image, precision: Precision) -> Result<Finding> {
-        IS_RUNNING.set(true);
-        let _running = Running;
+        let _running = Running::begin();
         cgroup::check_memory(CHECK_BYTES)?;
         let harm = match self.operation.fusing.ruling(&subject.host.quirks, self.formula, precision) {
             Ruling::Allowed => None,

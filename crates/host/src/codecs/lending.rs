@@ -1,0 +1,66 @@
+//! Lending an image's rows to a codec's threads. Only the caller's thread ever calls the host.
+
+use super::narrowing::Narrowing;
+use super::widening::Widening;
+use crate::magick::{Access, Image, Progress, View};
+use base::error::Result;
+use jpeg::{Rows, Transfer};
+use plans::image::Shape;
+use std::ops::Range;
+
+/// The pixels of a round. The monitor is told, and the host looks at its clock, once a round.
+const ROUND_PIXELS: usize = 32 << 20;
+
+/// The bytes of a round if the image is on disk, where the host copies them.
+const COPIED_BYTES: usize = 6 << 20;
+
+pub(super) enum Direction {
+    FromFile(Widening),
+    ToFile(Narrowing),
+}
+
+pub(super) struct Lender<'a> {
+    pub image: &'a Image,
+    /// As [`Image::stored_shape`].
+    pub shape: Shape,
+    pub direction: Direction,
+    pub progress: &'a Progress,
+}
+
+impl Rows for Lender<'_> {
+    fn most(&self) -> usize {
+        if self.image.is_on_disk() {
+            COPIED_BYTES / self.shape.row_bytes()
+        } else {
+            ROUND_PIXELS / self.shape.width
+        }
+    }
+
+    fn lend(&mut self, rows: Range<usize>, work: &mut dyn FnMut(&Transfer<'_>) -> Result<()>) -> Result<()> {
+        self.progress.tell(self.image, rows.end)?;
+        let is_filled = matches!(self.direction, Direction::FromFile(_));
+        let view = View::new(self.image, if is_filled { Access::Fill } else { Access::Read })?;
+        let [pixels, plane] = view.rows(&self.shape, rows.clone())?.map(|start| start as usize);
+        let plane_bytes = if plane == 0 { 0 } else { self.shape.width * self.shape.format.sample.bytes() };
+        // An empty slice needs an aligned address too.
+        let parts = [
+            (pixels, self.shape.row_bytes() - plane_bytes),
+            (if plane == 0 { pixels } else { plane }, plane_bytes),
+        ];
+        let direction = &self.direction;
+        work(&|y, bytes| {
+            assert!(rows.contains(&y));
+            let [pixels, plane] = parts.map(|(start, count)| {
+                std::ptr::slice_from_raw_parts_mut((start + (y - rows.start) * count) as *mut u8, count)
+            });
+            // SAFETY: the view has these bytes for that row, and a codec transfers each row once.
+            unsafe {
+                match direction {
+                    Direction::FromFile(widening) => widening.run(bytes, &mut *pixels, &mut *plane),
+                    Direction::ToFile(narrowing) => narrowing.run(&*pixels, &*plane, bytes),
+                }
+            }
+        })?;
+        if is_filled { view.sync() } else { Ok(()) }
+    }
+}

@@ -1,0 +1,35 @@
+//! Reading and writing files. `docs/jpeg.md` explains the method.
+//!
+//! The host's coder keeps everything but the pixels: policy, limits, markers, properties and warnings. We take over its
+//! calls of the codec's library, and step in where its loop over the rows is about to begin.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `jpeg` | The hooks in the JPEG coder, and what they do |
+//! | `gate` | Admission and the self-check, for any codec |
+//! | `lending` | Lending an image's rows to a codec's threads, wherever its pixel cache lies |
+//! | `widening`, `narrowing` | The loop's own work: from a file's bytes to the host's samples, and back |
+
+mod gate;
+mod jpeg;
+mod lending;
+mod narrowing;
+mod widening;
+
+use base::settings::{self, Mode};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// The names in the log. Once released, they never change.
+pub const NAMES: [&str; 2] = [jpeg::READ, jpeg::WRITE];
+
+/// Hooks the coders that have been loaded since the last call. It calls nothing of the host's.
+pub fn attach() {
+    static SEEN: AtomicU64 = AtomicU64::new(0);
+    let _ = base::panics::catch(|| {
+        let generation = process::objects::generation();
+        if SEEN.swap(generation, Relaxed) != generation && settings::get().mode != Mode::Off {
+            jpeg::attach();
+        }
+        Ok(())
+    });
+}

@@ -1,0 +1,76 @@
+//! The file that a coder has open for an image, which the host calls its *blob*; and images to and from bytes.
+
+use super::abi::Field;
+use super::image::{Image, Owned};
+use base::error::{Reason, Result, decline_if};
+use std::ffi::{CStr, c_void};
+
+/// The name of the image's format.
+const MAGICK: Field<u8> = Field::new("magick", [8800, 8808, 8832], 9208);
+
+impl Image {
+    /// Whether the program is handed each row as the coder makes it, or each byte as the coder writes it.
+    pub(crate) fn is_streamed(&self) -> bool {
+        // SAFETY: the image is the host's.
+        !unsafe { (self.host.functions.GetBlobStreamHandler)(self.raw()) }.is_null()
+    }
+
+    /// How far the file has been read, if it can be read again from there.
+    pub(crate) fn file_position(&self) -> Option<i64> {
+        let functions = &self.host.functions;
+        // SAFETY: the image is the host's.
+        unsafe { ((functions.IsBlobSeekable)(self.raw()) != 0).then(|| (functions.TellBlob)(self.raw())) }
+            .filter(|&at| at >= 0)
+    }
+
+    /// Says whether that worked.
+    pub(crate) fn move_in_file(&self, position: i64) -> bool {
+        // SAFETY: the image is the host's.
+        unsafe { (self.host.functions.SeekBlob)(self.raw(), position, libc::SEEK_SET) == position }
+    }
+
+    /// Calls `work` with an `ImageInfo` that has no settings.
+    fn with_default_settings<T>(&self, work: impl FnOnce(*const c_void) -> T) -> Result<T> {
+        // SAFETY: the function takes a null, and then makes new settings.
+        let settings = unsafe { (self.host.functions.CloneImageInfo)(std::ptr::null()) };
+        decline_if(settings.is_null(), Reason::HostOutOfMemory)?;
+        let result = work(settings);
+        // SAFETY: they are ours.
+        unsafe { (self.host.functions.DestroyImageInfo)(settings) };
+        Ok(result)
+    }
+
+    /// The image that this one's host reads from a file's bytes.
+    pub(crate) fn decode(&self, file: &[u8]) -> Result<Owned> {
+        // SAFETY: the host only reads the bytes, and the result is a new image or null.
+        unsafe {
+            let read = |settings| {
+                (self.host.functions.BlobToImage)(
+                    settings,
+                    file.as_ptr().cast(),
+                    file.len(),
+                    self.exception(),
+                )
+            };
+            self.own(self.with_default_settings(read)?)
+        }
+    }
+}
+
+impl Owned {
+    /// The bytes of the file that the host writes of this image. The name of the format is short.
+    pub(crate) fn encode(&self, format: &CStr) -> Result<Vec<u8>> {
+        let (functions, name, mut length) = (&self.host.functions, format.to_bytes_with_nul(), 0);
+        // SAFETY: the field has room for thousands of bytes. The result is null, or has this length and is ours to free.
+        unsafe {
+            self.address(MAGICK).copy_from_nonoverlapping(name.as_ptr(), name.len());
+            let write =
+                |settings| (functions.ImageToBlob)(settings, self.raw(), &raw mut length, self.exception());
+            let start = self.with_default_settings(write)?;
+            decline_if(start.is_null(), Reason::HostFunctionFailed)?;
+            let file = std::slice::from_raw_parts(start.cast::<u8>(), length).to_vec();
+            (functions.RelinquishMagickMemory)(start);
+            Ok(file)
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Taking over the calls that one library makes of another, such as a coder's calls of libjpeg.
+//!
+//! An export of ours would get the calls of every library in the process, and be missed under `RTLD_DEEPBIND`. Changing
+//! the one library's own slots affects nobody else.
+
+use crate::forwarding::keeping_errno;
+use crate::library::{Library, Symbol};
+use crate::objects::Object;
+use crate::slots::Slot;
+use std::ffi::CStr;
+
+/// A library that stays loaded while this exists.
+pub struct Importer<'a> {
+    all: &'a [Object],
+    object: &'a Object,
+    library: Library,
+}
+
+/// Visits each library that has the function `mark` itself, and was linked with one whose name begins with `needed`.
+pub fn each(mark: &CStr, needed: &str, mut visit: impl FnMut(&Importer<'_>)) {
+    keeping_errno(|| {
+        let all = Object::all();
+        for object in
+            all.iter().filter(|object| object.needs_one_like(needed) && object.definition(mark).is_some())
+        {
+            object.while_open(|library| visit(&Importer { all: &all, object, library }));
+        }
+    });
+}
+
+impl Importer<'_> {
+    /// Looks in the library, and then in those that it needs.
+    pub fn symbol(&self, name: &CStr) -> Option<Symbol> {
+        self.library.symbol(name)
+    }
+
+    /// The library in which [`Self::symbol`] finds a name. It stays loaded from now on.
+    pub fn provider(&self, name: &CStr) -> Option<Library> {
+        let symbol = self.symbol(name)?;
+        self.all.iter().find(|object| object.holds(symbol))?.open()
+    }
+
+    pub fn has(&self, name: &CStr) -> bool {
+        self.symbol(name).is_some_and(|symbol| self.object.holds(symbol))
+    }
+
+    /// Leads its calls of these functions to the addresses given, in this order. It stops at the first that it cannot. It
+    /// changes nothing if a function is not imported, or if the loader has chosen another than [`Self::symbol`] does.
+    pub fn redirect(&self, hooks: &[(&'static CStr, usize)]) {
+        let slots =
+            Slot::all_of(self.object, &|name| hooks.iter().map(|hook| hook.0).find(|&hooked| hooked == name));
+        let slots_for = |name: &'static CStr| slots.iter().filter(move |slot| slot.name == name);
+        let is_as_expected = |slot: &Slot| match self.symbol(slot.name) {
+            None => false,
+            Some(own) if self.object.addresses.contains(&slot.target()) => {
+                Library::GLOBAL.symbol(slot.name).is_none_or(|first| first == own)
+            }
+            Some(own) => slot.target() == own.addr().get(),
+        };
+        if hooks.iter().all(|hook| slots_for(hook.0).next().is_some()) && slots.iter().all(is_as_expected) {
+            hooks.iter().all(|&(name, hook)| slots_for(name).all(|slot| slot.fill(hook)));
+        }
+    }
+}

@@ -166,6 +166,38 @@ def recipes(options: argparse.Namespace) -> None:
         print_table(["Job", "Alone", *(way.name for way in ways)], rows(ways))
 
 
+def jpeg(options: argparse.Namespace) -> None:
+    """Reading and writing alone, on one thread and on all. The largest image stays in memory unless a policy forbids it."""
+    roomy = "-limit memory 4GiB -limit map 4GiB -limit area 4GiB"
+    making: Command = [RELEASE / "magick-accel", "run", options.convert, *roomy.split()]
+    run([*making, "photo.jpg", "-interlace", "plane", "-quality", "92", "progressive.jpg"])
+    run([*making, "-size", "12000x10000", "tile:photo.jpg", "-sampling-factor", "2x2", "-quality", "95", "huge.jpg"])
+    jobs = [
+        "photo.jpg null:",
+        "photo.jpg -quality 92 out.jpg",
+        "progressive.jpg null:",
+        "photo.jpg -interlace plane -quality 92 out.jpg",
+        "huge.jpg null:",
+        "huge.jpg -quality 92 out.jpg",
+    ]
+
+    def cell(way: Way, job: str, limit: str) -> str:
+        words: Command = [options.convert, *f"{roomy * ('huge' in job)} {limit} {job}".split()]
+        log = way.make_ready(words)
+        if log.count(f"ran on {BUILTIN}") != job.count(".jpg"):
+            sys.exit(f"we did not run each step of {job}:\n{log}")
+        plain = [str(word).replace("out.jpg", "plain.jpg") for word in words]
+        alone, ours = in_turns(options.repeats * (1 if "huge" in job else 5), [(PLAIN, plain), (way, words)])
+        if "out.jpg" in job and not filecmp.cmp("plain.jpg", "out.jpg", False):
+            sys.exit(f"{job} gave another file")
+        peaks = f"{alone.peak_kib / MIB:.0f} → {ours.peak_kib / MIB:.0f} MiB"
+        return f"{ms(alone.ms)} → {ms(ours.ms)}, {alone.ms / ours.ms:.1f}×, {peaks}"
+
+    with accelerated("", RELEASE, True) as way:
+        rows = ([f"`{job}`", *(cell(way, job, limit) for limit in ["-limit thread 1", ""])] for job in jobs)
+        print_table(["Command, ms", "One thread", "All cores"], rows)
+
+
 def first(options: argparse.Namespace) -> None:
     """The very first command of a user, and every command of one whose cache folder cannot be written."""
     job: Command = [options.convert, "photo.jpg", "-resize", "50%", "-unsharp", "0x1", "null:"]
@@ -218,7 +250,7 @@ def idle(options: argparse.Namespace) -> None:
     print_table(["A php-fpm worker", "An upload, ms", "Idle, MiB"], rows)
 
 
-PARTS = {part.__name__: part for part in [calls, recipes, first, small, idle]}
+PARTS = {part.__name__: part for part in [calls, recipes, jpeg, first, small, idle]}
 
 
 def main() -> None:

@@ -12,6 +12,9 @@ use bytemuck::{Pod, cast_slice_mut};
 use jpeg::Colours;
 use plans::image::{Format, Sample};
 
+/// Where bytes have to change places first, this many pixels are worked on at a time.
+const RUN: usize = 256;
+
 pub(super) struct Widening {
     /// What the bytes are to be.
     pub colours: Colours,
@@ -76,7 +79,11 @@ impl Widening {
             }
             (_, false) => each(bytes, pixels, |[byte]| [wide(byte)]),
             (_, true) => {
-                each(bytes, pixels, |[red, green, blue]| [wide(blue), wide(green), wide(red), T::zeroed()])
+                let mut turned = [0; 4 * RUN];
+                for (bytes, pixels) in bytes.chunks(3 * RUN).zip(pixels.chunks_mut(4 * RUN)) {
+                    each(bytes, &mut turned, |[red, green, blue]| [blue, green, red, 0]);
+                    each(&turned, pixels, |[byte]| [wide(byte)]);
+                }
             }
         }
     }

@@ -131,15 +131,15 @@ impl Entropy {
             || {
                 let mut bits = Bits::at(&window.bytes, place.bit - 8 * window.start);
                 while !is_far_enough(&place) {
-                    let is_sound = self.slots.iter().all(
-                        #[inline(always)]
-                        |slot| {
-                            self.take_dc(slot, &mut bits, &mut place).is_some()
-                                && skip_ac(&self.ac[slot.ac], &leaps[slot.ac], &mut bits).is_some()
-                        },
-                    );
+                    for slot in &self.slots {
+                        if self.take_dc(slot, &mut bits, &mut place).is_none()
+                            || skip_ac(&self.ac[slot.ac], &leaps[slot.ac], &mut bits).is_none()
+                        {
+                            return Err(Stuck(8 * window.start + bits.position()));
+                        }
+                    }
                     (place.bit, place.mcu) = (8 * window.start + bits.position(), place.mcu + 1);
-                    if !is_sound || place.bit > 8 * window.end() {
+                    if place.bit > 8 * window.end() {
                         return Err(Stuck(place.bit));
                     }
                 }
@@ -157,28 +157,40 @@ impl Entropy {
     }
 }
 
+/// Calls `step` until it says that the block has ended, or fails. The calls are written out, as a loop would not be.
 #[inline(always)]
-fn decode_ac(lookup: &Lookup<AC_ENTRIES>, bits: &mut Bits<'_>, block: &mut Block) -> Option<()> {
-    let mut latest = 0;
+fn until_the_end(bits: &mut Bits<'_>, mut step: impl FnMut(&mut Bits<'_>) -> Option<bool>) -> Option<()> {
+    const { assert!(STEPS_PER_REFILL == 3) };
     loop {
         bits.refill();
-        for _ in 0..STEPS_PER_REFILL {
-            let (step, value) = lookup.take(bits)?;
-            latest += step.advance();
-            block[usize::from(PLACES[latest % 256]) % 64] = value;
-            if latest >= 63 {
-                return Some(());
-            }
+        if step(bits)? || step(bits)? || step(bits)? {
+            return Some(());
         }
     }
 }
 
 #[inline(always)]
+fn decode_ac(lookup: &Lookup<AC_ENTRIES>, bits: &mut Bits<'_>, block: &mut Block) -> Option<()> {
+    let mut latest = 0;
+    until_the_end(
+        bits,
+        #[inline(always)]
+        |bits| {
+            let (step, value) = lookup.take(bits)?;
+            latest += step.advance();
+            block[usize::from(PLACES[latest % 256]) % 64] = value;
+            Some(latest >= 63)
+        },
+    )
+}
+
+#[inline(always)]
 fn skip_ac(lookup: &Lookup<AC_ENTRIES>, leaps: &Leaps<AC_ENTRIES>, bits: &mut Bits<'_>) -> Option<()> {
     let mut latest = 0;
-    loop {
-        bits.refill();
-        for _ in 0..STEPS_PER_REFILL {
+    until_the_end(
+        bits,
+        #[inline(always)]
+        |bits| {
             let leap = leaps.get(bits);
             if latest + usize::from(leap.before_last) < 63 {
                 bits.consume(leap.length.into());
@@ -186,9 +198,7 @@ fn skip_ac(lookup: &Lookup<AC_ENTRIES>, leaps: &Leaps<AC_ENTRIES>, bits: &mut Bi
             } else {
                 latest += lookup.take(bits)?.0.advance();
             }
-            if latest >= 63 {
-                return Some(());
-            }
-        }
-    }
+            Some(latest >= 63)
+        },
+    )
 }

@@ -1,6 +1,7 @@
 //! Reading Huffman codes: the bits that come next, and tables that say what they mean.
 
 use crate::huffman::{Code, SIXTEEN_ZEROS, Table};
+use std::ops::Range;
 
 /// [`Bits::refill`] leaves at least 56 bits, so three steps of at most this many need no test between them.
 const MOST_QUICK_BITS: u32 = 18;
@@ -9,7 +10,10 @@ pub(super) const STEPS_PER_REFILL: usize = 3;
 /// What the end of a block advances by. It passes the last coefficient from any place.
 const TO_THE_END: u32 = 64;
 
-/// Reads from the most significant bit on. Past the end of its bytes it reads zeros.
+/// The zeros that must follow the bytes which [`Bits`] reads. It goes on reading those for ever.
+pub(super) const PADDING: usize = 8;
+
+/// Reads from the most significant bit on.
 pub(super) struct Bits<'a> {
     bytes: &'a [u8],
     /// The first byte that `count` does not cover.
@@ -22,6 +26,7 @@ pub(super) struct Bits<'a> {
 impl<'a> Bits<'a> {
     #[inline(always)]
     pub fn at(bytes: &'a [u8], position: usize) -> Self {
+        assert!(bytes.len() >= PADDING);
         let mut bits = Self { bytes, next: position / 8, word: 0, count: 0 };
         bits.refill();
         bits.consume(position as u32 % 8);
@@ -36,13 +41,9 @@ impl<'a> Bits<'a> {
     /// The word may have more true bits than `count` says. Those are merged with themselves here.
     #[inline(always)]
     pub fn refill(&mut self) {
-        #[cold]
-        fn near_the_end(bytes: &[u8], next: usize) -> [u8; 8] {
-            std::array::from_fn(|i| bytes.get(next + i).copied().unwrap_or(0))
-        }
-        let coming = self.bytes.get(self.next..self.next + 8).and_then(|coming| coming.try_into().ok());
-        self.word |=
-            u64::from_be_bytes(coming.unwrap_or_else(|| near_the_end(self.bytes, self.next))) >> self.count;
+        let at = self.next.min(self.bytes.len() - PADDING);
+        let coming = self.bytes[at..].first_chunk().expect("the padding is long enough");
+        self.word |= u64::from_be_bytes(*coming) >> self.count;
         self.next += (63 - self.count as usize) / 8;
         self.count |= 56;
     }
@@ -90,9 +91,14 @@ impl Step {
 /// A table for decoding. `SIZE` is a power of two, and the codes that are short enough are looked up.
 pub(super) struct Lookup<const SIZE: usize> {
     quick: [Step; SIZE],
-    /// Every code, in order, with the first value of 16 bits that lies past it.
-    all: Vec<(u32, Step)>,
+    /// The other codes, shortest first, each with the values of 16 bits that begin with it.
+    slow: Vec<(Range<u32>, Step)>,
 }
+
+/// Tells the compiler to keep a path out of the way.
+#[cold]
+#[inline]
+fn rarely() {}
 
 #[inline(always)]
 fn index<const SIZE: usize>(word: u64) -> usize {
@@ -101,22 +107,26 @@ fn index<const SIZE: usize>(word: u64) -> usize {
 
 impl<const SIZE: usize> Lookup<SIZE> {
     pub fn new(table: &Table, is_dc: bool) -> Self {
-        let mut lookup = Self { quick: [Step::default(); SIZE], all: Vec::new() };
+        let mut lookup = Self { quick: [Step::default(); SIZE], slow: Vec::new() };
         for code in table.codes() {
             let step = Step::of(code, is_dc);
-            lookup.all.push(((code.bits + 1) << (16 - code.length), step));
             if let Some(spare) =
                 SIZE.ilog2().checked_sub(code.length).filter(|_| step.length() <= MOST_QUICK_BITS)
             {
                 lookup.quick[(code.bits << spare) as usize..][..1 << spare].fill(step);
+            } else {
+                lookup
+                    .slow
+                    .push((code.bits << (16 - code.length)..(code.bits + 1) << (16 - code.length), step));
             }
         }
         lookup
     }
 
-    #[cold]
+    /// This is inlined too, since a call would leave the loop around it short of registers.
+    #[inline(always)]
     fn search(&self, word: u64) -> Option<Step> {
-        self.all.get(self.all.partition_point(|code| code.0 <= (word >> 48) as u32)).map(|code| code.1)
+        self.slow.iter().find(|code| code.0.contains(&((word >> 48) as u32))).map(|code| code.1)
     }
 
     /// Takes one code and its extra bits, unless the table has no such code. Returns its step and its coefficient.
@@ -124,6 +134,7 @@ impl<const SIZE: usize> Lookup<SIZE> {
     pub fn take(&self, bits: &mut Bits<'_>) -> Option<(Step, i16)> {
         let step = self.quick[index::<SIZE>(bits.word)];
         if step.length() == 0 {
+            rarely();
             bits.refill();
             let step = self.search(bits.word)?;
             let value = step.value(bits.word);

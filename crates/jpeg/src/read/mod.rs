@@ -103,7 +103,7 @@ impl Job<'_> {
         let (height, most) = (self.reading.size().1, image.most().max(1));
         // One call of libjpeg decodes at most one row of MCUs. The byte after it shows whether a marker follows.
         let enough = self.reading.frame.mcus_across() * self.entropy.most_mcu_bytes() + 2;
-        let (mut window, mut strip) = (Window::default(), Strip::new(self, Place::default(), 0)?);
+        let (mut window, mut strip) = (Window::new(), Strip::new(self, Place::default(), 0)?);
         for rows in (0..height).step_by(most).map(|first| first..height.min(first + most)) {
             image.lend(rows.clone(), &mut |put| {
                 while strip.next_row < rows.end {
@@ -125,7 +125,7 @@ impl Job<'_> {
 
     fn in_strips(&self, source: &mut dyn Source, image: &mut dyn Rows, division: &Division) -> Result<usize> {
         let (across, all) = (self.reading.frame.mcus_across(), self.reading.frame.mcu_rows());
-        let (mut window, mut landmarks) = (Window::default(), Landmarks::new(&self.entropy));
+        let (mut window, mut landmarks) = (Window::new(), Landmarks::new(&self.entropy));
         let (most, mut done, mut count) = ((image.most() / self.mcu_height).max(1), 0, 0);
         while !self.rows_of(&(done..all)).is_empty() {
             landmarks.forget(&mut window, done * across)?;

@@ -3,6 +3,7 @@
 //! In a file, each byte of 0xFF in the data is followed by a stuffed 0. Any other byte after it makes a marker.
 //! Offsets here count the data's own bytes from its start, wherever the window is.
 
+use super::lookup::PADDING;
 use crate::markers::{END_OF_IMAGE, FIRST_RESTART};
 use base::error::{Reason, Result, decline_if};
 
@@ -12,8 +13,8 @@ pub trait Source {
     fn next_bytes(&mut self) -> Result<&[u8]>;
 }
 
-#[derive(Default)]
 pub(super) struct Window {
+    /// The data, and then [`PADDING`].
     pub bytes: Vec<u8>,
     /// The offset of the first of those bytes.
     pub start: usize,
@@ -27,8 +28,19 @@ pub(super) struct Window {
 }
 
 impl Window {
+    pub fn new() -> Self {
+        Self {
+            bytes: vec![0; PADDING],
+            start: 0,
+            restarts: Vec::new(),
+            forgotten_restarts: 0,
+            pending: 0,
+            is_complete: false,
+        }
+    }
+
     pub fn end(&self) -> usize {
-        self.start + self.bytes.len()
+        self.start + self.bytes.len() - PADDING
     }
 
     pub fn restarts_seen(&self) -> usize {
@@ -58,7 +70,10 @@ impl Window {
             let bytes = source.next_bytes()?;
             decline_if(bytes.is_empty(), Reason::JpegDamaged)?;
             read += bytes.len();
-            self.append(bytes)?;
+            self.bytes.truncate(self.bytes.len() - PADDING);
+            let appended = self.append(bytes);
+            self.bytes.extend([0; PADDING]);
+            appended?;
             decline_if(self.restarts_seen() > most_restarts, Reason::JpegDamaged)?;
         }
         Ok(())
@@ -78,7 +93,7 @@ impl Window {
                 0 if self.pending == 1 => self.bytes.push(0xff),
                 END_OF_IMAGE => self.is_complete = true,
                 _ if first == FIRST_RESTART + (self.restarts_seen() % 8) as u8 => {
-                    self.restarts.push(self.end())
+                    self.restarts.push(self.start + self.bytes.len())
                 }
                 0..0xc0 | 0xd0..=0xd8 => return Err(Reason::JpegDamaged.into()),
                 _ => return Err(Reason::JpegMarkerAfterData.into()),

@@ -29,6 +29,7 @@ THUMBNAILS = {
     "mediawiki": (800, True, 80),
     "nextcloud": (2048, False, 95),
 }
+CODECS = ("jpeg-read", "jpeg-write")
 UPLOAD = "-auto-orient -resize 1024x1024 -unsharp 0x1"
 
 # A job that gains less than this is repeated more often, so that noise is not taken for a loss.
@@ -87,9 +88,9 @@ def compare(options: argparse.Namespace, arguments: str, output: str, peer: Call
 
 
 def shares(command: Command) -> list[float]:
-    """The parts of a command's time with us that go to the codecs, and to the quantizer. Those stay the host's."""
+    """The parts of a command's time with us that go to the codecs, and to the quantizer."""
     report = json.loads(run([ACCEL, "profile", "--json", "--output", "-", *command]).stdout)
-    codecs = [row for row in report["rows"] if row["category"] in ("read", "write")]
+    codecs = [row for row in report["rows"] if row["category"] in ("read", "write") or row["operation"] in CODECS]
     quantizer = [row for row in report["rows"] if (row["function"] or "").startswith(("Quantize", "Remap"))]
     return [sum(row["seconds"] for row in rows) / report["seconds"] for rows in (codecs, quantizer)]
 

@@ -31,19 +31,33 @@ fn declined(reason: Reason, time: f64, rival: f64, more: &str) -> Error {
     error.reworded(format!("{error} (expected: {:.1} ms against {:.1} ms{more})", time / MS, rival / MS))
 }
 
-/// Fails with `NotWorthIt` unless a way that takes `time` should have the call, rather than one that takes `rival`.
-/// `check` gives that way's self-check. If that has found a mismatch, this fails too.
-pub fn weigh(time: f64, rival: f64, check: impl FnOnce() -> Result<Option<Check>>) -> Result<()> {
-    let saving = rival - CAUTION * time;
-    // A process's first look for a verdict takes `FIRST_LOOK`. So it looks only once its calls together would
-    // have saved that much. Account 0 adds their savings up.
-    let first_look = missed::of(0);
+/// A process's first look for a verdict takes `FIRST_LOOK`. So this fails until its calls together would have saved that
+/// much. Account 0 adds their savings up.
+fn check_first_look(time: f64, rival: f64) -> Result<()> {
+    let (saving, first_look) = (rival - CAUTION * time, missed::of(0));
     if saving > 0.0 && first_look.get() < FIRST_LOOK {
         first_look.set(first_look.get() + saving);
         if first_look.get() < FIRST_LOOK {
             return Err(declined(Reason::JobTooSmall, time, rival, ""));
         }
     }
+    Ok(())
+}
+
+/// The part of [`weigh`] that needs no self-check, for a caller that would have to prepare for the rest.
+pub fn glance(time: f64, rival: f64) -> Result<()> {
+    if rival <= CAUTION * time {
+        Err(declined(Reason::NoSaving, time, rival, ""))
+    } else {
+        check_first_look(time, rival)
+    }
+}
+
+/// Fails with `NotWorthIt` unless a way that takes `time` should have the call, rather than one that takes `rival`.
+/// `check` gives that way's self-check. If that has found a mismatch, this fails too.
+pub fn weigh(time: f64, rival: f64, check: impl FnOnce() -> Result<Option<Check>>) -> Result<()> {
+    check_first_look(time, rival)?;
+    let saving = rival - CAUTION * time;
     let check = if saving > 0.0 { check()? } else { None };
     let unmade =
         check.map(|check| check.is_due().map(|is_due| is_due.then_some(check))).transpose()?.flatten();

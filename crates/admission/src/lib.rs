@@ -29,7 +29,7 @@ mod speed;
 
 pub use calibration::{Calibration, Stopwatch};
 pub use checks::{CallKind, Check, mismatches};
-pub use decision::weigh;
+pub use decision::{glance, weigh};
 pub use device_estimate::DeviceEstimate;
 pub use offer::{Circumstances, Offer};
 pub use rates::served_slots;

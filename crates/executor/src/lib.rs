@@ -29,7 +29,7 @@ mod served;
 mod tracing;
 
 pub use self::builtin::{Builtin, scan};
-pub use admission::{CallKind, Check, Circumstances, Stopwatch, mismatches};
+pub use admission::{CallKind, Check, Circumstances, Stopwatch, glance, mismatches};
 pub use interface::{Executor, Images, Monitor, UNWATCHED, gather, run_on_bytes};
 pub use opencl::{
     CHECK_SIZE, InProcess, capabilities, check_driver, driver_fault, estimate, memory_budget, schedule_on,

@@ -16,12 +16,13 @@ pub struct Importer<'a> {
     library: Library,
 }
 
-/// Visits each library that has the function `mark` itself, and was linked with one whose name begins with `needed`.
-pub fn each(mark: &CStr, needed: &str, mut visit: impl FnMut(&Importer<'_>)) {
+/// Visits each library that has the function `mark` itself, and whose file name has one of these beginnings. Looking into
+/// every library would take milliseconds.
+pub fn each(mark: &CStr, beginnings: &[&str], mut visit: impl FnMut(&Importer<'_>)) {
     keeping_errno(|| {
         let all = Object::all();
         for object in
-            all.iter().filter(|object| object.needs_one_like(needed) && object.definition(mark).is_some())
+            all.iter().filter(|object| object.is_called(beginnings) && object.definition(mark).is_some())
         {
             object.while_open(|library| visit(&Importer { all: &all, object, library }));
         }

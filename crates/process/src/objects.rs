@@ -132,9 +132,9 @@ impl Object {
         self.needs.iter().any(|name| file_name(name) == file_name(&other.path))
     }
 
-    /// Whether it was linked with a library whose name begins like this.
-    pub fn needs_one_like(&self, beginning: &str) -> bool {
-        self.needs.iter().any(|name| file_name(name).starts_with(beginning.as_bytes()))
+    /// Whether its file name has one of these beginnings.
+    pub fn is_called(&self, beginnings: &[&str]) -> bool {
+        beginnings.iter().any(|beginning| file_name(&self.path).starts_with(beginning.as_bytes()))
     }
 
     pub fn holds(&self, symbol: Symbol) -> bool {

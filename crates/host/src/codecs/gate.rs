@@ -2,7 +2,7 @@
 
 use crate::kind;
 use crate::magick::Image;
-use crate::self_check::Running;
+use crate::self_check::{self, Running};
 use base::error::{Kind, Reason, Result, decline_if};
 use base::settings::{self, Mode};
 use executor::{CallKind, Pipeline};
@@ -21,6 +21,11 @@ const THREAD_PRICE: f64 = 3.0;
 /// The memory that a codec may take beyond what the host's would.
 const WORKING_BYTES: usize = 16 << 20;
 
+/// A thread's buffers take this much for each column of the image. Those of all threads stay within the second figure, or
+/// else within a byte for every three pixels.
+const COLUMN_BYTES: usize = 140;
+const BUFFER_BYTES: usize = 9 << 20;
+
 pub(super) struct Call<'a> {
     /// The operation's name, and the choices that select what it does.
     pub formula: String,
@@ -35,6 +40,12 @@ pub(super) struct Call<'a> {
 }
 
 impl Call<'_> {
+    /// Declines a small call before the host is looked at, which takes a millisecond the first time.
+    pub fn glance(&self) -> Result<()> {
+        let is_weighed = settings::get().mode != Mode::Always && !self_check::is_running();
+        if is_weighed { executor::glance(SETUP_TIME + self.time, self.host_time) } else { Ok(()) }
+    }
+
     /// Fails unless the call should run, and otherwise says how to divide it. `check` says how our result differs from the
     /// host's on a test image.
     pub fn admit(
@@ -46,9 +57,11 @@ impl Call<'_> {
         let (host, settings) = (image.host, settings::get());
         let (is_weighed, is_finely_cut) =
             (settings.mode != Mode::Always, settings.testing.slab_rows.is_some());
+        let (width, height) = image.size();
+        let most = (BUFFER_BYTES.max(width * height / 3) / (COLUMN_BYTES * width)).max(1);
         let threads = match is_finely_cut {
             true => host.thread_limit().unwrap_or(3),
-            false => threads::for_work(self.shared_time / THREAD_PRICE, host.thread_limit()),
+            false => threads::for_work(self.shared_time / THREAD_PRICE, host.thread_limit()).min(most),
         };
         let time = SETUP_TIME + self.time - self.shared_time + self.shared_time / threads as f64;
         let code = || kind::code(host, &[]) ^ (self.code)();

@@ -56,7 +56,7 @@ const fn hooks<const C: usize>() -> [Function; 8] {
 }
 
 pub fn attach() {
-    importers::each(c"RegisterJPEGImage", "libjpeg", |importer| _ = attach_to(importer));
+    importers::each(c"RegisterJPEGImage", &["jpeg.", "libMagickCore"], |importer| _ = attach_to(importer));
 }
 
 fn attach_to(importer: &Importer<'_>) -> Option<()> {
@@ -170,8 +170,8 @@ unsafe extern "C" fn start_decompress<const C: usize, const F: usize>(
         let result = real[F](object, a, b);
         attempt(READ, coder, object, |library, pipeline, aftermath| {
             let view = Decompressing::new(library, object);
-            let image = coder.image(view.past_the_source())?;
-            read::run((coder, library), view, &image, pipeline, aftermath)
+            let place = view.past_the_source();
+            read::run((coder, library), view, &|| coder.image(place), pipeline, aftermath)
         });
         result
     }
@@ -212,8 +212,13 @@ unsafe extern "C" fn write_scanlines<const C: usize, const F: usize>(
             && count as c_int == 1
             && attempt(WRITE, coder, object, |library, pipeline, aftermath| {
                 let view = Compressing::new(library, object);
-                let image = coder.image(view.past_the_destination())?;
-                write::run((coder, library), &view, &image, pipeline, aftermath)
+                write::run(
+                    (coder, library),
+                    &view,
+                    &|| coder.image(view.past_the_destination()),
+                    pipeline,
+                    aftermath,
+                )
             });
         if is_done { 1 } else { real[F](object, rows, count) }
     }

@@ -20,20 +20,21 @@ const OWN_TIME: (f64, f64) = (1.3, 1.0);
 pub(super) fn run(
     (coder, library): (&Coder, &Libjpeg),
     mut view: Decompressing<'_>,
-    image: &Image,
+    image: &dyn Fn() -> Result<Image>,
     pipeline: &mut Pipeline,
     aftermath: &mut Aftermath,
 ) -> Result<()> {
     let (mut reading, has_several_scans) = (view.reading()?, view.has_several_scans()?);
+    let code = || coder.fingerprint(library);
+    let call = call(&reading, has_several_scans, &code);
+    let image = &call.glance().and_then(|()| image())?;
     decline_if(image.size() != reading.size(), Reason::JpegImageNotReady)?;
     let widening = Widening::new(image, reading.output.colours, !has_several_scans)?;
     let division = match check::division() {
         Some(division) => division,
-        None => call(&reading, has_several_scans, &|| coder.fingerprint(library)).admit(
-            image,
-            pipeline,
-            || check::reading(library, image, &reading, has_several_scans),
-        )?,
+        None => {
+            call.admit(image, pipeline, || check::reading(library, image, &reading, has_several_scans))?
+        }
     };
     image.reserve_space()?;
     reading.output.colours = widening.colours;

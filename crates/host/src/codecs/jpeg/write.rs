@@ -21,17 +21,19 @@ const PROGRESSIVE_TIME: (f64, f64) = (12.0, 5.0);
 pub(super) fn run(
     (coder, library): (&Coder, &Libjpeg),
     view: &Compressing<'_>,
-    image: &Image,
+    image: &dyn Fn() -> Result<Image>,
     pipeline: &mut Pipeline,
     aftermath: &mut Aftermath,
 ) -> Result<()> {
     let mut writing = view.writing()?;
+    let code = || coder.fingerprint(library);
+    let call = call(&writing, &code);
+    let image = &call.glance().and_then(|()| image())?;
     decline_if(image.size() != (writing.frame.width, writing.frame.height), Reason::JpegImageNotReady)?;
     let narrowing = Narrowing::new(image, writing.input)?;
     let division = match check::division() {
         Some(division) => division,
-        None => call(&writing, &|| coder.fingerprint(library))
-            .admit(image, pipeline, || check::writing(image, &writing))?,
+        None => call.admit(image, pipeline, || check::writing(image, &writing))?,
     };
     writing.input = narrowing.colours;
     let progress = Progress::new(c"Save/Image");

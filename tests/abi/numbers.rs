@@ -1,6 +1,6 @@
 //! Every offset and enum value in the source.
 
-use crate::support::hosts::{hosts, root, sources, succeed};
+use crate::support::hosts::{Host, hosts, root, sources, succeed};
 use std::fmt::Write;
 use std::process::Command;
 
@@ -51,4 +51,29 @@ fn numbers_match_the_headers() {
             succeed(&mut compile);
         }
     }
+}
+
+/// Each host's `jpeglib.h` lies beside its own headers.
+#[test]
+fn libjpegs_layout_matches_its_headers() {
+    use jpeg::libjpeg::layout::{FACTS, VERSIONS};
+    let mut program =
+        "#include <stddef.h>\n#include <stdio.h>\n#include <jpeglib.h>\n#include <jerror.h>\n".to_owned();
+    for (i, version) in VERSIONS.iter().enumerate() {
+        writeln!(program, "#if JPEG_LIB_VERSION == {version}\n#pragma message(\"checked\")").unwrap();
+        for (expression, values) in FACTS.concat() {
+            writeln!(program, "_Static_assert({expression} == {}, \"{version}\");", values[i]).unwrap();
+        }
+        program += "#endif\n";
+    }
+    let file = tempfile::Builder::new().suffix(".c").tempfile().unwrap();
+    std::fs::write(&file, program).unwrap();
+    let is_checked = |host: &&Host| {
+        let headers = host.path().ancestors().nth(2).unwrap().join("include");
+        let said =
+            succeed(Command::new("cc").args(["-fsyntax-only", "-I"]).arg(headers).arg(file.path())).stderr;
+        String::from_utf8_lossy(&said).contains("checked")
+    };
+    // One host of `make test-hosts` has IJG's libjpeg 9.
+    assert!(hosts().iter().filter(is_checked).count() + 1 >= hosts().len().max(2));
 }

@@ -12,7 +12,14 @@ use std::collections::HashMap;
 use std::process::Command;
 
 /// Functions that hosts export, but declare only in headers that are not installed.
-const PRIVATE: [&str; 3] = ["AcquireResizeFilter", "DestroyResizeFilter", "GetResizeFilterWeight"];
+const PRIVATE: [&str; 6] = [
+    "AcquireResizeFilter",
+    "DestroyResizeFilter",
+    "GetResizeFilterWeight",
+    "IsBlobSeekable",
+    "SeekBlob",
+    "TellBlob",
+];
 
 const PRINTER: &str = r#"
 #include <stdio.h>

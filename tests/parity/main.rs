@@ -9,6 +9,7 @@ mod direct;
 mod layouts;
 
 mod across;
+mod codecs;
 mod colour;
 mod composite;
 mod convolution;

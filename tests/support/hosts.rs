@@ -160,6 +160,11 @@ impl Host {
             .into()
     }
 
+    /// Whether we take over its JPEG coder. That needs the preload library, and another libjpeg than IJG's.
+    pub fn has_turbo(&self) -> bool {
+        !self.rebuilt && !self.path().ancestors().nth(2).unwrap().join("lib/libjpeg.so.9").exists()
+    }
+
     /// The compiler's `cflags` or `libs` for a program that uses this host's MagickCore.
     pub fn flags(&self, which: &str) -> Vec<String> {
         words(&std::fs::read_to_string(self.folder.join(which)).unwrap())

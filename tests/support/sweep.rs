@@ -33,17 +33,21 @@ pub const VIRTUAL_PIXELS: [&str; 13] = [
 
 const CHANNELS: [&str; 6] = ["R", "RGB", "RGBA", "GB", "A", "RGBA,Sync"];
 
+/// `TEST_SEED=1` and so on draw other cases.
+pub fn generator(seed: u64) -> Rng {
+    let other = std::env::var("TEST_SEED").map_or(0, |other| other.parse::<u64>().unwrap());
+    Rng::with_seed(seed + 1000 * other)
+}
+
 /// `count` cases that go through the layouts in turn. Each is a random crop whose sides are at least
 /// `least_side`, often with a virtual pixel method or a channel mask, then what `operation` gives.
-/// `TEST_SEED=1` and so on draw other cases.
 pub fn sweep(
     seed: u64,
     count: usize,
     least_side: usize,
     mut operation: impl FnMut(&mut Rng) -> String,
 ) -> Vec<String> {
-    let other = std::env::var("TEST_SEED").map_or(0, |other| other.parse::<u64>().unwrap());
-    let mut random = Rng::with_seed(seed + 1000 * other);
+    let mut random = generator(seed);
     let case = |i: usize| {
         let mut side = |full: usize| {
             let most = [least_side + 3, least_side + 40, 180][random.usize(..3)];

@@ -46,6 +46,40 @@ fn a_changed_constant_declines_its_own_kind_on_its_own_host() {
     }
 }
 
+/// The weight of green in the gray that the coder writes is a little off.
+#[test]
+fn a_changed_coder_declines_its_own_kind() {
+    const GRAY: &str = "gray.pam -resize 50% -write jpg:/dev/null";
+    let mut machine = Machine::new(7);
+    assert!(machine.log(GRAY).contains("jpeg-write ran"));
+    patch(&mut machine, &0.715158f64.to_le_bytes(), &0.7151f64.to_le_bytes());
+    let log = machine.log(GRAY);
+    assert!(
+        log.contains(&format!("{DIFFERS} jpeg-write (Gray ")) && log.contains("the files differ"),
+        "{log}"
+    );
+    machine.assert_logs("rgb.pam -write jpg:/dev/null", "jpeg-write ran");
+}
+
+#[test]
+fn a_verdict_holds_for_one_libjpeg() {
+    const JOB: &str = "rgb.pam -write jpg:/dev/null";
+    let mut machine = Machine::new(7);
+    let passes = |machine: &Machine| {
+        machine.assert_logs(JOB, "jpeg-write ran");
+        let entries = fs::read_dir(machine.folder.path().join("cache")).unwrap().flatten();
+        entries.filter_map(|entry| fs::read(entry.path()).ok()).collect::<Vec<_>>()
+    };
+    let before = passes(&machine);
+    assert!(passes(&machine) == before);
+    let mut library = fs::read(machine.host.core_library().with_file_name("libjpeg.so.8")).unwrap();
+    let message = library.windows(5).position(|text| text == b"Bogus").unwrap();
+    library[message] = b'b';
+    machine.preloads = vec![machine.folder.path().join("libjpeg.so.8")];
+    fs::write(&machine.preloads[0], library).unwrap();
+    assert!(passes(&machine) != before);
+}
+
 #[test]
 fn a_changed_side_effect_declines_too() {
     let mut machine = Machine::new(7);

@@ -56,7 +56,7 @@ pub(crate) fn settings_of(image: &Image, work: &Work) -> String {
 /// An image's format in words, such as "sRGB with alpha".
 pub(crate) fn format_of(image: &Image) -> Result<String> {
     let colorspace = image.host.option_name(abi::COLORSPACE_OPTIONS, image.get(abi::COLORSPACE));
-    let alpha = if image.shape(0)?.format.has_alpha() { " with alpha" } else { "" };
+    let alpha = if image.present_shape()?.format.has_alpha() { " with alpha" } else { "" };
     Ok(format!("{}{colorspace}{alpha}", if image.has_palette() { "a palette in " } else { "" }))
 }
 

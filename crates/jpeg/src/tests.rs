@@ -272,6 +272,30 @@ fn a_damaged_file_is_declined_unless_libjpeg_reads_it_alike_without_a_warning() 
     assert!(accepted > 100 && declined > 100, "{accepted} accepted, {declined} declined");
 }
 
+/// libjpeg passes over a marker after the last interval. Anywhere else in that interval, the marker ends its data.
+#[test]
+fn a_spare_restart_marker_is_accepted_only_at_the_very_end() {
+    for (seed, mut rng) in cases(60) {
+        let frame = random_frame(&mut rng);
+        let settings = Settings { restart_interval: 65535, ..random_settings(&mut rng, &frame) };
+        let picture = Picture::random(&mut rng, settings.frame, settings.input.bytes());
+        let sound = Compressor::start(&LIBRARY, &settings)
+            .unwrap()
+            .write_all(&|y, row| picture.transfer(y, row))
+            .unwrap();
+        let data = sound.windows(2).rposition(|pair| pair == [0xff, 0xda]).unwrap()
+            + 4
+            + 4
+            + 2 * frame.0.components.len();
+        let output = Output { colours: settings.input, eighths: 8, dct: 0, interpolates: true };
+        for (at, is_sound) in [(data, false), (sound.len() - 2, true)] {
+            let file = [&sound[..at], &[0xff, 0xd0], &sound[at..]].concat();
+            let outcomes = both_read(&file, &output, &mut rng).unwrap();
+            assert_eq!(outcomes.map(|outcome| outcome.is_ok()), [is_sound; 2], "seed {seed}");
+        }
+    }
+}
+
 /// Zeros are valid codes for ever, so only the size of the image can stop the reading.
 #[test]
 fn endless_data_is_declined_after_a_bounded_part_of_it() {

@@ -58,8 +58,14 @@ impl Importer<'_> {
             }
             Some(own) => slot.target() == own.addr().get(),
         };
-        if hooks.iter().all(|hook| slots_for(hook.0).next().is_some()) && slots.iter().all(is_as_expected) {
-            hooks.iter().all(|&(name, hook)| slots_for(name).all(|slot| slot.fill(hook)));
+        let may_lead = |&(name, hook): &(&'static CStr, usize)| {
+            slots_for(name).next().is_some()
+                && slots_for(name).all(|slot| slot.target() == hook || is_as_expected(slot))
+        };
+        if hooks.iter().all(may_lead) {
+            hooks
+                .iter()
+                .all(|&(name, hook)| slots_for(name).all(|slot| slot.target() == hook || slot.fill(hook)));
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The words through which a library calls the functions of others, which the loader fills in.
 
+use crate::PerProcess;
 use crate::objects::{Dynamic, Object, each_object, segments};
 use libc::{Elf64_Sym, dl_phdr_info};
 use std::ffi::CStr;
@@ -69,6 +70,9 @@ impl Slot {
 
     /// Makes the slot lead to `function`, and says whether that worked. The caller must be keeping the slot's object open.
     pub fn fill(&self, function: usize) -> bool {
+        // Another thread must not protect the page again while this one writes to it.
+        static FILLING: PerProcess<()> = PerProcess::new();
+        let _alone = FILLING.lock();
         let page = rustix::param::page_size();
         let protect = |how| {
             // SAFETY: the page holds nothing but the object's relocated data, and gets its protection back.

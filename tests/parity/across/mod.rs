@@ -8,4 +8,4 @@ mod hooks;
 mod other_drivers;
 mod sequences;
 mod streaming;
-mod symbolic;
+pub mod symbolic;

@@ -9,7 +9,7 @@ use std::process::Command;
 /// Copies the host's MagickCore into `folder`, and makes its calls of its own functions bypass any hook.
 ///
 /// That takes one entry of the dynamic section: a count of relocations, which is only a hint, becomes `DT_SYMBOLIC`.
-fn make_symbolic(host: &Host, folder: &Path) {
+pub fn make_symbolic(host: &Host, folder: &Path) {
     const RELACOUNT: u64 = 0x6fff_fff9;
     const SYMBOLIC: u64 = 16;
     let needs = String::from_utf8(succeed(Command::new("ldd").arg(host.path())).stdout).unwrap();

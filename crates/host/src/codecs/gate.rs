@@ -7,7 +7,7 @@ use base::error::{Kind, Reason, Result, decline_if};
 use base::settings::{self, Mode};
 use executor::{CallKind, Pipeline};
 use jpeg::Division;
-use process::{cgroup, threads};
+use process::{cgroup, rlimits, threads};
 
 /// What a self-check takes.
 const CHECK_TIME: f64 = 2e6;
@@ -37,6 +37,8 @@ pub(super) struct Call<'a> {
     pub shared_time: f64,
     /// Whether sharing the work makes more of it, so that only idle cores should.
     pub needs_idle_cores: bool,
+    /// The most bytes that it allocates in place of some which the host has reserved, but will now never touch.
+    pub replacing_bytes: usize,
 }
 
 impl Call<'_> {
@@ -72,6 +74,7 @@ impl Call<'_> {
         // Nothing overwrites our buffers.
         decline_if(host.shreds(), Reason::PolicyShreds)?;
         cgroup::check_memory(WORKING_BYTES)?;
+        rlimits::check_call(self.replacing_bytes)?;
         if let Some(verdict) = verdict
             && verdict.is_due()?
         {

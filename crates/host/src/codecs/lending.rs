@@ -21,10 +21,24 @@ pub(super) enum Direction {
 
 pub(super) struct Lender<'a> {
     pub image: &'a Image,
-    /// As [`Image::stored_shape`].
-    pub shape: Shape,
-    pub direction: Direction,
     pub progress: &'a Progress,
+    shape: Shape,
+    direction: Direction,
+    /// For an image on disk this has a buffer, which serves every round.
+    view: View<'a>,
+}
+
+impl<'a> Lender<'a> {
+    pub fn new(image: &'a Image, direction: Direction, progress: &'a Progress) -> Result<Self> {
+        let access = if matches!(direction, Direction::FromFile(_)) { Access::Fill } else { Access::Read };
+        Ok(Self {
+            image,
+            progress,
+            shape: image.present_shape()?,
+            direction,
+            view: View::new(image, access)?,
+        })
+    }
 }
 
 impl Rows for Lender<'_> {
@@ -38,9 +52,7 @@ impl Rows for Lender<'_> {
 
     fn lend(&mut self, rows: Range<usize>, work: &mut dyn FnMut(&Transfer<'_>) -> Result<()>) -> Result<()> {
         self.progress.tell(self.image, rows.end)?;
-        let is_filled = matches!(self.direction, Direction::FromFile(_));
-        let view = View::new(self.image, if is_filled { Access::Fill } else { Access::Read })?;
-        let [pixels, plane] = view.rows(&self.shape, rows.clone())?.map(|start| start as usize);
+        let [pixels, plane] = self.view.rows(&self.shape, rows.clone())?.map(|start| start as usize);
         let plane_bytes = if plane == 0 { 0 } else { self.shape.width * self.shape.format.sample.bytes() };
         // An empty slice needs an aligned address too.
         let parts = [
@@ -61,6 +73,6 @@ impl Rows for Lender<'_> {
                 }
             }
         })?;
-        if is_filled { view.sync() } else { Ok(()) }
+        if matches!(direction, Direction::FromFile(_)) { self.view.sync() } else { Ok(()) }
     }
 }

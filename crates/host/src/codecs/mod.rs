@@ -16,19 +16,19 @@ mod lending;
 mod narrowing;
 mod widening;
 
-use base::settings::{self, Mode};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Release};
 
-/// The names in the log. Once released, they never change.
-pub const NAMES: [&str; 2] = [jpeg::READ, jpeg::WRITE];
-
-/// Hooks the coders that have been loaded since the last call. It calls nothing of the host's.
+/// Hooks the coders that have been loaded since the last call. It calls nothing of the host's. Nor does it read the
+/// settings, which a script may still set after ImageMagick has started.
 pub fn attach() {
     static SEEN: AtomicU64 = AtomicU64::new(0);
     let _ = base::panics::catch(|| {
         let generation = process::objects::generation();
-        if SEEN.swap(generation, Relaxed) != generation && settings::get().mode != Mode::Off {
+        // Another thread must not go on to use a coder that this one has yet to hook, so both may do the work.
+        if SEEN.load(Acquire) != generation {
             jpeg::attach();
+            SEEN.store(generation, Release);
         }
         Ok(())
     });

@@ -91,7 +91,7 @@ fn by_257(value: u32) -> u8 {
 impl Narrowing {
     /// `colours` are those that the coder has promised libjpeg.
     pub fn new(image: &Image, colours: Colours) -> Result<Self> {
-        let format = image.stored_shape()?.format;
+        let format = image.present_shape()?.format;
         decline_if((colours == Colours::Cmyk) != (format.colours == 4), Reason::JpegImageNotReady)?;
         let (pitch, places) = match format.bgr {
             true => (4, [2, 1, 0]),

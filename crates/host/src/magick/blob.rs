@@ -23,10 +23,11 @@ impl Image {
             .filter(|&at| at >= 0)
     }
 
-    /// Says whether that worked.
+    /// Says whether that worked. The host refuses a move to the very end of a blob in memory, even if it is there.
     pub(crate) fn move_in_file(&self, position: i64) -> bool {
         // SAFETY: the image is the host's.
-        unsafe { (self.host.functions.SeekBlob)(self.raw(), position, libc::SEEK_SET) == position }
+        let seek = || unsafe { (self.host.functions.SeekBlob)(self.raw(), position, libc::SEEK_SET) };
+        self.file_position() == Some(position) || seek() == position
     }
 
     /// Calls `work` with an `ImageInfo` that has no settings.

@@ -108,8 +108,11 @@ impl Entropy {
     fn pass_markers(&self, window: &Window, place: &mut Place) -> bool {
         let offset = place.bit.div_ceil(8);
         if place.mcu == self.mcus {
-            let last_marker = self.most_restarts().checked_sub(1).and_then(|last| window.restart(last));
-            return window.is_complete && offset == window.end() && last_marker.is_none_or(|at| at == offset);
+            let spare_marker =
+                window.restarts_seen().checked_sub(1).filter(|last| last + 1 == self.most_restarts());
+            return window.is_complete
+                && offset == window.end()
+                && spare_marker.is_none_or(|last| window.restart(last) == Some(offset));
         }
         if self.interval == 0 || !place.mcu.is_multiple_of(self.interval) {
             return true;

@@ -15,6 +15,9 @@ use std::ops::Range;
 /// A landmark is the first MCU that begins at or after a multiple of this many bits.
 const SPACING: usize = 2048;
 
+/// A guess that has met this many invalid codes is given up. In a sound file it meets few.
+const MOST_MISSES: usize = 100;
+
 pub(super) struct Landmarks<'a> {
     entropy: &'a Entropy,
     /// The true places that the window still holds, in order. A file with restart markers needs only the first.
@@ -91,10 +94,15 @@ impl<'a> Landmarks<'a> {
         self.check_length(window)
     }
 
-    /// Declines data that goes on after the image's last MCU, before any more of it is read.
+    /// Declines data that goes on after the image's last MCU, before any more of it is read. Most damage changes the number
+    /// of MCUs, and so shows here before any has been decoded.
     fn check_length(&self, window: &Window) -> Result<()> {
-        let past = self.places.get(self.places.partition_point(|place| place.mcu < self.entropy.mcus));
-        decline_if(past.is_some_and(|place| place.bit.div_ceil(8) < window.end()), Reason::JpegDamaged)
+        let mcus = self.entropy.mcus;
+        if self.last().mcu < mcus && !window.is_complete {
+            return Ok(());
+        }
+        let end = self.entropy.skip(window, self.before(window, mcus)?, |place| place.mcu == mcus);
+        decline_if(!end.is_ok_and(|place| place.bit.div_ceil(8) == window.end()), Reason::JpegDamaged)
     }
 }
 
@@ -111,12 +119,15 @@ fn is_cut_short(window: &Window, &Stuck(bit): &Stuck) -> bool {
 /// Walks a stretch as if an MCU began at its first bit. The MCUs and the DC values are counted from an unknown start.
 fn guess(entropy: &Entropy, window: &Window, stretch: &Range<usize>) -> Vec<Place> {
     let mut places = vec![Place { bit: stretch.start, ..Place::default() }];
+    let mut misses = 0;
     while let Some(&here) = places.last().filter(|place| place.bit < stretch.end) {
         match next_landmark(entropy, window, here) {
             Ok(next) => places.push(next),
-            Err(stuck) if is_cut_short(window, &stuck) => break,
+            Err(stuck) if is_cut_short(window, &stuck) || misses == MOST_MISSES => break,
             // The guess was wrong, or else the file is damaged. The true walk finds out which.
-            Err(Stuck(bit)) => places = vec![Place { bit: bit + 1, ..Place::default() }],
+            Err(Stuck(bit)) => {
+                (places, misses) = (vec![Place { bit: bit + 1, ..Place::default() }], misses + 1)
+            }
         }
     }
     places

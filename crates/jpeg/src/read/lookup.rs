@@ -1,7 +1,6 @@
 //! Reading Huffman codes: the bits that come next, and tables that say what they mean.
 
 use crate::huffman::{Code, SIXTEEN_ZEROS, Table};
-use std::ops::Range;
 
 /// [`Bits::refill`] leaves at least 56 bits, so three steps of at most this many need no test between them.
 const MOST_QUICK_BITS: u32 = 18;
@@ -91,8 +90,10 @@ impl Step {
 /// A table for decoding. `SIZE` is a power of two, and the codes that are short enough are looked up.
 pub(super) struct Lookup<const SIZE: usize> {
     quick: [Step; SIZE],
-    /// The other codes, shortest first, each with the values of 16 bits that begin with it.
-    slow: Vec<(Range<u32>, Step)>,
+    /// Every code, in order.
+    all: Vec<Step>,
+    /// For each length that a code has, the last such code and its place in `all`.
+    lengths: Vec<(Code, usize)>,
 }
 
 /// Tells the compiler to keep a path out of the way.
@@ -107,17 +108,16 @@ fn index<const SIZE: usize>(word: u64) -> usize {
 
 impl<const SIZE: usize> Lookup<SIZE> {
     pub fn new(table: &Table, is_dc: bool) -> Self {
-        let mut lookup = Self { quick: [Step::default(); SIZE], slow: Vec::new() };
+        let mut lookup = Self { quick: [Step::default(); SIZE], all: Vec::new(), lengths: Vec::new() };
         for code in table.codes() {
             let step = Step::of(code, is_dc);
+            lookup.lengths.pop_if(|last| last.0.length == code.length);
+            lookup.lengths.push((code, lookup.all.len()));
+            lookup.all.push(step);
             if let Some(spare) =
                 SIZE.ilog2().checked_sub(code.length).filter(|_| step.length() <= MOST_QUICK_BITS)
             {
                 lookup.quick[(code.bits << spare) as usize..][..1 << spare].fill(step);
-            } else {
-                lookup
-                    .slow
-                    .push((code.bits << (16 - code.length)..(code.bits + 1) << (16 - code.length), step));
             }
         }
         lookup
@@ -126,7 +126,12 @@ impl<const SIZE: usize> Lookup<SIZE> {
     /// This is inlined too, since a call would leave the loop around it short of registers.
     #[inline(always)]
     fn search(&self, word: u64) -> Option<Step> {
-        self.slow.iter().find(|code| code.0.contains(&((word >> 48) as u32))).map(|code| code.1)
+        for (last, place) in &self.lengths {
+            if let Some(earlier) = last.bits.checked_sub((word >> (64 - last.length)) as u32) {
+                return self.all.get(place - earlier as usize).copied();
+            }
+        }
+        None
     }
 
     /// Takes one code and its extra bits, unless the table has no such code. Returns its step and its coefficient.

@@ -50,7 +50,7 @@ pub(super) fn sequential(pen: &mut Pen<'_>, first_kind: usize, block: &Block) {
         significant(block, 0) & !1,
         #[inline(always)]
         |k, value| {
-            pen.value(first_kind, k - next, value);
+            pen.ac(first_kind, k - next, value);
             next = k + 1;
         },
     );
@@ -102,7 +102,7 @@ impl<'a> Band<'a> {
                 self.all,
                 #[inline(always)]
                 |k, value| {
-                    pen.value(first_kind, k - next, value.signum() * (value.abs() >> shift));
+                    pen.ac(first_kind, k - next, value.signum() * (value.abs() >> shift));
                     next = k + 1;
                 },
             );

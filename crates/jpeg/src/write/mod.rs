@@ -4,7 +4,7 @@
 //! 2. The counts of the tokens give the optimal tables, which libjpeg works out.
 //! 3. The tokens are coded, a piece on each thread, and `file` joins the pieces bit by bit.
 //!
-//! Tokens take less room than the blocks that libjpeg would keep. With fixed tables libjpeg keeps none, so each round's
+//! Tokens seldom take half the room of the blocks that libjpeg would keep. With fixed tables libjpeg keeps none, so each round's
 //! tokens are then coded at once.
 
 #![forbid(unsafe_code)]
@@ -25,13 +25,13 @@ use file::File;
 pub use file::Sink;
 use scans::{Part, Pass, Whole};
 use std::ops::Range;
-use tokens::{Codes, Counts, MOST_TABLES, first_ac_kind, first_dc_kind};
+use tokens::{Codes, Counts, MOST_TABLES};
 
 /// With fixed tables, a round has at most this many pixels.
 const STREAMED_PIXELS: usize = 2 << 20;
 
 /// About this many tokens are coded at a time. A thread is started only for this many.
-const BATCH_TOKENS: usize = 6 << 20;
+const BATCH_TOKENS: usize = 3 << 20;
 const THREAD_TOKENS: usize = 200_000;
 
 #[derive(Clone, Debug)]
@@ -138,7 +138,7 @@ impl Writing {
             passes
                 .iter()
                 .zip(&mut parts)
-                .for_each(|(pass, part)| pass.add_row(part, mcu_row, blocks, &mut buffer));
+                .try_for_each(|(pass, part)| pass.add_row(part, mcu_row, blocks, &mut buffer))?;
         }
         let with_counts = |part: Part| {
             let counts = Counts::of_pieces(&part.pieces);
@@ -153,11 +153,8 @@ fn optimal_tables(library: &Libjpeg, wholes: &[Whole]) -> Result<Vec<Tables>> {
     let tables_of = |whole: &Whole| {
         let mut tables = Tables::default();
         for number in 0..MOST_TABLES {
-            for (table, first_kind) in [
-                (&mut tables.dc[number], first_dc_kind(number)),
-                (&mut tables.ac[number], first_ac_kind(number)),
-            ] {
-                let counts = whole.counts.of_table(first_kind);
+            let counts = [whole.counts.of_dc(number), whole.counts.of_ac(number)];
+            for (table, counts) in [&mut tables.dc[number], &mut tables.ac[number]].into_iter().zip(counts) {
                 if counts != [0; 256] {
                     *table = compressor.optimal_table(&counts)?;
                 }

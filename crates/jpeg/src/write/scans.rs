@@ -8,6 +8,7 @@ use super::blocks::{self, Band, Corrections, EmptyRun};
 use super::tokens::{Counts, MOST_FOR_A_BLOCK, Pen, first_ac_kind, first_dc_kind};
 use crate::frame::{Block, Frame, Scan};
 use base::Vectors;
+use base::error::{Reason, Result};
 
 /// What a scan carries from one block to the next.
 #[derive(Default)]
@@ -54,12 +55,22 @@ impl Pass<'_> {
     }
 
     /// Adds a row of MCUs to a part. `buffer` is from [`buffer_for`].
-    pub fn add_row(&self, part: &mut Part, mcu_row: usize, blocks: &[Block], buffer: &mut [u16]) {
+    pub fn add_row(
+        &self,
+        part: &mut Part,
+        mcu_row: usize,
+        blocks: &[Block],
+        buffer: &mut [u16],
+    ) -> Result<()> {
         let count = match self.scan.coefficients.start {
             0 => self.add_mcus(part, blocks, buffer),
             _ => self.add_bands(part, mcu_row, blocks, buffer),
         };
-        part.pieces.push(buffer[..count].into());
+        let mut piece = Vec::new();
+        piece.try_reserve_exact(count).map_err(|_| Reason::NoMemoryForBand)?;
+        piece.extend_from_slice(&buffer[..count]);
+        part.pieces.push(piece.into());
+        Ok(())
     }
 
     fn add_mcus(&self, part: &mut Part, mut blocks: &[Block], buffer: &mut [u16]) -> usize {
@@ -93,7 +104,6 @@ impl Pass<'_> {
                         let (component, dc) = (&self.frame.components[i], i32::from(block[0] >> shift));
                         pen.value(
                             first_dc_kind(component.dc_table),
-                            0,
                             dc - std::mem::replace(&mut carried.dc[i], dc),
                         );
                         if has_ac {

@@ -2,9 +2,13 @@
 //!
 //! A *token* has 16 bits. The high ten are its *kind*: a table and a symbol. The low six are the first of the symbol's
 //! extra bits. Any more follow in tokens of bare bits. So coding is one look-up for each token, with no branch.
+//!
+//! A noisy image would then need more room than libjpeg's blocks, which have 16 bits for each coefficient. So the kinds
+//! that a DC table leaves unused serve two sorts of *wide* token, whose kind holds some of their bits.
 
 use crate::huffman::{SIXTEEN_ZEROS, Tables};
 use base::error::{Reason, Result, decline_if};
+use std::ops::RangeInclusive;
 
 pub(super) const KINDS: usize = 1 << 10;
 const INLINE_BITS: u32 = 6;
@@ -15,11 +19,29 @@ pub(super) const MOST_TABLES: usize = 2;
 /// The kind of a token of n bare bits is this plus n. No DC symbol is so high.
 const BARE: usize = 0x10;
 
+/// A wide token for 13 bare bits is this kind's first, plus the bits.
+const WIDE_BARE: usize = 0x80;
+const WIDE_BARE_BITS: u32 = 13;
+
+/// A wide token for an AC of one of these sizes, with no zeros before it, is this kind's first, plus the extra bits with a
+/// 1 before them. The kind is counted from that of the DC table with the same number.
+const WIDE_AC: usize = 0x20;
+const WIDE_SIZES: RangeInclusive<u32> = 7..=10;
+
+/// Each kind of wide token for an AC table, with its size and its high extra bits.
+fn wide_kinds(table: usize) -> impl Iterator<Item = (usize, u32, u32)> {
+    let of_size = move |size: u32| {
+        let count = 1 << (size - INLINE_BITS);
+        (0..count).map(move |high| (first_dc_kind(table) + WIDE_AC + (count + high) as usize, size, high))
+    };
+    WIDE_SIZES.flat_map(of_size)
+}
+
 pub(super) fn first_dc_kind(table: usize) -> usize {
     table << 8
 }
 
-pub(super) fn first_ac_kind(table: usize) -> usize {
+pub(super) const fn first_ac_kind(table: usize) -> usize {
     (MOST_TABLES + table) << 8
 }
 
@@ -30,13 +52,30 @@ const fn size_and_bits(value: i32) -> (u32, u32) {
     (size, (value + (value >> 31)) as u32 & ((1 << size) - 1))
 }
 
-/// The low ten bits of the token for each value from -63 to 63.
-const SMALL: [u16; 127] = {
-    let (mut tokens, mut i) = ([0; 127], 0);
-    while i < tokens.len() {
-        let (size, bits) = size_and_bits(i as i32 - 63);
-        tokens[i] = (size << INLINE_BITS | bits) as u16;
-        i += 1;
+/// The largest AC that one token holds after some zeros, and after none.
+const MOST_NARROW: i32 = (1 << INLINE_BITS) - 1;
+const MOST_WIDE: i32 = (1 << *WIDE_SIZES.end()) - 1;
+
+/// For each run of zeros, the least magnitude that takes several tokens. One test is all that a usual AC needs.
+static FITS_BELOW: [u16; 64] = {
+    let (mut limits, mut run) = ([0; 64], 0);
+    while run < 16 {
+        limits[run] = 1 + if run == 0 { MOST_WIDE } else { MOST_NARROW } as u16;
+        run += 1;
+    }
+    limits
+};
+
+/// The token of the first table for each AC that has no zeros before it, from the lowest on.
+static AC_TOKENS: [u16; 2 * MOST_WIDE as usize + 2] = {
+    let (mut tokens, mut value) = ([0; 2 * MOST_WIDE as usize + 2], -MOST_WIDE);
+    while value <= MOST_WIDE {
+        let (size, bits) = size_and_bits(value);
+        tokens[(value + MOST_WIDE) as usize] = match value.abs() <= MOST_NARROW {
+            true => (first_ac_kind(0) as u32 + size) << INLINE_BITS | bits,
+            false => (WIDE_AC as u32) << INLINE_BITS | 1 << size | bits,
+        } as u16;
+        value += 1;
     }
     tokens
 };
@@ -65,6 +104,12 @@ impl<'a> Pen<'a> {
     /// Writes the low `count` bits of `bits`.
     #[inline(always)]
     pub fn bare(&mut self, bits: u64, mut count: u32) {
+        while count >= WIDE_BARE_BITS {
+            count -= WIDE_BARE_BITS;
+            self.token(
+                (WIDE_BARE << INLINE_BITS) as u16 | (bits >> count) as u16 & ((1 << WIDE_BARE_BITS) - 1),
+            );
+        }
         while count > 0 {
             let taken = count.min(INLINE_BITS);
             count -= taken;
@@ -82,22 +127,25 @@ impl<'a> Pen<'a> {
         self.bare(bits.into(), rest);
     }
 
-    /// Writes a value that follows `run` zeros. `first_kind` is that of its table.
+    /// Writes a value, whose symbol is this kind's plus its size.
     #[inline(always)]
-    pub fn value(&mut self, first_kind: usize, mut run: usize, value: i32) {
-        while run >= 16 {
+    pub fn value(&mut self, kind: usize, value: i32) {
+        // No 8-bit image has a size past 11, and `Counts::check` refuses one. It must still fit its four bits.
+        let (size, bits) = size_and_bits(value.clamp(-4095, 4095));
+        self.symbol(kind + size as usize, bits, size);
+    }
+
+    /// Writes an AC that follows `run` zeros. `first_kind` is that of its table.
+    #[inline(always)]
+    pub fn ac(&mut self, first_kind: usize, run: usize, value: i32) {
+        if value.unsigned_abs() < u32::from(FITS_BELOW[run % 64]) {
+            let further = (first_kind - first_ac_kind(0) + 16 * run) << INLINE_BITS;
+            return self.token(AC_TOKENS[(value + MOST_WIDE) as usize % AC_TOKENS.len()] + further as u16);
+        }
+        for _ in 0..run / 16 {
             self.symbol(first_kind + usize::from(SIXTEEN_ZEROS), 0, 0);
-            run -= 16;
         }
-        let kind = first_kind + 16 * run;
-        match SMALL.get((value + 63) as usize) {
-            Some(small) => self.token((kind << INLINE_BITS) as u16 + small),
-            // No 8-bit image has a size past 11, and `Counts::check` refuses one. It must still fit its four bits.
-            None => {
-                let (size, bits) = size_and_bits(value.clamp(-4095, 4095));
-                self.symbol(kind + size as usize, bits, size);
-            }
-        }
+        self.value(first_kind + 16 * (run % 16), value);
     }
 }
 
@@ -135,22 +183,29 @@ impl Counts {
         self.0.iter_mut().zip(&other.0).for_each(|(sum, count)| *sum += count);
     }
 
-    /// The counts of one table's symbols.
-    pub fn of_table(&self, first_kind: usize) -> [u64; 256] {
-        let is_bare = |symbol| first_kind == 0 && symbol >= BARE;
-        std::array::from_fn(|symbol| if is_bare(symbol) { 0 } else { self.0[first_kind + symbol] })
+    /// The counts of a DC table's symbols.
+    pub fn of_dc(&self, table: usize) -> [u64; 256] {
+        std::array::from_fn(|symbol| if symbol < BARE { self.0[first_dc_kind(table) + symbol] } else { 0 })
+    }
+
+    pub fn of_ac(&self, table: usize) -> [u64; 256] {
+        let mut counts = std::array::from_fn(|symbol| self.0[first_ac_kind(table) + symbol]);
+        wide_kinds(table).for_each(|(kind, size, _)| counts[size as usize] += self.0[kind]);
+        counts
     }
 
     /// Fails where libjpeg would: at a coefficient that is too large for an 8-bit image, or a symbol without a code.
     pub fn check(&self, codes: &Codes) -> Result<()> {
-        let is_too_large = |kind: usize| kind % 16 > if kind < first_ac_kind(0) { 11 } else { 10 };
+        let is_too_large = |kind: usize| {
+            if kind < first_ac_kind(0) { (12..BARE).contains(&(kind % 256)) } else { kind % 16 > 10 }
+        };
         let is_wrong = |kind: usize| self.0[kind] > 0 && (is_too_large(kind) || codes.0[kind] == 0);
         decline_if((0..KINDS).any(is_wrong), Reason::JpegCoding)
     }
 }
 
-/// For each kind of token, its code with room for the token's own bits. That is shifted left by 8, and the low byte
-/// holds the length of both together.
+/// For each kind of token, its code with room for the token's own bits. That is shifted left by 5, and the low bits
+/// hold the length of both together.
 pub(super) struct Codes([u32; KINDS]);
 
 /// A number of bits, and the bytes that hold them from the most significant bit on. The rest are zeros.
@@ -164,7 +219,7 @@ impl Codes {
         let mut codes = [0; KINDS];
         let mut set = |kind: usize, bits: u32, length: u32, extra: u32| {
             let inline = extra.min(INLINE_BITS);
-            codes[kind] = bits << inline << 8 | (length + inline);
+            codes[kind] = bits << inline << 5 | (length + inline);
         };
         for table in 0..MOST_TABLES {
             for code in tables.dc[table].codes().filter(|code| usize::from(code.symbol) < BARE) {
@@ -180,23 +235,29 @@ impl Codes {
                 let (run, size) = (code.symbol >> 4, code.symbol & 15);
                 let extra = if size > 0 || code.symbol == SIXTEEN_ZEROS { size } else { run };
                 set(first_ac_kind(table) + usize::from(code.symbol), code.bits, code.length, extra.into());
+                for (kind, size, high) in wide_kinds(table).filter(|wide| wide.1 == u32::from(code.symbol)) {
+                    let count = size - INLINE_BITS;
+                    set(kind, code.bits << count | high, code.length + count, INLINE_BITS);
+                }
             }
         }
         (1..=INLINE_BITS).for_each(|count| set(BARE + count as usize, 0, 0, count));
+        let count = WIDE_BARE_BITS - INLINE_BITS;
+        (0..1 << count).for_each(|high| set(WIDE_BARE + high as usize, high, count, INLINE_BITS));
         Self(codes)
     }
 
     #[inline(always)]
     pub fn code(&self, tokens: &[u16]) -> Coded {
-        // A token has at most 22 bits. So two of them fit in a word, beside the 7 bits of an unfinished byte.
-        let (mut bytes, mut full) = (vec![0; tokens.len() * 22 / 8 + 16], 0);
+        // A token has at most 26 bits. So two of them fit in a word, beside the 7 bits of an unfinished byte.
+        let (mut bytes, mut full) = (vec![0; tokens.len() * 26 / 8 + 16], 0);
         let (mut word, mut count) = (0u64, 0u32);
         let mut write = |tokens: &[u16]| {
             for &token in tokens {
                 let code = self.0[usize::from(token >> INLINE_BITS)];
-                word = word.wrapping_shl(code)
-                    | u64::from(code >> 8 | u32::from(token) & ((1 << INLINE_BITS) - 1));
-                count += code & 0xff;
+                word =
+                    word << (code & 31) | u64::from(code >> 5 | u32::from(token) & ((1 << INLINE_BITS) - 1));
+                count += code & 31;
             }
             bytes[full..full + 8].copy_from_slice(&word.wrapping_shl(count.wrapping_neg()).to_be_bytes());
             (full, count) = (full + count as usize / 8, count % 8);

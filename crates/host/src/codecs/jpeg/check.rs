@@ -116,6 +116,8 @@ pub(super) fn reading(
     })?;
     subject.check_space_for(2, (2 * SIZE.0, 2 * SIZE.1))?;
     let (ours, theirs) = both_ways(|| Choices::Reading(reading.output), || subject.decode(&file))?;
+    // For YCbCr, some releases make this of a fourth component that is not there.
+    [&ours, &theirs].into_iter().for_each(|image| image.set_property(c"jpeg:sampling-factor", c"1x1"));
     self_check::difference(&ours, &theirs)
 }
 
@@ -124,7 +126,8 @@ pub(super) fn writing(subject: &Image, writing: &Writing) -> Result<Option<Strin
     subject.check_space_for(1, SIZE)?;
     let image = subject.detached(SIZE)?;
     image.remove_progress_monitor();
-    let (shape, host, is_gray) = (image.stored_shape()?, image.host, image.is_gray());
+    image.open()?;
+    let (shape, host, is_gray) = (image.present_shape()?, image.host, image.is_gray());
     let (range, step) = (f64::from(host.range), f64::from(host.range / 255));
     image.paint(&shape, |x, y, channel| {
         let channel = if is_gray { 0 } else { channel };

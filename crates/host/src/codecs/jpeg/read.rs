@@ -39,18 +39,14 @@ pub(super) fn run(
     image.reserve_space()?;
     reading.output.colours = widening.colours;
     let progress = Progress::new(c"Load/Image");
-    let mut lender = Lender {
-        image,
-        shape: image.stored_shape()?,
-        direction: Direction::FromFile(widening),
-        progress: &progress,
-    };
+    let mut lender = Lender::new(image, Direction::FromFile(widening), &progress)?;
     let outcome = pipeline.run_codec(image.size(), || {
         base::panics::catch(|| match has_several_scans {
             true => from_coefficients(&view, &mut lender).map(|()| 1),
             false => from_file(library, &reading, &mut view, &mut lender, &division),
         })
     });
+    drop(lender);
     let steering = aftermath.steering.insert(RowLoop::after(image, progress));
     match &outcome {
         Ok(()) => steering.stop_at(0),
@@ -84,6 +80,7 @@ fn call<'a>(reading: &Reading, has_several_scans: bool, code: &'a dyn Fn() -> u6
         time: time(OWN_TIME),
         shared_time: if has_several_scans { 0.0 } else { time(OWN_TIME) },
         needs_idle_cores: *restart_interval == 0,
+        replacing_bytes: 0,
     }
 }
 

@@ -37,12 +37,7 @@ pub(super) fn run(
     };
     writing.input = narrowing.colours;
     let progress = Progress::new(c"Save/Image");
-    let mut lender = Lender {
-        image,
-        shape: image.stored_shape()?,
-        direction: Direction::ToFile(narrowing),
-        progress: &progress,
-    };
+    let mut lender = Lender::new(image, Direction::ToFile(narrowing), &progress)?;
     let mut has_written = false;
     // Bytes cannot be taken back, so the monitor is asked about all the rows before the first of them.
     let mut send = |bytes: &[u8]| {
@@ -54,6 +49,7 @@ pub(super) fn run(
         let strips = base::panics::catch(|| writing.run(library, &mut lender, &mut send, &division))?;
         view.close().map(|()| strips)
     });
+    drop(lender);
     let steering = aftermath.steering.insert(RowLoop::after(image, progress));
     if outcome.is_ok() {
         steering.stop_at(1);
@@ -78,5 +74,7 @@ fn call<'a>(writing: &Writing, code: &'a dyn Fn() -> u64) -> Call<'a> {
         time: own_rate * samples,
         shared_time: own_rate * samples,
         needs_idle_cores: false,
+        // A coefficient has at most two tokens.
+        replacing_bytes: if writing.fixed_tables.is_none() { 4 * samples as usize } else { 0 },
     }
 }

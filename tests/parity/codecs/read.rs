@@ -100,11 +100,12 @@ fn a_damaged_file_gives_the_hosts_pixels_and_messages() {
             };
             let jobs: Vec<_> = (0..100).map(job).collect();
             log += &pair.on_threads(threads).client(1, &jobs).assert_prints("Corrupt JPEG data").log;
+            log.push('\n');
         }
         assert!(
             log.matches("read ran").count() > count / 10 && log.matches("is damaged").count() > count / 10
         );
-        assert!(!log.contains("internal error") && !log.contains("failed"), "{log}");
+        assert_eq!(log.lines().find(|line| line.contains("internal error") || line.contains("failed")), None);
     }
 }
 
@@ -119,6 +120,16 @@ fn what_only_the_host_can_do_is_declined() {
         let outcome = pair.client(1, &jobs);
         outcome.assert_ran(0, 0).assert_prints("Premature end of JPEG file").assert_prints("comment=late");
         outcome.assert_logs("ends early").assert_logs("a marker other than").assert_logs("jpeg:colors");
+    }
+}
+
+/// The coder's reader of comments then makes libjpeg give up on starting.
+#[test]
+fn a_progressive_file_may_end_inside_a_comment() {
+    for pair in default_pairs() {
+        let file = Jpeg { is_progressive: true, ..Jpeg::PHOTO }.bytes();
+        pair.store("cut.jpg", &[&file[..file.len() - 2], b"\xff\xfe\0\x40cut"].concat());
+        assert!(pair.client(1, &["../cut.jpg stop-read=0".into()]).assert_prints("told 0 ").log.is_empty());
     }
 }
 

@@ -168,6 +168,10 @@ unsafe extern "C" fn start_decompress<const C: usize, const F: usize>(
     // SAFETY: the arguments are passed on, and the object is then started.
     unsafe {
         let result = real[F](object, a, b);
+        // libjpeg gives up on starting if the coder cannot read a comment or a profile between two scans.
+        if result == 0 {
+            return 0;
+        }
         attempt(READ, coder, object, |library, pipeline, aftermath| {
             let view = Decompressing::new(library, object);
             let place = view.past_the_source();

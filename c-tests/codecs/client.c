@@ -5,6 +5,7 @@
 //   blob          Goes through BlobToImage and ImageToBlob.
 //   to=FILE       Also writes the image, as a JPEG. A relative name gets the job's number in front.
 //   stop-read=N   A progress monitor asks to stop at this row. With -1 it only watches. The same goes for stop-write.
+//   cancel        The monitor of the write has its own thread cancelled.
 //   progressive   Writes a progressive file.
 //   ycbcr         Reads without converting the colours.
 //   KEY=VALUE     Any other is a define.
@@ -25,6 +26,7 @@
 
 typedef struct {
     long stop;
+    int cancels;
     long calls;
     unsigned long hash;
 } Watch;
@@ -36,6 +38,7 @@ static unsigned long hashed(unsigned long hash, const void *start, size_t count)
 
 static MagickBooleanType monitor(const char *text, const MagickOffsetType row, const MagickSizeType rows, void *data) {
     Watch *watch = data;
+    if (watch->cancels) pthread_cancel(pthread_self());
     watch->calls++;
     watch->hash = hashed(hashed(hashed(watch->hash, text, strlen(text)), &row, sizeof row), &rows, sizeof rows);
     return row == watch->stop ? MagickFalse : MagickTrue;
@@ -113,6 +116,7 @@ static void run(FILE *out, int number, char *job) {
     const char *path = strtok_r(job, " ", &rest);
     for (char *word; (word = strtok_r(NULL, " ", &rest));) {
         if (strcmp(word, "blob") == 0) is_blob = 1;
+        else if (strcmp(word, "cancel") == 0) writing.cancels = 1;
         else if (strcmp(word, "progressive") == 0) info->interlace = PlaneInterlace;
         else if (strcmp(word, "ycbcr") == 0) info->colorspace = YCbCrColorspace;
         else if (strncmp(word, "to=/", 4) == 0) snprintf(to, sizeof to, "%s", word + 3);

@@ -13,6 +13,8 @@ use base::settings::{self, Precision, Schedule};
 use base::{log, panics};
 use plans::findings::Findings;
 use plans::{Options, Outline, Part, Report, Sequence, Work};
+use process::cancelling;
+use process::forwarding::keeping_errno;
 use std::ops::Range;
 use std::rc::Rc;
 use std::time::Instant;
@@ -65,7 +67,12 @@ impl Admitted {
 
 /// Runs one call of the operation `name`, and logs how that went. No panic escapes. A call that has declined has changed
 /// nothing, so if the server was the cause, it is made once more on the built-in device.
-pub fn attempt<T>(name: &str, mut call: impl FnMut(&mut Pipeline) -> Result<T>) -> Result<T> {
+pub fn attempt<T>(name: &str, call: impl FnMut(&mut Pipeline) -> Result<T>) -> Result<T> {
+    // The host adds the text of `errno` to many messages, whether or not it has anything to do with them.
+    cancelling::put_off(|| keeping_errno(|| attempt_and_log(name, call)))
+}
+
+fn attempt_and_log<T>(name: &str, mut call: impl FnMut(&mut Pipeline) -> Result<T>) -> Result<T> {
     let mut pipeline = Pipeline::default();
     tracing::begin(name);
     let mut outcome = pipeline.catching(&mut call);

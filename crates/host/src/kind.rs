@@ -54,20 +54,17 @@ pub(crate) fn settings_of(image: &Image, work: &Work) -> String {
 }
 
 /// An image's format in words, such as "sRGB with alpha".
-pub(crate) fn format_of(image: &Image) -> Result<String> {
+pub(crate) fn format_of(image: &Image) -> String {
     let colorspace = image.host.option_name(abi::COLORSPACE_OPTIONS, image.get(abi::COLORSPACE));
-    let alpha = if image.present_shape()?.format.has_alpha() { " with alpha" } else { "" };
-    Ok(format!("{}{colorspace}{alpha}", if image.has_palette() { "a palette in " } else { "" }))
+    let alpha = if image.has_alpha() { " with alpha" } else { "" };
+    format!("{}{colorspace}{alpha}", if image.has_palette() { "a palette in " } else { "" })
 }
 
 /// A kind in words, such as "blur on sRGB in ImageMagick 6.9.11-60 Q16".
-pub(crate) fn description(formula: &str, image: &Image) -> Result<String> {
+pub(crate) fn description(formula: &str, image: &Image) -> String {
     let (host, Version(major, minor, micro, patch)) = (image.host, image.host.version);
     let (depth, hdri) = (host.range.count_ones(), if host.sample == Sample::F32 { "-HDRI" } else { "" });
-    Ok(format!(
-        "{formula} on {} in ImageMagick {major}.{minor}.{micro}-{patch} Q{depth}{hdri}",
-        format_of(image)?
-    ))
+    format!("{formula} on {} in ImageMagick {major}.{minor}.{micro}-{patch} Q{depth}{hdri}", format_of(image))
 }
 
 /// A hash of the host's code, of our own, and of the classes of a call's arguments.
@@ -94,7 +91,7 @@ pub(crate) fn kind<'a>(
         CHECK_OVERHEAD * share_of(CHECK_SIZE.0 * CHECK_SIZE.1) + theirs.min(CHECK_HOST_TIME)
     };
     Ok(CallKind {
-        description: description(formula, image)?,
+        description: description(formula, image),
         code,
         price: price(false),
         builtin_price: price(true),

@@ -184,7 +184,8 @@ fn long_runs_of_empty_blocks_end_where_libjpegs_do() {
 /// A file, and how it is to be decoded.
 fn random_file(rng: &mut Rng) -> (Vec<u8>, Output) {
     let frame = random_frame(rng);
-    let restart_interval = [0, 0, 0, 1, rng.usize(1..40), frame.0.mcus_across(), 65535][rng.usize(..7)];
+    let restart_interval =
+        [0, 0, 0, 1, rng.usize(1..40), rng.usize(40..200), frame.0.mcus_across(), 65535][rng.usize(..8)];
     let settings = Settings { restart_interval, ..random_settings(rng, &frame) };
     let picture = Picture::random(rng, settings.frame, settings.input.bytes());
     let file = Compressor::start(&LIBRARY, &settings)

@@ -10,6 +10,7 @@
 //! | Share work among threads | [`threads`], whose threads get none of the host's [`signals`] |
 //! | Keep state in a `static` | [`PerProcess`], which the child of a `fork` starts afresh |
 //! | Know whether the driver may still be used | [`lifecycle`], which [`fork`] and [`exit`] keep up to date, and [`inherited`] |
+//! | Finish a call whose thread is being cancelled | [`cancelling`] |
 //! | Check that there is room | [`rlimits`], which also asks [`cgroup`] |
 //! | Find the function that a hook has replaced | [`forwarding`], helped by [`namesakes`] |
 //! | Take over one library's calls of another | [`importers`] |
@@ -20,6 +21,7 @@
 
 mod activity;
 pub mod cache;
+pub mod cancelling;
 pub mod cgroup;
 pub mod exit;
 pub mod fork;

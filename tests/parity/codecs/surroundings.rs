@@ -22,6 +22,34 @@ fn pipes_work_both_ways() {
     }
 }
 
+/// zlib cannot go back once it has met an error, and so we could not decline half way.
+#[test]
+fn a_gzipped_file_is_declined() {
+    for pair in default_pairs().map(Pair::with_photos) {
+        pair.shell("gzip -n <../photo.jpg >a.jpg.gz; $0 a.jpg.gz out.jpg")
+            .assert_ran(0, 1)
+            .assert_logs("read twice");
+    }
+}
+
+/// ImageMagick 6 ends this message with the text of whatever `errno` is.
+#[test]
+fn a_later_message_does_not_show_our_errno() {
+    for pair in default_pairs().map(Pair::with_photos) {
+        pair.convert("../photo.jpg -clip null:").assert_ran(1, 0);
+    }
+}
+
+#[test]
+fn a_thread_may_be_cancelled_while_it_writes() {
+    for pair in default_pairs().map(Pair::with_photos) {
+        for (options, writes) in [("stop-write=-1", 1), ("stop-write=270 jpeg:optimize-coding=off", 0)] {
+            let line = format!("$1 1 '../photo.jpg to=/dev/null cancel {options}'; echo ended with $?");
+            assert_eq!(pair.shell(&line).assert_ran(1, writes).printed, "ended with 0\n");
+        }
+    }
+}
+
 #[test]
 fn many_threads_read_and_write_at_once() {
     for mut pair in default_pairs().map(Pair::with_photos) {

@@ -131,3 +131,21 @@ fn what_only_the_host_can_write_is_declined() {
             .assert_ran(1, 0);
     }
 }
+
+#[test]
+fn masks_do_not_matter() {
+    for pair in default_pairs().map(|pair| pair.with_photos()) {
+        let mask = if pair.host.is7() { "-write-mask" } else { "-mask" };
+        for options in [
+            "-region 100x100+5+5 -negate",
+            &format!("{mask} ../progressive.jpg"),
+            "-colorspace Gray -clip-mask ../photo.jpg",
+        ] {
+            assert_eq!(
+                pair.convert(&format!("../photo.jpg {options} out.jpg")).count("jpeg-write ran"),
+                1,
+                "{options}"
+            );
+        }
+    }
+}

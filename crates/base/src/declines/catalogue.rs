@@ -462,12 +462,14 @@ catalogue! {
     /// ImageMagick then reads or writes the file itself, with its own warnings.
     "[JPEG](jpeg.md)" {
         /// libjpeg may warn of this, or pass over it.
-        JpegDamaged: Unsupported = "the file's data is damaged, or ends early",
+        JpegDamaged: Unsupported = "the file's data is damaged, has spare bytes, or ends early",
         /// It may be a comment or a profile, which only the host can read.
         JpegMarkerAfterData: Unsupported = "a marker other than the end of the image follows the file's data",
         /// Such a file is arithmetic-coded or lossless, has more than 8 bits or two components, or lists its components
         /// in an unusual order.
-        JpegCoding: Unsupported = "the file's coding is not one of the usual two",
+        JpegCoding: Unsupported = "the file is not an ordinary baseline or progressive one",
+        /// No 8-bit image should have one. libjpeg then fails, or writes a damaged file.
+        JpegCoefficient: Unsupported = "a coefficient is too large for the file's tables",
         JpegColours: Unsupported = "jpeg:colors has libjpeg choose a palette",
         /// This is `jpeg:restart-interval`.
         JpegRestarts: Unsupported = "the file is to have restart markers",
@@ -477,7 +479,7 @@ catalogue! {
         JpegStream: Unsupported = "the program takes the image as a stream",
         /// A release before 6.9.10 may do this.
         JpegImageNotReady: Unsupported = "the host's image does not fit the file yet",
-        /// The source could not be read again if we had to decline half way.
+        /// It is gzipped, for example, and so could not be read again if we had to decline half way.
         JpegNotSeekable: Unsupported = "the file cannot be read twice",
         /// Usually it is out of memory.
         LibjpegFailed: Unsupported = "libjpeg has failed, with its message number {}",

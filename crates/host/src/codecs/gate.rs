@@ -67,13 +67,14 @@ impl Call<'_> {
         };
         let time = SETUP_TIME + self.time - self.shared_time + self.shared_time / threads as f64;
         let code = || kind::code(host, &[]) ^ (self.code)();
-        let description = kind::description(&self.formula, image)?;
+        let description = kind::description(&self.formula, image);
         let kind = CallKind { description, code: &code, price: CHECK_TIME, builtin_price: CHECK_TIME };
         let times = is_weighed.then_some((time, self.host_time));
         let verdict = pipeline.decide_on_codec(times, (!settings.testing.skips_checks).then_some(&kind))?;
         // Nothing overwrites our buffers.
         decline_if(host.shreds(), Reason::PolicyShreds)?;
-        cgroup::check_memory(WORKING_BYTES)?;
+        // At the very worst those bytes are a few more than the host would have touched.
+        cgroup::check_memory(WORKING_BYTES + self.replacing_bytes / 8)?;
         rlimits::check_call(self.replacing_bytes)?;
         if let Some(verdict) = verdict
             && verdict.is_due()?

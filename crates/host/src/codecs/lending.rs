@@ -2,16 +2,15 @@
 
 use super::narrowing::Narrowing;
 use super::widening::Widening;
-use crate::magick::{Access, Image, Progress, View};
+use crate::magick::{Access, Image, Layout, Progress, View};
 use base::error::Result;
 use jpeg::{Rows, Transfer};
-use plans::image::Shape;
 use std::ops::Range;
 
 /// The pixels of a round. The monitor is told, and the host looks at its clock, once a round.
 const ROUND_PIXELS: usize = 32 << 20;
 
-/// The bytes of a round if the image is on disk, where the host copies them.
+/// The bytes of a round if the host copies them, as from a disk.
 const COPIED_BYTES: usize = 6 << 20;
 
 pub(super) enum Direction {
@@ -22,7 +21,7 @@ pub(super) enum Direction {
 pub(super) struct Lender<'a> {
     pub image: &'a Image,
     pub progress: &'a Progress,
-    shape: Shape,
+    layout: Layout,
     direction: Direction,
     /// For an image on disk this has a buffer, which serves every round.
     view: View<'a>,
@@ -31,34 +30,31 @@ pub(super) struct Lender<'a> {
 impl<'a> Lender<'a> {
     pub fn new(image: &'a Image, direction: Direction, progress: &'a Progress) -> Result<Self> {
         let access = if matches!(direction, Direction::FromFile(_)) { Access::Fill } else { Access::Read };
-        Ok(Self {
-            image,
-            progress,
-            shape: image.present_shape()?,
-            direction,
-            view: View::new(image, access)?,
-        })
+        Ok(Self { image, progress, layout: image.layout()?, direction, view: View::new(image, access)? })
+    }
+
+    /// The bytes of a row of pixels, and of a row of the plane.
+    fn row_bytes(&self) -> [usize; 2] {
+        [self.layout.pitch, self.layout.has_plane.into()]
+            .map(|samples| samples * self.image.size().0 * self.image.host.sample.bytes())
     }
 }
 
 impl Rows for Lender<'_> {
     fn most(&self) -> usize {
-        if self.image.is_on_disk() {
-            COPIED_BYTES / self.shape.row_bytes()
-        } else {
-            ROUND_PIXELS / self.shape.width
+        match self.image.may_copy_rows() {
+            true => COPIED_BYTES / self.row_bytes().iter().sum::<usize>(),
+            false => ROUND_PIXELS / self.image.size().0,
         }
     }
 
     fn lend(&mut self, rows: Range<usize>, work: &mut dyn FnMut(&Transfer<'_>) -> Result<()>) -> Result<()> {
         self.progress.tell(self.image, rows.end)?;
-        let [pixels, plane] = self.view.rows(&self.shape, rows.clone())?.map(|start| start as usize);
-        let plane_bytes = if plane == 0 { 0 } else { self.shape.width * self.shape.format.sample.bytes() };
+        let [pixels, plane] =
+            self.view.rows(rows.clone(), self.layout.has_plane)?.map(|start| start as usize);
         // An empty slice needs an aligned address too.
-        let parts = [
-            (pixels, self.shape.row_bytes() - plane_bytes),
-            (if plane == 0 { pixels } else { plane }, plane_bytes),
-        ];
+        let parts =
+            [(pixels, self.row_bytes()[0]), (if plane == 0 { pixels } else { plane }, self.row_bytes()[1])];
         let direction = &self.direction;
         work(&|y, bytes| {
             assert!(rows.contains(&y));

@@ -4,13 +4,12 @@
 
 #![forbid(unsafe_code)]
 
-use crate::magick::Image;
+use crate::magick::{Host, Image, Layout, abi};
 use base::Vectors;
 use base::error::{Reason, Result, decline_if};
-use base::release::Quirks;
 use bytemuck::{Pod, cast_slice};
 use jpeg::Colours;
-use plans::image::{Format, Sample};
+use plans::image::Sample;
 
 /// Where channels have to be picked out, this many pixels are worked on at a time.
 const RUN: usize = 256;
@@ -20,11 +19,8 @@ const LUMA: [f64; 3] = [0.212656, 0.715158, 0.072186];
 pub(super) struct Narrowing {
     /// What the bytes will be.
     pub colours: Colours,
-    format: Format,
-    /// The samples of a pixel, without any plane, and the places of red, green and blue among them.
-    pitch: usize,
-    places: [usize; 3],
-    quirks: Quirks,
+    layout: Layout,
+    host: &'static Host,
     vectors: Vectors,
 }
 
@@ -91,19 +87,18 @@ fn by_257(value: u32) -> u8 {
 impl Narrowing {
     /// `colours` are those that the coder has promised libjpeg.
     pub fn new(image: &Image, colours: Colours) -> Result<Self> {
-        let format = image.present_shape()?.format;
-        decline_if((colours == Colours::Cmyk) != (format.colours == 4), Reason::JpegImageNotReady)?;
-        let (pitch, places) = match format.bgr {
-            true => (4, [2, 1, 0]),
-            false => (format.channels, if format.colours == 1 { [0; 3] } else { [0, 1, 2] }),
-        };
+        decline_if(
+            (colours == Colours::Cmyk) != image.is(abi::COLORSPACE, abi::CMYK),
+            Reason::JpegImageNotReady,
+        )?;
+        let layout = image.layout()?;
         // libjpeg can pass over a fourth byte itself.
-        let colours = match (colours, pitch, places) {
+        let colours = match (colours, layout.pitch, layout.colours) {
             (Colours::Rgb, 4, [2, 1, 0]) => Colours::Bgrx,
             (Colours::Rgb, 4, [0, 1, 2]) => Colours::Rgbx,
             _ => colours,
         };
-        Ok(Self { colours, format, pitch, places, quirks: image.host.quirks, vectors: Vectors::best() })
+        Ok(Self { colours, layout, host: image.host, vectors: Vectors::best() })
     }
 
     pub fn run(&self, pixels: &[u8], plane: &[u8], bytes: &mut [u8]) {
@@ -111,15 +106,15 @@ impl Narrowing {
         let rounded = |sample: f32, most: f32| whole_up_to(2.0 * sample, 2.0 * most).div_ceil(2);
         self.vectors.run(
             #[inline(always)]
-            || match self.format.sample {
+            || match self.host.sample {
                 Sample::U8 => self.empty(pixels, plane, bytes, |sample: u8| sample),
                 Sample::U16 => {
                     self.empty(pixels, plane, bytes, |sample: u16| by_257(sample.saturating_add(128).into()))
                 }
-                Sample::F32 if self.format.range == 255 => {
+                Sample::F32 if self.host.range == 255 => {
                     self.empty(pixels, plane, bytes, |sample| rounded(sample, 255.0) as u8)
                 }
-                Sample::F32 if self.quirks.bytes_round_in_float => {
+                Sample::F32 if self.host.quirks.bytes_round_in_float => {
                     self.empty(pixels, plane, bytes, |sample: f32| {
                         whole_up_to(sample / 257.0 + 0.5, 255.0) as u8
                     })
@@ -135,8 +130,8 @@ impl Narrowing {
     fn empty<T: Level>(&self, pixels: &[u8], plane: &[u8], bytes: &mut [u8], narrow: impl Fn(T) -> u8) {
         let (pixels, plane, count) =
             (cast_slice::<u8, T>(pixels), cast_slice::<u8, T>(plane), self.colours.bytes());
-        let (is_cmyk, range) = (self.colours == Colours::Cmyk, self.format.range);
-        if self.colours == Colours::Bgrx || (count == self.pitch && self.places == [0, 1, 2]) {
+        let (is_cmyk, range) = (self.colours == Colours::Cmyk, self.host.range);
+        if self.colours == Colours::Bgrx || (count == self.layout.pitch && self.layout.colours == [0, 1, 2]) {
             return match is_cmyk {
                 true => each(pixels, bytes, |sample| narrow(sample.inverted(range))),
                 false => each(pixels, bytes, narrow),
@@ -144,10 +139,10 @@ impl Narrowing {
         }
         let (mut picked, mut narrowed) = ([[T::zeroed(); RUN]; 3], [0; RUN]);
         for (i, (pixels, bytes)) in
-            pixels.chunks(RUN * self.pitch).zip(bytes.chunks_mut(RUN * count)).enumerate()
+            pixels.chunks(RUN * self.layout.pitch).zip(bytes.chunks_mut(RUN * count)).enumerate()
         {
             if self.colours == Colours::Gray {
-                for (picked, place) in picked.iter_mut().zip(self.places) {
+                for (picked, place) in picked.iter_mut().zip(self.layout.colours) {
                     self.pick(pixels, place, picked);
                 }
                 self.weigh(&mut picked);
@@ -155,9 +150,9 @@ impl Narrowing {
                 continue;
             }
             for channel in 0..count {
-                let samples = match self.places.get(channel) {
-                    None if self.format.bgr => &plane[i * RUN..],
-                    place => self.pick(pixels, *place.unwrap_or(&3), &mut picked[0]),
+                let samples = match self.layout.colours.get(channel).copied().or(self.layout.black) {
+                    Some(place) => self.pick(pixels, place, &mut picked[0]),
+                    None => &plane[i * RUN..],
                 };
                 each(samples, &mut narrowed, |sample| {
                     narrow(if is_cmyk { sample.inverted(range) } else { sample })
@@ -174,12 +169,12 @@ impl Narrowing {
         fn of_every<T: Copy, const N: usize>(pixels: &[T], place: usize, picked: &mut [T]) {
             each(pixels.as_chunks::<N>().0, picked, |pixel| pixel[place]);
         }
-        match (self.pitch, place) {
-            (1, _) => of_every::<T, 1>(pixels, 0, picked),
-            (2, _) => of_every::<T, 2>(pixels, 0, picked),
+        match (self.layout.pitch, place) {
+            (1, 0) => of_every::<T, 1>(pixels, 0, picked),
+            (2, 0) => of_every::<T, 2>(pixels, 0, picked),
             _ => picked
                 .iter_mut()
-                .zip(pixels.chunks_exact(self.pitch))
+                .zip(pixels.chunks_exact(self.layout.pitch))
                 .for_each(|(to, pixel)| *to = pixel[place]),
         }
         picked
@@ -197,7 +192,7 @@ impl Narrowing {
                 }
             };
         }
-        match (self.quirks.luma_is_float, self.quirks.fuses_arithmetic) {
+        match (self.host.quirks.luma_is_float, self.host.quirks.fuses_arithmetic) {
             (true, false) => by!(f32, |red, green, blue| a * red + b * green + c * blue),
             (true, true) => by!(f32, |red, green, blue| c.mul_add(blue, a.mul_add(red, b * green))),
             (false, false) => by!(f64, |red, green, blue| x * red + y * green + z * blue),

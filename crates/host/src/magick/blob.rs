@@ -15,19 +15,29 @@ impl Image {
         !unsafe { (self.host.functions.GetBlobStreamHandler)(self.raw()) }.is_null()
     }
 
-    /// How far the file has been read, if it can be read again from there.
+    /// How far the file has been read, if it can be read again from there. One that is gzipped cannot once zlib has met an
+    /// error. Such a file shows by refusing a move from its end.
     pub(crate) fn file_position(&self) -> Option<i64> {
         let functions = &self.host.functions;
         // SAFETY: the image is the host's.
-        unsafe { ((functions.IsBlobSeekable)(self.raw()) != 0).then(|| (functions.TellBlob)(self.raw())) }
-            .filter(|&at| at >= 0)
+        unsafe {
+            let position =
+                ((functions.IsBlobSeekable)(self.raw()) != 0).then(|| (functions.TellBlob)(self.raw()))?;
+            let is_in_memory = !(functions.GetBlobStreamData)(self.raw()).is_null();
+            let can_jump =
+                || (functions.SeekBlob)(self.raw(), -1, libc::SEEK_END) >= 0 && self.move_in_file(position);
+            (position >= 0 && (is_in_memory || can_jump())).then_some(position)
+        }
     }
 
     /// Says whether that worked. The host refuses a move to the very end of a blob in memory, even if it is there.
     pub(crate) fn move_in_file(&self, position: i64) -> bool {
+        let functions = &self.host.functions;
         // SAFETY: the image is the host's.
-        let seek = || unsafe { (self.host.functions.SeekBlob)(self.raw(), position, libc::SEEK_SET) };
-        self.file_position() == Some(position) || seek() == position
+        unsafe {
+            (functions.TellBlob)(self.raw()) == position
+                || (functions.SeekBlob)(self.raw(), position, libc::SEEK_SET) == position
+        }
     }
 
     /// Calls `work` with an `ImageInfo` that has no settings.

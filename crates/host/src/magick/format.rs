@@ -45,26 +45,6 @@ impl Image {
     /// On ImageMagick 7, `update` and `weighted` are the image's traits. On 6, `update` is what
     /// `selection` names, and nothing is weighted: each operation has its own rule there.
     pub fn shape(&self, selection: u32) -> Result<Shape> {
-        let shape = self.shape_by_the_map(selection)?;
-        decline_if(
-            self.host.is7() && shape.format.has_alpha() != self.has_alpha(),
-            Reason::ChannelsOutOfDate,
-        )?;
-        Ok(shape)
-    }
-
-    /// The shape of the samples as they lie just now. ImageMagick 7 adds or drops a channel only when it next writes to the
-    /// image, so a coder may meet an alpha or an index that no longer counts.
-    pub(crate) fn present_shape(&self) -> Result<Shape> {
-        if !self.host.is7() {
-            return self.stored_shape();
-        }
-        let mut shape = self.shape_by_the_map(0)?;
-        shape.format.channels = self.get(abi::NUMBER_CHANNELS);
-        Ok(shape)
-    }
-
-    fn shape_by_the_map(&self, selection: u32) -> Result<Shape> {
         let format = if self.host.is7() { self.format7()? } else { self.format6(selection)? };
         let Quirks { reciprocal_keeps_sign: signed_reciprocal, fuses_arithmetic: fused, .. } =
             self.host.quirks;
@@ -99,6 +79,8 @@ impl Image {
         {
             return Err(unusual.into());
         }
+        let alpha_trait = self.get(abi::ALPHA_TRAIT);
+        decline_if(alpha != (alpha_trait != 0), Reason::ChannelsOutOfDate)?;
         let having = |wanted: Code| {
             let has = |&(_, &channel): &(usize, &u32)| map[channel as usize].traits & wanted.on(host) != 0;
             order.iter().enumerate().filter(has).map(|(c, _)| 1 << c).sum::<Channels>()

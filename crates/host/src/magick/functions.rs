@@ -85,6 +85,7 @@ functions! {
         DistortImage(*mut RawImage, u32, usize, *const f64, u32, *mut RawException) -> *mut RawImage;
         ExpandAffine(*const [f64; 6]) -> f64;
         FormatLocaleString(*mut c_char, usize, *const c_char, ...) -> isize;
+        GetBlobStreamData(*mut RawImage) -> *const c_void;
         GetBlobStreamHandler(*mut RawImage) -> *const c_void;
         GetCacheViewAuthenticPixels(*mut RawView, isize, isize, usize, usize, *mut RawException) -> *mut u8;
         GetCacheViewVirtualPixels(*mut RawView, isize, isize, usize, usize, *mut RawException) -> *mut u8;

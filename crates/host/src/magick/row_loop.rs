@@ -13,7 +13,7 @@ use base::error::{Reason, Result, decline_if};
 use std::cell::Cell;
 use std::ffi::{CStr, c_char};
 
-type Monitor = unsafe extern "C" fn(*const c_char, i64, u64, usize) -> u32;
+type Monitor = unsafe extern "C-unwind" fn(*const c_char, i64, u64, usize) -> u32;
 
 /// What an image's progress monitor has been told.
 pub(crate) struct Progress {
@@ -46,7 +46,7 @@ struct StandIn {
 
 /// # Safety
 /// `stand_in` is the address of a [`StandIn`], and the other arguments are a monitor's.
-unsafe extern "C" fn repeat(text: *const c_char, row: i64, rows: u64, stand_in: usize) -> u32 {
+unsafe extern "C-unwind" fn repeat(text: *const c_char, row: i64, rows: u64, stand_in: usize) -> u32 {
     // SAFETY: as the caller promises.
     let StandIn { progress, monitor, client_data } = unsafe { &*(stand_in as *const StandIn) };
     if row >= progress.rows.get() as i64 {

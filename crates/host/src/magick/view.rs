@@ -104,14 +104,11 @@ impl<'a> View<'a> {
     }
 
     /// Where the first of these whole rows begins, and where its part of ImageMagick 6's plane of indices or black does.
-    /// The second is null if the image has no such plane. Both hold until the view is dropped or asked again.
-    pub fn rows(&self, shape: &Shape, rows: Range<usize>) -> Result<[*mut u8; 2]> {
-        let tracks = self.tracks(Region {
-            x: 0,
-            y: rows.start as isize,
-            shape: Shape { height: rows.len(), ..*shape },
-        })?;
-        let has_plane = !self.image.host.is7() && tracks.len() > 4;
+    /// The second is null unless it `has_plane`. Both hold until the view is dropped or asked again.
+    pub fn rows(&self, rows: Range<usize>, has_plane: bool) -> Result<[*mut u8; 2]> {
+        let mut shape = Shape { height: rows.len(), ..self.image.shape_of_samples()? };
+        shape.format.channels += usize::from(has_plane);
+        let tracks = self.tracks(Region { x: 0, y: rows.start as isize, shape })?;
         Ok([tracks[0].start, if has_plane { tracks[3].start } else { std::ptr::null_mut() }])
     }
 

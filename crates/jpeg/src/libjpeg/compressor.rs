@@ -83,12 +83,8 @@ impl<'a> Compressor<'a> {
         object.set(CLIENT_DATA, collected.cast());
         object.set(member::DESTINATION, collected.cast());
         // SAFETY: the object has a destination now, and lives as long as the result.
-        Ok(Self {
-            view: unsafe { Compressing::new(library, object.raw) },
-            object,
-            collected,
-            rows: Vec::new(),
-        })
+        let view = unsafe { Compressing::new(library, object.raw) };
+        Ok(Self { view, object, collected, rows: Vec::new() })
     }
 
     /// An object that has written the start of its file.

@@ -1,10 +1,10 @@
 //! Finding places in the data from which a strip can be decoded.
 //!
-//! Restart markers are such places. Without them, only a walk from the start tells where an MCU begins. But a walk that
+//! Restart markers are such places. Where they are few or missing, only a walk from the start tells where an MCU begins. But a walk that
 //! begins at any bit soon *falls into step* with the true one: both reach the start of an MCU at the same bit, and agree
 //! from then on. So each thread walks a stretch of the window from a guess, and notes a *landmark* every few hundred
 //! bytes. The true walk then enters each stretch, goes on until it meets one of those, and takes over the rest. If it
-//! meets none, as in a flat image, it has walked the stretch itself. No bit is walked more than twice.
+//! meets none, as in a flat image, it has walked the stretch itself. So the time stays linear.
 
 use super::entropy::{Entropy, Place, Stuck};
 use super::window::Window;
@@ -20,13 +20,25 @@ const MOST_MISSES: usize = 100;
 
 pub(super) struct Landmarks<'a> {
     entropy: &'a Entropy,
-    /// The true places that the window still holds, in order. A file with restart markers needs only the first.
+    /// Without this, the restart markers are all the landmarks.
+    is_walked: bool,
+    /// The true places that the walk has found and the window still holds, in order.
     places: Vec<Place>,
+    /// The restart markers that the walk has passed.
+    restarts: usize,
+}
+
+/// Bits that one thread walks from a guess.
+struct Stretch {
+    bits: Range<usize>,
+    /// The next restart marker, or else the end of the window. No MCU reaches past it.
+    limit: usize,
+    ends_at_a_marker: bool,
 }
 
 impl<'a> Landmarks<'a> {
-    pub fn new(entropy: &'a Entropy) -> Self {
-        Self { entropy, places: vec![Place::default()] }
+    pub fn new(entropy: &'a Entropy, is_walked: bool) -> Self {
+        Self { entropy, is_walked, places: vec![Place::default()], restarts: 0 }
     }
 
     fn last(&self) -> Place {
@@ -36,9 +48,10 @@ impl<'a> Landmarks<'a> {
     /// Finds those in the part of the window that is new. Returns how many of the image's MCUs can be decoded now.
     pub fn extend(&mut self, window: &Window, division: &Division) -> Result<usize> {
         let Entropy { interval, mcus, .. } = *self.entropy;
-        let known = if interval == 0 {
+        let known = if self.is_walked {
             self.walk(window, division)?;
-            self.last().mcu
+            // The MCU before the last landmark may end an interval whose marker has yet to be read.
+            self.last().mcu.saturating_sub(1)
         } else {
             let latest = self.before(window, window.restarts_seen() * interval)?;
             let most = interval.min(mcus) * self.entropy.most_mcu_bytes();
@@ -51,7 +64,7 @@ impl<'a> Landmarks<'a> {
 
     /// The last landmark that is not past this MCU.
     pub fn before(&self, window: &Window, mcu: usize) -> Result<Place> {
-        match mcu.checked_div(self.entropy.interval) {
+        match mcu.checked_div(self.entropy.interval).filter(|_| !self.is_walked) {
             None | Some(0) => Ok(self.places[self.places.partition_point(|place| place.mcu <= mcu) - 1]),
             Some(number) => {
                 let offset = window.restart(number - 1).ok_or(Reason::JpegDamaged)?;
@@ -68,30 +81,56 @@ impl<'a> Landmarks<'a> {
         Ok(())
     }
 
+    /// Cuts the new bits at each restart marker, and into two stretches or more for each thread.
+    fn stretches(&self, window: &Window, division: &Division) -> Vec<Stretch> {
+        let (mut start, end, mut stretches) = (self.last().bit, 8 * window.end(), Vec::new());
+        let most = ((end - start) / (2 * division.ways) + 1).max(8 * division.guess_bytes);
+        let markers = (self.restarts..).map_while(|number| window.restart(number));
+        for (limit, is_a_marker) in markers.map(|offset| (8 * offset, true)).chain([(end, false)]) {
+            let count = (limit - start).div_ceil(most).max(1);
+            let cut = |i| start + (limit - start) * i / count;
+            stretches.extend((1..=count).map(|i| Stretch {
+                bits: cut(i - 1)..cut(i),
+                limit,
+                ends_at_a_marker: is_a_marker && i == count,
+            }));
+            start = limit;
+        }
+        stretches
+    }
+
     fn walk(&mut self, window: &Window, division: &Division) -> Result<()> {
-        let bits = self.last().bit..8 * window.end();
-        let count = (bits.len() / (8 * division.guess_bytes)).clamp(1, 2 * division.ways);
-        let cut = |i| bits.start + bits.len() * i / count;
-        let stretches: Vec<_> = (0..count).map(|i| cut(i)..cut(i + 1)).collect();
-        let guesses = division.map(&stretches, |stretch| guess(self.entropy, window, stretch));
+        let stretches = self.stretches(window, division);
+        let guesses = division.map(&stretches, |stretch| stretch.guess(self.entropy, window));
         for (stretch, guessed) in stretches.iter().zip(guesses) {
-            while self.last().bit < stretch.end {
-                let here = self.last();
-                match guessed.binary_search_by_key(&here.bit, |place| place.bit) {
-                    Ok(met) if met + 1 < guessed.len() => {
-                        self.places.extend(
-                            guessed[met + 1..].iter().map(|place| corrected(place, &guessed[met], &here)),
-                        );
-                    }
-                    _ => match next_landmark(self.entropy, window, here) {
-                        Ok(next) => self.places.push(next),
-                        Err(stuck) if is_cut_short(window, &stuck) => return self.check_length(window),
-                        Err(_) => return Err(Reason::JpegDamaged.into()),
-                    },
-                }
+            self.follow(window, stretch, &guessed)?;
+            if stretch.ends_at_a_marker {
+                self.restarts += 1;
+                let mcu = self.restarts * self.entropy.interval;
+                self.places.truncate(self.places.partition_point(|place| place.mcu < mcu));
+                self.places.push(Place { bit: stretch.limit, mcu, dc: [0; 4] });
             }
         }
         self.check_length(window)
+    }
+
+    /// Takes the true walk through a stretch.
+    fn follow(&mut self, window: &Window, stretch: &Stretch, guessed: &[Place]) -> Result<()> {
+        while self.last().bit < stretch.bits.end {
+            let here = self.last();
+            match guessed.binary_search_by_key(&here.bit, |place| place.bit) {
+                Ok(met) if met + 1 < guessed.len() => {
+                    self.places.extend(
+                        guessed[met + 1..].iter().map(|place| corrected(place, &guessed[met], &here)),
+                    );
+                }
+                _ => match stretch.next_landmark(self.entropy, window, here) {
+                    Ok(next) => self.places.push(next),
+                    Err(stuck) => return decline_if(!stretch.has_cut_short(&stuck), Reason::JpegDamaged),
+                },
+            }
+        }
+        Ok(())
     }
 
     /// Declines data that goes on after the image's last MCU, before any more of it is read. Most damage changes the number
@@ -106,31 +145,33 @@ impl<'a> Landmarks<'a> {
     }
 }
 
-fn next_landmark(entropy: &Entropy, window: &Window, from: Place) -> Result<Place, Stuck> {
-    let goal = (from.bit + 1).next_multiple_of(SPACING);
-    entropy.skip(window, from, |place| place.bit >= goal)
-}
+impl Stretch {
+    fn next_landmark(&self, entropy: &Entropy, window: &Window, from: Place) -> Result<Place, Stuck> {
+        let goal = (from.bit + 1).next_multiple_of(SPACING);
+        let next = entropy.skip(window, from, |place| place.bit >= goal)?;
+        if next.bit <= self.limit { Ok(next) } else { Err(Stuck(next.bit)) }
+    }
 
-/// Whether a walk may have stopped only because the window ends.
-fn is_cut_short(window: &Window, &Stuck(bit): &Stuck) -> bool {
-    bit + 16 > 8 * window.end()
-}
+    /// Whether a walk may have stopped only because it has reached the limit.
+    fn has_cut_short(&self, &Stuck(bit): &Stuck) -> bool {
+        bit + 16 > self.limit
+    }
 
-/// Walks a stretch as if an MCU began at its first bit. The MCUs and the DC values are counted from an unknown start.
-fn guess(entropy: &Entropy, window: &Window, stretch: &Range<usize>) -> Vec<Place> {
-    let mut places = vec![Place { bit: stretch.start, ..Place::default() }];
-    let mut misses = 0;
-    while let Some(&here) = places.last().filter(|place| place.bit < stretch.end) {
-        match next_landmark(entropy, window, here) {
-            Ok(next) => places.push(next),
-            Err(stuck) if is_cut_short(window, &stuck) || misses == MOST_MISSES => break,
-            // The guess was wrong, or else the file is damaged. The true walk finds out which.
-            Err(Stuck(bit)) => {
-                (places, misses) = (vec![Place { bit: bit + 1, ..Place::default() }], misses + 1)
+    /// Walks as if an MCU began at the first bit. The MCUs and the DC values are counted from an unknown start.
+    fn guess(&self, entropy: &Entropy, window: &Window) -> Vec<Place> {
+        let (mut places, mut misses) = (vec![Place { bit: self.bits.start, ..Place::default() }], 0);
+        while let Some(&here) = places.last().filter(|place| place.bit < self.bits.end) {
+            match self.next_landmark(entropy, window, here) {
+                Ok(next) => places.push(next),
+                Err(stuck) if self.has_cut_short(&stuck) || misses == MOST_MISSES => break,
+                // The guess was wrong, or else the file is damaged. The true walk finds out which.
+                Err(Stuck(bit)) => {
+                    (places, misses) = (vec![Place { bit: bit + 1, ..Place::default() }], misses + 1)
+                }
             }
         }
+        places
     }
-    places
 }
 
 /// A guessed place as the true walk would find it, given an earlier place in both forms.

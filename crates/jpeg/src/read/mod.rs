@@ -74,6 +74,11 @@ impl Reading {
         (scaled(self.frame.width), scaled(self.frame.height))
     }
 
+    /// Whether several threads would first have to walk the data, since it has no restart markers or only few.
+    pub fn needs_a_walk(&self) -> bool {
+        !(1..=2 * self.frame.mcus_across()).contains(&self.restart_interval)
+    }
+
     /// Decodes the file into `image`, and returns the number of strips. After an error, some rows may have been written.
     pub fn run(
         &self,
@@ -125,7 +130,8 @@ impl Job<'_> {
 
     fn in_strips(&self, source: &mut dyn Source, image: &mut dyn Rows, division: &Division) -> Result<usize> {
         let (across, all) = (self.reading.frame.mcus_across(), self.reading.frame.mcu_rows());
-        let (mut window, mut landmarks) = (Window::new(), Landmarks::new(&self.entropy));
+        let (mut window, mut landmarks) =
+            (Window::new(), Landmarks::new(&self.entropy, self.reading.needs_a_walk()));
         let (most, mut done, mut count) = ((image.most() / self.mcu_height).max(1), 0, 0);
         while !self.rows_of(&(done..all)).is_empty() {
             landmarks.forget(&mut window, done * across)?;

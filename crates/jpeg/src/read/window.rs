@@ -65,8 +65,9 @@ impl Window {
     pub fn fill(&mut self, source: &mut dyn Source, count: usize, most_restarts: usize) -> Result<()> {
         // A source's last piece may take us a little past `count`.
         self.bytes.try_reserve(count + count / 8).map_err(|_| Reason::NoMemoryForBand)?;
-        let mut read = 0;
-        while read < count && !self.is_complete {
+        let (mut read, restarts) = (0, self.restarts_seen());
+        // A marker's offset takes room too, and a file may have one for every three bytes.
+        while read + size_of::<usize>() * (self.restarts_seen() - restarts) < count && !self.is_complete {
             let bytes = source.next_bytes()?;
             decline_if(bytes.is_empty(), Reason::JpegDamaged)?;
             read += bytes.len();

@@ -125,8 +125,8 @@ impl<'a> Band<'a> {
                             count: waiting.count + 1,
                         };
                     } else {
-                        pen.symbol(first_kind + 16 * std::mem::take(&mut run) + 1, u32::from(value > 0), 1);
-                        pen.bare(waiting.bits, std::mem::take(&mut waiting.count));
+                        let kind = first_kind + 16 * std::mem::take(&mut run);
+                        pen.refinement(kind, value > 0, waiting.bits, std::mem::take(&mut waiting.count));
                     }
                 },
             );

@@ -83,8 +83,8 @@ impl Writing {
         let passes: Vec<_> =
             self.scans.iter().map(|scan| Pass { frame, scan, mcu_blocks, vectors }).collect();
         let mut wholes: Vec<_> = passes.iter().map(|_| Whole::new()).collect();
-        let mut coder = Coder { writing: self, file: File::new(sink), begun: 0, division, vectors };
-        markers::write_frame(&mut coder.file.bytes, frame, self.is_progressive());
+        let mut assembler = Assembler { writing: self, file: File::new(sink), begun: 0, division, vectors };
+        markers::write_frame(&mut assembler.file.bytes, frame, self.is_progressive());
 
         let (all, height) = (frame.mcu_rows(), frame.mcu_size().1);
         let most = if self.fixed_tables.is_some() {
@@ -105,17 +105,17 @@ impl Writing {
                 Ok(())
             })?;
             if let Some(tables) = &self.fixed_tables {
-                coder.code(&mut wholes, std::slice::from_ref(tables))?;
+                assembler.code(&mut wholes, std::slice::from_ref(tables))?;
             }
         }
         if self.fixed_tables.is_none() {
             passes.iter().zip(&mut wholes).for_each(|(pass, whole)| pass.end(whole));
-            let tables = optimal_tables(library, &wholes)?;
-            coder.code(&mut wholes, &tables)?;
+            let tables = optimal_tables(library, &wholes, &self.scans)?;
+            assembler.code(&mut wholes, &tables)?;
         }
-        coder.file.end_scan();
-        coder.file.bytes.extend([0xff, markers::END_OF_IMAGE]);
-        coder.file.flush().map(|()| count)
+        assembler.file.end_scan();
+        assembler.file.bytes.extend([0xff, markers::END_OF_IMAGE]);
+        assembler.file.flush().map(|()| count)
     }
 
     /// A strip's part of each scan. Nothing in libjpeg's arithmetic looks beyond a row of MCUs, so the blocks are those
@@ -148,12 +148,12 @@ impl Writing {
     }
 }
 
-fn optimal_tables(library: &Libjpeg, wholes: &[Whole]) -> Result<Vec<Tables>> {
+fn optimal_tables(library: &Libjpeg, wholes: &[Whole], scans: &[Scan]) -> Result<Vec<Tables>> {
     let mut compressor = Compressor::new(library)?;
-    let tables_of = |whole: &Whole| {
+    let tables_of = |(whole, scan): (&Whole, &Scan)| {
         let mut tables = Tables::default();
         for number in 0..MOST_TABLES {
-            let counts = [whole.counts.of_dc(number), whole.counts.of_ac(number)];
+            let counts = [whole.counts.of_dc(number), whole.counts.of_ac(number, scan.refines)];
             for (table, counts) in [&mut tables.dc[number], &mut tables.ac[number]].into_iter().zip(counts) {
                 if counts != [0; 256] {
                     *table = compressor.optimal_table(&counts)?;
@@ -162,10 +162,11 @@ fn optimal_tables(library: &Libjpeg, wholes: &[Whole]) -> Result<Vec<Tables>> {
         }
         Ok(tables)
     };
-    wholes.iter().map(tables_of).collect()
+    wholes.iter().zip(scans).map(tables_of).collect()
 }
 
-struct Coder<'a, 'b> {
+/// Codes tokens, and puts them into the file with each scan's headers.
+struct Assembler<'a, 'b> {
     writing: &'a Writing,
     file: File<'b>,
     /// The number of scans whose headers have been written.
@@ -174,10 +175,14 @@ struct Coder<'a, 'b> {
     vectors: Vectors,
 }
 
-impl Coder<'_, '_> {
+impl Assembler<'_, '_> {
     /// Takes the tokens that each scan has so far, and adds them to the file. They are freed as they are coded.
     fn code(&mut self, wholes: &mut [Whole], tables: &[Tables]) -> Result<()> {
-        let codes: Vec<_> = tables.iter().map(Codes::new).collect();
+        let codes: Vec<_> = tables
+            .iter()
+            .zip(&self.writing.scans)
+            .map(|(tables, scan)| Codes::new(tables, scan.refines))
+            .collect();
         wholes.iter().zip(&codes).try_for_each(|(whole, codes)| whole.counts.check(codes))?;
         let mut pieces = (wholes.iter_mut().enumerate())
             .flat_map(|(scan, whole)| whole.pieces.drain(..).map(move |tokens| (scan, tokens)))

@@ -127,6 +127,16 @@ impl<'a> Pen<'a> {
         self.bare(bits.into(), rest);
     }
 
+    /// Writes a refining scan's new coefficient, whose size is always 1, and then `count` bare bits. The token takes in the
+    /// first few of those, as if they made the size larger.
+    #[inline(always)]
+    pub fn refinement(&mut self, kind: usize, is_positive: bool, bits: u64, count: u32) {
+        let rest = count.saturating_sub(INLINE_BITS - 1);
+        let (taken, size) = (bits >> rest & ((1 << (count - rest)) - 1), 1 + count - rest);
+        self.symbol(kind + size as usize, u32::from(is_positive) << (size - 1) | taken as u32, size);
+        self.bare(bits, rest);
+    }
+
     /// Writes a value, whose symbol is this kind's plus its size.
     #[inline(always)]
     pub fn value(&mut self, kind: usize, value: i32) {
@@ -188,8 +198,11 @@ impl Counts {
         std::array::from_fn(|symbol| if symbol < BARE { self.0[first_dc_kind(table) + symbol] } else { 0 })
     }
 
-    pub fn of_ac(&self, table: usize) -> [u64; 256] {
-        let mut counts = std::array::from_fn(|symbol| self.0[first_ac_kind(table) + symbol]);
+    pub fn of_ac(&self, table: usize, refines: bool) -> [u64; 256] {
+        let mut counts = [0; 256];
+        for (kind, count) in self.0[first_ac_kind(table)..][..256].iter().enumerate() {
+            counts[if refines { kind & 0xf0 | (kind & 15).min(1) } else { kind }] += count;
+        }
         wide_kinds(table).for_each(|(kind, size, _)| counts[size as usize] += self.0[kind]);
         counts
     }
@@ -200,7 +213,7 @@ impl Counts {
             if kind < first_ac_kind(0) { (12..BARE).contains(&(kind % 256)) } else { kind % 16 > 10 }
         };
         let is_wrong = |kind: usize| self.0[kind] > 0 && (is_too_large(kind) || codes.0[kind] == 0);
-        decline_if((0..KINDS).any(is_wrong), Reason::JpegCoding)
+        decline_if((0..KINDS).any(is_wrong), Reason::JpegCoefficient)
     }
 }
 
@@ -215,7 +228,7 @@ pub(super) struct Coded {
 }
 
 impl Codes {
-    pub fn new(tables: &Tables) -> Self {
+    pub fn new(tables: &Tables, refines: bool) -> Self {
         let mut codes = [0; KINDS];
         let mut set = |kind: usize, bits: u32, length: u32, extra: u32| {
             let inline = extra.min(INLINE_BITS);
@@ -235,6 +248,14 @@ impl Codes {
                 let (run, size) = (code.symbol >> 4, code.symbol & 15);
                 let extra = if size > 0 || code.symbol == SIXTEEN_ZEROS { size } else { run };
                 set(first_ac_kind(table) + usize::from(code.symbol), code.bits, code.length, extra.into());
+                for more in (1..INLINE_BITS).filter(|_| refines && size == 1) {
+                    set(
+                        first_ac_kind(table) + usize::from(code.symbol) + more as usize,
+                        code.bits,
+                        code.length,
+                        1 + more,
+                    );
+                }
                 for (kind, size, high) in wide_kinds(table).filter(|wide| wide.1 == u32::from(code.symbol)) {
                     let count = size - INLINE_BITS;
                     set(kind, code.bits << count | high, code.length + count, INLINE_BITS);

@@ -68,7 +68,7 @@ fn hald(request: &mut Request, table: &Image) -> Result<()> {
     let has_black = shape.format.colours == 4 || (shape.format.bgr && request.shape()?.format.colours == 4);
     decline_if(has_black, Reason::HaldCmyk)?;
     let border = table.border(&shape.format)?;
-    request.selects(format_args!("of {}", kind::format_of(table)?));
+    request.selects(format_args!("of {}", kind::format_of(table)));
 
     // Nearly every table is opaque, so the call is weighed as if this one were.
     let plan = |change: Change, is_opaque| {

@@ -132,7 +132,7 @@ pub fn composite(request: &mut Request, layer: Layer) -> Result<()> {
         columns: overlap(over.width, -x, under.width),
         rows: overlap(over.height, -y, under.height),
     };
-    request.selects(format_args!("{} of {}", name(), kind::format_of(source)?));
+    request.selects(format_args!("{} of {}", name(), kind::format_of(source)));
     // The host gives a copy of the source the canvas's colourspace, and holds that until it is done.
     let is_relabelled = source.get(abi::COLORSPACE) != canvas.get(abi::COLORSPACE);
     let relabelled = Layout::in_colorspace(source, canvas.get(abi::COLORSPACE));

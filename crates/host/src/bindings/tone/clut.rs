@@ -41,7 +41,7 @@ fn clut(request: &mut Request, table: &Image) -> Result<()> {
         (request.shape()?.format.has_alpha(), table.shape(0)?.format.has_alpha());
     let goes_by_intensity = request.selects_opacity() && table_has_alpha && !has_alpha;
     decline_if(goes_by_intensity, Reason::OpacityFromIntensity)?;
-    request.selects(format_args!("of {}", kind::format_of(table)?));
+    request.selects(format_args!("of {}", kind::format_of(table)));
     // ImageMagick 6 truncates black. For a table without alpha it rounds an opacity's alpha, which can differ on a tie.
     let (is_like_6, colours) =
         (request.quirks().channels_are_an_argument, request.shape()?.format.colour_channels());

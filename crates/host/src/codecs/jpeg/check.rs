@@ -3,7 +3,7 @@
 //! Each such run is a *trial*. It needs the caller's choices, such as the sampling or the scale. How options lead to those
 //! differs between releases, so the hooks put them straight into the coder's libjpeg object.
 
-use crate::magick::Image;
+use crate::magick::{Image, abi};
 use crate::self_check;
 use base::error::{Reason, Result};
 use base::panics;
@@ -23,7 +23,7 @@ const FINEST: [[u16; 64]; 4] = [[1; 64]; 4];
 
 enum Choices {
     Reading(Output),
-    Writing(Writing),
+    Writing(Box<Writing>),
 }
 
 struct Trial {
@@ -33,7 +33,7 @@ struct Trial {
     outcome: Option<Result<()>>,
 }
 
-thread_local!(static TRIAL: RefCell<Option<Box<Trial>>> = const { RefCell::new(None) });
+thread_local!(static TRIAL: RefCell<Option<Trial>> = const { RefCell::new(None) });
 thread_local!(static IS_ON_TRIAL: Cell<bool> = const { Cell::new(false) });
 
 pub(super) fn is_on_trial() -> bool {
@@ -46,15 +46,16 @@ pub(super) fn division() -> Option<Division> {
 }
 
 pub(super) fn settle_reading(view: &Decompressing<'_>) -> Result<()> {
-    TRIAL.with_borrow(|trial| match trial.as_deref() {
-        Some(Trial { choices: Choices::Reading(output), .. }) => view.set_output(output),
-        _ => (),
+    TRIAL.with_borrow(|trial| {
+        if let Some(Trial { choices: Choices::Reading(output), .. }) = trial {
+            view.set_output(output);
+        }
     });
     Ok(())
 }
 
 pub(super) fn settle_writing(view: &Compressing<'_>) -> Result<()> {
-    TRIAL.with_borrow(|trial| match trial.as_deref() {
+    TRIAL.with_borrow(|trial| match trial {
         Some(Trial { choices: Choices::Writing(writing), .. }) => view.settle(&writing.settings()),
         _ => Ok(()),
     })
@@ -72,7 +73,7 @@ pub(super) fn attempt(call: &mut dyn FnMut(&mut Pipeline) -> Result<()>) -> bool
 /// What `run` gives with us, and without. It fails if we did not run.
 fn both_ways<T>(choices: impl Fn() -> Choices, run: impl Fn() -> Result<T>) -> Result<(T, T)> {
     let hold = |is_ours| {
-        TRIAL.set(Some(Box::new(Trial { choices: choices(), is_ours, outcome: None })));
+        TRIAL.set(Some(Trial { choices: choices(), is_ours, outcome: None }));
         IS_ON_TRIAL.set(true);
         let result = panics::catch(&run);
         IS_ON_TRIAL.set(false);
@@ -121,13 +122,12 @@ pub(super) fn reading(
     self_check::difference(&ours, &theirs)
 }
 
-/// How the files differ that the two ways write of an image like the caller's.
+/// How the files differ that the two ways write of an image in the caller's colourspace.
 pub(super) fn writing(subject: &Image, writing: &Writing) -> Result<Option<String>> {
     subject.check_space_for(1, SIZE)?;
-    let image = subject.detached(SIZE)?;
-    image.remove_progress_monitor();
-    image.open()?;
-    let (shape, host, is_gray) = (image.present_shape()?, image.host, image.is_gray());
+    let image = subject.blank(SIZE)?;
+    image.relabel_as(subject.get(abi::COLORSPACE))?;
+    let (shape, host, is_gray) = (image.stored_shape()?, image.host, image.is_gray());
     let (range, step) = (f64::from(host.range), f64::from(host.range / 255));
     image.paint(&shape, |x, y, channel| {
         let channel = if is_gray { 0 } else { channel };
@@ -142,7 +142,7 @@ pub(super) fn writing(subject: &Image, writing: &Writing) -> Result<Option<Strin
         }
     })?;
     let frame = Frame { width: SIZE.0, height: SIZE.1, quantizers: FINEST, ..writing.frame.clone() };
-    let choices = || Choices::Writing(Writing { frame: frame.clone(), ..writing.clone() });
+    let choices = || Choices::Writing(Box::new(Writing { frame: frame.clone(), ..writing.clone() }));
     let (ours, theirs) = both_ways(choices, || image.encode(c"JPEG"))?;
     let same = ours.iter().zip(&theirs).take_while(|(ours, theirs)| ours == theirs).count();
     Ok((ours != theirs).then(|| format!("the files differ after {same} of {} bytes", theirs.len())))

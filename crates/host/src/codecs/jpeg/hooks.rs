@@ -1,7 +1,8 @@
 //! The functions that a host's JPEG coder calls in place of libjpeg's.
 //!
 //! Any call of libjpeg may end in the coder's error handler, which jumps back into the coder. So no function here has
-//! anything to drop while it calls libjpeg or raises an error.
+//! anything to drop while it calls libjpeg or raises an error. A thread that is cancelled inside libjpeg unwinds through
+//! them too.
 
 use super::coder::Coder;
 use super::{READ, WRITE, check, read, write};
@@ -18,7 +19,7 @@ use std::ffi::{CStr, c_int, c_uint};
 use std::sync::atomic::Ordering::Relaxed;
 
 /// Each of the hooked functions takes an object and at most two more arguments, and returns at most a number.
-type Function = unsafe extern "C" fn(Raw, usize, usize) -> c_uint;
+type Function = unsafe extern "C-unwind" fn(Raw, usize, usize) -> c_uint;
 
 /// Those that clean up come first, so that they are in place if any other is.
 const HOOKED: [&CStr; 8] = [
@@ -144,7 +145,11 @@ unsafe fn attempt(
 
 // Each hook has the preconditions of the function that it replaces. `C` is the coder's place, and `F` the function's.
 
-unsafe extern "C" fn read_header<const C: usize, const F: usize>(object: Raw, a: usize, b: usize) -> c_uint {
+unsafe extern "C-unwind" fn read_header<const C: usize, const F: usize>(
+    object: Raw,
+    a: usize,
+    b: usize,
+) -> c_uint {
     // A monitor that has jumped out of the coder, as Ruby's can, may have left a loop whose image is long gone.
     std::mem::forget(take_steered(object));
     // SAFETY: the arguments are passed on, and the object then has its headers.
@@ -159,7 +164,7 @@ unsafe extern "C" fn read_header<const C: usize, const F: usize>(object: Raw, a:
     }
 }
 
-unsafe extern "C" fn start_decompress<const C: usize, const F: usize>(
+unsafe extern "C-unwind" fn start_decompress<const C: usize, const F: usize>(
     object: Raw,
     a: usize,
     b: usize,
@@ -181,7 +186,7 @@ unsafe extern "C" fn start_decompress<const C: usize, const F: usize>(
     }
 }
 
-unsafe extern "C" fn start_compress<const C: usize, const F: usize>(
+unsafe extern "C-unwind" fn start_compress<const C: usize, const F: usize>(
     object: Raw,
     a: usize,
     b: usize,
@@ -202,7 +207,7 @@ unsafe extern "C" fn start_compress<const C: usize, const F: usize>(
 }
 
 /// By the first row, the coder has written its comments and its profiles.
-unsafe extern "C" fn write_scanlines<const C: usize, const F: usize>(
+unsafe extern "C-unwind" fn write_scanlines<const C: usize, const F: usize>(
     object: Raw,
     rows: usize,
     count: usize,
@@ -228,14 +233,22 @@ unsafe extern "C" fn write_scanlines<const C: usize, const F: usize>(
     }
 }
 
-unsafe extern "C" fn finish<const C: usize, const F: usize>(object: Raw, a: usize, b: usize) -> c_uint {
+unsafe extern "C-unwind" fn finish<const C: usize, const F: usize>(
+    object: Raw,
+    a: usize,
+    b: usize,
+) -> c_uint {
     let is_done = with_steered(|all| all.iter().any(|it| it.object == object && it.is_done));
     // SAFETY: the arguments are passed on.
     if is_done { 1 } else { unsafe { hooked(C).real[F](object, a, b) } }
 }
 
 /// Every way out of the coder's loop passes here, before it uses its image again.
-unsafe extern "C" fn destroy<const C: usize, const F: usize>(object: Raw, a: usize, b: usize) -> c_uint {
+unsafe extern "C-unwind" fn destroy<const C: usize, const F: usize>(
+    object: Raw,
+    a: usize,
+    b: usize,
+) -> c_uint {
     if let Some(steered) = take_steered(object) {
         steered.steering.end();
     }

@@ -79,13 +79,14 @@ fn call<'a>(reading: &Reading, has_several_scans: bool, code: &'a dyn Fn() -> u6
         host_time: time(HOST_TIME),
         time: time(OWN_TIME),
         shared_time: if has_several_scans { 0.0 } else { time(OWN_TIME) },
-        needs_idle_cores: *restart_interval == 0,
+        needs_idle_cores: reading.needs_a_walk(),
         replacing_bytes: 0,
     }
 }
 
-/// Decodes the file's one scan. If that fails, the host's object is as we found it. Its loop then writes every row that we
-/// have: nothing in a scan's data is fatal to libjpeg, and the monitor has agreed to those rows.
+/// Decodes the file's one scan. If that fails, the host's object is as we found it. Rows that we have written by then do
+/// no harm, since the host's loop overwrites them all: nothing in a scan's data is fatal to libjpeg, and the monitor has
+/// agreed to those rows.
 fn from_file(
     library: &Libjpeg,
     reading: &Reading,

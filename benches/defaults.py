@@ -167,7 +167,7 @@ def recipes(options: argparse.Namespace) -> None:
 
 
 def jpeg(options: argparse.Namespace) -> None:
-    """Reading and writing alone, on one thread and on all. The largest image stays in memory unless a policy forbids it."""
+    """Reading and writing alone, on one thread and on all. The largest image is in memory if the policy allows."""
     roomy = "-limit memory 4GiB -limit map 4GiB -limit area 4GiB"
     making: Command = [RELEASE / "magick-accel", "run", options.convert, *roomy.split()]
     run([*making, "photo.jpg", "-interlace", "plane", "-quality", "92", "progressive.jpg"])

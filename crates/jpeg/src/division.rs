@@ -18,15 +18,12 @@ pub trait Rows {
     fn lend(&mut self, rows: Range<usize>, work: &mut dyn FnMut(&Transfer<'_>) -> Result<()>) -> Result<()>;
 }
 
-/// Each thread gets up to this many strips, so that the others can take over from one that is slow.
-const MOST_STRIPS_EACH: usize = 4;
-
 #[derive(Clone, Copy, Debug)]
 pub struct Division {
     pub threads: usize,
     /// The threads that the work is cut up for. Only a check has more of those than really run.
     pub ways: usize,
-    /// The rows of MCUs that make a second strip worth its while to a thread.
+    /// The rows of MCUs that the last strips have at most.
     pub strip_rows: usize,
     /// The bytes of a file that are read at a time.
     pub window_bytes: usize,
@@ -46,12 +43,19 @@ impl Division {
         Self { threads, ways: threads, strip_rows: 1, window_bytes: 3 << 10, guess_bytes: 600 }
     }
 
-    /// Cuts rows of MCUs into strips.
-    pub(crate) fn strips(&self, rows: Range<usize>) -> Vec<Range<usize>> {
-        let each = (rows.len() / (self.ways * self.strip_rows)).clamp(1, MOST_STRIPS_EACH);
+    /// Cuts rows of MCUs into strips. Threads take them in order, and they get lower towards the end, so that no thread
+    /// waits long for the last.
+    pub(crate) fn strips(&self, mut rows: Range<usize>) -> Vec<Range<usize>> {
+        let mut strips = Vec::new();
+        while self.ways > 1 && rows.len() > 2 * self.ways * self.strip_rows {
+            strips.push(rows.start..rows.start + rows.len() / (2 * self.ways));
+            rows.start += rows.len() / (2 * self.ways);
+        }
+        let each = if self.ways > 1 { rows.len().div_ceil(self.ways * self.strip_rows) } else { 1 };
         let count = (self.ways * each).min(rows.len());
         let cut = |i| rows.start + rows.len() * i / count;
-        (0..count).map(|i| cut(i)..cut(i + 1)).collect()
+        strips.extend((0..count).map(|i| cut(i)..cut(i + 1)));
+        strips
     }
 
     /// What `work` makes of each item, in order.

@@ -1,4 +1,4 @@
-//! Lending an image's rows to a codec's threads. Only the caller's thread ever calls the host.
+//! Lending an image's rows to a codec's threads. None of those calls the host.
 
 use super::narrowing::Narrowing;
 use super::widening::Widening;
@@ -10,7 +10,7 @@ use std::ops::Range;
 /// The pixels of a round. The monitor is told, and the host looks at its clock, once a round.
 const ROUND_PIXELS: usize = 32 << 20;
 
-/// The bytes of a round if the host copies them, as from a disk.
+/// The bytes of the views' buffers together, if the host copies rows, as it does for a cache on disk.
 const COPIED_BYTES: usize = 6 << 20;
 
 pub(super) enum Direction {
@@ -25,12 +25,23 @@ pub(super) struct Lender<'a> {
     direction: Direction,
     /// For an image on disk this has a buffer, which serves every round.
     view: View<'a>,
+    /// A second view, if the image is filled on disk. The two take turns, and this one has the round before.
+    earlier: Option<View<'a>>,
 }
 
 impl<'a> Lender<'a> {
     pub fn new(image: &'a Image, direction: Direction, progress: &'a Progress) -> Result<Self> {
         let access = if matches!(direction, Direction::FromFile(_)) { Access::Fill } else { Access::Read };
-        Ok(Self { image, progress, layout: image.layout()?, direction, view: View::new(image, access)? })
+        Ok(Self {
+            image,
+            progress,
+            layout: image.layout()?,
+            direction,
+            view: View::new(image, access)?,
+            earlier: (access == Access::Fill && image.is_on_disk())
+                .then(|| View::new(image, access))
+                .transpose()?,
+        })
     }
 
     /// The bytes of a row of pixels, and of a row of the plane.
@@ -43,7 +54,7 @@ impl<'a> Lender<'a> {
 impl Rows for Lender<'_> {
     fn most(&self) -> usize {
         match self.image.may_copy_rows() {
-            true => COPIED_BYTES / self.row_bytes().iter().sum::<usize>(),
+            true => COPIED_BYTES / (1 + self.earlier.iter().count()) / self.row_bytes().iter().sum::<usize>(),
             false => ROUND_PIXELS / self.image.size().0,
         }
     }
@@ -56,7 +67,7 @@ impl Rows for Lender<'_> {
         let parts =
             [(pixels, self.row_bytes()[0]), (if plane == 0 { pixels } else { plane }, self.row_bytes()[1])];
         let direction = &self.direction;
-        work(&|y, bytes| {
+        let transfer = |y: usize, bytes: &mut [u8]| {
             assert!(rows.contains(&y));
             let [pixels, plane] = parts.map(|(start, count)| {
                 std::ptr::slice_from_raw_parts_mut((start + (y - rows.start) * count) as *mut u8, count)
@@ -68,7 +79,17 @@ impl Rows for Lender<'_> {
                     Direction::ToFile(narrowing) => narrowing.run(&*pixels, &*plane, bytes),
                 }
             }
-        })?;
-        if matches!(direction, Direction::FromFile(_)) { self.view.sync() } else { Ok(()) }
+        };
+        match &mut self.earlier {
+            // Writing to the file takes as long as decoding, so another thread does that meanwhile.
+            Some(earlier) if rows.start > 0 => earlier.sync_during(|| work(&transfer))?,
+            _ => work(&transfer)?,
+        }
+        match &mut self.earlier {
+            Some(earlier) if rows.end < self.image.size().1 => std::mem::swap(earlier, &mut self.view),
+            _ if matches!(direction, Direction::FromFile(_)) => self.view.sync()?,
+            _ => {}
+        }
+        Ok(())
     }
 }

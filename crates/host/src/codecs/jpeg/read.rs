@@ -36,6 +36,8 @@ pub(super) fn run(
             call.admit(image, pipeline, || check::reading(library, image, &reading, has_several_scans))?
         }
     };
+    // On disk, rounds are too low for strips, and one thread keeps up with the file's writing.
+    let division = if image.is_on_disk() { Division::among(1) } else { division };
     image.reserve_space()?;
     reading.output.colours = widening.colours;
     let progress = Progress::new(c"Load/Image");

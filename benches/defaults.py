@@ -167,11 +167,14 @@ def recipes(options: argparse.Namespace) -> None:
 
 
 def jpeg(options: argparse.Namespace) -> None:
-    """Reading and writing alone, on one thread and on all. The largest image is in memory if the policy allows."""
-    roomy = "-limit memory 4GiB -limit map 4GiB -limit area 4GiB"
-    making: Command = [RELEASE / "magick-accel", "run", options.convert, *roomy.split()]
-    run([*making, "photo.jpg", "-interlace", "plane", "-quality", "92", "progressive.jpg"])
-    run([*making, "-size", "12000x10000", "tile:photo.jpg", "-sampling-factor", "2x2", "-quality", "95", "huge.jpg"])
+    """Reading and writing alone, on one thread and on all. Debian's policy would put the largest image on disk."""
+    limits = "".join(f'<policy domain="resource" name="{name}" value="8GiB"/>' for name in ["memory", "map", "area"])
+    Path("roomy").mkdir()
+    Path("roomy/policy.xml").write_text(f"<policymap>{limits}</policymap>")
+    roomy = {"MAGICK_CONFIGURE_PATH": str(Path("roomy").resolve())}
+    run([options.convert, *shlex.split("photo.jpg -interlace plane -quality 92 progressive.jpg")])
+    tiling = "-size 12000x10000 tile:photo.jpg -sampling-factor 2x2 -quality 95 huge.jpg"
+    run([options.convert, *shlex.split(tiling)], roomy)
     jobs = [
         "photo.jpg null:",
         "photo.jpg -quality 92 out.jpg",
@@ -179,15 +182,17 @@ def jpeg(options: argparse.Namespace) -> None:
         "photo.jpg -interlace plane -quality 92 out.jpg",
         "huge.jpg null:",
         "huge.jpg -quality 92 out.jpg",
+        "-limit memory 256MiB -limit map 512MiB huge.jpg null:",
     ]
 
     def cell(way: Way, job: str, limit: str) -> str:
-        words: Command = [options.convert, *f"{roomy * ('huge' in job)} {limit} {job}".split()]
+        words: Command = [options.convert, *shlex.split(f"{limit} {job}")]
+        plainly, way = (it._replace(env={**it.env, **(roomy if "huge" in job else {})}) for it in (PLAIN, way))
         log = way.make_ready(words)
         if log.count(f"ran on {BUILTIN}") != job.count(".jpg"):
             sys.exit(f"we did not run each step of {job}:\n{log}")
         plain = [str(word).replace("out.jpg", "plain.jpg") for word in words]
-        alone, ours = in_turns(options.repeats * (1 if "huge" in job else 5), [(PLAIN, plain), (way, words)])
+        alone, ours = in_turns(options.repeats * (1 if "huge" in job else 5), [(plainly, plain), (way, words)])
         if "out.jpg" in job and not filecmp.cmp("plain.jpg", "out.jpg", False):
             sys.exit(f"{job} gave another file")
         peaks = f"{alone.peak_kib / MIB:.0f} → {ours.peak_kib / MIB:.0f} MiB"

@@ -64,16 +64,18 @@ fn systemds_filter_for_services_allows_all_that_we_do() {
     let (place, server) = (Place::new(), Server::start());
     let sandbox = sandbox(place.folder());
     // The blocks are large enough to be faulted in ahead, kept and used again.
-    let job = words(
-        "rgb.pam -sample 1600x1200! -flop -flip -blur 0x1 -level 5% -function Polynomial 0.5,0.1 jpg:-",
-    );
+    let file = place.folder().join("a.jpg").display().to_string();
+    let job = words(&format!(
+        "rgb.pam -sample 1600x1200! -flop -flip -blur 0x1 -level 5% -function Polynomial 0.5,0.1 \
+         -write {file} +delete {file} jpg:-"
+    ));
     for (major, socket) in [(6, "off".into()), (7, server.socket())] {
         let launcher = [sandbox.to_str().unwrap()];
         let [ours, theirs] = [host(major).preloaded(), host(major).plain()].map(|command| {
             succeed(behind(&launcher, &command).env("MAGICK_ACCEL_SERVER", &socket).args(&job))
         });
         let log = String::from_utf8(ours.stderr).unwrap();
-        assert!(ours.stdout == theirs.stdout && log.matches(" ran on ").count() == 6, "{log}");
+        assert!(ours.stdout == theirs.stdout && log.matches(" ran on ").count() == 9, "{log}");
     }
 
     // A server would carry the filter to every later command.

@@ -59,7 +59,7 @@ fn simulate(major: u32, mut command: Command, input: &str, size: [usize; 2], cal
 }
 
 /// No vector or work-group divides this size.
-const ODD: [usize; 2] = [35, 11];
+const ODD: [usize; 2] = [35, 5];
 
 fn three_floats(schedule: &str) {
     simulate(7, simulated(7, schedule), "rgb.pam", ODD, &calls(7, true));

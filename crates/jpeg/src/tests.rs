@@ -106,8 +106,9 @@ fn random_frame(rng: &mut Rng) -> (Frame, Colours) {
     let components = loop {
         let most = (rng.usize(1..=4), rng.usize(1..=4));
         let mut component = |i: usize| {
-            let mut part =
-                |most: usize| rng.choice((1..=most).filter(|it| most % it == 0).collect::<Vec<_>>()).unwrap();
+            let mut part = |most: usize| {
+                rng.choice((1..=most).filter(|&it| most.is_multiple_of(it)).collect::<Vec<_>>()).unwrap()
+            };
             let sampling = if i == 0 { most } else { (part(most.0), part(most.1)) };
             Component { id: 0, sampling, quantizer: rng.usize(..4), dc_table: 0, ac_table: 0 }
         };

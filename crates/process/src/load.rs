@@ -19,7 +19,7 @@ pub(crate) fn idle_cores() -> usize {
     cores().saturating_sub(others().unwrap_or(0))
 }
 
-fn cores() -> usize {
+pub(crate) fn cores() -> usize {
     // SAFETY: `sysconf` has no preconditions.
     unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }.max(1) as usize
 }

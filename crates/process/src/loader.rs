@@ -1,6 +1,6 @@
 //! Finding libraries and their symbols in this process.
 
-use crate::objects::{Object, each_object, file_name, segments};
+use crate::objects::{Object, each_object, file_name, is_called, segments};
 use libc::RTLD_LAZY;
 use once_cell::race::OnceBox;
 use std::ffi::{CStr, CString};
@@ -19,7 +19,7 @@ impl Library {
 pub(crate) fn has_loaded(beginnings: &[&str]) -> bool {
     let mut found = false;
     each_object(&mut |path, _| {
-        found |= beginnings.iter().any(|beginning| file_name(path).starts_with(beginning.as_bytes()));
+        found |= is_called(path, beginnings);
     });
     found
 }

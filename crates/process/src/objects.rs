@@ -113,6 +113,11 @@ pub(crate) fn file_name(path: &CStr) -> &[u8] {
     path.to_bytes().rsplit(|&byte| byte == b'/').next().unwrap_or_default()
 }
 
+/// Whether a path's file name has one of these beginnings.
+pub(crate) fn is_called(path: &CStr, beginnings: &[&str]) -> bool {
+    beginnings.iter().any(|beginning| file_name(path).starts_with(beginning.as_bytes()))
+}
+
 impl Object {
     /// Every object in the order of loading, which starts with the program. That includes what Python or PHP has
     /// opened privately.
@@ -134,7 +139,7 @@ impl Object {
 
     /// Whether its file name has one of these beginnings.
     pub fn is_called(&self, beginnings: &[&str]) -> bool {
-        beginnings.iter().any(|beginning| file_name(&self.path).starts_with(beginning.as_bytes()))
+        is_called(&self.path, beginnings)
     }
 
     pub fn holds(&self, symbol: Symbol) -> bool {

@@ -1,7 +1,7 @@
 //! Checks that the process's resource limits leave room for a call, and for a driver. A driver that runs out of
 //! memory, descriptors or threads aborts the host, so we decline before it can.
 
-use crate::cgroup;
+use crate::{cgroup, load};
 use base::error::{Reason, Result};
 use procfs_core::FromRead;
 use procfs_core::process::StatM;
@@ -45,8 +45,7 @@ fn require(enough: bool, what: &str) -> Result<()> {
 
 /// Fails unless the driver can start, and leave the host as much memory again.
 pub fn check_start() -> Result<()> {
-    // SAFETY: `sysconf` has no preconditions.
-    let cores = unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }.max(1) as usize;
+    let cores = load::cores();
     memory(2 * (START_BYTES + cores * START_BYTES_PER_CORE))?;
     cgroup::check_memory(LASTING_MARGIN * START_RESIDENT_BYTES)?;
     files()?;

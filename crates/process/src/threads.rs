@@ -78,6 +78,11 @@ pub fn beside<A: Send, T>(aside: impl Fn() -> A + Sync, work: impl FnOnce() -> T
     })
 }
 
+/// Cuts rows into runs of `count`.
+pub fn runs(rows: Range<usize>, count: usize) -> impl Iterator<Item = Range<usize>> {
+    rows.clone().step_by(count).map(move |first| first..rows.end.min(first + count))
+}
+
 /// Calls `work` with each number of `items`, which are begun in order, on this thread and on up to
 /// `threads - 1` others.
 pub fn share_out(items: Range<usize>, threads: usize, work: impl Fn(usize) + Sync) {

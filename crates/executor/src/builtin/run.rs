@@ -17,8 +17,7 @@ use base::settings::{self, Precision, Schedule};
 use builtin::Program;
 use plans::findings::Findings;
 use plans::{Operation, Options, Outline};
-use process::threads;
-use std::ops::Range;
+use process::threads::{self, runs};
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
@@ -81,11 +80,6 @@ pub(super) fn run(
         return Err(Reason::Cancelled.into());
     }
     Ok(Outcome { precision: Precision::Exact, bands, findings })
-}
-
-/// Cuts rows into runs of `count`.
-fn runs(rows: Range<usize>, count: usize) -> impl Iterator<Item = Range<usize>> {
-    rows.clone().step_by(count).map(move |first| first..rows.end.min(first + count))
 }
 
 /// Goes over the image once, and returns the number of bands.

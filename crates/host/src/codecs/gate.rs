@@ -3,7 +3,7 @@
 use crate::kind;
 use crate::magick::Image;
 use crate::self_check::{self, Running};
-use base::error::{Kind, Reason, Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use base::settings::{self, Mode};
 use executor::{CallKind, Pipeline};
 use jpeg::Division;
@@ -80,10 +80,7 @@ impl Call<'_> {
             && verdict.is_due()?
         {
             let _running = Running::begin();
-            verdict.conclude(check().map_err(|error| match error.kind {
-                Kind::Unsupported | Kind::Invalid => Reason::SelfCheckImpossible.caused_by(&error),
-                _ => error,
-            })?)?;
+            verdict.conclude(check().map_err(self_check::unmade)?)?;
         }
         Ok(match is_finely_cut {
             true => Division::finely_among(threads),

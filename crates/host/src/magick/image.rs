@@ -14,6 +14,9 @@ use std::rc::Rc;
 
 const EXCEPTION_SIGNATURE: Code = Code::new("offsetof(ExceptionInfo, signature)", 48, 48);
 
+/// A progress monitor. It gets a text, the work done, all the work, and its client's data.
+pub(super) type Monitor = unsafe extern "C-unwind" fn(*const c_char, i64, u64, usize) -> u32;
+
 /// An `ExceptionInfo` of our own, so that the caller's never changes.
 struct Exception(&'static Host, *mut RawException);
 
@@ -290,7 +293,6 @@ impl Image {
 
     /// Tells the image's progress monitor, as the host would. Returns false if that asks to stop.
     pub(crate) fn report_progress(&self, tag: &CStr, done: usize, all: usize) -> bool {
-        type Monitor = unsafe extern "C" fn(*const c_char, i64, u64, usize) -> u32;
         // SAFETY: the field holds a monitor, or null.
         let monitor =
             unsafe { std::mem::transmute::<usize, Option<Monitor>>(self.get(abi::PROGRESS_MONITOR)) };

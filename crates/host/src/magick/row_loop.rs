@@ -8,12 +8,10 @@
 //! stops at that very row, with whatever it leaves behind.
 
 use super::abi;
-use super::image::Image;
+use super::image::{Image, Monitor};
 use base::error::{Reason, Result, decline_if};
 use std::cell::Cell;
 use std::ffi::{CStr, c_char};
-
-type Monitor = unsafe extern "C-unwind" fn(*const c_char, i64, u64, usize) -> u32;
 
 /// What an image's progress monitor has been told.
 pub(crate) struct Progress {

@@ -16,7 +16,7 @@ use crate::magick::{Image, Owned};
 use crate::own_call::OwnCall;
 use crate::request::{Finding, Request};
 use arguments::Scaled;
-use base::error::{Kind, Reason, Result};
+use base::error::{Error, Kind, Reason, Result};
 use base::settings::Precision;
 pub(crate) use branches::classify;
 use comparison::{Bar, Snapshot};
@@ -50,15 +50,23 @@ impl Running {
     }
 }
 
+impl Drop for Running {
+    fn drop(&mut self) {
+        IS_RUNNING.set(false);
+        pixel_caches::give_back_small_blocks();
+    }
+}
+
 /// How two images differ, if they do in any sample, field or property.
 pub(crate) fn difference(ours: &Image, theirs: &Image) -> Result<Option<String>> {
     Snapshot::of(ours, false)?.difference(&Snapshot::of(theirs, false)?, &Bar::Identical)
 }
 
-impl Drop for Running {
-    fn drop(&mut self) {
-        IS_RUNNING.set(false);
-        pixel_caches::give_back_small_blocks();
+/// The error for a check that has met `error`. If the test image was declined, that says nothing of the caller's.
+pub(crate) fn unmade(error: Error) -> Error {
+    match error.kind {
+        Kind::Unsupported | Kind::Invalid => Reason::SelfCheckImpossible.caused_by(&error),
+        _ => error,
     }
 }
 
@@ -108,10 +116,7 @@ impl SelfCheck<'_> {
         let mut trials = self.looks(subject).into_iter().map(trial);
         let outcome =
             trials.find(|finding| !matches!(finding, Ok(Finding::Same))).unwrap_or(Ok(Finding::Same));
-        outcome.map_err(|error| match error.kind {
-            Kind::Unsupported | Kind::Invalid => Reason::SelfCheckImpossible.caused_by(&error),
-            _ => error,
-        })
+        outcome.map_err(unmade)
     }
 
     fn size(&self, subject: &Image) -> (usize, usize) {

@@ -7,6 +7,7 @@ use crate::division::Rows;
 use crate::frame::Colours;
 use crate::read::{Output, Reading, Source};
 use base::error::{Reason, Result, decline_if};
+use process::threads::runs;
 use std::ffi::{c_int, c_uint};
 
 /// The rows that libjpeg is asked for at a time. They should stay in a core's cache.
@@ -121,7 +122,7 @@ impl<'a> Decompressing<'a> {
     pub fn make_rows(&self, image: &mut dyn Rows) -> Result<()> {
         let (height, most, mut buffer) =
             (self.0.get(member::OUTPUT_SIZE)[1] as usize, image.most().max(1), self.buffer());
-        for mut rows in (0..height).step_by(most).map(|first| first..height.min(first + most)) {
+        for mut rows in runs(0..height, most) {
             image.lend(rows.clone(), &mut |put| {
                 while !rows.is_empty() {
                     let count = self.next_rows(&mut buffer, rows.len())?;

@@ -19,6 +19,7 @@ use crate::markers;
 use base::error::{Reason, Result};
 use entropy::{Entropy, Place};
 use landmarks::Landmarks;
+use process::threads::runs;
 use std::ops::Range;
 pub use window::Source;
 use window::Window;
@@ -109,7 +110,7 @@ impl Job<'_> {
         // One call of libjpeg decodes at most one row of MCUs. The byte after it shows whether a marker follows.
         let enough = self.reading.frame.mcus_across() * self.entropy.most_mcu_bytes() + 2;
         let (mut window, mut strip) = (Window::new(), Strip::new(self, Place::default(), 0)?);
-        for rows in (0..height).step_by(most).map(|first| first..height.min(first + most)) {
+        for rows in runs(0..height, most) {
             image.lend(rows.clone(), &mut |put| {
                 while strip.next_row < rows.end {
                     while !window.is_complete && window.end() < strip.place.bit / 8 + enough {

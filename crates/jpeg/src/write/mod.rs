@@ -23,6 +23,7 @@ use base::Vectors;
 use base::error::{Reason, Result, decline_if};
 use file::File;
 pub use file::Sink;
+use process::threads::runs;
 use scans::{Part, Pass, Whole};
 use std::ops::Range;
 use tokens::{Codes, Counts, MOST_TABLES};
@@ -93,7 +94,7 @@ impl Writing {
             image.most()
         };
         let (most, mut count) = ((most / height).max(1), 0);
-        for round in (0..all).step_by(most).map(|first| first..all.min(first + most)) {
+        for round in runs(0..all, most) {
             let strips = division.strips(round.clone());
             count += strips.len();
             image.lend(round.start * height..frame.height.min(round.end * height), &mut |get| {

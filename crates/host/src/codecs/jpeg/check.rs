@@ -12,7 +12,7 @@ use jpeg::libjpeg::{Compressing, Compressor, Decompressing, Settings};
 use jpeg::read::Output;
 use jpeg::{Division, Frame, Libjpeg, Reading, Writing};
 use plans::image::Sample;
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use xxhash_rust::xxh3::xxh3_64;
 
 /// With any sampling, this has three rows of MCUs or more, and ends within an MCU both ways.
@@ -34,10 +34,9 @@ struct Trial {
 }
 
 thread_local!(static TRIAL: RefCell<Option<Trial>> = const { RefCell::new(None) });
-thread_local!(static IS_ON_TRIAL: Cell<bool> = const { Cell::new(false) });
 
 pub(super) fn is_on_trial() -> bool {
-    IS_ON_TRIAL.get()
+    TRIAL.try_with(|trial| trial.borrow().is_some()).unwrap_or(false)
 }
 
 /// How a trial divides its work. It starts no thread.
@@ -74,9 +73,7 @@ pub(super) fn attempt(call: &mut dyn FnMut(&mut Pipeline) -> Result<()>) -> bool
 fn both_ways<T>(choices: impl Fn() -> Choices, run: impl Fn() -> Result<T>) -> Result<(T, T)> {
     let hold = |is_ours| {
         TRIAL.set(Some(Trial { choices: choices(), is_ours, outcome: None }));
-        IS_ON_TRIAL.set(true);
         let result = panics::catch(&run);
-        IS_ON_TRIAL.set(false);
         (result, TRIAL.take().and_then(|trial| trial.outcome))
     };
     let (theirs, (ours, outcome)) = (hold(false).0?, hold(true));

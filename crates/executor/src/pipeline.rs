@@ -149,7 +149,12 @@ impl Pipeline {
 
     /// Runs a codec on an image of this size. `work` returns the number of its strips.
     pub fn run_codec(&mut self, size: (usize, usize), work: impl FnOnce() -> Result<usize>) -> Result<()> {
-        let (began, bands) = (Instant::now(), work()?);
+        let began = Instant::now();
+        work().map(|bands| self.report_codec(size, bands, began))
+    }
+
+    /// The same for a codec that has done its work already.
+    pub fn report_codec(&mut self, size: (usize, usize), bands: usize, began: Instant) {
         self.report = Some(Report {
             device: Builtin::NAME.into(),
             is_served: false,
@@ -163,7 +168,6 @@ impl Pipeline {
             elapsed: began.elapsed(),
             findings: Vec::new(),
         });
-        Ok(())
     }
 
     /// Decides on a call of the pixel API, which always runs, and in this process. Returns the executor if that is a

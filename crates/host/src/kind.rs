@@ -62,9 +62,14 @@ pub(crate) fn format_of(image: &Image) -> String {
 
 /// A kind in words, such as "blur on sRGB in ImageMagick 6.9.11-60 Q16".
 pub(crate) fn description(formula: &str, image: &Image) -> String {
-    let (host, Version(major, minor, micro, patch)) = (image.host, image.host.version);
+    in_host(&format!("{formula} on {}", format_of(image)), image.host)
+}
+
+/// The same for a call whose kind does not depend on the image.
+pub(crate) fn in_host(formula: &str, host: &Host) -> String {
+    let Version(major, minor, micro, patch) = host.version;
     let (depth, hdri) = (host.range.count_ones(), if host.sample == Sample::F32 { "-HDRI" } else { "" });
-    format!("{formula} on {} in ImageMagick {major}.{minor}.{micro}-{patch} Q{depth}{hdri}", format_of(image))
+    format!("{formula} in ImageMagick {major}.{minor}.{micro}-{patch} Q{depth}{hdri}")
 }
 
 /// A hash of the host's code, of our own, and of the classes of a call's arguments.

@@ -9,11 +9,20 @@ use crate::entry::real;
 pub const HOOKED: [&std::ffi::CStr; 2] = [c"MagickCoreGenesis", c"RegisterMagickInfo"];
 
 export!(MagickCoreGenesis, attach, []);
-export!(RegisterMagickInfo, attach, []);
+export!(RegisterMagickInfo, register, []);
 
 unsafe extern "C-unwind" fn attach(first: usize, second: usize) -> *mut u8 {
     let real = real();
     host::codecs::attach();
     // SAFETY: the caller's arguments are passed on.
     unsafe { real(first, second, 0, 0) }
+}
+
+unsafe extern "C-unwind" fn register(format: *mut u8) -> *mut u8 {
+    let real = real();
+    // SAFETY: the argument is a `MagickInfo`, and is passed on.
+    unsafe {
+        host::codecs::register(format);
+        real(format as usize, 0, 0, 0)
+    }
 }

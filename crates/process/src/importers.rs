@@ -8,6 +8,7 @@ use crate::library::{Library, Symbol};
 use crate::objects::Object;
 use crate::slots::Slot;
 use std::ffi::CStr;
+use std::ops::Range;
 
 /// A library that stays loaded while this exists.
 pub struct Importer<'a> {
@@ -41,13 +42,25 @@ impl Importer<'_> {
         self.all.iter().find(|object| object.holds(symbol))?.open()
     }
 
+    /// Visits that library.
+    pub fn with_provider<T>(&self, name: &CStr, visit: impl FnOnce(&Importer<'_>) -> T) -> Option<T> {
+        let symbol = self.symbol(name)?;
+        let object = self.all.iter().find(|object| object.holds(symbol))?;
+        object.while_open(|library| visit(&Importer { all: self.all, object, library }))
+    }
+
+    pub fn addresses(&self) -> Range<usize> {
+        self.object.addresses.clone()
+    }
+
     pub fn has(&self, name: &CStr) -> bool {
         self.symbol(name).is_some_and(|symbol| self.object.holds(symbol))
     }
 
     /// Leads its calls of these functions to the addresses given, in this order. It stops at the first that it cannot. It
     /// changes nothing if a function is not imported, or if the loader has chosen another than [`Self::symbol`] does.
-    pub fn redirect(&self, hooks: &[(&'static CStr, usize)]) {
+    /// Says whether all of them now lead there.
+    pub fn redirect(&self, hooks: &[(&'static CStr, usize)]) -> bool {
         let slots =
             Slot::all_of(self.object, &|name| hooks.iter().map(|hook| hook.0).find(|&hooked| hooked == name));
         let slots_for = |name: &'static CStr| slots.iter().filter(move |slot| slot.name == name);
@@ -62,10 +75,9 @@ impl Importer<'_> {
             slots_for(name).next().is_some()
                 && slots_for(name).all(|slot| slot.target() == hook || is_as_expected(slot))
         };
-        if hooks.iter().all(may_lead) {
-            hooks
+        hooks.iter().all(may_lead)
+            && hooks
                 .iter()
-                .all(|&(name, hook)| slots_for(name).all(|slot| slot.target() == hook || slot.fill(hook)));
-        }
+                .all(|&(name, hook)| slots_for(name).all(|slot| slot.target() == hook || slot.fill(hook)))
     }
 }

@@ -8,6 +8,7 @@
 //! |---|---|
 //! | Call a driver that may hang | [`watchdog`], which runs the call on another thread and can give up on it |
 //! | Share work among threads | [`threads`], whose threads get none of the host's [`signals`] |
+//! | Keep a thread at work while the host runs | [`helper`] |
 //! | Keep state in a `static` | [`PerProcess`], which the child of a `fork` starts afresh |
 //! | Know whether the driver may still be used | [`lifecycle`], which [`fork`] and [`exit`] keep up to date, and [`inherited`] |
 //! | Finish a call whose thread is being cancelled | [`cancelling`] |
@@ -26,6 +27,7 @@ pub mod cgroup;
 pub mod exit;
 pub mod fork;
 pub mod forwarding;
+pub mod helper;
 pub mod importers;
 pub mod inherited;
 mod library;

@@ -16,7 +16,7 @@ const THREAD_TIME: f64 = 1.5e5;
 /// counts.
 const LONG_TIME: f64 = 2e8;
 
-fn builder() -> Builder {
+pub(crate) fn builder() -> Builder {
     Builder::new().name("magick-accel".into()).stack_size(256 << 10)
 }
 

@@ -163,6 +163,8 @@ catalogue! {
         HostVersion: Unsupported = "this version of ImageMagick is not supported",
         HostQuantumDepth: Unsupported = "only Q8 and Q16 hosts are supported",
         HostArchitecture: Unsupported = "only x86-64 and aarch64 hosts are supported",
+        /// The process has loaded the same build twice.
+        ImageOfAnotherHost: Unsupported = "the image looks like one of another host in this process",
         HostLacksSymbol: Unsupported = "the host has no {}",
         HostLacksFunction: Unsupported = "the host lacks a function that this needs",
         SeriesLacksFunction: Unsupported = "this series has no such function",
@@ -483,6 +485,30 @@ catalogue! {
         JpegNotSeekable: Unsupported = "the file cannot be read twice",
         /// Usually it is out of memory.
         LibjpegFailed: Unsupported = "libjpeg has failed, with its message number {}",
+    }
+
+    /// ImageMagick then reads or writes the file itself, with its own warnings.
+    "[PNG](png.md)" {
+        /// libpng may warn of this, or pass over it.
+        PngDamaged: Unsupported = "the file's rows are damaged, have spare bytes, or end early",
+        /// An image inside an MNG may have a method of filtering that no PNG has.
+        PngHeader: Unsupported = "the file does not begin with the header of an ordinary PNG",
+        PngSmallWindow: Unsupported = "the file's data is compressed with a window that is smaller than usual",
+        /// This is `png:swap-bytes`.
+        PngTransformed: Unsupported = "libpng is to change the rows as it reads them",
+        /// The `stream` command is such a program.
+        PngStream: Unsupported = "the program takes the rows as a stream",
+        /// It is gzipped, for example.
+        PngNotSeekable: Unsupported = "the file's data cannot be read twice",
+        /// A progress monitor has asked it to, or it has met an error.
+        PngCutShort: Unsupported = "the coder has stopped before the last row",
+        /// A progress monitor has called `fork`.
+        PngThreadLost: Unsupported = "the thread that was inflating is gone",
+        /// This and the next two decline a call only if it has no filters to choose either.
+        PngLevel: Unsupported = "zlib is to use a level under 4, or fixed codes",
+        /// It is zlib-ng, for example.
+        PngZlib: Unsupported = "the host's deflate is not zlib's own",
+        PngMonitored: Unsupported = "a progress monitor could stop the coder half way",
     }
 
     /// In a list of kernels, `kernels[…]: ` comes before a reason, and names the kernel at fault.

@@ -1,12 +1,12 @@
-//! Reading and writing files. `docs/jpeg.md` explains the method.
+//! Reading and writing files. `docs/jpeg.md` and `docs/png.md` explain the methods.
 //!
 //! The host's coder keeps everything but the pixels: policy, limits, markers, properties and warnings. We take over its
-//! calls of the codec's library, and step in where its loop over the rows is about to begin.
+//! calls of the codec's library.
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `jpeg` | The hooks in the JPEG coder, and what they do |
-//! | `gate` | Admission and the self-check, for any codec |
+//! | `jpeg`, `png` | The hooks in each coder, and what they do |
+//! | `gate`, `trial` | Admission and the self-check, for any codec |
 //! | `lending` | Lending an image's rows to a codec's threads, wherever its pixel cache lies |
 //! | `widening`, `narrowing` | The loop's own work: from a file's bytes to the host's samples, and back |
 
@@ -14,6 +14,8 @@ mod gate;
 mod jpeg;
 mod lending;
 mod narrowing;
+mod png;
+mod trial;
 mod widening;
 
 use std::sync::atomic::AtomicU64;
@@ -28,8 +30,19 @@ pub fn attach() {
         // Another thread must not go on to use a coder that this one has yet to hook, so both may do the work.
         if SEEN.load(Acquire) != generation {
             jpeg::attach();
+            png::attach();
             SEEN.store(generation, Release);
         }
         Ok(())
     });
+}
+
+/// [`attach`], for a format that is about to be registered. Its encoder may get a hook too.
+///
+/// # Safety
+/// `format` is null, or is the host's `MagickInfo`.
+pub unsafe fn register(format: *mut u8) {
+    attach();
+    // SAFETY: as the caller promises.
+    unsafe { png::register(format) }
 }

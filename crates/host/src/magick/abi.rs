@@ -56,6 +56,12 @@ impl<T> Field<T> {
         assert_ne!(offset, ABSENT, "the host has no such field");
         offset
     }
+
+    /// The offset of a field that comes before any sample, so that only the major version counts.
+    pub(super) fn early_offset(&self, is7: bool) -> usize {
+        assert_eq!(self.im6[0], self.im6[2]);
+        if is7 { self.im7 } else { self.im6[0] }
+    }
 }
 
 /// An enum value or other constant, which may differ between the major versions.
@@ -71,6 +77,12 @@ impl Code {
     /// The host's value. An absent one equals no value that the host uses.
     pub fn on(self, host: &Build) -> u32 {
         self.0[usize::from(host.is7())] as u32
+    }
+
+    /// A value that both major versions share.
+    pub(crate) fn in_both(self) -> usize {
+        assert_eq!(self.0[0], self.0[1]);
+        self.0[0]
     }
 }
 
@@ -97,6 +109,8 @@ pub const PAGE: Field<[isize; 4]> = Field::new("page", [272, 280, 304], 600);
 pub const TILE_OFFSET: Field<[isize; 4]> = Field::new("tile_offset", [13128, 13136, 13168], 768);
 pub const PROGRESS_MONITOR: Field<usize> = Field::new("progress_monitor", [560, 568, 592], 968);
 pub const CLIENT_DATA: Field<usize> = Field::new("client_data", [568, 576, 600], 976);
+/// The open file, which a clone may share.
+pub const BLOB: Field<usize> = Field::new("blob", [600, 608, 632], 13320);
 pub const FILENAME: Field<u8> = Field::new("filename", [608, 616, 640], 1016);
 pub const IMAGE_SIGNATURE: Field<usize> = Field::new("signature", [13072, 13080, 13104], 13392);
 

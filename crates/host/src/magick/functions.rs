@@ -21,11 +21,28 @@ pub type Declaration = (&'static str, &'static str, &'static str);
 
 macro_rules! functions {
     (
+        files { $($file:ident($($file_argument:tt)*) -> $file_result:ty;)* }
         required { $($name:ident($($argument:tt)*) -> $result:ty;)* }
         optional { $($field:ident = $symbol:ident($($its_argument:tt)*) -> $its_result:ty;)* }
     ) => {
+        /// Those for an image's open file, which are also looked up alone.
+        #[derive(Clone, Copy, Debug)]
+        pub(super) struct FileFunctions {
+            $(pub $file: unsafe extern "C" fn($($file_argument)*) -> $file_result,)*
+        }
+
+        impl FileFunctions {
+            /// # Safety
+            /// `library` is a MagickCore.
+            pub unsafe fn resolve(library: Library) -> Result<Self> {
+                // SAFETY: as the caller promises, each name is a function with the signature given.
+                unsafe { Ok(Self { $($file: require(library, concat!(stringify!($file), "\0"))?,)* }) }
+            }
+        }
+
         #[derive(Debug)]
         pub(super) struct Functions {
+            pub files: FileFunctions,
             $(pub $name: unsafe extern "C" fn($($argument)*) -> $result,)*
             $(pub $field: Option<unsafe extern "C" fn($($its_argument)*) -> $its_result>,)*
         }
@@ -37,8 +54,8 @@ macro_rules! functions {
                 // SAFETY: as the caller promises, each name is a function with the signature given.
                 unsafe {
                     Ok(Self {
-                        $($name: find(library, concat!(stringify!($name), "\0"))
-                            .ok_or_else(|| Reason::HostLacksSymbol.with(&[&stringify!($name)]))?,)*
+                        files: FileFunctions::resolve(library)?,
+                        $($name: require(library, concat!(stringify!($name), "\0"))?,)*
                         $($field: find(library, concat!(stringify!($symbol), "\0")),)*
                     })
                 }
@@ -46,8 +63,10 @@ macro_rules! functions {
         }
 
         /// The functions that every host has.
-        pub const REQUIRED: &[Declaration] =
-            &[$((stringify!($name), stringify!($($argument)*), stringify!($result)),)*];
+        pub const REQUIRED: &[Declaration] = &[
+            $((stringify!($file), stringify!($($file_argument)*), stringify!($file_result)),)*
+            $((stringify!($name), stringify!($($argument)*), stringify!($result)),)*
+        ];
         /// The functions that only one series is asked for, and those that older releases lack.
         pub const OPTIONAL: &[Declaration] =
             &[$((stringify!($symbol), stringify!($($its_argument)*), stringify!($its_result)),)*];
@@ -55,6 +74,14 @@ macro_rules! functions {
 }
 
 functions! {
+    files {
+        GetBlobStreamData(*mut RawImage) -> *const c_void;
+        GetBlobStreamHandler(*mut RawImage) -> *const c_void;
+        IsBlobSeekable(*mut RawImage) -> u32;
+        ReadBlob(*mut RawImage, usize, *mut c_void) -> isize;
+        SeekBlob(*mut RawImage, i64, i32) -> i64;
+        TellBlob(*mut RawImage) -> i64;
+    }
     required {
         AcquireAuthenticCacheView(*mut RawImage, *mut RawException) -> *mut RawView;
         AcquireExceptionInfo() -> *mut RawException;
@@ -85,8 +112,6 @@ functions! {
         DistortImage(*mut RawImage, u32, usize, *const f64, u32, *mut RawException) -> *mut RawImage;
         ExpandAffine(*const [f64; 6]) -> f64;
         FormatLocaleString(*mut c_char, usize, *const c_char, ...) -> isize;
-        GetBlobStreamData(*mut RawImage) -> *const c_void;
-        GetBlobStreamHandler(*mut RawImage) -> *const c_void;
         GetCacheViewAuthenticPixels(*mut RawView, isize, isize, usize, usize, *mut RawException) -> *mut u8;
         GetCacheViewVirtualPixels(*mut RawView, isize, isize, usize, usize, *mut RawException) -> *mut u8;
         GetImageArtifact(*mut RawImage, *const c_char) -> *const c_char;
@@ -108,7 +133,6 @@ functions! {
         ImageToBlob(*const c_void, *mut RawImage, *mut usize, *mut RawException) -> *mut c_void;
         InterpretLocaleValue(*const c_char, *mut *const c_char) -> f64;
         InterpretSiPrefixValue(*const c_char, *mut *const c_char) -> f64;
-        IsBlobSeekable(*mut RawImage) -> u32;
         IsGeometry(*const c_char) -> u32;
         MorphologyImage(*mut RawImage, u32, isize, *const c_void, *mut RawException) -> *mut RawImage;
         NormalizeImage(*mut RawImage, *mut RawException) -> u32;
@@ -121,7 +145,6 @@ functions! {
         ResetImageArtifactIterator(*mut RawImage) -> ();
         ResetImagePropertyIterator(*mut RawImage) -> ();
         ScaleGeometryKernelInfo(*mut c_void, *const c_char) -> ();
-        SeekBlob(*mut RawImage, i64, i32) -> i64;
         SetImageAlphaChannel(*mut RawImage, u32, *mut RawException) -> u32;
         SetImageArtifact(*mut RawImage, *const c_char, *const c_char) -> u32;
         SetImageBackgroundColor(*mut RawImage, *mut RawException) -> u32;
@@ -134,7 +157,6 @@ functions! {
         ShadowImage(*mut RawImage, f64, f64, isize, isize, *mut RawException) -> *mut RawImage;
         SyncCacheViewAuthenticPixels(*mut RawView, *mut RawException) -> u32;
         SyncImage(*mut RawImage, *mut RawException) -> u32;
-        TellBlob(*mut RawImage) -> i64;
         ThrowMagickException(*mut RawException, *const c_char, *const c_char, usize, u32, *const c_char, *const c_char, ...) -> u32;
         ThumbnailImage(*mut RawImage, usize, usize, *mut RawException) -> *mut RawImage;
         TransformImageColorspace(*mut RawImage, u32, *mut RawException) -> u32;
@@ -178,6 +200,16 @@ pub(super) unsafe fn find<F>(library: Library, name: &str) -> Option<F> {
     let symbol = library.symbol(CStr::from_bytes_with_nul(name.as_bytes()).ok()?)?;
     // SAFETY: as the caller promises.
     Some(unsafe { std::mem::transmute_copy(&symbol) })
+}
+
+/// [`find`], or a decline that names the function.
+///
+/// # Safety
+/// As for [`find`].
+pub(super) unsafe fn require<F>(library: Library, name: &str) -> Result<F> {
+    // SAFETY: as the caller promises.
+    unsafe { find(library, name) }
+        .ok_or_else(|| Reason::HostLacksSymbol.with(&[&name.trim_end_matches('\0')]))
 }
 
 /// An optional function, or a decline if this host lacks it.

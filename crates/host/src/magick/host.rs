@@ -3,7 +3,7 @@
 use super::abi::{self, Build, Code};
 use super::detection;
 use super::formulas::Answers;
-use super::functions::{Functions, find};
+use super::functions::{Functions, find, require};
 use base::error::{Error, Reason, Result, decline_if};
 use base::release::{Quirks, Version};
 use base::settings;
@@ -45,8 +45,7 @@ fn identify(library: Library) -> Result<Build> {
         // SAFETY: each of the three functions below takes at most this argument, and returns a static C
         // string. GraphicsMagick's `GetMagickVersion` does too, and its answer then ends the matter.
         unsafe {
-            let lacking = || Reason::HostLacksSymbol.with(&[&name.trim_end_matches('\0')]);
-            let text = find::<Describe>(library, name).ok_or_else(lacking)?(number);
+            let text = require::<Describe>(library, name)?(number);
             Ok::<_, Error>(if text.is_null() { "".into() } else { CStr::from_ptr(text).to_string_lossy() })
         }
     };

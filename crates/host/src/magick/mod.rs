@@ -29,9 +29,11 @@ mod resources;
 mod row_loop;
 mod sharing;
 mod text;
+mod unidentified;
 mod view;
 
 pub(crate) use adopt::Cache;
+pub(crate) use blob::Blob;
 pub(crate) use colormap::Routes;
 pub(crate) use colour::Colour;
 pub(crate) use deadline::Deadline;
@@ -44,4 +46,5 @@ pub(crate) use likeness::Likeness;
 pub use resize_filter::HostFilter;
 pub(crate) use resources::{Room, Store, WIDTH as WIDTH_RESOURCE};
 pub(crate) use row_loop::{Progress, RowLoop};
+pub(crate) use unidentified::Unidentified;
 pub(crate) use view::{Access, Region, View};

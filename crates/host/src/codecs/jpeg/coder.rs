@@ -51,8 +51,8 @@ impl Coder {
         // SAFETY: as the caller promises.
         let image = unsafe { Image::new(place.read() as _) }?;
         // Two hosts of one build have images that look alike.
-        decline_if(image.host.library != self.core, Reason::JpegImageNotReady)?;
-        decline_if(image.is_streamed(), Reason::JpegStream)?;
+        decline_if(image.host.library != self.core, Reason::ImageOfAnotherHost)?;
+        decline_if(image.blob().is_streamed(), Reason::JpegStream)?;
         image.require_pixels().map(|()| image)
     }
 }

@@ -6,6 +6,7 @@
 
 use super::coder::Coder;
 use super::{READ, WRITE, check, read, write};
+use crate::codecs::trial;
 use crate::magick::RowLoop;
 use base::error::Result;
 use base::panics;
@@ -124,15 +125,10 @@ unsafe fn attempt(
 ) -> bool {
     let (is_done, failure) = {
         let mut aftermath = Aftermath::default();
-        let mut call = |pipeline: &mut Pipeline| work(coder.library()?, pipeline, &mut aftermath);
-        let is_done = with_steered(|_| true)
-            && match check::is_on_trial() {
-                true => check::attempt(&mut call),
-                false => executor::attempt(name, |pipeline| {
-                    executor::check_available().and_then(|()| call(pipeline))
-                })
-                .is_ok(),
-            };
+        let call = |pipeline: &mut Pipeline| {
+            executor::check_available().and_then(|()| work(coder.library()?, pipeline, &mut aftermath))
+        };
+        let is_done = with_steered(|_| true) && trial::attempt(name, call);
         with_steered(|all| {
             all.extend(aftermath.steering.map(|steering| Steered { object, steering, is_done }))
         });
@@ -155,7 +151,7 @@ unsafe extern "C-unwind" fn read_header<const C: usize, const F: usize>(
     // SAFETY: the arguments are passed on, and the object then has its headers.
     unsafe {
         let result = hooked(C).real[F](object, a, b);
-        if check::is_on_trial() {
+        if trial::is_on() {
             let _ = panics::catch(|| {
                 check::settle_reading(&Decompressing::new(hooked(C).coder.library()?, object))
             });
@@ -196,7 +192,7 @@ unsafe extern "C-unwind" fn start_compress<const C: usize, const F: usize>(
     let Hooked { coder, real } = hooked(C);
     // SAFETY: the object has a destination, and the arguments are passed on.
     unsafe {
-        if check::is_on_trial() {
+        if trial::is_on() {
             let _ = panics::catch(|| check::settle_writing(&Compressing::new(coder.library()?, object)));
         } else if coder.library().is_err() {
             // We cannot tell an unknown library's first row from its others, so the decline is logged here.

@@ -11,8 +11,46 @@ mod write;
 
 pub(super) use hooks::attach;
 
+use super::gate::{self, Call};
+use super::trial;
+use crate::kind;
+use crate::magick::Image;
+use base::error::Result;
+use executor::Pipeline;
+use jpeg::Division;
+use process::threads;
+
 pub(super) const READ: &str = "jpeg-read";
 pub(super) const WRITE: &str = "jpeg-write";
+
+/// A thread's buffers take this much for each column of the image. Those of all threads stay within the second figure, or
+/// else within a byte for every three pixels.
+const COLUMN_BYTES: usize = 140;
+const BUFFER_BYTES: usize = 9 << 20;
+
+fn most_threads((width, height): (usize, usize)) -> usize {
+    (BUFFER_BYTES.max(width * height / 3) / (COLUMN_BYTES * width.max(1))).max(1)
+}
+
+/// Fails unless the call should run, and otherwise says how to divide it. `formula` is the operation's name, and the choices
+/// that select what it does. With `needs_idle_cores`, sharing the work makes more of it.
+fn admit(
+    (call, formula): &(Call<'_>, String),
+    image: &Image,
+    needs_idle_cores: bool,
+    pipeline: &mut Pipeline,
+    check: impl FnOnce() -> Result<Option<String>>,
+) -> Result<Division> {
+    if trial::is_on() {
+        return Ok(Division { ways: 3, ..Division::finely_among(1) });
+    }
+    let threads = call.admit(image.host, kind::description(formula, image), pipeline, check)?;
+    Ok(match gate::is_finely_cut() {
+        true => Division::finely_among(threads),
+        false if needs_idle_cores && gate::is_weighed() => Division::among(threads::on_idle_cores(threads)),
+        false => Division::among(threads),
+    })
+}
 
 /// A frame's colours and sampling in words, such as "YCbCr 2x2,1x1,1x1".
 fn sampling_of(frame: &jpeg::Frame) -> String {

@@ -3,7 +3,7 @@
 
 use super::coder::Coder;
 use super::hooks::Aftermath;
-use super::{READ, check, samples_of, sampling_of};
+use super::{READ, admit, check, most_threads, samples_of, sampling_of};
 use crate::codecs::gate::Call;
 use crate::codecs::lending::{Direction, Lender};
 use crate::codecs::widening::Widening;
@@ -27,15 +27,11 @@ pub(super) fn run(
     let (mut reading, has_several_scans) = (view.reading()?, view.has_several_scans()?);
     let code = || coder.fingerprint(library);
     let call = call(&reading, has_several_scans, &code);
-    let image = &call.glance().and_then(|()| image())?;
+    let image = &call.0.glance().and_then(|()| image())?;
     decline_if(image.size() != reading.size(), Reason::JpegImageNotReady)?;
     let widening = Widening::new(image, reading.output.colours, !has_several_scans)?;
-    let division = match check::division() {
-        Some(division) => division,
-        None => {
-            call.admit(image, pipeline, || check::reading(library, image, &reading, has_several_scans))?
-        }
-    };
+    let check = || check::reading(library, image, &reading, has_several_scans);
+    let division = admit(&call, image, reading.needs_a_walk(), pipeline, check)?;
     // On disk, rounds are too low for strips, and one thread keeps up with the file's writing.
     let division = if image.is_on_disk() { Division::among(1) } else { division };
     image.reserve_space()?;
@@ -60,7 +56,7 @@ pub(super) fn run(
     outcome
 }
 
-fn call<'a>(reading: &Reading, has_several_scans: bool, code: &'a dyn Fn() -> u64) -> Call<'a> {
+fn call<'a>(reading: &Reading, has_several_scans: bool, code: &'a dyn Fn() -> u64) -> (Call<'a>, String) {
     let (Reading { frame, output, restart_interval, .. }, (width, height)) = (reading, reading.size());
     let pixels = (width * height) as f64;
     let time = |rates: (f64, f64)| if has_several_scans { 0.0 } else { rates.0 * samples_of(frame) } + rates.1 * pixels;
@@ -70,20 +66,21 @@ fn call<'a>(reading: &Reading, has_several_scans: bool, code: &'a dyn Fn() -> u6
         (false, _) => ", with restarts",
     };
     let repeats = if output.interpolates { "" } else { ", not interpolated" };
-    Call {
-        formula: format!(
-            "{READ} ({} at {}/8, DCT {}{repeats}{scans})",
-            sampling_of(frame),
-            output.eighths,
-            output.dct
-        ),
+    let formula = format!(
+        "{READ} ({} at {}/8, DCT {}{repeats}{scans})",
+        sampling_of(frame),
+        output.eighths,
+        output.dct
+    );
+    let call = Call {
         code,
         host_time: time(HOST_TIME),
         time: time(OWN_TIME),
         shared_time: if has_several_scans { 0.0 } else { time(OWN_TIME) },
-        needs_idle_cores: reading.needs_a_walk(),
+        most_threads: most_threads((width, height)),
         replacing_bytes: 0,
-    }
+    };
+    (call, formula)
 }
 
 /// Decodes the file's one scan. If that fails, the host's object is as we found it. Rows that we have written by then do
@@ -96,12 +93,12 @@ fn from_file(
     lender: &mut Lender<'_>,
     division: &Division,
 ) -> Result<usize> {
-    let image = lender.image;
-    let (position, bookmark) = (image.file_position().ok_or(Reason::JpegNotSeekable)?, view.bookmark());
+    let blob = lender.image.blob();
+    let (position, bookmark) = (blob.position().ok_or(Reason::JpegNotSeekable)?, view.bookmark());
     base::panics::catch(|| reading.run(library, view, lender, division)).map_err(|error| {
         // SAFETY: the bookmark is this object's, and the coder's source has one buffer.
         unsafe { view.return_to(&bookmark) };
-        if image.move_in_file(position) { error } else { error.with_kind(Kind::Unfinished) }
+        if blob.move_to(position) { error } else { error.with_kind(Kind::Unfinished) }
     })
 }
 

@@ -3,7 +3,7 @@
 
 use super::coder::Coder;
 use super::hooks::Aftermath;
-use super::{WRITE, check, samples_of, sampling_of};
+use super::{WRITE, admit, check, most_threads, samples_of, sampling_of};
 use crate::codecs::gate::Call;
 use crate::codecs::lending::{Direction, Lender};
 use crate::codecs::narrowing::Narrowing;
@@ -28,13 +28,10 @@ pub(super) fn run(
     let mut writing = view.writing()?;
     let code = || coder.fingerprint(library);
     let call = call(&writing, &code);
-    let image = &call.glance().and_then(|()| image())?;
+    let image = &call.0.glance().and_then(|()| image())?;
     decline_if(image.size() != (writing.frame.width, writing.frame.height), Reason::JpegImageNotReady)?;
     let narrowing = Narrowing::new(image, writing.input)?;
-    let division = match check::division() {
-        Some(division) => division,
-        None => call.admit(image, pipeline, || check::writing(image, &writing))?,
-    };
+    let division = admit(&call, image, false, pipeline, || check::writing(image, &writing))?;
     writing.input = narrowing.colours;
     let progress = Progress::new(c"Save/Image");
     let mut lender = Lender::new(image, Direction::ToFile(narrowing), &progress)?;
@@ -60,21 +57,21 @@ pub(super) fn run(
     outcome
 }
 
-fn call<'a>(writing: &Writing, code: &'a dyn Fn() -> u64) -> Call<'a> {
+fn call<'a>(writing: &Writing, code: &'a dyn Fn() -> u64) -> (Call<'a>, String) {
     let (tables, (host_rate, own_rate)) = match (writing.is_progressive(), &writing.fixed_tables) {
         (true, _) => ("progressive", PROGRESSIVE_TIME),
         (false, None) => ("optimal tables", OPTIMAL_TABLES_TIME),
         (false, Some(_)) => ("fixed tables", FIXED_TABLES_TIME),
     };
     let samples = samples_of(&writing.frame);
-    Call {
-        formula: format!("{WRITE} ({}, DCT {}, {tables})", sampling_of(&writing.frame), writing.dct),
+    let call = Call {
         code,
         host_time: host_rate * samples,
         time: own_rate * samples,
         shared_time: own_rate * samples,
-        needs_idle_cores: false,
+        most_threads: most_threads((writing.frame.width, writing.frame.height)),
         // A coefficient has at most two tokens.
         replacing_bytes: if writing.fixed_tables.is_none() { 4 * samples as usize } else { 0 },
-    }
+    };
+    (call, format!("{WRITE} ({}, DCT {}, {tables})", sampling_of(&writing.frame), writing.dct))
 }

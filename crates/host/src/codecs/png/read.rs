@@ -1,0 +1,306 @@
+//! Answering the coder's calls of `png_read_row` from a decoder of our own.
+//!
+//! libpng stays where it was, at the start of the file's data. So we can *hand back* at any row: the file is moved back there,
+//! and libpng is asked for all the rows that we have given. It then meets the damage itself, and says what it always says.
+
+use super::hooks::{Arrival, Coder, Hook};
+use super::palette::Palette;
+use super::sessions::{Sessions, aside, quietly};
+use super::{READ, check, conclude};
+use crate::codecs::gate::{self, Call};
+use crate::codecs::trial;
+use crate::kind;
+use crate::magick::{Blob, Image, Unidentified, abi};
+use base::error::{Reason, Result, decline_if};
+use executor::Pipeline;
+use png::{Decoder, Header};
+use std::time::Instant;
+
+/// Nanoseconds for each byte of the rows, and for each pixel of a palette image: in the host, and here on one thread.
+const HOST_TIME: (f64, f64) = (4.0, 10.0);
+const OWN_TIME: (f64, f64) = (2.0, 1.0);
+
+/// The length and the name of a chunk, which libpng has read of the first `IDAT`.
+const CHUNK_START: i64 = 8;
+
+struct Session {
+    /// The addresses of libpng's object, and of the image.
+    object: usize,
+    image: usize,
+    stage: Stage,
+}
+
+enum Stage {
+    /// No row has been asked for yet.
+    Before(Result<Admitted>),
+    Reading(Box<Reading>),
+    /// We have given every row, so libpng is to pass over the data. This holds until it has begun to.
+    Skipping,
+    Over,
+}
+
+struct Admitted {
+    image: Image,
+    blob: Blob,
+    header: Header,
+    threads: usize,
+}
+
+struct Reading {
+    call: Admitted,
+    decoder: Decoder,
+    /// Where libpng believes the file to stand.
+    position: i64,
+    turns: usize,
+    /// The latest row, in the coder's buffer, and whether we have turned it into pixels.
+    row: Option<(*const [u8], bool)>,
+    palette: Option<Palette>,
+    began: Instant,
+}
+
+thread_local!(static SESSIONS: Sessions<Session> = const { Sessions::new() });
+
+fn with_stage<T>(object: usize, work: impl FnOnce(&mut Stage) -> T) -> Option<T> {
+    SESSIONS.with(|all| all.with(|it| it.object == object, |it| work(&mut it.stage)))
+}
+
+fn refuse(object: usize, reason: Reason) {
+    with_stage(object, |stage| {
+        if let Stage::Before(admission @ Ok(_)) = stage {
+            *admission = Err(reason.into());
+        }
+    });
+}
+
+/// The self-check cannot be made later than this, since the coder then holds a lock. So we look ahead at the file's header.
+fn admit(coder: &Coder, image: Unidentified) -> Result<Admitted> {
+    executor::check_available()?;
+    // SAFETY: the coder has opened the image's file.
+    let (blob, mut chunk) = (unsafe { Blob::new(coder.core, image.address) }?, [0; 21]);
+    decline_if(blob.is_streamed(), Reason::PngStream)?;
+    let position = blob.position().ok_or(Reason::PngNotSeekable)?;
+    let has_header = blob.read(&mut chunk);
+    decline_if(!blob.move_to(position), Reason::PngNotSeekable)?;
+    let header = Header::parse(&chunk).filter(|_| has_header).ok_or(Reason::PngHeader)?;
+    let indices = if header.is_indexed() { header.width as f64 * header.height as f64 } else { 0.0 };
+    let time = |rates: (f64, f64)| rates.0 * header.stream_bytes() as f64 + rates.1 * indices;
+    let call = Call {
+        code: &|| coder.fingerprint(),
+        host_time: time(HOST_TIME),
+        time: time(OWN_TIME),
+        shared_time: time(OWN_TIME),
+        most_threads: 2,
+        replacing_bytes: 0,
+    };
+    let image = call.glance().and_then(|()| image.identify())?;
+    let threads = match trial::is_on() {
+        true => 1,
+        false => call.admit(image.host, kind::in_host(READ, image.host), &mut Pipeline::default(), || {
+            check::reading(&image)
+        })?,
+    };
+    Ok(Admitted { image, blob, header, threads })
+}
+
+impl Reading {
+    fn start(call: Admitted) -> Result<Self> {
+        let (blob, began) = (&call.blob, Instant::now());
+        decline_if(call.image.size() != (call.header.width, call.header.height), Reason::PngHeader)?;
+        let position = blob.position().ok_or(Reason::PngNotSeekable)?;
+        let decoder = quietly(|| {
+            decline_if(!blob.move_to(position - CHUNK_START), Reason::PngNotSeekable)?;
+            let is_finely_cut = trial::is_on() || gate::is_finely_cut();
+            Decoder::new(call.header, &mut |bytes| blob.read(bytes), call.threads, is_finely_cut)
+        });
+        let decoder = decoder.inspect_err(|_| _ = blob.move_to(position))?;
+        Ok(Self { call, decoder, position, turns: 0, row: None, palette: None, began })
+    }
+
+    /// Moves the file back, and logs how we have done.
+    fn end(&self, outcome: Result<()>) {
+        // If even this fails, libpng finds nothing that it can use, and raises an error.
+        self.call.blob.move_to(self.position);
+        conclude(READ, self.call.image.size(), self.began, &outcome.map(|()| self.decoder.blocks()));
+    }
+}
+
+impl Stage {
+    /// Fills the coder's row. Otherwise it gives the number of rows that libpng has to catch up on.
+    ///
+    /// # Safety
+    /// `row` has the length that `settle` has seen.
+    unsafe fn give(&mut self, row: *mut u8) -> std::result::Result<(), usize> {
+        *self = match std::mem::replace(self, Self::Over) {
+            Self::Before(admission) => match quietly(|| admission.and_then(Reading::start)) {
+                Ok(reading) => Self::Reading(Box::new(reading)),
+                Err(error) => {
+                    conclude(READ, (0, 0), Instant::now(), &Err(error));
+                    Self::Over
+                }
+            },
+            other => other,
+        };
+        let Self::Reading(reading) = self else { return Err(0) };
+        let Reading { call: Admitted { blob, header, .. }, decoder, .. } = &mut **reading;
+        // SAFETY: as the caller promises.
+        let row = unsafe { std::slice::from_raw_parts_mut(row, header.width * header.pixel_bytes()) };
+        match quietly(|| decoder.next_row(&mut |bytes| blob.read(bytes), row)) {
+            Ok(()) => (reading.turns, reading.row) = (reading.turns + 1, Some((&raw const *row, false))),
+            Err(error) => return Err(self.end(Err(error))),
+        }
+        Ok(())
+    }
+
+    /// Gives the number of rows that libpng has to catch up on.
+    fn end(&mut self, outcome: Result<()>) -> usize {
+        let Self::Reading(reading) = std::mem::replace(self, Self::Over) else { return 0 };
+        let rows = if outcome.is_ok() { 0 } else { reading.turns };
+        if outcome.is_ok() {
+            *self = Self::Skipping;
+        }
+        aside(move || reading.end(outcome));
+        rows
+    }
+}
+
+/// # Safety
+/// The call's first argument is libpng's object, which has this many rows to give.
+unsafe fn catch_up(call: &Arrival, rows: usize) {
+    // SAFETY: as the caller promises. Without a buffer, libpng drops the row.
+    (0..rows).for_each(|_| _ = unsafe { call.coder.call(Hook::ReadRow, &call.arguments[..1]) });
+}
+
+// Each hook has the preconditions of the function that it replaces.
+
+pub(super) unsafe fn create(call: Arrival) -> usize {
+    // SAFETY: the call is passed on. Its second argument is what the coder's error handler gets.
+    unsafe {
+        let (object, image) = (call.forward(), Unidentified::new(call.coder.core, call.arguments[1]));
+        SESSIONS.with(|all| all.end(|it| it.object == object, |_| ()));
+        if object != 0 && !trial::is_the_hosts() {
+            let stage = Stage::Before(quietly(|| admit(call.coder, image)));
+            SESSIONS.with(|all| all.add(Session { object, image: image.address, stage }));
+        }
+        object
+    }
+}
+
+pub(super) unsafe fn swap_bytes(call: Arrival) -> usize {
+    refuse(call.arguments[0], Reason::PngTransformed);
+    // SAFETY: the call is passed on.
+    unsafe { call.forward() }
+}
+
+/// After this call, libpng knows the length of the rows that it will give.
+pub(super) unsafe fn settle(call: Arrival) -> usize {
+    type RowBytes = unsafe extern "C" fn(usize, usize) -> usize;
+    let [object, info, ..] = call.arguments;
+    // SAFETY: the call is passed on.
+    unsafe { call.forward() };
+    let ours = |stage: &mut Stage| match stage {
+        Stage::Before(Ok(Admitted { header, .. })) => Some(header.width * header.pixel_bytes()),
+        _ => None,
+    };
+    if let Some(ours) = with_stage(object, ours).flatten() {
+        let function = quietly(|| Ok(call.coder.libpng.symbol(c"png_get_rowbytes"))).ok().flatten();
+        // SAFETY: that function takes these two.
+        let theirs = function
+            .map(|it| unsafe { std::mem::transmute::<process::loader::Symbol, RowBytes>(it)(object, info) });
+        if theirs != Some(ours) {
+            refuse(object, Reason::PngTransformed);
+        }
+    }
+    0
+}
+
+pub(super) unsafe fn row(call: Arrival) -> usize {
+    let [object, row, ..] = call.arguments;
+    // SAFETY: the coder gives one buffer, and the call is passed on.
+    unsafe {
+        if let Err(rows) = with_stage(object, |stage| stage.give(row as *mut u8)).unwrap_or(Err(0)) {
+            catch_up(&call, rows);
+            call.forward();
+        }
+    }
+    0
+}
+
+pub(super) unsafe fn end(call: Arrival) -> usize {
+    let end = |stage: &mut Stage| {
+        let is_whole = matches!(stage, Stage::Reading(it) if it.turns == it.decoder.all_turns());
+        stage.end(decline_if(!is_whole, Reason::PngCutShort))
+    };
+    // SAFETY: we have given that many rows, and the call is passed on.
+    unsafe {
+        catch_up(&call, with_stage(call.arguments[0], end).unwrap_or(0));
+        call.forward()
+    }
+}
+
+/// At the end of the image, libpng inflates until nothing more comes, and then only checks the sums of the remaining chunks.
+pub(super) unsafe fn inflate(call: Arrival) -> usize {
+    let skips = |it: &Session| matches!(it.stage, Stage::Skipping);
+    match SESSIONS.with(|all| all.with(skips, |it| it.stage = Stage::Over)) {
+        Some(()) => 0,
+        // SAFETY: the call is passed on.
+        None => unsafe { call.forward() },
+    }
+}
+
+pub(super) unsafe fn destroy(call: Arrival) -> usize {
+    // SAFETY: the first argument points to the object's address, and the call is passed on.
+    unsafe {
+        let object = (call.arguments[0] as *const usize).as_ref().copied();
+        SESSIONS.with(|all| {
+            all.end(|it| Some(it.object) == object, |it| _ = it.stage.end(Err(Reason::PngCutShort.into())))
+        });
+        call.forward()
+    }
+}
+
+pub(super) fn is_at_work_on(image: usize) -> bool {
+    SESSIONS.with(|all| all.has(|it| it.image == image))
+}
+
+fn with_reading(image: usize, work: impl FnOnce(&mut Reading)) {
+    let work = |it: &mut Session| {
+        if let Stage::Reading(reading) = &mut it.stage {
+            work(reading);
+        }
+    };
+    SESSIONS.with(|all| all.with(|it| it.image == image, work));
+}
+
+/// The coder fetches a row of pixels to fill, and 7 does so twice. If that is from a palette, we fill it. The image then has no
+/// width until the coder stores the row, so that its own loop over the pixels is empty.
+pub(super) unsafe fn fetch(call: Arrival) -> usize {
+    let [image, _, _, width, ..] = call.arguments;
+    // SAFETY: the call is passed on.
+    let pixels = unsafe { call.forward() };
+    with_reading(image, |reading| {
+        let Reading { call: Admitted { image, header, .. }, palette, row, .. } = reading;
+        let is_ours = pixels != 0 && width == header.width && header.is_indexed();
+        let Some((indices, is_filled)) = row.as_mut().filter(|_| is_ours) else { return };
+        let fill = || {
+            let palette = match palette {
+                Some(palette) => palette,
+                None => palette.insert(Palette::of(image)?),
+            };
+            // SAFETY: the coder has just fetched the row, and its buffer still has the indices.
+            unsafe {
+                let plane =
+                    if palette.has_plane { call.coder.call(Hook::Indices, &call.arguments[..1]) } else { 0 };
+                palette.fill(&**indices, pixels as *mut u8, plane as *mut u8)
+            }
+        };
+        *is_filled = *is_filled || quietly(fill).is_ok();
+        if *is_filled {
+            image.set(abi::COLUMNS, 0);
+        }
+    });
+    pixels
+}
+
+pub(super) fn restore_width(image: usize) {
+    with_reading(image, |reading| reading.call.image.set(abi::COLUMNS, reading.call.header.width));
+}

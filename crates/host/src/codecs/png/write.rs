@@ -1,0 +1,316 @@
+//! Standing in for zlib while libpng writes the rows.
+//!
+//! The coder still turns pixels into rows. libpng still packs and interlaces them, and frames the result in chunks. Where it would
+//! choose filters, it is told to use none, and we filter what it gives to `deflate`.
+
+use super::hooks::{Arrival, Coder, Hook};
+use super::sessions::{Sessions, aside, quietly};
+use super::{WRITE, check, conclude, remark, survey};
+use crate::codecs::gate::{self, Call};
+use crate::codecs::trial;
+use crate::kind;
+use crate::magick::{Host, Image, Unidentified, abi};
+use base::error::{Kind, Reason, Result, decline_if};
+use deflate::zlib::{FINISH, OK, STREAM_END, Stream, Zlib};
+use deflate::{Deflater, Settings};
+use executor::Pipeline;
+use png::{Colours, Encoder, Filtering, Header};
+use std::ffi::c_int;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
+
+/// Nanoseconds in the host, and here on one thread: for each pixel of an image, and for each byte that is deflated. A photo
+/// takes several times as long on both sides.
+const PIXEL_TIME: (f64, f64) = (60.0, 20.0);
+const BYTE_TIME: (f64, f64) = (25.0, 8.0);
+
+/// Arguments of `png_set_filter`. With the first, libpng goes by the type of the image.
+const ANY_FILTER: c_int = 0;
+const NO_FILTER: c_int = 0x08;
+const ALL_FILTERS: c_int = 0xf8;
+
+/// zlib's `Z_MEM_ERROR`, on which libpng raises an error.
+const HAS_FAILED: c_int = -4;
+
+struct Session {
+    /// The address of libpng's object.
+    object: usize,
+    admission: Result<&'static Host>,
+    coder: &'static Coder,
+    has_monitor: bool,
+    header: Option<Header>,
+    filters: c_int,
+    stage: Stage,
+}
+
+enum Stage {
+    Before,
+    /// libpng has its first row, and is about to start zlib.
+    Starting,
+    Writing(Box<Writing>),
+    Over,
+}
+
+struct Writing {
+    /// The address of zlib's stream.
+    stream: usize,
+    way: Way,
+    /// Whether we have the row that libpng is offering. It offers a row until we say that all of it has been used.
+    has_row: bool,
+    began: Instant,
+}
+
+enum Way {
+    /// What libpng has yet to take is `output[sent..]`.
+    Ours { encoder: Box<Encoder>, output: Vec<u8>, sent: usize },
+    /// The host's zlib gets each row once we have filtered it.
+    Zlibs { filtering: Filtering, row: Vec<u8> },
+}
+
+thread_local!(static SESSIONS: Sessions<Session> = const { Sessions::new() });
+
+fn with_session(object: usize, work: impl FnOnce(&mut Session)) {
+    SESSIONS.with(|all| all.with(|it| it.object == object, work));
+}
+
+/// Decides on a call, and makes the self-check. That cannot be later than the making of libpng's object, since the coder then
+/// holds a lock.
+pub(super) fn admit(coder: &Coder, image: Unidentified) -> Result<Image> {
+    executor::check_available()?;
+    let code = || coder.fingerprint();
+    let call = call(&code, PIXEL_TIME, image.pixels());
+    let image = call.glance().and_then(|()| image.identify())?;
+    if !trial::is_on() {
+        call.admit(image.host, kind::in_host(WRITE, image.host), &mut Pipeline::default(), || {
+            check::writing(&image, coder.shows_its_loops.load(Relaxed))
+        })?;
+    }
+    Ok(image)
+}
+
+fn call<'a>(code: &'a dyn Fn() -> u64, rates: (f64, f64), amount: usize) -> Call<'a> {
+    let (host_time, time) = (rates.0 * amount as f64, rates.1 * amount as f64);
+    Call { code, host_time, time, shared_time: time, most_threads: usize::MAX, replacing_bytes: 0 }
+}
+
+/// Whether this is zlib itself, of a series that we know. A fork adds its own name to the version.
+fn is_original(zlib: &Zlib) -> bool {
+    let version = zlib.version();
+    ["1.2.", "1.3"].iter().any(|series| version.starts_with(series))
+        && version.chars().all(|it| it == '.' || it.is_ascii_digit())
+}
+
+impl Session {
+    fn size(&self) -> (usize, usize) {
+        self.header.map_or((0, 0), |header| (header.width, header.height))
+    }
+
+    /// Whether libpng would try all five filters on each row.
+    fn is_adaptive(&self, header: &Header) -> bool {
+        let by_type = header.colours != Colours::Palette && header.depth >= 8;
+        header.width > 1
+            && header.height > 1
+            && (self.filters == ALL_FILTERS || self.filters == ANY_FILTER && by_type)
+    }
+
+    /// Our deflater and its threads, if it may stand in for zlib with these arguments of `deflateInit2`.
+    fn deflater(
+        &self,
+        host: &'static Host,
+        bytes: usize,
+        arguments: [c_int; 5],
+    ) -> Result<(Deflater, usize)> {
+        let [level, method, window_bits, memory, strategy] = arguments;
+        // What zlib has written by the row at which a monitor stops the coder, only zlib knows.
+        decline_if(self.has_monitor || trial::is_on(), Reason::PngMonitored)?;
+        let is_wide_enough =
+            window_bits == 15 || (9..15).contains(&window_bits) && bytes + 262 <= 1 << window_bits;
+        let settings = Settings::of_zlib(level, method, 15, memory, strategy).filter(|_| is_wide_enough);
+        let settings = settings.ok_or(Reason::PngLevel)?;
+        // SAFETY: libpng takes this library for zlib, and it stays loaded.
+        let zlib = unsafe { Zlib::new(&|name| self.coder.zlib.symbol(name)) };
+        let zlib = zlib.filter(is_original).ok_or(Reason::PngZlib)?;
+        let kind = kind::in_host(&format!("deflate (level {level}, strategy {strategy})"), host);
+        let check = || Ok(deflate::difference(&zlib, settings));
+        let threads = call(&|| self.coder.fingerprint(), BYTE_TIME, bytes).admit(
+            host,
+            kind,
+            &mut Pipeline::default(),
+            check,
+        )?;
+        let new = if gate::is_finely_cut() { Deflater::finely_cut } else { Deflater::new };
+        Ok((new(settings, threads), threads))
+    }
+
+    fn start(&self, stream: usize, arguments: [c_int; 5]) -> Result<Writing> {
+        let (host, began) = (self.admission.clone()?, Instant::now());
+        let header = self.header.ok_or(Reason::PngHeader)?;
+        let to_filter = self.is_adaptive(&header).then_some(header);
+        let way = match (self.deflater(host, header.stream_bytes(), arguments), to_filter) {
+            (Ok((deflater, threads)), _) => {
+                let encoder = Box::new(Encoder::new(deflater, arguments[2] as u8, to_filter, threads));
+                Way::Ours { encoder, output: Vec::new(), sent: 0 }
+            }
+            (Err(error), Some(header)) => {
+                remark(format_args!("{WRITE} leaves deflating to the host: {error}"));
+                Way::Zlibs { filtering: Filtering::new(header), row: Vec::new() }
+            }
+            (Err(error), None) => return Err(error),
+        };
+        if to_filter.is_some() {
+            // SAFETY: the object is libpng's. It has filtered its first row, and has chosen zlib's strategy.
+            unsafe { self.coder.call(Hook::SetFilter, &[self.object, 0, NO_FILTER as usize]) };
+        }
+        Ok(Writing { stream, way, has_row: false, began })
+    }
+
+    fn end(&mut self, outcome: Result<()>) {
+        if let Stage::Writing(writing) = std::mem::replace(&mut self.stage, Stage::Over) {
+            let rounds = if let Way::Ours { encoder, .. } = &writing.way { encoder.rounds } else { 1 };
+            conclude(WRITE, self.size(), writing.began, &outcome.map(|()| rounds));
+        }
+    }
+}
+
+impl Writing {
+    /// Does what `deflate` does.
+    ///
+    /// # Safety
+    /// The call is libpng's, for our stream.
+    unsafe fn deflate(&mut self, call: &Arrival) -> c_int {
+        let (stream, is_last) = (self.stream as *mut Stream, call.arguments[1] as c_int == FINISH);
+        // SAFETY: the stream has this much input, and this much room for output. It is not borrowed while zlib has it.
+        unsafe {
+            let (start, count) = ((*stream).next_in, (*stream).avail_in as usize);
+            let is_new = !std::mem::replace(&mut self.has_row, true);
+            let input = (is_new && count > 0).then(|| std::slice::from_raw_parts(start, count));
+            match &mut self.way {
+                Way::Ours { encoder, output, sent } => {
+                    input.inspect(|row| encoder.push(row, output));
+                    if is_new && is_last {
+                        encoder.finish(output);
+                    }
+                    let stream = &mut *stream;
+                    let taken = (output.len() - *sent).min(stream.avail_out as usize);
+                    stream.next_out.copy_from_nonoverlapping(output[*sent..].as_ptr(), taken);
+                    stream.next_out = stream.next_out.add(taken);
+                    (stream.avail_out, *sent) = (stream.avail_out - taken as u32, *sent + taken);
+                    if *sent < output.len() {
+                        return OK;
+                    }
+                    output.clear();
+                    (*sent, self.has_row, stream.avail_in) = (0, false, 0);
+                    if is_last { STREAM_END } else { OK }
+                }
+                Way::Zlibs { filtering, row } => {
+                    if let Some(input) = input {
+                        input.clone_into(row);
+                        filtering.run(row, 1);
+                    }
+                    (*stream).next_in = row[row.len() - count..].as_ptr();
+                    let status = call.forward() as c_int;
+                    self.has_row = (*stream).avail_in > 0;
+                    status
+                }
+            }
+        }
+    }
+}
+
+// Each hook has the preconditions of the function that it replaces.
+
+pub(super) unsafe fn create(call: Arrival) -> usize {
+    survey::close();
+    // SAFETY: the call is passed on. Its second argument is what the coder's error handler gets.
+    unsafe {
+        let (object, image) = (call.forward(), Unidentified::new(call.coder.core, call.arguments[1]));
+        SESSIONS.with(|all| all.end(|it| it.object == object, |_| ()));
+        if object != 0 && !trial::is_the_hosts() {
+            let image = quietly(|| {
+                admit(call.coder, image).map(|image| (image.host, image.get(abi::PROGRESS_MONITOR) != 0))
+            });
+            let (has_monitor, admission) = (matches!(image, Ok((_, true))), image.map(|it| it.0));
+            let (coder, header, filters, stage) = (call.coder, None, ANY_FILTER, Stage::Before);
+            SESSIONS.with(|all| {
+                all.add(Session { object, admission, coder, has_monitor, header, filters, stage })
+            });
+        }
+        object
+    }
+}
+
+pub(super) unsafe fn set_header(call: Arrival) -> usize {
+    let [_, _, width, height, depth, colour_type, interlace, ..] = call.arguments.map(|it| it as u32);
+    with_session(call.arguments[0], |it| {
+        it.header = Header::new((width, height), depth, colour_type, interlace)
+    });
+    // SAFETY: the call is passed on.
+    unsafe { call.forward() }
+}
+
+pub(super) unsafe fn set_filter(call: Arrival) -> usize {
+    with_session(call.arguments[0], |it| it.filters = call.arguments[2] as c_int);
+    // SAFETY: the call is passed on.
+    unsafe { call.forward() }
+}
+
+/// Profiles and texts are deflated too. The rows' stream is the one that is started during the first row.
+pub(super) unsafe fn row(call: Arrival) -> usize {
+    let is_at = |it: &Session| it.object == call.arguments[0] && matches!(it.stage, Stage::Before);
+    let is_first = SESSIONS.with(|all| all.with(is_at, |it| it.stage = Stage::Starting)).is_some();
+    // SAFETY: the call is passed on.
+    unsafe { call.forward() };
+    if is_first {
+        SESSIONS.with(|all| all.with(|it| matches!(it.stage, Stage::Starting), |it| it.stage = Stage::Over));
+    }
+    0
+}
+
+pub(super) unsafe fn start_deflating(call: Arrival) -> usize {
+    // SAFETY: the call is passed on.
+    let status = unsafe { call.forward() };
+    let start = |session: &mut Session| {
+        let arguments = std::array::from_fn(|i| call.arguments[1 + i] as c_int);
+        session.stage = match quietly(|| session.start(call.arguments[0], arguments)) {
+            Ok(writing) => Stage::Writing(Box::new(writing)),
+            Err(error) => {
+                conclude(WRITE, session.size(), Instant::now(), &Err(error));
+                Stage::Over
+            }
+        };
+    };
+    SESSIONS.with(|all| all.with(|it| status as c_int == OK && matches!(it.stage, Stage::Starting), start));
+    status
+}
+
+pub(super) unsafe fn deflate(call: Arrival) -> usize {
+    let is_it =
+        |it: &Session| matches!(&it.stage, Stage::Writing(writing) if writing.stream == call.arguments[0]);
+    let work = |session: &mut Session| {
+        let Stage::Writing(writing) = &mut session.stage else { return HAS_FAILED };
+        // SAFETY: the call is for that stream.
+        let status = quietly(|| Ok(unsafe { writing.deflate(&call) }));
+        let outcome = match &status {
+            Ok(STREAM_END) => Ok(()),
+            Ok(status) => return *status,
+            Err(error) => Err(error.clone().with_kind(Kind::Unfinished)),
+        };
+        aside(|| session.end(outcome));
+        status.unwrap_or(HAS_FAILED)
+    };
+    // SAFETY: the call is passed on.
+    SESSIONS
+        .with(|all| all.with(is_it, work))
+        .map_or_else(|| unsafe { call.forward() }, |status| status as usize)
+}
+
+pub(super) unsafe fn destroy(call: Arrival) -> usize {
+    // SAFETY: the first argument points to the object's address, and the call is passed on.
+    unsafe {
+        let object = (call.arguments[0] as *const usize).as_ref().copied();
+        SESSIONS.with(|all| {
+            all.end(|it| Some(it.object) == object, |it| it.end(Err(Reason::PngCutShort.into())))
+        });
+        call.forward()
+    }
+}

@@ -184,16 +184,29 @@ def jpeg(options: argparse.Namespace) -> None:
         "huge.jpg -quality 92 out.jpg",
         "-limit memory 256MiB -limit map 512MiB huge.jpg null:",
     ]
+    codec(options, jobs, ".jpg", roomy)
+
+
+def png(options: argparse.Namespace) -> None:
+    """The same for PNG. The files are compared, so they get no chunk with the time of day."""
+    writes = ["small.jpg", "scan.png", "logo.png", "logo.png -quality 95", "small.jpg -define png:format=png8"]
+    undated = [f"{job} -define png:exclude-chunks=date,time out.png" for job in writes]
+    codec(options, [*undated, "scan.png null:", "logo.png null:"], ".png", {})
+
+
+def codec(options: argparse.Namespace, jobs: Sequence[str], suffix: str, roomy: Mapping[str, str]) -> None:
+    """Times jobs, in which we must read or write each file with this suffix. Huge images get the variables `roomy`."""
+    name = {".jpg": "jpeg", ".png": "png"}[suffix]
 
     def cell(way: Way, job: str, limit: str) -> str:
         words: Command = [options.convert, *shlex.split(f"{limit} {job}")]
         plainly, way = (it._replace(env={**it.env, **(roomy if "huge" in job else {})}) for it in (PLAIN, way))
         log = way.make_ready(words)
-        if log.count(f"ran on {BUILTIN}") != job.count(".jpg"):
+        if len(re.findall(f"{name}-[a-z]+ ran on {BUILTIN}", log)) != job.count(suffix) or "leaves deflating" in log:
             sys.exit(f"we did not run each step of {job}:\n{log}")
-        plain = [str(word).replace("out.jpg", "plain.jpg") for word in words]
+        plain = [str(word).replace("out.", "plain.") for word in words]
         alone, ours = in_turns(options.repeats * (1 if "huge" in job else 5), [(plainly, plain), (way, words)])
-        if "out.jpg" in job and not filecmp.cmp("plain.jpg", "out.jpg", False):
+        if f"out{suffix}" in job and not filecmp.cmp(f"plain{suffix}", f"out{suffix}", False):
             sys.exit(f"{job} gave another file")
         peaks = f"{alone.peak_kib / MIB:.0f} → {ours.peak_kib / MIB:.0f} MiB"
         return f"{ms(alone.ms)} → {ms(ours.ms)}, {alone.ms / ours.ms:.1f}×, {peaks}"
@@ -255,7 +268,7 @@ def idle(options: argparse.Namespace) -> None:
     print_table(["A php-fpm worker", "An upload, ms", "Idle, MiB"], rows)
 
 
-PARTS = {part.__name__: part for part in [calls, recipes, jpeg, first, small, idle]}
+PARTS = {part.__name__: part for part in [calls, recipes, jpeg, png, first, small, idle]}
 
 
 def main() -> None:

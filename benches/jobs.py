@@ -29,7 +29,7 @@ THUMBNAILS = {
     "mediawiki": (800, True, 80),
     "nextcloud": (2048, False, 95),
 }
-CODECS = ("jpeg-read", "jpeg-write")
+CODECS = ("jpeg-read", "jpeg-write", "png-read", "png-write")
 UPLOAD = "-auto-orient -resize 1024x1024 -unsharp 0x1"
 
 # A job that gains less than this is repeated more often, so that noise is not taken for a loss.

@@ -3,7 +3,8 @@
 //
 // A job is a file's name and then any of these words:
 //   blob          Goes through BlobToImage and ImageToBlob.
-//   to=FILE       Also writes the image, as a JPEG. A relative name gets the job's number in front.
+//   to=FILE       Also writes the image. A relative name gets the job's number in front.
+//   as=FORMAT     Writes this format. Otherwise both files are PNG if the first one's name says so, and else JPEG.
 //   stop-read=N   A progress monitor asks to stop at this row. With -1 it only watches. The same goes for stop-write.
 //   cancel        The monitor of the write has its own thread cancelled.
 //   progressive   Writes a progressive file.
@@ -88,11 +89,13 @@ static void *bytes_of(const char *path, size_t *count) {
     return bytes;
 }
 
-static void write_image(FILE *out, ImageInfo *info, Image *image, const char *path, int is_blob, ExceptionInfo *exception) {
+static void write_image(FILE *out, ImageInfo *info, Image *image, const char *format, const char *path, int is_blob,
+                        ExceptionInfo *exception) {
     size_t count = 0;
     void *bytes;
-    snprintf(image->filename, sizeof image->filename, "JPEG:%s", path);
-    snprintf(info->filename, sizeof info->filename, "JPEG:%s", path);
+    snprintf(image->filename, sizeof image->filename, "%s:%s", format, path);
+    snprintf(info->filename, sizeof info->filename, "%s:%s", format, path);
+    snprintf(image->magick, sizeof image->magick, "%s", format);
     if (is_blob) {
         bytes = ImageToBlob(info, image, &count, exception);
     } else {
@@ -101,9 +104,8 @@ static void write_image(FILE *out, ImageInfo *info, Image *image, const char *pa
     }
     fprintf(out, " wrote %zu bytes %lx, %zu rows left", count, bytes ? hashed(0, bytes, count) : 0, image->rows);
     free(bytes);
-#if MagickLibVersion < 0x700
-    print_exceptions(out, &image->exception);
-#endif
+    // The PNG coder of ImageMagick 6 changes the caller's image.
+    print_image(out, image, strcmp(format, "JPEG") == 0 ? 0 : image->rows, exception);
 }
 
 static void run(FILE *out, int number, char *job) {
@@ -114,11 +116,14 @@ static void run(FILE *out, int number, char *job) {
     int is_blob = 0;
     fprintf(out, "%s:", job);
     const char *path = strtok_r(job, " ", &rest);
+    const char *from = strstr(path, ".png") ? "PNG" : "JPEG", *format = from;
+    DefineImageOption(info, "png:exclude-chunks=date,time");
     for (char *word; (word = strtok_r(NULL, " ", &rest));) {
         if (strcmp(word, "blob") == 0) is_blob = 1;
         else if (strcmp(word, "cancel") == 0) writing.cancels = 1;
         else if (strcmp(word, "progressive") == 0) info->interlace = PlaneInterlace;
         else if (strcmp(word, "ycbcr") == 0) info->colorspace = YCbCrColorspace;
+        else if (strncmp(word, "as=", 3) == 0) format = word + 3;
         else if (strncmp(word, "to=/", 4) == 0) snprintf(to, sizeof to, "%s", word + 3);
         else if (strncmp(word, "to=", 3) == 0) snprintf(to, sizeof to, "%d-%s", number, word + 3);
         else if (sscanf(word, "stop-read=%ld", &reading.stop) + sscanf(word, "stop-write=%ld", &writing.stop) == 0) {
@@ -126,7 +131,7 @@ static void run(FILE *out, int number, char *job) {
         }
     }
     if (reading.stop > -2) SetImageInfoProgressMonitor(info, monitor, &reading);
-    snprintf(info->filename, sizeof info->filename, "JPEG:%s", path);
+    snprintf(info->filename, sizeof info->filename, "%s:%s", from, path);
     size_t count;
     void *bytes = is_blob ? bytes_of(path, &count) : NULL;
     Image *image = is_blob ? BlobToImage(info, bytes, count, exception) : ReadImage(info, exception);
@@ -138,7 +143,7 @@ static void run(FILE *out, int number, char *job) {
         print_image(out, image, reading.stop >= 0 ? (size_t)reading.stop + 1 : image->rows, exception);
         SetImageInfoProgressMonitor(info, writing.stop > -2 ? monitor : NULL, &writing);
         SetImageProgressMonitor(image, info->progress_monitor, &writing);
-        if (*to) write_image(out, info, image, to, is_blob, exception);
+        if (*to) write_image(out, info, image, format, to, is_blob, exception);
         print_exceptions(out, exception);
         DestroyImageList(image);
     }

@@ -33,18 +33,20 @@ fn the_table_has_a_row_for_each_call_and_the_output_is_untouched() {
 #[test]
 fn a_codec_has_a_row_beside_the_rest_of_its_reading_or_writing() {
     for host in hosts().iter().filter(|host| host.has_turbo()) {
-        let folder = TempDir::new().unwrap();
-        let file = folder.path().join("a.jpg").display().to_string();
-        let mut command = convert("--json", host, &format!("rgb.pam -write {file} +delete {file} null:"));
-        let report = Report::of(command.env("MAGICK_ACCEL_CACHE", folder.path()));
-        for name in ["jpeg-read", "jpeg-write"] {
-            let row = report.row(name);
-            assert_eq!(
-                [&row["category"], &row["operation"], &row["calls"]],
-                [&json!("ran"), &json!(name), &json!(1)]
-            );
+        for codec in ["jpeg", "png"] {
+            let folder = TempDir::new().unwrap();
+            let file = folder.path().join("a").with_extension(codec).display().to_string();
+            let mut command = convert("--json", host, &format!("rgb.pam -write {file} +delete {file} null:"));
+            let report = Report::of(command.env("MAGICK_ACCEL_CACHE", folder.path()));
+            for name in [format!("{codec}-read"), format!("{codec}-write")] {
+                let row = report.row(&name);
+                assert_eq!(
+                    [&row["category"], &row["operation"], &row["calls"]],
+                    [&json!("ran"), &json!(name), &json!(1)]
+                );
+            }
+            assert_eq!(report.row("Read")["calls"], 2);
         }
-        assert_eq!(report.row("Read")["calls"], 2);
     }
 }
 

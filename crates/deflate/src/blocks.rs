@@ -6,7 +6,7 @@ use crate::window::START;
 use std::ops::Range;
 
 /// The symbols in every block but the last.
-const FULL: usize = 32767;
+pub const FULL: usize = 32767;
 
 /// Consecutive symbols: the matches, and as literals all the other bytes from `start` to `end`.
 #[derive(Clone, Copy)]

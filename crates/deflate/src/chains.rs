@@ -1,76 +1,92 @@
 //! The tables from which matches are found. They depend on the bytes alone, and not on the parse.
 //!
-//! zlib chains all places with the same hash of three bytes, and tries a fixed number of them. We chain places by a longer
-//! *gram*, so our chains are much shorter. To know whether zlib would have got as far as a candidate, each place also has
-//! its *ordinal* among those with zlib's hash. The difference of two ordinals is the candidate's *rank* in zlib's chain.
+//! zlib chains all places with the same hash of three bytes, and tries a fixed number of them. We chain the places that begin
+//! with the very same *gram* of four or six bytes, so our chains are much shorter. To know whether zlib would have got as far
+//! as a candidate, each place also has its *ordinal* among those with zlib's hash. The difference of two ordinals is the
+//! candidate's *rank* in zlib's chain.
 
+use crate::masks::at_most;
+use crate::units::{UNIT, Unit};
 use crate::window::{FARTHEST, HALF};
 
-/// Places are entered so many at a time.
-pub const UNIT: usize = 32;
-const HEADS: usize = 1 << 16;
-const TRIPLES: usize = 1 << 13;
+/// A match of three bytes is not worth a longer distance than this.
+pub const NEAR: usize = 4096;
 
-// Where each table begins. The links and the ordinals are rings, indexed by place.
+const TRIPLE_HEADS: usize = 1 << 14;
+const TRIPLE_LINKS: usize = 2 * NEAR;
+
+// Where each table begins. All but the counts are rings, indexed by place.
 const LINK: usize = 0;
-const ORDINAL: usize = LINK + HALF;
+const HASH_LINK: usize = LINK + HALF;
+const ORDINAL: usize = HASH_LINK + HALF;
 const COUNT: usize = ORDINAL + HALF;
-const HEAD: usize = COUNT + (1 << 16);
-const TRIPLE_HEAD: usize = HEAD + HEADS;
-const TRIPLE_LINK: usize = TRIPLE_HEAD + TRIPLES;
-const SIZE: usize = TRIPLE_LINK + TRIPLES;
+const TRIPLE_LINK: usize = COUNT + (1 << 16);
+const SIZE: usize = TRIPLE_LINK + TRIPLE_LINKS;
 
-/// Heads hold places modulo 2¹⁶. So often, the old ones are moved up before they can pass for new ones.
+/// Heads hold places modulo 2¹⁶. After so many places, the old ones are moved up before they can pass for new ones.
 const AGEING: usize = HALF - UNIT;
 
-/// With grams of four bytes there is a second, small set of chains, over three bytes.
+/// With grams of four bytes there is a second, small set of chains, by a hash of three bytes.
 pub struct Chains<const GRAM: usize> {
     tables: Box<[u16; SIZE]>,
-    /// The places before this one have been entered.
+    /// The last place with each hash of a gram, and then with each hash of three bytes.
+    heads: Box<[u16]>,
+    /// For the last few units, the places at which a match may start.
+    hopeful: [u64; 8],
+    /// The places from the one to the other have been entered.
+    oldest: usize,
     entered: usize,
     next_ageing: usize,
+    /// A distance at which the grams may be repeating, and for how many places they have done so.
+    period: usize,
+    streak: usize,
 }
 
 #[inline(always)]
-pub fn four(bytes: &[u8], at: usize) -> u32 {
-    u32::from_le_bytes(bytes[at..at + 4].try_into().unwrap())
+fn part<const N: usize>(tables: &mut [u16], start: usize) -> &mut [u16; N] {
+    (&mut tables[start..start + N]).try_into().unwrap()
 }
 
+/// Makes a place the head for its hash, and gives its distance from the head before.
 #[inline(always)]
-pub fn eight(bytes: &[u8], at: usize) -> u64 {
-    u64::from_le_bytes(bytes[at..at + 8].try_into().unwrap())
+fn chain(heads: &mut [u16], hash: u16, place: usize) -> u16 {
+    let head = &mut heads[usize::from(hash) & (heads.len() - 1)];
+    (place as u16).wrapping_sub(std::mem::replace(head, place as u16))
 }
 
-/// zlib's hash, the gram's, and ours of three bytes.
+/// The same for places that all have one hash.
 #[inline(always)]
-fn hashes<const GRAM: usize>(bytes: &[u8; UNIT + 8], at: usize) -> [u16; 3] {
-    let byte = |i: usize| u16::from(bytes[at + i]);
-    let pair = |i: usize| byte(i) | byte(i + 1) << 8;
-    let mix = |pair: u16, factor: u16| {
-        pair.wrapping_mul(factor) ^ ((u32::from(pair) * u32::from(factor)) >> 16) as u16
-    };
-    let first = mix(pair(0), 0x9e37);
-    let gram = mix(first ^ pair(2), 0xc2b5);
-    let gram = if GRAM == 6 { mix(gram ^ pair(4), 0x85eb) } else { gram };
-    [byte(0) << 12 ^ byte(1) << 6 ^ byte(2), gram, first ^ byte(2).wrapping_mul(0x2f4b)]
+fn chain_run(heads: &mut [u16], hash: u16, first: usize, links: &mut [u16; UNIT]) {
+    let before =
+        std::mem::replace(&mut heads[usize::from(hash) & (heads.len() - 1)], (first + UNIT - 1) as u16);
+    links.fill(1);
+    links[0] = (first as u16).wrapping_sub(before);
 }
 
 impl<const GRAM: usize> Chains<GRAM> {
-    pub fn new() -> Self {
-        Self { tables: bytemuck::zeroed_box(), entered: 0, next_ageing: 0 }
+    const TRIPLE_HEADS: usize = if GRAM == 4 { TRIPLE_HEADS } else { 0 };
+
+    /// The number of `heads` is a power of two. With more of them, fewer grams have to be told apart.
+    pub fn new(heads: usize) -> Self {
+        let heads = vec![0; heads + Self::TRIPLE_HEADS].into();
+        Self {
+            tables: bytemuck::zeroed_box(),
+            heads,
+            hopeful: [0; 8],
+            oldest: 0,
+            entered: 0,
+            next_ageing: 0,
+            period: 1,
+            streak: 0,
+        }
     }
 
     /// Forgets all places, and goes on from `place` or a little before.
     pub fn restart(&mut self, place: usize) {
         self.entered = place - place % UNIT;
         self.next_ageing = self.entered + AGEING;
-        let old = self.entered.wrapping_sub(HALF) as u16;
-        self.heads().fill(old);
-    }
-
-    #[inline(always)]
-    fn heads(&mut self) -> &mut [u16] {
-        &mut self.tables[HEAD..if GRAM == 4 { TRIPLE_LINK } else { TRIPLE_HEAD }]
+        (self.oldest, self.streak) = (self.entered, 0);
+        self.heads.fill(self.entered.wrapping_sub(HALF) as u16);
     }
 
     #[inline(always)]
@@ -78,83 +94,137 @@ impl<const GRAM: usize> Chains<GRAM> {
         self.entered
     }
 
-    /// Enters as many places as the rings hold without losing a candidate for `place`. That is at least 230 beyond it.
+    /// Enters as many places as the rings hold without losing a candidate for `place`. That is about 200 beyond it.
     #[inline(always)]
     pub fn enter_around(&mut self, bytes: &[u8], place: usize) {
         while self.entered + UNIT <= place + (HALF - FARTHEST) {
             if self.entered == self.next_ageing {
                 let now = self.entered as u16;
-                for head in self.heads() {
+                for head in &mut self.heads {
                     *head = now.wrapping_sub(now.wrapping_sub(*head).min(HALF as u16));
                 }
                 self.next_ageing += AGEING;
             }
-            let unit: &[u8; UNIT + 8] = bytes[self.entered..][..UNIT + 8].try_into().unwrap();
-            let run = u64::from_ne_bytes([unit[0]; 8]);
-            if (0..=UNIT / 8).fold(0, |others, i| others | eight(unit, 8 * i) ^ run) == 0 {
-                self.enter_run(unit);
-            } else {
-                self.enter_unit(unit);
-            }
+            self.hopeful[self.entered / UNIT % 8] = self.enter(Unit::at(bytes, self.entered));
             self.entered += UNIT;
         }
     }
 
+    /// Returns the hopeful places.
     #[inline(always)]
-    fn enter_unit(&mut self, unit: &[u8; UNIT + 8]) {
+    fn enter(&mut self, unit: Unit) -> u64 {
+        let (first, is_repeat) = (self.entered / UNIT * UNIT, unit.repeats(self.period));
+        let (ring, streak) = (first % HALF, self.streak);
+        self.streak = if is_repeat { streak + UNIT } else { 0 };
+        if unit.repeats(1) {
+            self.hash_run(unit, first);
+            // The place before has the same gram too, but it may not have been entered.
+            if self.tables[HASH_LINK + ring] == 1 {
+                part::<UNIT>(&mut *self.tables, LINK + ring).fill(1);
+                return u64::MAX;
+            }
+        } else if let Some(source) = self.source(streak).filter(|_| is_repeat) {
+            self.hash::<false>(unit, first);
+            for table in [LINK, HASH_LINK] {
+                self.tables.copy_within(table + source..table + source + UNIT, table + ring);
+            }
+            return u64::MAX;
+        } else {
+            self.hash::<true>(unit, first);
+        }
+        let tables = &mut *self.tables;
+        let (mut links, period) = (*part(tables, HASH_LINK + ring), self.period as u16);
+        let known = if is_repeat { at_most(&links, period) & !at_most(&links, period - 1) } else { 0 };
+        let mut hopeful =
+            unit.sift::<GRAM, HALF>(&mut links, known, part(tables, HASH_LINK), first, FARTHEST);
+        *part(tables, LINK + ring) = links;
+        if !is_repeat {
+            self.period = usize::from(links[UNIT - 1]).min(FARTHEST);
+        }
+        if GRAM == 4 {
+            let mut links = *part(tables, TRIPLE_LINK + first % TRIPLE_LINKS);
+            hopeful |=
+                unit.sift::<3, TRIPLE_LINKS>(&mut links, hopeful, part(tables, TRIPLE_LINK), first, NEAR);
+        }
+        hopeful
+    }
+
+    /// Once the grams have repeated for a whole period, the links repeat too. This is where in the rings a unit's can be
+    /// copied from.
+    #[inline(always)]
+    fn source(&self, streak: usize) -> Option<usize> {
+        if streak < self.period + UNIT {
+            return None;
+        }
+        let distance = if self.period < UNIT { UNIT.next_multiple_of(self.period) } else { self.period };
+        let is_entered = self.entered >= self.oldest + distance + self.period;
+        Some((self.entered - distance) % HALF).filter(|source| is_entered && source + UNIT <= HALF)
+    }
+
+    /// Gives the places their ordinals, and makes them heads. The grams' links by hash are set only if they are `WANTED`.
+    #[inline(always)]
+    fn hash<const WANTED: bool>(&mut self, unit: Unit, first: usize) {
+        let (heads, triple_heads) = self.heads.split_at_mut(self.heads.len() - Self::TRIPLE_HEADS);
         let (mut buckets, mut grams, mut triples) = ([0; UNIT], [0; UNIT], [0; UNIT]);
         for i in 0..UNIT {
-            [buckets[i], grams[i], triples[i]] = hashes::<GRAM>(unit, i);
+            (buckets[i], grams[i], triples[i]) = (unit.zlib_hash(i), unit.hash::<GRAM>(i), unit.hash::<3>(i));
         }
-        let (first, tables) = (self.entered / UNIT * UNIT, &mut *self.tables);
+        let (tables, ring) = (&mut *self.tables, first % HALF);
+        assert!(!heads.is_empty());
         for i in 0..UNIT {
             let count = &mut tables[COUNT + usize::from(buckets[i])];
-            *count = count.wrapping_add(1);
-            tables[ORDINAL + first % HALF + i] = *count;
-            let now = (first + i) as u16;
-            let before = std::mem::replace(&mut tables[HEAD + usize::from(grams[i]) % HEADS], now);
-            tables[LINK + first % HALF + i] = now.wrapping_sub(before);
+            tables[ORDINAL + ring + i] = std::mem::replace(count, count.wrapping_add(1));
+            let link = chain(heads, grams[i], first + i);
+            if WANTED {
+                tables[HASH_LINK + ring + i] = link;
+            }
             if GRAM == 4 {
-                let head = &mut tables[TRIPLE_HEAD + usize::from(triples[i]) % TRIPLES];
-                tables[TRIPLE_LINK + first % TRIPLES + i] = now.wrapping_sub(std::mem::replace(head, now));
+                tables[TRIPLE_LINK + first % TRIPLE_LINKS + i] = chain(triple_heads, triples[i], first + i);
             }
         }
     }
 
-    /// Does the same for a unit whose bytes are all equal.
+    /// The same for a unit whose bytes are all equal.
     #[inline(always)]
-    fn enter_run(&mut self, unit: &[u8; UNIT + 8]) {
-        let [bucket, gram, triple] = hashes::<GRAM>(unit, 0).map(usize::from);
-        let (first, tables) = (self.entered / UNIT * UNIT, &mut *self.tables);
-        let count = tables[COUNT + bucket];
-        tables[COUNT + bucket] = count.wrapping_add(UNIT as u16);
+    fn hash_run(&mut self, unit: Unit, first: usize) {
+        let (heads, triple_heads) = self.heads.split_at_mut(self.heads.len() - Self::TRIPLE_HEADS);
+        let (tables, ring) = (&mut *self.tables, first % HALF);
+        let count = &mut tables[COUNT + usize::from(unit.zlib_hash(0))];
+        let before = std::mem::replace(count, count.wrapping_add(UNIT as u16));
         for i in 0..UNIT {
-            tables[ORDINAL + first % HALF + i] = count.wrapping_add(i as u16 + 1);
+            tables[ORDINAL + ring + i] = before.wrapping_add(i as u16);
         }
-        let mut chain = |head: usize, links: usize| {
-            let before = std::mem::replace(&mut tables[head], (first + UNIT - 1) as u16);
-            tables[links..links + UNIT].fill(1);
-            tables[links] = (first as u16).wrapping_sub(before);
-        };
-        chain(HEAD + gram % HEADS, LINK + first % HALF);
+        chain_run(heads, unit.hash::<GRAM>(0), first, part(tables, HASH_LINK + ring));
         if GRAM == 4 {
-            chain(TRIPLE_HEAD + triple % TRIPLES, TRIPLE_LINK + first % TRIPLES);
+            chain_run(
+                triple_heads,
+                unit.hash::<3>(0),
+                first,
+                part(tables, TRIPLE_LINK + first % TRIPLE_LINKS),
+            );
         }
     }
 
-    /// The distance to the last place whose gram has the same hash. It is over [`FARTHEST`] if there is none.
+    /// How many places from this one on are sure to start no match, up to the end of its unit.
+    #[inline(always)]
+    pub fn hopeless(&self, place: usize) -> usize {
+        let rest = self.hopeful[place / UNIT % 8] >> (place % UNIT);
+        (rest.trailing_zeros() as usize).min(UNIT - place % UNIT)
+    }
+
+    /// The distance to the last place with the same gram. It is over [`FARTHEST`] if there is none.
     #[inline(always)]
     pub fn link(&self, place: usize) -> usize {
         self.tables[LINK + place % HALF].into()
     }
 
-    /// The same for three bytes. Only the last few thousand places have it.
+    /// The distance to the last place with the same hash of three bytes. Only places within [`NEAR`] have it.
     #[inline(always)]
     pub fn triple_link(&self, place: usize) -> usize {
-        self.tables[TRIPLE_LINK + place % TRIPLES].into()
+        self.tables[TRIPLE_LINK + place % TRIPLE_LINKS].into()
     }
 
-    /// Which of zlib's tries at `place` would be the one at this distance, from 1 on. Both must have zlib's same hash.
+    /// Which of zlib's tries at `place` would be the one at this distance, from 1 on. Both must begin with the same three bytes.
     #[inline(always)]
     pub fn rank(&self, place: usize, distance: usize) -> u16 {
         self.tables[ORDINAL + place % HALF].wrapping_sub(self.tables[ORDINAL + (place - distance) % HALF])

@@ -5,6 +5,9 @@ use crate::blocks::Block;
 use crate::codes::{Codes, Counts, END, Header, distance_symbol, length_symbol, words};
 use base::Vectors;
 
+/// A buffer is replaced if it is so much larger than its block.
+const SPARE: usize = 12 << 10;
+
 /// A block's bits, from the start of a byte. The buffer serves one block after another.
 #[derive(Default)]
 pub struct Coded {
@@ -35,9 +38,8 @@ impl Coded {
             return;
         }
         self.bits = Some(bits);
-        if self.bytes.len() < size + 8 {
-            self.bytes.reserve_exact((size + 8).next_multiple_of(4096) - self.bytes.len());
-            self.bytes.resize(size + 8, 0);
+        if !(size + 8..size + SPARE).contains(&self.bytes.len()) {
+            self.bytes = vec![0; size + SPARE / 2];
         }
         let mut writer = Writer::new(&mut self.bytes);
         writer.write(u64::from(block.is_last) | if is_fixed { 2 } else { 4 }, 3);

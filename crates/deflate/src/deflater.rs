@@ -1,14 +1,14 @@
 //! One stream: its input until that is compressed, and the course of a round.
 
 use crate::bits::Tail;
-use crate::blocks::OpenBlock;
+use crate::blocks::{FULL, OpenBlock};
 use crate::coding::Coded;
 use crate::division::Division;
 use crate::parse::{MARGIN, Text};
 use crate::settings::Settings;
-use crate::strips::{Strips, lock};
+use crate::stages::{in_two_stages, lock};
+use crate::strips::Strips;
 use crate::window::{HALF, Window};
-use process::threads::share_out;
 use std::sync::Mutex;
 
 /// So much of the past is kept. Matches need half of it, but a block that is stored can start anywhere in zlib's window.
@@ -36,14 +36,14 @@ pub struct Deflater {
 }
 
 impl Deflater {
-    /// It uses up to `threads` threads, the caller's among them, and never more than 16.
+    /// It uses up to `threads` threads, the caller's among them, and never more than 16, or 12 with the default strategy.
     pub fn new(settings: Settings, threads: usize) -> Self {
         Self::divided(settings, Division::among(settings, threads))
     }
 
     /// With tiny strips and rounds, so that 100 KB have several of each even on one thread. This is for checks and tests.
     pub fn finely_cut(settings: Settings, threads: usize) -> Self {
-        Self::divided(settings, Division::finely_among(threads))
+        Self::divided(settings, Division::finely_among(settings, threads))
     }
 
     fn divided(settings: Settings, division: Division) -> Self {
@@ -135,25 +135,35 @@ impl Deflater {
         let (bytes, origin) = (&self.input[skipped..], self.origin + skipped as u64);
         let text = Text { bytes, origin, end: end - skipped, window: &self.window };
         let start = self.parsed - skipped;
-        let (spans, stop) = self.strips.parse(&text, start..start + length);
-        let (blocks, open_start) = self.open.cut(self.settings, &text, &spans, is_last);
-
-        self.coded.resize_with(self.coded.len().max(blocks.len()), Mutex::default);
+        let guesses = self.strips.begin(text, start..start + length);
+        self.coded.resize_with((length + MARGIN) / FULL + 2, Mutex::default);
         let adler = Mutex::new(&mut self.adler);
-        share_out(0..blocks.len() + 1, self.division.threads.min(blocks.len().div_ceil(2)), |item| {
-            if let Some(block) = item.checked_sub(1) {
-                lock(&self.coded[block]).code(&blocks[block]);
-            } else {
-                let mut adler = lock(&adler);
-                **adler = zlib_rs::adler32::adler32(**adler, &bytes[start..stop]);
-            }
-        });
+        let ((blocks, open_start), spans, outcome) = in_two_stages(
+            self.division.threads(guesses.places.len()),
+            guesses.count(),
+            |strip| guesses.guess(strip),
+            || {
+                let (spans, outcome) = guesses.join();
+                let cut = self.open.cut(self.settings, &text, &spans, is_last);
+                let items = cut.0.len() + 1;
+                ((cut, spans, outcome), items)
+            },
+            |((blocks, _), _, outcome), item| match blocks.get(item) {
+                Some(block) => lock(&self.coded[item]).code(block),
+                None => {
+                    let mut adler = lock(&adler);
+                    **adler = zlib_rs::adler32::adler32(**adler, &bytes[start..outcome.end]);
+                }
+            },
+        );
         for (block, coded) in blocks.iter().zip(&self.coded) {
             lock(coded).append(block, &mut self.tail, out);
         }
+        self.coded.truncate(blocks.len() + 1);
         if !is_last {
             self.open.keep(&text, &spans, open_start);
         }
-        self.parsed = skipped + stop;
+        self.strips.end(outcome);
+        self.parsed = skipped + outcome.end;
     }
 }

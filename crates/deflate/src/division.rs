@@ -2,12 +2,9 @@
 
 use crate::settings::{Settings, Strategy};
 
-/// Each thread has tables of its own, so more would outgrow the bound on memory.
-const MOST_THREADS: usize = 16;
-
 #[derive(Clone, Copy)]
 pub struct Division {
-    pub threads: usize,
+    threads: usize,
     /// The bytes that are compressed at a time.
     pub round: usize,
     /// How far a parse runs on into the next strip, at most, in the hope of meeting its parse.
@@ -17,28 +14,39 @@ pub struct Division {
 
 impl Division {
     pub fn among(settings: Settings, threads: usize) -> Self {
-        let threads = threads.clamp(1, MOST_THREADS);
-        // The shorter matches can be, the more memory their list can take.
-        let round = match settings.strategy() {
-            _ if threads == 1 => 512 << 10,
-            Strategy::Default => 768 << 10,
-            _ => 1 << 20,
-        };
-        Self { threads, round, overlap: 16 << 10, is_fine: false }
+        // These keep the bound on memory. Matches of three bytes need more tables for each thread, and longer lists.
+        let (most, round) = if settings.strategy() == Strategy::Default { (12, 704) } else { (16, 896) };
+        let threads = threads.clamp(1, most);
+        Self {
+            threads,
+            round: if threads == 1 { 512 } else { round } << 10,
+            overlap: 16 << 10,
+            is_fine: false,
+        }
     }
 
-    pub fn finely_among(threads: usize) -> Self {
-        Self { threads: threads.clamp(1, MOST_THREADS), round: 24 << 10, overlap: 256, is_fine: true }
+    pub fn finely_among(settings: Settings, threads: usize) -> Self {
+        Self { round: 24 << 10, overlap: 256, is_fine: true, ..Self::among(settings, threads) }
+    }
+
+    /// The size of each thread's table of hashes.
+    pub fn heads(self) -> usize {
+        if self.threads > 8 { 1 << 15 } else { 1 << 16 }
     }
 
     /// The number of strips for so many bytes. Each strip must first enter the half window before it into its tables, so
     /// short ones waste time. But if each thread has several, they finish closer together.
     pub fn strips(self, bytes: usize) -> usize {
-        match self.threads {
+        let strips = match self.threads {
             _ if self.is_fine => bytes.div_ceil(8 << 10),
             1 => 1,
-            threads => (threads * (bytes / threads / (120 << 10)).max(1)).min(bytes / (24 << 10)),
-        }
-        .max(1)
+            threads => (threads * (bytes / threads / (160 << 10)).max(1)).min(bytes / (48 << 10)),
+        };
+        strips.max(1)
+    }
+
+    /// The threads worth using for so many bytes.
+    pub fn threads(self, bytes: usize) -> usize {
+        self.threads.min(self.strips(bytes))
     }
 }

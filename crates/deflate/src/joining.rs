@@ -17,12 +17,12 @@ pub struct Joined {
 }
 
 /// The first parse must be true, and the last must reach `stop`.
-pub fn join(text: &Text, parses: &mut [Parse], matcher: &mut Matcher, stop: usize) -> Joined {
+pub fn join(text: &Text, parses: &mut [&mut Parse], matcher: &mut Matcher, stop: usize) -> Joined {
     let mut joined = Joined { shares: Vec::new(), carried: 0 };
     let (mut leader, mut start) = (0, parses[0].start);
     for next in 1..parses.len() {
         let (earlier, later) = parses.split_at_mut(next);
-        let (truth, guess) = (&mut earlier[leader], &later[0]);
+        let (truth, guess) = (&mut *earlier[leader], &*later[0]);
         let (mut from, mut step) = (start.max(guess.start), 512);
         loop {
             if let Some(place) = meeting(text, truth, guess, from) {

@@ -8,12 +8,13 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `deflater`, `division` | The stream, and the sizes of its rounds and strips |
+//! | `deflater`, `division`, `stages` | The stream, the sizes of its rounds and strips, and a round's threads |
 //! | `parse`, `window` | What the stages hand to each other, and when zlib's window slides |
-//! | `chains`, `search`, `matcher`, `runs` | Finding the matches that zlib would choose |
+//! | `masks`, `units`, `chains` | The tables of places with the same bytes |
+//! | `search`, `matcher`, `runs` | Finding the matches that zlib would choose |
 //! | `strips`, `joining` | Parsing side by side, and making one parse of the results |
 //! | `blocks`, `coding`, `codes`, `trees`, `bits` | Cutting blocks, choosing their Huffman codes and writing them |
-//! | [`zlib`], `check` | The border with a loaded zlib, which has the only `unsafe` code, and the [`difference`] from it |
+//! | [`zlib`], `check` | The border with a loaded zlib, and the [`difference`] from it |
 
 #![deny(unsafe_code)]
 
@@ -26,13 +27,17 @@ mod coding;
 mod deflater;
 mod division;
 mod joining;
+#[allow(unsafe_code)]
+mod masks;
 mod matcher;
 mod parse;
 mod runs;
 mod search;
 mod settings;
+mod stages;
 mod strips;
 mod trees;
+mod units;
 mod window;
 #[allow(unsafe_code)]
 pub mod zlib;

@@ -3,8 +3,9 @@
 use crate::chains::Chains;
 use crate::parse::{Match, Parse, Text};
 use crate::runs;
-use crate::search::{NEAR, Search};
+use crate::search::Search;
 use crate::settings::{Effort, Settings, Strategy};
+use crate::units::UNIT;
 use crate::window::FARTHEST;
 use base::Vectors;
 
@@ -17,10 +18,10 @@ pub enum Matcher {
 }
 
 impl Matcher {
-    pub fn new(settings: Settings) -> Self {
+    pub fn new(settings: Settings, heads: usize) -> Self {
         match settings.strategy() {
-            Strategy::Default => Self::Default(Lazy::new(settings.effort())),
-            Strategy::Filtered => Self::Filtered(Lazy::new(settings.effort())),
+            Strategy::Default => Self::Default(Lazy::new(settings.effort(), heads)),
+            Strategy::Filtered => Self::Filtered(Lazy::new(settings.effort(), heads)),
             Strategy::Rle => Self::Runs,
             Strategy::HuffmanOnly => Self::Literals,
         }
@@ -48,8 +49,8 @@ pub struct Lazy<const GRAM: usize> {
 }
 
 impl<const GRAM: usize> Lazy<GRAM> {
-    fn new(effort: Effort) -> Self {
-        Self { chains: Chains::new(), effort, left_at: None }
+    fn new(effort: Effort, heads: usize) -> Self {
+        Self { chains: Chains::new(heads), effort, left_at: None }
     }
 
     fn extend(&mut self, text: &Text, parse: &mut Parse, stop: usize) {
@@ -71,8 +72,10 @@ impl<const GRAM: usize> Lazy<GRAM> {
         let (chains, mut place, mut stride) = (&mut self.chains, parse.end, parse.stride);
         while place < stop {
             chains.enter_around(text.bytes, place);
-            if chains.link(place) > FARTHEST && (GRAM != 4 || chains.triple_link(place) > NEAR) {
-                (place, stride) = (place + 1, 1);
+            let hopeless = chains.hopeless(place);
+            stride = if hopeless > 0 { 1 } else { stride };
+            place = stop.min(place + hopeless);
+            if place == stop || hopeless > 0 && place.is_multiple_of(UNIT) {
                 continue;
             }
             let search = Search::new(text, chains, place, tries);
@@ -86,7 +89,9 @@ impl<const GRAM: usize> Lazy<GRAM> {
             };
             let first = place;
             while length < unrivalled {
-                chains.enter_around(text.bytes, place + 1);
+                if place + UNIT > chains.entered() {
+                    chains.enter_around(text.bytes, place);
+                }
                 let tries = if length >= good { tries / 4 } else { tries };
                 let Some(rival) = Search::new(text, chains, place + 1, tries).longer(length, enough, 1)
                 else {

@@ -1,11 +1,27 @@
 //! The input of a round, and the matches that are found in it. A *place* is an index into the round's bytes.
 
-use crate::window::{START, Window};
+use crate::window::{HALF, START, Window};
 
 pub const LONGEST: usize = 258;
 /// So many bytes must follow the last place at which a parse is asked to go on. That covers 255 matches that each give
 /// way to the next, the last of them, and what is read beyond it.
 pub const MARGIN: usize = 1024;
+
+#[inline(always)]
+pub fn four(bytes: &[u8], at: usize) -> u32 {
+    u32::from_le_bytes(bytes[at..at + 4].try_into().unwrap())
+}
+
+#[inline(always)]
+pub fn eight(bytes: &[u8], at: usize) -> u64 {
+    u64::from_le_bytes(bytes[at..at + 8].try_into().unwrap())
+}
+
+/// The index that lies a distance before [`HALF`]. In an array of fixed size it needs no bounds check.
+#[inline(always)]
+pub fn back(distance: usize) -> usize {
+    distance.wrapping_neg() % HALF
+}
 
 #[derive(Clone, Copy)]
 pub struct Text<'a> {
@@ -77,6 +93,16 @@ impl Parse {
     pub fn restart(&mut self, start: usize, stride: usize) {
         (self.start, self.end, self.stride) = (start, start, stride);
         self.matches.clear();
+    }
+
+    /// Makes room for about so many matches, and gives back what is far beyond that. Room that is never used takes no pages.
+    pub fn make_room(&mut self, matches: usize) {
+        let room = matches + matches / 16;
+        if self.matches.capacity() > room + room / 4 {
+            self.matches.shrink_to(room);
+        } else if self.matches.capacity() < matches {
+            self.matches.reserve_exact(room - self.matches.len());
+        }
     }
 
     /// The matches that start at `place` or later.

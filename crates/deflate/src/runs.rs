@@ -1,7 +1,6 @@
 //! The parse of zlib's strategy for runs. Three or more repeats of the byte before are a match, and are taken at once.
 
-use crate::chains::eight;
-use crate::parse::{LONGEST, Match, Parse, Text};
+use crate::parse::{LONGEST, Match, Parse, Text, eight};
 
 /// Carries a parse on to `stop`, or to the end of the match that covers it.
 pub fn extend(text: &Text, parse: &mut Parse, stop: usize) {

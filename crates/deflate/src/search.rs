@@ -1,13 +1,10 @@
 //! The search at one place, with the result of zlib's: the nearest of the longest matches among the candidates that it tries.
 
-use crate::chains::{Chains, eight, four};
-use crate::parse::{LONGEST, Text};
+use crate::chains::{Chains, NEAR};
+use crate::parse::{LONGEST, Text, back, eight, four};
 use crate::window::{FARTHEST, HALF};
 
-/// A match of three bytes is not worth a longer distance than this.
-pub const NEAR: usize = 4096;
-
-/// The bytes around the place, which is at index [`HALF`]. The fixed size lets masks take the place of bounds checks.
+/// The bytes around the place, which is at index [`HALF`].
 type Around = [u8; HALF + 528];
 
 pub struct Search<'a, const GRAM: usize> {
@@ -18,11 +15,6 @@ pub struct Search<'a, const GRAM: usize> {
     /// The longest distance to try.
     reach: usize,
     tries: u16,
-}
-
-#[inline(always)]
-fn back(distance: usize) -> usize {
-    distance.wrapping_neg() % HALF
 }
 
 impl<'a, const GRAM: usize> Search<'a, GRAM> {
@@ -44,27 +36,32 @@ impl<'a, const GRAM: usize> Search<'a, GRAM> {
     pub fn longer(&self, mut best: usize, enough: usize, stride: usize) -> Option<(usize, usize)> {
         let Self { chains, around, place, reach, tries, .. } = *self;
         let most = LONGEST.min(self.text.end - place);
-        let (head, mut by_head, mut found) = (four(around, HALF), chains.link(place), None);
+        let (head, mut by_head, mut found) = (eight(around, HALF), chains.link(place), None);
         if best >= most {
             return None;
         }
         loop {
             let tail_place = (place + best + 1 - GRAM).min(chains.entered() - 1);
-            let tail_offset = (best - 3) % 256;
-            let (tail, mut by_tail) = (four(around, HALF + tail_offset), chains.link(tail_place));
+            // The last eight bytes of a longer match, or as many as it has.
+            let tail_offset = best.saturating_sub(7) % 256;
+            let unused = 8 * 7usize.saturating_sub(best);
+            let (tail, mut by_tail) = (eight(around, HALF + tail_offset), chains.link(tail_place));
             let (length, distance) = loop {
                 let distance = by_head.max(by_tail);
                 if distance > reach {
                     return found;
                 }
                 let there = back(distance);
-                if (four(around, there) ^ head) | (four(around, there + tail_offset) ^ tail) == 0 {
+                // One branch tests both ends. If the differences cancel, the length tells.
+                let (at_head, at_tail) =
+                    (eight(around, there) ^ head, eight(around, there + tail_offset) ^ tail);
+                if at_head.wrapping_add(at_tail.wrapping_mul(3)) << unused == 0 {
                     let length = self.common_length(distance).min(most);
                     if length > best {
                         break (length, distance);
                     }
                 }
-                if (chains.rank(place, by_head) >= tries) & (four(around, back(by_head)) == head) {
+                if chains.rank(place, by_head) >= tries {
                     return found;
                 }
                 by_head += chains.link(place - by_head);

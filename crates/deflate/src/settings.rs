@@ -62,6 +62,16 @@ impl Settings {
         matches!(self.strategy, Strategy::Default | Strategy::Filtered)
     }
 
+    /// The most matches that so many bytes can have.
+    pub(crate) fn most_matches(self, bytes: usize) -> usize {
+        match self.strategy {
+            Strategy::Default => bytes / 3,
+            Strategy::Filtered => bytes / 6,
+            Strategy::HuffmanOnly => 0,
+            Strategy::Rle => bytes / 4,
+        }
+    }
+
     pub(crate) fn effort(self) -> Effort {
         let (good, unrivalled, enough, tries) = match self.level {
             ..=4 => (4, 4, 16, 16),

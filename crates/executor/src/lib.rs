@@ -34,6 +34,6 @@ pub use interface::{Executor, Images, Monitor, UNWATCHED, gather, run_on_bytes};
 pub use opencl::{
     CHECK_SIZE, InProcess, capabilities, check_driver, driver_fault, estimate, memory_budget, schedule_on,
 };
-pub use pipeline::{Admitted, Pipeline, attempt};
+pub use pipeline::{Admitted, Pipeline, Span, attempt};
 pub use pixels::{Gathered, HostBuffer, HostPixels, Pixels, Resident, Track};
 pub use route::{Proposal, check_available, check_enabled};

@@ -82,16 +82,49 @@ fn attempt_and_log<T>(name: &str, mut call: impl FnMut(&mut Pipeline) -> Result<
         pipeline = Pipeline { is_builtin_only: true, detour: Some(error.clone()), ..Pipeline::default() };
         outcome = pipeline.catching(&mut call);
     }
+    conclude(name, pipeline, &outcome);
+    outcome
+}
+
+/// A call of a codec whose work is spread over many of the host's calls.
+pub struct Span {
+    name: &'static str,
+    began: Instant,
+}
+
+impl Span {
+    pub fn begin(name: &'static str) -> Self {
+        tracing::begin(name);
+        Self { name, began: Instant::now() }
+    }
+
+    /// Logs how it went with an image of this size. `outcome` has the number of pieces in which it was worked on.
+    pub fn end(self, size: (usize, usize), outcome: &Result<usize>) {
+        let mut pipeline = Pipeline::default();
+        outcome.iter().for_each(|&bands| pipeline.report_codec(size, bands, self.began));
+        conclude(self.name, pipeline, outcome);
+    }
+
+    /// Does `work` ahead of such a call. The calls that it makes of the host do not count as the program's.
+    pub fn prepare<T>(name: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        tracing::begin(name);
+        let outcome = panics::catch(work);
+        tracing::end_preparing();
+        outcome
+    }
+}
+
+fn conclude<T>(name: &str, pipeline: Pipeline, outcome: &Result<T>) {
     tracing::end(outcome.as_ref().map(|_| pipeline.report.as_ref()));
     if settings::get().log {
-        if let (Some(detour), Ok(_)) = (&pipeline.detour, &outcome) {
+        if let (Some(detour), Ok(_)) = (&pipeline.detour, outcome) {
             log::line(format_args!("{name} goes to {}: {detour}", Builtin::NAME));
         }
         let report = pipeline
             .precision()
             .zip(pipeline.report)
             .map(|(precision, report)| Report { precision, ..report });
-        match (&outcome, report) {
+        match (outcome, report) {
             (Ok(_), Some(report)) => log::line(format_args!("{name} ran {report}")),
             (Ok(_), None) => log::line(format_args!("{name} needed no device")),
             (Err(error), _) if error.kind == Kind::Unfinished => {
@@ -100,7 +133,6 @@ fn attempt_and_log<T>(name: &str, mut call: impl FnMut(&mut Pipeline) -> Result<
             (Err(error), _) => log::line(format_args!("{name} declined: {error}")),
         }
     }
-    outcome
 }
 
 impl Pipeline {
@@ -153,8 +185,7 @@ impl Pipeline {
         work().map(|bands| self.report_codec(size, bands, began))
     }
 
-    /// The same for a codec that has done its work already.
-    pub fn report_codec(&mut self, size: (usize, usize), bands: usize, began: Instant) {
+    fn report_codec(&mut self, size: (usize, usize), bands: usize, began: Instant) {
         self.report = Some(Report {
             device: Builtin::NAME.into(),
             is_served: false,

@@ -21,3 +21,7 @@ pub(crate) fn end(outcome: Result<Option<&Report>, &Error>) {
         })
     });
 }
+
+pub(crate) fn end_preparing() {
+    process::trace::write(|| Event::Prepared);
+}

@@ -34,6 +34,8 @@ pub enum Event {
     /// We have begun to try the operation of this name.
     Attempt(String),
     Outcome(Outcome),
+    /// The innermost attempt has only prepared for one that is yet to come.
+    Prepared,
     /// The host has more pixels in disk caches than when this thread last said so.
     DiskCache(DiskCache),
 }

@@ -1,8 +1,6 @@
-//! `jpeg-read` and `jpeg-write`. The `jpeg` crate's own tests compare it with libjpeg over many more files. These are about
-//! the host's part: its samples, its properties, its messages and its files.
+//! The codecs. Their crates' own tests compare them with the libraries over many more files. These are about the host's part: its
+//! samples, its properties, its messages and its files.
 
-mod files;
+mod jpeg;
 mod pair;
-mod read;
-mod surroundings;
-mod write;
+mod png;

@@ -1,6 +1,6 @@
 //! Running a program with us and without, each in a folder of its own, and comparing all that it leaves.
 
-use super::files::Jpeg;
+use crate::across::symbolic::make_symbolic;
 use crate::support::hosts::{Host, hosts, root, succeed, words};
 use crate::support::parity::assert_host_is_known;
 use crate::support::ways::{LOW_BANDS, Way, builtin_ways};
@@ -24,10 +24,10 @@ pub struct Outcome {
     pub log: String,
 }
 
-/// A pair for each host whose JPEG coder we take over, in each way to the built-in device.
+/// A pair for each host that we are preloaded into, in each way to the built-in device.
 pub fn pairs() -> impl Iterator<Item = Pair> {
     let ways = |host: &'static Host| builtin_ways().into_iter().map(move |way| Pair::new(host, way));
-    hosts().iter().filter(|host| host.has_turbo()).flat_map(ways)
+    hosts().iter().filter(|host| !host.rebuilt).flat_map(ways)
 }
 
 /// The pairs of the way that users get by default, for what does not depend on the processor.
@@ -86,11 +86,17 @@ impl Pair {
         std::fs::write(self.folder().join(name), bytes).unwrap();
     }
 
-    /// Stores [`Jpeg::PHOTO`] as `photo.jpg`, and the same as `progressive.jpg`.
-    pub fn with_photos(self) -> Self {
-        self.store("photo.jpg", &Jpeg::PHOTO.bytes());
-        self.store("progressive.jpg", &Jpeg { is_progressive: true, ..Jpeg::PHOTO }.bytes());
-        self
+    /// The word of a line of the shell that has its command use a copy of MagickCore which is as if linked with `-Bsymbolic`.
+    pub fn symbolic_host(&self) -> String {
+        let folder = self.folder().join("lib");
+        std::fs::create_dir(&folder).unwrap();
+        make_symbolic(self.host, &folder);
+        let copy = std::fs::read_dir(&folder).unwrap().next().unwrap().unwrap().file_name();
+        // Its own libraries may be found relative to it.
+        for entry in std::fs::read_dir(self.host.core_library().parent().unwrap()).unwrap().flatten() {
+            let _ = std::os::unix::fs::symlink(entry.path(), folder.join(entry.file_name()));
+        }
+        format!("LD_PRELOAD=\"$LD_PRELOAD {}\"", folder.join(copy).display())
     }
 
     /// The status, the output, the messages and the files must be the same.
@@ -131,6 +137,21 @@ impl Pair {
         self.run(Path::new("sh"), &["-c".into(), line.into(), command, client])
     }
 
+    /// Has Python read and write a file, and PHP too if this is its host. Only `im6` and `im7` have those.
+    pub fn scripts(&mut self, file: &str) -> Vec<Outcome> {
+        let arguments =
+            |script: &str| [root().join("tests/clients").join(script).display().to_string(), file.into()];
+        let php = (!self.host.is7()).then(|| self.run(Path::new("php"), &arguments("codec.php")));
+        let home = self.host.path().ancestors().nth(2).unwrap().to_owned();
+        match self.host.is7() {
+            true => self.set("MAGICK_HOME", home),
+            false => self.set("WAND_MAGICK_LIBRARY_SUFFIX", "-6.Q16"),
+        };
+        php.into_iter()
+            .chain([self.run(&root().join("build/wand/bin/python"), &arguments("codec.py"))])
+            .collect()
+    }
+
     /// Has the client do these jobs, on so many threads of its own.
     pub fn client(&self, threads: usize, jobs: &[String]) -> Outcome {
         let outcome = self.run(&client(self.host), &[&[threads.to_string()], jobs].concat());
@@ -147,10 +168,20 @@ impl Outcome {
 
     #[track_caller]
     pub fn assert_ran(&self, reads: usize, writes: usize) -> &Self {
+        self.assert_codec_ran("jpeg", reads, writes)
+    }
+
+    #[track_caller]
+    pub fn assert_png_ran(&self, reads: usize, writes: usize) -> &Self {
+        self.assert_codec_ran("png", reads, writes)
+    }
+
+    #[track_caller]
+    fn assert_codec_ran(&self, codec: &str, reads: usize, writes: usize) -> &Self {
         let others: Vec<_> =
-            self.log.lines().filter(|line| line.contains(" jpeg-") && !line.contains(" ran ")).collect();
+            self.log.lines().filter(|line| line.contains(codec) && !line.contains(" ran ")).collect();
         assert_eq!(
-            (self.count("jpeg-read ran"), self.count("jpeg-write ran")),
+            (self.count(&format!("{codec}-read ran")), self.count(&format!("{codec}-write ran"))),
             (reads, writes),
             "{others:#?}"
         );

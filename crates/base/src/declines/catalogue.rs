@@ -496,8 +496,6 @@ catalogue! {
         PngSmallWindow: Unsupported = "the file's data is compressed with a window that is smaller than usual",
         /// This is `png:swap-bytes`.
         PngTransformed: Unsupported = "libpng is to change the rows as it reads them",
-        /// The `stream` command is such a program.
-        PngStream: Unsupported = "the program takes the rows as a stream",
         /// It is gzipped, for example.
         PngNotSeekable: Unsupported = "the file's data cannot be read twice",
         /// A progress monitor has asked it to, or it has met an error.

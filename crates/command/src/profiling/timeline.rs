@@ -77,6 +77,7 @@ impl Timeline {
                     self.conclude(&mut thread, operation, Some(outcome), record.time);
                 }
             }
+            Event::Prepared => _ = thread.attempts.pop(),
             _ if !thread.attempts.is_empty() => {}
             Event::Enter(function, role) => self.enter(&mut thread, function, role, record.time),
             Event::Leave => self.leave(&mut thread, record.time),

@@ -29,14 +29,22 @@ pub(super) fn attempt(name: &str, mut call: impl FnMut(&mut Pipeline) -> Result<
     if !is_on() {
         return executor::attempt(name, call).is_ok();
     }
-    let outcome = (!is_the_hosts()).then(|| panics::catch(|| call(&mut Pipeline::default())));
-    let has_succeeded = matches!(outcome, Some(Ok(())));
-    TRIAL.with_borrow_mut(|trial| {
-        if let Some(trial) = trial.as_mut().filter(|trial| !matches!(trial.outcome, Some(Ok(())))) {
-            trial.outcome = outcome;
+    !is_the_hosts() && {
+        let outcome = panics::catch(|| call(&mut Pipeline::default()));
+        note(outcome.clone());
+        outcome.is_ok()
+    }
+}
+
+/// Records how an attempt has ended, if it was part of a trial.
+pub(super) fn note(outcome: Result<()>) {
+    _ = TRIAL.try_with(|trial| {
+        if let Some(trial) =
+            trial.borrow_mut().as_mut().filter(|trial| !matches!(trial.outcome, Some(Ok(()))))
+        {
+            trial.outcome = Some(outcome);
         }
     });
-    has_succeeded
 }
 
 /// What `run` gives with us, and without. It fails if we did not run.

@@ -10,7 +10,8 @@ const SIZE: (usize, usize) = (45, 49);
 
 /// How the images differ that the two ways read.
 pub(super) fn reading(subject: &Image) -> Result<Option<String>> {
-    subject.check_space_for(2, SIZE)?;
+    // The subject has no size yet.
+    subject.blank((1, 1))?.check_space_for(3, SIZE)?;
     for (colours, depth, is_interlaced) in
         [(Colours::Gray, 8, false), (Colours::Palette, 4, true), (Colours::Rgba, 8, false)]
     {

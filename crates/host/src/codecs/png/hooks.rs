@@ -96,7 +96,7 @@ pub(super) struct Coder {
     /// The first and the last address of its module, or of MagickCore. A module can be loaded again elsewhere.
     addresses: [AtomicUsize; 2],
     /// `-Bsymbolic` hides its calls of the pixel cache, if it is part of MagickCore.
-    pub shows_its_loops: AtomicBool,
+    shows_its_loops: AtomicBool,
     fingerprint: OnceBox<u64>,
 }
 
@@ -117,6 +117,11 @@ impl Coder {
                 a, b, c, d, e, f, g, h, i,
             )
         }
+    }
+
+    /// Whether its encoder has a hook.
+    pub fn has_survey(&self) -> bool {
+        self.real[Hook::Encode as usize].load(Relaxed) != 0
     }
 
     /// A hash of the code of the coder, of libpng and of zlib.

@@ -25,21 +25,30 @@ pub(super) use hooks::{attach, register};
 use super::trial;
 use base::error::Result;
 use base::{log, settings};
+use executor::Span;
 use std::fmt::Arguments;
-use std::time::Instant;
 
 const READ: &str = "png-read";
 const WRITE: &str = "png-write";
 
-/// Logs how a call has ended, whose work has been spread over many of the coder's. `outcome` has its number of pieces.
-fn conclude(name: &str, size: (usize, usize), began: Instant, outcome: &Result<usize>) {
-    trial::attempt(name, |pipeline| {
-        pipeline.turn_to_builtin();
-        outcome.clone().map(|pieces| pipeline.report_codec(size, pieces, began))
-    });
+/// Our part in one image, from its first row on. A trial has no span, and is not logged.
+struct Part(Option<Span>);
+
+impl Part {
+    fn begin(name: &'static str) -> Self {
+        Self((!trial::is_on()).then(|| Span::begin(name)))
+    }
+
+    /// `outcome` has the number of pieces in which the image was worked on.
+    fn end(self, size: (usize, usize), outcome: Result<usize>) {
+        sessions::aside(|| match self.0 {
+            Some(span) => span.end(size, &outcome),
+            None => trial::note(outcome.map(drop)),
+        });
+    }
 }
 
-/// Logs a part of a call's story.
+/// Adds a line to the log, beside the one that says how a call has ended.
 fn remark(text: Arguments<'_>) {
     if settings::get().log && !trial::is_on() {
         log::line(text);

@@ -6,15 +6,14 @@
 use super::hooks::{Arrival, Coder, Hook};
 use super::palette::Palette;
 use super::sessions::{Sessions, aside, quietly};
-use super::{READ, check, conclude};
+use super::{Part, READ, check};
 use crate::codecs::gate::{self, Call};
 use crate::codecs::trial;
 use crate::kind;
 use crate::magick::{Blob, Image, Unidentified, abi};
 use base::error::{Reason, Result, decline_if};
-use executor::Pipeline;
+use executor::{Pipeline, Span};
 use png::{Decoder, Header};
-use std::time::Instant;
 
 /// Nanoseconds for each byte of the rows, and for each pixel of a palette image: in the host, and here on one thread.
 const HOST_TIME: (f64, f64) = (4.0, 10.0);
@@ -33,7 +32,7 @@ struct Session {
 enum Stage {
     /// No row has been asked for yet.
     Before(Result<Admitted>),
-    Reading(Box<Reading>),
+    Reading(Box<Reading>, Part),
     /// We have given every row, so libpng is to pass over the data. This holds until it has begun to.
     Skipping,
     Over,
@@ -55,7 +54,6 @@ struct Reading {
     /// The latest row, in the coder's buffer, and whether we have turned it into pixels.
     row: Option<(*const [u8], bool)>,
     palette: Option<Palette>,
-    began: Instant,
 }
 
 thread_local!(static SESSIONS: Sessions<Session> = const { Sessions::new() });
@@ -73,12 +71,9 @@ fn refuse(object: usize, reason: Reason) {
 }
 
 /// The self-check cannot be made later than this, since the coder then holds a lock. So we look ahead at the file's header.
-fn admit(coder: &Coder, image: Unidentified) -> Result<Admitted> {
+fn admit(coder: &Coder, image: Unidentified, blob: Blob) -> Result<Admitted> {
     executor::check_available()?;
-    // SAFETY: the coder has opened the image's file.
-    let (blob, mut chunk) = (unsafe { Blob::new(coder.core, image.address) }?, [0; 21]);
-    decline_if(blob.is_streamed(), Reason::PngStream)?;
-    let position = blob.position().ok_or(Reason::PngNotSeekable)?;
+    let (position, mut chunk) = (blob.position().ok_or(Reason::PngNotSeekable)?, [0; 21]);
     let has_header = blob.read(&mut chunk);
     decline_if(!blob.move_to(position), Reason::PngNotSeekable)?;
     let header = Header::parse(&chunk).filter(|_| has_header).ok_or(Reason::PngHeader)?;
@@ -96,7 +91,7 @@ fn admit(coder: &Coder, image: Unidentified) -> Result<Admitted> {
     let threads = match trial::is_on() {
         true => 1,
         false => call.admit(image.host, kind::in_host(READ, image.host), &mut Pipeline::default(), || {
-            check::reading(&image)
+            Span::prepare(READ, || check::reading(&image))
         })?,
     };
     Ok(Admitted { image, blob, header, threads })
@@ -104,7 +99,7 @@ fn admit(coder: &Coder, image: Unidentified) -> Result<Admitted> {
 
 impl Reading {
     fn start(call: Admitted) -> Result<Self> {
-        let (blob, began) = (&call.blob, Instant::now());
+        let blob = &call.blob;
         decline_if(call.image.size() != (call.header.width, call.header.height), Reason::PngHeader)?;
         let position = blob.position().ok_or(Reason::PngNotSeekable)?;
         let decoder = quietly(|| {
@@ -113,14 +108,7 @@ impl Reading {
             Decoder::new(call.header, &mut |bytes| blob.read(bytes), call.threads, is_finely_cut)
         });
         let decoder = decoder.inspect_err(|_| _ = blob.move_to(position))?;
-        Ok(Self { call, decoder, position, turns: 0, row: None, palette: None, began })
-    }
-
-    /// Moves the file back, and logs how we have done.
-    fn end(&self, outcome: Result<()>) {
-        // If even this fails, libpng finds nothing that it can use, and raises an error.
-        self.call.blob.move_to(self.position);
-        conclude(READ, self.call.image.size(), self.began, &outcome.map(|()| self.decoder.blocks()));
+        Ok(Self { call, decoder, position, turns: 0, row: None, palette: None })
     }
 }
 
@@ -130,17 +118,16 @@ impl Stage {
     /// # Safety
     /// `row` has the length that `settle` has seen.
     unsafe fn give(&mut self, row: *mut u8) -> std::result::Result<(), usize> {
-        *self = match std::mem::replace(self, Self::Over) {
-            Self::Before(admission) => match quietly(|| admission.and_then(Reading::start)) {
-                Ok(reading) => Self::Reading(Box::new(reading)),
-                Err(error) => {
-                    conclude(READ, (0, 0), Instant::now(), &Err(error));
-                    Self::Over
+        match std::mem::replace(self, Self::Over) {
+            Self::Before(admission) => {
+                match (Part::begin(READ), quietly(|| admission.and_then(Reading::start))) {
+                    (part, Ok(reading)) => *self = Self::Reading(Box::new(reading), part),
+                    (part, Err(error)) => part.end((0, 0), Err(error)),
                 }
-            },
-            other => other,
-        };
-        let Self::Reading(reading) = self else { return Err(0) };
+            }
+            other => *self = other,
+        }
+        let Self::Reading(reading, _) = self else { return Err(0) };
         let Reading { call: Admitted { blob, header, .. }, decoder, .. } = &mut **reading;
         // SAFETY: as the caller promises.
         let row = unsafe { std::slice::from_raw_parts_mut(row, header.width * header.pixel_bytes()) };
@@ -151,14 +138,18 @@ impl Stage {
         Ok(())
     }
 
-    /// Gives the number of rows that libpng has to catch up on.
+    /// Moves the file back, and gives the number of rows that libpng has to catch up on.
     fn end(&mut self, outcome: Result<()>) -> usize {
-        let Self::Reading(reading) = std::mem::replace(self, Self::Over) else { return 0 };
+        let Self::Reading(reading, part) = std::mem::replace(self, Self::Over) else { return 0 };
         let rows = if outcome.is_ok() { 0 } else { reading.turns };
         if outcome.is_ok() {
             *self = Self::Skipping;
         }
-        aside(move || reading.end(outcome));
+        aside(move || {
+            // If even this fails, libpng finds nothing that it can use, and raises an error.
+            reading.call.blob.move_to(reading.position);
+            part.end(reading.call.image.size(), outcome.map(|()| reading.decoder.blocks()));
+        });
         rows
     }
 }
@@ -177,8 +168,13 @@ pub(super) unsafe fn create(call: Arrival) -> usize {
     unsafe {
         let (object, image) = (call.forward(), Unidentified::new(call.coder.core, call.arguments[1]));
         SESSIONS.with(|all| all.end(|it| it.object == object, |_| ()));
-        if object != 0 && !trial::is_the_hosts() {
-            let stage = Stage::Before(quietly(|| admit(call.coder, image)));
+        // A ping, which reads no rows, looks like a program that takes them as a stream.
+        if let Ok(blob) = quietly(|| Blob::new(call.coder.core, image.address))
+            && object != 0
+            && !blob.is_streamed()
+            && !trial::is_the_hosts()
+        {
+            let stage = Stage::Before(quietly(|| admit(call.coder, image, blob)));
             SESSIONS.with(|all| all.add(Session { object, image: image.address, stage }));
         }
         object
@@ -227,7 +223,7 @@ pub(super) unsafe fn row(call: Arrival) -> usize {
 
 pub(super) unsafe fn end(call: Arrival) -> usize {
     let end = |stage: &mut Stage| {
-        let is_whole = matches!(stage, Stage::Reading(it) if it.turns == it.decoder.all_turns());
+        let is_whole = matches!(stage, Stage::Reading(it, _) if it.turns == it.decoder.all_turns());
         stage.end(decline_if(!is_whole, Reason::PngCutShort))
     };
     // SAFETY: we have given that many rows, and the call is passed on.
@@ -264,7 +260,7 @@ pub(super) fn is_at_work_on(image: usize) -> bool {
 
 fn with_reading(image: usize, work: impl FnOnce(&mut Reading)) {
     let work = |it: &mut Session| {
-        if let Stage::Reading(reading) = &mut it.stage {
+        if let Stage::Reading(reading, _) = &mut it.stage {
             work(reading);
         }
     };

@@ -202,7 +202,7 @@ impl Survey {
                 "{WRITE} spares the coder {} rows of its search for colours",
                 std::mem::take(&mut self.spared_rows)
             ));
-            _ = trial::is_on() && trial::attempt(WRITE, |_| Ok(()));
+            trial::note(Ok(()));
         }
     }
 

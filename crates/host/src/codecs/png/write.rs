@@ -5,7 +5,7 @@
 
 use super::hooks::{Arrival, Coder, Hook};
 use super::sessions::{Sessions, aside, quietly};
-use super::{WRITE, check, conclude, remark, survey};
+use super::{Part, WRITE, check, remark, survey};
 use crate::codecs::gate::{self, Call};
 use crate::codecs::trial;
 use crate::kind;
@@ -13,11 +13,9 @@ use crate::magick::{Host, Image, Unidentified, abi};
 use base::error::{Kind, Reason, Result, decline_if};
 use deflate::zlib::{FINISH, OK, STREAM_END, Stream, Zlib};
 use deflate::{Deflater, Settings};
-use executor::Pipeline;
+use executor::{Pipeline, Span};
 use png::{Colours, Encoder, Filtering, Header};
 use std::ffi::c_int;
-use std::sync::atomic::Ordering::Relaxed;
-use std::time::Instant;
 
 /// Nanoseconds in the host, and here on one thread: for each pixel of an image, and for each byte that is deflated. A photo
 /// takes several times as long on both sides.
@@ -47,7 +45,7 @@ enum Stage {
     Before,
     /// libpng has its first row, and is about to start zlib.
     Starting,
-    Writing(Box<Writing>),
+    Writing(Box<Writing>, Part),
     Over,
 }
 
@@ -57,7 +55,6 @@ struct Writing {
     way: Way,
     /// Whether we have the row that libpng is offering. It offers a row until we say that all of it has been used.
     has_row: bool,
-    began: Instant,
 }
 
 enum Way {
@@ -82,7 +79,7 @@ pub(super) fn admit(coder: &Coder, image: Unidentified) -> Result<Image> {
     let image = call.glance().and_then(|()| image.identify())?;
     if !trial::is_on() {
         call.admit(image.host, kind::in_host(WRITE, image.host), &mut Pipeline::default(), || {
-            check::writing(&image, coder.shows_its_loops.load(Relaxed))
+            Span::prepare(WRITE, || check::writing(&image, coder.has_survey()))
         })?;
     }
     Ok(image)
@@ -143,7 +140,7 @@ impl Session {
     }
 
     fn start(&self, stream: usize, arguments: [c_int; 5]) -> Result<Writing> {
-        let (host, began) = (self.admission.clone()?, Instant::now());
+        let host = self.admission.clone()?;
         let header = self.header.ok_or(Reason::PngHeader)?;
         let to_filter = self.is_adaptive(&header).then_some(header);
         let way = match (self.deflater(host, header.stream_bytes(), arguments), to_filter) {
@@ -161,13 +158,13 @@ impl Session {
             // SAFETY: the object is libpng's. It has filtered its first row, and has chosen zlib's strategy.
             unsafe { self.coder.call(Hook::SetFilter, &[self.object, 0, NO_FILTER as usize]) };
         }
-        Ok(Writing { stream, way, has_row: false, began })
+        Ok(Writing { stream, way, has_row: false })
     }
 
     fn end(&mut self, outcome: Result<()>) {
-        if let Stage::Writing(writing) = std::mem::replace(&mut self.stage, Stage::Over) {
+        if let Stage::Writing(writing, part) = std::mem::replace(&mut self.stage, Stage::Over) {
             let rounds = if let Way::Ours { encoder, .. } = &writing.way { encoder.rounds } else { 1 };
-            conclude(WRITE, self.size(), writing.began, &outcome.map(|()| rounds));
+            part.end(self.size(), outcome.map(|()| rounds));
         }
     }
 }
@@ -271,10 +268,11 @@ pub(super) unsafe fn start_deflating(call: Arrival) -> usize {
     let status = unsafe { call.forward() };
     let start = |session: &mut Session| {
         let arguments = std::array::from_fn(|i| call.arguments[1 + i] as c_int);
+        let part = Part::begin(WRITE);
         session.stage = match quietly(|| session.start(call.arguments[0], arguments)) {
-            Ok(writing) => Stage::Writing(Box::new(writing)),
+            Ok(writing) => Stage::Writing(Box::new(writing), part),
             Err(error) => {
-                conclude(WRITE, session.size(), Instant::now(), &Err(error));
+                part.end(session.size(), Err(error));
                 Stage::Over
             }
         };
@@ -285,9 +283,9 @@ pub(super) unsafe fn start_deflating(call: Arrival) -> usize {
 
 pub(super) unsafe fn deflate(call: Arrival) -> usize {
     let is_it =
-        |it: &Session| matches!(&it.stage, Stage::Writing(writing) if writing.stream == call.arguments[0]);
+        |it: &Session| matches!(&it.stage, Stage::Writing(writing, _) if writing.stream == call.arguments[0]);
     let work = |session: &mut Session| {
-        let Stage::Writing(writing) = &mut session.stage else { return HAS_FAILED };
+        let Stage::Writing(writing, _) = &mut session.stage else { return HAS_FAILED };
         // SAFETY: the call is for that stream.
         let status = quietly(|| Ok(unsafe { writing.deflate(&call) }));
         let outcome = match &status {

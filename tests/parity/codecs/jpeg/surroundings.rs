@@ -1,11 +1,9 @@
 //! The ways in which a coder is reached, and what else is in the process.
 
 use super::files::Jpeg;
-use super::pair::{Pair, default_pairs};
-use crate::across::symbolic::make_symbolic;
-use crate::support::hosts::{hosts, root};
+use super::{Pair, default_pairs};
+use crate::support::hosts::hosts;
 use crate::support::ways::builtin_ways;
-use std::path::Path;
 
 fn pair_of(name: &str) -> Option<Pair> {
     default_pairs().find(|pair| pair.host.name == name).map(Pair::with_photos)
@@ -83,19 +81,8 @@ fn by_default_a_photo_runs_and_an_icon_does_not() {
 
 #[test]
 fn php_and_python_reach_us() {
-    let arguments = |script: &str| {
-        [root().join("tests/clients").join(script).display().to_string(), "../photo.jpg".into()]
-    };
-    if let Some(pair) = pair_of("im6") {
-        pair.run(Path::new("php"), &arguments("jpeg.php")).assert_ran(1, 1);
-    }
     for mut pair in ["im6", "im7"].into_iter().filter_map(pair_of) {
-        let home = pair.host.path().ancestors().nth(2).unwrap().to_owned();
-        match pair.host.is7() {
-            true => pair.set("MAGICK_HOME", home),
-            false => pair.set("WAND_MAGICK_LIBRARY_SUFFIX", "-6.Q16"),
-        };
-        pair.run(&root().join("build/wand/bin/python"), &arguments("jpeg.py")).assert_ran(1, 1);
+        pair.scripts("../photo.jpg").iter().for_each(|outcome| _ = outcome.assert_ran(1, 1));
     }
 }
 
@@ -103,16 +90,7 @@ fn php_and_python_reach_us() {
 #[test]
 fn a_host_that_is_linked_with_bsymbolic_reaches_us() {
     for mut pair in default_pairs().map(Pair::with_photos) {
-        let folder = pair.folder().join("lib");
-        std::fs::create_dir(&folder).unwrap();
-        make_symbolic(pair.host, &folder);
-        let copy = std::fs::read_dir(&folder).unwrap().next().unwrap().unwrap().file_name();
-        // Its own libraries may be found relative to it.
-        for entry in std::fs::read_dir(pair.host.core_library().parent().unwrap()).unwrap().flatten() {
-            let _ = std::os::unix::fs::symlink(entry.path(), folder.join(entry.file_name()));
-        }
-        let line =
-            format!("LD_PRELOAD=\"$LD_PRELOAD {}\" $0 ../photo.jpg out.jpg", folder.join(copy).display());
+        let line = format!("{} $0 ../photo.jpg out.jpg", pair.symbolic_host());
         pair.on_threads(2).shell(&line).assert_ran(1, 1);
     }
 }

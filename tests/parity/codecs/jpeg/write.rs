@@ -1,7 +1,7 @@
 //! Writing: images of every sort, and writes that cannot finish.
 
 use super::files::Jpeg;
-use super::pair::{default_pairs, pairs};
+use super::{default_pairs, pairs};
 use crate::support::sweep::generator;
 use fastrand::Rng;
 

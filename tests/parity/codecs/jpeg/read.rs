@@ -1,7 +1,7 @@
 //! Reading: sound files of every sort, and damaged ones.
 
 use super::files::Jpeg;
-use super::pair::{default_pairs, pairs};
+use super::{default_pairs, pairs};
 use crate::support::parity::bands;
 use crate::support::sweep::generator;
 use fastrand::Rng;

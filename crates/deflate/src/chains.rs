@@ -6,6 +6,7 @@
 //! candidate's *rank* in zlib's chain.
 
 use crate::masks::at_most;
+use crate::parse::eight;
 use crate::units::{UNIT, Unit};
 use crate::window::{FARTHEST, HALF};
 
@@ -45,6 +46,13 @@ pub struct Chains<const GRAM: usize> {
 #[inline(always)]
 fn part<const N: usize>(tables: &mut [u16], start: usize) -> &mut [u16; N] {
     (&mut tables[start..start + N]).try_into().unwrap()
+}
+
+/// Four hashes in one word. Their order within it is that of a little-endian processor.
+#[inline(always)]
+fn packed(hashes: &[u16; UNIT], first: usize) -> u64 {
+    const { assert!(cfg!(target_endian = "little")) };
+    eight(bytemuck::cast_slice(hashes), 2 * first)
 }
 
 /// Makes a place the head for its hash, and gives its distance from the head before.
@@ -170,16 +178,22 @@ impl<const GRAM: usize> Chains<GRAM> {
             (buckets[i], grams[i], triples[i]) = (unit.zlib_hash(i), unit.hash::<GRAM>(i), unit.hash::<3>(i));
         }
         let (tables, ring) = (&mut *self.tables, first % HALF);
-        assert!(!heads.is_empty());
-        for i in 0..UNIT {
-            let count = &mut tables[COUNT + usize::from(buckets[i])];
-            tables[ORDINAL + ring + i] = std::mem::replace(count, count.wrapping_add(1));
-            let link = chain(heads, grams[i], first + i);
-            if WANTED {
-                tables[HASH_LINK + ring + i] = link;
-            }
-            if GRAM == 4 {
-                tables[TRIPLE_LINK + first % TRIPLE_LINKS + i] = chain(triple_heads, triples[i], first + i);
+        for group in (0..UNIT).step_by(4) {
+            // Some processors let no load pass a store whose address is unknown. So four hashes are loaded at once.
+            let (buckets, grams, triples) =
+                (packed(&buckets, group), packed(&grams, group), packed(&triples, group));
+            for j in 0..4 {
+                let (i, hash) = (group + j, |hashes: u64| (hashes >> (16 * j)) as u16);
+                let count = &mut tables[COUNT + usize::from(hash(buckets))];
+                tables[ORDINAL + ring + i] = std::mem::replace(count, count.wrapping_add(1));
+                let link = chain(heads, hash(grams), first + i);
+                if WANTED {
+                    tables[HASH_LINK + ring + i] = link;
+                }
+                if GRAM == 4 {
+                    tables[TRIPLE_LINK + first % TRIPLE_LINKS + i] =
+                        chain(triple_heads, hash(triples), first + i);
+                }
             }
         }
     }

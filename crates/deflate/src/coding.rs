@@ -69,9 +69,12 @@ fn count(block: &Block) -> Counts {
         span.walk(
             #[inline(always)]
             |bytes, count, it| {
-                for (i, &byte) in bytes[..count].iter().enumerate() {
-                    literals[i % 4][usize::from(byte)] += 1;
+                let (words, rest) = bytes[..count].as_chunks::<8>();
+                for &word in words {
+                    let word = u64::from_le_bytes(word);
+                    (0..8).for_each(|i| literals[i % 4][(word >> (8 * i)) as usize % 256] += 1);
                 }
+                rest.iter().for_each(|&byte| literals[0][usize::from(byte)] += 1);
                 if let Some(it) = it {
                     lengths[usize::from(it.excess)] += 1;
                     distances[distance_symbol(usize::from(it.distance) - 1).0 % 32] += 1;

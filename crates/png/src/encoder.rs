@@ -9,7 +9,7 @@ pub struct Encoder {
     threads: usize,
     /// The window that the stream's first two bytes are to name, until those have been handed out.
     window_bits: Option<u8>,
-    pub rounds: usize,
+    pub(crate) rounds: usize,
 }
 
 impl Encoder {

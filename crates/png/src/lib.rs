@@ -8,6 +8,7 @@
 //! |---|---|
 //! | `header` | The [`Header`] of a file, and the rows that follow from it |
 //! | `encoder` | An [`Encoder`] gathers rows, has them filtered, and deflates them |
+//! | `overlap` | [`Overlapped`] does that beside the caller |
 //! | `filter` | [`Filtering`] chooses each row's filter as libpng does, and applies it |
 //! | `decoder` | A [`Decoder`] hands out rows, while `inflating` works ahead of it |
 //! | `unfilter` | Undoing a filter |
@@ -21,12 +22,14 @@ mod encoder;
 mod filter;
 mod header;
 mod inflating;
+mod overlap;
 mod unfilter;
 
 pub use decoder::Decoder;
 pub use encoder::Encoder;
 pub use filter::Filtering;
 pub use header::{Colours, Header};
+pub use overlap::Overlapped;
 
 #[cfg(test)]
 mod tests;

@@ -500,8 +500,8 @@ catalogue! {
         PngNotSeekable: Unsupported = "the file's data cannot be read twice",
         /// A progress monitor has asked it to, or it has met an error.
         PngCutShort: Unsupported = "the coder has stopped before the last row",
-        /// A progress monitor has called `fork`.
-        PngThreadLost: Unsupported = "the thread that was inflating is gone",
+        /// The program has called `fork` from inside the coder.
+        PngThreadLost: Unsupported = "the thread that was working on the rows is gone",
         /// This and the next two decline a call only if it has no filters to choose either.
         PngLevel: Unsupported = "zlib is to use a level under 4, or fixed codes",
         /// It is zlib-ng, for example.

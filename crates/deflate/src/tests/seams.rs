@@ -28,7 +28,7 @@ fn a_round_or_a_strip_can_start_at_the_threshold() {
 #[test]
 fn a_strip_can_start_at_a_rival() {
     // The match before the seam leaves 8 tries for its rival. A parse that starts at the seam has 32, and finds more.
-    let (mut bytes, seam) = (plain_noise(12_000), 6000);
+    let (mut bytes, seam) = (plain_noise(12_000 + MARGIN), 6000);
     bytes.copy_within(seam..seam + 14, 1000);
     (2000..2300).step_by(20).for_each(|at| bytes.copy_within(seam..seam + 3, at));
     bytes.copy_within(seam - 1..seam + 7, 3000);

@@ -45,7 +45,7 @@ fn seeded_images_give_the_hosts_files() {
     for mut pair in pairs() {
         let (mut rng, inputs, mut log) =
             (generator(3), pair.host.inputs().display().to_string(), String::new());
-        for threads in [1, 3].into_iter().cycle().take(count) {
+        for threads in [1, 2, 5].into_iter().cycle().take(count) {
             log += &pair.on_threads(threads).convert(&random_case(&mut rng, &inputs)).log;
             log.push('\n');
         }
@@ -102,7 +102,7 @@ fn noise_of_many_widths_gives_the_hosts_files() {
             format!("../{width}.png to=a")
         };
         let jobs = widths.map(job);
-        assert_eq!(pair.on_threads(3).client(1, &jobs).assert_png_ran(10, 10).count("leaves deflating"), 0);
+        assert_eq!(pair.on_threads(4).client(1, &jobs).assert_png_ran(10, 10).count("leaves deflating"), 0);
     }
 }
 
@@ -115,6 +115,19 @@ fn every_quality_gives_the_hosts_file() {
         let outcome = pair.on_threads(2).convert(&format!("../a.png {UNDATED} {writes} null:"));
         // Levels 1 to 3 are zlib's, unless the last digit asks for runs. With 1 to 4 there are no filters to choose either.
         assert_eq!(outcome.assert_png_ran(1, 88).count("leaves deflating"), 12);
+    }
+}
+
+/// If the image's depth is not the one that its samples need, the coder rounds them, and the image then counts as changed.
+#[test]
+fn the_depth_of_float_samples_is_the_hosts() {
+    for mut pair in default_pairs().filter(|pair| pair.host.hdri && pair.host.is7()) {
+        pair.store("a.png", &files::plain(Colours::Rgb, (200, 150)));
+        let last_pixel = "-region 1x1+199+149 -evaluate set 30001.5 +region";
+        for (change, answers) in [("", 1), ("-depth 4 -depth 8", 0), (last_pixel, 0)] {
+            let outcome = pair.on_threads(2).convert(&format!("../a.png {change} {UNDATED} a.png"));
+            assert_eq!(outcome.assert_png_ran(1, 1).count("8 bits are needed"), answers, "{change}");
+        }
     }
 }
 

@@ -82,6 +82,9 @@ hooks! {
     Look = c"GetVirtualPixels" => survey::fetch,
     Fetch = c"GetAuthenticPixels" => fetch,
 
+    // Older releases do not call this one.
+    Depth = c"GetImageDepth" => survey::depth,
+
     // This one has no slot. It is the `encoder` of each format whose name begins with PNG.
     Encode = c"" => survey::encode,
 }
@@ -175,6 +178,7 @@ fn attach_to(importer: &Importer<'_>) -> Option<()> {
             Hook::Store
         };
         coder.shows_its_loops.store(coder.lead(importer, (first, Hook::Fetch), place), Relaxed);
+        coder.lead(importer, (Hook::Depth, Hook::Depth), place);
     }
     Some(())
 }

@@ -7,11 +7,12 @@
 //! | `hooks` | Gets the coder's calls of libpng and of the pixel cache, and libpng's calls of zlib |
 //! | `read` | Answers the coder's calls for rows, with `palette` for its loop over a row of indices |
 //! | `write` | Stands in for zlib while libpng writes the rows |
-//! | `survey` | Shortens the writer's loops over an image of few colours, with `distinct` |
+//! | `survey` | Shortens the writer's loops over an image of few colours, with `distinct`; and answers for its `depth` |
 //! | `sessions` | What those three remember from one call to the next |
 //! | `check` | The self-checks |
 
 mod check;
+mod depth;
 mod distinct;
 mod hooks;
 mod palette;

@@ -10,7 +10,7 @@
 use super::distinct::{Cells, Change, Distinct};
 use super::hooks::{Arrival, Hook};
 use super::sessions::{Sessions, aside, quietly};
-use super::{WRITE, remark, write};
+use super::{WRITE, depth, remark, write};
 use crate::codecs::{gate, trial};
 use crate::magick::{Image, Unidentified, abi};
 use base::error::{Reason, Result, decline_if};
@@ -227,8 +227,13 @@ impl Survey {
             if (x, y, height) != (0, self.next, 1) {
                 return None;
             }
+            let bands = if self.has_had_one { BANDS } else { 1 };
             // SAFETY: as the caller promises.
-            match quietly(|| unsafe { self.begin_stretch(call) }) {
+            let begin = || unsafe {
+                let image = self.subject(call)?.filter(|image| image.size().0 == width);
+                image.map_or(Ok(None), |image| Stretch::new(call, image, bands))
+            };
+            match quietly(begin) {
                 Ok(stretch) => self.stretch = stretch,
                 Err(_) => self.close(),
             }
@@ -240,24 +245,25 @@ impl Survey {
         Some(stretch.address(0))
     }
 
-    unsafe fn begin_stretch(&mut self, call: &Arrival) -> Result<Option<Stretch>> {
-        let [address, _, _, width, ..] = call.arguments;
-        // SAFETY: both are the host's images, and last until the survey is closed.
-        unsafe {
-            if self.subject.is_none() {
-                let original = write::admit(call.coder, Unidentified::new(call.coder.core, self.original))?;
-                // A monitor could jump out of the coder, and leave the survey open for the program's own loops.
-                decline_if(original.get(abi::PROGRESS_MONITOR) != 0, Reason::PngMonitored)?;
-                let image = Image::new(address as _)?;
-                image.require_pixels()?;
-                self.subject = (image.get(abi::BLOB) == original.get(abi::BLOB)).then_some(image);
-            }
-            match self.subject.as_ref().filter(|image| image.as_word() == address && image.size().0 == width)
-            {
-                Some(image) => Stretch::new(call, image, if self.has_had_one { BANDS } else { 1 }),
-                None => Ok(None),
-            }
+    /// The image at this address, if it is the one that the coder is writing. It fails if we are not to step in.
+    ///
+    /// # Safety
+    /// The call's first argument is an image.
+    unsafe fn subject(&mut self, call: &Arrival) -> Result<Option<&Image>> {
+        if self.subject.is_none() {
+            // SAFETY: both are the host's images, and last until the survey is closed.
+            let (original, image) = unsafe {
+                (
+                    write::admit(call.coder, Unidentified::new(call.coder.core, self.original))?,
+                    Image::new(call.arguments[0] as _)?,
+                )
+            };
+            // A monitor could jump out of the coder, and leave the survey open for the program's own loops.
+            decline_if(original.get(abi::PROGRESS_MONITOR) != 0, Reason::PngMonitored)?;
+            image.require_pixels()?;
+            self.subject = (image.get(abi::BLOB) == original.get(abi::BLOB)).then_some(image);
         }
+        Ok(self.subject.as_ref().filter(|image| image.as_word() == call.arguments[0]))
     }
 }
 
@@ -292,6 +298,17 @@ pub(super) unsafe fn fetch(call: Arrival) -> usize {
         let shown = SURVEYS.with(|all| all.with(|it| it.is_open, |it| it.fetch(&call)));
         shown.flatten().unwrap_or_else(|| call.forward())
     }
+}
+
+pub(super) unsafe fn depth(call: Arrival) -> usize {
+    // SAFETY: the call is for an image.
+    let ask = |it: &mut Survey| quietly(|| unsafe { it.subject(&call) }?.map_or(Ok(false), depth::is_eight));
+    if let Some(Ok(true)) = SURVEYS.with(|all| all.with(|it| it.is_open, ask)) {
+        aside(|| remark(format_args!("{WRITE} tells the coder that 8 bits are needed")));
+        return 8;
+    }
+    // SAFETY: the call is passed on.
+    unsafe { call.forward() }
 }
 
 fn with_stretch<T>(call: &Arrival, work: impl FnOnce(&mut Stretch) -> T) -> Option<T> {

@@ -14,7 +14,7 @@ use base::error::{Kind, Reason, Result, decline_if};
 use deflate::zlib::{FINISH, OK, STREAM_END, Stream, Zlib};
 use deflate::{Deflater, Settings};
 use executor::{Pipeline, Span};
-use png::{Colours, Encoder, Filtering, Header};
+use png::{Colours, Encoder, Filtering, Header, Overlapped};
 use std::ffi::c_int;
 
 /// Nanoseconds in the host, and here on one thread: for each pixel of an image, and for each byte that is deflated. A photo
@@ -55,11 +55,12 @@ struct Writing {
     way: Way,
     /// Whether we have the row that libpng is offering. It offers a row until we say that all of it has been used.
     has_row: bool,
+    rounds: usize,
 }
 
 enum Way {
     /// What libpng has yet to take is `output[sent..]`.
-    Ours { encoder: Box<Encoder>, output: Vec<u8>, sent: usize },
+    Ours { encoder: Box<Overlapped>, output: Vec<u8>, sent: usize },
     /// The host's zlib gets each row once we have filtered it.
     Zlibs { filtering: Filtering, row: Vec<u8> },
 }
@@ -110,13 +111,13 @@ impl Session {
             && (self.filters == ALL_FILTERS || self.filters == ANY_FILTER && by_type)
     }
 
-    /// Our deflater and its threads, if it may stand in for zlib with these arguments of `deflateInit2`.
+    /// The settings and the threads of our deflater, if it may stand in for zlib with these arguments of `deflateInit2`.
     fn deflater(
         &self,
         host: &'static Host,
         bytes: usize,
         arguments: [c_int; 5],
-    ) -> Result<(Deflater, usize)> {
+    ) -> Result<(Settings, usize)> {
         let [level, method, window_bits, memory, strategy] = arguments;
         // What zlib has written by the row at which a monitor stops the coder, only zlib knows.
         decline_if(self.has_monitor || trial::is_on(), Reason::PngMonitored)?;
@@ -135,8 +136,7 @@ impl Session {
             &mut Pipeline::default(),
             check,
         )?;
-        let new = if gate::is_finely_cut() { Deflater::finely_cut } else { Deflater::new };
-        Ok((new(settings, threads), threads))
+        Ok((settings, threads))
     }
 
     fn start(&self, stream: usize, arguments: [c_int; 5]) -> Result<Writing> {
@@ -144,8 +144,11 @@ impl Session {
         let header = self.header.ok_or(Reason::PngHeader)?;
         let to_filter = self.is_adaptive(&header).then_some(header);
         let way = match (self.deflater(host, header.stream_bytes(), arguments), to_filter) {
-            (Ok((deflater, threads)), _) => {
-                let encoder = Box::new(Encoder::new(deflater, arguments[2] as u8, to_filter, threads));
+            (Ok((settings, threads)), _) => {
+                let new = if gate::is_finely_cut() { Deflater::finely_cut } else { Deflater::new };
+                let encoder =
+                    |threads| Encoder::new(new(settings, threads), arguments[2] as u8, to_filter, threads);
+                let encoder = Box::new(Overlapped::new(threads, gate::is_finely_cut(), encoder));
                 Way::Ours { encoder, output: Vec::new(), sent: 0 }
             }
             (Err(error), Some(header)) => {
@@ -158,13 +161,12 @@ impl Session {
             // SAFETY: the object is libpng's. It has filtered its first row, and has chosen zlib's strategy.
             unsafe { self.coder.call(Hook::SetFilter, &[self.object, 0, NO_FILTER as usize]) };
         }
-        Ok(Writing { stream, way, has_row: false })
+        Ok(Writing { stream, way, has_row: false, rounds: 1 })
     }
 
     fn end(&mut self, outcome: Result<()>) {
         if let Stage::Writing(writing, part) = std::mem::replace(&mut self.stage, Stage::Over) {
-            let rounds = if let Way::Ours { encoder, .. } = &writing.way { encoder.rounds } else { 1 };
-            part.end(self.size(), outcome.map(|()| rounds));
+            part.end(self.size(), outcome.map(|()| writing.rounds));
         }
     }
 }
@@ -174,7 +176,7 @@ impl Writing {
     ///
     /// # Safety
     /// The call is libpng's, for our stream.
-    unsafe fn deflate(&mut self, call: &Arrival) -> c_int {
+    unsafe fn deflate(&mut self, call: &Arrival) -> Result<c_int> {
         let (stream, is_last) = (self.stream as *mut Stream, call.arguments[1] as c_int == FINISH);
         // SAFETY: the stream has this much input, and this much room for output. It is not borrowed while zlib has it.
         unsafe {
@@ -183,9 +185,9 @@ impl Writing {
             let input = (is_new && count > 0).then(|| std::slice::from_raw_parts(start, count));
             match &mut self.way {
                 Way::Ours { encoder, output, sent } => {
-                    input.inspect(|row| encoder.push(row, output));
+                    input.map_or(Ok(()), |row| encoder.push(row, output))?;
                     if is_new && is_last {
-                        encoder.finish(output);
+                        self.rounds = encoder.finish(output)?;
                     }
                     let stream = &mut *stream;
                     let taken = (output.len() - *sent).min(stream.avail_out as usize);
@@ -193,11 +195,11 @@ impl Writing {
                     stream.next_out = stream.next_out.add(taken);
                     (stream.avail_out, *sent) = (stream.avail_out - taken as u32, *sent + taken);
                     if *sent < output.len() {
-                        return OK;
+                        return Ok(OK);
                     }
                     output.clear();
                     (*sent, self.has_row, stream.avail_in) = (0, false, 0);
-                    if is_last { STREAM_END } else { OK }
+                    Ok(if is_last { STREAM_END } else { OK })
                 }
                 Way::Zlibs { filtering, row } => {
                     if let Some(input) = input {
@@ -207,7 +209,7 @@ impl Writing {
                     (*stream).next_in = row[row.len() - count..].as_ptr();
                     let status = call.forward() as c_int;
                     self.has_row = (*stream).avail_in > 0;
-                    status
+                    Ok(status)
                 }
             }
         }
@@ -287,7 +289,7 @@ pub(super) unsafe fn deflate(call: Arrival) -> usize {
     let work = |session: &mut Session| {
         let Stage::Writing(writing, _) = &mut session.stage else { return HAS_FAILED };
         // SAFETY: the call is for that stream.
-        let status = quietly(|| Ok(unsafe { writing.deflate(&call) }));
+        let status = quietly(|| unsafe { writing.deflate(&call) });
         let outcome = match &status {
             Ok(STREAM_END) => Ok(()),
             Ok(status) => return *status,

@@ -13,6 +13,7 @@ import statistics
 import sys
 import tempfile
 import time
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -216,6 +217,29 @@ def codec(options: argparse.Namespace, jobs: Sequence[str], suffix: str, roomy: 
         print_table(["Command, ms", "One thread", "All cores"], rows)
 
 
+def deflate(options: argparse.Namespace) -> None:
+    """Our deflate alone, beside zlib, zlib-ng and libdeflate, on the filtered rows of the host's own files."""
+    # Each job, with the level and zlib's number for the strategy that it leads to.
+    jobs = {
+        "small.jpg": (7, 1),
+        "scan.png": (7, 1),
+        "logo.png": (7, 1),
+        "logo.png -resize 640x640 -depth 8 -quality 95": (9, 1),
+        "small.jpg -colors 255": (7, 0),
+        "small.jpg -quality 78": (7, 3),
+    }
+    for job, (level, strategy) in jobs.items():
+        run([options.convert, *shlex.split(job), "rows.png"])
+        file, stream = memoryview(Path("rows.png").read_bytes())[8:], bytearray()
+        height = int.from_bytes(file[12:16])
+        while file:
+            length = int.from_bytes(file[:4])
+            stream += file[8 : 8 + length] if file[4:8] == b"IDAT" else b""
+            file = file[12 + length :]
+        row = Path("rows").write_bytes(zlib.decompress(stream)) // height
+        print(job, run([RELEASE / "examples/peers", f"rows:{row}:{level}:{strategy}"]).stdout, sep="\n")
+
+
 def first(options: argparse.Namespace) -> None:
     """The very first command of a user, and every command of one whose cache folder cannot be written."""
     job: Command = [options.convert, "photo.jpg", "-resize", "50%", "-unsharp", "0x1", "null:"]
@@ -268,7 +292,7 @@ def idle(options: argparse.Namespace) -> None:
     print_table(["A php-fpm worker", "An upload, ms", "Idle, MiB"], rows)
 
 
-PARTS = {part.__name__: part for part in [calls, recipes, jpeg, png, first, small, idle]}
+PARTS = {part.__name__: part for part in [calls, recipes, jpeg, png, deflate, first, small, idle]}
 
 
 def main() -> None:

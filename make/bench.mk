@@ -12,6 +12,7 @@ bench-jobs: needs build
 	$(PYTHON) benches/jobs.py $(if $(INPUTS),--inputs "$(INPUTS)") $(BENCH_FLAGS)
 
 bench-defaults: needs build
+	$(CARGO) build --release -p magick-accel-deflate --example peers
 	$(PYTHON) benches/defaults.py $(if $(INPUTS),--inputs "$(INPUTS)") $(BENCH_FLAGS)
 
 bench-server: needs build

@@ -36,7 +36,7 @@ pub struct Deflater {
 }
 
 impl Deflater {
-    /// It uses up to `threads` threads, the caller's among them, and never more than 16, or 12 with the default strategy.
+    /// It uses up to `threads` threads, the caller's among them, and never more than 12.
     pub fn new(settings: Settings, threads: usize) -> Self {
         Self::divided(settings, Division::among(settings, threads))
     }
@@ -81,6 +81,11 @@ impl Deflater {
     /// The bytes that have been pushed since the last [`compress`](Self::compress). The caller may rewrite them.
     pub fn fresh(&mut self) -> &mut [u8] {
         &mut self.input[self.fresh..]
+    }
+
+    /// About how many bytes make a round.
+    pub fn round_bytes(&self) -> usize {
+        self.division.round
     }
 
     /// Whether enough has been pushed for a round.

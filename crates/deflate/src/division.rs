@@ -2,6 +2,9 @@
 
 use crate::settings::{Settings, Strategy};
 
+/// More would need more memory, and gain nothing: their strips would be hardly longer than the history that each must enter.
+const MOST_THREADS: usize = 12;
+
 #[derive(Clone, Copy)]
 pub struct Division {
     threads: usize,
@@ -14,9 +17,9 @@ pub struct Division {
 
 impl Division {
     pub fn among(settings: Settings, threads: usize) -> Self {
-        // These keep the bound on memory. Matches of three bytes need more tables for each thread, and longer lists.
-        let (most, round) = if settings.strategy() == Strategy::Default { (12, 704) } else { (16, 896) };
-        let threads = threads.clamp(1, most);
+        // Matches of three bytes need more tables and longer lists, which a shorter round makes up for.
+        let round = if settings.strategy() == Strategy::Default { 704 } else { 896 };
+        let threads = threads.clamp(1, MOST_THREADS);
         Self {
             threads,
             round: if threads == 1 { 512 } else { round } << 10,

@@ -3,7 +3,7 @@
 use crate::{Encoder, Header};
 use base::error::{Reason, Result, decline_if};
 use deflate::Deflater;
-use zlib_rs::crc32::crc32;
+pub use zlib_rs::crc32::crc32;
 
 const SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 

@@ -4,7 +4,7 @@ use crate::{Filtering, Header};
 use deflate::Deflater;
 
 pub struct Encoder {
-    deflater: Deflater,
+    pub(crate) deflater: Deflater,
     filtering: Option<Filtering>,
     threads: usize,
     /// The window that the stream's first two bytes are to name, until those have been handed out.
@@ -31,8 +31,12 @@ impl Encoder {
     pub fn push(&mut self, row: &[u8], stream: &mut Vec<u8>) {
         self.deflater.push(row);
         if self.deflater.is_due() {
-            self.round(Deflater::compress, stream);
+            self.compress(stream);
         }
+    }
+
+    pub(crate) fn compress(&mut self, stream: &mut Vec<u8>) {
+        self.round(Deflater::compress, stream);
     }
 
     pub fn finish(&mut self, stream: &mut Vec<u8>) {

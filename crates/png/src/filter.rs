@@ -10,7 +10,7 @@ use process::threads;
 use std::sync::Mutex;
 
 /// A strip has at least this many bytes, and at least this many rows, which are worth the copy of the row above it.
-const STRIP: (usize, usize) = (64 << 10, 8);
+const STRIP: (usize, usize) = (128 << 10, 8);
 
 /// Filters the rows of one image, in the order in which they are stored.
 pub struct Filtering {

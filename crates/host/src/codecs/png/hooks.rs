@@ -60,6 +60,7 @@ macro_rules! hooks {
 
 // Within each group, those that begin something come last, so that the others are in place if those are.
 hooks! {
+    Checksum = c"crc32" => write::checksum,
     Inflate = c"inflate" => read::inflate,
     Deflate = c"deflate" => write::deflate,
     DeflateInit = c"deflateInit2_" => write::start_deflating,
@@ -168,7 +169,7 @@ fn attach_to(importer: &Importer<'_>) -> Option<()> {
     coder.addresses[1].store(importer.addresses().end - 1, Relaxed);
     // Two hosts may share a libpng, whose slots then stay with the first.
     let (owner, _) = places().find(|(_, it)| it.libpng == libpng)?;
-    let zlibs = |libpng: &Importer<'_>| coder.lead(libpng, (Hook::Inflate, Hook::DeflateInit), owner);
+    let zlibs = |libpng: &Importer<'_>| coder.lead(libpng, (Hook::Checksum, Hook::DeflateInit), owner);
     if importer.with_provider(c"png_read_row", zlibs)?
         && coder.lead(importer, (Hook::DestroyReader, Hook::CreateWriter), place)
     {

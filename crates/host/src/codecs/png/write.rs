@@ -148,7 +148,7 @@ impl Session {
                 let new = if gate::is_finely_cut() { Deflater::finely_cut } else { Deflater::new };
                 let encoder =
                     |threads| Encoder::new(new(settings, threads), arguments[2] as u8, to_filter, threads);
-                let encoder = Box::new(Overlapped::new(threads, gate::is_finely_cut(), encoder));
+                let encoder = Box::new(Overlapped::new(threads, encoder));
                 Way::Ours { encoder, output: Vec::new(), sent: 0 }
             }
             (Err(error), Some(header)) => {
@@ -302,6 +302,21 @@ pub(super) unsafe fn deflate(call: Arrival) -> usize {
     SESSIONS
         .with(|all| all.with(is_it, work))
         .map_or_else(|| unsafe { call.forward() }, |status| status as usize)
+}
+
+/// The chunks' sums are worked out on the coder's thread, and zlib has no vector instructions for them.
+pub(super) unsafe fn checksum(call: Arrival) -> usize {
+    let [sum, start, count, ..] = call.arguments;
+    // SAFETY: there are this many bytes, or the call is passed on.
+    unsafe {
+        match start != 0 && SESSIONS.with(|all| all.has(|it| matches!(it.stage, Stage::Writing(..)))) {
+            true => {
+                png::chunks::crc32(sum as u32, std::slice::from_raw_parts(start as _, count as u32 as usize))
+                    as usize
+            }
+            false => call.forward(),
+        }
+    }
 }
 
 pub(super) unsafe fn destroy(call: Arrival) -> usize {

@@ -6,6 +6,9 @@ use crate::self_check;
 use base::error::Result;
 use png::{Colours, Header, chunks};
 
+/// Gives a sample as a byte, from its column, its row and its channel.
+type Painter = fn(usize, usize, usize) -> u8;
+
 const SIZE: (usize, usize) = (45, 49);
 
 /// How the images differ that the two ways read.
@@ -35,8 +38,7 @@ pub(super) fn writing(subject: &Image, has_survey: bool) -> Result<Option<String
     let sparse =
         |x, y, channel| if random([x, y, 3]).is_multiple_of(7) { random([x, y, channel]) as u8 } else { 0 };
     let gray = |x, y, _| byte(x, y, 0) & 0x3f;
-    let images: [(_, &dyn Fn(usize, usize, usize) -> u8); 3] =
-        [(c"PNG", &byte), (c"PNG", &gray), (c"PNG8", &sparse)];
+    let images: [(_, Painter); 3] = [(c"PNG", byte), (c"PNG", gray), (c"PNG8", sparse)];
     for (format, byte) in images.into_iter().take(2 + usize::from(has_survey)) {
         let (ours, theirs) = both_ways(|| {
             let image = painted(subject, byte)?;
@@ -57,7 +59,7 @@ pub(super) fn writing(subject: &Image, has_survey: bool) -> Result<Option<String
     Ok(None)
 }
 
-fn painted(subject: &Image, byte: &dyn Fn(usize, usize, usize) -> u8) -> Result<Owned> {
+fn painted(subject: &Image, byte: Painter) -> Result<Owned> {
     let (image, step) = (subject.blank(SIZE)?, f64::from(subject.host.range / 255));
     // ImageMagick 6's fourth sample is an opacity.
     image.paint(&image.stored_shape()?, |x, y, channel| {

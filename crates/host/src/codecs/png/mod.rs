@@ -6,11 +6,12 @@
 //! |---|---|
 //! | `hooks` | Gets the coder's calls of libpng and of the pixel cache, and libpng's calls of zlib |
 //! | `read` | Answers the coder's calls for rows, with `palette` for its loop over a row of indices |
-//! | `write` | Stands in for zlib while libpng writes the rows |
-//! | `survey` | Shortens the writer's loops over an image of few colours, with `distinct`; and answers for its `depth` |
+//! | `write` | Stands in for zlib while libpng writes the rows, through `stream` |
+//! | `survey` | Shortens the writer's loops over an image of few colours, with `stretch` and `distinct`; and answers for its `depth` |
 //! | `sessions` | What those three remember from one call to the next |
-//! | `check` | The self-checks |
+//! | `admission`, `check` | Whether a call runs, and the self-checks |
 
+mod admission;
 mod check;
 mod depth;
 mod distinct;
@@ -18,6 +19,8 @@ mod hooks;
 mod palette;
 mod read;
 mod sessions;
+mod stream;
+mod stretch;
 mod survey;
 mod write;
 

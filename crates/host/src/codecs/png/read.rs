@@ -3,21 +3,16 @@
 //! libpng stays where it was, at the start of the file's data. So we can *hand back* at any row: the file is moved back there,
 //! and libpng is asked for all the rows that we have given. It then meets the damage itself, and says what it always says.
 
-use super::hooks::{Arrival, Coder, Hook};
+use super::admission::{self, Admitted};
+use super::hooks::{Arrival, Hook};
 use super::palette::Palette;
 use super::sessions::{Sessions, aside, quietly};
-use super::{Part, READ, check};
-use crate::codecs::gate::{self, Call};
+use super::{Part, READ};
+use crate::codecs::gate;
 use crate::codecs::trial;
-use crate::kind;
-use crate::magick::{Blob, Image, Unidentified, abi};
+use crate::magick::{Blob, Unidentified, abi};
 use base::error::{Reason, Result, decline_if};
-use executor::{Pipeline, Span};
-use png::{Decoder, Header};
-
-/// Nanoseconds for each byte of the rows, and for each pixel of a palette image: in the host, and here on one thread.
-const HOST_TIME: (f64, f64) = (4.0, 10.0);
-const OWN_TIME: (f64, f64) = (2.0, 1.0);
+use png::Decoder;
 
 /// The length and the name of a chunk, which libpng has read of the first `IDAT`.
 const CHUNK_START: i64 = 8;
@@ -36,13 +31,6 @@ enum Stage {
     /// We have given every row, so libpng is to pass over the data. This holds until it has begun to.
     Skipping,
     Over,
-}
-
-struct Admitted {
-    image: Image,
-    blob: Blob,
-    header: Header,
-    threads: usize,
 }
 
 struct Reading {
@@ -68,33 +56,6 @@ fn refuse(object: usize, reason: Reason) {
             *admission = Err(reason.into());
         }
     });
-}
-
-/// The self-check cannot be made later than this, since the coder then holds a lock. So we look ahead at the file's header.
-fn admit(coder: &Coder, image: Unidentified, blob: Blob) -> Result<Admitted> {
-    executor::check_available()?;
-    let (position, mut chunk) = (blob.position().ok_or(Reason::PngNotSeekable)?, [0; 21]);
-    let has_header = blob.read(&mut chunk);
-    decline_if(!blob.move_to(position), Reason::PngNotSeekable)?;
-    let header = Header::parse(&chunk).filter(|_| has_header).ok_or(Reason::PngHeader)?;
-    let indices = if header.is_indexed() { header.width as f64 * header.height as f64 } else { 0.0 };
-    let time = |rates: (f64, f64)| rates.0 * header.stream_bytes() as f64 + rates.1 * indices;
-    let call = Call {
-        code: &|| coder.fingerprint(),
-        host_time: time(HOST_TIME),
-        time: time(OWN_TIME),
-        shared_time: time(OWN_TIME),
-        most_threads: 2,
-        replacing_bytes: 0,
-    };
-    let image = call.glance().and_then(|()| image.identify())?;
-    let threads = match trial::is_on() {
-        true => 1,
-        false => call.admit(image.host, kind::in_host(READ, image.host), &mut Pipeline::default(), || {
-            Span::prepare(READ, || check::reading(&image))
-        })?,
-    };
-    Ok(Admitted { image, blob, header, threads })
 }
 
 impl Reading {
@@ -174,7 +135,7 @@ pub(super) unsafe fn create(call: Arrival) -> usize {
             && !blob.is_streamed()
             && !trial::is_the_hosts()
         {
-            let stage = Stage::Before(quietly(|| admit(call.coder, image, blob)));
+            let stage = Stage::Before(quietly(|| admission::reading(call.coder, image, blob)));
             SESSIONS.with(|all| all.add(Session { object, image: image.address, stage }));
         }
         object

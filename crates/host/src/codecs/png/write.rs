@@ -5,22 +5,16 @@
 
 use super::hooks::{Arrival, Coder, Hook};
 use super::sessions::{Sessions, aside, quietly};
-use super::{Part, WRITE, check, remark, survey};
-use crate::codecs::gate::{self, Call};
+use super::stream::{Way, Writing};
+use super::{Part, WRITE, admission, remark, survey};
+use crate::codecs::gate;
 use crate::codecs::trial;
-use crate::kind;
-use crate::magick::{Host, Image, Unidentified, abi};
+use crate::magick::{Host, Unidentified, abi};
 use base::error::{Kind, Reason, Result, decline_if};
-use deflate::zlib::{FINISH, OK, STREAM_END, Stream, Zlib};
-use deflate::{Deflater, Settings};
-use executor::{Pipeline, Span};
+use deflate::Deflater;
+use deflate::zlib::{OK, STREAM_END};
 use png::{Colours, Encoder, Filtering, Header, Overlapped};
 use std::ffi::c_int;
-
-/// Nanoseconds in the host, and here on one thread: for each pixel of an image, and for each byte that is deflated. A photo
-/// takes several times as long on both sides.
-const PIXEL_TIME: (f64, f64) = (60.0, 20.0);
-const BYTE_TIME: (f64, f64) = (25.0, 8.0);
 
 /// Arguments of `png_set_filter`. With the first, libpng goes by the type of the image.
 const ANY_FILTER: c_int = 0;
@@ -49,53 +43,10 @@ enum Stage {
     Over,
 }
 
-struct Writing {
-    /// The address of zlib's stream.
-    stream: usize,
-    way: Way,
-    /// Whether we have the row that libpng is offering. It offers a row until we say that all of it has been used.
-    has_row: bool,
-    rounds: usize,
-}
-
-enum Way {
-    /// What libpng has yet to take is `output[sent..]`.
-    Ours { encoder: Box<Overlapped>, output: Vec<u8>, sent: usize },
-    /// The host's zlib gets each row once we have filtered it.
-    Zlibs { filtering: Filtering, row: Vec<u8> },
-}
-
 thread_local!(static SESSIONS: Sessions<Session> = const { Sessions::new() });
 
 fn with_session(object: usize, work: impl FnOnce(&mut Session)) {
     SESSIONS.with(|all| all.with(|it| it.object == object, work));
-}
-
-/// Decides on a call, and makes the self-check. That cannot be later than the making of libpng's object, since the coder then
-/// holds a lock.
-pub(super) fn admit(coder: &Coder, image: Unidentified) -> Result<Image> {
-    executor::check_available()?;
-    let code = || coder.fingerprint();
-    let call = call(&code, PIXEL_TIME, image.pixels());
-    let image = call.glance().and_then(|()| image.identify())?;
-    if !trial::is_on() {
-        call.admit(image.host, kind::in_host(WRITE, image.host), &mut Pipeline::default(), || {
-            Span::prepare(WRITE, || check::writing(&image, coder.has_survey()))
-        })?;
-    }
-    Ok(image)
-}
-
-fn call<'a>(code: &'a dyn Fn() -> u64, rates: (f64, f64), amount: usize) -> Call<'a> {
-    let (host_time, time) = (rates.0 * amount as f64, rates.1 * amount as f64);
-    Call { code, host_time, time, shared_time: time, most_threads: usize::MAX, replacing_bytes: 0 }
-}
-
-/// Whether this is zlib itself, of a series that we know. A fork adds its own name to the version.
-fn is_original(zlib: &Zlib) -> bool {
-    let version = zlib.version();
-    ["1.2.", "1.3"].iter().any(|series| version.starts_with(series))
-        && version.chars().all(|it| it == '.' || it.is_ascii_digit())
 }
 
 impl Session {
@@ -111,39 +62,14 @@ impl Session {
             && (self.filters == ALL_FILTERS || self.filters == ANY_FILTER && by_type)
     }
 
-    /// The settings and the threads of our deflater, if it may stand in for zlib with these arguments of `deflateInit2`.
-    fn deflater(
-        &self,
-        host: &'static Host,
-        bytes: usize,
-        arguments: [c_int; 5],
-    ) -> Result<(Settings, usize)> {
-        let [level, method, window_bits, memory, strategy] = arguments;
-        // What zlib has written by the row at which a monitor stops the coder, only zlib knows.
-        decline_if(self.has_monitor || trial::is_on(), Reason::PngMonitored)?;
-        let is_wide_enough =
-            window_bits == 15 || (9..15).contains(&window_bits) && bytes + 262 <= 1 << window_bits;
-        let settings = Settings::of_zlib(level, method, 15, memory, strategy).filter(|_| is_wide_enough);
-        let settings = settings.ok_or(Reason::PngLevel)?;
-        // SAFETY: libpng takes this library for zlib, and it stays loaded.
-        let zlib = unsafe { Zlib::new(&|name| self.coder.zlib.symbol(name)) };
-        let zlib = zlib.filter(is_original).ok_or(Reason::PngZlib)?;
-        let kind = kind::in_host(&format!("deflate (level {level}, strategy {strategy})"), host);
-        let check = || Ok(deflate::difference(&zlib, settings));
-        let threads = call(&|| self.coder.fingerprint(), BYTE_TIME, bytes).admit(
-            host,
-            kind,
-            &mut Pipeline::default(),
-            check,
-        )?;
-        Ok((settings, threads))
-    }
-
     fn start(&self, stream: usize, arguments: [c_int; 5]) -> Result<Writing> {
         let host = self.admission.clone()?;
         let header = self.header.ok_or(Reason::PngHeader)?;
         let to_filter = self.is_adaptive(&header).then_some(header);
-        let way = match (self.deflater(host, header.stream_bytes(), arguments), to_filter) {
+        // Only zlib knows what it has written by the row at which a monitor stops the coder. A trial is about the coder alone.
+        let deflating = decline_if(self.has_monitor || trial::is_on(), Reason::PngMonitored)
+            .and_then(|()| admission::deflating(self.coder, host, header.stream_bytes(), arguments));
+        let way = match (deflating, to_filter) {
             (Ok((settings, threads)), _) => {
                 let new = if gate::is_finely_cut() { Deflater::finely_cut } else { Deflater::new };
                 let encoder =
@@ -161,57 +87,12 @@ impl Session {
             // SAFETY: the object is libpng's. It has filtered its first row, and has chosen zlib's strategy.
             unsafe { self.coder.call(Hook::SetFilter, &[self.object, 0, NO_FILTER as usize]) };
         }
-        Ok(Writing { stream, way, has_row: false, rounds: 1 })
+        Ok(Writing::new(stream, way))
     }
 
     fn end(&mut self, outcome: Result<()>) {
         if let Stage::Writing(writing, part) = std::mem::replace(&mut self.stage, Stage::Over) {
             part.end(self.size(), outcome.map(|()| writing.rounds));
-        }
-    }
-}
-
-impl Writing {
-    /// Does what `deflate` does.
-    ///
-    /// # Safety
-    /// The call is libpng's, for our stream.
-    unsafe fn deflate(&mut self, call: &Arrival) -> Result<c_int> {
-        let (stream, is_last) = (self.stream as *mut Stream, call.arguments[1] as c_int == FINISH);
-        // SAFETY: the stream has this much input, and this much room for output. It is not borrowed while zlib has it.
-        unsafe {
-            let (start, count) = ((*stream).next_in, (*stream).avail_in as usize);
-            let is_new = !std::mem::replace(&mut self.has_row, true);
-            let input = (is_new && count > 0).then(|| std::slice::from_raw_parts(start, count));
-            match &mut self.way {
-                Way::Ours { encoder, output, sent } => {
-                    input.map_or(Ok(()), |row| encoder.push(row, output))?;
-                    if is_new && is_last {
-                        self.rounds = encoder.finish(output)?;
-                    }
-                    let stream = &mut *stream;
-                    let taken = (output.len() - *sent).min(stream.avail_out as usize);
-                    stream.next_out.copy_from_nonoverlapping(output[*sent..].as_ptr(), taken);
-                    stream.next_out = stream.next_out.add(taken);
-                    (stream.avail_out, *sent) = (stream.avail_out - taken as u32, *sent + taken);
-                    if *sent < output.len() {
-                        return Ok(OK);
-                    }
-                    output.clear();
-                    (*sent, self.has_row, stream.avail_in) = (0, false, 0);
-                    Ok(if is_last { STREAM_END } else { OK })
-                }
-                Way::Zlibs { filtering, row } => {
-                    if let Some(input) = input {
-                        input.clone_into(row);
-                        filtering.run(row, 1);
-                    }
-                    (*stream).next_in = row[row.len() - count..].as_ptr();
-                    let status = call.forward() as c_int;
-                    self.has_row = (*stream).avail_in > 0;
-                    Ok(status)
-                }
-            }
         }
     }
 }
@@ -226,7 +107,8 @@ pub(super) unsafe fn create(call: Arrival) -> usize {
         SESSIONS.with(|all| all.end(|it| it.object == object, |_| ()));
         if object != 0 && !trial::is_the_hosts() {
             let image = quietly(|| {
-                admit(call.coder, image).map(|image| (image.host, image.get(abi::PROGRESS_MONITOR) != 0))
+                admission::writing(call.coder, image)
+                    .map(|image| (image.host, image.get(abi::PROGRESS_MONITOR) != 0))
             });
             let (has_monitor, admission) = (matches!(image, Ok((_, true))), image.map(|it| it.0));
             let (coder, header, filters, stage) = (call.coder, None, ANY_FILTER, Stage::Before);

@@ -7,6 +7,9 @@ pub use zlib_rs::crc32::crc32;
 
 const SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 
+/// libpng reads a chunk in pieces of this length. It gives no row from a piece that the file has only a part of, and nor must we.
+const PIECE: usize = 8192;
+
 /// Fills these bytes with the next of a file, and says whether it had that many.
 pub type Source<'a> = dyn FnMut(&mut [u8]) -> bool + 'a;
 
@@ -25,7 +28,7 @@ fn word(source: &mut Source<'_>) -> Result<[u8; 4]> {
 }
 
 impl Data {
-    /// Appends to `bytes` until it has `most`, or the data ends.
+    /// Appends to `bytes` until it has at least `most`, or the data ends.
     pub fn top_up(&mut self, source: &mut Source<'_>, bytes: &mut Vec<u8>, most: usize) -> Result<()> {
         while !self.has_ended && bytes.len() < most {
             self.open = match self.open {
@@ -39,7 +42,8 @@ impl Data {
                     None
                 }
                 Some((left, checksum)) => {
-                    let (start, count) = (bytes.len(), left.min(most - bytes.len()));
+                    let (start, count) =
+                        (bytes.len(), left.min((most - bytes.len()).next_multiple_of(PIECE)));
                     bytes.resize(start + count, 0);
                     decline_if(!source(&mut bytes[start..]), Reason::PngDamaged)?;
                     Some((left - count, crc32(checksum, &bytes[start..])))

@@ -13,7 +13,7 @@ const BLOCK_BYTES: usize = 384 << 10;
 pub struct Decoder {
     header: Header,
     inflating: Inflating,
-    /// The rows that have been asked for. In an interlaced file, each is asked for once in every pass.
+    /// The rows that have been asked for.
     turns: usize,
     /// The latest stored row and the one before, each after the byte that names its filter.
     row: Vec<u8>,
@@ -31,11 +31,6 @@ impl Decoder {
         };
         let inflating = Inflating::new(source, header.stream_bytes(), block_bytes, threads)?;
         Ok(Self { header, inflating, turns: 0, row: Vec::new(), above: Vec::new(), vectors: Vectors::best() })
-    }
-
-    /// The number of times that [`Self::next_row`] is to be called.
-    pub fn all_turns(&self) -> usize {
-        self.header.passes().len() * self.header.height
     }
 
     pub fn blocks(&self) -> usize {
@@ -64,7 +59,7 @@ impl Decoder {
             decline_if(!is_known, Reason::PngDamaged)?;
         }
         self.turns += 1;
-        if self.turns == self.all_turns() {
+        if self.turns == self.header.turns() {
             self.inflating.finish(source)?;
         }
         match if depth < 8 { 0 } else { pixel_bytes } {

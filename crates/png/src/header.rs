@@ -126,6 +126,11 @@ impl Header {
         })
     }
 
+    /// The number of times that a row is asked for: each once in every pass.
+    pub fn turns(&self) -> usize {
+        self.passes().len() * self.height
+    }
+
     /// The length of all the filtered rows.
     pub fn stream_bytes(&self) -> usize {
         let sizes = self.passes().iter().map(|&pass| self.size_of(pass));

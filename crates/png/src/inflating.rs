@@ -86,7 +86,7 @@ impl Inflating {
                 job
             }
         };
-        // The third status says that the data has run out.
+        // `BufError` says that the data has run out.
         decline_if(!matches!(job.status, Some(Status::Ok | Status::StreamEnd)), Reason::PngDamaged)?;
         std::mem::swap(&mut job.block, &mut self.block);
         (self.used, self.blocks) = (0, self.blocks + 1);

@@ -82,7 +82,7 @@ fn decode(header: Header, file: &[u8], threads: usize) -> Result<Vec<Vec<u8>>> {
     let mut source = |bytes: &mut [u8]| std::io::Read::read_exact(&mut rest, bytes).is_ok();
     let mut decoder = Decoder::new(header, &mut source, threads, true)?;
     let mut rows = vec![vec![0; header.width * header.pixel_bytes()]; header.height];
-    (0..decoder.all_turns())
+    (0..header.turns())
         .try_for_each(|turn| decoder.next_row(&mut source, &mut rows[turn % header.height]))?;
     Ok(rows)
 }

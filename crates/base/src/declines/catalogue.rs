@@ -493,6 +493,7 @@ catalogue! {
         PngDamaged: Unsupported = "the file's rows are damaged, have spare bytes, or end early",
         /// An image inside an MNG may have a method of filtering that no PNG has.
         PngHeader: Unsupported = "the file does not begin with the header of an ordinary PNG",
+        PngTooWide: Unsupported = "a row has more than 1 MiB",
         PngSmallWindow: Unsupported = "the file's data is compressed with a window that is smaller than usual",
         /// This is `png:swap-bytes`.
         PngTransformed: Unsupported = "libpng is to change the rows as it reads them",

@@ -106,6 +106,22 @@ fn a_damaged_file_gives_the_hosts_pixels_and_messages() {
 }
 
 #[test]
+fn a_monitor_hears_of_no_row_that_libpng_would_not_reach() {
+    for mut pair in default_pairs() {
+        let file = plain(Colours::Rgb, (100, 300));
+        let rows: Vec<_> =
+            chunks::split(&file).filter(|it| it.0 == b"IDAT").flat_map(|it| it.1).copied().collect();
+        let file = chunks::join(chunks::split(&file).take(1).chain([(b"IDAT", &rows[..])]));
+        let job = |length| {
+            pair.store(&format!("{length}.png"), &file[..length]);
+            format!("../{length}.png stop-read=-1")
+        };
+        let jobs = [5000, 8232, 8233, 16_000, 20_000].map(job);
+        assert_eq!(pair.on_threads(1).client(1, &jobs).count("or end early"), jobs.len());
+    }
+}
+
+#[test]
 fn a_small_file_of_a_huge_image_meets_the_hosts_limits_first() {
     for mut pair in default_pairs() {
         let file = plain(Colours::Gray, (8, 8));

@@ -50,6 +50,17 @@ fn by_default_a_scan_runs_and_an_icon_does_not() {
     }
 }
 
+#[test]
+fn rows_of_over_a_mebibyte_are_declined() {
+    for pair in default_pairs().filter(|pair| pair.host.name == "im7") {
+        for (width, runs) in [(1 << 18, 1), ((1 << 18) + 1, 0)] {
+            pair.store("a.png", &plain(Colours::Rgba, (width, 2)));
+            let outcome = pair.convert(&format!("../a.png {UNDATED} PNG32:a.png"));
+            assert_eq!(outcome.assert_png_ran(runs, runs).count("more than 1 MiB"), 2 - 2 * runs);
+        }
+    }
+}
+
 /// One copy of zlib has another version, as a fork does. The other searches less at level 7, and says nothing of that.
 #[test]
 fn another_zlib_keeps_its_own_deflate() {

@@ -145,6 +145,16 @@ fn a_sample_that_is_no_number_is_left_to_the_coder() {
     }
 }
 
+/// ImageMagick 7 then destroys the image that was surveyed. The allocator unmaps it at once here, so that any later use is fatal.
+#[test]
+fn a_write_may_fail_after_its_survey() {
+    for mut pair in default_pairs() {
+        pair.set("GLIBC_TUNABLES", "glibc.malloc.mmap_threshold=4096:glibc.malloc.top_pad=0").on_threads(1);
+        let outcome = pair.convert("-size 70x400 gradient: -define png:color-type=3 a.png");
+        outcome.assert_logs("spares the coder").assert_prints("Cannot write PNG8");
+    }
+}
+
 #[test]
 fn a_monitor_hears_and_stops_what_it_would_without_us() {
     for mut pair in default_pairs().map(Pair::with_pngs) {

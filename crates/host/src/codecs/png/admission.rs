@@ -22,6 +22,16 @@ const OWN_TIME: (f64, f64) = (2.0, 1.0);
 const PIXEL_TIME: (f64, f64) = (60.0, 20.0);
 const BYTE_TIME: (f64, f64) = (25.0, 8.0);
 
+/// What our hooks add to each row.
+const ROW_TIME: f64 = 150.0;
+
+/// We keep several copies of a row, so one that is longer would not fit the bound on memory.
+const ROW_BYTES: usize = 1 << 20;
+
+pub(super) fn check_width(header: &Header) -> Result<()> {
+    decline_if(header.width * header.pixel_bytes() > ROW_BYTES, Reason::PngTooWide)
+}
+
 /// A file that we may read.
 pub(super) struct Admitted {
     pub image: Image,
@@ -37,12 +47,13 @@ pub(super) fn reading(coder: &Coder, image: Unidentified, blob: Blob) -> Result<
     let has_header = blob.read(&mut chunk);
     decline_if(!blob.move_to(position), Reason::PngNotSeekable)?;
     let header = Header::parse(&chunk).filter(|_| has_header).ok_or(Reason::PngHeader)?;
+    check_width(&header)?;
     let indices = if header.is_indexed() { header.width as f64 * header.height as f64 } else { 0.0 };
     let time = |rates: (f64, f64)| rates.0 * header.stream_bytes() as f64 + rates.1 * indices;
     let call = Call {
         code: &|| coder.fingerprint(),
         host_time: time(HOST_TIME),
-        time: time(OWN_TIME),
+        time: time(OWN_TIME) + ROW_TIME * header.turns() as f64,
         shared_time: time(OWN_TIME),
         most_threads: 2,
         replacing_bytes: 0,
@@ -86,10 +97,11 @@ fn is_original(zlib: &Zlib) -> bool {
 pub(super) fn deflating(
     coder: &Coder,
     host: &'static Host,
-    bytes: usize,
+    header: &Header,
     arguments: [c_int; 5],
 ) -> Result<(Settings, usize)> {
     let [level, method, window_bits, memory, strategy] = arguments;
+    let bytes = header.stream_bytes();
     let is_wide_enough =
         window_bits == 15 || (9..15).contains(&window_bits) && bytes + 262 <= 1 << window_bits;
     let settings = Settings::of_zlib(level, method, 15, memory, strategy).filter(|_| is_wide_enough);
@@ -99,7 +111,9 @@ pub(super) fn deflating(
     let zlib = zlib.filter(is_original).ok_or(Reason::PngZlib)?;
     let kind = kind::in_host(&format!("deflate (level {level}, strategy {strategy})"), host);
     let check = || Ok(deflate::difference(&zlib, settings));
-    let threads =
-        call(&|| coder.fingerprint(), BYTE_TIME, bytes).admit(host, kind, &mut Pipeline::default(), check)?;
+    let code = || coder.fingerprint();
+    let mut call = call(&code, BYTE_TIME, bytes);
+    call.time += ROW_TIME * header.height as f64;
+    let threads = call.admit(host, kind, &mut Pipeline::default(), check)?;
     Ok((settings, threads))
 }

@@ -30,8 +30,8 @@ pub(super) fn reading(subject: &Image) -> Result<Option<String>> {
     Ok(None)
 }
 
-/// How the files differ that the two ways write, or the images that they leave behind. Without `has_survey` we have no part
-/// in the last image, which gets no filters.
+/// How the files differ that the two ways write, or the images that they leave behind. A `PNG8` has no filters to choose, so
+/// that image is tried only if the coder `has_survey`.
 pub(super) fn writing(subject: &Image, has_survey: bool) -> Result<Option<String>> {
     subject.check_space_for(3, SIZE)?;
     // One pixel in seven is not black, so that there are few colours, but over 256.

@@ -91,8 +91,8 @@ impl Distinct {
         true
     }
 
-    /// The colours of as many of the leading bands of `pixels` as have few enough together, and the number of those. The list may
-    /// go on into the next band.
+    /// Lists the colours of one band of `pixels` after another, until there are too many. Also gives the number of bands that are
+    /// listed in full. Some colours of the next may follow, which does no harm: they are the next to appear in any case.
     pub fn of(pixels: &[u8], cells: Cells, band_pixels: usize, threads: usize) -> (Self, usize) {
         let bands: Vec<_> =
             pixels.chunks(band_pixels * cells.pixel).map(|band| (band, Mutex::new(None))).collect();

@@ -58,7 +58,7 @@ macro_rules! hooks {
     };
 }
 
-// Within each group, those that begin something come last, so that the others are in place if those are.
+// Each paragraph is a range that `Coder::lead` puts in place in this order, and so begins with the hooks that clean up.
 hooks! {
     Checksum = c"crc32" => write::checksum,
     Inflate = c"inflate" => read::inflate,

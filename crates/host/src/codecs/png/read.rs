@@ -175,6 +175,7 @@ pub(super) unsafe fn row(call: Arrival) -> usize {
     // SAFETY: the coder gives one buffer, and the call is passed on.
     unsafe {
         if let Err(rows) = with_stage(object, |stage| stage.give(row as *mut u8)).unwrap_or(Err(0)) {
+            SESSIONS.with(|all| all.end(|it| it.object == object, |_| ()));
             catch_up(&call, rows);
             call.forward();
         }
@@ -184,7 +185,7 @@ pub(super) unsafe fn row(call: Arrival) -> usize {
 
 pub(super) unsafe fn end(call: Arrival) -> usize {
     let end = |stage: &mut Stage| {
-        let is_whole = matches!(stage, Stage::Reading(it, _) if it.turns == it.decoder.all_turns());
+        let is_whole = matches!(stage, Stage::Reading(it, _) if it.turns == it.call.header.turns());
         stage.end(decline_if(!is_whole, Reason::PngCutShort))
     };
     // SAFETY: we have given that many rows, and the call is passed on.
@@ -228,7 +229,7 @@ fn with_reading(image: usize, work: impl FnOnce(&mut Reading)) {
     SESSIONS.with(|all| all.with(|it| it.image == image, work));
 }
 
-/// The coder fetches a row of pixels to fill, and 7 does so twice. If that is from a palette, we fill it. The image then has no
+/// The coder fetches a row of pixels to fill, and 7 fetches and stores it twice. If that is from a palette, we fill it. The image then has no
 /// width until the coder stores the row, so that its own loop over the pixels is empty.
 pub(super) unsafe fn fetch(call: Arrival) -> usize {
     let [image, _, _, width, ..] = call.arguments;

@@ -11,7 +11,7 @@ use std::ops::Range;
 /// The pixels that a thread takes at a time: a *band*.
 const BAND_PIXELS: usize = 64 << 10;
 
-/// The bytes of a stretch, if the host has to copy it from a disk.
+/// The most bytes of a stretch, if the host has to copy it from a disk.
 const COPIED_BYTES: usize = 2 << 20;
 
 /// Nanoseconds for looking up a pixel.
@@ -19,6 +19,8 @@ const PIXEL_TIME: f64 = 2.0;
 
 pub(super) struct Stretch {
     pub rows: Range<usize>,
+    /// Whether it would have been longer, but for the number of its colours.
+    pub is_cut_short: bool,
     pub width: usize,
     cells: Cells,
     band_pixels: usize,
@@ -62,7 +64,10 @@ impl Stretch {
         } else {
             usize::MAX
         };
-        let count = (bands * band_rows).min(most.max(8)).min(image.size().1 - first);
+        let count = (bands * band_rows).min(most).min(image.size().1 - first);
+        if count < 2 {
+            return Ok(None);
+        }
         let mut arguments = call.arguments;
         arguments[4] = count;
         // SAFETY: the image has these rows. They stay where they are until the next fetch that reaches the host.
@@ -79,6 +84,7 @@ impl Stretch {
             gate::threads_for(image.host, PIXEL_TIME * (count * width) as f64)
         };
         let (distinct, bands) = Distinct::of(pixels, cells, band_rows * width, threads);
+        let is_cut_short = bands * band_rows < count;
         let (count, shown_rows) =
             (count.min(bands * band_rows), (2 * distinct.colours.len()).div_ceil(width));
         // A sample that is not a finite number equals nothing, so each of its appearances counts.
@@ -94,6 +100,7 @@ impl Stretch {
         let (rows, band_pixels) = (first..first + count, band_rows * width);
         let mut stretch = Self {
             rows,
+            is_cut_short,
             width,
             cells,
             band_pixels,

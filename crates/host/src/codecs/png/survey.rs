@@ -18,6 +18,9 @@ use base::error::{Reason, Result, decline_if};
 /// A loop is left alone for this many pixels, since several stop at the first that is not gray.
 const FIRST_PIXELS: usize = 8 << 10;
 
+/// In a narrower image, our hooks would take as long as the search.
+const LEAST_WIDTH: usize = 8;
+
 /// The bands of a stretch. A loop's first stretch has only one.
 const BANDS: usize = 64;
 
@@ -37,8 +40,11 @@ struct Survey {
 thread_local!(static SURVEYS: Sessions<Survey> = const { Sessions::new() });
 
 impl Survey {
+    /// A stretch that has been shown to its end has given the image its width back. The coder may have destroyed that image since.
     fn end_stretch(&mut self) {
-        if let Some((stretch, image)) = self.stretch.take().zip(self.subject.as_ref()) {
+        if let Some((stretch, image)) = self.stretch.take().zip(self.subject.as_ref())
+            && stretch.shown_row().is_none()
+        {
             image.set(abi::COLUMNS, stretch.width);
         }
     }
@@ -70,6 +76,7 @@ impl Survey {
         if !goes_on {
             self.end_stretch();
             if y == 0 {
+                self.is_open = width >= LEAST_WIDTH;
                 let first = if trial::is_on() || gate::is_finely_cut() {
                     1
                 } else {
@@ -92,7 +99,9 @@ impl Survey {
             }
         }
         let (stretch, image) = self.stretch.as_mut().zip(self.subject.as_ref())?;
-        (stretch.latest, self.next, self.has_had_one) = (y, stretch.rows.end, true);
+        // After too many colours the coder's lists are full, and its own loop is quick.
+        self.next = if stretch.is_cut_short { 0 } else { stretch.rows.end };
+        (stretch.latest, self.has_had_one) = (y, true);
         image.set(abi::COLUMNS, if stretch.shown_row().is_some() { stretch.width } else { 0 });
         self.spared_rows += usize::from(stretch.shown_row().is_none());
         Some(stretch.address(0))
@@ -104,7 +113,7 @@ impl Survey {
     /// The call's first argument is an image.
     unsafe fn subject(&mut self, call: &Arrival) -> Result<Option<&Image>> {
         if self.subject.is_none() {
-            // SAFETY: both are the host's images, and last until the survey is closed.
+            // SAFETY: both are the host's images. The subject is used only in calls for it, and in the midst of a loop over it.
             let (original, image) = unsafe {
                 (
                     admission::writing(call.coder, Unidentified::new(call.coder.core, self.original))?,

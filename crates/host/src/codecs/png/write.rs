@@ -65,10 +65,11 @@ impl Session {
     fn start(&self, stream: usize, arguments: [c_int; 5]) -> Result<Writing> {
         let host = self.admission.clone()?;
         let header = self.header.ok_or(Reason::PngHeader)?;
+        admission::check_width(&header)?;
         let to_filter = self.is_adaptive(&header).then_some(header);
         // Only zlib knows what it has written by the row at which a monitor stops the coder. A trial is about the coder alone.
         let deflating = decline_if(self.has_monitor || trial::is_on(), Reason::PngMonitored)
-            .and_then(|()| admission::deflating(self.coder, host, header.stream_bytes(), arguments));
+            .and_then(|()| admission::deflating(self.coder, host, &header, arguments));
         let way = match (deflating, to_filter) {
             (Ok((settings, threads)), _) => {
                 let new = if gate::is_finely_cut() { Deflater::finely_cut } else { Deflater::new };

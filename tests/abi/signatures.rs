@@ -12,11 +12,12 @@ use std::collections::HashMap;
 use std::process::Command;
 
 /// Functions that hosts export, but declare only in headers that are not installed.
-const PRIVATE: [&str; 6] = [
+const PRIVATE: [&str; 7] = [
     "AcquireResizeFilter",
     "DestroyResizeFilter",
     "GetResizeFilterWeight",
     "IsBlobSeekable",
+    "ReadBlob",
     "SeekBlob",
     "TellBlob",
 ];

@@ -8,9 +8,6 @@ use base::settings::{self, Mode};
 use executor::{CallKind, Pipeline};
 use process::{cgroup, rlimits, threads};
 
-/// What a self-check takes.
-const CHECK_TIME: f64 = 2e6;
-
 /// What it takes to set a call up, however small its image is.
 const SETUP_TIME: f64 = 1e5;
 
@@ -27,6 +24,8 @@ pub(super) struct Call<'a> {
     /// Our time on one thread, and the part of it that threads can share.
     pub time: f64,
     pub shared_time: f64,
+    /// What its self-check takes.
+    pub check_time: f64,
     pub most_threads: usize,
     /// The most bytes that it allocates in place of some which the host has reserved, but will now never touch.
     pub replacing_bytes: usize,
@@ -69,7 +68,8 @@ impl Call<'_> {
         let threads = threads_for(host, self.shared_time).min(self.most_threads);
         let time = SETUP_TIME + self.time - self.shared_time + self.shared_time / threads as f64;
         let code = || kind::code(host, &[]) ^ (self.code)();
-        let kind = CallKind { description, code: &code, price: CHECK_TIME, builtin_price: CHECK_TIME };
+        let kind =
+            CallKind { description, code: &code, price: self.check_time, builtin_price: self.check_time };
         let times = is_weighed().then_some((time, self.host_time));
         let verdict =
             pipeline.decide_on_codec(times, (!settings::get().testing.skips_checks).then_some(&kind))?;

@@ -23,6 +23,9 @@ use process::threads;
 pub(super) const READ: &str = "jpeg-read";
 pub(super) const WRITE: &str = "jpeg-write";
 
+/// The nanoseconds that a self-check takes.
+const CHECK_TIME: f64 = 2e6;
+
 /// A thread's buffers take this much for each column of the image. Those of all threads stay within the second figure, or
 /// else within a byte for every three pixels.
 const COLUMN_BYTES: usize = 140;

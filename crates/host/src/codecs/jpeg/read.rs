@@ -77,6 +77,7 @@ fn call<'a>(reading: &Reading, has_several_scans: bool, code: &'a dyn Fn() -> u6
         host_time: time(HOST_TIME),
         time: time(OWN_TIME),
         shared_time: if has_several_scans { 0.0 } else { time(OWN_TIME) },
+        check_time: super::CHECK_TIME,
         most_threads: most_threads((width, height)),
         replacing_bytes: 0,
     };

@@ -69,6 +69,7 @@ fn call<'a>(writing: &Writing, code: &'a dyn Fn() -> u64) -> (Call<'a>, String) 
         host_time: host_rate * samples,
         time: own_rate * samples,
         shared_time: own_rate * samples,
+        check_time: super::CHECK_TIME,
         most_threads: most_threads((writing.frame.width, writing.frame.height)),
         // A coefficient has at most two tokens.
         replacing_bytes: if writing.fixed_tables.is_none() { 4 * samples as usize } else { 0 },

@@ -22,6 +22,9 @@ const OWN_TIME: (f64, f64) = (2.0, 1.0);
 const PIXEL_TIME: (f64, f64) = (60.0, 20.0);
 const BYTE_TIME: (f64, f64) = (25.0, 8.0);
 
+/// What the self-checks take: that of reading, and either of the two of writing.
+const CHECK_TIME: (f64, f64) = (2e6, 5e6);
+
 /// What our hooks add to each row.
 const ROW_TIME: f64 = 150.0;
 
@@ -55,6 +58,7 @@ pub(super) fn reading(coder: &Coder, image: Unidentified, blob: Blob) -> Result<
         host_time: time(HOST_TIME),
         time: time(OWN_TIME) + ROW_TIME * header.turns() as f64,
         shared_time: time(OWN_TIME),
+        check_time: CHECK_TIME.0,
         most_threads: 2,
         replacing_bytes: 0,
     };
@@ -83,7 +87,15 @@ pub(super) fn writing(coder: &Coder, image: Unidentified) -> Result<Image> {
 
 fn call<'a>(code: &'a dyn Fn() -> u64, rates: (f64, f64), amount: usize) -> Call<'a> {
     let (host_time, time) = (rates.0 * amount as f64, rates.1 * amount as f64);
-    Call { code, host_time, time, shared_time: time, most_threads: usize::MAX, replacing_bytes: 0 }
+    Call {
+        code,
+        host_time,
+        time,
+        shared_time: time,
+        check_time: CHECK_TIME.1,
+        most_threads: usize::MAX,
+        replacing_bytes: 0,
+    }
 }
 
 /// Whether this is zlib itself, of a series that we know. A fork adds its own name to the version.

@@ -36,7 +36,7 @@ pub struct Deflater {
 }
 
 impl Deflater {
-    /// It uses up to `threads` threads, the caller's among them, and never more than 12.
+    /// It uses up to `threads` threads, the caller's among them, and never more than 11.
     pub fn new(settings: Settings, threads: usize) -> Self {
         Self::divided(settings, Division::among(settings, threads))
     }

@@ -3,7 +3,7 @@
 use crate::settings::{Settings, Strategy};
 
 /// More would need more memory, and gain nothing: their strips would be hardly longer than the history that each must enter.
-const MOST_THREADS: usize = 12;
+const MOST_THREADS: usize = 11;
 
 #[derive(Clone, Copy)]
 pub struct Division {

@@ -30,7 +30,9 @@ impl Overlapped {
         let work = |job: &mut Job| job.encoder.compress(&mut job.stream);
         let helper = (threads >= LEAST_THREADS).then(|| Helper::start(work)).flatten();
         let encoder = encoder(threads - helper.iter().count());
-        let (round_bytes, job) = (encoder.deflater.round_bytes(), Some(Job { encoder, stream: Vec::new() }));
+        // Buffers that grew by steps would leave their smaller selves behind in the heap.
+        let round_bytes = encoder.deflater.round_bytes();
+        let job = Some(Job { encoder, stream: Vec::with_capacity(helper.iter().count() * 2 * round_bytes) });
         Self { job, helper, waiting: Vec::new(), lengths: Vec::new(), round_bytes }
     }
 
@@ -38,6 +40,7 @@ impl Overlapped {
     fn next_job(&mut self, stream: &mut Vec<u8>) -> Result<Job> {
         let mut job =
             self.job.take().or_else(|| self.helper.as_ref()?.take()).ok_or(Reason::PngThreadLost)?;
+        stream.reserve_exact(job.stream.capacity());
         stream.append(&mut job.stream);
         let mut rest = &self.waiting[..];
         for length in self.lengths.drain(..) {

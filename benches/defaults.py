@@ -234,7 +234,7 @@ def deflate(options: argparse.Namespace) -> None:
         height = int.from_bytes(file[12:16])
         while file:
             length = int.from_bytes(file[:4])
-            stream += file[8 : 8 + length] if file[4:8] == b"IDAT" else b""
+            stream += file[8 : 8 + length] if bytes(file[4:8]) == b"IDAT" else b""
             file = file[12 + length :]
         row = Path("rows").write_bytes(zlib.decompress(stream)) // height
         print(job, run([RELEASE / "examples/peers", f"rows:{row}:{level}:{strategy}"]).stdout, sep="\n")

@@ -40,7 +40,7 @@ impl Inflating {
     pub fn new(source: &mut Source<'_>, length: usize, block_bytes: usize, threads: usize) -> Result<Self> {
         let (mut data, mut input, most) =
             (Data::default(), Vec::new(), block_bytes.min(length.saturating_add(1)));
-        data.top_up(source, &mut input, 1)?;
+        data.top_up(source, &mut input, most)?;
         // Whether zlib notices a match from beyond a small window depends on how much it is asked for at a time.
         let window = input.first().map_or(0, |first| 256usize << (first >> 4));
         decline_if(window < length.min(32 << 10), Reason::PngSmallWindow)?;
@@ -81,20 +81,21 @@ impl Inflating {
                 return Ok(false);
             }
             Some(mut job) => {
-                self.data.top_up(source, &mut job.input, job.most)?;
                 job.run();
                 job
             }
         };
         // `BufError` says that the data has run out.
         decline_if(!matches!(job.status, Some(Status::Ok | Status::StreamEnd)), Reason::PngDamaged)?;
+        if job.status == Some(Status::Ok) {
+            // libpng reads on as soon as zlib has taken all its input, and would fail before giving this block's last rows.
+            self.data.top_up(source, &mut job.input, job.most)?;
+            decline_if(job.input.is_empty(), Reason::PngDamaged)?;
+        }
         std::mem::swap(&mut job.block, &mut self.block);
         (self.used, self.blocks) = (0, self.blocks + 1);
         match &self.helper {
-            Some(helper) if job.status == Some(Status::Ok) => {
-                self.data.top_up(source, &mut job.input, job.most)?;
-                helper.give(job);
-            }
+            Some(helper) if job.status == Some(Status::Ok) => helper.give(job),
             _ => self.job = Some(job),
         }
         Ok(true)

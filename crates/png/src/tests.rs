@@ -122,3 +122,11 @@ fn any_change_to_the_data_is_noticed() {
         assert!(decode(header, &file, rng.usize(1..3)).is_err(), "{header:?}");
     }
 }
+
+/// Its last few bytes stand for several blocks.
+#[test]
+fn a_flat_image_is_not_taken_for_one_that_ends_early() {
+    for (header, mut rng) in cases(200) {
+        assert!(decode(header, &chunks::sample(header, |_, _| 0), rng.usize(1..3)).is_ok(), "{header:?}");
+    }
+}

@@ -67,7 +67,7 @@ fn another_zlib_keeps_its_own_deflate() {
     for pair in pairs().filter(|pair| pair.host.name == "im7") {
         let library = std::fs::read(pair.host.core_library().with_file_name("libz.so.1")).unwrap();
         for (old, new, reason) in [
-            (&b"\01.3"[..], &b"\01.n"[..], "is not zlib's own"),
+            (&b"\x001.3"[..], &b"\x001.n"[..], "is not zlib's own"),
             (&[8, 0, 32, 0, 128, 0, 0, 1], &[8, 0, 32, 0, 128, 0, 4, 0], "self-check"),
         ] {
             let mut changed = library.clone();

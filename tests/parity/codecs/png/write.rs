@@ -45,6 +45,8 @@ fn seeded_images_give_the_hosts_files() {
     for mut pair in pairs() {
         let (mut rng, inputs, mut log) =
             (generator(3), pair.host.inputs().display().to_string(), String::new());
+        // The coder may give an image an alpha, and never set it.
+        pair.with_unset_memory_alike();
         for threads in [1, 2, 5].into_iter().cycle().take(count) {
             log += &pair.on_threads(threads).convert(&random_case(&mut rng, &inputs)).log;
             log.push('\n');
@@ -150,7 +152,9 @@ fn a_sample_that_is_no_number_is_left_to_the_coder() {
 fn a_write_may_fail_after_its_survey() {
     for mut pair in default_pairs() {
         pair.set("GLIBC_TUNABLES", "glibc.malloc.mmap_threshold=4096:glibc.malloc.top_pad=0").on_threads(1);
-        let outcome = pair.convert("-size 70x400 gradient: -define png:color-type=3 a.png");
+        let outcome = pair.convert(
+            "-size 70x200 gradient:red-blue gradient:lime-red -append -define png:color-type=3 a.png",
+        );
         outcome.assert_logs("spares the coder").assert_prints("Cannot write PNG8");
     }
 }

@@ -3,7 +3,7 @@
 
 .PHONY: test test-quick test-slow test-needs c-harness
 .PHONY: test-rust test-c test-quick-units test-quick-parity test-slow-install test-slow-devices
-.PHONY: test-slow-rust test-slow-ways test-slow-c
+.PHONY: test-slow-rust test-slow-ways test-slow-across test-slow-c
 
 RUST_TESTS = $(CARGO) test --release --workspace --no-fail-fast
 C_TESTS = ctest --test-dir build/c-tests --parallel "$$(nproc)" --output-on-failure --no-tests=error
@@ -25,7 +25,7 @@ test-slow-install:
 	  status=$$?; cat build/test-slow-install.log; exit $$status
 
 test-slow-devices:
-	@MAKEFLAGS= $(EACH_OF) CARGO="$(CARGO)" test-slow-rust test-slow-ways test-slow-c
+	@MAKEFLAGS= $(EACH_OF) CARGO="$(CARGO)" test-slow-rust test-slow-ways test-slow-across test-slow-c
 
 test-rust:
 	$(RUST_TESTS)
@@ -42,8 +42,13 @@ test-quick-parity:
 test-slow-rust:
 	$(RUST_TESTS) -- --ignored --skip archives:: --skip from_source::
 
+# The tests across operations are about what surrounds a kernel, which is the same code for every instruction set. `-profile` has
+# no kernel at all.
 test-slow-ways:
-	TEST_WAYS="older opencl" $(RUST_TESTS) --test parity --test pixels
+	TEST_WAYS="older opencl" $(RUST_TESTS) --test parity --test pixels -- --skip across:: --skip colour::icc::
+
+test-slow-across:
+	TEST_WAYS=opencl $(RUST_TESTS) --test parity across::
 
 test-slow-c: c-harness
 	$(C_TESTS) --label-regex slow

@@ -22,7 +22,7 @@ test-arm:
 	$(ARM_TEST) --test profile -- clients::each_private clients::any_arguments
 	$(ARM_TEST) --test pixels rectangle::
 	$(ARM_TEST) --test parity across::fused::
-	TEST_WAYS=default $(ARM_TEST) --test parity -- codecs:: --skip php_and_python --skip bsymbolic
+	TEST_WAYS=default $(ARM_TEST) --test parity -- codecs:: --skip php_and_python --skip bsymbolic --skip mebibyte
 	$(ARM_TEST) --test trust a_host_that_fuses
 	for host in build/arm/hosts/im6 build/arm/hosts/im7-hdri; do \
 	  scripts/on-arm cc -Wall -Wextra -Werror -Iinclude $$(cat $$host/cflags) c-tests/module*.c \

@@ -6,9 +6,10 @@ use crate::coding::Coded;
 use crate::division::Division;
 use crate::parse::{MARGIN, Text};
 use crate::settings::Settings;
-use crate::stages::{in_two_stages, lock};
+use crate::stages::in_two_stages;
 use crate::strips::Strips;
 use crate::window::{HALF, Window};
+use base::lock;
 use std::sync::Mutex;
 
 /// So much of the past is kept. Matches need half of it, but a block that is stored can start anywhere in zlib's window.

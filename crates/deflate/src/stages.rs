@@ -2,13 +2,9 @@
 //! that have parsed the strips wait for the blocks to be cut.
 
 use process::threads::share_out;
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
-
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// Lets the waiting threads go if this one panics.
 struct Release<'a, T>(&'a OnceLock<Option<T>>);

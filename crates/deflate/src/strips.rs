@@ -9,7 +9,7 @@ use crate::joining;
 use crate::matcher::Matcher;
 use crate::parse::{Parse, Text};
 use crate::settings::{Settings, Strategy};
-use crate::stages::lock;
+use base::lock;
 use std::ops::Range;
 use std::sync::Mutex;
 

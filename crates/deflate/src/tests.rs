@@ -116,7 +116,7 @@ fn the_portable_masks_agree() {
 }
 
 #[test]
-#[ignore = "takes a minute"]
+#[ignore = "slow: it compresses 4.5 GB twice"]
 fn a_stream_can_be_longer_than_4_gib() {
     let mut bytes = inputs::noise(&mut Rng::with_seed(0), 70_000);
     edges::put_match(&mut bytes, 50_000, 9, crate::window::FARTHEST);

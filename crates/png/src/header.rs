@@ -109,6 +109,11 @@ impl Header {
         self.pixel_bits().div_ceil(8)
     }
 
+    /// The length of a row as libpng hands it out, with a byte for each pixel of under 8 bits.
+    pub fn unpacked_row_bytes(&self) -> usize {
+        self.width * self.pixel_bytes()
+    }
+
     pub(crate) fn passes(&self) -> &'static [Pass] {
         if self.is_interlaced { &INTERLACED } else { &WHOLE }
     }

@@ -7,6 +7,7 @@ use super::host::Host;
 use super::resources::Store;
 use base::error::{Error, Reason, Result, decline_if};
 use plans::image::Sample;
+use process::loader::Library;
 use process::signals;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::ops::Deref;
@@ -45,6 +46,16 @@ impl Image {
         let exception = unsafe { (host.functions.AcquireExceptionInfo)() };
         decline_if(exception.is_null(), Reason::HostOutOfMemory)?;
         Ok(Self { host, raw: raw.cast_mut().cast(), exception: Rc::new(Exception(host, exception)) })
+    }
+
+    /// [`Self::new`] for an image that must be one of the host in `core`. Two hosts of one build have images that look alike.
+    ///
+    /// # Safety
+    /// As for [`Self::new`].
+    pub(crate) unsafe fn of_host_in(core: Library, address: usize) -> Result<Self> {
+        // SAFETY: as the caller promises.
+        let image = unsafe { Self::new(address as _) }?;
+        decline_if(image.host.library != core, Reason::ImageOfAnotherHost).map(|()| image)
     }
 
     /// Refuses an `ExceptionInfo` argument that the host's own function would not accept.

@@ -2,7 +2,7 @@
 
 use super::abi;
 use super::image::Image;
-use base::error::{Reason, Result, decline_if};
+use base::error::Result;
 use process::loader::Library;
 
 #[derive(Clone, Copy)]
@@ -34,8 +34,6 @@ impl Unidentified {
 
     pub fn identify(&self) -> Result<Image> {
         // SAFETY: the address is an image's.
-        let image = unsafe { Image::new(self.address as _) }?;
-        // Two hosts of one build have images that look alike.
-        decline_if(image.host.library != self.core, Reason::ImageOfAnotherHost).map(|()| image)
+        unsafe { Image::of_host_in(self.core, self.address) }
     }
 }

@@ -49,9 +49,7 @@ impl Coder {
     /// `place` is there, and the result is not used once the coder has destroyed its libjpeg object.
     pub unsafe fn image(&self, place: *const usize) -> Result<Image> {
         // SAFETY: as the caller promises.
-        let image = unsafe { Image::new(place.read() as _) }?;
-        // Two hosts of one build have images that look alike.
-        decline_if(image.host.library != self.core, Reason::ImageOfAnotherHost)?;
+        let image = unsafe { Image::of_host_in(self.core, place.read()) }?;
         decline_if(image.blob().is_streamed(), Reason::JpegStream)?;
         image.require_pixels().map(|()| image)
     }

@@ -32,7 +32,7 @@ const ROW_TIME: f64 = 150.0;
 const ROW_BYTES: usize = 1 << 20;
 
 pub(super) fn check_width(header: &Header) -> Result<()> {
-    decline_if(header.width * header.pixel_bytes() > ROW_BYTES, Reason::PngTooWide)
+    decline_if(header.unpacked_row_bytes() > ROW_BYTES, Reason::PngTooWide)
 }
 
 /// A file that we may read.

@@ -26,7 +26,7 @@ mod write;
 
 pub(super) use hooks::{attach, register};
 
-use super::trial;
+use super::{gate, trial};
 use base::error::Result;
 use base::{log, settings};
 use executor::Span;
@@ -50,6 +50,11 @@ impl Part {
             None => trial::note(outcome.map(drop)),
         });
     }
+}
+
+/// Whether even a tiny image is to be read in several blocks, and surveyed in several stretches.
+fn is_finely_cut() -> bool {
+    trial::is_on() || gate::is_finely_cut()
 }
 
 /// Adds a line to the log, beside the one that says how a call has ended.

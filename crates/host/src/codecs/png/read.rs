@@ -8,7 +8,6 @@ use super::hooks::{Arrival, Hook};
 use super::palette::Palette;
 use super::sessions::{Sessions, aside, quietly};
 use super::{Part, READ};
-use crate::codecs::gate;
 use crate::codecs::trial;
 use crate::magick::{Blob, Unidentified, abi};
 use base::error::{Reason, Result, decline_if};
@@ -65,7 +64,7 @@ impl Reading {
         let position = blob.position().ok_or(Reason::PngNotSeekable)?;
         let decoder = quietly(|| {
             decline_if(!blob.move_to(position - CHUNK_START), Reason::PngNotSeekable)?;
-            let is_finely_cut = trial::is_on() || gate::is_finely_cut();
+            let is_finely_cut = super::is_finely_cut();
             Decoder::new(call.header, &mut |bytes| blob.read(bytes), call.threads, is_finely_cut)
         });
         let decoder = decoder.inspect_err(|_| _ = blob.move_to(position))?;
@@ -91,7 +90,7 @@ impl Stage {
         let Self::Reading(reading, _) = self else { return Err(0) };
         let Reading { call: Admitted { blob, header, .. }, decoder, .. } = &mut **reading;
         // SAFETY: as the caller promises.
-        let row = unsafe { std::slice::from_raw_parts_mut(row, header.width * header.pixel_bytes()) };
+        let row = unsafe { std::slice::from_raw_parts_mut(row, header.unpacked_row_bytes()) };
         match quietly(|| decoder.next_row(&mut |bytes| blob.read(bytes), row)) {
             Ok(()) => (reading.turns, reading.row) = (reading.turns + 1, Some((&raw const *row, false))),
             Err(error) => return Err(self.end(Err(error))),
@@ -155,7 +154,7 @@ pub(super) unsafe fn settle(call: Arrival) -> usize {
     // SAFETY: the call is passed on.
     unsafe { call.forward() };
     let ours = |stage: &mut Stage| match stage {
-        Stage::Before(Ok(Admitted { header, .. })) => Some(header.width * header.pixel_bytes()),
+        Stage::Before(Ok(Admitted { header, .. })) => Some(header.unpacked_row_bytes()),
         _ => None,
     };
     if let Some(ours) = with_stage(object, ours).flatten() {

@@ -57,7 +57,7 @@ impl Stretch {
         let ([_, _, first, width, ..], Some(cells)) = (call.arguments, cells_of(image)) else {
             return Ok(None);
         };
-        let is_finely_cut = trial::is_on() || gate::is_finely_cut();
+        let is_finely_cut = super::is_finely_cut();
         let band_rows = if is_finely_cut { 16 } else { (BAND_PIXELS / width).max(8) };
         let most = if image.is_on_disk() {
             COPIED_BYTES / (width * (cells.pixel + cells.index))

@@ -11,7 +11,7 @@ use super::hooks::Arrival;
 use super::sessions::{Sessions, aside, quietly};
 use super::stretch::Stretch;
 use super::{WRITE, admission, depth, remark};
-use crate::codecs::{gate, trial};
+use crate::codecs::trial;
 use crate::magick::{Image, Unidentified, abi};
 use base::error::{Reason, Result, decline_if};
 
@@ -77,11 +77,7 @@ impl Survey {
             self.end_stretch();
             if y == 0 {
                 self.is_open = width >= LEAST_WIDTH;
-                let first = if trial::is_on() || gate::is_finely_cut() {
-                    1
-                } else {
-                    FIRST_PIXELS.div_ceil(width.max(1))
-                };
+                let first = if super::is_finely_cut() { 1 } else { FIRST_PIXELS.div_ceil(width.max(1)) };
                 (self.next, self.has_had_one) = (first, false);
             }
             if (x, y, height) != (0, self.next, 1) {

@@ -20,7 +20,7 @@ fn main() {
     }
     let exports: String = hooks
         .iter()
-        .map(|(symbol, hooks)| format!("export!({symbol}, interception::arrive, [{hooks}]);\n"))
+        .map(|(symbol, hooks)| format!("export!({symbol}, interception::arrive, [{hooks}], Some(0));\n"))
         .collect();
     let names: String = hooks.keys().map(|symbol| format!("c\"{symbol}\", ")).collect();
     let exports = format!("{exports}/// Sorted.\nstatic HOOKED: &[&std::ffi::CStr] = &[{names}];\n");

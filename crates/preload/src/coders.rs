@@ -8,8 +8,8 @@ use crate::entry::real;
 /// The names of this file's exports, for the hook on `dlopen`.
 pub const HOOKED: [&std::ffi::CStr; 2] = [c"MagickCoreGenesis", c"RegisterMagickInfo"];
 
-export!(MagickCoreGenesis, attach, []);
-export!(RegisterMagickInfo, register, []);
+export!(MagickCoreGenesis, attach, [], None);
+export!(RegisterMagickInfo, register, [], None);
 
 unsafe extern "C-unwind" fn attach(first: usize, second: usize) -> *mut u8 {
     let real = real();

@@ -15,6 +15,8 @@ pub struct Export {
     pub ours: fn() -> usize,
     /// For an operation, the hooks of this name: each is a place in `OPERATIONS`, and one in that operation's hooks.
     pub hooks: &'static [(usize, usize)],
+    /// Which argument is an image, if any: the first or the second.
+    pub image: Option<usize>,
 }
 
 thread_local!(static ARRIVING: Cell<Option<(&'static Export, Target)>> = const { Cell::new(None) });
@@ -35,7 +37,7 @@ pub fn real() -> Function {
 
 /// Exports `$symbol`, whose calls for ImageMagick go to `$ours`.
 macro_rules! export {
-    ($symbol:ident, $ours:path, $hooks:expr) => {
+    ($symbol:ident, $ours:path, $hooks:expr, $image:expr) => {
         const _: () = {
             const NAME: &[u8] = concat!(stringify!($symbol), "\0").as_bytes();
             static EXPORT: $crate::entry::Export = $crate::entry::Export {
@@ -47,6 +49,7 @@ macro_rules! export {
                 ),
                 ours: || $ours as *const () as usize,
                 hooks: &$hooks,
+                image: $image,
             };
 
             // Neither register carries an argument.
@@ -78,8 +81,8 @@ pub unsafe extern "C" fn enter() {
         "push rdi; push rsi; push rdx; push rcx; push r8; push r9; push rax",
         "sub rsp, 128",
         ".irp i, 0, 1, 2, 3, 4, 5, 6, 7; movaps [rsp + 16 * \\i], xmm\\i; .endr",
-        "mov rsi, r11",
-        "mov rdx, [rsp + 184]",
+        "mov rdx, r11",
+        "mov rcx, [rsp + 184]",
         "call {route}",
         "mov r11, rax",
         ".irp i, 0, 1, 2, 3, 4, 5, 6, 7; movaps xmm\\i, [rsp + 16 * \\i]; .endr",
@@ -100,8 +103,8 @@ pub unsafe extern "C" fn enter() {
         "stp x8, x30, [sp, #-208]!",
         "stp x0, x1, [sp, #16]; stp x2, x3, [sp, #32]; stp x4, x5, [sp, #48]; stp x6, x7, [sp, #64]",
         "stp q0, q1, [sp, #80]; stp q2, q3, [sp, #112]; stp q4, q5, [sp, #144]; stp q6, q7, [sp, #176]",
-        "mov x1, x17",
-        "mov x2, x30",
+        "mov x2, x17",
+        "mov x3, x30",
         "bl {route}",
         "mov x16, x0",
         "ldp q0, q1, [sp, #80]; ldp q2, q3, [sp, #112]; ldp q4, q5, [sp, #144]; ldp q6, q7, [sp, #176]",
@@ -112,19 +115,18 @@ pub unsafe extern "C" fn enter() {
     )
 }
 
-/// The function that gets a call which returns to `caller`, and whose first argument is `first`.
-extern "C" fn route(first: usize, export: &'static Export, caller: usize) -> usize {
+/// The function that gets a call which returns to `caller`, and begins with these arguments.
+extern "C" fn route(first: usize, second: usize, export: &'static Export, caller: usize) -> usize {
     /// A program can reach a hook by `dlsym` where no library has the function. NULL and `MagickFalse` are both 0.
     extern "C" fn nobody() -> usize {
         0
     }
-    // Several libraries may have a function of this name. An ImageMagick ranks highest if it made the image in the
-    // first argument, and lowest if it did not. Any other library lies between. A hook that is no operation has no
-    // image to go by, and prefers ImageMagick.
-    let rank = |target: &Target| match target.magick {
-        None => 1,
-        Some(_) if export.hooks.is_empty() => 2,
-        Some(library) => 2 * u8::from(panics::catch(|| Ok(Host::has_made(library, first))).unwrap_or(false)),
+    // Several libraries may have a function of this name. An ImageMagick ranks highest if it made the call's image, and
+    // lowest if it did not. Any other library lies between. A hook with no image to go by prefers ImageMagick.
+    let rank = |target: &Target| match (target.magick, export.image.map(|argument| [first, second][argument])) {
+        (None, _) => 1,
+        (Some(_), None) => 2,
+        (Some(library), Some(image)) => 2 * u8::from(panics::catch(|| Ok(Host::has_made(library, image))).unwrap_or(false)),
     };
     match export.function.target(caller, rank) {
         Some(target) if target.magick.is_some() => {

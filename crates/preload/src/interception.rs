@@ -6,10 +6,11 @@ use base::panics;
 use executor::Stopwatch;
 use host::bindings::OPERATIONS;
 use host::magick::Host;
-use host::{Hook, Policy, Real, Registers};
+use host::{Descriptor, Hook, Policy, Real, Registers};
 use process::forwarding::Target;
-use process::loader::Symbol;
+use process::loader::{Library, Symbol};
 use std::cell::Cell;
+use std::ffi::CStr;
 
 /// NULL and `MagickFalse` are both 0.
 const FAILURE: usize = 0;
@@ -109,4 +110,24 @@ unsafe fn intercept(hooks: &[(usize, usize)], target: Target, registers: Registe
         }
         Kind::NoDevice | Kind::DeviceFailed | Kind::Abandoned => forward(),
     }
+}
+
+/// Runs `work` for a call that has no descriptor, unless this thread's hooks are silent. Any calls that it makes are inner
+/// ones, and so exact.
+pub fn as_outer_call<T>(work: impl FnOnce() -> Option<T>) -> Option<T> {
+    let _inner_calls = (!SILENT.get()).then(|| InnerCalls(POLICY.replace(Policy::AsAnInnerCall)))?;
+    work()
+}
+
+/// Calls a function of a host as if a program had, even if the host's own calls of it would bypass us.
+///
+/// # Safety
+/// `function` is the library's function of that name, and the registers hold its arguments.
+pub unsafe fn call(library: Library, name: &CStr, function: Symbol, registers: Registers) -> usize {
+    let named = |(i, operation): (usize, &&'static Descriptor)| {
+        operation.hooks.iter().enumerate().filter(|hook| hook.1.symbol == name).map(move |hook| (i, hook.0))
+    };
+    let hooks: Vec<_> = OPERATIONS.iter().enumerate().flat_map(named).collect();
+    // SAFETY: as the caller promises.
+    unsafe { intercept(&hooks, Target { address: function.addr().get(), magick: Some(library) }, registers) }
 }

@@ -7,7 +7,7 @@
 //! 2. `interception`: the call's [`host::Registers`] go to the first [`host::Descriptor`] whose [`host::Hook`] takes them.
 //!    If that declines, ImageMagick's own function gets the same registers.
 //!
-//! Three more modules hook functions that are no operations. `pixel_caches` has the host's allocators and files,
+//! Four more modules hook functions that have no descriptor. `quantizer` has those that make palettes, `pixel_caches` the host's allocators and files,
 //! `coders` the moments at which a coder may have been loaded, and `opening` has `dlopen`.
 //!
 //! No operation is named here: `build.rs` takes the hooks from the descriptors in `host::bindings`.
@@ -24,6 +24,7 @@ mod coders;
 mod interception;
 mod opening;
 mod pixel_caches;
+mod quantizer;
 
 // The library also exports the module and the pixel API.
 use magick_accel as _;

@@ -18,13 +18,13 @@ pub const HOOKED: [&std::ffi::CStr; 7] = [
     c"RelinquishUniqueFileResource",
 ];
 
-export!(AcquireAlignedMemory, acquire, []);
-export!(RelinquishAlignedMemory, relinquish, []);
-export!(SetMagickAlignedMemoryMethods, set_methods, []);
-export!(MapBlob, map, []);
-export!(UnmapBlob, unmap, []);
-export!(OpenBlob, open, []);
-export!(RelinquishUniqueFileResource, delete_file, []);
+export!(AcquireAlignedMemory, acquire, [], None);
+export!(RelinquishAlignedMemory, relinquish, [], None);
+export!(SetMagickAlignedMemoryMethods, set_methods, [], None);
+export!(MapBlob, map, [], None);
+export!(UnmapBlob, unmap, [], None);
+export!(OpenBlob, open, [], None);
+export!(RelinquishUniqueFileResource, delete_file, [], None);
 
 /// The `MapMode` of a pixel cache that is a file: `IOMode`.
 const FOR_READING_AND_WRITING: u32 = 2;

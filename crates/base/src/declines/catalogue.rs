@@ -510,6 +510,17 @@ catalogue! {
         PngMonitored: Unsupported = "a progress monitor could stop the coder half way",
     }
 
+    "[Fewer colours](quantize.md)" {
+        /// One colour is asked of a tiny image, for example, or a list has alpha in some images but not in its last.
+        QuantizeUndefined: Unsupported = "the host would never finish, or would read memory that it has not set",
+        QuantizePaletteTooLarge: Unsupported = "the palette has more colours than a colormap holds",
+        /// This takes `-quantize` with a space other than gray.
+        QuantizeGrayAlpha: Unsupported = "the host would overwrite the alpha of this gray image, in no fixed order",
+        QuantizeWideGamut: Unsupported = "releases differ on whether this colourspace counts as RGB",
+        QuantizeAmount: Unsupported = "dither:diffusion-amount is not a number between -1000 and 1000",
+        PosterizeLevels: Unsupported = "the number of levels is 0, or over 65536",
+    }
+
     /// In a list of kernels, `kernels[…]: ` comes before a reason, and names the kernel at fault.
     "The pixel API" {
         UnknownOptionField: Unsupported = "options sets a field that this version lacks",

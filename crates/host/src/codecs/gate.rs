@@ -49,6 +49,11 @@ pub(super) fn threads_for(host: &Host, time: f64) -> usize {
     }
 }
 
+/// Fails unless the process may fill so many more bytes.
+pub(super) fn check_memory(bytes: usize) -> Result<()> {
+    cgroup::check_memory(WORKING_BYTES + bytes).and_then(|()| rlimits::check_call(bytes))
+}
+
 impl Call<'_> {
     /// Declines a small call before the host is looked at, which takes a millisecond the first time.
     pub fn glance(&self) -> Result<()> {

@@ -1,4 +1,4 @@
-//! Reading and writing files. `docs/jpeg.md` and `docs/png.md` explain the methods.
+//! Reading and writing files, and making palettes. `docs/jpeg.md`, `docs/png.md` and `docs/quantize.md` explain the methods.
 //!
 //! The host's coder keeps everything but the pixels: policy, limits, markers, properties and warnings. We take over its
 //! calls of the codec's library.
@@ -6,15 +6,19 @@
 //! | Module | Job |
 //! |---|---|
 //! | `jpeg`, `png` | The hooks in each coder, and what they do |
+//! | [`quantize`] | The hooks on the quantizer, which coders and programs call alike |
+//! | `format` | The description of a format that the host registers |
 //! | `gate`, `trial` | Admission and the self-check, for any codec |
 //! | `lending` | Lending an image's rows to a codec's threads, wherever its pixel cache lies |
 //! | `widening`, `narrowing` | The loop's own work: from a file's bytes to the host's samples, and back |
 
+mod format;
 mod gate;
 mod jpeg;
 mod lending;
 mod narrowing;
 mod png;
+pub mod quantize;
 mod trial;
 mod widening;
 
@@ -44,5 +48,9 @@ pub fn attach() {
 pub unsafe fn register(format: *mut u8) {
     attach();
     // SAFETY: as the caller promises.
-    unsafe { png::register(format) }
+    let _ = base::panics::catch(|| unsafe {
+        png::register(format);
+        quantize::register(format);
+        Ok(())
+    });
 }

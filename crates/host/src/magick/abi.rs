@@ -27,7 +27,7 @@ pub struct Build {
 
 impl Build {
     /// This is for telling the two ABIs apart. For what a release does, ask its `Quirks`.
-    pub(super) fn is7(&self) -> bool {
+    pub(crate) fn is7(&self) -> bool {
         self.version.major() == Major::Seven
     }
 }

@@ -64,7 +64,7 @@ impl Image {
     }
 
     /// The field that says whether there is alpha.
-    fn alpha_field(&self) -> Field<u32> {
+    pub(crate) fn alpha_field(&self) -> Field<u32> {
         if self.host.is7() { abi::ALPHA_TRAIT } else { abi::MATTE }
     }
 

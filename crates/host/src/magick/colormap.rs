@@ -56,12 +56,23 @@ impl Image {
         self.set_colormap(format, self.colormap().into_iter().map(edit));
     }
 
+    /// Makes this a palette image with these entries, and with room for at least `room`. Its indices have yet to be set.
+    pub(crate) fn replace_colormap(&self, entries: &[Entry], room: usize) -> Result<()> {
+        let acquire = self.host.functions.AcquireImageColormap;
+        // SAFETY: the image is the host's.
+        super::image::allocated(unsafe { acquire(self.raw(), room.max(entries.len()), self.exception()) })?;
+        self.set(abi::COLORS, entries.len());
+        self.set_entries(entries.iter().copied());
+        Ok(())
+    }
+
     /// Copies the entries of a clone's colormap.
     pub(super) fn take_colormap_of(&self, clone: &Image) {
-        self.set_colormap(
-            &Format::new(self.host.sample, self.host.range, 1, false),
-            clone.colormap().into_iter(),
-        );
+        self.set_entries(clone.colormap().into_iter());
+    }
+
+    pub(crate) fn set_entries(&self, entries: impl Iterator<Item = Entry>) {
+        self.set_colormap(&Format::new(self.host.sample, self.host.range, 1, false), entries);
     }
 
     fn set_colormap(&self, format: &Format, entries: impl Iterator<Item = Entry>) {

@@ -53,13 +53,13 @@ pub(super) fn hue_conversions(build: &Build, functions: &Functions, quirks: Quir
 /// The functions are ImageMagick 6's, and so is the exception.
 pub(super) unsafe fn resize_49(functions: &Functions, exception: *mut RawException) -> Result<*mut RawImage> {
     let (acquire, set_extent) = (functions.AcquireImage, need(functions.SetImageExtent6)?);
-    let (fill, add_colormap) = (functions.SetImageBackgroundColor, need(functions.AcquireImageColormap6)?);
+    let (fill, add_colormap) = (functions.SetImageBackgroundColor, functions.AcquireImageColormap);
     let resize = need(functions.ResizeImage6)?;
     // SAFETY: as the caller promises, and the row is ours until it is destroyed.
     unsafe {
         let row = acquire(std::ptr::null(), exception);
         decline_if(row.is_null(), Reason::HostOutOfMemory)?;
-        let is_ready = set_extent(row, 49, 1) != 0 && fill(row, exception) != 0 && add_colormap(row, 2) != 0;
+        let is_ready = set_extent(row, 49, 1) != 0 && fill(row, exception) != 0 && add_colormap(row, 2, exception) != 0;
         let resized = if is_ready { resize(row, 49, 1, 0, 0.5, exception) } else { std::ptr::null_mut() };
         (functions.DestroyImage)(row);
         Ok(resized)

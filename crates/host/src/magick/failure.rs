@@ -38,6 +38,17 @@ impl Image {
         };
     }
 
+    /// Passes on what the host has raised in the calls that we made for the caller. ImageMagick 6 has put that in the image.
+    ///
+    /// # Safety
+    /// In ImageMagick 7, `exception` is the caller's `ExceptionInfo`.
+    pub(crate) unsafe fn pass_complaints_to(&self, exception: *mut c_void) {
+        if self.host.is7() && self.has_complaints() {
+            // SAFETY: as the caller promises.
+            unsafe { (self.host.functions.InheritException)(exception.cast(), self.exception()) }
+        }
+    }
+
     /// Past its time limit the host refuses any pixel for writing, and raises the error that its own code would end with.
     ///
     /// # Safety

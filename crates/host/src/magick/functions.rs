@@ -86,6 +86,7 @@ functions! {
         AcquireAuthenticCacheView(*mut RawImage, *mut RawException) -> *mut RawView;
         AcquireExceptionInfo() -> *mut RawException;
         AcquireImage(*const c_void, *mut RawException) -> *mut RawImage;
+        AcquireImageColormap(*mut RawImage, usize, *mut RawException) -> u32;
         AcquireKernelInfo(*const c_char, *mut RawException) -> *mut c_void;
         AcquireMagickResource(u32, u64) -> u32;
         AcquireRandomInfo() -> *mut RawRandom;
@@ -110,6 +111,7 @@ functions! {
         DestroyRandomInfo(*mut RawRandom) -> *mut RawRandom;
         DestroyResampleFilter(*mut c_void) -> *mut c_void;
         DistortImage(*mut RawImage, u32, usize, *const f64, u32, *mut RawException) -> *mut RawImage;
+        EncodePixelGamma(f64) -> f64;
         ExpandAffine(*const [f64; 6]) -> f64;
         FormatLocaleString(*mut c_char, usize, *const c_char, ...) -> isize;
         GetCacheViewAuthenticPixels(*mut RawView, isize, isize, usize, usize, *mut RawException) -> *mut u8;
@@ -118,6 +120,7 @@ functions! {
         GetImagePixelCacheType(*mut RawImage) -> u32;
         GetImageProfile(*mut RawImage, *const c_char) -> *const c_void;
         GetImageProperty(*mut RawImage, *const c_char, *mut RawException) -> *const c_char;
+        GetImageQuantizeError(*mut RawImage, *mut RawException) -> u32;
         GetImageVirtualPixelMethod(*mut RawImage) -> u32;
         GetMagickResource(u32) -> u64;
         GetMagickResourceLimit(u32) -> u64;
@@ -131,6 +134,7 @@ functions! {
         GravityAdjustGeometry(usize, usize, u32, *mut [isize; 4]) -> ();
         IdentifyImageGray(*mut RawImage, *mut RawException) -> u32;
         ImageToBlob(*const c_void, *mut RawImage, *mut usize, *mut RawException) -> *mut c_void;
+        InheritException(*mut RawException, *const RawException) -> ();
         InterpretLocaleValue(*const c_char, *mut *const c_char) -> f64;
         InterpretSiPrefixValue(*const c_char, *mut *const c_char) -> f64;
         IsGeometry(*const c_char) -> u32;
@@ -150,6 +154,7 @@ functions! {
         SetImageBackgroundColor(*mut RawImage, *mut RawException) -> u32;
         SetImageColorspace(*mut RawImage, u32, *mut RawException) -> u32;
         SetImageGray(*mut RawImage, *mut RawException) -> u32;
+        SetImageMonochrome(*mut RawImage, *mut RawException) -> u32;
         SetImageProfile(*mut RawImage, *const c_char, *const c_void, *mut RawException) -> u32;
         SetImageProperty(*mut RawImage, *const c_char, *const c_char, *mut RawException) -> u32;
         SetImageStorageClass(*mut RawImage, u32, *mut RawException) -> u32;
@@ -168,6 +173,7 @@ functions! {
         RotationalBlurImage = RotationalBlurImage(*mut RawImage, f64, *mut RawException) -> *mut RawImage;
         SetImageProgress = SetImageProgress(*mut RawImage, *const c_char, i64, u64) -> u32;
         // These have ImageMagick 7's signatures. A channel mask has 32 or 64 bits.
+        SetImageChannelMask7 = SetImageChannelMask(*mut RawImage, u64) -> u64;
         SetPixelChannelMask7 = SetPixelChannelMask(*mut RawImage, u64) -> u64;
         ResizeImage7 = ResizeImage(*mut RawImage, usize, usize, u32, *mut RawException) -> *mut RawImage;
         GetNextImageOption7 = GetNextImageOption(*mut c_void) -> *const c_char;
@@ -175,7 +181,6 @@ functions! {
         GetPixelInfo7 = GetPixelInfo(*mut RawImage, *mut c_void) -> ();
         IsFuzzyEquivalencePixelInfo7 = IsFuzzyEquivalencePixelInfo(*const c_void, *const c_void) -> u32;
         // The rest have ImageMagick 6's signatures. Never call them in 7.
-        AcquireImageColormap6 = AcquireImageColormap(*mut RawImage, usize) -> u32;
         CompositeImage6 = CompositeImage(*mut RawImage, u32, *mut RawImage, isize, isize) -> u32;
         AcquireResizeFilter6 = AcquireResizeFilter(*mut RawImage, u32, f64, u32, *mut RawException) -> *mut c_void;
         ConvertFloatsToHSL6 = ConvertRGBToHSL(f32, f32, f32, *mut f64, *mut f64, *mut f64) -> ();

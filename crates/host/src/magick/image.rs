@@ -58,6 +58,14 @@ impl Image {
         decline_if(image.host.library != core, Reason::ImageOfAnotherHost).map(|()| image)
     }
 
+    /// Another image, which shares this one's exception.
+    ///
+    /// # Safety
+    /// `address` is that of an image of the same host, which outlives the result.
+    pub(super) unsafe fn neighbour(&self, address: usize) -> Self {
+        Self { raw: address as _, ..self.clone() }
+    }
+
     /// Refuses an `ExceptionInfo` argument that the host's own function would not accept.
     ///
     /// # Safety

@@ -3,6 +3,7 @@
 
 pub mod abi;
 mod adopt;
+mod areas;
 pub mod arrays;
 mod blob;
 mod colormap;
@@ -23,6 +24,7 @@ mod layout;
 mod likeness;
 mod list;
 mod probes;
+mod quantizing;
 mod resample_filter;
 mod resize_filter;
 mod resources;
@@ -33,6 +35,7 @@ mod unidentified;
 mod view;
 
 pub(crate) use adopt::Cache;
+pub(crate) use areas::Lent;
 pub(crate) use blob::Blob;
 pub(crate) use colormap::Routes;
 pub(crate) use colour::Colour;
@@ -43,6 +46,7 @@ pub use image::{Image, Owned};
 pub use kernel_info::KernelInfo;
 pub(crate) use layout::Layout;
 pub(crate) use likeness::Likeness;
+pub(crate) use quantizing::Options;
 pub use resize_filter::HostFilter;
 pub(crate) use resources::{Room, Store, WIDTH as WIDTH_RESOURCE};
 pub(crate) use row_loop::{Progress, RowLoop};

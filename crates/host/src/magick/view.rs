@@ -106,9 +106,14 @@ impl<'a> View<'a> {
     /// Where the first of these whole rows begins, and where its part of ImageMagick 6's plane of indices or black does.
     /// The second is null unless it `has_plane`. Both hold until the view is dropped or asked again.
     pub fn rows(&self, rows: Range<usize>, has_plane: bool) -> Result<[*mut u8; 2]> {
-        let mut shape = Shape { height: rows.len(), ..self.image.shape_of_samples()? };
+        self.rectangle(0..self.image.size().0, rows, has_plane)
+    }
+
+    /// [`Self::rows`] for some of their columns, which the host copies.
+    pub fn rectangle(&self, columns: Range<usize>, rows: Range<usize>, has_plane: bool) -> Result<[*mut u8; 2]> {
+        let mut shape = Shape { width: columns.len(), height: rows.len(), ..self.image.shape_of_samples()? };
         shape.format.channels += usize::from(has_plane);
-        let tracks = self.tracks(Region { x: 0, y: rows.start as isize, shape })?;
+        let tracks = self.tracks(Region { x: columns.start as isize, y: rows.start as isize, shape })?;
         Ok([tracks[0].start, if has_plane { tracks[3].start } else { std::ptr::null_mut() }])
     }
 

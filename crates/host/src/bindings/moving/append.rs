@@ -27,11 +27,11 @@ pub static APPEND: Descriptor = Descriptor {
 /// Each image of the list costs us a probe, which a small one does not repay.
 fn is_worth_it(first: &Image, _: &Registers) -> bool {
     !first.host.quirks.channels_are_an_argument
-        && first.and_following().is_ok_and(|all| all.iter().all(has_some_pixels))
+        && first.and_following().all(|image| has_some_pixels(&image))
 }
 
 fn append(request: &mut Request, is_stacked: bool) -> Result<Owned> {
-    let (first, images) = (request.image.clone(), request.image.and_following()?);
+    let (first, images) = (request.image.clone(), request.image.and_following().collect::<Vec<_>>());
     let shapes =
         images.iter().map(|image| image.check_alpha().and(image.shape(0))).collect::<Result<Vec<_>>>()?;
     let is_alike = |image: &Image| image.get(abi::COLORSPACE) == first.get(abi::COLORSPACE);

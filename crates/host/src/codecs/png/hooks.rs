@@ -5,11 +5,11 @@
 //! while it forwards a call. A thread that is cancelled in there unwinds through it too.
 
 use super::{read, survey, write};
-use crate::magick::abi::Code;
+use crate::codecs::format::{encoder_of, name_of};
 use once_cell::race::OnceBox;
 use process::importers::{self, Importer};
 use process::loader::{self, Library};
-use std::ffi::{CStr, c_char};
+use std::ffi::CStr;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 /// No hooked function has more arguments than this, and each of those is a word. For a function with fewer, the rest are
@@ -184,20 +184,17 @@ fn attach_to(importer: &Importer<'_>) -> Option<()> {
     Some(())
 }
 
-const ENCODER: Code = Code::new("offsetof(MagickInfo, encoder)", 56, 56);
-
 /// Puts a hook round the encoder of a format, if that is a kind of PNG.
 ///
 /// # Safety
-/// `format` is null, or is a `MagickInfo` that is about to be registered. Its name comes first.
+/// `format` is null, or is a `MagickInfo` that is about to be registered.
 pub unsafe fn register(format: *mut u8) {
     // SAFETY: as the caller promises.
     unsafe {
-        let name = format.cast::<*const c_char>().as_ref().filter(|name| !name.is_null());
-        if !name.is_some_and(|&name| CStr::from_ptr(name).to_bytes().starts_with(b"PNG")) {
+        if !name_of(format).starts_with(b"PNG") {
             return;
         }
-        let encoder = &mut *format.add(ENCODER.in_both()).cast::<usize>();
+        let encoder = encoder_of(format);
         for (coder, entrances) in CODERS.iter().map_while(OnceBox::get).zip(ENTRANCES) {
             let [first, last] = coder.addresses.each_ref().map(|address| address.load(Relaxed));
             if coder.shows_its_loops.load(Relaxed) && (first..=last).contains(encoder) {

@@ -146,7 +146,7 @@ impl Way {
     pub fn assert_taken(&self, log: &str) {
         // These have no kernel.
         let is_kernelless = |line: &str| {
-            ["profile", "depth", "jpeg-read", "jpeg-write", "png-read", "png-write"]
+            ["profile", "depth", "jpeg-read", "jpeg-write", "png-read", "png-write", "quantize"]
                 .iter()
                 .any(|it| line.starts_with(&format!("magick-accel: {it} ")))
         };

@@ -123,10 +123,13 @@ extern "C" fn route(first: usize, second: usize, export: &'static Export, caller
     }
     // Several libraries may have a function of this name. An ImageMagick ranks highest if it made the call's image, and
     // lowest if it did not. Any other library lies between. A hook with no image to go by prefers ImageMagick.
-    let rank = |target: &Target| match (target.magick, export.image.map(|argument| [first, second][argument])) {
+    let rank = |target: &Target| match (target.magick, export.image.map(|argument| [first, second][argument]))
+    {
         (None, _) => 1,
         (Some(_), None) => 2,
-        (Some(library), Some(image)) => 2 * u8::from(panics::catch(|| Ok(Host::has_made(library, image))).unwrap_or(false)),
+        (Some(library), Some(image)) => {
+            2 * u8::from(panics::catch(|| Ok(Host::has_made(library, image))).unwrap_or(false))
+        }
     };
     match export.function.target(caller, rank) {
         Some(target) if target.magick.is_some() => {

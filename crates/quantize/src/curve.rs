@@ -55,7 +55,11 @@ impl Square {
         }
         let half = self.side / 2;
         for (x, y, course) in COURSES[self.course] {
-            Self { x: self.x + x * half, y: self.y + y * half, side: half, course }.parts(side, (width, height), visit);
+            Self { x: self.x + x * half, y: self.y + y * half, side: half, course }.parts(
+                side,
+                (width, height),
+                visit,
+            );
         }
     }
 

@@ -39,7 +39,8 @@ impl FloydSteinberg {
                     for step in 0..width {
                         let x = if is_leftward { width - 1 - step } else { step };
                         let (ahead, behind) = if is_leftward { (x, x + 2) } else { (x + 2, x) };
-                        let mut colour = add_weighted(palette.prepared(row[x].map(f64::from)), weights[0], error);
+                        let mut colour =
+                            add_weighted(palette.prepared(row[x].map(f64::from)), weights[0], error);
                         colour = add_weighted(colour, weights[1], above[ahead]);
                         colour = add_weighted(colour, weights[2], above[x + 1]);
                         colour = add_weighted(colour, weights[3], above[behind]);

@@ -41,7 +41,13 @@ pub struct Area {
 impl Area {
     /// Whole rows from the top down, with about so many pixels in each area.
     pub fn bands((width, height): (usize, usize), pixels: usize) -> Vec<Self> {
-        let band = |rows: std::ops::Range<usize>| Self { x: 0, y: rows.start, width, height: rows.len(), square: None };
+        let band = |rows: std::ops::Range<usize>| Self {
+            x: 0,
+            y: rows.start,
+            width,
+            height: rows.len(),
+            square: None,
+        };
         threads::runs(0..height, pixels.div_ceil(width).min(height).max(1)).map(band).collect()
     }
 
@@ -73,7 +79,9 @@ impl<'a> Mapper<'a> {
         let Dither { method, amount, is_gentle } = dither;
         self.diffusion = match method {
             Method::None => Diffusion::None,
-            Method::FloydSteinberg => Diffusion::FloydSteinberg(FloydSteinberg::new(size.0, amount, is_gentle)),
+            Method::FloydSteinberg => {
+                Diffusion::FloydSteinberg(FloydSteinberg::new(size.0, amount, is_gentle))
+            }
             Method::Riemersma => Diffusion::Riemersma(Riemersma::new(match is_gentle {
                 true => riemersma::gentle_weights(amount),
                 false => riemersma::steep_weights(self.palette.scale.range),
@@ -86,13 +94,25 @@ impl<'a> Mapper<'a> {
         let longest = if size.0 * size.1 <= pixels { usize::MAX } else { pixels.isqrt().max(TILE) };
         Square::whole(side.next_power_of_two()).parts(longest, size, &mut |square| {
             let Square { x, y, side, .. } = square;
-            areas.push(Area { x, y, width: side.min(size.0 - x), height: side.min(size.1 - y), square: Some(square) });
+            areas.push(Area {
+                x,
+                y,
+                width: side.min(size.0 - x),
+                height: side.min(size.1 - y),
+                square: Some(square),
+            });
         });
         areas
     }
 
     /// Chooses the indices of an area's pixels, row by row. Only without a dither can threads share that.
-    pub fn map(&mut self, area: &Area, pixels: &Pixels<'_>, indices: &mut [u16], threads: impl FnOnce() -> usize) {
+    pub fn map(
+        &mut self,
+        area: &Area,
+        pixels: &Pixels<'_>,
+        indices: &mut [u16],
+        threads: impl FnOnce() -> usize,
+    ) {
         let Self { palette, memo, diffusion } = self;
         match diffusion {
             Diffusion::None => map_plainly(palette, pixels, indices, threads()),

@@ -26,7 +26,8 @@ impl Tree {
         let allocated = self.colours.max(self.limits.colours);
         decline_if(allocated > room, Reason::QuantizePaletteTooLarge)?;
         decline_if(!(1..=allocated).contains(&entries.len()), Reason::QuantizeUndefined)?;
-        let weighted: Vec<_> = entries.iter().map(|&entry| if has_alpha { scale.weighted(entry) } else { entry }).collect();
+        let weighted: Vec<_> =
+            entries.iter().map(|&entry| if has_alpha { scale.weighted(entry) } else { entry }).collect();
         let columns = std::array::from_fn(|component| {
             let of = |entry: &Colour| if component == 3 { scale.alpha(entry[3]) } else { entry[component] };
             weighted.iter().map(of).chain([0.0; 3]).collect()
@@ -47,7 +48,11 @@ impl Tree {
     fn mean(&self, node: &Node) -> Colour {
         const LEAST_SHARE: f64 = 1e-12;
         let (scale, each_pixel) = (self.scale, 1.0 / node.count as f64);
-        let last = if self.has_alpha { scale.stored(each_pixel * scale.range * node.total[3]) } else { scale.opaque() };
+        let last = if self.has_alpha {
+            scale.stored(each_pixel * scale.range * node.total[3])
+        } else {
+            scale.opaque()
+        };
         let factor = each_pixel * (1.0 / scale.share(scale.alpha(last)).max(LEAST_SHARE));
         let [red, green, blue, _] = node.total.map(|total| scale.stored(factor * scale.range * total));
         [red, green, blue, last]
@@ -83,14 +88,16 @@ impl Palette {
                 child => (parent, place) = (place, child),
             }
         }
-        let (first, end) = (self.nodes[parent].entries.start as usize, self.nodes[parent].entries.end as usize);
+        let (first, end) =
+            (self.nodes[parent].entries.start as usize, self.nodes[parent].entries.end as usize);
 
         // The host weights the colour by its alpha a second time.
         let (target, alpha) = (self.prepared(colour), scale.alpha(colour[3]));
         let (mut least, mut found) = ([4.0 * (scale.range + 1.0) * (scale.range + 1.0) + 1.0; 4], [-1i64; 4]);
         for start in (first..end).step_by(4) {
             let square = |component: usize, value: f64| {
-                let entries: [f64; 4] = *self.columns[component][start..].first_chunk().expect("it is padded");
+                let entries: [f64; 4] =
+                    *self.columns[component][start..].first_chunk().expect("it is padded");
                 each(entries, |entry| (entry - value) * (entry - value))
             };
             let add = |a, b| zip(a, b, |a: f64, b: f64| a + b);

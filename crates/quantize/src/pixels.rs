@@ -76,7 +76,13 @@ impl Pixels<'_> {
     }
 
     /// Fills the start of each of `rows` with so many pixels, from a place on downwards.
-    pub(crate) fn read<'a>(&self, x: usize, y: usize, width: usize, rows: impl IntoIterator<Item = &'a mut [[f32; 4]]>) {
+    pub(crate) fn read<'a>(
+        &self,
+        x: usize,
+        y: usize,
+        width: usize,
+        rows: impl IntoIterator<Item = &'a mut [[f32; 4]]>,
+    ) {
         let vectors = Vectors::best();
         (y..).zip(rows).for_each(|(y, row)| self.read_row(x, y, &mut row[..width], vectors));
     }
@@ -118,7 +124,8 @@ impl Pixels<'_> {
 
     /// Whether every sample is a number, and finite.
     pub fn are_finite(&self) -> bool {
-        let is_finite = |y| self.samples::<f32>(0, y, self.width).iter().fold(true, |all, it| all & it.is_finite());
+        let is_finite =
+            |y| self.samples::<f32>(0, y, self.width).iter().fold(true, |all, it| all & it.is_finite());
         self.layout.scale.rounding == Rounding::Whole || (0..self.height).all(is_finite)
     }
 
@@ -137,9 +144,12 @@ impl Pixels<'_> {
         while let Some(&first) = row.get(start) {
             let mut end = start + 1;
             while let Some(&next) = row.get(end) {
-                let [red, green, blue, last] = zip(zip(first, next, |a, b| (a - b).abs()), tolerances, |a, b| a < b);
+                let [red, green, blue, last] =
+                    zip(zip(first, next, |a, b| (a - b).abs()), tolerances, |a, b| a < b);
                 let is_alike = red & green & blue & last
-                    && black.is_none_or(|place| (black_at(start, place) - black_at(end, place)).abs() < tolerance);
+                    && black.is_none_or(|place| {
+                        (black_at(start, place) - black_at(end, place)).abs() < tolerance
+                    });
                 if !(is_alike || joins_transparent && last && (is_clear(first) || is_clear(next))) {
                     break;
                 }
@@ -201,7 +211,14 @@ impl Layout {
         })
     }
 
-    fn paint_row<S: Sample>(&self, row: &mut [S], indices: &[u16], entries: &[[S; 4]], has_colours: bool, last: Option<usize>) {
+    fn paint_row<S: Sample>(
+        &self,
+        row: &mut [S],
+        indices: &[u16],
+        entries: &[[S; 4]],
+        has_colours: bool,
+        last: Option<usize>,
+    ) {
         let Self { pitch, colours: [red, green, blue], index: place, .. } = *self;
         for (pixel, &index) in row.chunks_exact_mut(pitch).zip(indices) {
             let entry = entries[usize::from(index)];

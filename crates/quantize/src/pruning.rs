@@ -84,7 +84,8 @@ impl Tree {
             self.colours = 0;
             // The root has the greatest error. If it does not stay, all else has been merged into it.
             self.stays(ROOT, &mut round);
-            let is_stuck = size == self.size() && round.least == threshold && self.colours > self.limits.colours;
+            let is_stuck =
+                size == self.size() && round.least == threshold && self.colours > self.limits.colours;
             decline_if(is_stuck, Reason::QuantizeUndefined)?;
             threshold = round.least;
         }

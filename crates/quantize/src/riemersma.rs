@@ -57,7 +57,14 @@ impl Riemersma {
     }
 
     /// Goes on through the next square of the curve, which has these pixels in its top left corner.
-    pub fn map(&mut self, palette: &Palette, memo: &mut Memo, square: Square, pixels: &Pixels<'_>, indices: &mut [u16]) {
+    pub fn map(
+        &mut self,
+        palette: &Palette,
+        memo: &mut Memo,
+        square: Square,
+        pixels: &Pixels<'_>,
+        indices: &mut [u16],
+    ) {
         let (mut tile, mut inside, vectors) = ([[0.0; 4]; TILE_PIXELS], Vec::new(), Vectors::best());
         square.parts(TILE, (square.x + pixels.width, square.y + pixels.height), &mut |part| {
             let (left, top) = (part.x - square.x, part.y - square.y);
@@ -68,7 +75,9 @@ impl Riemersma {
                 &part.steps()[..]
             } else {
                 inside.clear();
-                inside.extend(part.steps().iter().filter(|&&step| place(step).0 < width && place(step).1 < height));
+                inside.extend(
+                    part.steps().iter().filter(|&&step| place(step).0 < width && place(step).1 < height),
+                );
                 &inside
             };
             vectors.run(
@@ -99,7 +108,8 @@ impl Riemersma {
             is_calm = is_none(&errors[QUEUE + first]);
             first += 1;
         }
-        let (mut older, mut newest) = (all_but_newest(weights, colours[first], &errors[first..]), errors[QUEUE + first - 1]);
+        let (mut older, mut newest) =
+            (all_but_newest(weights, colours[first], &errors[first..]), errors[QUEUE + first - 1]);
         for i in first..count {
             (chosen[i], newest) = memo.choose(palette, add_weighted(older, weights[QUEUE - 1], newest));
             older = all_but_newest(weights, colours[i + 1], &errors[i + 1..]);

@@ -142,7 +142,11 @@ impl Tree {
         let (scale, weight) = (self.scale, count as i64 as f64);
         let pixel = match self.has_alpha {
             true => scale.weighted(pixel),
-            false => zip(pixel, [false, false, false, true], |value, is_last| if is_last { scale.opaque() } else { value }),
+            false => zip(
+                pixel,
+                [false, false, false, true],
+                |value, is_last| if is_last { scale.opaque() } else { value },
+            ),
         };
         let samples = scale.clamped(pixel);
         let bytes = scale.bytes(samples);
@@ -152,7 +156,8 @@ impl Tree {
                 let centres = &self.centres[usize::from(bytes[component] as u8)];
                 for level in 0..N {
                     let offset = scale.share(pixel[component] - centres[level]);
-                    squares[level] = if component == 0 { offset * offset } else { squares[level] + offset * offset };
+                    squares[level] =
+                        if component == 0 { offset * offset } else { squares[level] + offset * offset };
                 }
             }
         }

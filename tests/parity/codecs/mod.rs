@@ -4,3 +4,4 @@
 mod jpeg;
 mod pair;
 mod png;
+mod quantize;

@@ -35,17 +35,19 @@ pub fn default_pairs() -> impl Iterator<Item = Pair> {
     pairs().filter(|pair| pair.way.is_default())
 }
 
-/// `c-tests/codecs/client.c`, built for a host.
-fn client(host: &Host) -> PathBuf {
-    static BUILT: Mutex<BTreeMap<String, PathBuf>> = Mutex::new(BTreeMap::new());
+/// A program in `c-tests/codecs`, built for a host.
+pub fn program(host: &Host, name: &str) -> PathBuf {
+    static BUILT: Mutex<BTreeMap<PathBuf, PathBuf>> = Mutex::new(BTreeMap::new());
+    let program = host.inputs().with_file_name(format!("codec-{name}"));
     let build = || {
-        let program = host.inputs().with_file_name("codec-client");
         let mut compile = Command::new("cc");
-        compile.args(words("-O2 -Wall -Wextra -Werror -pthread")).arg(root().join("c-tests/codecs/client.c"));
+        compile
+            .args(words("-O2 -Wall -Wextra -Werror -pthread"))
+            .arg(root().join(format!("c-tests/codecs/{name}.c")));
         succeed(compile.args(host.flags("cflags")).args(host.flags("libs")).arg("-o").arg(&program));
-        program
+        program.clone()
     };
-    BUILT.lock().unwrap().entry(host.name.clone()).or_insert_with(build).clone()
+    BUILT.lock().unwrap().entry(program.clone()).or_insert_with(build).clone()
 }
 
 fn files_in(folder: &Path) -> BTreeMap<OsString, Vec<u8>> {
@@ -133,7 +135,8 @@ impl Pair {
 
     /// Runs a line of the shell, in which `$0` is the host's command and `$1` the client.
     pub fn shell(&self, line: &str) -> Outcome {
-        let [command, client] = [self.host.path(), client(self.host)].map(|path| path.display().to_string());
+        let [command, client] =
+            [self.host.path(), program(self.host, "client")].map(|path| path.display().to_string());
         self.run(Path::new("sh"), &["-c".into(), line.into(), command, client])
     }
 
@@ -154,7 +157,7 @@ impl Pair {
 
     /// Has the client do these jobs, on so many threads of its own.
     pub fn client(&self, threads: usize, jobs: &[String]) -> Outcome {
-        let outcome = self.run(&client(self.host), &[&[threads.to_string()], jobs].concat());
+        let outcome = self.run(&program(self.host, "client"), &[&[threads.to_string()], jobs].concat());
         assert_eq!(outcome.printed.matches(" told ").count(), jobs.len(), "{}", outcome.printed);
         assert_host_is_known(self.host, &outcome.log);
         outcome

@@ -2,9 +2,10 @@
 //! such run is a *trial*. It passes through the same hooks as any call, but is neither weighed nor logged.
 
 use base::error::{Reason, Result};
-use base::panics;
+use base::{log, panics, settings};
 use executor::Pipeline;
 use std::cell::RefCell;
+use std::fmt::Arguments;
 use xxhash_rust::xxh3::xxh3_64;
 
 struct Trial {
@@ -74,5 +75,12 @@ pub(super) fn byte(x: usize, y: usize, channel: usize) -> u8 {
         0 => random([x, y, channel]) as u8,
         1 => (x % 16 + 16 * y + 85 * channel) as u8,
         _ => random([x / 32, y / 16, channel]) as u8,
+    }
+}
+
+/// Adds a line to the log, beside the one that says how a call has ended.
+pub(super) fn remark(text: Arguments<'_>) {
+    if settings::get().log && !is_on() {
+        log::line(text);
     }
 }

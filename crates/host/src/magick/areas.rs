@@ -92,11 +92,17 @@ impl Image {
         let [samples, plane] = view.rectangle(columns, area.y..area.y + area.height, has_plane)?;
         let layout = self.quantizer_layout()?;
         let part = |start: *mut u8, bytes: usize| {
-            std::ptr::slice_from_raw_parts_mut(start.wrapping_add(skipped * bytes), (area.height * stride - skipped) * bytes)
+            std::ptr::slice_from_raw_parts_mut(
+                start.wrapping_add(skipped * bytes),
+                (area.height * stride - skipped) * bytes,
+            )
         };
         let bytes = layout.sample_bytes();
         // An empty slice needs an aligned address too.
-        let parts = [part(samples, layout.pitch * bytes), if has_plane { part(plane, bytes) } else { part(samples, 0) }];
+        let parts = [
+            part(samples, layout.pitch * bytes),
+            if has_plane { part(plane, bytes) } else { part(samples, 0) },
+        ];
         Ok(Lent { view, access, layout, size: (area.width, area.height), stride, parts })
     }
 }

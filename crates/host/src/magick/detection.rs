@@ -59,7 +59,8 @@ pub(super) unsafe fn resize_49(functions: &Functions, exception: *mut RawExcepti
     unsafe {
         let row = acquire(std::ptr::null(), exception);
         decline_if(row.is_null(), Reason::HostOutOfMemory)?;
-        let is_ready = set_extent(row, 49, 1) != 0 && fill(row, exception) != 0 && add_colormap(row, 2, exception) != 0;
+        let is_ready =
+            set_extent(row, 49, 1) != 0 && fill(row, exception) != 0 && add_colormap(row, 2, exception) != 0;
         let resized = if is_ready { resize(row, 49, 1, 0, 0.5, exception) } else { std::ptr::null_mut() };
         (functions.DestroyImage)(row);
         Ok(resized)

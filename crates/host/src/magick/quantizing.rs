@@ -56,7 +56,11 @@ impl Options {
 
     /// The defaults with the last argument of `PosterizeImage`, which is a boolean in ImageMagick 6.
     pub fn of_argument(host: &Host, dither: u32) -> Self {
-        if host.is7() { Self::of_dither(host, true, dither) } else { Self::of_dither(host, dither != 0, RIEMERSMA.on(host)) }
+        if host.is7() {
+            Self::of_dither(host, true, dither)
+        } else {
+            Self::of_dither(host, dither != 0, RIEMERSMA.on(host))
+        }
     }
 
     /// That argument.
@@ -78,8 +82,10 @@ impl Options {
         ensure(!info.is_null(), "quantize_info is null")?;
         // SAFETY: as the caller promises.
         let bytes = unsafe { std::slice::from_raw_parts(info, BYTES.on(host) as usize) };
-        let word = |field: Code| bytemuck::pod_read_unaligned::<usize>(&bytes[field.on(host) as usize..][..8]);
-        let choice = |field: Code| bytemuck::pod_read_unaligned::<u32>(&bytes[field.on(host) as usize..][..4]);
+        let word =
+            |field: Code| bytemuck::pod_read_unaligned::<usize>(&bytes[field.on(host) as usize..][..8]);
+        let choice =
+            |field: Code| bytemuck::pod_read_unaligned::<u32>(&bytes[field.on(host) as usize..][..4]);
         ensure(word(SIGNATURE) == abi::SIGNATURE, "quantize_info is not a QuantizeInfo")?;
         Ok(Self {
             colours: word(NUMBER_COLORS),
@@ -93,10 +99,16 @@ impl Options {
     /// The host's `QuantizeInfo` for these.
     pub fn to_info(self, host: &Host) -> [usize; 6] {
         let mut info = [0; 6];
-        for (field, word) in [(NUMBER_COLORS, self.colours), (TREE_DEPTH, self.depth), (SIGNATURE, abi::SIGNATURE)] {
+        for (field, word) in
+            [(NUMBER_COLORS, self.colours), (TREE_DEPTH, self.depth), (SIGNATURE, abi::SIGNATURE)]
+        {
             info[field.on(host) as usize / 8] = word;
         }
-        let choices = [(SPACE, self.space.unwrap_or(0)), (METHOD, self.method_code(host)), (MEASURES, self.measures_error.into())];
+        let choices = [
+            (SPACE, self.space.unwrap_or(0)),
+            (METHOD, self.method_code(host)),
+            (MEASURES, self.measures_error.into()),
+        ];
         let switch = (!host.is7()).then_some((IS_DITHERED, self.is_dithered.into()));
         for (field, choice) in choices.into_iter().chain(switch) {
             bytemuck::cast_slice_mut(&mut info)[field.on(host) as usize / 4] = choice;
@@ -110,7 +122,11 @@ impl Image {
     pub(crate) fn options_for_type(&self) -> Options {
         let (host, is_on) = (self.host, self.get(DITHER) != 0);
         match self.artifact(c"dither") {
-            Some(name) => Options::of_dither(host, is_on || host.is7(), host.parse_option(DITHER_OPTIONS, &name).unwrap_or(0)),
+            Some(name) => Options::of_dither(
+                host,
+                is_on || host.is7(),
+                host.parse_option(DITHER_OPTIONS, &name).unwrap_or(0),
+            ),
             None => Options::of_dither(host, is_on, RIEMERSMA.on(host)),
         }
     }

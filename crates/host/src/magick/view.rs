@@ -110,7 +110,12 @@ impl<'a> View<'a> {
     }
 
     /// [`Self::rows`] for some of their columns, which the host copies.
-    pub fn rectangle(&self, columns: Range<usize>, rows: Range<usize>, has_plane: bool) -> Result<[*mut u8; 2]> {
+    pub fn rectangle(
+        &self,
+        columns: Range<usize>,
+        rows: Range<usize>,
+        has_plane: bool,
+    ) -> Result<[*mut u8; 2]> {
         let mut shape = Shape { width: columns.len(), height: rows.len(), ..self.image.shape_of_samples()? };
         shape.format.channels += usize::from(has_plane);
         let tracks = self.tracks(Region { x: columns.start as isize, y: rows.start as isize, shape })?;

@@ -26,8 +26,7 @@ pub static APPEND: Descriptor = Descriptor {
 
 /// Each image of the list costs us a probe, which a small one does not repay.
 fn is_worth_it(first: &Image, _: &Registers) -> bool {
-    !first.host.quirks.channels_are_an_argument
-        && first.and_following().all(|image| has_some_pixels(&image))
+    !first.host.quirks.channels_are_an_argument && first.and_following().all(|image| has_some_pixels(&image))
 }
 
 fn append(request: &mut Request, is_stacked: bool) -> Result<Owned> {

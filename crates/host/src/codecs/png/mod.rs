@@ -26,11 +26,10 @@ mod write;
 
 pub(super) use hooks::{attach, register};
 
+use super::trial::remark;
 use super::{gate, trial};
 use base::error::Result;
-use base::{log, settings};
 use executor::Span;
-use std::fmt::Arguments;
 
 const READ: &str = "png-read";
 const WRITE: &str = "png-write";
@@ -55,11 +54,4 @@ impl Part {
 /// Whether even a tiny image is to be read in several blocks, and surveyed in several stretches.
 fn is_finely_cut() -> bool {
     trial::is_on() || gate::is_finely_cut()
-}
-
-/// Adds a line to the log, beside the one that says how a call has ended.
-fn remark(text: Arguments<'_>) {
-    if settings::get().log && !trial::is_on() {
-        log::line(text);
-    }
 }

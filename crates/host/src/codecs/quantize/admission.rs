@@ -29,7 +29,12 @@ const CHECK_TIME: f64 = 3e6;
 const TREE_BYTES: (usize, usize) = (1024, 64 << 20);
 
 /// Fails unless the call should run on these images, and otherwise gives the host's behaviours.
-pub(super) fn admit(images: &[Image], call: &Call, operations: Operations, pipeline: &mut Pipeline) -> Result<Behaviours> {
+pub(super) fn admit(
+    images: &[Image],
+    call: &Call,
+    operations: Operations,
+    pipeline: &mut Pipeline,
+) -> Result<Behaviours> {
     executor::check_available()?;
     let (first, host) = (&images[0], images[0].host);
     let pixels: usize = images.iter().map(|image| image.size().0 * image.size().1).sum();
@@ -57,7 +62,8 @@ pub(super) fn admit(images: &[Image], call: &Call, operations: Operations, pipel
 
     let mut behaviours = Behaviours::default();
     for topic in topics(images, call, &options)? {
-        cost.check_time = CHECK_TIME + memo_time(matches!(topic, Topic::Dither { .. } | Topic::Posterize | Topic::Compress));
+        cost.check_time = CHECK_TIME
+            + memo_time(matches!(topic, Topic::Dither { .. } | Topic::Posterize | Topic::Compress));
         match behaviours_of(topic, first, &cost, pipeline, || topic.decide(first, behaviours, operations)) {
             Ok(found) => behaviours = behaviours.and(found),
             // A host that treats such images otherwise may still be known for the rest.
@@ -76,7 +82,8 @@ pub(super) fn admit(images: &[Image], call: &Call, operations: Operations, pipel
 }
 
 fn check_finite(image: &Image) -> Result<()> {
-    let check = |area| decline_if(!image.lend(area, Access::Read)?.pixels().are_finite(), Reason::ImageNotFinite);
+    let check =
+        |area| decline_if(!image.lend(area, Access::Read)?.pixels().are_finite(), Reason::ImageNotFinite);
     super::steps::bands(image).iter().try_for_each(check)
 }
 
@@ -108,7 +115,11 @@ fn topics(images: &[Image], call: &Call, options: &Options) -> Result<Vec<Topic>
     }
     if options.method != Method::None {
         let amounts = images.iter().map(recipe::amount).collect::<Result<Vec<_>>>()?;
-        topics.push(Topic::Dither { method: options.method, has_alpha, has_amount: amounts.iter().any(|&it| it != 1.0) });
+        topics.push(Topic::Dither {
+            method: options.method,
+            has_alpha,
+            has_amount: amounts.iter().any(|&it| it != 1.0),
+        });
     }
     Ok(topics)
 }
@@ -131,7 +142,9 @@ fn behaviours_of(
     // The verdict may have outlasted its behaviours in the cache.
     if found.get().is_none() {
         let _running = Running::begin();
-        check().map_err(self_check::unmade)?.map_or(Ok(()), |it| Err(Reason::SelfCheckMismatch.with(&[&it])))?;
+        check()
+            .map_err(self_check::unmade)?
+            .map_or(Ok(()), |it| Err(Reason::SelfCheckMismatch.with(&[&it])))?;
     }
     let behaviours = found.get().unwrap_or_default();
     FOUND.set(key, &behaviours);

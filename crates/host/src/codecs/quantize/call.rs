@@ -41,7 +41,11 @@ pub(super) enum Call {
     RemapList(Options, Image),
     SetType(u32),
     /// ImageMagick 7 takes the channels from the image.
-    Posterize { levels: usize, channels: u32, options: Options },
+    Posterize {
+        levels: usize,
+        channels: u32,
+        options: Options,
+    },
     Compress,
 }
 
@@ -85,7 +89,10 @@ impl Call {
         };
         let with = |name, options: &Options, palette: Option<&Image>| {
             let info = options.to_info(host);
-            call(name, &[info.as_ptr() as usize, subject, palette.map_or(exception, Image::as_word), exception])
+            call(
+                name,
+                &[info.as_ptr() as usize, subject, palette.map_or(exception, Image::as_word), exception],
+            )
         };
         match self {
             Self::Quantize(options) => with(c"QuantizeImage", options, None),
@@ -93,10 +100,14 @@ impl Call {
             Self::Remap(options, palette) => with(c"RemapImage", options, Some(palette)),
             Self::RemapList(options, palette) => with(c"RemapImages", options, Some(palette)),
             &Self::SetType(kind) => call(c"SetImageType", &[subject, kind as usize, exception]),
-            &Self::Posterize { levels, channels, options } => match (host.is7(), options.as_argument(host) as usize) {
-                (true, dither) => call(c"PosterizeImage", &[subject, levels, dither, exception]),
-                (false, dither) => call(c"PosterizeImageChannel", &[subject, channels as usize, levels, dither]),
-            },
+            &Self::Posterize { levels, channels, options } => {
+                match (host.is7(), options.as_argument(host) as usize) {
+                    (true, dither) => call(c"PosterizeImage", &[subject, levels, dither, exception]),
+                    (false, dither) => {
+                        call(c"PosterizeImageChannel", &[subject, channels as usize, levels, dither])
+                    }
+                }
+            }
             Self::Compress => call(c"CompressImageColormap", &[subject, exception]),
         }
     }
@@ -107,7 +118,10 @@ fn function(image: &Image, name: &CStr) -> Result<Symbol> {
 }
 
 fn registers(words: &[usize], real: f64) -> Registers {
-    Registers { words: std::array::from_fn(|i| words.get(i).copied().unwrap_or(0)), reals: [Real::of(real); 4] }
+    Registers {
+        words: std::array::from_fn(|i| words.get(i).copied().unwrap_or(0)),
+        reals: [Real::of(real); 4],
+    }
 }
 
 /// The other operations that the quantizer calls for. Each runs, or declines, on its own. Like the host, we mostly ignore
@@ -120,7 +134,8 @@ impl Operations {
     fn call(self, name: &CStr, image: &Image, words: &[usize], real: f64) -> bool {
         let words = [&[image.as_word()], words, &[image.exception_as_word()]].concat();
         // SAFETY: each caller below gives the arguments of its function.
-        let call = |function| unsafe { (self.0)(image.host.library, name, function, registers(&words, real)) };
+        let call =
+            |function| unsafe { (self.0)(image.host.library, name, function, registers(&words, real)) };
         function(image, name).is_ok_and(|function| call(function) as u32 != 0)
     }
 

@@ -6,7 +6,7 @@
 
 use super::behaviours::{Behaviour, Behaviours};
 use super::recipe::Recipe;
-use crate::codecs::gate;
+use crate::codecs::{gate, trial};
 use crate::magick::{Access, Image, Lent, Options, abi};
 use base::error::Result;
 use process::threads;
@@ -77,9 +77,15 @@ impl Drop for Writing {
 }
 
 /// The result for an image in colour, if it is a frame of the GIF that is being written.
-pub(super) fn take(image: &Image, options: &Options, behaviours: Behaviours, recipe: &Recipe) -> Option<Frame> {
+pub(super) fn take(
+    image: &Image,
+    options: &Options,
+    behaviours: Behaviours,
+    recipe: &Recipe,
+) -> Option<Frame> {
     // These are the encoder's calls. A progress monitor might make others.
-    let is_plain = options.space.is_none() && options.method != Method::None && image.get(abi::PROGRESS_MONITOR) == 0;
+    let is_plain =
+        options.space.is_none() && options.method != Method::None && image.get(abi::PROGRESS_MONITOR) == 0;
     if !is_plain || crate::self_check::is_running() {
         return None;
     }
@@ -90,7 +96,13 @@ pub(super) fn take(image: &Image, options: &Options, behaviours: Behaviours, rec
 }
 
 impl Ahead {
-    fn take(&mut self, image: &Image, options: &Options, behaviours: Behaviours, recipe: &Recipe) -> Option<Frame> {
+    fn take(
+        &mut self,
+        image: &Image,
+        options: &Options,
+        behaviours: Behaviours,
+        recipe: &Recipe,
+    ) -> Option<Frame> {
         let address = image.as_word();
         // Only a second frame shows that the encoder is writing more than one.
         let is_later = ![0, address].contains(&std::mem::replace(&mut self.latest, address));
@@ -99,8 +111,12 @@ impl Ahead {
         }
         let place = self.ready.iter().position(|frame| frame.0 == address)?;
         let (_, frame) = self.ready.drain(..=place).next_back()?;
-        let is_right = whole(image, behaviours).is_some_and(|lent| Input::new(&lent.pixels(), *recipe) == frame.input);
-        self.has_guessed_wrong |= !is_right;
+        let is_right =
+            whole(image, behaviours).is_some_and(|lent| Input::new(&lent.pixels(), *recipe) == frame.input);
+        if !is_right {
+            self.has_guessed_wrong = true;
+            trial::remark(format_args!("quantize has guessed wrong at a frame, and stops working ahead"));
+        }
         is_right.then_some(frame)
     }
 }
@@ -117,7 +133,9 @@ fn whole(image: &Image, behaviours: Behaviours) -> Option<Lent<'_>> {
 /// The results for this frame and some after it. There are none unless threads can share them.
 fn batch(first: &Image, options: &Options, behaviours: Behaviours) -> VecDeque<(usize, Frame)> {
     let (mut pixels, area) = (0, |image: &Image| image.size().0 * image.size().1);
-    if gate::threads_for(first.host, PIXEL_TIME * BATCH_PIXELS as f64) < 2 || whole(first, behaviours).is_none() {
+    if gate::threads_for(first.host, PIXEL_TIME * BATCH_PIXELS as f64) < 2
+        || whole(first, behaviours).is_none()
+    {
         return VecDeque::new();
     }
     let fits = |image: &Image| {
@@ -130,13 +148,16 @@ fn batch(first: &Image, options: &Options, behaviours: Behaviours) -> VecDeque<(
         Some((image.as_word(), lent, Recipe::new(image, options, behaviours, false).ok()?))
     };
     let lent: Vec<_> = images.iter().filter_map(job).collect();
-    let jobs: Vec<_> = lent.iter().map(|(_, lent, recipe)| (lent.pixels(), *recipe, OnceLock::new())).collect();
+    let jobs: Vec<_> =
+        lent.iter().map(|(_, lent, recipe)| (lent.pixels(), *recipe, OnceLock::new())).collect();
     let largest = jobs.iter().map(|job| job.0.bytes.len()).max().unwrap_or(0);
     let time = PIXEL_TIME * images.iter().map(area).sum::<usize>() as f64;
-    let threads = gate::threads_for(first.host, time).min(THREADS_BYTES / (THREAD_BYTES + largest)).min(jobs.len());
+    let threads =
+        gate::threads_for(first.host, time).min(THREADS_BYTES / (THREAD_BYTES + largest)).min(jobs.len());
     if threads < 2 || gate::check_memory(threads * (THREAD_BYTES + largest)).is_err() {
         return VecDeque::new();
     }
+    trial::remark(format_args!("quantize works ahead on {} frames, with {threads} threads", jobs.len()));
     threads::share_out(0..jobs.len(), threads, |i| _ = jobs[i].2.set(quantize(&jobs[i].0, jobs[i].1)));
     lent.iter().zip(jobs).filter_map(|(lent, job)| Some((lent.0, job.2.into_inner()?.ok()?))).collect()
 }
@@ -147,7 +168,8 @@ fn quantize(pixels: &Pixels<'_>, recipe: Recipe) -> Result<Frame> {
     // A GIF has only two alphas, so the encoder applies a threshold.
     if let Some(last) = layout.last.filter(|_| layout.has_alpha) {
         copy.resize(pixels.bytes.len().div_ceil(4), 0);
-        let (bytes, range) = (&mut bytemuck::cast_slice_mut(&mut copy)[..pixels.bytes.len()], layout.scale.range);
+        let (bytes, range) =
+            (&mut bytemuck::cast_slice_mut(&mut copy)[..pixels.bytes.len()], layout.scale.range);
         bytes.copy_from_slice(pixels.bytes);
         layout.edit(bytes, &[last], |sample| if sample > range / 2.0 { range } else { 0.0 });
         pixels.bytes = bytes;

@@ -17,7 +17,11 @@ type Encoder = unsafe extern "C-unwind" fn(usize, usize, usize) -> u32;
 static HOSTS: [(OnceLock<Library>, AtomicUsize); 3] = [const { (OnceLock::new(), AtomicUsize::new(0)) }; 3];
 const HOOKS: [Encoder; 3] = [encode::<0>, encode::<1>, encode::<2>];
 
-unsafe extern "C-unwind" fn encode<const HOST: usize>(settings: usize, images: usize, exception: usize) -> u32 {
+unsafe extern "C-unwind" fn encode<const HOST: usize>(
+    settings: usize,
+    images: usize,
+    exception: usize,
+) -> u32 {
     let _writing = Writing::begin();
     // SAFETY: the hook is in place only once the encoder is known, and the call is passed on.
     unsafe { std::mem::transmute::<usize, Encoder>(HOSTS[HOST].1.load(Relaxed))(settings, images, exception) }

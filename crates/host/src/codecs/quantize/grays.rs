@@ -28,10 +28,12 @@ pub(super) fn index(image: &Image, areas: &[Area]) -> Result<()> {
             let (lent, mut indices) = (image.lend(area, Access::Update)?, Vec::with_capacity(area.pixels()));
             lent.pixels().each(|pixel| {
                 let [red, green, blue, _] = pixel.map(f64::from);
-                indices.push(*index_of_level[(red.clamp(0.0, scale.range) + 0.5) as usize].get_or_insert_with(|| {
-                    entries.push([red, green, blue, scale.opaque()]);
-                    (entries.len() - 1) as u16
-                }));
+                indices.push(
+                    *index_of_level[(red.clamp(0.0, scale.range) + 0.5) as usize].get_or_insert_with(|| {
+                        entries.push([red, green, blue, scale.opaque()]);
+                        (entries.len() - 1) as u16
+                    }),
+                );
             });
             let (layout, stride) = (lent.layout, lent.stride);
             lent.change(|parts| layout.paint(parts, (stride, area.width), &indices, (&entries, 0), 1))?;
@@ -50,13 +52,17 @@ pub(super) fn make_bilevel(image: &Image, entries: &mut [Colour], behaviours: Be
         let terms = WEIGHTS.iter().zip(entry);
         match (behaviours.has(Behaviour::LumaIsEncoded), behaviours.has(Behaviour::LumaIsFloat)) {
             (true, _) => terms.map(|(weight, &sample)| weight * host.encode_gamma(sample)).sum(),
-            (_, true) => f64::from(terms.map(|(&weight, &sample)| weight as f32 * sample as f32).sum::<f32>()),
+            (_, true) => {
+                f64::from(terms.map(|(&weight, &sample)| weight as f32 * sample as f32).sum::<f32>())
+            }
             _ => terms.map(|(weight, sample)| weight * sample).sum(),
         }
     };
     let is_light = luma(&entries[0]) >= range / 2.0;
     let is_white = match entries.get(1) {
-        Some(second) => luma(&entries[0]) > luma(second) || is_light && behaviours.has(Behaviour::LightPairIsSwapped),
+        Some(second) => {
+            luma(&entries[0]) > luma(second) || is_light && behaviours.has(Behaviour::LightPairIsSwapped)
+        }
         None => is_light && behaviours.has(Behaviour::LoneGrayMayBeWhite),
     };
     for (entry, is_white) in entries.iter_mut().zip([is_white, !is_white]) {

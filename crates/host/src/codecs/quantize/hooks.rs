@@ -28,7 +28,8 @@ pub enum Function {
 impl Function {
     /// Which of its arguments is the image. The quantizer's own functions take their options first.
     pub const fn image_argument(self) -> usize {
-        matches!(self, Self::QuantizeImage | Self::QuantizeImages | Self::RemapImage | Self::RemapImages) as usize
+        matches!(self, Self::QuantizeImage | Self::QuantizeImages | Self::RemapImage | Self::RemapImages)
+            as usize
     }
 
     /// Which is the exception, in ImageMagick 7.
@@ -45,12 +46,19 @@ impl Function {
     unsafe fn call(self, image: &Image, words: [usize; 4]) -> Result<Call> {
         let host = image.host;
         // SAFETY: as the caller promises.
-        let (options, palette) = unsafe { (|| Options::read(host, words[0] as _), || Image::new(words[2] as _)) };
-        let posterize = |channels, levels, dither| Call::Posterize { levels, channels, options: Options::of_argument(host, dither as u32) };
+        let (options, palette) =
+            unsafe { (|| Options::read(host, words[0] as _), || Image::new(words[2] as _)) };
+        let posterize = |channels, levels, dither| Call::Posterize {
+            levels,
+            channels,
+            options: Options::of_argument(host, dither as u32),
+        };
         Ok(match self {
             Self::RemapImage => Call::Remap(options()?, palette()?),
             Self::RemapImages if words[2] != 0 => Call::RemapList(options()?, palette()?),
-            Self::QuantizeImages | Self::RemapImages if image.and_following().nth(1).is_some() => Call::QuantizeList(options()?),
+            Self::QuantizeImages | Self::RemapImages if image.and_following().nth(1).is_some() => {
+                Call::QuantizeList(options()?)
+            }
             Self::QuantizeImage | Self::QuantizeImages | Self::RemapImages => Call::Quantize(options()?),
             Self::SetImageType => Call::SetType(words[1] as u32),
             Self::PosterizeImage => posterize(abi::DEFAULT_CHANNELS.on(host), words[1], words[2]),
@@ -71,7 +79,12 @@ thread_local! {
 ///
 /// # Safety
 /// The words are the arguments of that function in `library`.
-pub unsafe fn answer(function: Function, library: Library, words: [usize; 4], interception: Interception) -> Option<bool> {
+pub unsafe fn answer(
+    function: Function,
+    library: Library,
+    words: [usize; 4],
+    interception: Interception,
+) -> Option<bool> {
     if self_check::is_running() {
         HAS_ARRIVED.set(true);
         return None;
@@ -97,12 +110,15 @@ pub unsafe fn answer(function: Function, library: Library, words: [usize; 4], in
         Err(_) if is_outer => return None,
         Err(error) => return executor::attempt(NAME, |_| Err::<bool, _>(error.clone())).ok(),
     };
-    let outcome = if is_outer { unfold(&image, &call, operations)? } else { quantize(&image, &call, operations) };
+    let outcome =
+        if is_outer { unfold(&image, &call, operations)? } else { quantize(&image, &call, operations) };
     // SAFETY: as the caller promises.
     unsafe {
         match outcome {
             Ok(_) | Err(Error { kind: Kind::Cancelled, .. }) => image.pass_complaints_to(exception as _),
-            Err(Error { kind: Kind::Unfinished, .. }) if image.has_complaints() => image.pass_complaints_to(exception as _),
+            Err(Error { kind: Kind::Unfinished, .. }) if image.has_complaints() => {
+                image.pass_complaints_to(exception as _)
+            }
             Err(ref error @ Error { kind: Kind::Unfinished, .. }) => image.raise(exception as _, error),
             Err(_) => return None,
         }
@@ -128,7 +144,8 @@ fn unfold(image: &Image, call: &Call, operations: Operations) -> Option<Result<b
         _ => true,
     };
     let prepare = || match is_needed && hides_inner_calls(image)? {
-        true => admission::admit(std::slice::from_ref(image), call, operations, &mut Pipeline::default()).map(Some),
+        true => admission::admit(std::slice::from_ref(image), call, operations, &mut Pipeline::default())
+            .map(Some),
         false => Ok(None),
     };
     let inner = |image: &Image, call: &Call| match quantize(image, call, operations) {
@@ -137,7 +154,9 @@ fn unfold(image: &Image, call: &Call, operations: Operations) -> Option<Result<b
         Err(_) => call.by_host(image).unwrap_or(false),
     };
     let outcome = keeping_errno(|| Span::prepare(NAME, prepare)).transpose()?;
-    let outcome = outcome.and_then(|behaviours| panics::catch(|| Unfolding { behaviours, operations, inner: &inner }.make(image, call)));
+    let outcome = outcome.and_then(|behaviours| {
+        panics::catch(|| Unfolding { behaviours, operations, inner: &inner }.make(image, call))
+    });
     Some(outcome.or_else(|error| executor::attempt(NAME, |_| Err(error.clone()))))
 }
 

@@ -5,7 +5,9 @@
 //! outer call: we make its inner calls ourselves, and each of them runs or declines on its own.
 
 use super::behaviours::{Behaviour, Behaviours};
-use super::call::{self, BILEVEL, Call, Operations, PALETTE, PALETTE_ALPHA, PALETTE_BILEVEL_ALPHA, TRANSPARENT};
+use super::call::{
+    self, BILEVEL, Call, Operations, PALETTE, PALETTE_ALPHA, PALETTE_BILEVEL_ALPHA, TRANSPARENT,
+};
 use super::recipe::{FULL_DEPTH, colormap_room};
 use super::steps::bands;
 use crate::magick::{Access, Image, Options, Owned, abi};
@@ -18,7 +20,9 @@ pub(super) fn makes_palette(image: &Image, kind: u32) -> bool {
 }
 
 pub(super) fn is_palette_type(kind: u32) -> bool {
-    [BILEVEL, PALETTE, PALETTE_ALPHA, PALETTE_BILEVEL_ALPHA].iter().any(|code| code.in_both() == kind as usize)
+    [BILEVEL, PALETTE, PALETTE_ALPHA, PALETTE_BILEVEL_ALPHA]
+        .iter()
+        .any(|code| code.in_both() == kind as usize)
 }
 
 pub(super) fn has_small_palette(image: &Image) -> bool {
@@ -36,11 +40,20 @@ impl Unfolding<'_> {
     /// What the host's function would return.
     pub fn make(&self, image: &Image, call: &Call) -> Result<bool> {
         match *call {
-            Call::SetType(kind) => self.set_type(image, kind).map_err(|error| error.with_kind(Kind::Unfinished)),
+            Call::SetType(kind) => {
+                self.set_type(image, kind).map_err(|error| error.with_kind(Kind::Unfinished))
+            }
             Call::Posterize { levels, channels, options } => self.posterize(image, levels, channels, options),
             _ => {
                 let colours = image.get(abi::COLORS);
-                Ok((self.inner)(image, &Call::Quantize(Options { colours, depth: FULL_DEPTH, ..Options::new(Method::Riemersma) })))
+                Ok((self.inner)(
+                    image,
+                    &Call::Quantize(Options {
+                        colours,
+                        depth: FULL_DEPTH,
+                        ..Options::new(Method::Riemersma)
+                    }),
+                ))
             }
         }
     }
@@ -49,11 +62,14 @@ impl Unfolding<'_> {
         let (host, has, mut options) = (image.host, |it| self.behaviours.has(it), image.options_for_type());
         let is = |code: abi::Code| kind == code.on(host);
         let (space, is_there) = match is(BILEVEL) {
-            true if has(Behaviour::BilevelGoesByType) => (abi::GRAY, call::is_gray_type(image, image.get(abi::TYPE))),
+            true if has(Behaviour::BilevelGoesByType) => {
+                (abi::GRAY, call::is_gray_type(image, image.get(abi::TYPE)))
+            }
             true => (abi::GRAY, image.is_gray()),
             false => (abi::SRGB, call::is_kind_of_rgb(image)),
         };
-        let mut has_succeeded = is_there && has(Behaviour::TypeKeepsColourspace) || self.operations.convert(image, space.on(host));
+        let mut has_succeeded = is_there && has(Behaviour::TypeKeepsColourspace)
+            || self.operations.convert(image, space.on(host));
         let keeps_alpha = !is(BILEVEL) && !is(PALETTE);
         if keeps_alpha && !image.has_alpha() {
             image.add_alpha()?;
@@ -91,7 +107,14 @@ impl Unfolding<'_> {
         }
         round_to_levels(image, levels, channels)?;
         let depth = if self.behaviours.has(Behaviour::PosterizesAtFullDepth) { FULL_DEPTH } else { 0 };
-        Ok((self.inner)(image, &Call::Quantize(Options { colours: levels.pow(3).min(colormap_room(image.host)), depth, ..options })))
+        Ok((self.inner)(
+            image,
+            &Call::Quantize(Options {
+                colours: levels.pow(3).min(colormap_room(image.host)),
+                depth,
+                ..options
+            }),
+        ))
     }
 }
 
@@ -114,16 +137,25 @@ fn round_to_levels(image: &Image, levels: usize, channels: u32) -> Result<()> {
         scale.stored(scale.range * nearest / steps.max(1.0))
     };
     let table: Vec<_> = (0..=image.host.range).map(|sample| round(sample.into())).collect();
-    let look_up = |sample: f64| table.get(sample as usize).filter(|_| sample as u32 as f64 == sample).copied().unwrap_or_else(|| round(sample));
+    let look_up = |sample: f64| {
+        table
+            .get(sample as usize)
+            .filter(|_| sample as u32 as f64 == sample)
+            .copied()
+            .unwrap_or_else(|| round(sample))
+    };
     let is_selected = |channel: usize| format.update >> channel & 1 != 0;
     // ImageMagick 6 keeps black, its fourth channel, in a plane of its own.
     let black = (!image.host.is7() && format.colours == 4).then_some(3);
     let in_pixels = (0..format.channels).filter(|&channel| Some(channel) != black);
-    let places: Vec<_> = in_pixels.enumerate().filter(|&(_, channel)| is_selected(channel)).map(|place| place.0).collect();
+    let places: Vec<_> =
+        in_pixels.enumerate().filter(|&(_, channel)| is_selected(channel)).map(|place| place.0).collect();
 
     image.touch()?;
     let routes = image.colormap_routes(&format, |_| 0);
-    image.edit_colormap(&format, |entry| std::array::from_fn(|c| routes[c].map_or(entry[c], |_| round(entry[c]))));
+    image.edit_colormap(&format, |entry| {
+        std::array::from_fn(|c| routes[c].map_or(entry[c], |_| round(entry[c])))
+    });
     let change = |area| {
         let lent = image.lend(area, Access::Update)?;
         let layout = lent.layout;

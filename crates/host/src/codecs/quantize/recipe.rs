@@ -62,7 +62,8 @@ pub(super) fn limits(host: &Host, options: &Options, behaviours: Behaviours) -> 
 
 /// Whether the call asks for black and white.
 pub(super) fn is_bilevel(host: &Host, options: &Options) -> bool {
-    options.colours == 2 && [abi::GRAY, abi::LINEAR_GRAY].iter().any(|gray| options.space == Some(gray.on(host)))
+    options.colours == 2
+        && [abi::GRAY, abi::LINEAR_GRAY].iter().any(|gray| options.space == Some(gray.on(host)))
 }
 
 pub(super) fn alpha_counts(image: &Image, options: &Options) -> bool {
@@ -71,10 +72,11 @@ pub(super) fn alpha_counts(image: &Image, options: &Options) -> bool {
 
 /// `dither:diffusion-amount`, which may be a percentage.
 pub(super) fn amount(image: &Image) -> Result<f64> {
-    let amount = image.artifact(c"dither:diffusion-amount").map_or(1.0, |text| match image.host.number(&text) {
-        (number, [b'%', ..]) => number * 0.01,
-        (number, _) => number,
-    });
+    let amount =
+        image.artifact(c"dither:diffusion-amount").map_or(1.0, |text| match image.host.number(&text) {
+            (number, [b'%', ..]) => number * 0.01,
+            (number, _) => number,
+        });
     decline_if(!(-1e3..=1e3).contains(&amount), Reason::QuantizeAmount).map(|()| amount)
 }
 

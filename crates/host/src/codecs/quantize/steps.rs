@@ -81,7 +81,8 @@ impl Steps {
             grays::index(image, &bands(image)).map_err(unfinished)?;
         }
         if !is_gray && let Some(frame) = frames::take(image, options, self.behaviours, &recipe) {
-            let copy = &mut |_: &Area, _: &Pixels<'_>, indices: &mut [u16]| indices.copy_from_slice(&frame.indices);
+            let copy =
+                &mut |_: &Area, _: &Pixels<'_>, indices: &mut [u16]| indices.copy_from_slice(&frame.indices);
             let whole = Area::bands(image.size(), usize::MAX);
             return self.assign(image, (&frame.entries, recipe.has_alpha), &whole, copy).map_err(unfinished);
         }
@@ -155,16 +156,30 @@ impl Steps {
         pairs.try_for_each(|(image, dither)| self.map(image, palette, &mut mapper, dither))
     }
 
-    fn map(&self, image: &Image, palette: &Palette, mapper: &mut Mapper<'_>, dither: quantize::Dither) -> Result<()> {
+    fn map(
+        &self,
+        image: &Image,
+        palette: &Palette,
+        mapper: &mut Mapper<'_>,
+        dither: quantize::Dither,
+    ) -> Result<()> {
         let areas = mapper.begin(image.size(), dither, area_pixels(image));
         let choose = &mut |area: &Area, pixels: &Pixels<'_>, indices: &mut [u16]| {
-            mapper.map(area, pixels, indices, || gate::threads_for(image.host, SEARCH_TIME * area.pixels() as f64))
+            mapper.map(area, pixels, indices, || {
+                gate::threads_for(image.host, SEARCH_TIME * area.pixels() as f64)
+            })
         };
         self.assign(image, (palette.entries(), palette.has_alpha()), &areas, choose).map_err(unfinished)
     }
 
     /// Gives the image a palette of these entries, in whose choice alpha may have counted.
-    fn assign(&self, image: &Image, (entries, has_alpha): (&[Colour], bool), areas: &[Area], choose: &mut Choose<'_>) -> Result<()> {
+    fn assign(
+        &self,
+        image: &Image,
+        (entries, has_alpha): (&[Colour], bool),
+        areas: &[Area],
+        choose: &mut Choose<'_>,
+    ) -> Result<()> {
         let (host, Options { space, measures_error, .. }) = (image.host, self.options);
         let (first_space, was_rgb) = (image.get(abi::COLORSPACE), is_kind_of_rgb(image));
         if let Some(space) = space.filter(|&space| space != first_space) {

@@ -26,8 +26,14 @@ pub(super) enum Topic {
     BlackAndWhite,
     OtherColourspace,
     List,
-    Remap { is_list: bool },
-    Dither { method: Method, has_alpha: bool, has_amount: bool },
+    Remap {
+        is_list: bool,
+    },
+    Dither {
+        method: Method,
+        has_alpha: bool,
+        has_amount: bool,
+    },
     SetType(u32),
     Posterize,
     Compress,
@@ -90,7 +96,11 @@ impl Look {
         let shape = image.stored_shape()?;
         image.paint(&shape, |x, y, channel| {
             let is_last = channel == shape.format.colours;
-            let share = if is_last && !self.has_alpha { 1.0 } else { (self.painter)(x, y, if is_last { 3 } else { channel }) };
+            let share = if is_last && !self.has_alpha {
+                1.0
+            } else {
+                (self.painter)(x, y, if is_last { 3 } else { channel })
+            };
             scale.stored(scale.range * if is_last && scale.has_opacity { 1.0 - share } else { share })
         })?;
         (self.finish)(&image).map(|()| image)
@@ -122,10 +132,14 @@ impl Topic {
         match self {
             Self::Tree => &[SparesNodes],
             Self::GrayOrPalette => &[ConvertsGrays],
-            Self::BlackAndWhite => &[JoinsTransparent, LightPairIsSwapped, LoneGrayMayBeWhite, LumaIsEncoded, LumaIsFloat],
+            Self::BlackAndWhite => {
+                &[JoinsTransparent, LightPairIsSwapped, LoneGrayMayBeWhite, LumaIsEncoded, LumaIsFloat]
+            }
             Self::Remap { .. } => &[RemapsInPaletteSpace],
             Self::Dither { .. } => &[GentleDither, DithersOnlyIfReduced],
-            Self::SetType(_) => &[TypeKeepsColourspace, BilevelHasThreshold, BilevelGoesByType, AlphaHasOwnSpace],
+            Self::SetType(_) => {
+                &[TypeKeepsColourspace, BilevelHasThreshold, BilevelGoesByType, AlphaHasOwnSpace]
+            }
             Self::Posterize => &[PosterizesAtFullDepth, PosterizesByRemapping],
             Self::OtherColourspace | Self::List | Self::Compress => &[],
         }
@@ -148,9 +162,14 @@ impl Topic {
                 quantize(INDEXED, Options { colours: 256, depth: 2, ..plain }),
             ],
             Self::BlackAndWhite => {
-                let painters: [Painter; 4] = [|_, _, _| 0.35, |_, _, _| 0.5, |_, _, _| 0.8, |x, _, _| 0.7 + 0.2 * (x % 2) as f64];
+                let painters: [Painter; 4] =
+                    [|_, _, _| 0.35, |_, _, _| 0.5, |_, _, _| 0.8, |x, _, _| 0.7 + 0.2 * (x % 2) as f64];
                 let looks = painters.map(|painter| Look { painter, ..GRAY }).into_iter().chain([TRANSLUCENT]);
-                looks.map(|look| quantize(look, Options { colours: 2, space: Some(abi::GRAY.on(host)), ..plain })).collect()
+                looks
+                    .map(|look| {
+                        quantize(look, Options { colours: 2, space: Some(abi::GRAY.on(host)), ..plain })
+                    })
+                    .collect()
             }
             Self::OtherColourspace => {
                 let in_yuv = Options { space: Some(YUV.on(host)), ..plain };
@@ -167,26 +186,45 @@ impl Topic {
                     image.set_artifact(c"dither:diffusion-amount", c"65%");
                     Ok(())
                 };
-                let look = Look { has_alpha, finish: if has_amount { with_amount } else { COLOURED.finish }, ..COLOURED };
-                let mut trials = vec![quantize(Look { painter: crowded, ..look }, Options { depth: 8, ..Options::new(method) })];
+                let look = Look {
+                    has_alpha,
+                    finish: if has_amount { with_amount } else { COLOURED.finish },
+                    ..COLOURED
+                };
+                let mut trials = vec![quantize(
+                    Look { painter: crowded, ..look },
+                    Options { depth: 8, ..Options::new(method) },
+                )];
                 if behaviours.has(Behaviour::DithersOnlyIfReduced) {
                     trials.push(quantize(look, Options { colours: 16, ..Options::new(method) }));
                 }
                 trials
             }
             Self::SetType(kind) => {
-                let typed = |kind: u32| Look { space: abi::LINEAR_GRAY, finish: if kind == 0 { forget_type } else { call_gray }, ..GRAY };
+                let typed = |kind: u32| Look {
+                    space: abi::LINEAR_GRAY,
+                    finish: if kind == 0 { forget_type } else { call_gray },
+                    ..GRAY
+                };
                 let looks = match kind {
                     _ if kind == BILEVEL.on(host) => vec![TRANSLUCENT, typed(0), typed(1)],
-                    _ if kind == PALETTE_ALPHA.on(host) => vec![TRANSLUCENT, LINEAR, Look { space: YUV, ..COLOURED }],
+                    _ if kind == PALETTE_ALPHA.on(host) => {
+                        vec![TRANSLUCENT, LINEAR, Look { space: YUV, ..COLOURED }]
+                    }
                     _ => vec![TRANSLUCENT, LINEAR],
                 };
                 looks.into_iter().map(|look| Trial::of(look, Call::SetType(kind))).collect()
             }
             Self::Posterize => {
                 let channels = abi::DEFAULT_CHANNELS.on(host);
-                let posterize = |look, levels, method| Trial::of(look, Call::Posterize { levels, channels, options: Options::new(method) });
-                vec![posterize(TRANSLUCENT, 3, Method::None), posterize(INDEXED, 136, Method::None), posterize(COLOURED, 4, Method::Riemersma)]
+                let posterize = |look, levels, method| {
+                    Trial::of(look, Call::Posterize { levels, channels, options: Options::new(method) })
+                };
+                vec![
+                    posterize(TRANSLUCENT, 3, Method::None),
+                    posterize(INDEXED, 136, Method::None),
+                    posterize(COLOURED, 4, Method::Riemersma),
+                ]
             }
             Self::Compress => vec![Trial::of(INDEXED, Call::Compress)],
         }
@@ -194,7 +232,12 @@ impl Topic {
 
     /// The host's behaviours among those that this decides, or how our results differ with none of them. `known` has those
     /// of the topics before it.
-    pub fn decide(self, subject: &Image, known: Behaviours, operations: Operations) -> Result<Result<Behaviours, String>> {
+    pub fn decide(
+        self,
+        subject: &Image,
+        known: Behaviours,
+        operations: Operations,
+    ) -> Result<Result<Behaviours, String>> {
         subject.check_space_for(16, SIZE)?;
         let (mut theirs, mut first_difference) = (Vec::new(), None);
         'choices: for choice in Behaviours::choices(self.behaviours()) {
@@ -231,7 +274,10 @@ fn call_gray(image: &Image) -> Result<()> {
 fn make(image: &Image, call: &Call, behaviours: Behaviours, operations: Operations) -> Result<bool> {
     match call.options() {
         Some(options) => Steps::new(options, behaviours, operations).make(image, call).map(|()| true),
-        None => Unfolding { behaviours, operations, inner: &|image, call| call.by_host(image).unwrap_or(false) }.make(image, call),
+        None => {
+            Unfolding { behaviours, operations, inner: &|image, call| call.by_host(image).unwrap_or(false) }
+                .make(image, call)
+        }
     }
 }
 
@@ -245,7 +291,8 @@ impl std::fmt::Display for Topic {
             Self::List => write!(text, "lists"),
             Self::Remap { is_list } => write!(text, "remapping{}", if is_list { " a list" } else { "" }),
             Self::Dither { method, has_alpha, has_amount } => {
-                let (alpha, amount) = (if has_alpha { ", alpha" } else { "" }, if has_amount { ", an amount" } else { "" });
+                let (alpha, amount) =
+                    (if has_alpha { ", alpha" } else { "" }, if has_amount { ", an amount" } else { "" });
                 write!(text, "{method:?}{alpha}{amount}")
             }
             Self::SetType(kind) => write!(text, "SetImageType {kind}"),

@@ -39,8 +39,9 @@ test-quick-units:
 test-quick-parity:
 	TEST_COVER=one $(RUST_TESTS) --test parity -- --skip across::
 
+# docs/deflate.md says how to run the last of these by hand.
 test-slow-rust:
-	$(RUST_TESTS) -- --ignored --skip archives:: --skip from_source::
+	$(RUST_TESTS) -- --ignored --skip archives:: --skip from_source:: --skip longer_than_4_gib
 
 # The tests across operations are about what surrounds a kernel, which is the same code for every instruction set. `-profile` has
 # no kernel at all.

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 /// It has a call of each category.
-const JOB: &str = "rgb.pam -resize 50% -colors 8 -seed 1 +noise Uniform pam:-";
+const JOB: &str = "rgb.pam -resize 50% -swirl 90 -seed 1 +noise Uniform pam:-";
 
 #[test]
 fn the_table_has_a_row_for_each_call_and_the_output_is_untouched() {
@@ -18,7 +18,7 @@ fn the_table_has_a_row_for_each_call_and_the_output_is_untouched() {
         for (function, words) in [
             ("ReadImage", "reading"),
             ("ResizeImage", "ran on "),
-            ("QuantizeImage", "not covered"),
+            ("SwirlImage", "not covered"),
             ("AddNoiseImage", "declined: a seed is set"),
             ("WriteImage", "writing"),
             ("start-up and the rest", "%"),
@@ -66,7 +66,7 @@ fn the_json_has_its_public_names_and_adds_up() {
         assert!(row["seconds"].as_f64().unwrap() > 0.0 && row["unfinished_calls"] == 0, "{row}");
     }
     let categories =
-        ["Read", "Resize", "Quantize", "AddNoise", "Write"].map(|name| &report.row(name)["category"]);
+        ["Read", "Resize", "Swirl", "AddNoise", "Write"].map(|name| &report.row(name)["category"]);
     assert_eq!(categories, ["read", "ran", "not_covered", "declined", "write"]);
     assert_eq!(report.rows().last().unwrap()["category"], "rest");
     let resize = report.row("Resize");
@@ -97,7 +97,7 @@ fn inner_calls_belong_to_the_outer_one() {
 #[test]
 fn an_encoders_quantizing_has_a_row() {
     let report = Report::of(&mut convert("--json", &hosts()[0], "rgb.pam gif:/dev/null"));
-    assert_eq!(report.row("Quantize")["category"], "not_covered");
+    assert_eq!(report.row("Quantize")["category"], "ran");
 }
 
 #[test]

@@ -47,8 +47,6 @@ pub enum Role {
     Writes,
     /// The preload library has a hook for it.
     Hooked,
-    /// The function has no hook, and encoders call it to make a palette.
-    Quantizes,
     Other,
 }
 

@@ -22,7 +22,7 @@ impl Noted {
     /// An inner call counts as part of the outer one, and needs no record unless it could get a row of its own.
     fn begin(function: &Function) -> Option<Self> {
         let was_inside = IS_INSIDE.replace(true);
-        if was_inside && !matches!(function.role, Role::Hooked | Role::Quantizes) {
+        if was_inside && function.role != Role::Hooked {
             return None;
         }
         process::trace::write(|| {

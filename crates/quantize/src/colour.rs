@@ -1,4 +1,6 @@
-//! A colour's four components. Each function treats them alike, so that the compiler can keep them in one vector.
+//! A colour's four components, and the host's ways to round them.
+
+use crate::lanes::{Lanes, Plain};
 
 /// Red, green, blue, and then alpha or opacity.
 pub type Colour = [f64; 4];
@@ -23,25 +25,6 @@ pub struct Scale {
     pub has_opacity: bool,
 }
 
-/// A sum with this is rounded to a whole number, which the lowest bits then hold.
-const WHOLE: f64 = (1u64 << 52) as f64;
-
-#[inline(always)]
-pub(crate) fn each<T: Copy, U>(a: [T; 4], f: impl Fn(T) -> U) -> [U; 4] {
-    [f(a[0]), f(a[1]), f(a[2]), f(a[3])]
-}
-
-#[inline(always)]
-pub(crate) fn zip<T: Copy, U: Copy, V>(a: [T; 4], b: [U; 4], f: impl Fn(T, U) -> V) -> [V; 4] {
-    [f(a[0], b[0]), f(a[1], b[1]), f(a[2], b[2]), f(a[3], b[3])]
-}
-
-/// `sum + weight * term`, rounded twice.
-#[inline(always)]
-pub(crate) fn add_weighted(sum: Colour, weight: f64, term: Colour) -> Colour {
-    zip(sum, term, |sum, term| sum + weight * term)
-}
-
 impl Scale {
     /// The last component of an opaque pixel.
     #[inline(always)]
@@ -61,54 +44,82 @@ impl Scale {
         (1.0 / self.range) * value
     }
 
-    /// The colour with its red, green and blue weighted by its alpha. An opaque one stays as it is, because the share of
-    /// either range is exactly 1.
-    #[inline(always)]
-    pub(crate) fn weighted(&self, colour: Colour) -> Colour {
-        let share = self.share(self.alpha(colour[3]));
-        zip(colour, [share, share, share, 1.0], |value, share| share * value)
-    }
-
-    /// The nearest samples within the range.
-    #[inline(always)]
-    pub(crate) fn clamped(&self, colour: Colour) -> Colour {
-        let colour = each(colour, |value| if value > 0.0 { value } else { 0.0 });
-        let colour = each(colour, |value| if value < self.range { value } else { self.range });
-        match self.rounding {
-            Rounding::Whole => each(colour, |value| (value + 0.5).floor()),
-            _ => each(colour, |value| f64::from(value as f32)),
-        }
-    }
-
     /// The sample that the host stores for a value. A float may lie beyond the range.
     pub fn stored(&self, value: f64) -> f64 {
         match self.rounding {
-            Rounding::Whole => self.clamped([value; 4])[0],
+            Rounding::Whole => Rules::new(*self, false).clamped(Plain::all(value)).0.values()[0],
             _ => f64::from(value as f32),
         }
     }
+}
 
-    /// The byte of each [`Self::clamped`] sample is the lowest byte of its word.
+/// A [`Scale`] for whole colours, with its constants ready for a loop.
+#[derive(Clone, Copy)]
+pub(crate) struct Rules<L> {
+    pub scale: Scale,
+    /// Whether the last component counts.
+    pub has_alpha: bool,
+    range: L,
+    /// The share of the range that 1 is.
+    pub unit: L,
+    /// What a byte's step is as a sample, and the reciprocal of that.
+    step: f32,
+    per_step: L,
+}
+
+impl<L: Lanes> Rules<L> {
     #[inline(always)]
-    pub(crate) fn bytes(&self, samples: Colour) -> [u64; 4] {
-        let step = self.range / 255.0;
-        let near_bytes = match self.rounding {
-            // The step is odd, so no quotient is near a tie.
-            Rounding::Whole => each(samples, |sample| sample * (1.0 / step)),
-            Rounding::FloatThroughout if step > 1.0 => {
-                each(samples, |sample| f64::from((sample as f32 / step as f32 + 0.5).floor()))
-            }
-            _ => each(samples, |sample| (sample / step + 0.5).floor()),
-        };
-        each(near_bytes, |value| (value + WHOLE).to_bits())
+    pub fn new(scale: Scale, has_alpha: bool) -> Self {
+        let (range, step) = (L::all(scale.range), scale.range / 255.0);
+        Self {
+            scale,
+            has_alpha,
+            range,
+            unit: L::all(scale.share(1.0)),
+            step: step as f32,
+            per_step: L::all(1.0 / step),
+        }
     }
 
-    /// Which cube holds the samples at each level of the tree. The top four bits choose among the root's children, and so
+    /// A colour's alpha, in every lane.
+    #[inline(always)]
+    pub fn alpha(&self, colour: L) -> L {
+        if self.scale.has_opacity { self.range - colour.lane::<3>() } else { colour.lane::<3>() }
+    }
+
+    /// The colour with its red, green and blue weighted by its alpha, if that counts. An opaque one stays as it is,
+    /// because the share of either range is exactly 1.
+    #[inline(always)]
+    pub fn weighted(&self, colour: L) -> L {
+        if self.has_alpha { (self.unit * self.alpha(colour) * colour).with_last_of(colour) } else { colour }
+    }
+
+    /// The nearest samples within the range, and their bytes. Red's is the lowest.
+    #[inline(always)]
+    pub fn clamped(&self, colour: L) -> (L, u32) {
+        let (colour, half) = (colour.at_least(L::all(0.0)).at_most(self.range), L::all(0.5));
+        match self.scale.rounding {
+            Rounding::Whole => {
+                let samples = (colour + half).floor();
+                // The step is odd, so no quotient is near a tie.
+                (samples, (samples * self.per_step + half).bytes())
+            }
+            Rounding::FloatThroughout if self.step > 1.0 => {
+                (colour.rounded_to_floats(), colour.bytes_in_float(self.step))
+            }
+            _ => {
+                let samples = colour.rounded_to_floats();
+                (samples, (samples / L::all(self.step.into()) + half).bytes())
+            }
+        }
+    }
+
+    /// Which cube holds these bytes at each level of the tree. The top four bits choose among the root's children, and so
     /// on down. Within each four, red has the lowest bit.
     #[inline(always)]
-    pub(crate) fn path(bytes: [u64; 4], has_alpha: bool) -> u32 {
+    pub fn path(&self, bytes: u32) -> u32 {
         /// A byte with three zeros put before each of its bits.
-        const SPREAD: [u32; 256] = {
+        static SPREAD: [u32; 256] = {
             let (mut table, mut byte) = ([0; 256], 1);
             while byte < 256 {
                 table[byte] = table[byte >> 1] << 4 | (byte as u32 & 1);
@@ -116,7 +127,13 @@ impl Scale {
             }
             table
         };
-        let spread = |component: usize| SPREAD[usize::from(bytes[component] as u8)] << component;
-        spread(0) | spread(1) | spread(2) | if has_alpha { spread(3) } else { 0 }
+        let spread = |component: usize| SPREAD[usize::from(bytes.to_le_bytes()[component])] << component;
+        spread(0) | spread(1) | spread(2) | if self.has_alpha { spread(3) } else { 0 }
     }
+}
+
+/// The branch that a path takes from a node which has so many others above it.
+#[inline(always)]
+pub(crate) fn branch(path: u32, level: usize) -> usize {
+    (path >> (28 - 4 * level) & 15) as usize
 }

@@ -1,10 +1,10 @@
 //! Floyd and Steinberg's dither. Rows run to the right and to the left in turn, so each needs the whole of the one above.
 
-use crate::colour::{Colour, add_weighted};
+use crate::colour::Colour;
+use crate::lanes::{Lanes, with_lanes};
 use crate::memo::Memo;
 use crate::palette::Palette;
 use crate::pixels::Pixels;
-use base::Vectors;
 
 pub(crate) struct FloydSteinberg {
     /// The weights of the error behind a pixel, and of those above it: ahead, straight up, and behind.
@@ -27,30 +27,36 @@ impl FloydSteinberg {
 
     /// Goes on through the next rows.
     pub fn map(&mut self, palette: &Palette, memo: &mut Memo, pixels: &Pixels<'_>, indices: &mut [u16]) {
-        let (mut row, width, weights) = (vec![[0.0; 4]; pixels.width], pixels.width, self.weights);
-        for (y, indices) in indices.chunks_mut(width).enumerate() {
-            pixels.read(0, y, width, [&mut row[..]]);
-            let ([above, errors], is_leftward) = (&mut self.errors, self.is_leftward);
+        let mut row = vec![[0.0; 4]; pixels.width];
+        for (y, indices) in indices.chunks_mut(pixels.width).enumerate() {
+            pixels.read(0, y, pixels.width, [&mut row[..]]);
             memo.latest = 0;
-            Vectors::best().run(
-                #[inline(always)]
-                || {
-                    let mut error = [0.0; 4];
-                    for step in 0..width {
-                        let x = if is_leftward { width - 1 - step } else { step };
-                        let (ahead, behind) = if is_leftward { (x, x + 2) } else { (x + 2, x) };
-                        let mut colour =
-                            add_weighted(palette.prepared(row[x].map(f64::from)), weights[0], error);
-                        colour = add_weighted(colour, weights[1], above[ahead]);
-                        colour = add_weighted(colour, weights[2], above[x + 1]);
-                        colour = add_weighted(colour, weights[3], above[behind]);
-                        (indices[x], error) = memo.choose(palette, colour);
-                        errors[x + 1] = error;
-                    }
-                },
-            );
+            with_lanes!(L => self.dither::<L>(palette, memo, &row, indices));
             self.errors.swap(0, 1);
             self.is_leftward ^= true;
+        }
+    }
+
+    #[inline(always)]
+    fn dither<L: Lanes>(
+        &mut self,
+        palette: &Palette,
+        memo: &mut Memo,
+        row: &[[f32; 4]],
+        indices: &mut [u16],
+    ) {
+        let (Self { weights, errors: [above, errors], is_leftward }, rules) = (self, palette.rules::<L>());
+        let mut error = L::all(0.0);
+        for step in 0..row.len() {
+            let x = if *is_leftward { row.len() - 1 - step } else { step };
+            let (ahead, behind) = if *is_leftward { (x, x + 2) } else { (x + 2, x) };
+            let colour = rules.weighted(L::of_floats(row[x]))
+                + L::all(weights[0]) * error
+                + L::all(weights[1]) * L::of(above[ahead])
+                + L::all(weights[2]) * L::of(above[x + 1])
+                + L::all(weights[3]) * L::of(above[behind]);
+            (indices[x], error) = memo.choose(palette, &rules, colour);
+            errors[x + 1] = error.values();
         }
     }
 }

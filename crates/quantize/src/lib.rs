@@ -13,20 +13,24 @@
 //! | `memo` | The entry that a dither has found for each small cube of colours |
 //! | `palette` | The entries, and the search for the nearest |
 //! | `tree`, `pruning` | Counting colours into the tree, and merging its cubes |
+//! | `runs` | Finding equal neighbours |
 //! | `pixels` | Reading and writing samples as the host lays them out |
-//! | `colour` | Arithmetic on a colour's four components, and the host's ways to round them |
+//! | `colour` | A colour's four components, and the host's ways to round them |
+//! | `lanes` | Arithmetic on four numbers at once. It has the crate's only `unsafe` |
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod colour;
 mod curve;
 mod floyd_steinberg;
+mod lanes;
 mod mapper;
 mod memo;
 mod palette;
 mod pixels;
 mod pruning;
 mod riemersma;
+mod runs;
 mod tree;
 
 pub use colour::{Colour, Rounding, Scale};

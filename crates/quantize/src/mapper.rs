@@ -3,11 +3,12 @@
 
 use crate::curve::{Square, TILE};
 use crate::floyd_steinberg::FloydSteinberg;
+use crate::lanes::{Lanes, with_lanes};
 use crate::memo::Memo;
 use crate::palette::Palette;
 use crate::pixels::Pixels;
 use crate::riemersma::{self, Riemersma};
-use base::Vectors;
+use crate::runs::Runs;
 use process::threads;
 use std::sync::Mutex;
 
@@ -130,23 +131,21 @@ fn map_plainly(palette: &Palette, pixels: &Pixels<'_>, indices: &mut [u16], thre
     let pieces = Mutex::new(indices.chunks_mut(rows * width).enumerate());
     threads::share_out(0..pixels.height.div_ceil(rows), threads, |_| {
         let Some((piece, indices)) = base::lock(&pieces).next() else { return };
-        let mut row = vec![[0.0; 4]; width];
+        let mut row = Runs::new(width);
         for (y, indices) in (piece * rows..).zip(indices.chunks_mut(width)) {
-            let mut index = 0;
-            Vectors::best().run(
-                #[inline(always)]
-                || {
-                    pixels.runs(
-                        y,
-                        &mut row,
-                        #[inline(always)]
-                        |pixel, run| {
-                            index = palette.nearest(palette.prepared(pixel)).unwrap_or(index);
-                            indices[run].fill(index);
-                        },
-                    )
-                },
-            );
+            with_lanes!(L => map_row::<L>(palette, pixels, y, &mut row, indices));
         }
     });
+}
+
+#[inline(always)]
+fn map_row<L: Lanes>(palette: &Palette, pixels: &Pixels<'_>, y: usize, row: &mut Runs, indices: &mut [u16]) {
+    let ((firsts, starts), rules, mut index) = (row.of_row::<L>(pixels, y), palette.rules::<L>(), 0);
+    for (&pixel, ends) in firsts.iter().zip(starts.windows(2)) {
+        index = palette.nearest(&rules, rules.weighted(L::of_floats(pixel))).unwrap_or(index);
+        indices[ends[0] as usize] = index;
+        if ends[1] - ends[0] > 1 {
+            indices[ends[0] as usize..ends[1] as usize].fill(index);
+        }
+    }
 }

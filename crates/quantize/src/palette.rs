@@ -3,9 +3,11 @@
 //! The host does not look for the nearest of all entries. It finds the deepest node on the colour's path, and tries all that
 //! lies below that node's parent. Entries are numbered children first, so those are always a range.
 
-use crate::colour::{Colour, Scale, each, zip};
+use crate::colour::{Colour, Rules, Scale, branch};
+use crate::lanes::{Lanes, Plain};
 use crate::tree::{LEVELS, Node, ROOT, Tree};
 use base::error::{Reason, Result, decline_if};
+use std::ops::Range;
 
 pub struct Palette {
     pub(crate) scale: Scale,
@@ -26,8 +28,9 @@ impl Tree {
         let allocated = self.colours.max(self.limits.colours);
         decline_if(allocated > room, Reason::QuantizePaletteTooLarge)?;
         decline_if(!(1..=allocated).contains(&entries.len()), Reason::QuantizeUndefined)?;
+        let rules = Rules::new(scale, has_alpha);
         let weighted: Vec<_> =
-            entries.iter().map(|&entry| if has_alpha { scale.weighted(entry) } else { entry }).collect();
+            entries.iter().map(|&entry| rules.weighted(Plain::of(entry)).values()).collect();
         let columns = std::array::from_fn(|component| {
             let of = |entry: &Colour| if component == 3 { scale.alpha(entry[3]) } else { entry[component] };
             weighted.iter().map(of).chain([0.0; 3]).collect()
@@ -69,52 +72,56 @@ impl Palette {
         self.has_alpha
     }
 
-    /// A pixel as it is compared with the entries.
     #[inline(always)]
-    pub(crate) fn prepared(&self, pixel: Colour) -> Colour {
-        if self.has_alpha { self.scale.weighted(pixel) } else { pixel }
+    pub(crate) fn rules<L: Lanes>(&self) -> Rules<L> {
+        Rules::new(self.scale, self.has_alpha)
     }
 
-    /// The entry for a [`Self::prepared`] colour. The last of equally near ones wins. There is none for a colour that lies far
-    /// beyond the range.
+    /// The entries that the host tries for a colour with these bytes.
     #[inline(always)]
-    pub(crate) fn nearest(&self, colour: Colour) -> Option<u16> {
-        let scale = self.scale;
-        let path = Scale::path(scale.bytes(scale.clamped(colour)), self.has_alpha);
-        let (mut parent, mut place) = (ROOT, ROOT);
+    fn candidates<L: Lanes>(&self, rules: &Rules<L>, bytes: u32) -> Range<usize> {
+        let (path, mut parent, mut place) = (rules.path(bytes), ROOT, ROOT);
         for level in 0..LEVELS - 1 {
-            match self.nodes[place].children[(path >> (28 - 4 * level) & 15) as usize] as usize {
+            match self.nodes[place].children[branch(path, level)] as usize {
                 ROOT => break,
                 child => (parent, place) = (place, child),
             }
         }
-        let (first, end) =
-            (self.nodes[parent].entries.start as usize, self.nodes[parent].entries.end as usize);
+        self.nodes[parent].entries.start as usize..self.nodes[parent].entries.end as usize
+    }
 
+    /// The entry for a weighted colour. The last of equally near ones wins. There is none for a colour that lies far beyond
+    /// the range. The lanes hold four entries.
+    #[inline(always)]
+    pub(crate) fn nearest<L: Lanes>(&self, rules: &Rules<L>, colour: L) -> Option<u16> {
+        let Range { start: first, end } = self.candidates(rules, rules.clamped(colour).1);
         // The host weights the colour by its alpha a second time.
-        let (target, alpha) = (self.prepared(colour), scale.alpha(colour[3]));
-        let (mut least, mut found) = ([4.0 * (scale.range + 1.0) * (scale.range + 1.0) + 1.0; 4], [-1i64; 4]);
+        let target = rules.weighted(colour);
+        let components = [target.lane::<0>(), target.lane::<1>(), target.lane::<2>(), rules.alpha(colour)];
+        let (mut least, mut found) =
+            (L::all(4.0 * (self.scale.range + 1.0) * (self.scale.range + 1.0) + 1.0), L::all(-1.0));
+        let (mut indices, last) =
+            (L::all(first as i32 as f64) + L::of([0.0, 1.0, 2.0, 3.0]), L::all((end as i32 - 1).into()));
         for start in (first..end).step_by(4) {
-            let square = |component: usize, value: f64| {
-                let entries: [f64; 4] =
-                    *self.columns[component][start..].first_chunk().expect("it is padded");
-                each(entries, |entry| (entry - value) * (entry - value))
-            };
-            let add = |a, b| zip(a, b, |a: f64, b: f64| a + b);
-            let mut distances = add(add(square(0, target[0]), square(1, target[1])), square(2, target[2]));
-            if self.has_alpha {
-                distances = add(distances, square(3, alpha));
+            let mut squares = indices.if_at_most(last, L::all(0.0), L::all(f64::INFINITY));
+            for (column, &component) in
+                self.columns.iter().zip(&components).take(if rules.has_alpha { 4 } else { 3 })
+            {
+                let offset = L::of(*column[start..].first_chunk().expect("it is padded")) - component;
+                squares = squares + offset * offset;
             }
-            for lane in 0..4 {
-                let index = (start + lane) as i64;
-                let is_nearer = (distances[lane] <= least[lane]) & (index < end as i64);
-                least[lane] = if is_nearer { distances[lane] } else { least[lane] };
-                found[lane] = if is_nearer { index } else { found[lane] };
-            }
+            (found, least) = (squares.if_at_most(least, indices, found), squares.at_most(least));
+            indices = indices + L::all(4.0);
         }
-        let lesser = |a: f64, b: f64| if a < b { a } else { b };
-        let lowest = lesser(lesser(least[0], least[1]), lesser(least[2], least[3]));
-        let [a, b, c, d] = zip(least, found, |least, found| if least == lowest { found } else { -1 });
-        u16::try_from(a.max(b).max(c.max(d))).ok()
+        let lowest = least
+            .lane::<0>()
+            .at_most(least.lane::<1>())
+            .at_most(least.lane::<2>().at_most(least.lane::<3>()));
+        let found = least.if_at_most(lowest, found, L::all(-1.0));
+        let latest = found
+            .lane::<0>()
+            .at_least(found.lane::<1>())
+            .at_least(found.lane::<2>().at_least(found.lane::<3>()));
+        u16::try_from(latest.values()[0] as i32).ok()
     }
 }

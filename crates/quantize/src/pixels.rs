@@ -1,10 +1,10 @@
 //! The host's samples, where they lie. The rest of the crate sees each pixel as four floats, which hold any sample exactly.
 
-use crate::colour::{Colour, Rounding, Scale, zip};
+use crate::colour::{Colour, Rounding, Scale};
+use crate::lanes::Lanes;
 use base::Vectors;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use process::threads;
-use std::ops::Range;
 use std::sync::Mutex;
 
 /// Where a pixel keeps what. Each place counts samples.
@@ -106,6 +106,7 @@ impl Pixels<'_> {
                 #[inline(always)]
                 || match (pitch, colours, last) {
                     (4, [2, 1, 0], Some(3)) => copy!(4, [2, 1, 0], Some(3)),
+                    (1.., [0, 0, 0], None) => copy!(pitch, [0, 0, 0], None),
                     (_, [0, 1, 2], None) if pitch >= 3 => copy!(pitch, [0, 1, 2], None),
                     _ => copy!(pitch, colours, last),
                 },
@@ -129,36 +130,25 @@ impl Pixels<'_> {
         self.layout.scale.rounding == Rounding::Whole || (0..self.height).all(is_finite)
     }
 
-    /// Calls `visit` with the first pixel and the columns of each run in a row. `row` is room for its pixels.
+    /// One sample of a pixel.
+    pub(crate) fn sample(&self, x: usize, y: usize, place: usize) -> f32 {
+        with_sample!(self.layout, S => widened(self.samples::<S>(x, y, 1)[place]))
+    }
+
+    /// Has the processor fetch a rectangle that will be read soon. It foresees only reads along a row.
     #[inline(always)]
-    pub(crate) fn runs(&self, y: usize, row: &mut [[f32; 4]], mut visit: impl FnMut(Colour, Range<usize>)) {
-        let Layout { scale, has_alpha, tolerance, black, pitch, .. } = *self.layout;
-        let tolerances = [tolerance, tolerance, tolerance, if has_alpha { tolerance } else { f32::INFINITY }];
-        let joins_transparent = self.layout.joins_transparent && has_alpha;
-        let is_clear = |pixel: [f32; 4]| scale.alpha(pixel[3].into()).abs() < tolerance.into();
-        let black_at = |x: usize, place: usize| -> f32 {
-            with_sample!(self.layout, S => self.samples::<S>(0, y, self.width)[x * pitch + place].into())
-        };
-        self.read(0, y, self.width, [&mut *row]);
-        let mut start = 0;
-        while let Some(&first) = row.get(start) {
-            let mut end = start + 1;
-            while let Some(&next) = row.get(end) {
-                let [red, green, blue, last] =
-                    zip(zip(first, next, |a, b| (a - b).abs()), tolerances, |a, b| a < b);
-                let is_alike = red & green & blue & last
-                    && black.is_none_or(|place| {
-                        (black_at(start, place) - black_at(end, place)).abs() < tolerance
-                    });
-                if !(is_alike || joins_transparent && last && (is_clear(first) || is_clear(next))) {
-                    break;
-                }
-                end += 1;
-            }
-            visit(first.map(f64::from), start..end);
-            start = end;
+    pub(crate) fn prefetch<L: Lanes>(&self, (x, y): (usize, usize), (width, height): (usize, usize)) {
+        let bytes = self.layout.pitch * self.layout.sample_bytes();
+        for y in y..y + height {
+            let row = &self.bytes[(y * self.stride + x) * bytes..][..width * bytes];
+            row.iter().step_by(64).chain(row.last()).for_each(L::prefetch);
         }
     }
+}
+
+#[inline(always)]
+fn widened(sample: impl Sample) -> f32 {
+    sample.into()
 }
 
 impl Layout {
@@ -175,7 +165,7 @@ impl Layout {
         with_sample!(self, S => {
             for pixel in cast_slice_mut::<_, S>(bytes).chunks_exact_mut(self.pitch) {
                 for &place in places {
-                    pixel[place] = S::of(edit(Into::<f32>::into(pixel[place]).into()));
+                    pixel[place] = S::of(edit(widened(pixel[place]).into()));
                 }
             }
         })

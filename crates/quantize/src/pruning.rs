@@ -1,6 +1,5 @@
 //! Merging the tree's nodes into their parents. Children always go first and in order, since the sums are rounded.
 
-use crate::colour::zip;
 use crate::tree::{Node, ROOT, Tree};
 use base::error::{Reason, Result, decline_if};
 
@@ -29,7 +28,8 @@ impl Tree {
         }
         let Node { total, count, .. } = std::mem::take(&mut self.nodes[place]);
         let parent = &mut self.nodes[parent];
-        (parent.total, parent.count) = (zip(parent.total, total, |a, b| a + b), parent.count + count);
+        (parent.total, parent.count) =
+            (std::array::from_fn(|i| parent.total[i] + total[i]), parent.count + count);
         parent.children[branch] = ROOT as u32;
         self.free.push(place as u32);
     }

@@ -3,9 +3,10 @@
 //! Each node adds up how far its pixels lie from its centre, and those sums decide which nodes are merged. They are
 //! rounded at every step, so the pixels must come in the host's order.
 
-use crate::colour::{Colour, Scale, add_weighted, zip};
+use crate::colour::{Colour, Rules, Scale, branch};
+use crate::lanes::{Lanes, with_lanes};
 use crate::pixels::Pixels;
-use base::Vectors;
+use crate::runs::Runs;
 use base::error::{Reason, Result, decline_if};
 use std::ops::Range;
 
@@ -19,6 +20,7 @@ const MOST_NODES: usize = 266_817;
 pub(crate) const ROOT: usize = 0;
 
 #[derive(Clone, Default)]
+#[repr(C, align(16))]
 pub(crate) struct Node {
     pub children: [u32; 16],
     /// The sum of the pixels that end here, each as shares of the range, and their number.
@@ -31,6 +33,21 @@ pub(crate) struct Node {
     /// The entries of the palette that come from it and its descendants.
     pub entries: Range<u32>,
 }
+
+/// What a run of equal pixels adds to the tree.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(32))]
+struct Measured {
+    /// For each level, four at a time.
+    distances: [[f64; 4]; 2],
+    total: Colour,
+    path: u32,
+    length: u32,
+    /// The length again.
+    weight: f64,
+}
+
+const BATCH: usize = 32;
 
 /// What a tree may grow to.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -56,7 +73,7 @@ pub struct Tree {
     is_at_full_depth: bool,
     has_overflowed: bool,
     /// For each byte, the centre of its cube along one component, at each level.
-    centres: Box<[[f64; LEVELS]; 256]>,
+    centres: Box<[[[f64; 4]; 2]; 256]>,
 }
 
 impl Tree {
@@ -74,7 +91,9 @@ impl Tree {
             has_alpha: false,
             is_at_full_depth: true,
             has_overflowed: false,
-            centres: Box::new(std::array::from_fn(|byte| std::array::from_fn(|level| centre(byte, level)))),
+            centres: Box::new(std::array::from_fn(|byte| {
+                [0, 4].map(|first| std::array::from_fn(|i| centre(byte, first + i)))
+            })),
         }
     }
 
@@ -97,7 +116,7 @@ impl Tree {
     }
 
     pub fn add(&mut self, pixels: &Pixels<'_>) -> Result<()> {
-        let (mut row, vectors) = (vec![[0.0; 4]; pixels.width], Vectors::best());
+        let mut row = Runs::new(pixels.width);
         for y in 0..pixels.height {
             if self.size() > MOST_NODES {
                 decline_if(self.limits.depth < 2, Reason::QuantizeUndefined)?;
@@ -107,26 +126,7 @@ impl Tree {
                 self.has_overflowed = true;
             }
             let depth = if self.is_at_full_depth { LEVELS } else { self.limits.depth };
-            macro_rules! add_row {
-                ($levels:literal) => {
-                    vectors.run(
-                        #[inline(always)]
-                        || {
-                            pixels.runs(
-                                y,
-                                &mut row,
-                                #[inline(always)]
-                                |pixel, run| self.add_run::<$levels>(pixel, run.len(), depth),
-                            )
-                        },
-                    )
-                };
-            }
-            match depth {
-                ..=4 => add_row!(4),
-                5..=6 => add_row!(6),
-                _ => add_row!(8),
-            }
+            with_lanes!(L => self.add_row::<L>(pixels, y, &mut row, depth));
             if self.is_at_full_depth && self.colours > self.limits.colours {
                 self.cut_to_depth();
                 self.is_at_full_depth = false;
@@ -135,75 +135,116 @@ impl Tree {
         decline_if(!self.nodes[ROOT].error.is_finite(), Reason::ImageNotFinite)
     }
 
-    /// Adds equal pixels to the nodes on their path. The distances of `N` levels, which are at least `depth`, are
-    /// worked out side by side.
     #[inline(always)]
-    fn add_run<const N: usize>(&mut self, pixel: Colour, count: usize, depth: usize) {
-        let (scale, weight) = (self.scale, count as i64 as f64);
-        let pixel = match self.has_alpha {
-            true => scale.weighted(pixel),
-            false => zip(
-                pixel,
-                [false, false, false, true],
-                |value, is_last| if is_last { scale.opaque() } else { value },
-            ),
-        };
-        let samples = scale.clamped(pixel);
-        let bytes = scale.bytes(samples);
-        let mut squares = [0.0; N];
-        for component in 0..4 {
-            if component < 3 || self.has_alpha {
-                let centres = &self.centres[usize::from(bytes[component] as u8)];
-                for level in 0..N {
-                    let offset = scale.share(pixel[component] - centres[level]);
-                    squares[level] =
-                        if component == 0 { offset * offset } else { squares[level] + offset * offset };
-                }
+    fn add_row<L: Lanes>(&mut self, pixels: &Pixels<'_>, y: usize, row: &mut Runs, depth: usize) {
+        let (firsts, starts) = row.of_row::<L>(pixels, y);
+        let mut batch = [Measured::default(); BATCH];
+        for (i, firsts) in firsts.chunks(BATCH).enumerate() {
+            let (batch, starts) = (&mut batch[..firsts.len()], &starts[i * BATCH..]);
+            match (self.has_alpha, depth > 4) {
+                (false, false) => self.measure::<L, 3, 1>(firsts, starts, batch),
+                (false, true) => self.measure::<L, 3, 2>(firsts, starts, batch),
+                (true, _) => self.measure::<L, 4, 2>(firsts, starts, batch),
             }
-        }
-        let mut distances = [0.0; N];
-        for level in 0..N {
-            distances[level] = weight * f64::sqrt(squares[level]);
-        }
-
-        let path = Scale::path(bytes, self.has_alpha);
-        let (mut place, mut root_error) = (ROOT, self.nodes[ROOT].error);
-        for (level, distance) in distances.into_iter().enumerate() {
-            if level < depth {
-                let branch = (path >> (28 - 4 * level) & 15) as usize;
-                place = match self.nodes[place].children[branch] as usize {
-                    ROOT => self.grow(path, level, depth),
-                    child => child,
+            let mut rest = &*batch;
+            loop {
+                let added = match depth {
+                    5 => add_runs::<L>(&mut self.nodes, rest, 5),
+                    6 => add_runs::<L>(&mut self.nodes, rest, 6),
+                    8 => add_runs::<L>(&mut self.nodes, rest, 8),
+                    _ => add_runs::<L>(&mut self.nodes, rest, depth.min(LEVELS)),
                 };
-                self.nodes[place].error += distance;
-                // The root gets the whole of each sum so far, every time.
-                root_error += self.nodes[place].error;
+                rest = &rest[added..];
+                let Some(run) = rest.first() else { break };
+                self.grow(run.path, depth);
             }
         }
-        self.nodes[ROOT].error = root_error;
-        let leaf = &mut self.nodes[place];
-        leaf.count += count as u64;
-        leaf.total = add_weighted(leaf.total, weight * scale.share(1.0), samples);
     }
 
-    /// Makes the node of a path that has `level` others above it, not counting the root. The path ends at `depth`.
-    #[cold]
-    fn grow(&mut self, path: u32, level: usize, depth: usize) -> usize {
-        let child = self.free.pop().unwrap_or_else(|| {
-            self.nodes.push(Node::default());
-            self.nodes.len() as u32 - 1
-        });
-        let mut place = ROOT;
-        for above in 0..=level {
-            let node = &mut self.nodes[place];
-            node.is_deep |= level >= self.limits.depth;
-            let link = &mut node.children[(path >> (28 - 4 * above) & 15) as usize];
-            if above == level {
-                *link = child;
-            }
-            place = *link as usize;
+    /// Measures runs by so many components, at so many times four levels, which the lanes hold. Each loop is short enough
+    /// for the processor to work on several runs at once.
+    #[inline(always)]
+    fn measure<L: Lanes, const COMPONENTS: usize, const HALVES: usize>(
+        &self,
+        firsts: &[[f32; 4]],
+        starts: &[u32],
+        batch: &mut [Measured],
+    ) {
+        let rules = Rules::<L>::new(self.scale, COMPONENTS == 4);
+        let (opaque, mut colours) = (L::all(self.scale.opaque()), [([0.0; 4], 0); BATCH]);
+        for (((run, colour), &pixel), ends) in
+            batch.iter_mut().zip(&mut colours).zip(firsts).zip(starts.windows(2))
+        {
+            let pixel = if rules.has_alpha {
+                rules.weighted(L::of_floats(pixel))
+            } else {
+                L::of_floats(pixel).with_last_of(opaque)
+            };
+            let ((samples, bytes), length) = (rules.clamped(pixel), ends[1] - ends[0]);
+            (run.length, run.weight) = (length, length.into());
+            (run.total, *colour) =
+                ((L::all(run.weight) * rules.unit * samples).values(), (pixel.values(), bytes));
         }
-        self.colours += usize::from(level + 1 == depth);
-        place
+        for (run, (colour, bytes)) in batch.iter_mut().zip(&colours) {
+            run.path = rules.path(*bytes);
+            for half in 0..HALVES {
+                let mut squares = L::all(0.0);
+                for (component, byte) in bytes.to_le_bytes().into_iter().enumerate().take(COMPONENTS) {
+                    let offset = rules.unit
+                        * (L::all(colour[component]) - L::of(self.centres[usize::from(byte)][half]));
+                    squares = if component == 0 { offset * offset } else { squares + offset * offset };
+                }
+                run.distances[half] = squares.values();
+            }
+        }
+        for run in batch {
+            for distances in &mut run.distances[..HALVES] {
+                *distances = (L::all(run.weight) * L::of(*distances).sqrt()).values();
+            }
+        }
     }
+
+    /// Makes the nodes that a path lacks.
+    #[inline(never)]
+    fn grow(&mut self, path: u32, depth: usize) {
+        let mut place = ROOT;
+        for level in 0..depth {
+            self.nodes[place].is_deep |= depth > self.limits.depth;
+            if self.nodes[place].children[branch(path, level)] == ROOT as u32 {
+                self.nodes[place].children[branch(path, level)] = self.free.pop().unwrap_or_else(|| {
+                    self.nodes.push(Node::default());
+                    self.nodes.len() as u32 - 1
+                });
+            }
+            place = self.nodes[place].children[branch(path, level)] as usize;
+        }
+        self.colours += 1;
+    }
+}
+
+/// Adds runs to the nodes on their paths, and says how many. It stops at one that lacks a node.
+#[inline(always)]
+fn add_runs<L: Lanes>(nodes: &mut [Node], runs: &[Measured], depth: usize) -> usize {
+    let (mut root_error, mut added) = (nodes[ROOT].error, 0);
+    'runs: for run in runs {
+        let (mut places, mut place) = ([ROOT; LEVELS], ROOT);
+        for (level, found) in places.iter_mut().enumerate().take(depth) {
+            place = nodes[place].children[branch(run.path, level)] as usize;
+            if place == ROOT {
+                break 'runs;
+            }
+            *found = place;
+        }
+        for (&place, distance) in places.iter().zip(run.distances.as_flattened()).take(depth) {
+            nodes[place].error += distance;
+            // The root gets the whole of each sum so far, every time.
+            root_error += nodes[place].error;
+        }
+        let leaf = &mut nodes[place];
+        (leaf.count, leaf.total) =
+            (leaf.count + u64::from(run.length), (L::of(leaf.total) + L::of(run.total)).values());
+        added += 1;
+    }
+    nodes[ROOT].error = root_error;
+    added
 }

@@ -124,10 +124,9 @@ impl Timeline {
     fn enter(&mut self, thread: &mut Thread, function: String, role: Role, time: u64) {
         self.advance(thread, time);
         let outer = thread.frames.last().map(|frame| frame.call);
-        let makes_palette = |outer: usize| role == Role::Quantizes && self.calls[outer].role == Role::Writes;
         let (call, folded) = match outer {
-            Some(outer) if !makes_palette(outer) => (outer, Some((function, role))),
-            _ => (self.new_call(function, role), None),
+            Some(outer) => (outer, Some((function, role))),
+            None => (self.new_call(function, role), None),
         };
         thread.frames.push(Frame { call, folded });
     }

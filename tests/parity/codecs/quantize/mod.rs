@@ -14,7 +14,7 @@ const UNDATED: &str = "+set date:create +set date:modify +set date:timestamp";
 impl Pair {
     /// The host fills 128 MiB for each dither, which takes a fifth of the time in huge pages.
     fn with_quick_memos(mut self) -> Self {
-        self.set("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1").set("SOURCE_DATE_EPOCH", "1");
+        self.set("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1");
         self
     }
 

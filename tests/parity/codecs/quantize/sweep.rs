@@ -56,6 +56,9 @@ fn case(pair: &Pair, random: &mut Rng, name: usize) -> String {
         pick(random, &format!("{colours}|{colours}|{colours}|{remap}|{remap}|{list}|{posterize}|{types}||"));
     let format =
         pick(random, if call.is_empty() { "gif|gif|png8|pbm|fax" } else { "miff|miff|miff|gif|png|pbm" });
+    // ImageMagick 6's own PNG writer overruns a buffer with some images in that colourspace.
+    let format =
+        if setting.contains("Transparent") || call.contains("PaletteMatte") { "miff" } else { &format };
     format!(
         "( {} {before} {dither} {setting} {call} {UNDATED} -write {format}:{name} -delete 0--1 )",
         images.join(" ")

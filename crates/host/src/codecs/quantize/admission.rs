@@ -104,14 +104,14 @@ fn topics(images: &[Image], call: &Call, options: &Options) -> Result<Vec<Topic>
     if !options.space.is_none_or(is_usual) || !images.iter().chain(palette).all(call::is_kind_of_rgb) {
         topics.push(Topic::OtherColourspace);
     }
-    // How many colours a palette has is not known yet. This check also decides how transparent pixels are counted.
+    // How many colours a palette has is not known yet.
     let may_be_bilevel = match palette {
         Some(palette) => palette.is_gray() || recipe::is_bilevel(host, &Options { colours: 2, ..*options }),
         None => recipe::is_bilevel(host, options),
     };
     let has_alpha = images.iter().chain(palette).any(Image::has_alpha);
     if may_be_bilevel {
-        topics.push(Topic::BlackAndWhite);
+        topics.extend([Topic::GrayOrPalette, Topic::BlackAndWhite].into_iter().filter(|&topic| topic != own));
     }
     if options.method != Method::None {
         let amounts = images.iter().map(recipe::amount).collect::<Result<Vec<_>>>()?;

@@ -56,6 +56,7 @@ const COLOURED: Look = Look { painter: patchwork, has_alpha: false, space: abi::
 const TRANSLUCENT: Look = Look { has_alpha: true, ..COLOURED };
 const GRAY: Look = Look { painter: |x, y, channel| patchwork(x, y, channel / 3 * 3), ..COLOURED };
 const INDEXED: Look = Look { finish: give_palette, ..COLOURED };
+const PALETTE: Look = Look { painter: |x, _, channel| patchwork(x, 0, channel), ..COLOURED };
 const LINEAR: Look = Look { space: abi::RGB, ..COLOURED };
 
 /// Noise, a ramp and flat parts, whose values are no bytes. Its alpha has clear and opaque stripes.
@@ -130,11 +131,9 @@ impl Topic {
     fn behaviours(self) -> &'static [Behaviour] {
         use Behaviour::*;
         match self {
-            Self::Tree => &[SparesNodes],
+            Self::Tree => &[SparesNodes, JoinsTransparent],
             Self::GrayOrPalette => &[ConvertsGrays],
-            Self::BlackAndWhite => {
-                &[JoinsTransparent, LightPairIsSwapped, LoneGrayMayBeWhite, LumaIsEncoded, LumaIsFloat]
-            }
+            Self::BlackAndWhite => &[LightPairIsSwapped, LoneGrayMayBeWhite, LumaIsEncoded, LumaIsFloat],
             Self::Remap { .. } => &[RemapsInPaletteSpace],
             Self::Dither { .. } => &[GentleDither, DithersOnlyIfReduced],
             Self::SetType(_) => {
@@ -155,6 +154,11 @@ impl Topic {
                 quantize(COLOURED, Options { colours: 100, depth: 2, ..plain }),
                 quantize(COLOURED, Options { measures_error: true, ..plain }),
                 quantize(TRANSLUCENT, Options { colours: 256, ..plain }),
+                // With a palette that has no alpha, the colours of transparent pixels show.
+                Trial(
+                    vec![TRANSLUCENT, PALETTE],
+                    Box::new(move |palette| Call::Remap(plain, palette.clone())),
+                ),
             ],
             Self::GrayOrPalette => vec![
                 quantize(GRAY, plain),
@@ -178,7 +182,7 @@ impl Topic {
             Self::List => vec![Trial(vec![GRAY, TRANSLUCENT], Box::new(move |_| Call::QuantizeList(plain)))],
             Self::Remap { is_list } => {
                 let call = if is_list { Call::RemapList } else { Call::Remap };
-                let palette = Look { painter: |x, _, channel| patchwork(x, 0, channel), ..LINEAR };
+                let palette = Look { space: abi::RGB, ..PALETTE };
                 vec![Trial(vec![COLOURED, palette], Box::new(move |palette| call(plain, palette.clone())))]
             }
             Self::Dither { method, has_alpha, has_amount } => {
@@ -209,7 +213,7 @@ impl Topic {
                 let looks = match kind {
                     _ if kind == BILEVEL.on(host) => vec![TRANSLUCENT, typed(0), typed(1)],
                     _ if kind == PALETTE_ALPHA.on(host) => {
-                        vec![TRANSLUCENT, LINEAR, Look { space: YUV, ..COLOURED }]
+                        vec![TRANSLUCENT, LINEAR, GRAY]
                     }
                     _ => vec![TRANSLUCENT, LINEAR],
                 };

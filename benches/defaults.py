@@ -14,7 +14,7 @@ import sys
 import tempfile
 import time
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -185,29 +185,54 @@ def jpeg(options: argparse.Namespace) -> None:
         "huge.jpg -quality 92 out.jpg",
         "-limit memory 256MiB -limit map 512MiB huge.jpg null:",
     ]
-    codec(options, jobs, ".jpg", roomy)
+    codec(options, jobs, codec_ran(".jpg", "jpeg"), roomy)
 
 
 def png(options: argparse.Namespace) -> None:
     """The same for PNG. The files are compared, so they get no chunk with the time of day."""
     writes = ["small.jpg", "scan.png", "logo.png", "logo.png -quality 95", "small.jpg -define png:format=png8"]
     undated = [f"{job} -define png:exclude-chunks=date,time out.png" for job in writes]
-    codec(options, [*undated, "scan.png null:", "logo.png null:"], ".png", {})
+    codec(options, [*undated, "scan.png null:", "logo.png null:"], codec_ran(".png", "png"), {})
 
 
-def codec(options: argparse.Namespace, jobs: Sequence[str], suffix: str, roomy: Mapping[str, str]) -> None:
-    """Times jobs, in which we must read or write each file with this suffix. Huge images get the variables `roomy`."""
-    name = {".jpg": "jpeg", ".png": "png"}[suffix]
+def quantize(options: argparse.Namespace) -> None:
+    """Jobs that choose colours. The two animations of small frames show how time and memory grow."""
+    for frames in [20, 2000]:
+        repeated = f"anim.gif -coalesce -resize 100x73! -colors 128 -duplicate {frames // 20 - 1},0-19 {frames}.gif"
+        run([options.convert, *shlex.split(repeated)])
+    jobs = [
+        "small.jpg -colors 256 null:",
+        "small.jpg +dither -colors 256 null:",
+        "small.jpg -dither FloydSteinberg -colors 256 null:",
+        "scan.png -monochrome out.pbm",
+        "anim.gif -coalesce -thumbnail 320x180 out.gif",
+        "anim.gif -coalesce -resize 50% -layers Optimize out.gif",
+        *(f"{frames}.gif -coalesce -resize 80% -layers Optimize out.gif" for frames in [20, 2000]),
+    ]
+    codec(options, jobs, lambda _, log: "quantize ran" in log and "quantize declined" not in log, {})
+
+
+
+def codec_ran(suffix: str, name: str) -> Callable[[str, str], bool]:
+    """Makes a test of a job and its log: we must read or write each file with this suffix."""
+    ran = re.compile(f"{name}-[a-z]+ ran on {BUILTIN}")
+    return lambda job, log: len(ran.findall(log)) == job.count(suffix) and "leaves deflating" not in log
+
+
+def codec(
+    options: argparse.Namespace, jobs: Sequence[str], has_run: Callable[[str, str], bool], roomy: Mapping[str, str]
+) -> None:
+    """Times jobs whose logs must pass `has_run`. Huge images get the variables `roomy`."""
 
     def cell(way: Way, job: str, limit: str) -> str:
         words: Command = [options.convert, *shlex.split(f"{limit} {job}")]
         plainly, way = (it._replace(env={**it.env, **(roomy if "huge" in job else {})}) for it in (PLAIN, way))
         log = way.make_ready(words)
-        if len(re.findall(f"{name}-[a-z]+ ran on {BUILTIN}", log)) != job.count(suffix) or "leaves deflating" in log:
+        if not has_run(job, log):
             sys.exit(f"we did not run each step of {job}:\n{log}")
         plain = [str(word).replace("out.", "plain.") for word in words]
-        alone, ours = in_turns(options.repeats * (1 if "huge" in job else 5), [(plainly, plain), (way, words)])
-        if f"out{suffix}" in job and not filecmp.cmp(f"plain{suffix}", f"out{suffix}", False):
+        alone, ours = in_turns(options.repeats * (1 if "huge" in job or "2000" in job else 5), [(plainly, plain), (way, words)])
+        if "out." in job and not filecmp.cmp(plain[-1], words[-1], False):
             sys.exit(f"{job} gave another file")
         peaks = f"{alone.peak_kib / MIB:.0f} → {ours.peak_kib / MIB:.0f} MiB"
         return f"{ms(alone.ms)} → {ms(ours.ms)}, {alone.ms / ours.ms:.1f}×, {peaks}"
@@ -292,7 +317,7 @@ def idle(options: argparse.Namespace) -> None:
     print_table(["A php-fpm worker", "An upload, ms", "Idle, MiB"], rows)
 
 
-PARTS = {part.__name__: part for part in [calls, recipes, jpeg, png, deflate, first, small, idle]}
+PARTS = {part.__name__: part for part in [calls, recipes, jpeg, png, quantize, deflate, first, small, idle]}
 
 
 def main() -> None:

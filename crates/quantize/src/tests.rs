@@ -92,14 +92,12 @@ fn the_last_of_65536_entries_decides_its_cell() {
 
 #[test]
 fn a_reduction_that_would_never_end_declines() {
-    // No threshold gets above the root's error less 1, which a few pixels may not make up for.
     let mut random = Rng::with_seed(4);
-    let reduce = |_| {
-        let samples = [0; 12].map(|_| 16384.0 + 3000.0 * random.f32());
-        tree_of(&pixels_of(&FLOATS, &samples, 3), 2).reduce().err().map(|error| error.reason())
-    };
-    let outcomes: Vec<_> = (0..200).map(reduce).collect();
-    assert!(outcomes.contains(&None) && outcomes.contains(&Some(Reason::QuantizeUndefined)));
+    let samples = [0; 4000].map(|_| 65535.0 * random.f32());
+    let mut tree = tree_of(&pixels_of(&FLOATS, &samples, 10), 200);
+    // No later threshold gets above the root's error less 1.
+    tree.nodes.iter_mut().for_each(|node| (node.error, node.count) = (node.error * 1e-9, 1));
+    assert_eq!(tree.reduce().unwrap_err().reason(), Reason::QuantizeUndefined);
 }
 
 #[test]

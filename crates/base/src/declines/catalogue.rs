@@ -511,8 +511,8 @@ catalogue! {
     }
 
     "[Fewer colours](quantize.md)" {
-        /// One colour is asked of a tiny image, for example, or a list has alpha in some images but not in its last.
-        QuantizeUndefined: Unsupported = "the host would never finish, or would read memory that it has not set",
+        /// A list that shares a palette has alpha in some images but not in its last, for example.
+        QuantizeUndefined: Unsupported = "the host would read memory that it has not set, or would never finish",
         QuantizePaletteTooLarge: Unsupported = "the palette has more colours than a colormap holds",
         /// This takes `-quantize` with a space other than gray.
         QuantizeGrayAlpha: Unsupported = "the host would overwrite the alpha of this gray image, in no fixed order",

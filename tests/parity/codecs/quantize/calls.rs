@@ -1,7 +1,7 @@
 //! The functions as a C program calls them, with all that it can see afterwards.
 
 use super::inputs::{ALPHAS, Alpha, CONTENTS, Content, pam};
-use super::sweep::batches;
+use super::sweep::{batches, excuses};
 use super::unfused;
 use crate::codecs::pair::default_pairs;
 use crate::support::sweep::generator;
@@ -38,7 +38,7 @@ fn random_calls_leave_the_hosts_fields_colormaps_and_errors() {
                 format!("{function} ../{i}.pam {number} {depth} {dither} {space} {word} palette=../{i}p.pam")
             };
             let jobs: Vec<_> = (0..40).map(job).collect();
-            pair.quantizer(&jobs).assert_quantized(30, &["overwrite the alpha"]);
+            pair.quantizer(&jobs).assert_quantized(30, excuses(&pair));
         }
     }
 }

@@ -8,7 +8,7 @@ mod sweep;
 use super::pair::{Outcome, Pair, program};
 
 /// Keeps the time of day out of every file. A setting in parentheses ends with them.
-const SETTINGS: &str = "-respect-parentheses -define png:exclude-chunks=date,time";
+const SETTINGS: &str = "-respect-parenthesis -define png:exclude-chunks=date,time";
 const UNDATED: &str = "+set date:create +set date:modify +set date:timestamp";
 
 impl Pair {
@@ -33,7 +33,7 @@ impl Outcome {
         let is_unexpected =
             |line: &&str| line.contains("quantize declined") && !reasons.iter().any(|it| line.contains(it));
         assert_eq!(self.log.lines().find(is_unexpected), None);
-        assert!(self.count("quantize ran") >= least, "{}", self.log);
+        assert!(self.count("quantize ran") >= least, "{}{}", self.printed, self.log);
         self
     }
 }

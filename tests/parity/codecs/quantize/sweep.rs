@@ -9,8 +9,10 @@ use fastrand::Rng;
 /// A process makes so many cases.
 const BATCH: usize = 30;
 
-/// What the host cannot do in any one way.
-const UNDEFINED: [&str; 2] = ["never finish", "overwrite the alpha"];
+/// Why a random call may decline. Only a Q8 host has a colormap that is too small for these palettes.
+pub fn excuses(pair: &Pair) -> &'static [&'static str] {
+    &["never finish", "overwrite the alpha", "more colours than a colormap"][..2 + usize::from(pair.host.name.contains("q8"))]
+}
 
 fn pick(random: &mut Rng, choices: &str) -> String {
     random.choice(choices.split('|').collect::<Vec<_>>()).unwrap().into()
@@ -74,7 +76,7 @@ pub fn sweep(pair: &Pair, seed: u64, batches: usize, prefix: &str) {
         println!("{}", cases.join("\n"));
         let quoted = cases.join(" ").replace('(', "'('").replace(')', "')'");
         pair.shell(&format!("{prefix} $0 {SETTINGS} {quoted} xc: null:"))
-            .assert_quantized(BATCH / 2, &UNDEFINED);
+            .assert_quantized(BATCH / 2, excuses(pair));
     }
 }
 

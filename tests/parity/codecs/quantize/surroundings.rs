@@ -27,7 +27,7 @@ fn outer_calls_reach_us_on_a_host_that_is_linked_with_bsymbolic() {
         ];
         // Only a coder in a module of its own calls MagickCore from outside.
         if !pair.host.is7() {
-            calls.extend(["-write a.gif", "-write fax:a", "-write a.pbm"]);
+            calls.extend(["-write a.gif", "-write group4:a", "-write a.pbm"]);
             sweep(&pair, seed, batches() - 1, &symbolic);
         }
         for call in calls {

@@ -11,7 +11,8 @@ const BATCH: usize = 30;
 
 /// Why a random call may decline. Only a Q8 host has a colormap that is too small for these palettes.
 pub fn excuses(pair: &Pair) -> &'static [&'static str] {
-    &["never finish", "overwrite the alpha", "more colours than a colormap"][..2 + usize::from(pair.host.name.contains("q8"))]
+    &["never finish", "overwrite the alpha", "more colours than a colormap"]
+        [..2 + usize::from(pair.host.name.contains("q8"))]
 }
 
 fn pick(random: &mut Rng, choices: &str) -> String {

@@ -122,7 +122,14 @@ impl Trial {
         let call = self.1(&images[images.len() - 1]);
         let is_remap = matches!(call, Call::Remap(..) | Call::RemapList(..));
         Image::link(&images[..images.len() - usize::from(is_remap)]);
-        succeeded(make(&images[0], &call)).map(|()| images)
+        succeeded(make(&images[0], &call))?;
+        // An image cannot be compared while ImageMagick 7 has yet to drop its alpha.
+        if images[0].has_a_pending_alpha() {
+            let kind = images[0].get(abi::TYPE);
+            images[0].touch()?;
+            images[0].set(abi::TYPE, kind);
+        }
+        Ok(images)
     }
 }
 
@@ -145,7 +152,7 @@ impl Topic {
     }
 
     /// Each trial with a dither has the host fill its memo, and so takes most of a check's time.
-    fn trials(self, subject: &Image, behaviours: Behaviours) -> Vec<Trial> {
+    fn trials(self, subject: &Image) -> Vec<Trial> {
         let (host, plain) = (subject.host, Options { colours: 16, ..Options::new(Method::None) });
         let quantize = |look, options| Trial::of(look, Call::Quantize(options));
         match self {
@@ -195,14 +202,10 @@ impl Topic {
                     finish: if has_amount { with_amount } else { COLOURED.finish },
                     ..COLOURED
                 };
-                let mut trials = vec![quantize(
-                    Look { painter: crowded, ..look },
-                    Options { depth: 8, ..Options::new(method) },
-                )];
-                if behaviours.has(Behaviour::DithersOnlyIfReduced) {
-                    trials.push(quantize(look, Options { colours: 16, ..Options::new(method) }));
-                }
-                trials
+                vec![
+                    quantize(look, Options { colours: 16, ..Options::new(method) }),
+                    quantize(Look { painter: crowded, ..look }, Options { depth: 8, ..Options::new(method) }),
+                ]
             }
             Self::SetType(kind) => {
                 let typed = |kind: u32| Look {
@@ -243,10 +246,10 @@ impl Topic {
         operations: Operations,
     ) -> Result<Result<Behaviours, String>> {
         subject.check_space_for(16, SIZE)?;
-        let (mut theirs, mut first_difference) = (Vec::new(), None);
+        let (trials, mut theirs, mut first_difference) = (self.trials(subject), Vec::new(), None);
         'choices: for choice in Behaviours::choices(self.behaviours()) {
             let behaviours = known.and(choice);
-            for (i, trial) in self.trials(subject, behaviours).iter().enumerate() {
+            for (i, trial) in trials.iter().enumerate() {
                 if theirs.len() == i {
                     theirs.push(trial.run(subject, |image, call| call.by_host(image))?);
                 }

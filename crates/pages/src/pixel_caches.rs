@@ -30,6 +30,11 @@ const KEPT_BESIDE_A_CODEC: usize = 2 << 20;
 static UNMATCHED: AtomicUsize = AtomicUsize::new(0);
 const MOST_UNMATCHED: usize = 2 << 20;
 
+/// The same for blocks of at least `LEAST_FRAME_BYTES` that are too small to keep. An animation's frames may be scaled down
+/// to that, and the host would put them where the larger ones were.
+static UNMATCHED_SMALL: AtomicUsize = AtomicUsize::new(0);
+const LEAST_FRAME_BYTES: usize = 16 << 10;
+
 static FREED: Shelf = Shelf::new(64 << 20);
 static FREED_LARGE: Shelf = Shelf::new(2 << 30);
 
@@ -138,6 +143,11 @@ pub unsafe fn acquire(
     spare_threads: impl FnOnce() -> usize,
     may_start_threads: impl FnOnce() -> bool,
 ) -> *mut u8 {
+    if (LEAST_FRAME_BYTES..LEAST_BYTES).contains(&bytes)
+        && UNMATCHED_SMALL.fetch_add(bytes, SeqCst) >= MOST_UNMATCHED
+    {
+        FREED.free(UNMATCHED_SMALL.swap(0, SeqCst));
+    }
     if bytes < LEAST_BYTES || HAS_OWN_ALLOCATOR.load(SeqCst) || !is_on() {
         return allocate();
     }

@@ -221,5 +221,6 @@ fn depth() {
         .iter()
         .flat_map(|layout| ["", "+level -11.3%,113.7%"].map(|history| format!("{layout} {history}")));
     let cases = images.zip(depths.iter().cycle()).map(|(image, depth)| format!("{image} {depth} -depth 16"));
+    let cases = cases.chain(["rgba.pam -sample 100x73! -depth 8 -depth 16".into()]);
     Suite::new("depth", cases).only(|host| host.hdri && !host.rebuilt).builtin_only().assert_exact();
 }

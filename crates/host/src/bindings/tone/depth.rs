@@ -4,7 +4,6 @@
 use crate::bindings::copying::copy_work;
 use crate::descriptor::{Descriptor, Hook};
 use crate::fusing::Fusing;
-use crate::magick::arrays::has_some_pixels;
 use crate::magick::{Image, abi};
 use crate::probe::ramp::WIDTH;
 use crate::registers::Registers;
@@ -17,6 +16,9 @@ use plans::ops::tone::Levelling;
 
 /// The nanoseconds that the host takes for a sample.
 const HOST_TIME: f64 = 10.0;
+
+/// A smaller image, such as an icon, takes the host no longer than our probe would.
+const LEAST_PIXELS: usize = 6000;
 
 pub static DEPTH: Descriptor = Descriptor {
     name: "depth",
@@ -37,7 +39,7 @@ pub static DEPTH: Descriptor = Descriptor {
 fn rounds_floats(image: &Image, registers: &Registers) -> bool {
     let is_rounded = (image.host.sample, image.host.range) == (Sample::F32, 65535)
         && (1..16).contains(&registers.words[1]);
-    is_rounded && has_some_pixels(image)
+    is_rounded && image.size().0.saturating_mul(image.size().1) >= LEAST_PIXELS
 }
 
 fn reduce(request: &mut Request, bits: usize) -> Result<()> {

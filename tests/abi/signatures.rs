@@ -82,7 +82,11 @@ fn the_hooks_take_what_the_headers_declare() {
         let names: Vec<_> = hooks().map(|(_, hook)| hook.symbol.to_str().unwrap()).collect();
         let declared = declared(host, &names);
         for ((operation, hook), name) in hooks().zip(names) {
-            let result = if operation.in_place { 'i' } else { 'p' };
+            let result = match (operation.in_place, operation.takes_a_list) {
+                (true, true) => 'v',
+                (true, false) => 'i',
+                (false, _) => 'p',
+            };
             if hook.takes_text_on_six && !host.is7() {
                 assert!(declared[name].ends_with('p'), "{}: {name}", host.name);
                 continue;
@@ -99,7 +103,8 @@ fn the_functions_that_we_call_take_what_the_headers_declare() {
     for host in hosts() {
         // The optional functions have ImageMagick 6's signatures. Those that only 7 has are listed apart, but for one that takes
         // a mask of either width.
-        let is_sevens = |name| ["GetPixelInfo", "IsFuzzyEquivalencePixelInfo"].contains(&name);
+        let is_sevens =
+            |name| ["GetPixelInfo", "IsFuzzyEquivalencePixel", "IsFuzzyEquivalencePixelInfo"].contains(&name);
         let optional = OPTIONAL.iter().filter(|declaration| is_sevens(declaration.0) == host.is7());
         let mut table: Vec<_> = REQUIRED.iter().chain(optional).collect();
         table.retain(|declaration| declaration.0 != "SetPixelChannelMask");

@@ -170,6 +170,32 @@ fn copy_alpha_gives_any_canvas_alpha() {
 }
 
 #[test]
+fn change_mask() {
+    let mut cases = laying("ChangeMask", &["+3+2", "+30+20", "-4-4"]);
+    cases.retain(|case| !case.contains("noise.pam"));
+    // A ramp makes the copy differ by every amount from nothing to far beyond the fuzz.
+    let ramped = "( +clone -channel RGB -fx u+(i-9)*(i>9)*(j%3+1)/300 +channel )";
+    cases.extend(on_every_layout(&[
+        "( +clone -channel R -evaluate Multiply 1.06 +channel ) -fuzz 2% -compose ChangeMask -composite",
+    ]));
+    for setting in
+        ["-fuzz 0", "-fuzz 1", "-fuzz 5%", "-fuzz 5% -colorspace HSL", "-fuzz 5% -alpha off -geometry +0+1"]
+    {
+        cases.push(format!("noise.pam -sample 45x9! {ramped} {setting} -compose ChangeMask -composite"));
+    }
+    for define in ["clamp=false", "clip-to-self=true", "clip-to-self=false", "outside-overlay=false"] {
+        cases.push(format!(
+            "rgba.pam -sample 45x33! +level -9%,110% ( +clone -crop 30x20+0+0 ) -define compose:{define} -compose ChangeMask -composite"
+        ));
+    }
+    Suite::new("composite", cases).preloaded().builtin_only().assert_exact();
+    Suite::new("composite", ["rgba.pam logo.pam -channel RG -compose ChangeMask -composite"])
+        .only(|host| host.is7() && !host.rebuilt)
+        .builtin_only()
+        .assert_declines("some channels");
+}
+
+#[test]
 fn the_canvas_outside_the_source() {
     for operator in ["In", "DstAtop"] {
         Suite::new("composite", laying(operator, &["+3+2", "-9+20"])).assert_exact();
@@ -183,8 +209,7 @@ fn callers_that_composite_on_their_way() {
     let frames = "-dispose previous ( rgba.pam -sample 20% ) ( logo.pam -sample 30% -repage +9+9 ) \
                   -dispose background ( palettea.miff -sample 10% -repage +20+5 )";
     let mut cases =
-        vec![format!("{frames} -coalesce -append"), format!("{frames} -background none -flatten")];
-    cases.push("( rgb.pam -sample 20% ) ( logo.pam -sample 30% -repage +9+9 ) -coalesce -append".into());
+        vec![format!("{frames} -background none -flatten"), format!("{frames} -layers Dispose -append")];
     for layout in LAYOUTS {
         cases.extend(
             [

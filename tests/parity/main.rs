@@ -9,6 +9,7 @@ mod direct;
 mod layouts;
 
 mod across;
+mod animation;
 mod codecs;
 mod colour;
 mod composite;

@@ -21,6 +21,9 @@ pub struct Descriptor {
     pub name: &'static str,
     /// Whether the host's functions change their image and return a boolean, rather than a new image.
     pub in_place: bool,
+    /// Whether they work on all frames of the image's list, and take no other argument but an exception. One that does so
+    /// in place returns nothing.
+    pub takes_a_list: bool,
     /// Whether its result has the host's distribution, rather than the host's samples.
     pub is_random: bool,
     pub fusing: Fusing,
@@ -85,6 +88,7 @@ impl Descriptor {
     pub(crate) const USUAL: Self = Self {
         name: "",
         in_place: false,
+        takes_a_list: false,
         is_random: false,
         fusing: Fusing::MayBeFarOff,
         has_no_strength: false,

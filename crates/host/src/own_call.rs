@@ -46,6 +46,20 @@ impl OwnCall {
         }
     }
 
+    /// What the host makes of a list of images.
+    pub fn on_list(&self, images: Vec<Owned>) -> Result<Vec<Owned>> {
+        let function = images[0].host.library.symbol(self.symbol).ok_or(Reason::HostLacksFunction)?;
+        // SAFETY: as the constructor's caller promised.
+        unsafe { self.resulting_list(self.registers_for(&images[0]).call(function), images) }
+    }
+
+    /// # Safety
+    /// `returned` is what the function returned for the list of `images`.
+    pub unsafe fn resulting_list(&self, returned: usize, images: Vec<Owned>) -> Result<Vec<Owned>> {
+        // SAFETY: as the caller promises, this is a new list or null.
+        if self.in_place { Ok(images) } else { unsafe { images[0].own_list(returned) } }
+    }
+
     /// # Safety
     /// `returned` is what the function returned for `image`.
     pub unsafe fn result(&self, returned: usize, image: Owned) -> Result<Owned> {

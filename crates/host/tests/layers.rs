@@ -63,10 +63,19 @@ fn no_module_names_one_above_it() {
     assert_layered(&[], LAYERS);
 }
 
-/// Only `convolution` needs another family: `-emboss` ends with an equalization.
+/// Only two families need another: animations composite, and `-emboss` ends with an equalization.
 #[test]
 fn the_families_of_bindings_form_no_circle() {
-    let families =
-        ["convolution", "colour", "composite", "morphology", "moving", "noise", "resample", "tone"];
+    let families = [
+        "animation",
+        "convolution",
+        "colour",
+        "composite",
+        "morphology",
+        "moving",
+        "noise",
+        "resample",
+        "tone",
+    ];
     assert_layered(&["bindings"], &[&families[..], &["copying", "kernel_passes"]].concat());
 }

@@ -30,6 +30,8 @@
 #[macro_use]
 mod kernel_macros;
 #[macro_use]
+pub mod packing;
+#[macro_use]
 mod plain;
 
 pub mod argument;

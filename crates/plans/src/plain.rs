@@ -41,6 +41,25 @@ pub(crate) trait Stored: Pod + Into<f64> {
 
     /// The sample's place in a table whose last entry is `top`: `bin_of` in `kernels/tone/lookup.cl`.
     fn bin(self, top: u16, half_step: f32) -> u16;
+
+    /// The sample as it is stored. A processor can choose between two of these without a branch, unlike two floats.
+    #[inline(always)]
+    fn bits(self) -> u32 {
+        match size_of::<Self>() {
+            1 => bytemuck::cast::<_, u8>(self).into(),
+            2 => bytemuck::cast::<_, u16>(self).into(),
+            _ => bytemuck::cast(self),
+        }
+    }
+
+    #[inline(always)]
+    fn of_bits(bits: u32) -> Self {
+        match size_of::<Self>() {
+            1 => bytemuck::cast(bits as u8),
+            2 => bytemuck::cast(bits as u16),
+            _ => bytemuck::cast(bits),
+        }
+    }
 }
 
 /// Rounds a value and limits it to `0..=most`, where NaN gives 0. Unlike a cast, this runs in vectors.

@@ -332,8 +332,24 @@ catalogue! {
         ClipPath: Unsupported = "the image may have a clip path, which only the host can move",
         TrimCorners: Unsupported = "the corners leave nothing to keep, or disagree on the bottom margin",
 
-        ["`append`"]
+        ["`coalesce`, `optimize-frames`, `optimize-transparency`"]
+        FramesMonitored: Unsupported = "a progress monitor expects to hear of each frame",
+
+        ["`coalesce`, `optimize-transparency`"]
+        FrameMissesCanvas: Unsupported = "a frame lies wholly to one side of the canvas",
+
+        ["`coalesce`"]
+        FrameHasOwnBlending: Unsupported = "a frame has WebP's setting for how it blends",
+
+        ["`optimize-frames`"]
+        FramesNotCoalesced: Unsupported = "the frames do not all fill one page",
+        FramesClearedOnDisk: Unsupported = "the host would try disposals out on disk, where it skips a row of what it clears",
+        FramesBlackMisread: Unsupported = "ImageMagick 6 compares CMYK frames by the black of other pixels",
+
+        ["`append`, `optimize-frames`"]
         ColourspacesDiffer: Unsupported = "the images have different colourspaces",
+
+        ["`append`"]
         AppendChangesKind: Unsupported = "the host would change the images' kind",
 
         ["`depth`"]
@@ -453,6 +469,7 @@ catalogue! {
 
         ["`composite`"]
         OperatorLacksKernel: Unsupported = "the operator {} has no kernel",
+        ChangeMaskOfSomeChannels: Unsupported = "ChangeMask is limited to some channels",
         ChangesOutsideSource: Unsupported = "the operator also changes the canvas outside the source",
         ComposeSyncOff: Unsupported = "compose:sync is off, or the channels lack Sync",
         SourceMissesCanvas: Unsupported = "the source misses the canvas",

@@ -1,11 +1,12 @@
 //! Each operation as the host defines it: its descriptor, the settings that it reads, its plan, and its side effects.
 //! A new one gets a file in the folder of its family, and a line in the list below.
 //!
-//! The families do not use each other, except that `-emboss` ends with an equalization. What several of them need is
-//! in `copying` and `kernel_passes`, or is a method of [`Image`](crate::magick::Image) or of the request.
+//! The families do not use each other, except that `-emboss` ends with an equalization, and animations composite.
+//! What several of them need is in `copying` and `kernel_passes`, or is a method of [`Image`](crate::magick::Image) or of the request.
 
 #![forbid(unsafe_code)]
 
+pub mod animation;
 pub mod colour;
 pub mod composite;
 pub mod convolution;
@@ -62,6 +63,9 @@ pub static OPERATIONS: &[&Descriptor] = &[
     &moving::crop::CROP,
     &moving::crop::TRIM,
     &moving::append::APPEND,
+    &animation::coalesce::COALESCE,
+    &animation::layers::OPTIMIZE_FRAMES,
+    &animation::transparency::OPTIMIZE_TRANSPARENCY,
     &resample::rotate::ROTATE,
     &resample::rotate::DESKEW,
     &resample::distort::DISTORT,

@@ -156,6 +156,7 @@ pub const SYNC_CHANNELS: Code = Code::new("SyncChannels", 0x100, 0x2_0000);
 
 pub const OPAQUE_ALPHA: Code = Code::new("OpaqueAlphaChannel", 6, 11);
 
+pub const CHANGE_MASK: Code = Code::new("ChangeMaskCompositeOp", 6, 6);
 pub const DST_IN: Code = Code::new("DstInCompositeOp", 23, 30);
 
 pub const CONVOLVE_METHOD: Code = Code::new("ConvolveMorphology", 1, 1);

@@ -72,6 +72,11 @@ impl Image {
         self.get(self.alpha_field()) != 0
     }
 
+    /// Switches alpha on or off as `other` has it. No sample changes until the image is next written.
+    pub(crate) fn take_alpha_switch_of(&self, other: &Image) {
+        self.set(self.alpha_field(), other.get(self.alpha_field()));
+    }
+
     /// Whether the host would keep this image's pixels where they are, if it became like `probed`.
     pub(crate) fn is_laid_out_as(&self, probed: &Image) -> bool {
         // ImageMagick 6 stores an opacity whether or not that is in use.

@@ -108,6 +108,12 @@ impl Image {
         Ok(Format { update: update & (format.colour_channels() | format.alpha_channel()), ..format })
     }
 
+    /// Whether ImageMagick 7's channel mask leaves out none that an image may have. ImageMagick 6 has no such mask.
+    pub(crate) fn has_every_channel_selected(&self) -> bool {
+        let all = abi::COMPOSITE_CHANNELS.on(self.host);
+        !self.host.is7() || self.get(abi::CHANNEL_MASK) & all == all
+    }
+
     /// Whether ImageMagick 7 has yet to add or drop an alpha channel, which it does when it next writes to the image.
     pub(crate) fn has_a_pending_alpha(&self) -> bool {
         // SAFETY: an image has a map, with an entry for every channel that the host knows.

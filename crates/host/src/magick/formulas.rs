@@ -8,6 +8,7 @@ use super::kernel_info::KernelInfo;
 use base::error::{Error, Reason, Result};
 use base::release::Quirks;
 use once_cell::race::{OnceBool, OnceNonZeroUsize};
+use plans::ops::composite::ChangedPixels;
 use std::num::NonZeroUsize;
 
 /// A host is asked each question once.
@@ -20,6 +21,8 @@ pub(super) struct Answers {
     averages_start_opaque: OnceBool,
     arc_ignores_its_sign: OnceBool,
     reads_clip_to_self: OnceBool,
+    faint_changes_vanish: OnceBool,
+    changes_keep_their_alpha: OnceBool,
     deskew_digits: OnceNonZeroUsize,
     /// See `sharing.rs`.
     pub place_of_references: OnceNonZeroUsize,
@@ -112,6 +115,28 @@ impl Image {
             // SAFETY: this is ImageMagick 6, and both images are ours.
             unsafe { need(composite)?(canvas.raw(), abi::DST_IN.on(self.host), source.raw(), 1, 0) };
             Ok(canvas.first_pixel()?[3] == 0.0)
+        })
+    }
+
+    /// What the ChangeMask operator does with a pixel that is not like the source's.
+    pub(crate) fn changed_pixels(&self) -> Result<ChangedPixels> {
+        // The share of its alpha that a white pixel has, once it has been held against a black one.
+        let alpha_after = |alpha: f64| -> Result<f64> {
+            let (canvas, source) = (self.blank((1, 1))?, self.gray_patch((1, 1), |_, _| 0.0)?);
+            canvas.add_alpha()?;
+            let (packing, shape) = (canvas.packing()?, canvas.stored_shape()?);
+            let (none, span) = (packing.transparent(), packing.opaque() - packing.transparent());
+            canvas
+                .paint(&shape, |_, _, channel| if channel < 3 { span.abs() } else { none + alpha * span })?;
+            canvas.composite_by_host(&source, abi::CHANGE_MASK, (0, 0))?;
+            Ok((f64::from(canvas.first_pixel()?[3]) - none) / span)
+        };
+        let Answers { faint_changes_vanish, changes_keep_their_alpha, .. } = &self.host.answers;
+        Ok(ChangedPixels {
+            faint_ones_vanish: faint_changes_vanish
+                .get_or_try_init(|| alpha_after(0.25).map(|it| it == 0.0))?,
+            keep_their_alpha: changes_keep_their_alpha
+                .get_or_try_init(|| alpha_after(0.75).map(|it| it < 1.0))?,
         })
     }
 

@@ -97,9 +97,14 @@ functions! {
         BrightnessContrastImage(*mut RawImage, f64, f64, *mut RawException) -> u32;
         ClearMagickException(*mut RawException) -> ();
         CloneImage(*mut RawImage, usize, usize, u32, *mut RawException) -> *mut RawImage;
+        CloneImageArtifacts(*mut RawImage, *mut RawImage) -> u32;
         CloneImageInfo(*const c_void) -> *mut c_void;
+        CloneImageProfiles(*mut RawImage, *mut RawImage) -> u32;
+        CloneImageProperties(*mut RawImage, *mut RawImage) -> u32;
         CloneKernelInfo(*const c_void) -> *mut c_void;
+        CoalesceImages(*mut RawImage, *mut RawException) -> *mut RawImage;
         CommandOptionToMnemonic(u32, isize) -> *const c_char;
+        CropImage(*mut RawImage, *const [isize; 4], *mut RawException) -> *mut RawImage;
         DeleteImageArtifact(*mut RawImage, *const c_char) -> u32;
         DeleteImageProfile(*mut RawImage, *const c_char) -> u32;
         DeskewImage(*mut RawImage, f64, *mut RawException) -> *mut RawImage;
@@ -114,6 +119,7 @@ functions! {
         EncodePixelGamma(f64) -> f64;
         ExpandAffine(*const [f64; 6]) -> f64;
         FormatLocaleString(*mut c_char, usize, *const c_char, ...) -> isize;
+        GetAuthenticPixels(*mut RawImage, isize, isize, usize, usize, *mut RawException) -> *mut u8;
         GetCacheViewAuthenticPixels(*mut RawView, isize, isize, usize, usize, *mut RawException) -> *mut u8;
         GetCacheViewVirtualPixels(*mut RawView, isize, isize, usize, usize, *mut RawException) -> *mut u8;
         GetImageArtifact(*mut RawImage, *const c_char) -> *const c_char;
@@ -160,6 +166,7 @@ functions! {
         SetImageStorageClass(*mut RawImage, u32, *mut RawException) -> u32;
         SetImageVirtualPixelMethod(*mut RawImage, u32, *mut RawException) -> u32;
         ShadowImage(*mut RawImage, f64, f64, isize, isize, *mut RawException) -> *mut RawImage;
+        SyncAuthenticPixels(*mut RawImage, *mut RawException) -> u32;
         SyncCacheViewAuthenticPixels(*mut RawView, *mut RawException) -> u32;
         SyncImage(*mut RawImage, *mut RawException) -> u32;
         ThrowMagickException(*mut RawException, *const c_char, *const c_char, usize, u32, *const c_char, *const c_char, ...) -> u32;
@@ -178,6 +185,8 @@ functions! {
         ResizeImage7 = ResizeImage(*mut RawImage, usize, usize, u32, *mut RawException) -> *mut RawImage;
         GetNextImageOption7 = GetNextImageOption(*mut c_void) -> *const c_char;
         ResetImageOptionIterator7 = ResetImageOptionIterator(*mut c_void) -> ();
+        CompositeImage7 = CompositeImage(*mut RawImage, *mut RawImage, u32, u32, isize, isize, *mut RawException) -> u32;
+        IsFuzzyEquivalencePixel7 = IsFuzzyEquivalencePixel(*mut RawImage, *const c_void, *mut RawImage, *const c_void) -> u32;
         GetPixelInfo7 = GetPixelInfo(*mut RawImage, *mut c_void) -> ();
         IsFuzzyEquivalencePixelInfo7 = IsFuzzyEquivalencePixelInfo(*const c_void, *const c_void) -> u32;
         // The rest have ImageMagick 6's signatures. Never call them in 7.

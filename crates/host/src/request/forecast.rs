@@ -43,6 +43,11 @@ impl Layout {
         Self { has_palette: false, ..self }
     }
 
+    /// The layout once `image`, whose layout this is, has alpha.
+    pub fn with_alpha(self, image: &Image) -> Self {
+        Self { has_alpha: !image.host.quirks.gray_has_three_samples, ..self }
+    }
+
     fn samples(&self) -> usize {
         // ImageMagick 6 has one plane for black and the index, and that is its fifth sample.
         self.colours + usize::from(self.has_alpha) + usize::from(self.has_palette && self.colours < 5)

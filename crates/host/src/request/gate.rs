@@ -79,7 +79,10 @@ impl Request<'_> {
                 );
                 let branches = LazyCell::new(|| (checker.branches)(&subject));
                 let code = || kind::code(subject.host, branches.as_ref().map_or(&[], |it| &it.classes));
-                let kind = kind::kind(&name, &subject, work, &code)?;
+                let mut kind = kind::kind(&name, &subject, work, &code)?;
+                if let Some(time) = self.check_time {
+                    (kind.price, kind.builtin_price) = (time, time);
+                }
                 let asked = (!settings::get().testing.skips_checks).then_some(&kind);
                 let check = self.pipeline.decide(&Proposal {
                     outlines: work.outlines(),

@@ -1,5 +1,6 @@
 //! One call from the host: what a binding uses to run its plan on the host's images.
 
+mod direct;
 mod forecast;
 mod gate;
 mod in_place;
@@ -47,6 +48,8 @@ pub struct Request<'a> {
     pub(crate) precision: Precision,
     /// The nanoseconds that the binding will take between the decision and the run.
     pub(crate) preparation: f64,
+    /// The nanoseconds that the self-check takes, for an operation that is not checked on the usual test image.
+    pub(crate) check_time: Option<f64>,
     /// The call that is being answered, unless it came through the module.
     pub(crate) own_call: Option<OwnCall>,
     /// The state of the image's pixel cache before we touched it. [`Image::cache`] can find that only once, since
@@ -129,6 +132,7 @@ impl<'a> Request<'a> {
             policy: Policy::Always,
             precision,
             preparation: 0.0,
+            check_time: None,
             own_call: None,
             cache: None,
             name: "",

@@ -1,6 +1,7 @@
 //! The self-check: making a call on a small image, here and in the host, and comparing what comes out.
 //! `docs/self-check.md` explains when that happens, and what is done with the verdict.
 
+mod animation;
 mod arguments;
 mod branches;
 mod comparison;
@@ -103,6 +104,10 @@ impl SelfCheck<'_> {
         };
         if let Some(harm) = harm {
             return Ok(Finding::Different(harm));
+        }
+        if self.operation.takes_a_list {
+            // SAFETY: the descriptor says so.
+            return unsafe { self.run_on_animations(subject, precision) }.map_err(unmade);
         }
         // SAFETY: as the caller promises.
         let at = |size, look| unsafe { self.at_most(size, look, subject, precision) };

@@ -61,18 +61,25 @@ pub(super) fn parameters(request: &Request, layer: &Layer, operator: Operator) -
     let reaches_beyond = matches!(operator, Src | In | Out | DstIn | DstAtop | CopyAlpha);
     let clips = match is_like_6 {
         false => layer.clip_to_self,
-        true => clip_to_self(canvas)?
-            .or(switch(canvas, c"compose:outside-overlay").map(|outside| !outside))
-            .unwrap_or(!reaches_beyond && factors.canvas + EPSILON > 1.0),
+        true => clipping(canvas)?.unwrap_or(!reaches_beyond && factors.canvas + EPSILON > 1.0),
     };
     let parameters = Parameters {
         source_factor: factors.source,
         canvas_factor: factors.canvas,
-        clamp: switch(canvas, c"compose:clamp").unwrap_or(true),
+        clamp: is_clamped(canvas),
         by_channel,
         ..Parameters::new(operator)
     };
     Ok((parameters, clips))
+}
+
+pub(super) fn is_clamped(canvas: &Image) -> bool {
+    switch(canvas, c"compose:clamp").unwrap_or(true)
+}
+
+/// Whether ImageMagick 6 leaves the canvas as it is outside the source, if a setting decides that.
+pub(super) fn clipping(canvas: &Image) -> Result<Option<bool>> {
+    Ok(clip_to_self(canvas)?.or(switch(canvas, c"compose:outside-overlay").map(|outside| !outside)))
 }
 
 /// The setting, in a release of ImageMagick 6 that reads it.

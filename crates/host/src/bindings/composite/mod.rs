@@ -1,7 +1,8 @@
 //! The composite family: laying one image on another, as in `-composite`, `-flatten` and `-extent`.
 
+pub(super) mod change_mask;
 mod layer;
-mod operators;
+pub(super) mod operators;
 
 pub use layer::{Factors, Layer};
 
@@ -106,11 +107,14 @@ pub fn host_call(
 pub fn composite(request: &mut Request, layer: Layer) -> Result<()> {
     let (canvas, host) = (request.image.clone(), request.image.host);
     let name = || host.option_name(COMPOSE_OPTIONS, layer.operator);
+    let source = &layer.source;
+    decline_if(!std::ptr::eq(source.host, host), Reason::SourceOfAnotherHost)?;
+    if layer.operator == abi::CHANGE_MASK.on(host) {
+        return change_mask::answer(request, &layer);
+    }
     let known = OPERATORS.iter().find(|entry| entry.0.on(host) == layer.operator);
     let &(_, operator) = known.ok_or_else(|| Reason::OperatorLacksKernel.with(&[&name()]))?;
     check_release(&canvas, operator)?;
-    let source = &layer.source;
-    decline_if(!std::ptr::eq(source.host, host), Reason::SourceOfAnotherHost)?;
     // `-coalesce` hands over a canvas whose alpha is still to be added. The host's own code starts by doing that, so it
     // does no harm if we then decline.
     if request.own_call.is_some() && canvas.has_a_pending_alpha() {
@@ -145,7 +149,7 @@ pub fn composite(request: &mut Request, layer: Layer) -> Result<()> {
     if !gains_alpha {
         request.host_allocates(|host| begin(host, host.own))?;
     }
-    if copies(host, &layer, operator, &under, &over) {
+    if copies(&canvas, &layer, operator) {
         return copy(request, laid, (columns.start, rows.start));
     }
 
@@ -197,18 +201,20 @@ pub fn composite(request: &mut Request, layer: Layer) -> Result<()> {
     request.rewrite_like(plan(probed.shape(u32::MAX)?.format)?, Some(laid), &probed)
 }
 
-/// Whether the host takes its shortcut, which copies samples and ignores every setting. The source must lie within the
-/// canvas, and in ImageMagick 6 touch neither its right edge nor its bottom.
-fn copies(host: &Host, layer: &Layer, operator: Operator, canvas: &Shape, source: &Shape) -> bool {
-    let gap = usize::from(host.quirks.opaque_over_copies);
+/// Whether the host takes its shortcut, which copies samples and ignores every setting.
+fn copies(canvas: &Image, layer: &Layer, operator: Operator) -> bool {
+    let is_opaque_over = canvas.host.quirks.opaque_over_copies
+        && layer.operator == OVER.on(canvas.host)
+        && !(canvas.has_alpha() || layer.source.has_alpha());
+    (operator == Operator::Copy || is_opaque_over) && suits_the_shortcut(canvas, &layer.source, layer.offset)
+}
+
+/// For that, the source must lie within the canvas, and in ImageMagick 6 touch neither its right edge nor its bottom.
+pub(super) fn suits_the_shortcut(canvas: &Image, source: &Image, (x, y): (isize, isize)) -> bool {
+    let gap = usize::from(canvas.host.quirks.opaque_over_copies);
     let inside =
         |offset, size, length| usize::try_from(offset).is_ok_and(|start| start + size + gap <= length);
-    let is_opaque_over = host.quirks.opaque_over_copies
-        && layer.operator == OVER.on(host)
-        && !(canvas.format.has_alpha() || source.format.has_alpha());
-    (operator == Operator::Copy || is_opaque_over)
-        && inside(layer.offset.0, source.width, canvas.width)
-        && inside(layer.offset.1, source.height, canvas.height)
+    inside(x, source.size().0, canvas.size().0) && inside(y, source.size().1, canvas.size().1)
 }
 
 fn copy(request: &mut Request, source: Input<'_>, corner: (usize, usize)) -> Result<()> {

@@ -6,12 +6,13 @@ use base::error::{Reason, Result, decline_if};
 use plans::ops::composite::Operator;
 
 pub(super) const COMPOSE_OPTIONS: Code = Code::new("MagickComposeOptions", 11, 13);
-pub(super) const OVER: Code = Code::new("OverCompositeOp", 40, 54);
+pub(crate) const COPY: Code = Code::new("CopyCompositeOp", 13, 13);
+pub(crate) const OVER: Code = Code::new("OverCompositeOp", 40, 54);
 pub(super) const OPERATORS: [(Code, Operator); 34] = [
     (OVER, Operator::Over),
     (Code::new("SrcOverCompositeOp", 51, 67), Operator::Over),
     (Code::new("DstOverCompositeOp", 25, 32), Operator::DstOver),
-    (Code::new("CopyCompositeOp", 13, 13), Operator::Copy),
+    (COPY, Operator::Copy),
     (Code::new("SrcCompositeOp", 48, 64), Operator::Src),
     (Code::new("CopyOpacityCompositeOp", 17, ABSENT), Operator::CopyAlpha),
     (Code::new("CopyAlphaCompositeOp", ABSENT, 17), Operator::CopyAlpha),

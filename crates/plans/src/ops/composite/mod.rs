@@ -1,8 +1,13 @@
 //! The composite family: laying one image on another, as in `-composite`, `-flatten` and `-extent`.
 //!
-//! This file has the plan, [`Composite`], which serves every operator. `over` does the commonest case in Rust.
+//! This file has the plan, [`Composite`], which serves every operator but [`ChangeMask`]. `over` does the commonest case in Rust.
 
+mod change_mask;
 mod over;
+mod resemblance;
+
+pub use change_mask::{ChangeMask, ChangedPixels};
+pub use resemblance::{Judge, Resemblance};
 
 use super::colour::intensity::{self, Intensity, Terms};
 use crate::argument::{Arg, Layout, Real};

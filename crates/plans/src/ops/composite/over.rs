@@ -4,16 +4,17 @@
 use super::{Composite, Operator, Outside};
 use crate::image::{Format, Sample};
 use crate::plain::{Plain, Stored};
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 impl Composite {
     /// Whether this file can do the work: the source covers exactly the canvas, both are gray or both are RGB, and all
     /// channels are selected.
-    pub(super) fn is_plain_over(&self) -> bool {
+    pub fn is_plain_over(&self) -> bool {
         let Self { canvas, source, format, parameters, .. } = self;
         // ImageMagick 6 coalesces opaque frames with Copy, and does not take its own shortcut for that, so Copy is done
         // here too.
-        let copies = parameters.operator == Operator::Copy && format.bgr && format.sample != Sample::F32;
+        let copies = parameters.operator == Operator::Copy && format.bgr;
         (parameters.operator == Operator::Over || copies)
             && (parameters.outside, parameters.offset) == (Outside::Kept, (0, 0))
             && (canvas.width, canvas.height) == (source.width, source.height)
@@ -23,15 +24,21 @@ impl Composite {
             && format.update == format.all_channels()
             && !parameters.by_channel
     }
+
+    /// Does [such work](Self::is_plain_over) on some pixels. The source's are `pitch` samples apart, so they may have a
+    /// palette's index at their end.
+    pub fn lay(&self, source: &[u8], pitch: usize, canvas: &mut [u8]) {
+        match self.format.sample {
+            Sample::U8 => for_channels::<u8>(self, source, pitch, canvas),
+            Sample::U16 => for_channels::<u16>(self, source, pitch, canvas),
+            Sample::F32 => for_channels::<f32>(self, source, pitch, canvas),
+        }
+    }
 }
 
 impl Plain for Composite {
     fn fill(&self, _: usize, source: &[u8], _: Range<usize>, target: &mut [u8]) {
-        match self.format.sample {
-            Sample::U8 => for_channels::<u8>(self, source, target),
-            Sample::U16 => for_channels::<u16>(self, source, target),
-            Sample::F32 => for_channels::<f32>(self, source, target),
-        }
+        self.lay(source, self.source.format.channels, target);
     }
 
     fn is_pointwise(&self) -> bool {
@@ -39,7 +46,7 @@ impl Plain for Composite {
     }
 }
 
-fn for_channels<T: Stored>(plan: &Composite, source: &[u8], canvas: &mut [u8]) {
+fn for_channels<T: Stored>(plan: &Composite, source: &[u8], pitch: usize, canvas: &mut [u8]) {
     let lay = match (plan.source.format.channels, plan.format.channels) {
         (1, 1) => lay::<T, 1, 1, 1>,
         (1, _) => lay::<T, 1, 1, 2>,
@@ -50,32 +57,119 @@ fn for_channels<T: Stored>(plan: &Composite, source: &[u8], canvas: &mut [u8]) {
         (_, 3) => lay::<T, 3, 4, 3>,
         _ => lay::<T, 3, 4, 4>,
     };
-    lay(plan, bytemuck::cast_slice(source), bytemuck::cast_slice_mut(canvas));
+    lay(plan, bytemuck::cast_slice(source), pitch, bytemuck::cast_slice_mut(canvas));
 }
+
+/// The pixels that are looked at together, to see whether they need the formula.
+const RUN: usize = 32;
 
 #[multiversion::multiversion(targets("x86_64+avx2"))]
 fn lay<T: Stored, const COLOURS: usize, const SOURCE: usize, const CANVAS: usize>(
     plan: &Composite,
     source: &[T],
+    pitch: usize,
     canvas: &mut [T],
+) {
+    let canvas = canvas.as_chunks_mut::<CANVAS>().0;
+    if plan.parameters.operator == Operator::Copy {
+        return copy::<T, COLOURS, SOURCE, CANVAS>(plan, pixels_of(source, pitch), canvas);
+    }
+    // Floats need no rounding, so their formula is no slower than choosing.
+    if size_of::<T>() == size_of::<f32>() {
+        return blend::<T, COLOURS, SOURCE, CANVAS>(plan, pixels_of(source, pitch), canvas);
+    }
+    for (under, over) in canvas.chunks_mut(RUN).zip(source.chunks(RUN * pitch)) {
+        if !choose::<T, COLOURS, SOURCE, CANVAS>(plan, pixels_of(over, pitch), under) {
+            blend::<T, COLOURS, SOURCE, CANVAS>(plan, pixels_of(over, pitch), under);
+        }
+    }
+}
+
+#[inline(always)]
+fn pixels_of<T, const SAMPLES: usize>(
+    samples: &[T],
+    pitch: usize,
+) -> impl Iterator<Item = &[T; SAMPLES]> + Clone {
+    assert!(pitch >= SAMPLES);
+    samples.chunks_exact(pitch).map_while(<[T]>::first_chunk)
+}
+
+/// The sample of alpha or opacity that an opaque pixel has.
+fn opaque(plan: &Composite) -> f64 {
+    if plan.quirks.composite_uses_opacity { 0.0 } else { plan.format.range.into() }
+}
+
+/// ImageMagick 6's Copy.
+#[inline(always)]
+fn copy<'a, T: Stored, const COLOURS: usize, const SOURCE: usize, const CANVAS: usize>(
+    plan: &Composite,
+    source: impl Iterator<Item = &'a [T; SOURCE]>,
+    canvas: &mut [[T; CANVAS]],
+) {
+    let (has_alpha, opaque) = (plan.source.format.has_alpha(), T::store(opaque(plan)));
+    for (under, over) in canvas.iter_mut().zip(source) {
+        under[..COLOURS].copy_from_slice(&over[..COLOURS]);
+        under[CANVAS - 1] = if has_alpha { over[SOURCE - 1] } else { opaque };
+    }
+    if plan.parameters.clamp && plan.format.sample == Sample::F32 {
+        let range = f64::from(plan.format.range);
+        canvas
+            .as_flattened_mut()
+            .iter_mut()
+            .for_each(|sample| *sample = T::store(clipped((*sample).into(), range)));
+    }
+}
+
+/// Does Over on whole numbers without arithmetic, if each pixel either hides the canvas or leaves an opaque one as it is. The formula then
+/// gives one of its inputs. Otherwise this changes nothing, and returns false.
+#[inline(always)]
+fn choose<'a, T: Stored, const COLOURS: usize, const SOURCE: usize, const CANVAS: usize>(
+    plan: &Composite,
+    source: impl Iterator<Item = &'a [T; SOURCE]> + Clone,
+    canvas: &mut [[T; CANVAS]],
+) -> bool {
+    let range = f64::from(plan.format.range);
+    let [opaque, transparent] = [opaque(plan), range - opaque(plan)].map(|it| T::store(it).bits());
+    let [source_has_alpha, canvas_has_alpha] =
+        [&plan.source.format, &plan.canvas.format].map(Format::has_alpha);
+    let last_of = |has_alpha: bool, last: T| if has_alpha { last.bits() } else { opaque };
+    let is_simple = |(under, over): (&[T; CANVAS], &[T; SOURCE])| {
+        let (above, below) =
+            (last_of(source_has_alpha, over[SOURCE - 1]), last_of(canvas_has_alpha, under[CANVAS - 1]));
+        (above == opaque) | ((above == transparent) & (below == opaque))
+    };
+    let mut pairs = canvas.iter().zip(source.clone());
+    // Where the source is translucent, the first pixel usually shows that.
+    if !pairs.next().is_none_or(is_simple)
+        || pairs.map(|pair| usize::from(!is_simple(pair))).sum::<usize>() > 0
+    {
+        return false;
+    }
+    for (under, over) in canvas.iter_mut().zip(source) {
+        let hides = last_of(source_has_alpha, over[SOURCE - 1]) == opaque;
+        let chosen = |c: usize| select_unpredictable(hides, over[c].bits(), under[c].bits());
+        *under = std::array::from_fn(|c| T::of_bits(if c < COLOURS { chosen(c) } else { opaque }));
+    }
+    true
+}
+
+#[inline(always)]
+fn blend<'a, T: Stored, const COLOURS: usize, const SOURCE: usize, const CANVAS: usize>(
+    plan: &Composite,
+    source: impl Iterator<Item = &'a [T; SOURCE]>,
+    canvas: &mut [[T; CANVAS]],
 ) {
     let (format, uses_opacity) = (&plan.format, plan.quirks.composite_uses_opacity);
     let range = f64::from(format.range);
     let (unit, clamps) = (1.0 / range, plan.parameters.clamp && format.sample == Sample::F32);
-    let opaque = if uses_opacity { 0.0 } else { range };
+    let opaque = opaque(plan);
     let coverage = |has_alpha: bool, last: T| {
         let share = unit * if has_alpha { last.into() } else { opaque };
         if uses_opacity { 1.0 - share } else { share }
     };
     let [source_has_alpha, canvas_has_alpha] =
         [&plan.source.format, &plan.canvas.format].map(Format::has_alpha);
-    let copies = plan.parameters.operator == Operator::Copy;
-    for (under, over) in canvas.as_chunks_mut::<CANVAS>().0.iter_mut().zip(source.as_chunks::<SOURCE>().0) {
-        if copies {
-            under[..COLOURS].copy_from_slice(&over[..COLOURS]);
-            under[CANVAS - 1] = if source_has_alpha { over[SOURCE - 1] } else { T::zeroed() };
-            continue;
-        }
+    for (under, over) in canvas.iter_mut().zip(source) {
         let (sa, da) =
             (coverage(source_has_alpha, over[SOURCE - 1]), coverage(canvas_has_alpha, under[CANVAS - 1]));
         let either = sa + da - sa * da;
@@ -100,7 +194,7 @@ fn lay<T: Stored, const COLOURS: usize, const SOURCE: usize, const CANVAS: usize
 
 /// Limits a value to lie from 0 to `most`. A NaN stays what it is.
 #[inline(always)]
-fn clipped(value: f64, most: f64) -> f64 {
+pub(super) fn clipped(value: f64, most: f64) -> f64 {
     let low = if 0.0 > value { 0.0 } else { value };
     if most < low { most } else { low }
 }

@@ -1,0 +1,143 @@
+//! Lending the rows of two images to work that goes through them side by side, wherever their pixels lie.
+//!
+//! The closures here must be fit for another thread. So they cannot hold an [`Image`], through which they might move the
+//! pixels that they are lent.
+
+use super::image::Image;
+use super::view::{Access, Region, View};
+use base::error::{Result, ensure};
+use base::lock;
+use plans::image::Shape;
+use plans::ops::composite::overlap;
+use plans::packing::Packing;
+use process::threads::{self, runs};
+use std::ops::{ControlFlow, Range};
+use std::sync::Mutex;
+
+/// The bytes that are lent at a time, where that takes a copy. A thread's share has about as many.
+const BAND_BYTES: usize = 512 << 10;
+
+/// The nanoseconds that changing a byte takes, more or less whatever the work is.
+const BYTE_TIME: f64 = 0.2;
+
+/// One image's rows.
+struct Rows<'a> {
+    view: View<'a>,
+    shape: Shape,
+    row_bytes: usize,
+    /// ImageMagick 6 keeps black in a plane of its own, so CMYK rows are put together here. Floats suit any sample.
+    joined: Option<Vec<f32>>,
+    /// How many rows to ask for at a time.
+    band: usize,
+}
+
+impl<'a> Rows<'a> {
+    fn of(image: &'a Image, access: Access) -> Result<Self> {
+        let (shape, view) = (image.shape(0)?, View::new(image, access)?);
+        let row_bytes = shape.width * image.packing()?.pixel_bytes();
+        let joined = (!image.host.is7() && shape.format.colours == 4).then(Vec::new);
+        // A shared image gets a new cache at its first write, and that may lie on disk.
+        if access == Access::Update {
+            view.rows(0..1, false)?;
+        }
+        let is_copied = joined.is_some() || image.is_on_disk();
+        let band = if is_copied { BAND_BYTES.div_ceil(row_bytes) } else { shape.height };
+        Ok(Self { view, shape, row_bytes, joined, band })
+    }
+
+    fn region(&self, rows: &Range<usize>) -> Region {
+        Region { x: 0, y: rows.start as isize, shape: Shape { height: rows.len(), ..self.shape } }
+    }
+
+    /// Where these rows begin, until this is asked again. There is at least one.
+    fn fetch(&mut self, rows: Range<usize>) -> Result<*mut u8> {
+        let (region, bytes) = (self.region(&rows), rows.len() * self.row_bytes);
+        let Some(joined) = &mut self.joined else { return Ok(self.view.rows(rows, false)?[0]) };
+        joined.resize(bytes.div_ceil(size_of::<f32>()), 0.0);
+        // SAFETY: the pixels are only read, and at once.
+        unsafe { self.view.pixels(region)? }.read(0, &mut bytemuck::cast_slice_mut(joined)[..bytes]);
+        Ok(joined.as_mut_ptr().cast())
+    }
+
+    fn read(&mut self, rows: Range<usize>) -> Result<&[u8]> {
+        if rows.is_empty() {
+            return Ok(&[]);
+        }
+        let bytes = rows.len() * self.row_bytes;
+        // SAFETY: so many bytes lie there until `self` is used again.
+        Ok(unsafe { std::slice::from_raw_parts(self.fetch(rows)?, bytes) })
+    }
+
+    /// Has `change` change some rows, and stores them. The view is for updating.
+    fn update(&mut self, rows: Range<usize>, change: impl FnOnce(&mut [u8])) -> Result<()> {
+        let (region, bytes) = (self.region(&rows), rows.len() * self.row_bytes);
+        // SAFETY: as in `read`, and the host has given the image pixels that no other image shares.
+        change(unsafe { std::slice::from_raw_parts_mut(self.fetch(rows)?, bytes) });
+        if let Some(joined) = &self.joined {
+            // SAFETY: the view is for writing, and the pixels are written at once.
+            unsafe { self.view.pixels(region)? }.write(0, &bytemuck::cast_slice(joined)[..bytes]);
+        }
+        self.view.sync()
+    }
+}
+
+impl Image {
+    /// How the rows are stored that the functions here lend.
+    pub(crate) fn packing(&self) -> Result<Packing> {
+        let format = self.shape(u32::MAX)?.format;
+        Ok(Packing { format, pitch: if self.host.is7() { self.layout()?.pitch } else { format.channels } })
+    }
+
+    /// Has `change` change each of these rows, on several threads if that pays. The first row of `source` lies on our row
+    /// `top`. `change` also gets the source's row that lies on ours, which is empty if none does.
+    pub(crate) fn change_rows(
+        &self,
+        rows: Range<usize>,
+        (source, top): (&Image, isize),
+        change: impl Fn(&mut [u8], &[u8]) + Sync,
+    ) -> Result<()> {
+        ensure(source.as_word() != self.as_word(), "an image is its own source")?;
+        let (mut own, mut other) = (Rows::of(self, Access::Update)?, Rows::of(source, Access::Read)?);
+        let (height, source_bytes, band) = (other.shape.height, other.row_bytes, other.band);
+        let (row_bytes, band) = (own.row_bytes, if band < height { own.band.min(band) } else { own.band });
+        for rows in runs(rows, band) {
+            let shift = top.saturating_sub_unsigned(rows.start);
+            let covered = overlap(rows.len(), shift, height);
+            let laid = other.read(overlap(height, shift.saturating_neg(), rows.len()))?;
+            let laid_on = |row: usize| match covered.contains(&row) {
+                true => &laid[(row - covered.start) * source_bytes..][..source_bytes],
+                // Even an empty row has to be aligned for its samples.
+                false => bytemuck::cast_slice::<f32, u8>(&[]),
+            };
+            own.update(rows, |pixels| {
+                let threads = threads::for_work(BYTE_TIME * pixels.len() as f64, self.host.thread_limit());
+                let share_rows = BAND_BYTES.div_ceil(row_bytes);
+                let shares: Vec<_> = pixels.chunks_mut(share_rows * row_bytes).map(Mutex::new).collect();
+                threads::share_out(0..shares.len(), threads, |share| {
+                    let (mut pixels, first) = (lock(&shares[share]), share * share_rows);
+                    pixels.chunks_mut(row_bytes).zip(first..).for_each(|(row, y)| change(row, laid_on(y)));
+                });
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Shows `visit` the number of each of these rows, our pixels there and those of `other`, until it breaks off.
+    pub(crate) fn compare_rows(
+        &self,
+        other: &Image,
+        rows: Range<usize>,
+        mut visit: impl FnMut(usize, &[u8], &[u8]) -> ControlFlow<()> + Send,
+    ) -> Result<()> {
+        let (mut own, mut other) = (Rows::of(self, Access::Read)?, Rows::of(other, Access::Read)?);
+        let (own_bytes, other_bytes) = (own.row_bytes, other.row_bytes);
+        for rows in runs(rows, own.band.min(other.band)) {
+            let pairs =
+                own.read(rows.clone())?.chunks(own_bytes).zip(other.read(rows.clone())?.chunks(other_bytes));
+            if pairs.zip(rows).try_for_each(|((own, other), y)| visit(y, own, other)).is_break() {
+                break;
+            }
+        }
+        Ok(())
+    }
+}

@@ -101,13 +101,13 @@ fn the_hooks_take_what_the_headers_declare() {
 #[test]
 fn the_functions_that_we_call_take_what_the_headers_declare() {
     for host in hosts() {
-        // The optional functions have ImageMagick 6's signatures. Those that only 7 has are listed apart, but for one that takes
+        // The optional functions have ImageMagick 6's signatures. Those that only 7 has are listed apart, but for two that take
         // a mask of either width.
         let is_sevens =
             |name| ["GetPixelInfo", "IsFuzzyEquivalencePixel", "IsFuzzyEquivalencePixelInfo"].contains(&name);
         let optional = OPTIONAL.iter().filter(|declaration| is_sevens(declaration.0) == host.is7());
         let mut table: Vec<_> = REQUIRED.iter().chain(optional).collect();
-        table.retain(|declaration| declaration.0 != "SetPixelChannelMask");
+        table.retain(|declaration| !["SetPixelChannelMask", "SetImageChannelMask"].contains(&declaration.0));
         let names: Vec<_> = table.iter().map(|declaration| declaration.0).collect();
         let declared = declared(host, &names);
         for name in names {

@@ -12,7 +12,8 @@
 //! | `riemersma`, `floyd_steinberg` | The two dithers. The first follows the `curve` |
 //! | `memo` | The entry that a dither has found for each small cube of colours |
 //! | `palette` | The entries, and the search for the nearest |
-//! | `tree`, `pruning` | Counting colours into the tree, and merging its cubes |
+//! | `counting` | Counting pixels into the tree, with `measuring` for what each adds |
+//! | `tree`, `pruning` | The tree, and merging its cubes |
 //! | `runs` | Finding equal neighbours |
 //! | `pixels` | Reading and writing samples as the host lays them out |
 //! | `colour` | A colour's four components, and the host's ways to round them |
@@ -21,10 +22,12 @@
 #![deny(unsafe_code)]
 
 mod colour;
+mod counting;
 mod curve;
 mod floyd_steinberg;
 mod lanes;
 mod mapper;
+mod measuring;
 mod memo;
 mod palette;
 mod pixels;

@@ -5,7 +5,8 @@
 
 use crate::colour::{Colour, Rules, Scale, branch};
 use crate::lanes::{Lanes, Plain};
-use crate::tree::{LEVELS, Node, ROOT, Tree};
+use crate::measuring::LEVELS;
+use crate::tree::{Node, ROOT, Tree};
 use base::error::{Reason, Result, decline_if};
 use std::ops::Range;
 

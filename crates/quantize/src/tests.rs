@@ -31,7 +31,7 @@ pub(crate) fn pixels_of<'a>(layout: &'a Layout, samples: &'a [f32], width: usize
 fn tree_of(pixels: &Pixels<'_>, colours: usize) -> Tree {
     let mut tree = Tree::new(FLOATS.scale, Limits { colours, depth: 8, spares_nodes: false });
     tree.begin(false);
-    tree.add(pixels).unwrap();
+    tree.add(pixels, 1).unwrap();
     tree
 }
 
@@ -75,6 +75,19 @@ fn the_size_of_the_areas_changes_nothing() {
         assert!(whole.iter().any(|&index| index != whole[0]));
         assert_eq!(indices_of(&palette, &pixels, dither, random.usize(1..2000)), whole);
     }
+}
+
+#[test]
+fn threads_give_the_same_sums() {
+    let mut random = Rng::with_seed(5);
+    let samples: Vec<_> = (0..4 * 300 * 250).map(|_| 65535.0 * random.f32().powi(3)).collect();
+    let sums = |threads| {
+        let mut tree = Tree::new(FLOATS.scale, Limits { colours: 20_000, depth: 4, spares_nodes: false });
+        tree.add(&pixels_of(&FLOATS, &samples, 300), threads).unwrap();
+        assert_eq!(tree.depth(), 4);
+        tree.nodes.iter().map(|node| (node.error, node.total, node.count)).collect::<Vec<_>>()
+    };
+    assert!(sums(1) == sums(3));
 }
 
 #[test]

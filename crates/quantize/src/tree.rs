@@ -3,15 +3,11 @@
 //! Each node adds up how far its pixels lie from its centre, and those sums decide which nodes are merged. They are
 //! rounded at every step, so the pixels must come in the host's order.
 
-use crate::colour::{Colour, Rules, Scale, branch};
-use crate::lanes::{Lanes, with_lanes};
-use crate::pixels::Pixels;
-use crate::runs::Runs;
+use crate::colour::{Colour, Scale, branch};
+use crate::lanes::Lanes;
+use crate::measuring::{LEVELS, Measured};
 use base::error::{Reason, Result, decline_if};
 use std::ops::Range;
-
-/// A byte has a bit for each level below the root.
-pub(crate) const LEVELS: usize = 8;
 
 /// A tree with more nodes than this loses a level before the next row.
 const MOST_NODES: usize = 266_817;
@@ -33,21 +29,6 @@ pub(crate) struct Node {
     /// The entries of the palette that come from it and its descendants.
     pub entries: Range<u32>,
 }
-
-/// What a run of equal pixels adds to the tree.
-#[derive(Clone, Copy, Default)]
-#[repr(C, align(32))]
-struct Measured {
-    /// For each level, four at a time.
-    distances: [[f64; 4]; 2],
-    total: Colour,
-    path: u32,
-    length: u32,
-    /// The length again.
-    weight: f64,
-}
-
-const BATCH: usize = 32;
 
 /// What a tree may grow to.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -72,16 +53,10 @@ pub struct Tree {
     /// Whether the image so far has been counted with all 8 levels.
     is_at_full_depth: bool,
     has_overflowed: bool,
-    /// For each byte, the centre of its cube along one component, at each level.
-    centres: Box<[[[f64; 4]; 2]; 256]>,
 }
 
 impl Tree {
     pub fn new(scale: Scale, limits: Limits) -> Self {
-        let centre = |byte: usize, level: usize| {
-            let side = (scale.range + 1.0) / f64::from(2 << level);
-            ((byte >> (LEVELS - 1 - level)) as f64 + 0.5) * side - 0.5
-        };
         Self {
             scale,
             limits: Limits { depth: limits.depth.clamp(2, LEVELS), ..limits },
@@ -91,9 +66,6 @@ impl Tree {
             has_alpha: false,
             is_at_full_depth: true,
             has_overflowed: false,
-            centres: Box::new(std::array::from_fn(|byte| {
-                [0, 4].map(|first| std::array::from_fn(|i| centre(byte, first + i)))
-            })),
         }
     }
 
@@ -115,92 +87,43 @@ impl Tree {
         self.nodes.len() - self.free.len()
     }
 
-    pub fn add(&mut self, pixels: &Pixels<'_>) -> Result<()> {
-        let mut row = Runs::new(pixels.width);
-        for y in 0..pixels.height {
-            if self.size() > MOST_NODES {
-                decline_if(self.limits.depth < 2, Reason::QuantizeUndefined)?;
-                self.limits.depth -= 1;
-                self.nodes.iter_mut().for_each(|node| node.is_deep = true);
-                self.cut_to_depth();
-                self.has_overflowed = true;
-            }
-            let depth = if self.is_at_full_depth { LEVELS } else { self.limits.depth };
-            with_lanes!(L => self.add_row::<L>(pixels, y, &mut row, depth));
-            if self.is_at_full_depth && self.colours > self.limits.colours {
-                self.cut_to_depth();
-                self.is_at_full_depth = false;
-            }
-        }
-        decline_if(!self.nodes[ROOT].error.is_finite(), Reason::ImageNotFinite)
+    /// The levels to which runs are added now. That never goes up within an image.
+    pub(crate) fn depth(&self) -> usize {
+        if self.is_at_full_depth { LEVELS } else { self.limits.depth }
     }
 
-    #[inline(always)]
-    fn add_row<L: Lanes>(&mut self, pixels: &Pixels<'_>, y: usize, row: &mut Runs, depth: usize) {
-        let (firsts, starts) = row.of_row::<L>(pixels, y);
-        let mut batch = [Measured::default(); BATCH];
-        for (i, firsts) in firsts.chunks(BATCH).enumerate() {
-            let (batch, starts) = (&mut batch[..firsts.len()], &starts[i * BATCH..]);
-            match (self.has_alpha, depth > 4) {
-                (false, false) => self.measure::<L, 3, 1>(firsts, starts, batch),
-                (false, true) => self.measure::<L, 3, 2>(firsts, starts, batch),
-                (true, _) => self.measure::<L, 4, 2>(firsts, starts, batch),
-            }
-            let mut rest = &*batch;
-            loop {
-                let added = match depth {
-                    5 => add_runs::<L>(&mut self.nodes, rest, 5),
-                    6 => add_runs::<L>(&mut self.nodes, rest, 6),
-                    8 => add_runs::<L>(&mut self.nodes, rest, 8),
-                    _ => add_runs::<L>(&mut self.nodes, rest, depth.min(LEVELS)),
-                };
-                rest = &rest[added..];
-                let Some(run) = rest.first() else { break };
-                self.grow(run.path, depth);
-            }
+    pub(crate) fn begin_row(&mut self) -> Result<()> {
+        if self.size() > MOST_NODES {
+            decline_if(self.limits.depth < 2, Reason::QuantizeUndefined)?;
+            self.limits.depth -= 1;
+            self.nodes.iter_mut().for_each(|node| node.is_deep = true);
+            self.cut_to_depth();
+            self.has_overflowed = true;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn end_row(&mut self) {
+        if self.is_at_full_depth && self.colours > self.limits.colours {
+            self.cut_to_depth();
+            self.is_at_full_depth = false;
         }
     }
 
-    /// Measures runs by so many components, at so many times four levels, which the lanes hold. Each loop is short enough
-    /// for the processor to work on several runs at once.
     #[inline(always)]
-    fn measure<L: Lanes, const COMPONENTS: usize, const HALVES: usize>(
-        &self,
-        firsts: &[[f32; 4]],
-        starts: &[u32],
-        batch: &mut [Measured],
-    ) {
-        let rules = Rules::<L>::new(self.scale, COMPONENTS == 4);
-        let (opaque, mut colours) = (L::all(self.scale.opaque()), [([0.0; 4], 0); BATCH]);
-        for (((run, colour), &pixel), ends) in
-            batch.iter_mut().zip(&mut colours).zip(firsts).zip(starts.windows(2))
-        {
-            let pixel = if rules.has_alpha {
-                rules.weighted(L::of_floats(pixel))
-            } else {
-                L::of_floats(pixel).with_last_of(opaque)
+    pub(crate) fn add_runs<L: Lanes>(&mut self, mut runs: &[Measured]) {
+        let depth = self.depth();
+        loop {
+            // The usual depths get loops of their own.
+            let added = match depth {
+                5 => add_known::<L>(&mut self.nodes, runs, 5),
+                6 => add_known::<L>(&mut self.nodes, runs, 6),
+                8 => add_known::<L>(&mut self.nodes, runs, 8),
+                _ => add_known::<L>(&mut self.nodes, runs, depth.min(LEVELS)),
             };
-            let ((samples, bytes), length) = (rules.clamped(pixel), ends[1] - ends[0]);
-            (run.length, run.weight) = (length, length.into());
-            (run.total, *colour) =
-                ((L::all(run.weight) * rules.unit * samples).values(), (pixel.values(), bytes));
-        }
-        for (run, (colour, bytes)) in batch.iter_mut().zip(&colours) {
-            run.path = rules.path(*bytes);
-            for half in 0..HALVES {
-                let mut squares = L::all(0.0);
-                for (component, byte) in bytes.to_le_bytes().into_iter().enumerate().take(COMPONENTS) {
-                    let offset = rules.unit
-                        * (L::all(colour[component]) - L::of(self.centres[usize::from(byte)][half]));
-                    squares = if component == 0 { offset * offset } else { squares + offset * offset };
-                }
-                run.distances[half] = squares.values();
-            }
-        }
-        for run in batch {
-            for distances in &mut run.distances[..HALVES] {
-                *distances = (L::all(run.weight) * L::of(*distances).sqrt()).values();
-            }
+            runs = &runs[added..];
+            let Some(run) = runs.first() else { break };
+            self.grow(run.path, depth);
         }
     }
 
@@ -224,7 +147,7 @@ impl Tree {
 
 /// Adds runs to the nodes on their paths, and says how many. It stops at one that lacks a node.
 #[inline(always)]
-fn add_runs<L: Lanes>(nodes: &mut [Node], runs: &[Measured], depth: usize) -> usize {
+fn add_known<L: Lanes>(nodes: &mut [Node], runs: &[Measured], depth: usize) -> usize {
     let (mut root_error, mut added) = (nodes[ROOT].error, 0);
     'runs: for run in runs {
         let (mut places, mut place) = ([ROOT; LEVELS], ROOT);

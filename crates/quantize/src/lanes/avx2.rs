@@ -5,13 +5,19 @@ use base::settings::InstructionSet;
 use bytemuck::cast;
 use std::arch::x86_64::*;
 use std::ops::{Add, Div, Mul, Sub};
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 /// Proof that the processor has AVX2.
 pub(crate) struct Processor(());
 
 impl Processor {
     pub fn detect() -> Option<Self> {
-        (base::instruction_set() >= InstructionSet::V3).then_some(Self(()))
+        // This is asked for every few pixels. 0 is for not known yet.
+        static ANSWER: AtomicU8 = AtomicU8::new(0);
+        if ANSWER.load(Relaxed) == 0 {
+            ANSWER.store(1 + u8::from(base::instruction_set() >= InstructionSet::V3), Relaxed);
+        }
+        (ANSWER.load(Relaxed) == 2).then_some(Self(()))
     }
 
     #[inline(always)]

@@ -176,7 +176,7 @@ fn quantize(pixels: &Pixels<'_>, recipe: Recipe) -> Result<Frame> {
     }
     let mut tree = Tree::new(layout.scale, recipe.limits);
     tree.begin(recipe.has_alpha);
-    tree.add(&pixels)?;
+    tree.add(&pixels, 1)?;
     let (palette, dither) = recipe.finish(tree)?;
     let (mut mapper, mut indices) = (Mapper::new(&palette), vec![0; pixels.width * pixels.height]);
     let whole = mapper.begin((pixels.width, pixels.height), dither, usize::MAX)[0];

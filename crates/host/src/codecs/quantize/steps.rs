@@ -10,6 +10,7 @@ use super::{frames, grays};
 use crate::codecs::gate;
 use crate::magick::{Access, Image, Lent, Options, abi};
 use base::error::{Error, Kind, Reason, Result, decline_if};
+use process::threads;
 use quantize::{Area, Colour, Limits, Mapper, Palette, Pixels, Tree};
 use std::cell::Cell;
 
@@ -17,7 +18,9 @@ use std::cell::Cell;
 const AREA_PIXELS: usize = 1 << 20;
 const COPIED_PIXELS: usize = 1 << 18;
 
-/// The nanoseconds that a pixel takes, in the steps that threads can share: a search with no dither, and storing the result.
+/// The nanoseconds that a pixel takes, in the steps that threads can share: measuring it for the tree, a search with no
+/// dither, and storing the result.
+const MEASURE_TIME: f64 = 10.0;
 const SEARCH_TIME: f64 = 20.0;
 const PAINT_TIME: f64 = 1.0;
 
@@ -142,7 +145,10 @@ impl Steps {
         if is_elsewhere() && (space.is_some() || !is_kind_of_rgb(image)) {
             self.operations.convert(image, space.unwrap_or(srgb));
         }
-        bands(image).iter().try_for_each(|area| tree.add(&self.lend(image, area, Access::Read)?.pixels()))?;
+        for area in bands(image) {
+            let threads = gate::threads_for(image.host, MEASURE_TIME * area.pixels() as f64);
+            tree.add(&self.lend(image, &area, Access::Read)?.pixels(), threads::on_idle_cores(threads))?;
+        }
         if is_elsewhere() && space.is_some() {
             self.operations.convert(image, srgb);
         }

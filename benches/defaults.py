@@ -212,7 +212,6 @@ def quantize(options: argparse.Namespace) -> None:
     codec(options, jobs, lambda _, log: "quantize ran" in log and "quantize declined" not in log, {})
 
 
-
 def codec_ran(suffix: str, name: str) -> Callable[[str, str], bool]:
     """Makes a test of a job and its log: we must read or write each file with this suffix."""
     ran = re.compile(f"{name}-[a-z]+ ran on {BUILTIN}")
@@ -231,8 +230,9 @@ def codec(
         if not has_run(job, log):
             sys.exit(f"we did not run each step of {job}:\n{log}")
         plain = [str(word).replace("out.", "plain.") for word in words]
-        alone, ours = in_turns(options.repeats * (1 if "huge" in job or "2000" in job else 5), [(plainly, plain), (way, words)])
-        if "out." in job and not filecmp.cmp(plain[-1], words[-1], False):
+        repeats = options.repeats * (1 if "huge" in job or "2000" in job else 5)
+        alone, ours = in_turns(repeats, [(plainly, plain), (way, words)])
+        if "out." in job and not filecmp.cmp(plain[-1], str(words[-1]), False):
             sys.exit(f"{job} gave another file")
         peaks = f"{alone.peak_kib / MIB:.0f} → {ours.peak_kib / MIB:.0f} MiB"
         return f"{ms(alone.ms)} → {ms(ours.ms)}, {alone.ms / ours.ms:.1f}×, {peaks}"

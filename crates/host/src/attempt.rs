@@ -11,6 +11,7 @@ use base::error::{Error, Kind, Reason, Result};
 use base::panics;
 use base::release::Major;
 use executor::Pipeline;
+use std::cell::Cell;
 use std::ffi::c_void;
 
 impl Descriptor {
@@ -61,14 +62,29 @@ impl Descriptor {
         let raw = registers.words[0] as *const c_void;
         // SAFETY: as the caller promises, and the signature is the one for that library.
         unsafe {
+            let exception = |image: &Image| {
+                let word =
+                    self.signature(hook.symbol, image.host).ok().and_then(|signature| signature.exception());
+                word.map_or(0, |i| registers.words[i]) as *mut c_void
+            };
+            let is_reported = Cell::new(false);
             let outcome = self.attempt(raw, policy, host_call, |request| {
-                self.call_binding(request, hook.symbol, registers)
+                let had_pixels = request.image.store().is_some();
+                self.call_binding(request, hook.symbol, registers).map_err(|error| {
+                    // If the host has found no room to lay the image out afresh, its pixels are lost. Its own code would have
+                    // ended the same way, but if it got the call now, it would go on with blank pixels and no error.
+                    if !had_pixels || request.image.store().is_some() {
+                        return error;
+                    }
+                    is_reported.set(request.image.pass_complaints_to(exception(&request.image)));
+                    error.with_kind(Kind::Unfinished)
+                })
             });
             if let Err(error @ Error { kind: Kind::Unfinished, .. }) = &outcome
+                && !is_reported.get()
                 && let Ok(image) = Image::new(raw)
-                && let Ok(signature) = self.signature(hook.symbol, image.host)
             {
-                image.raise(signature.exception().map_or(0, |i| registers.words[i]) as _, error);
+                image.raise(exception(&image), error);
             }
             outcome
         }

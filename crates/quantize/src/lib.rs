@@ -13,7 +13,7 @@
 //! | `memo` | The entry that a dither has found for each small cube of colours |
 //! | `palette` | The entries, and the search for the nearest |
 //! | `counting` | Counting pixels into the tree, with `measuring` for what each adds |
-//! | `tree`, `pruning` | The tree, and merging its cubes |
+//! | `tree`, `pruning` | The tree, and merging its cubes. `rounds` is a quicker way for most of that |
 //! | `runs` | Finding equal neighbours |
 //! | `pixels` | Reading and writing samples as the host lays them out |
 //! | `colour` | A colour's four components, and the host's ways to round them |
@@ -33,6 +33,7 @@ mod palette;
 mod pixels;
 mod pruning;
 mod riemersma;
+mod rounds;
 mod runs;
 mod tree;
 

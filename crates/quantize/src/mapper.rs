@@ -127,6 +127,9 @@ impl<'a> Mapper<'a> {
 
 fn map_plainly(palette: &Palette, pixels: &Pixels<'_>, indices: &mut [u16], threads: usize) {
     const PIECE: usize = 1 << 14;
+    /// Each thread has a row of floats, and together those have at most so many pixels.
+    const ROWS_PIXELS: usize = 1 << 18;
+    let threads = threads.min(ROWS_PIXELS / pixels.width);
     let (width, rows) = (pixels.width, PIECE.div_ceil(pixels.width));
     let pieces = Mutex::new(indices.chunks_mut(rows * width).enumerate());
     threads::share_out(0..pixels.height.div_ceil(rows), threads, |_| {

@@ -20,7 +20,7 @@ impl Tree {
     }
 
     /// Merges the child on a branch, and all below it.
-    fn merge(&mut self, parent: usize, branch: usize) {
+    pub(crate) fn merge(&mut self, parent: usize, branch: usize) {
         let place = self.nodes[parent].children[branch] as usize;
         self.children(place).for_each(|(branch, _)| self.merge(place, branch));
         if self.limits.spares_nodes && self.size() <= self.limits.colours {
@@ -66,6 +66,12 @@ impl Tree {
 
     /// Merges the nodes with the least errors, until there are few enough colours.
     pub fn reduce(&mut self) -> Result<()> {
+        self.reduce_with(Self::quick_rounds)
+    }
+
+    /// After the first round, `shortcut` may make some more. It takes the threshold of the next, and gives that of the one
+    /// after its own.
+    pub(crate) fn reduce_with(&mut self, shortcut: fn(&mut Self, f64) -> f64) -> Result<()> {
         if self.colours <= self.limits.colours {
             return Ok(());
         }
@@ -78,6 +84,7 @@ impl Tree {
             Some(rank @ 1..) => *errors.select_nth_unstable_by(rank, f64::total_cmp).1,
             _ => 0.0,
         };
+        let mut shortcut = Some(shortcut);
         while self.colours > self.limits.colours {
             let (size, root_error) = (self.size(), self.nodes[ROOT].error);
             let mut round = Round { threshold, least: root_error - 1.0 };
@@ -87,7 +94,7 @@ impl Tree {
             let is_stuck =
                 size == self.size() && round.least == threshold && self.colours > self.limits.colours;
             decline_if(is_stuck, Reason::QuantizeUndefined)?;
-            threshold = round.least;
+            threshold = shortcut.take().map_or(round.least, |shortcut| shortcut(self, round.least));
         }
         Ok(())
     }

@@ -91,6 +91,26 @@ fn threads_give_the_same_sums() {
 }
 
 #[test]
+fn quick_rounds_merge_what_walks_do() {
+    let mut random = Rng::with_seed(6);
+    for _ in 0..300 {
+        // Few levels make for equal errors.
+        let (levels, spread) = (random.u32(3..40), random.f32());
+        let mut sample = |_| 65535.0 * spread * random.u32(..levels) as f32 / levels as f32;
+        let samples: Vec<_> = (0..4 * 600).map(&mut sample).collect();
+        let limits =
+            Limits { colours: random.usize(1..500), depth: random.usize(2..9), spares_nodes: random.bool() };
+        let entries = |shortcut| {
+            let mut tree = Tree::new(FLOATS.scale, limits);
+            tree.add(&pixels_of(&FLOATS, &samples, 30), 1).unwrap();
+            tree.reduce_with(shortcut).unwrap();
+            (tree.colours(), tree.nodes.iter().map(|node| (node.count, node.total)).collect::<Vec<_>>())
+        };
+        assert!(entries(Tree::quick_rounds) == entries(|_, threshold| threshold));
+    }
+}
+
+#[test]
 fn the_last_of_65536_entries_decides_its_cell() {
     // These are in different cells, but for the last two. The one that comes first is the palette's last entry.
     let cell = |i: usize| [i % 64 * 4, i / 64 % 64 * 4, i / 4096 * 4, 255];

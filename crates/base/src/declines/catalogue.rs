@@ -530,9 +530,10 @@ catalogue! {
     "[Fewer colours](quantize.md)" {
         /// A list that shares a palette has alpha in some images but not in its last, for example.
         QuantizeUndefined: Unsupported = "the host would read memory that it has not set, or would never finish",
-        QuantizePaletteTooLarge: Unsupported = "the palette has more colours than a colormap holds",
+        QuantizePaletteTooLarge: Unsupported = "the palette has, or may have, more colours than a colormap holds",
         /// This takes `-quantize` with a space other than gray.
         QuantizeGrayAlpha: Unsupported = "the host would overwrite the alpha of this gray image, in no fixed order",
+        QuantizeTooWide: Unsupported = "there is no dither, and a row has more than 262,144 pixels",
         QuantizeWideGamut: Unsupported = "releases differ on whether this colourspace counts as RGB",
         QuantizeAmount: Unsupported = "dither:diffusion-amount is not a number between -1000 and 1000",
         PosterizeLevels: Unsupported = "the number of levels is 0, or over 65536",

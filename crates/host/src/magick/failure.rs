@@ -6,6 +6,7 @@ use super::image::Image;
 use base::error::Error;
 use std::ffi::{CString, c_void};
 
+const LEAST_ERROR: Code = Code::new("ErrorException", 400, 400);
 const CACHE_ERROR: Code = Code::new("CacheError", 445, 445);
 
 impl Image {
@@ -38,14 +39,20 @@ impl Image {
         };
     }
 
-    /// Passes on what the host has raised in the calls that we made for the caller. ImageMagick 6 has put that in the image.
+    /// Passes on what the host has raised in the calls that we made for the caller, and says whether the caller now has an
+    /// error. ImageMagick 6 puts most of that in the image by itself.
     ///
     /// # Safety
-    /// In ImageMagick 7, `exception` is the caller's `ExceptionInfo`.
-    pub(crate) unsafe fn pass_complaints_to(&self, exception: *mut c_void) {
-        if self.host.is7() && self.has_complaints() {
-            // SAFETY: as the caller promises.
-            unsafe { (self.host.functions.InheritException)(exception.cast(), self.exception()) }
+    /// As for [`Self::raise`].
+    pub(crate) unsafe fn pass_complaints_to(&self, exception: *mut c_void) -> bool {
+        let exception: *mut RawException =
+            if exception.is_null() { self.reports() } else { exception.cast() };
+        // SAFETY: as the caller promises. An exception starts with its severity.
+        unsafe {
+            if exception != self.exception() && self.exception().cast::<u32>().read() != 0 {
+                (self.host.functions.InheritException)(exception, self.exception());
+            }
+            [exception, self.reports()].iter().any(|it| it.cast::<u32>().read() >= LEAST_ERROR.on(self.host))
         }
     }
 

@@ -29,20 +29,20 @@ impl Image {
     }
 
     /// Makes a list of images that are in none. It can only be walked forwards.
-    pub(crate) fn link(images: &[Owned]) {
+    pub(crate) fn link_forwards(images: &[Owned]) {
         images.windows(2).for_each(|pair| pair[0].set(NEXT, pair[1].as_word()));
     }
 
     /// Makes one that can be walked both ways. Destroying an image leaves its neighbours alone, so they must go together.
-    pub(crate) fn linked(images: Vec<Owned>) -> Vec<Owned> {
-        Self::link(&images);
+    pub(crate) fn linked_both_ways(images: Vec<Owned>) -> Vec<Owned> {
+        Self::link_forwards(&images);
         images.windows(2).for_each(|pair| pair[1].set(PREVIOUS, pair[0].as_word()));
         images
     }
 
     /// The same for a list that is to be handed to the caller. This returns its first image, which it must have.
-    pub(crate) fn listed(images: Vec<Owned>) -> Owned {
-        let mut images = Self::linked(images);
+    pub(crate) fn list_for_caller(images: Vec<Owned>) -> Owned {
+        let mut images = Self::linked_both_ways(images);
         images.drain(1..).for_each(|image| _ = image.into_raw());
         images.remove(0)
     }
@@ -66,7 +66,7 @@ impl Image {
 
     /// The host's own `AppendImages`, for images that are in no list. There is at least one.
     pub(crate) fn appended_by_host(images: Vec<Owned>, is_stacked: bool) -> Result<Owned> {
-        Self::link(&images);
+        Self::link_forwards(&images);
         let (first, append) = (&images[0], images[0].host.functions.AppendImages);
         // SAFETY: the images outlive the call, and the result is a new image in no list.
         unsafe { first.own(append(first.raw(), is_stacked.into(), first.exception())) }

@@ -78,7 +78,7 @@ impl SelfCheck<'_> {
         for ((first, fuzz), is_coalesced) in ANIMATIONS.into_iter().flat_map(|it| [(it, false), (it, true)]) {
             let animation = || {
                 let frames = (first..FRAMES.len()).map(|number| frame(subject, number, fuzz));
-                let frames = Image::linked(frames.collect::<Result<_>>()?);
+                let frames = Image::linked_both_ways(frames.collect::<Result<_>>()?);
                 if is_coalesced { frames[0].coalesced_by_host() } else { Ok(frames) }
             };
             let ours = match self.ours_of(&call, animation()?, precision) {

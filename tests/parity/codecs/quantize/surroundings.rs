@@ -76,6 +76,7 @@ fn what_the_host_leaves_undefined_is_declined() {
         let list = if pair.host.is7() { "+remap" } else { "+map" };
         let mut cases = vec![
             (format!("../rgba.pam ../rgb.pam +dither {list}"), "never finish"),
+            (format!("../rgba.pam ../rgb.pam +dither -quantize Lab {list}"), "never finish"),
             ("../rgb.pam -define dither:diffusion-amount=nan -colors 4".into(), "diffusion-amount"),
         ];
         if pair.host.name == "im6" {
@@ -102,5 +103,17 @@ fn by_default_a_dither_runs_and_an_icon_without_one_does_not() {
         std::fs::remove_file(pair.folder().join("cache/behaviours.table")).unwrap();
         pair.convert(&icon("")).assert_quantized(1, &[]);
         assert_eq!(pair.set("MAGICK_ACCEL", "off").convert(&icon("")).count("quantize ran"), 0);
+    }
+}
+
+#[test]
+fn a_gray_type_in_another_colourspace_goes_through_its_levels() {
+    for pair in pairs() {
+        let grays: Vec<u8> = (0..=255).collect();
+        pair.store("gray.pgm", &[&b"P5 16 16 255\n"[..], &grays].concat());
+        let cases = ["HSL", "Lab"]
+            .map(|space| format!("( ../gray.pgm -colorspace {space} +dither -colors 17 )"))
+            .join(" ");
+        pair.convert(&format!("{cases} {UNDATED} out.miff")).assert_quantized(2, &[]);
     }
 }

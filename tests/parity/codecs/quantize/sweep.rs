@@ -34,7 +34,7 @@ fn case(pair: &Pair, random: &mut Rng, name: usize) -> String {
     let images: Vec<_> = (0..frames).map(|_| input(pair, random, alpha, 70)).collect();
     let before = pick(
         random,
-        "|||||-resize 90%|-resize 120%|-depth 8|-colorspace Gray|-colorspace CMYK|-colorspace Lab|-colorspace RGB|\
+        "|||||-resize 90%|-resize 120%|-depth 8|-colorspace Gray|-colorspace CMYK|-colorspace Lab|-colorspace RGB|-colorspace Gray -colorspace HSL|\
          -evaluate multiply 1.7|-alpha off|+dither -colors 50|-set colorspace LinearGray",
     );
     let dither = pick(

@@ -27,7 +27,7 @@ fn coalesce(request: &mut Request) -> Result<Owned> {
         _ => page as usize,
     };
     let size = (side(width, x, columns), side(height, y, rows));
-    request.run_here(size.0, size.1, || play(&frames, size)).map(Image::listed)
+    request.run_here(size.0, size.1, || play(&frames, size)).map(Image::list_for_caller)
 }
 
 fn play(frames: &[Image], size: (usize, usize)) -> Result<Vec<Owned>> {

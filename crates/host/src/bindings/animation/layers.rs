@@ -51,7 +51,7 @@ fn optimize(request: &mut Request) -> Result<Owned> {
     decide(request, &frames, HOST_TIME, OWN_TIME)?;
     let cut_all =
         || frames.iter().zip(choose_cuts(&frames)?).map(|(frame, cut)| cut_out(frame, cut)).collect();
-    request.run_here(width, height, cut_all).map(Image::listed)
+    request.run_here(width, height, cut_all).map(Image::list_for_caller)
 }
 
 /// Chooses for each frame in turn how the one before it is disposed of, so that the two are smallest together.

@@ -3,7 +3,7 @@
 use crate::magick::Image;
 use base::error::Result;
 use plans::ops::animation::{Area, Change, Comparison, Shown};
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
 /// A coalesced frame, of which an area may have been cleared.
 #[derive(Clone, Copy)]
@@ -59,14 +59,25 @@ impl<'a> Scene<'a> {
             columns: within.columns(),
             found: Area::NOTHING,
         };
-        self.frame.compare_rows(next, within.rows(), |y, before, after| {
-            comparison.add_row(y, before, after);
-            if stops_at_one && !comparison.found.is_nothing() {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
+        // Says in which row the area has first grown downwards, and stops there.
+        let mut compare = |rows: Range<usize>| -> Result<Option<usize>> {
+            let mut grown_in = None;
+            self.frame.compare_rows(next, rows, |y, before, after| {
+                let reach = |found: Area| (!found.is_nothing()).then(|| found.rows().end);
+                let reached = reach(comparison.found);
+                comparison.add_row(y, before, after);
+                grown_in = (reach(comparison.found) != reached).then_some(y);
+                grown_in.map_or(ControlFlow::Continue(()), |_| ControlFlow::Break(()))
+            })?;
+            Ok(grown_in)
+        };
+        // Once the top and the bottom are known, the rows between need only be searched at their ends.
+        if let Some(top) = compare(within.rows())?.filter(|_| !stops_at_one) {
+            let mut upwards = (top + 1..within.rows().end).rev().map(|y| compare(y..y + 1));
+            if let Some(bottom) = upwards.find_map(Result::transpose).transpose()? {
+                compare(top + 1..bottom)?;
             }
-        })?;
+        }
         Ok(comparison.found)
     }
 }

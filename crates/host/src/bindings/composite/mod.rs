@@ -115,9 +115,9 @@ pub fn composite(request: &mut Request, layer: Layer) -> Result<()> {
     let known = OPERATORS.iter().find(|entry| entry.0.on(host) == layer.operator);
     let &(_, operator) = known.ok_or_else(|| Reason::OperatorLacksKernel.with(&[&name()]))?;
     check_release(&canvas, operator)?;
-    // `-coalesce` hands over a canvas whose alpha is still to be added. The host's own code starts by doing that, so it
-    // does no harm if we then decline.
-    if request.own_call.is_some() && canvas.has_a_pending_alpha() {
+    // `-coalesce` hands over a canvas whose alpha is still to be added, or to be switched off. The host's own code starts
+    // by doing that, so it does no harm if we then decline.
+    if request.own_call.is_some() && (canvas.has_a_pending_alpha() || canvas.alpha_is_switched_off()) {
         canvas.make_direct()?;
     }
     let (mut under, over) = (request.shape()?, source.shape(request.selection)?);

@@ -28,6 +28,9 @@ const CHECK_TIME: f64 = 3e6;
 /// The most bytes that our tree takes for each pixel, and in all. The host's takes more.
 const TREE_BYTES: (usize, usize) = (1024, 64 << 20);
 
+/// We take 22 bytes for each pixel of a row. Without a dither there is no memo of the host's to make up for that.
+const WIDEST: usize = 1 << 18;
+
 /// Fails unless the call should run on these images, and otherwise gives the host's behaviours.
 pub(super) fn admit(
     images: &[Image],
@@ -56,14 +59,14 @@ pub(super) fn admit(
     for image in all() {
         decline_if(!std::ptr::eq(image.host, host), Reason::ImageOfAnotherHost)?;
         image.check_lending()?;
+        decline_if(!options.is_dithered && image.size().0 > WIDEST, Reason::QuantizeTooWide)?;
         let mut spaces = options.space.into_iter().chain([image.get(abi::COLORSPACE)]);
         decline_if(spaces.any(|space| call::is_wide_gamut(image, space)), Reason::QuantizeWideGamut)?;
     }
 
     let mut behaviours = Behaviours::default();
     for topic in topics(images, call, &options)? {
-        cost.check_time = CHECK_TIME
-            + memo_time(matches!(topic, Topic::Dither { .. } | Topic::Posterize | Topic::Compress));
+        cost.check_time = CHECK_TIME + memo_time(topic.has_dither());
         match behaviours_of(topic, first, &cost, pipeline, || topic.decide(first, behaviours, operations)) {
             Ok(found) => behaviours = behaviours.and(found),
             // A host that treats such images otherwise may still be known for the rest.
@@ -96,7 +99,7 @@ fn topics(images: &[Image], call: &Call, options: &Options) -> Result<Vec<Topic>
         Call::Remap(..) => Topic::Remap { is_list: false },
         Call::RemapList(..) => Topic::Remap { is_list: true },
         Call::SetType(kind) => return Ok(vec![Topic::SetType(kind)]),
-        Call::Posterize { .. } => return Ok(vec![Topic::Posterize]),
+        Call::Posterize { .. } => return Ok(vec![Topic::Posterize { is_dithered: options.is_dithered }]),
         Call::Compress => return Ok(vec![Topic::Compress]),
     };
     let mut topics = vec![Topic::Tree, own];

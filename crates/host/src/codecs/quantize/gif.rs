@@ -3,7 +3,7 @@
 //! The encoder asks for one frame's palette at a time. While it runs, the links of that frame's list are sound, and no other thread
 //! works on the frames. At any other time neither need be so.
 
-use super::frames::Writing;
+use super::look_ahead::Writing;
 use crate::codecs::format::{encoder_of, name_of};
 use process::importers;
 use process::loader::Library;

@@ -112,15 +112,15 @@ pub unsafe fn answer(
     };
     let outcome =
         if is_outer { unfold(&image, &call, operations)? } else { quantize(&image, &call, operations) };
+    if outcome.as_ref().is_err_and(|error| !matches!(error.kind, Kind::Cancelled | Kind::Unfinished)) {
+        return None;
+    }
     // SAFETY: as the caller promises.
     unsafe {
-        match outcome {
-            Ok(_) | Err(Error { kind: Kind::Cancelled, .. }) => image.pass_complaints_to(exception as _),
-            Err(Error { kind: Kind::Unfinished, .. }) if image.has_complaints() => {
-                image.pass_complaints_to(exception as _)
-            }
-            Err(ref error @ Error { kind: Kind::Unfinished, .. }) => image.raise(exception as _, error),
-            Err(_) => return None,
+        if !image.pass_complaints_to(exception as _)
+            && let Err(error @ Error { kind: Kind::Unfinished, .. }) = &outcome
+        {
+            image.raise(exception as _, error);
         }
     }
     Some(outcome.unwrap_or(false))
@@ -128,11 +128,16 @@ pub unsafe fn answer(
 
 fn quantize(image: &Image, call: &Call, operations: Operations) -> Result<bool> {
     executor::attempt(NAME, |pipeline| {
-        let behaviours = admission::admit(&call.images(image), call, operations, pipeline)?;
+        let images = call.images(image);
+        let behaviours = admission::admit(&images, call, operations, pipeline)?;
         decline_if(!image.report_progress(c"Classify/Image", 0, image.size().1), Reason::Cancelled)?;
         let mut steps = Steps::new(call.options().expect("it is no outer call"), behaviours, operations);
-        pipeline.run_codec(image.size(), || steps.make(image, call).map(|()| steps.areas()))?;
-        Ok(true)
+        let outcome = pipeline.run_codec(image.size(), || steps.make(image, call).map(|()| steps.areas()));
+        // A conversion that finds no room loses the pixels.
+        let is_lost = images.iter().chain(call.palette()).any(|image| image.store().is_none());
+        outcome
+            .map(|()| true)
+            .map_err(|error| if is_lost { error.with_kind(Kind::Unfinished) } else { error })
     })
 }
 

@@ -10,7 +10,7 @@
 //! | `trials` | Those checks. They also find out which of the known `behaviours` the host has |
 //! | `outer` | `SetImageType` and the like, for a host that hides their calls of the quantizer |
 //! | `steps` | Quantizing and remapping |
-//! | `frames`, `gif` | Working ahead on the frames of a GIF that is being written |
+//! | `look_ahead`, `gif` | Working ahead on the frames of a GIF that is being written |
 //! | `recipe` | What a call's options mean for one image |
 //! | `grays` | The host's special cases for gray images |
 //! | `call` | A call, and making it with the host's code |
@@ -18,10 +18,10 @@
 mod admission;
 mod behaviours;
 mod call;
-mod frames;
 mod gif;
 mod grays;
 mod hooks;
+mod look_ahead;
 mod outer;
 mod recipe;
 mod steps;

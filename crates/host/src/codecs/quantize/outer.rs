@@ -9,9 +9,9 @@ use super::call::{
     self, BILEVEL, Call, Operations, PALETTE, PALETTE_ALPHA, PALETTE_BILEVEL_ALPHA, TRANSPARENT,
 };
 use super::recipe::{FULL_DEPTH, colormap_room};
-use super::steps::bands;
+use super::steps::{bands, changing};
 use crate::magick::{Access, Image, Options, Owned, abi};
-use base::error::{Kind, Reason, Result, decline_if};
+use base::error::{Reason, Result, decline_if};
 use quantize::{Layout, Method};
 
 /// Whether `SetImageType` has a palette to make.
@@ -40,9 +40,7 @@ impl Unfolding<'_> {
     /// What the host's function would return.
     pub fn make(&self, image: &Image, call: &Call) -> Result<bool> {
         match *call {
-            Call::SetType(kind) => {
-                self.set_type(image, kind).map_err(|error| error.with_kind(Kind::Unfinished))
-            }
+            Call::SetType(kind) => changing(|| self.set_type(image, kind)),
             Call::Posterize { levels, channels, options } => self.posterize(image, levels, channels, options),
             _ => {
                 let colours = image.get(abi::COLORS);
@@ -105,7 +103,7 @@ impl Unfolding<'_> {
             (self.inner)(image, &Call::Remap(options, palette.clone()));
             return Ok(true);
         }
-        round_to_levels(image, levels, channels)?;
+        changing(|| round_to_levels(image, levels, channels))?;
         let depth = if self.behaviours.has(Behaviour::PosterizesAtFullDepth) { FULL_DEPTH } else { 0 };
         Ok((self.inner)(
             image,
@@ -136,7 +134,10 @@ fn round_to_levels(image: &Image, levels: usize, channels: u32) -> Result<()> {
         let nearest = if level - level.floor() < level.ceil() - level { level.floor() } else { level.ceil() };
         scale.stored(scale.range * nearest / steps.max(1.0))
     };
-    let table: Vec<_> = (0..=image.host.range).map(|sample| round(sample.into())).collect();
+    // A table pays only if it is smaller than the image.
+    let entries = Some(colormap_room(image.host) as u32)
+        .filter(|&entries| (entries as usize) < image.size().0 * image.size().1);
+    let table: Vec<_> = (0..entries.unwrap_or(0)).map(|sample| round(sample.into())).collect();
     let look_up = |sample: f64| {
         table
             .get(sample as usize)
@@ -166,5 +167,5 @@ fn round_to_levels(image: &Image, levels: usize, channels: u32) -> Result<()> {
             }
         })
     };
-    bands(image).iter().try_for_each(change).map_err(|error| error.with_kind(Kind::Unfinished))
+    bands(image).iter().try_for_each(change)
 }

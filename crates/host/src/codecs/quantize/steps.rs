@@ -1,15 +1,16 @@
 //! Quantizing and remapping, with the host's side effects in the host's order.
 //!
-//! A call may decline until an image's palette is replaced. By then it can at most have changed the image's colourspace, which
-//! the host's own call would begin by doing too.
+//! Some reasons to decline show only once the tree is made. If an image has to be converted for that, a call that could
+//! meet one declines beforehand. The exception is a conversion that itself gives a NaN.
 
 use super::behaviours::{Behaviour, Behaviours};
 use super::call::{Call, GRAYSCALE, Operations, is_gray_type, is_kind_of_rgb};
 use super::recipe::{self, FULL_DEPTH, Recipe};
-use super::{frames, grays};
+use super::{grays, look_ahead};
 use crate::codecs::gate;
 use crate::magick::{Access, Image, Lent, Options, abi};
-use base::error::{Error, Kind, Reason, Result, decline_if};
+use base::error::{Kind, Reason, Result, decline_if};
+use base::panics;
 use process::threads;
 use quantize::{Area, Colour, Limits, Mapper, Palette, Pixels, Tree};
 use std::cell::Cell;
@@ -47,8 +48,9 @@ pub(super) fn bands(image: &Image) -> Vec<Area> {
     Area::bands(image.size(), area_pixels(image))
 }
 
-fn unfinished(error: Error) -> Error {
-    error.with_kind(Kind::Unfinished)
+/// Runs work after which the host could not start afresh.
+pub(super) fn changing<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    panics::catch(work).map_err(|error| error.with_kind(Kind::Unfinished))
 }
 
 impl Steps {
@@ -73,27 +75,31 @@ impl Steps {
         let (options, gray) = (&self.options, abi::GRAY.on(image.host));
         let (is_gray, is_indexed) = self.find_gray(image);
         let is_converted = is_indexed && !image.is(abi::TYPE, GRAYSCALE);
-        let space_then = if is_converted { gray } else { image.get(abi::COLORSPACE) };
-        let needs_levels = is_indexed && options.space.is_some_and(|space| space != space_then);
+        // A further conversion goes by the palette of levels. An image's type can be gray although its colourspace is not.
+        let needs_levels = is_indexed
+            && match options.space {
+                Some(space) => space != if is_converted { gray } else { image.get(abi::COLORSPACE) },
+                None => !is_converted && !is_kind_of_rgb(image),
+            };
         decline_if(needs_levels && image.has_alpha(), Reason::QuantizeGrayAlpha)?;
         let recipe = Recipe::new(image, options, self.behaviours, is_gray)?;
         if is_converted {
             self.operations.convert(image, gray);
         }
         if needs_levels {
-            grays::index(image, &bands(image)).map_err(unfinished)?;
+            changing(|| grays::index(image, &bands(image)))?;
         }
-        if !is_gray && let Some(frame) = frames::take(image, options, self.behaviours, &recipe) {
+        if !is_gray && let Some(frame) = look_ahead::take(image, options, self.behaviours, &recipe) {
             let copy =
                 &mut |_: &Area, _: &Pixels<'_>, indices: &mut [u16]| indices.copy_from_slice(&frame.indices);
             let whole = Area::bands(image.size(), usize::MAX);
-            return self.assign(image, (&frame.entries, recipe.has_alpha), &whole, copy).map_err(unfinished);
+            return changing(|| self.assign(image, (&frame.entries, recipe.has_alpha), &whole, copy));
         }
         let mut tree = Tree::new(image.scale(), recipe.limits);
         self.classify(image, &mut tree)?;
         let (palette, dither) = recipe.finish(tree)?;
         if is_indexed && !needs_levels {
-            grays::mark(image).map_err(unfinished)?;
+            changing(|| grays::mark(image))?;
         }
         self.map(image, &palette, &mut Mapper::new(&palette), dither)
     }
@@ -111,6 +117,9 @@ impl Steps {
 
     fn quantize_list(&self, images: &[Image]) -> Result<()> {
         let host = images[0].host;
+        let loses_alpha = images.windows(2).any(|pair| pair[0].has_alpha() && !pair[1].has_alpha());
+        let is_converted = images.iter().any(|image| self.space_to_count_in(image).is_some());
+        decline_if(loses_alpha && is_converted, Reason::QuantizeUndefined)?;
         let mut tree = Tree::new(images[0].scale(), recipe::limits(host, &self.options, self.behaviours));
         images.iter().try_for_each(|image| self.classify(image, &mut tree))?;
         tree.reduce()?;
@@ -121,6 +130,9 @@ impl Steps {
         if self.behaviours.has(Behaviour::RemapsInPaletteSpace) {
             self.options.space = Some(colours.get(abi::COLORSPACE)).filter(|&space| space != 0);
         }
+        // No smaller image has too many colours or nodes.
+        let is_large = colours.size().0 * colours.size().1 > recipe::colormap_room(colours.host).min(1 << 15);
+        decline_if(is_large && self.space_to_count_in(colours).is_some(), Reason::QuantizePaletteTooLarge)?;
         let limits = Limits { colours: self.options.colours, depth: FULL_DEPTH, spares_nodes: false };
         let mut tree = Tree::new(colours.scale(), limits);
         self.classify(colours, &mut tree)?;
@@ -136,21 +148,28 @@ impl Steps {
         Ok(lent)
     }
 
+    /// The colourspace that an image has to be converted to before its colours are counted. The tree has no component for
+    /// black.
+    fn space_to_count_in(&self, image: &Image) -> Option<u32> {
+        match self.options.space {
+            space if space.unwrap_or(0) == image.get(abi::COLORSPACE) => None,
+            Some(space) if space != abi::CMYK.on(image.host) => Some(space),
+            _ => (!is_kind_of_rgb(image)).then(|| abi::SRGB.on(image.host)),
+        }
+    }
+
     fn classify(&self, image: &Image, tree: &mut Tree) -> Result<()> {
-        let srgb = abi::SRGB.on(image.host);
-        let is_elsewhere = || self.options.space.unwrap_or(0) != image.get(abi::COLORSPACE);
-        // The tree has no component for black.
-        let space = self.options.space.filter(|&space| space != abi::CMYK.on(image.host));
         tree.begin(recipe::alpha_counts(image, &self.options));
-        if is_elsewhere() && (space.is_some() || !is_kind_of_rgb(image)) {
-            self.operations.convert(image, space.unwrap_or(srgb));
+        if let Some(space) = self.space_to_count_in(image) {
+            self.operations.convert(image, space);
         }
         for area in bands(image) {
             let threads = gate::threads_for(image.host, MEASURE_TIME * area.pixels() as f64);
             tree.add(&self.lend(image, &area, Access::Read)?.pixels(), threads::on_idle_cores(threads))?;
         }
-        if is_elsewhere() && space.is_some() {
-            self.operations.convert(image, srgb);
+        // Some conversions leave the image with another label than was asked for.
+        if self.options.space.is_some() && self.space_to_count_in(image) == self.options.space {
+            self.operations.convert(image, abi::SRGB.on(image.host));
         }
         Ok(())
     }
@@ -175,7 +194,7 @@ impl Steps {
                 gate::threads_for(image.host, SEARCH_TIME * area.pixels() as f64)
             })
         };
-        self.assign(image, (palette.entries(), palette.has_alpha()), &areas, choose).map_err(unfinished)
+        changing(|| self.assign(image, (palette.entries(), palette.has_alpha()), &areas, choose))
     }
 
     /// Gives the image a palette of these entries, in whose choice alpha may have counted.

@@ -35,7 +35,9 @@ pub(super) enum Topic {
         has_amount: bool,
     },
     SetType(u32),
-    Posterize,
+    Posterize {
+        is_dithered: bool,
+    },
     Compress,
 }
 
@@ -121,7 +123,7 @@ impl Trial {
         let images = self.0.iter().map(|look| look.paint(subject)).collect::<Result<Vec<_>>>()?;
         let call = self.1(&images[images.len() - 1]);
         let is_remap = matches!(call, Call::Remap(..) | Call::RemapList(..));
-        Image::link(&images[..images.len() - usize::from(is_remap)]);
+        Image::link_forwards(&images[..images.len() - usize::from(is_remap)]);
         succeeded(make(&images[0], &call))?;
         // An image cannot be compared while ImageMagick 7 has yet to drop its alpha.
         if images[0].has_a_pending_alpha() {
@@ -146,12 +148,16 @@ impl Topic {
             Self::SetType(_) => {
                 &[TypeKeepsColourspace, BilevelHasThreshold, BilevelGoesByType, AlphaHasOwnSpace]
             }
-            Self::Posterize => &[PosterizesAtFullDepth, PosterizesByRemapping],
+            Self::Posterize { .. } => &[PosterizesAtFullDepth, PosterizesByRemapping],
             Self::OtherColourspace | Self::List | Self::Compress => &[],
         }
     }
 
-    /// Each trial with a dither has the host fill its memo, and so takes most of a check's time.
+    /// A trial with a dither has the host fill its memo, which is most of a check's time and memory.
+    pub fn has_dither(self) -> bool {
+        matches!(self, Self::Dither { .. } | Self::Posterize { is_dithered: true } | Self::Compress)
+    }
+
     fn trials(self, subject: &Image) -> Vec<Trial> {
         let (host, plain) = (subject.host, Options { colours: 16, ..Options::new(Method::None) });
         let quantize = |look, options| Trial::of(look, Call::Quantize(options));
@@ -222,16 +228,15 @@ impl Topic {
                 };
                 looks.into_iter().map(|look| Trial::of(look, Call::SetType(kind))).collect()
             }
-            Self::Posterize => {
+            Self::Posterize { is_dithered } => {
                 let channels = abi::DEFAULT_CHANNELS.on(host);
                 let posterize = |look, levels, method| {
                     Trial::of(look, Call::Posterize { levels, channels, options: Options::new(method) })
                 };
-                vec![
-                    posterize(TRANSLUCENT, 3, Method::None),
-                    posterize(INDEXED, 136, Method::None),
-                    posterize(COLOURED, 4, Method::Riemersma),
-                ]
+                let mut trials =
+                    vec![posterize(TRANSLUCENT, 3, Method::None), posterize(INDEXED, 136, Method::None)];
+                trials.extend(is_dithered.then(|| posterize(COLOURED, 4, Method::Riemersma)));
+                trials
             }
             Self::Compress => vec![Trial::of(INDEXED, Call::Compress)],
         }
@@ -303,7 +308,9 @@ impl std::fmt::Display for Topic {
                 write!(text, "{method:?}{alpha}{amount}")
             }
             Self::SetType(kind) => write!(text, "SetImageType {kind}"),
-            Self::Posterize => write!(text, "PosterizeImage"),
+            Self::Posterize { is_dithered } => {
+                write!(text, "PosterizeImage{}", if is_dithered { ", dithered" } else { "" })
+            }
             Self::Compress => write!(text, "CompressImageColormap"),
         }
     }

@@ -1,6 +1,6 @@
 //! Finding where a frame differs from what was shown before it.
 //!
-//! The host closes in on that area from each side in turn, column by column. One pass over the rows finds the same.
+//! The host closes in on that area from each side in turn, column by column. Going by rows finds the same.
 
 use super::Area;
 use crate::image::{Alpha, Sample};
@@ -46,8 +46,16 @@ impl Comparison<'_> {
         let Shown { packing, cleared } = self.before;
         let is_cleared = !cleared.is_nothing() && cleared.rows().contains(&y);
         let cleared = if is_cleared { cleared.columns() } else { 0..0 };
-        if let Some(columns) = for_colours!(packing.format, changes_in(self, cleared, before, after)) {
-            self.found = self.found.grown_to(Area::of(columns, y..y + 1));
+        // In a row of the area so far, only the columns beside that area can add to it.
+        let (all, known) = (self.columns.clone(), self.found.columns());
+        let is_within = !self.found.is_nothing() && self.found.rows().contains(&y);
+        let parts = if is_within { [all.start..known.start, known.end..all.end] } else { [all, 0..0] };
+        for part in parts.into_iter().filter(|part| !part.is_empty()) {
+            if let Some(columns) =
+                for_colours!(packing.format, changes_in(self, part, cleared.clone(), before, after))
+            {
+                self.found = self.found.grown_to(Area::of(columns, y..y + 1));
+            }
         }
     }
 }
@@ -55,11 +63,12 @@ impl Comparison<'_> {
 /// Where one row has changed, as for [`span`].
 fn changes_in<T: Stored, const COLOURS: usize>(
     search: &Comparison<'_>,
+    columns: Range<usize>,
     cleared: Range<usize>,
     before: &[u8],
     after: &[u8],
 ) -> Option<Range<usize>> {
-    let (old, new, columns) = (search.before.packing, search.after, search.columns.clone());
+    let (old, new) = (search.before.packing, search.after);
     let is_as_stored = matches!(search.change, Change::VanishedAsStored);
     let counts = |alpha| alpha != Alpha::None && (alpha != Alpha::Unused || is_as_stored);
     // Clearing a frame without alpha first makes it opaque.
@@ -88,7 +97,7 @@ fn changes_in<T: Stored, const COLOURS: usize>(
             if !has_alpha || !pixels.fold(false, |any, pixel| any | is_hidden(pixel[COLOURS].into())) {
                 return None;
             }
-            return span(search, |x| {
+            return span(search, columns, |x| {
                 is_hidden(after[x * new.pitch + COLOURS].into())
                     && !cleared.contains(&x)
                     && (!had_alpha || is_visible(before[x * old.pitch + COLOURS].into()))
@@ -97,6 +106,7 @@ fn changes_in<T: Stored, const COLOURS: usize>(
     };
     span(
         search,
+        columns,
         #[inline(always)]
         |x| {
             let mut was = old.pixel::<T, COLOURS>(&before[x * old.pitch..], had_alpha);
@@ -111,8 +121,12 @@ fn changes_in<T: Stored, const COLOURS: usize>(
 
 /// The columns from a row's first change to its last, or as far as the area already found, if that reaches further.
 #[inline(always)]
-fn span(search: &Comparison<'_>, has_changed: impl Fn(usize) -> bool) -> Option<Range<usize>> {
-    let Range { start: mut first, mut end } = search.columns;
+fn span(
+    search: &Comparison<'_>,
+    columns: Range<usize>,
+    has_changed: impl Fn(usize) -> bool,
+) -> Option<Range<usize>> {
+    let Range { start: mut first, mut end } = columns;
     while first < end && !has_changed(first) {
         first += 1;
     }

@@ -215,3 +215,29 @@ fn what_cannot_be_matched_declines() {
         cases.iter().for_each(|case| assert!(log.contains(case.1), "{}: {log}", host.name));
     }
 }
+
+#[test]
+fn a_switched_off_alpha_stays_out_of_the_canvas() {
+    for host in stock_hosts().filter(|host| host.is7()) {
+        let log =
+            assert_same(host, &["mpr:picture -alpha deactivate -repage 50x30+9+6 -coalesce".into()], &[]);
+        assert_eq!(count(&log, "composite"), 1, "{}: {log}", host.name);
+    }
+}
+
+/// The limits leave room for the canvas, but not for giving it an alpha.
+#[test]
+fn a_canvas_whose_pixels_are_lost_gives_the_hosts_error() {
+    let (host, mut failures) = (host(7), 0);
+    for disk in (40..110).step_by(7).filter(|_| tests_default()) {
+        let case = format!(
+            "-size 50x30 xc:red xc:blue -set dispose previous -limit memory 0 -limit map 0 -limit disk {disk}KB -coalesce rgba:-"
+        );
+        let [ours, theirs] = [host.preloaded(), host.plain()].map(|mut command| {
+            command.env("MAGICK_ACCEL_TEST_UNCHECKED", "1").args(words(&case)).output().unwrap()
+        });
+        assert_eq!((ours.status, ours.stdout), (theirs.status, theirs.stdout), "{case}");
+        failures += String::from_utf8_lossy(&ours.stderr).matches("composite failed").count();
+    }
+    assert!(failures > 0 || !tests_default());
+}

@@ -93,14 +93,18 @@ fn changes_in<T: Stored, const COLOURS: usize>(
         Change::Any(resemblance) => (resemblance, false),
         Change::Drawn(resemblance) => (resemblance, true),
         Change::Vanished | Change::VanishedAsStored => {
+            if cleared.start <= columns.start && columns.end <= cleared.end {
+                return None;
+            }
             let pixels = after[columns.start * new.pitch..columns.end * new.pitch].chunks_exact(new.pitch);
             if !has_alpha || !pixels.fold(false, |any, pixel| any | is_hidden(pixel[COLOURS].into())) {
                 return None;
             }
+            // Whether a pixel is hidden may be hard to predict, so this takes no branch on it.
             return span(search, columns, |x| {
-                is_hidden(after[x * new.pitch + COLOURS].into())
-                    && !cleared.contains(&x)
-                    && (!had_alpha || is_visible(before[x * old.pitch + COLOURS].into()))
+                !cleared.contains(&x)
+                    && is_hidden(after[x * new.pitch + COLOURS].into())
+                        & (!had_alpha || is_visible(before[x * old.pitch + COLOURS].into()))
             });
         }
     };

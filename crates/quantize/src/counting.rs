@@ -14,8 +14,11 @@ use process::threads;
 use std::ops::Range;
 use std::sync::{Condvar, Mutex, PoisonError};
 
-/// The most pixels that a thread measures before it adds them. They take 128 bytes each.
-const PIECE_PIXELS: usize = 12_000;
+/// The pixels that a thread measures before it adds them, unless a row has more. They take 128 bytes each.
+const PIECE_PIXELS: usize = 6_000;
+
+/// Longer rows are left to one thread.
+const WIDEST: usize = 12_000;
 
 /// With this many, one is always adding.
 const MOST_THREADS: usize = 3;
@@ -40,7 +43,7 @@ impl Tree {
     /// Adds the next rows of an image.
     pub fn add(&mut self, pixels: &Pixels<'_>, threads: usize) -> Result<()> {
         let measurer = Measurer::new(self.scale, self.has_alpha);
-        if threads > 1 && pixels.width <= PIECE_PIXELS {
+        if threads > 1 && pixels.width <= WIDEST {
             self.add_in_turns(&measurer, pixels, threads.min(MOST_THREADS))?;
         } else {
             let mut runs = Runs::new(pixels.width);
@@ -64,7 +67,7 @@ impl Tree {
     }
 
     fn add_in_turns(&mut self, measurer: &Measurer, pixels: &Pixels<'_>, threads: usize) -> Result<()> {
-        let pieces: Vec<_> = threads::runs(0..pixels.height, PIECE_PIXELS / pixels.width).collect();
+        let pieces: Vec<_> = threads::runs(0..pixels.height, (PIECE_PIXELS / pixels.width).max(1)).collect();
         let (depth, spare) = (self.depth(), Mutex::new(Vec::<Piece>::new()));
         let (turns, has_turned) =
             (Mutex::new(Turns { tree: self, next: 0, outcome: Ok(()) }), Condvar::new());
@@ -99,6 +102,7 @@ impl Piece {
     ) {
         let (mut runs, mut count) = (Runs::new(pixels.width), 0);
         self.rows.clear();
+        self.runs.reserve_exact((rows.len() * pixels.width).saturating_sub(self.runs.len()));
         for y in rows {
             let (firsts, starts) = runs.of_row::<L>(pixels, y);
             let row = count..count + firsts.len();

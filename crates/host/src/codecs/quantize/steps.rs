@@ -16,7 +16,7 @@ use quantize::{Area, Colour, Limits, Mapper, Palette, Pixels, Tree};
 use std::cell::Cell;
 
 /// The pixels of an area. An image on disk has each area copied.
-const AREA_PIXELS: usize = 1 << 20;
+const AREA_PIXELS: usize = 1 << 19;
 const COPIED_PIXELS: usize = 1 << 18;
 
 /// The nanoseconds that a pixel takes, in the steps that threads can share: measuring it for the tree, a search with no

@@ -9,10 +9,8 @@ pub type Colour = [f64; 4];
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Rounding {
     Whole,
-    /// Samples are floats, and are scaled to bytes in double.
+    /// Some releases scale a float to a byte in float, and some in double. That never gives another byte.
     Float,
-    /// They are scaled to bytes in float too.
-    FloatThroughout,
 }
 
 /// What a host's samples mean.
@@ -48,7 +46,7 @@ impl Scale {
     pub fn stored(&self, value: f64) -> f64 {
         match self.rounding {
             Rounding::Whole => Rules::new(*self, false).clamped(Plain::all(value)).0.values()[0],
-            _ => f64::from(value as f32),
+            Rounding::Float => f64::from(value as f32),
         }
     }
 }
@@ -63,7 +61,7 @@ pub(crate) struct Rules<L> {
     /// The share of the range that 1 is.
     pub unit: L,
     /// What a byte's step is as a sample, and the reciprocal of that.
-    step: f32,
+    step: L,
     per_step: L,
 }
 
@@ -76,7 +74,7 @@ impl<L: Lanes> Rules<L> {
             has_alpha,
             range,
             unit: L::all(scale.share(1.0)),
-            step: step as f32,
+            step: L::all(step),
             per_step: L::all(1.0 / step),
         }
     }
@@ -104,12 +102,9 @@ impl<L: Lanes> Rules<L> {
                 // The step is odd, so no quotient is near a tie.
                 (samples, (samples * self.per_step + half).bytes())
             }
-            Rounding::FloatThroughout if self.step > 1.0 => {
-                (colour.rounded_to_floats(), colour.bytes_in_float(self.step))
-            }
-            _ => {
+            Rounding::Float => {
                 let samples = colour.rounded_to_floats();
-                (samples, (samples / L::all(self.step.into()) + half).bytes())
+                (samples, (samples / self.step + half).bytes())
             }
         }
     }

@@ -39,7 +39,7 @@ mod tree;
 
 pub use colour::{Colour, Rounding, Scale};
 pub use mapper::{Area, Dither, Mapper, Method};
-pub use palette::Palette;
+pub use palette::{Colormap, Palette};
 pub use pixels::{Layout, Pixels};
 pub use tree::{Limits, Tree};
 

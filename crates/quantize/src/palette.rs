@@ -21,11 +21,19 @@ pub struct Palette {
     nodes: Vec<Node>,
 }
 
+/// How the host stores entries.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Colormap {
+    /// The most that it can have.
+    pub room: usize,
+    /// How many of red, green and blue it leaves as doubles, rather than rounding them to samples.
+    pub doubles: usize,
+}
+
 impl Tree {
-    /// `room` is the most entries that a colormap can have.
-    pub fn into_palette(mut self, room: usize) -> Result<Palette> {
+    pub fn into_palette(mut self, Colormap { room, doubles }: Colormap) -> Result<Palette> {
         let (mut entries, scale, has_alpha) = (Vec::new(), self.scale, self.has_alpha);
-        self.number(ROOT, &mut entries);
+        self.number(ROOT, doubles, &mut entries);
         let allocated = self.colours.max(self.limits.colours);
         decline_if(allocated > room, Reason::QuantizePaletteTooLarge)?;
         decline_if(!(1..=allocated).contains(&entries.len()), Reason::QuantizeUndefined)?;
@@ -39,17 +47,17 @@ impl Tree {
         Ok(Palette { scale, has_alpha, entries, weighted, columns, nodes: self.nodes })
     }
 
-    fn number(&mut self, place: usize, entries: &mut Vec<Colour>) {
+    fn number(&mut self, place: usize, doubles: usize, entries: &mut Vec<Colour>) {
         let first = entries.len() as u32;
-        self.children(place).for_each(|(_, child)| self.number(child, entries));
+        self.children(place).for_each(|(_, child)| self.number(child, doubles, entries));
         if self.nodes[place].count > 0 {
-            entries.push(self.mean(&self.nodes[place]));
+            entries.push(self.mean(&self.nodes[place], doubles));
         }
         self.nodes[place].entries = first..entries.len() as u32;
     }
 
     /// The mean of a node's pixels, no longer weighted by alpha.
-    fn mean(&self, node: &Node) -> Colour {
+    fn mean(&self, node: &Node, doubles: usize) -> Colour {
         const LEAST_SHARE: f64 = 1e-12;
         let (scale, each_pixel) = (self.scale, 1.0 / node.count as f64);
         let last = if self.has_alpha {
@@ -58,8 +66,9 @@ impl Tree {
             scale.opaque()
         };
         let factor = each_pixel * (1.0 / scale.share(scale.alpha(last)).max(LEAST_SHARE));
-        let [red, green, blue, _] = node.total.map(|total| scale.stored(factor * scale.range * total));
-        [red, green, blue, last]
+        let mut mean = node.total.map(|total| factor * scale.range * total);
+        mean[doubles..].iter_mut().for_each(|value| *value = scale.stored(*value));
+        [mean[0], mean[1], mean[2], last]
     }
 }
 

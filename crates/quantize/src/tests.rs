@@ -70,7 +70,7 @@ fn the_size_of_the_areas_changes_nothing() {
             (pixels_of(&FLOATS, &samples, width), Dither { method, amount: 1.0, is_gentle: random.bool() });
         let mut tree = tree_of(&pixels, 12);
         tree.reduce().unwrap();
-        let palette = tree.into_palette(256).unwrap();
+        let palette = tree.into_palette(Colormap { room: 256, doubles: 0 }).unwrap();
         let whole = indices_of(&palette, &pixels, dither, usize::MAX);
         assert!(whole.iter().any(|&index| index != whole[0]));
         assert_eq!(indices_of(&palette, &pixels, dither, random.usize(1..2000)), whole);
@@ -116,7 +116,9 @@ fn the_last_of_65536_entries_decides_its_cell() {
     let cell = |i: usize| [i % 64 * 4, i / 64 % 64 * 4, i / 4096 * 4, 255];
     let bytes = (0..65534).map(cell).chain([[255; 4], [253; 4]]);
     let samples: Vec<_> = bytes.flatten().map(|byte| 257.0 * byte as f32).collect();
-    let palette = tree_of(&pixels_of(&FLOATS, &samples, 256), 65536).into_palette(65536).unwrap();
+    let palette = tree_of(&pixels_of(&FLOATS, &samples, 256), 65536)
+        .into_palette(Colormap { room: 65536, doubles: 0 })
+        .unwrap();
     let dither = Dither { method: Method::FloydSteinberg, amount: 1.0, is_gentle: true };
     let pair = pixels_of(&FLOATS, &samples[4 * 65534..], 2);
     assert_eq!(indices_of(&palette, &pair, dither, 9), [65535, 65535]);
@@ -136,7 +138,7 @@ fn a_reduction_that_would_never_end_declines() {
 #[test]
 fn the_best_lanes_equal_the_plain_ones() {
     #[inline(always)]
-    fn results<L: Lanes>(a: [f64; 4], b: [f32; 4]) -> ([[f64; 4]; 5], [u32; 3]) {
+    fn results<L: Lanes>(a: [f64; 4], b: [f32; 4]) -> ([[f64; 4]; 5], [u32; 2]) {
         let (floats, a, b) = ((a.map(|value| value as f32), b), L::of(a), L::of_floats(b));
         let lanes = [
             (a * b - a.sqrt() / b).rounded_to_floats(),
@@ -145,10 +147,7 @@ fn the_best_lanes_equal_the_plain_ones() {
             a.at_most(b) + a.lane::<2>(),
             a.if_at_most(b, b.lane::<0>(), a),
         ];
-        (
-            lanes.map(L::values),
-            [a.bytes(), (a * b).bytes_in_float(257.0), L::likeness(floats.0, floats.1, [90.0; 4])],
-        )
+        (lanes.map(L::values), [a.bytes(), L::likeness(floats.0, floats.1, [90.0; 4])])
     }
     let mut random = Rng::with_seed(3);
     for _ in 0..1000 {

@@ -43,11 +43,7 @@ impl Lent<'_> {
 
 impl Image {
     pub(crate) fn scale(&self) -> Scale {
-        let rounding = match self.host.sample {
-            Sample::F32 if self.host.quirks.bytes_round_in_float => Rounding::FloatThroughout,
-            Sample::F32 => Rounding::Float,
-            _ => Rounding::Whole,
-        };
+        let rounding = if self.host.sample == Sample::F32 { Rounding::Float } else { Rounding::Whole };
         Scale { range: self.host.range.into(), rounding, has_opacity: !self.host.is7() }
     }
 

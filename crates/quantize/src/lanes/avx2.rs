@@ -57,12 +57,6 @@ macro_rules! operators {
 }
 operators!(Add add _mm256_add_pd Sub sub _mm256_sub_pd Mul mul _mm256_mul_pd Div div _mm256_div_pd);
 
-methods! {
-    fn lowest_bytes(words: __m128i) -> u32 {
-        _mm_cvtsi128_si32(_mm_shuffle_epi8(words, _mm_set1_epi32(0x0c08_0400))) as u32
-    }
-}
-
 impl Lanes for Vector {
     #[inline(always)]
     fn of(values: [f64; 4]) -> Self {
@@ -94,10 +88,8 @@ impl Lanes for Vector {
         fn floor(self) -> Self { Self(_mm256_floor_pd(self.0)) }
         fn sqrt(self) -> Self { Self(_mm256_sqrt_pd(self.0)) }
         fn rounded_to_floats(self) -> Self { Self(_mm256_cvtps_pd(_mm256_cvtpd_ps(self.0))) }
-        fn bytes(self) -> u32 { lowest_bytes(_mm256_cvttpd_epi32(self.0)) }
-        fn bytes_in_float(self, divisor: f32) -> u32 {
-            let quotients = _mm_div_ps(_mm256_cvtpd_ps(self.0), _mm_set1_ps(divisor));
-            lowest_bytes(_mm_cvttps_epi32(_mm_add_ps(quotients, _mm_set1_ps(0.5))))
+        fn bytes(self) -> u32 {
+            _mm_cvtsi128_si32(_mm_shuffle_epi8(_mm256_cvttpd_epi32(self.0), _mm_set1_epi32(0x0c08_0400))) as u32
         }
         fn prefetch(byte: &u8) -> () { _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(byte).cast()) }
         fn likeness(a: [f32; 4], b: [f32; 4], tolerances: [f32; 4]) -> u32 {

@@ -52,8 +52,6 @@ pub(crate) trait Lanes:
     fn rounded_to_floats(self) -> Self;
     /// The whole part of each lane, which is from 0 to 255. The first is the lowest byte.
     fn bytes(self) -> u32;
-    /// The bytes of `lane / divisor + 0.5`, computed in float.
-    fn bytes_in_float(self, divisor: f32) -> u32;
     /// A bit for each component in which two pixels differ by less than its tolerance. The first is the lowest.
     fn likeness(a: [f32; 4], b: [f32; 4], tolerances: [f32; 4]) -> u32;
 
@@ -146,11 +144,6 @@ impl Lanes for Plain {
     #[inline(always)]
     fn bytes(self) -> u32 {
         u32::from_le_bytes(self.0.map(|value| value as u8))
-    }
-
-    #[inline(always)]
-    fn bytes_in_float(self, divisor: f32) -> u32 {
-        u32::from_le_bytes(self.0.map(|value| (value as f32 / divisor + 0.5) as u8))
     }
 
     #[inline(always)]

@@ -59,9 +59,11 @@ fn case(pair: &Pair, random: &mut Rng, name: usize) -> String {
         pick(random, &format!("{colours}|{colours}|{colours}|{remap}|{remap}|{list}|{posterize}|{types}||"));
     let format =
         pick(random, if call.is_empty() { "gif|gif|png8|pbm|fax" } else { "miff|miff|miff|gif|png|pbm" });
-    // ImageMagick 6's own PNG writer overruns a buffer with some images in that colourspace.
-    let format =
-        if setting.contains("Transparent") || call.contains("PaletteMatte") { "miff" } else { &format };
+    // ImageMagick 6's own PNG writer overruns a buffer if the type is gray, but the colourspace is one of these.
+    let is_odd = ["Transparent", "PaletteMatte", "HSL"]
+        .iter()
+        .any(|it| [&before, &setting, &call].iter().any(|part| part.contains(it)));
+    let format = if is_odd && format.starts_with("png") { "miff" } else { &format };
     format!(
         "( {} {before} {dither} {setting} {call} {UNDATED} -write {format}:{name} -delete 0--1 )",
         images.join(" ")

@@ -4,6 +4,10 @@
 pub(super) enum Behaviour {
     /// Merging stops when the tree has as few nodes as colours are wanted.
     SparesNodes,
+    /// These components of an entry are not rounded to float. The source says that they are, but GCC 12 drops the rounding
+    /// from those that it puts in one vector.
+    RedAndGreenStayDouble,
+    AllColoursStayDouble,
     /// A gray image is converted to the gray colourspace, with alpha too. Otherwise it is only relabelled.
     ConvertsGrays,
     /// Fully transparent neighbours count as equal, whatever their colours.

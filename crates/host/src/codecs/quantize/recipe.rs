@@ -3,7 +3,7 @@
 use super::behaviours::{Behaviour, Behaviours};
 use crate::magick::{Host, Image, Options, abi};
 use base::error::{Reason, Result, decline_if};
-use quantize::{Dither, Limits, Method, Palette, Tree};
+use quantize::{Colormap, Dither, Limits, Method, Palette, Tree};
 
 /// The levels of a full tree.
 pub(super) const FULL_DEPTH: usize = 8;
@@ -15,7 +15,7 @@ pub(super) struct Recipe {
     pub has_alpha: bool,
     pub dither: Dither,
     dithers_only_if_reduced: bool,
-    room: usize,
+    colormap: Colormap,
 }
 
 impl Recipe {
@@ -30,7 +30,7 @@ impl Recipe {
             has_alpha: alpha_counts(image, options),
             dither: dither(image, options, behaviours)?,
             dithers_only_if_reduced: behaviours.has(Behaviour::DithersOnlyIfReduced),
-            room: colormap_room(image.host),
+            colormap: colormap(image.host, behaviours),
         })
     }
 
@@ -39,13 +39,19 @@ impl Recipe {
         let is_skipped = self.dithers_only_if_reduced && tree.colours() <= self.limits.colours;
         let method = if is_skipped { Method::None } else { self.dither.method };
         tree.reduce()?;
-        Ok((tree.into_palette(self.room)?, Dither { method, ..self.dither }))
+        Ok((tree.into_palette(self.colormap)?, Dither { method, ..self.dither }))
     }
 }
 
 /// The most entries that a colormap can have.
 pub(super) fn colormap_room(host: &Host) -> usize {
     host.range as usize + 1
+}
+
+pub(super) fn colormap(host: &Host, behaviours: Behaviours) -> Colormap {
+    let counts = [(Behaviour::AllColoursStayDouble, 3), (Behaviour::RedAndGreenStayDouble, 2)];
+    let doubles = counts.into_iter().find(|count| behaviours.has(count.0)).map_or(0, |count| count.1);
+    Colormap { room: colormap_room(host), doubles }
 }
 
 /// The limits for a list. By default a tree has a level for each factor of 4 in the number of colours, and one more unless

@@ -123,7 +123,7 @@ impl Steps {
         let mut tree = Tree::new(images[0].scale(), recipe::limits(host, &self.options, self.behaviours));
         images.iter().try_for_each(|image| self.classify(image, &mut tree))?;
         tree.reduce()?;
-        self.map_all(images, &tree.into_palette(recipe::colormap_room(host))?)
+        self.map_all(images, &tree.into_palette(recipe::colormap(host, self.behaviours))?)
     }
 
     fn remap(&mut self, images: &[Image], colours: &Image) -> Result<()> {
@@ -139,7 +139,7 @@ impl Steps {
         // Releases differ on what they then keep.
         decline_if(tree.has_overflowed(), Reason::QuantizePaletteTooLarge)?;
         self.options.colours = tree.colours();
-        self.map_all(images, &tree.into_palette(recipe::colormap_room(colours.host))?)
+        self.map_all(images, &tree.into_palette(recipe::colormap(colours.host, self.behaviours))?)
     }
 
     fn lend<'a>(&self, image: &'a Image, area: &Area, access: Access) -> Result<Lent<'a>> {

@@ -140,7 +140,7 @@ impl Topic {
     fn behaviours(self) -> &'static [Behaviour] {
         use Behaviour::*;
         match self {
-            Self::Tree => &[SparesNodes, JoinsTransparent],
+            Self::Tree => &[SparesNodes, JoinsTransparent, RedAndGreenStayDouble, AllColoursStayDouble],
             Self::GrayOrPalette => &[ConvertsGrays],
             Self::BlackAndWhite => &[LightPairIsSwapped, LoneGrayMayBeWhite, LumaIsEncoded, LumaIsFloat],
             Self::Remap { .. } => &[RemapsInPaletteSpace],
@@ -260,7 +260,7 @@ impl Topic {
                 }
                 let ours = trial.run(subject, |image, call| make(image, call, behaviours, operations))?;
                 for (ours, theirs) in ours.iter().zip(&theirs[i]) {
-                    if let Some(difference) = self_check::difference(ours, theirs)? {
+                    if let Some(difference) = difference(ours, theirs)? {
                         first_difference.get_or_insert(difference);
                         continue 'choices;
                     }
@@ -270,6 +270,12 @@ impl Topic {
         }
         Ok(Err(first_difference.unwrap_or_default()))
     }
+}
+
+/// Even the last bit of an entry counts. A dither passes it on, and some million pixels later that chooses another entry.
+fn difference(ours: &Image, theirs: &Image) -> Result<Option<String>> {
+    let of_entries = || (ours.colormap() != theirs.colormap()).then(|| "the colormap differs".into());
+    Ok(self_check::difference(ours, theirs)?.or_else(of_entries))
 }
 
 fn forget_type(image: &Image) -> Result<()> {

@@ -59,8 +59,8 @@ fn case(pair: &Pair, random: &mut Rng, name: usize) -> String {
         pick(random, &format!("{colours}|{colours}|{colours}|{remap}|{remap}|{list}|{posterize}|{types}||"));
     let format =
         pick(random, if call.is_empty() { "gif|gif|png8|pbm|fax" } else { "miff|miff|miff|gif|png|pbm" });
-    // ImageMagick 6's own PNG writer overruns a buffer if the type is gray, but the colourspace is one of these.
-    let is_odd = ["Transparent", "PaletteMatte", "HSL"]
+    // ImageMagick 6's own PNG writer overruns a buffer for some gray images after these.
+    let is_odd = ["Transparent", "-type Palette", "HSL"]
         .iter()
         .any(|it| [&before, &setting, &call].iter().any(|part| part.contains(it)));
     let format = if is_odd && format.starts_with("png") { "miff" } else { &format };

@@ -117,3 +117,13 @@ fn a_gray_type_in_another_colourspace_goes_through_its_levels() {
         pair.convert(&format!("{cases} {UNDATED} out.miff")).assert_quantized(2, &[]);
     }
 }
+
+#[test]
+fn a_host_that_fuses_its_arithmetic_quantizes_by_itself() {
+    for mut pair in default_pairs() {
+        let outcome = pair
+            .set("MAGICK_ACCEL_TEST_FUSED", "1")
+            .convert("-size 40x30 gradient:red-blue +dither -colors 8 out.gif");
+        assert_eq!(outcome.assert_logs("quantize declined: the host fuses").count("quantize ran"), 0);
+    }
+}

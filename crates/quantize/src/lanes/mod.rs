@@ -7,21 +7,36 @@ use std::ops::{Add, Div, Mul, Sub};
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
 pub(crate) mod avx2;
+#[cfg(target_arch = "x86_64")]
+pub(crate) use avx2::Processor;
+
+/// No other kind of processor has lanes of its own.
+#[cfg(not(target_arch = "x86_64"))]
+pub(crate) enum Processor {}
+
+#[cfg(not(target_arch = "x86_64"))]
+impl Processor {
+    pub fn detect() -> Option<Self> {
+        None
+    }
+}
 
 /// Evaluates `$work` with `$lanes` as the best [`Lanes`] for this processor. All that it calls must be inlined.
 macro_rules! with_lanes {
     ($lanes:ident => $work:expr) => {
-        'done: {
+        match $crate::lanes::Processor::detect() {
             #[cfg(target_arch = "x86_64")]
-            if let Some(processor) = $crate::lanes::avx2::Processor::detect() {
+            Some(processor) => {
                 type $lanes = $crate::lanes::avx2::Vector;
-                break 'done processor.run(
+                processor.run(
                     #[inline(always)]
                     || $work,
-                );
+                )
             }
-            type $lanes = $crate::lanes::Plain;
-            $work
+            _ => {
+                type $lanes = $crate::lanes::Plain;
+                $work
+            }
         }
     };
 }

@@ -145,6 +145,14 @@ pub const CMYK: Code = Code::new("CMYKColorspace", 12, 2);
 pub const SRGB: Code = Code::new("sRGBColorspace", 13, 23);
 pub const LINEAR_GRAY: Code = Code::new("LinearGRAYColorspace", 35, 33);
 
+pub const GRAYSCALE_TYPE: Code = Code::new("GrayscaleType", 2, 2);
+pub const BILEVEL_TYPE: Code = Code::new("BilevelType", 1, 1);
+/// The last is gray with alpha, which the two series name otherwise.
+pub const GRAY_TYPES: [Code; 3] = [BILEVEL_TYPE, GRAYSCALE_TYPE, Code::new("GrayscaleType + 1", 3, 3)];
+
+pub const ALPHA_CHANNEL: Code = Code::new("AlphaPixelChannel", ABSENT, 4);
+pub const INDEX_CHANNEL: Code = Code::new("IndexPixelChannel", ABSENT, 5);
+
 pub const COPY_TRAIT: Code = Code::new("CopyPixelTrait", ABSENT, 1);
 pub const BLEND_TRAIT: Code = Code::new("BlendPixelTrait", ABSENT, 4);
 

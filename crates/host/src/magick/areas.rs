@@ -1,17 +1,11 @@
 //! Lending an image's pixels to the quantizer, an area at a time.
 
-use super::abi::{self, ABSENT, Code};
+use super::abi::{self, Code};
 use super::image::Image;
 use super::view::{Access, View};
 use base::error::{Reason, Result, decline_if};
-use plans::image::Sample;
+use plans::image::{EPSILON, Sample};
 use quantize::{Area, Layout, Pixels, Rounding, Scale};
-
-const ALPHA_CHANNEL: Code = Code::new("AlphaPixelChannel", ABSENT, 4);
-const INDEX_CHANNEL: Code = Code::new("IndexPixelChannel", ABSENT, 5);
-
-/// ImageMagick 7 takes samples for equal if they differ by less than this.
-const EPSILON: f32 = 1e-12;
 
 /// An area's pixels, for as long as a view holds them.
 pub(crate) struct Lent<'a> {
@@ -69,11 +63,11 @@ impl Image {
             scale: self.scale(),
             pitch: common.pitch,
             colours: common.colours,
-            last: if is7 { place(ALPHA_CHANNEL) } else { Some(3) },
+            last: if is7 { place(abi::ALPHA_CHANNEL) } else { Some(3) },
             has_alpha: self.has_alpha(),
             black: common.black,
-            index: if is7 { place(INDEX_CHANNEL) } else { None },
-            tolerance: if is7 { EPSILON } else { f32::MIN_POSITIVE },
+            index: if is7 { place(abi::INDEX_CHANNEL) } else { None },
+            tolerance: if is7 { EPSILON as f32 } else { f32::MIN_POSITIVE },
             joins_transparent: false,
         })
     }

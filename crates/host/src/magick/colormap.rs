@@ -24,7 +24,6 @@ type Entry = [f64; 4];
 pub type Routes = [Option<usize>; 4];
 
 const UPDATE_TRAIT: Code = Code::new("UpdatePixelTrait", ABSENT, 2);
-const ALPHA_CHANNEL: Code = Code::new("AlphaPixelChannel", ABSENT, 4);
 
 impl Image {
     /// Where each entry's components lie. There are none unless the image is PseudoClass.
@@ -110,7 +109,7 @@ impl Image {
             return [red, green, blue, format.channels - 1]
                 .map(|c| (format.update >> c & 1 != 0).then_some(c));
         }
-        [0, 1, 2, ALPHA_CHANNEL.on(self.host)].map(|component| {
+        [0, 1, 2, abi::ALPHA_CHANNEL.on(self.host)].map(|component| {
             // SAFETY: an image has a map, with an entry for every channel that the host knows.
             let entry = unsafe { self.get(abi::CHANNEL_MAP).add(component as usize).read() };
             (entry.traits & UPDATE_TRAIT.on(self.host) != 0).then(|| position(entry))

@@ -11,8 +11,6 @@ use plans::image::{Alpha, Border, Channels, Extend, Format, Shape};
 const METACONTENT_BYTES: Field<usize> = Field::new("metacontent_extent", [ABSENT, ABSENT, ABSENT], 848);
 
 const BLACK_CHANNEL: Code = Code::new("BlackPixelChannel", ABSENT, 3);
-const ALPHA_CHANNEL: Code = Code::new("AlphaPixelChannel", ABSENT, 4);
-const INDEX_CHANNEL: Code = Code::new("IndexPixelChannel", ABSENT, 5);
 
 const RED: Code = Code::new("RedChannel", 1, 1);
 const GREEN: Code = Code::new("GreenChannel", 2, 2);
@@ -71,8 +69,8 @@ impl Image {
         // SAFETY: every host's map has more entries than this.
         let map: &[ChannelMap] = unsafe { std::slice::from_raw_parts(map, MAX_CHANNELS) };
         let mut order: Vec<u32> = map[..count].iter().map(|entry| entry.channel).collect();
-        order.pop_if(|last| *last == INDEX_CHANNEL.on(host));
-        let alpha = order.last() == Some(&ALPHA_CHANNEL.on(host));
+        order.pop_if(|last| *last == abi::INDEX_CHANNEL.on(host));
+        let alpha = order.last() == Some(&abi::ALPHA_CHANNEL.on(host));
         let colours = &order[..order.len() - usize::from(alpha)];
         if !matches!(colours.len(), 1 | 3 | 4)
             || colours != &[0, 1, 2, BLACK_CHANNEL.on(host)][..colours.len()]
@@ -118,7 +116,7 @@ impl Image {
     pub(crate) fn has_a_pending_alpha(&self) -> bool {
         // SAFETY: an image has a map, with an entry for every channel that the host knows.
         let is_stored = || unsafe {
-            self.get(abi::CHANNEL_MAP).add(ALPHA_CHANNEL.on(self.host) as usize).read().traits != 0
+            self.get(abi::CHANNEL_MAP).add(abi::ALPHA_CHANNEL.on(self.host) as usize).read().traits != 0
         };
         self.host.is7() && !self.get(abi::CHANNEL_MAP).is_null() && is_stored() != self.has_alpha()
     }

@@ -13,8 +13,6 @@ use plans::Work;
 use plans::ops::colour::grayscale::Grayscale;
 use plans::ops::colour::intensity::Intensity;
 
-const GRAYSCALE_TYPE: Code = Code::new("GrayscaleType", 2, 2);
-
 pub static GRAYSCALE: Descriptor = Descriptor {
     name: "grayscale",
     fusing: Fusing::CostsAStep,
@@ -50,7 +48,7 @@ pub fn grayscale(request: &mut Request, method: u32) -> Result<()> {
         relayout(request, work, colorspace)?;
     }
     image.set(abi::INTENSITY, method);
-    image.set(abi::TYPE, GRAYSCALE_TYPE.on(image.host));
+    image.set(abi::TYPE, abi::GRAYSCALE_TYPE.on(image.host));
     Ok(())
 }
 

@@ -19,12 +19,6 @@ use std::cell::Cell;
 use std::ffi::{CStr, CString};
 
 const BLACK: Code = Code::new("IndexChannel", 0x20, ABSENT);
-const GRAY_TYPES: [Code; 3] = [
-    Code::new("BilevelType", 1, 1),
-    Code::new("GrayscaleType", 2, 2),
-    // Its name has "Matte" in ImageMagick 6, and "Alpha" in 7.
-    Code::new("GrayscaleType + 1", 3, 3),
-];
 
 pub static CONTRAST_STRETCH: Descriptor = Descriptor {
     name: "contrast-stretch",
@@ -160,7 +154,7 @@ fn plan(request: &mut Request, points: [f64; 2]) -> Result<Work> {
 /// The type that the host finds, if it would mark the image as gray.
 fn gray_type(image: &Image, shape: &Shape) -> Result<Option<u32>> {
     let host = image.host;
-    let is_gray = |kind: u32| GRAY_TYPES.iter().any(|gray| gray.on(host) == kind);
+    let is_gray = |kind: u32| abi::GRAY_TYPES.iter().any(|gray| gray.on(host) == kind);
     let sets_gray = host.quirks.stretch_calls_set_image_gray;
     // For an image that is gray already, `SetImageGray` would only set the type.
     let type_stays =

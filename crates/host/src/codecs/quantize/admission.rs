@@ -13,7 +13,6 @@ use base::error::{Reason, Result, decline_if};
 use executor::Pipeline;
 use process::cache::{Memo, Table};
 use quantize::{Method, Rounding};
-use std::cell::Cell;
 
 /// The behaviours that each check has found.
 static FOUND: Memo<u32> = Memo::new(Table::new("behaviours.table"));
@@ -136,20 +135,13 @@ fn behaviours_of(
     decide: impl Fn() -> Result<Result<Behaviours, String>>,
 ) -> Result<Behaviours> {
     let description = kind::in_host(&format!("{NAME} ({topic})"), subject.host);
-    let (key, found) = (kind::code(subject.host, std::slice::from_ref(&description)), Cell::new(None));
-    let check = || Ok(decide()?.map(|behaviours| found.set(Some(behaviours.0))).err());
-    cost.admit(subject.host, description, pipeline, check)?;
-    if let Some(known) = found.get().is_none().then(|| FOUND.get(key)).flatten() {
+    let key = kind::code(subject.host, std::slice::from_ref(&description));
+    let find = || decide().map(|found| found.inspect(|behaviours| FOUND.set(key, &behaviours.0)));
+    cost.admit(subject.host, description, pipeline, || find().map(Result::err))?;
+    if let Some(known) = FOUND.get(key) {
         return Ok(Behaviours(known));
     }
-    // The verdict may have outlasted its behaviours in the cache.
-    if found.get().is_none() {
-        let _running = Running::begin();
-        check()
-            .map_err(self_check::unmade)?
-            .map_or(Ok(()), |it| Err(Reason::SelfCheckMismatch.with(&[&it])))?;
-    }
-    let behaviours = found.get().unwrap_or_default();
-    FOUND.set(key, &behaviours);
-    Ok(Behaviours(behaviours))
+    // The verdict has outlasted its behaviours in the cache.
+    let _running = Running::begin();
+    find().map_err(self_check::unmade)?.map_err(|difference| Reason::SelfCheckMismatch.with(&[&difference]))
 }

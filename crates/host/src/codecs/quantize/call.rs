@@ -10,11 +10,8 @@ use std::ffi::CStr;
 /// Calls the function of this name and address in a library, as if a program had: our hooks may answer it.
 pub type Interception = unsafe fn(Library, &CStr, Symbol, Registers) -> usize;
 
-pub(super) const BILEVEL: Code = Code::new("BilevelType", 1, 1);
-pub(super) const GRAYSCALE: Code = Code::new("GrayscaleType", 2, 2);
 pub(super) const PALETTE: Code = Code::new("PaletteType", 4, 4);
 // The two series name these otherwise.
-pub(super) const GRAYSCALE_ALPHA: Code = Code::new("GrayscaleType + 1", 3, 3);
 pub(super) const PALETTE_ALPHA: Code = Code::new("PaletteType + 1", 5, 5);
 pub(super) const PALETTE_BILEVEL_ALPHA: Code = Code::new("OptimizeType + 1", 11, 11);
 
@@ -171,5 +168,5 @@ pub(super) fn is_wide_gamut(image: &Image, space: u32) -> bool {
 }
 
 pub(super) fn is_gray_type(image: &Image, kind: u32) -> bool {
-    [BILEVEL, GRAYSCALE, GRAYSCALE_ALPHA].iter().any(|code| code.on(image.host) == kind)
+    abi::GRAY_TYPES.iter().any(|code| code.on(image.host) == kind)
 }

@@ -1,7 +1,6 @@
 //! The host's special cases for gray images.
 
 use super::behaviours::{Behaviour, Behaviours};
-use super::call::GRAYSCALE;
 use crate::magick::{Access, Image, abi};
 use base::error::Result;
 use quantize::{Area, Colour};
@@ -13,7 +12,7 @@ pub(super) fn mark(image: &Image) -> Result<()> {
         image.replace_colormap(&[[0.0; 4]], 1)?;
     }
     image.touch()?;
-    image.set(abi::TYPE, GRAYSCALE.on(image.host));
+    image.set(abi::TYPE, abi::GRAYSCALE_TYPE.on(image.host));
     image.set_monochrome();
     Ok(())
 }

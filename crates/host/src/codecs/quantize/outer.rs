@@ -5,9 +5,7 @@
 //! outer call: we make its inner calls ourselves, and each of them runs or declines on its own.
 
 use super::behaviours::{Behaviour, Behaviours};
-use super::call::{
-    self, BILEVEL, Call, Operations, PALETTE, PALETTE_ALPHA, PALETTE_BILEVEL_ALPHA, TRANSPARENT,
-};
+use super::call::{self, Call, Operations, PALETTE, PALETTE_ALPHA, PALETTE_BILEVEL_ALPHA, TRANSPARENT};
 use super::recipe::{FULL_DEPTH, colormap_room};
 use super::steps::{bands, changing};
 use crate::magick::{Access, Image, Options, Owned, abi};
@@ -20,7 +18,7 @@ pub(super) fn makes_palette(image: &Image, kind: u32) -> bool {
 }
 
 pub(super) fn is_palette_type(kind: u32) -> bool {
-    [BILEVEL, PALETTE, PALETTE_ALPHA, PALETTE_BILEVEL_ALPHA]
+    [abi::BILEVEL_TYPE, PALETTE, PALETTE_ALPHA, PALETTE_BILEVEL_ALPHA]
         .iter()
         .any(|code| code.in_both() == kind as usize)
 }
@@ -59,7 +57,7 @@ impl Unfolding<'_> {
     fn set_type(&self, image: &Image, kind: u32) -> Result<bool> {
         let (host, has, mut options) = (image.host, |it| self.behaviours.has(it), image.options_for_type());
         let is = |code: abi::Code| kind == code.on(host);
-        let (space, is_there) = match is(BILEVEL) {
+        let (space, is_there) = match is(abi::BILEVEL_TYPE) {
             true if has(Behaviour::BilevelGoesByType) => {
                 (abi::GRAY, call::is_gray_type(image, image.get(abi::TYPE)))
             }
@@ -68,11 +66,11 @@ impl Unfolding<'_> {
         };
         let mut has_succeeded = is_there && has(Behaviour::TypeKeepsColourspace)
             || self.operations.convert(image, space.on(host));
-        let keeps_alpha = !is(BILEVEL) && !is(PALETTE);
+        let keeps_alpha = !is(abi::BILEVEL_TYPE) && !is(PALETTE);
         if keeps_alpha && !image.has_alpha() {
             image.add_alpha()?;
         }
-        if is(BILEVEL) {
+        if is(abi::BILEVEL_TYPE) {
             self.operations.normalize(image);
             if has(Behaviour::BilevelHasThreshold) {
                 self.operations.threshold(image);

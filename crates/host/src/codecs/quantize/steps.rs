@@ -4,7 +4,7 @@
 //! meet one declines beforehand. The exception is a conversion that itself gives a NaN.
 
 use super::behaviours::{Behaviour, Behaviours};
-use super::call::{Call, GRAYSCALE, Operations, is_gray_type, is_kind_of_rgb};
+use super::call::{Call, Operations, is_gray_type, is_kind_of_rgb};
 use super::recipe::{self, FULL_DEPTH, Recipe};
 use super::{grays, look_ahead};
 use crate::codecs::gate;
@@ -74,7 +74,7 @@ impl Steps {
     fn quantize(&self, image: &Image) -> Result<()> {
         let (options, gray) = (&self.options, abi::GRAY.on(image.host));
         let (is_gray, is_indexed) = self.find_gray(image);
-        let is_converted = is_indexed && !image.is(abi::TYPE, GRAYSCALE);
+        let is_converted = is_indexed && !image.is(abi::TYPE, abi::GRAYSCALE_TYPE);
         // A further conversion goes by the palette of levels. An image's type can be gray although its colourspace is not.
         let needs_levels = is_indexed
             && match options.space {

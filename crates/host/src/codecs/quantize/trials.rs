@@ -2,7 +2,7 @@
 //! It passes if some choice among its behaviours gives the host's results in all of them, and that choice is then the host's.
 
 use super::behaviours::{Behaviour, Behaviours};
-use super::call::{BILEVEL, Call, GRAYSCALE, Operations, PALETTE_ALPHA};
+use super::call::{Call, Operations, PALETTE_ALPHA};
 use super::outer::Unfolding;
 use super::steps::Steps;
 use crate::codecs::trial::{byte, random};
@@ -220,7 +220,7 @@ impl Topic {
                     ..GRAY
                 };
                 let looks = match kind {
-                    _ if kind == BILEVEL.on(host) => vec![TRANSLUCENT, typed(0), typed(1)],
+                    _ if kind == abi::BILEVEL_TYPE.on(host) => vec![TRANSLUCENT, typed(0), typed(1)],
                     _ if kind == PALETTE_ALPHA.on(host) => {
                         vec![TRANSLUCENT, LINEAR, GRAY]
                     }
@@ -284,7 +284,7 @@ fn forget_type(image: &Image) -> Result<()> {
 }
 
 fn call_gray(image: &Image) -> Result<()> {
-    image.set(abi::TYPE, GRAYSCALE.on(image.host));
+    image.set(abi::TYPE, abi::GRAYSCALE_TYPE.on(image.host));
     Ok(())
 }
 

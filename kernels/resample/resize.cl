@@ -5,7 +5,12 @@
 // Declares the arguments for a `Table` from crates/plans/src/ops/resample/resize/axis.rs, which has a span for each new
 // position along one axis. The new pixel is the weighted sum of COUNT source pixels from FIRST on, and their weights
 // start at index OFFSET. Channels that are not updated are copied from the source pixel NEAREST.
-#define TABLE(name) __global const int4 *restrict name##_spans, __global const real *restrict name##_weights
+//
+// The source may stand for an enlargement of itself, in which pixels are repeated. Spans count the pixels of that
+// enlargement, and `places` says where in the source each is: 0 0 1 2 2 3, for example, or else just 0 1 2 3.
+#define TABLE(name)                                                                          \
+    __global const int4 *restrict name##_spans, __global const real *restrict name##_weights, \
+        __global const int *restrict name##_places
 #define FIRST(span) ((span).s0)
 #define COUNT(span) ((span).s1)
 #define OFFSET(span) ((span).s2)
@@ -15,17 +20,23 @@
 // so the product rounds differently from the one in `sum_add`.
 #define COVERED(format, weight, last) ((weight) * Q_SCALE * ((format).alpha == Alpha_Opacity ? Q - (last) : (last)))
 
-// A line is a sequence of rows or pixels that lie `stride` samples apart. Number `i` is in slot
+// A line is a sequence of rows or pixels that lie `stride` samples apart. The one at place `i` is in slot
 // `(i - origin) & mask`. A mask of -1 gives a plain sequence, and a mask of 7, for example, gives a ring of eight
 // slots.
 typedef struct {
     __global const sample *start;
     long stride;
+    __global const int *places;
     int origin, mask;
 } Line;
 
-INLINE __global const sample *line_at(const Line line, const int i) {
-    return line.start + ((i - line.origin) & line.mask) * line.stride;
+INLINE __global const sample *line_slot(const Line line, const int place) {
+    return line.start + ((place - line.origin) & line.mask) * line.stride;
+}
+
+// Returns the row or pixel that a span knows by this number.
+INLINE __global const sample *line_at(const Line line, const int number) {
+    return line_slot(line, line.places[number]);
 }
 
 INLINE Sum sum_span(const Line line, const int4 span, __global const real *weights, const Format format,
@@ -72,8 +83,8 @@ __kernel void resize_pass(SOURCE(src), TARGET(dst), const int2 rows, const Forma
                           const int vertical) {
     FOR_EACH(x, y, WIDTH(dst), rows) {
         const int4 span = axis_spans[vertical ? y : x];
-        const int column = vertical ? x : FIRST(span), row = vertical ? FIRST(span) : y;
-        const Line line = {ROW(src, row) + column * CHANNELS, vertical ? STRIDE(src) : CHANNELS, FIRST(span), -1};
+        const int first = axis_places[FIRST(span)], column = vertical ? x : first, row = vertical ? first : y;
+        const Line line = {ROW(src, row) + column * CHANNELS, vertical ? STRIDE(src) : CHANNELS, axis_places, first, -1};
         resize_pixel(ROW(dst, y) + x * CHANNELS, line, span, axis_weights, format);
     }
 }

@@ -146,7 +146,7 @@ OUT_OF_LINE void down(__global sample *to, const Line line, const int4 span, __g
         down_weighted(to, line, span, weights, format, count);
     } else {
         for (int i = 0; i < count; i += CHANNELS) {
-            const Line column = {line.start + i, line.stride, line.origin, line.mask};
+            const Line column = {line.start + i, line.stride, line.places, line.origin, line.mask};
             resize_pixel(to + i, column, span, weights, format);
         }
         return;
@@ -196,58 +196,61 @@ INLINE void turn_out(__global sample *to, const long stride, __global const samp
     }
 }
 
-// Does what `resize_pixel` does, for a vector of rows. `window` points to the span's first pixel in the panel.
-INLINE void across_pixel(__global sample *to, __global const real *window, const int4 span,
-                         __global const real *weights, const Format format) {
+// This describes a block of columns. It makes `made` new pixels, which read `read` source pixels from `first_read`
+// on. `panel` and `results` are scratch for the transposed input and output.
+typedef struct {
+    __global const int4 *spans;
+    __global const real *weights;
+    __global const int *places;
+    int made, first_read, read;
+    __global real *panel;
+    __global sample *results;
+} Block;
+
+// Returns where the panel has the pixel that a span knows by this number.
+INLINE __global const real *in_panel(const Block *block, const long number) {
+    return block->panel + ((long)block->places[number] - block->first_read) * (CHANNELS * LANES);
+}
+
+// Does what `resize_pixel` does, for a vector of rows.
+INLINE void across_pixel(__global sample *to, const Block *block, const int4 span, const Format format) {
+    __global const real *weights = block->weights;
     Sums sums = no_sums();
     if (CHANNELS == 1 || !format.weighted) {
         for (long t = 0; t < COUNT(span); t++) {
             const real weight = weights[OFFSET(span) + t];
-            FOR_CHANNELS(c) {
-                const reals values = LOAD_REALS(window + (t * CHANNELS + c) * LANES);
-                sums.channel[c] = ADD_PRODUCT(reals, sums.channel[c], weight, values);
-            }
+            __global const real *from = in_panel(block, FIRST(span) + t);
+            FOR_CHANNELS(c) sums.channel[c] = ADD_PRODUCT(reals, sums.channel[c], weight, LOAD_REALS(from + c * LANES));
         }
     } else {
         for (long t = 0; t < COUNT(span); t++) {
             reals pixels[CHANNELS];
-            FOR_CHANNELS(c) pixels[c] = LOAD_REALS(window + (t * CHANNELS + c) * LANES);
+            __global const real *from = in_panel(block, FIRST(span) + t);
+            FOR_CHANNELS(c) pixels[c] = LOAD_REALS(from + c * LANES);
             add_weighted(&sums, format, weights[OFFSET(span) + t], pixels);
         }
         divide_by_coverage(&sums, format);
     }
-    __global const real *nearest = window + (NEAREST(span) - FIRST(span)) * CHANNELS * LANES;
+    __global const real *nearest = in_panel(block, NEAREST(span));
     FOR_CHANNELS(c) {
         if (!HAS(format.update, c)) sums.channel[c] = LOAD_REALS(nearest + c * LANES);
         STORE_SAMPLES(to + c * LANES, narrow(sums.channel[c]));
     }
 }
 
-// This describes a block of columns. It makes `made` new pixels, which read `read` source pixels from `first_read`
-// on. `panel` and `results` are scratch for the transposed input and output.
-typedef struct {
-    __global const int4 *spans;
-    __global const real *weights;
-    int made, first_read, read;
-    __global real *panel;
-    __global sample *results;
-} Block;
-
 // Resizes the block's part of up to LANES rows horizontally.
 OUT_OF_LINE void across(__global sample *to, const long to_stride, __global const sample *from, const long from_stride,
                         const int rows, const Block block, const Format format) {
     turn_in(block.panel, from, from_stride, rows, block.read * CHANNELS);
-    for (int x = 0; x < block.made; x++) {
-        const int4 span = block.spans[x];
-        __global const real *window = block.panel + (FIRST(span) - block.first_read) * CHANNELS * LANES;
-        across_pixel(block.results + x * CHANNELS * LANES, window, span, block.weights, format);
-    }
+    for (long x = 0; x < block.made; x++) across_pixel(block.results + x * CHANNELS * LANES, &block, block.spans[x], format);
     turn_out(to, to_stride, block.results, rows, block.made * CHANNELS);
 }
 
 // ---- Both passes together
 
-#define END(span) (FIRST(span) + COUNT(span))
+// The places in the source at which the span for new position `i` starts and ends.
+#define START(table, i) table##_places[FIRST(table##_spans[i])]
+#define END(table, i) (table##_places[FIRST(table##_spans[i]) + COUNT(table##_spans[i]) - 1] + 1)
 
 // Computes both `HorizontalFilter` and `VerticalFilter` of `ResizeImage`, with the tables `x` and `y`. The rows
 // between the passes are rounded to samples, as the host's intermediate image is.
@@ -270,22 +273,22 @@ __kernel void resize_rows(SOURCE(src), TARGET(dst), const int2 rows, const Forma
         const int top = rows.s0 + max(share.s0 - b * batches, 0) * LANES;
         const int bottom = min(rows.s1, rows.s0 + min(share.s1 - b * batches, batches) * LANES);
         if (top >= bottom) continue;
-        const int x = b * layout.s0, made = min(layout.s0, WIDTH(dst) - x), first = FIRST(x_spans[x]);
-        const Block block = {x_spans + x, x_weights, made, first, END(x_spans[x + made - 1]) - first,
+        const int x = b * layout.s0, made = min(layout.s0, WIDTH(dst) - x), first = START(x, x);
+        const Block block = {x_spans + x, x_weights, x_places, made, first, END(x, x + made - 1) - first,
                              (__global real *)(own + places.s0), (__global sample *)(own + places.s1)};
         if (layout.s3) {
-            const Line ring = {middle, pitch, FIRST(y_spans[top]), layout.s1 - 1};
-            const int end = END(y_spans[bottom - 1]);
+            const Line ring = {middle, pitch, y_places, START(y, top), layout.s1 - 1};
+            const int end = END(y, bottom - 1);
             for (int y = top, ready = ring.origin; y < bottom; y++) {
-                for (; ready < END(y_spans[y]); ready += LANES) {
-                    across((__global sample *)line_at(ring, ready), pitch, ROW(src, ready) + first * CHANNELS,
+                for (; ready < END(y, y); ready += LANES) {
+                    across((__global sample *)line_slot(ring, ready), pitch, ROW(src, ready) + first * CHANNELS,
                            STRIDE(src), min(LANES, end - ready), block, format);
                 }
                 down(ROW(dst, y) + x * CHANNELS, ring, y_spans[y], y_weights, format, made);
             }
         } else {
-            const int origin = FIRST(y_spans[top]);
-            const Line source = {ROW(src, origin) + first * CHANNELS, STRIDE(src), origin, -1};
+            const int origin = START(y, top);
+            const Line source = {ROW(src, origin) + first * CHANNELS, STRIDE(src), y_places, origin, -1};
             for (int y = top; y < bottom; y += LANES) {
                 const int count = min(LANES, bottom - y);
                 for (int i = 0; i < count; i++) down(middle + i * pitch, source, y_spans[y + i], y_weights, format, block.read);

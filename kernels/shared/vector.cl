@@ -33,8 +33,12 @@ INLINE samples narrow(const reals values) {
 #if HDRI
     return CONVERT(SAMPLE, values);
 #else
-    const reals low = values > (reals)0 ? values : (reals)0;
-    return CONVERT(SAMPLE, CONVERT(int, (low < (reals)Q ? low : (reals)Q) + (real)0.5));
+    typedef VECTOR_OF(int) wholes;
+    const reals raised = (values > (reals)0 ? values : (reals)0) + (real)0.5, most = (reals)(Q + (real)0.5);
+    const wholes whole = CONVERT(int, raised < most ? raised : most);
+    // These limits change nothing. They let the compiler pack the lanes with one saturating instruction.
+    const wholes low = whole > (wholes)0 ? whole : (wholes)0;
+    return CONVERT(SAMPLE, low < (wholes)RANGE ? low : (wholes)RANGE);
 #endif
 }
 

@@ -32,6 +32,22 @@ impl Vectors {
     }
 }
 
+/// Asks the processor to bring some memory into its cache, and does not wait for that.
+#[inline(always)]
+#[allow(unsafe_code)]
+pub fn read_soon<T>(items: &[T]) {
+    const LINE: usize = 64;
+    let start = items.as_ptr().cast::<i8>();
+    for offset in (0..start.addr() % LINE + size_of_val(items)).step_by(LINE) {
+        let _address = start.wrapping_add(offset);
+        // SAFETY: every x86-64 processor has this instruction, and it cannot fault.
+        #[cfg(target_arch = "x86_64")]
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_address)
+        };
+    }
+}
+
 #[cfg(target_arch = "x86_64")]
 fn supported() -> InstructionSet {
     macro_rules! has {

@@ -22,7 +22,7 @@ pub mod release;
 pub mod settings;
 mod source;
 
-pub use instructions::{Vectors, instruction_set};
+pub use instructions::{Vectors, instruction_set, read_soon};
 pub use source::Source;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

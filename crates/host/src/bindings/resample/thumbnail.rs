@@ -82,12 +82,14 @@ fn thumbnail(request: &mut Request, size: Size) -> Result<Owned> {
     // Sampling to an image's own size only clones it.
     let sampled = sampled.filter(|&size| size != image.size());
     let mut shape = sampled.map_or(input, |(width, height)| Shape { width, height, ..input });
+    let mut sampling = sampled.map(|size| sample::plan(&image, input, size)).transpose()?;
+    let mut enlargement = sampling.take_if(|it| it.only_repeats());
     let (mut work, mut all_passes) = (None, Vec::new());
     for &(size, filter, blur) in &resizes {
         let (sizes, curve) = resize::filtered(request, shape, size, filter, blur)?;
         let passes = resize::passes(request, sizes, &*curve)?;
         decline_if(image.has_palette() && !passes.blends(), Reason::ThumbnailKeepsPalette)?;
-        work = Some(Work::after(work, Resize::draft(passes, curve)));
+        work = Some(Work::after(work, Resize::draft_after(enlargement.take(), passes, curve)));
         all_passes.push(passes);
         shape = sizes.output;
     }
@@ -103,8 +105,7 @@ fn thumbnail(request: &mut Request, size: Size) -> Result<Owned> {
     })?;
     let mut source = None;
     if let Some(size) = sampled {
-        let sampling = Work::from(sample::plan(&image, input, size)?);
-        if size.0 * size.1 <= input.pixels() && settings::get().schedule.is_none() {
+        if sampling.is_some() && size.0 * size.1 <= input.pixels() && settings::get().schedule.is_none() {
             // Sampling here leaves less to send to a GPU.
             request.decide(&work, false)?;
             source = Some(move_pixels(
@@ -113,7 +114,7 @@ fn thumbnail(request: &mut Request, size: Size) -> Result<Owned> {
                 Image::attached,
             )?);
         } else {
-            work = sampling.then(work);
+            work = Work::after(sampling.map(Work::from), work);
             sizes.insert(0, size);
         }
     }

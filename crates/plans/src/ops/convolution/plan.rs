@@ -6,7 +6,7 @@ use super::pass_group::PassGroup;
 use super::{rows, tiles};
 use crate::band::Band;
 use crate::cost::Cost;
-use crate::image::{Border, Format, Sample, Shape};
+use crate::image::{Border, Extend, Format, Sample, Shape};
 use crate::operation::Operation;
 use crate::program::Program;
 use base::error::{Reason, Result, decline_if, ensure};
@@ -73,6 +73,24 @@ impl Convolution {
 
     pub(super) fn priced_as_motion_blur(self) -> Self {
         Self { is_motion_blur: true, ..self }
+    }
+
+    /// The pass across and the one down, if this is a blur of 3×3 whole samples, with repeated edges and with no bias or
+    /// weighting by alpha.
+    pub(super) fn smallest_blur(&self) -> Option<[&Pass; 2]> {
+        let [across, down] = &self.passes[..] else { return None };
+        let is_average = |pass: &Pass| {
+            (pass.is_dense() && pass.count() == 3 && pass.bias == 0.0 && (pass.plain_factor - 1.0).abs() < 1e-6)
+                && pass.weights.iter().all(|&weight| weight >= 0.0)
+                && (pass.weights.iter().sum::<f64>() - 1.0).abs() < 1e-6
+        };
+        let (Format { sample, weighted, .. }, border) = (self.shape.format, &self.border);
+        let is_smallest = (sample != Sample::F32 && weighted == 0 && !self.carries())
+            && [border.x, border.y] == [Extend::Edge; 2]
+            && (across.height, across.left, down.width, down.above) == (1, 1, 1, 1)
+            && is_average(across)
+            && is_average(down);
+        is_smallest.then_some([across, down])
     }
 
     /// Whether a pass is too large for the CPU schedule's ring.

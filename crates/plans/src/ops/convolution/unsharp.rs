@@ -1,6 +1,6 @@
 //! `UnsharpMaskImage`: adds back what a blur takes away, where that is more than a threshold.
 
-use super::Convolution;
+use super::{Convolution, Pass};
 use crate::argument::Real;
 use crate::band::Band;
 use crate::cost::Cost;
@@ -8,6 +8,7 @@ use crate::image::{Border, Shape};
 use crate::operation::Operation;
 use crate::program::Program;
 use base::error::{Result, finite};
+use base::settings::Schedule;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -39,6 +40,16 @@ impl UnsharpMask {
         let threshold = f64::from(blur.output().format.range) * finite("threshold", threshold)?;
         Ok(Self { blur, gain: finite("gain", gain)?, threshold })
     }
+
+    /// The passes and the `calm` of the kernel `unsharp_faint`, if that applies and would seldom have to blur.
+    ///
+    /// A blur whose middle weight is 0.94 moves a sample by at most 0.06 of what its neighbours span, and by less than
+    /// two steps of rounding. So under a threshold of 6.5%, as in WordPress, they must span over half the range.
+    fn faint(&self) -> Option<([&Pass; 2], i32)> {
+        let (passes @ [across, down], range) = (self.blur.smallest_blur()?, f64::from(self.output().format.range));
+        let calm = (self.threshold / 2.0 - 2.0) / (1.0 - across.weights[1] * down.weights[1]).max(1e-6);
+        (calm >= range / 4.0).then_some((passes, calm.min(range) as i32))
+    }
 }
 
 impl Operation for UnsharpMask {
@@ -68,8 +79,16 @@ impl Operation for UnsharpMask {
 
     fn record<'a>(&'a self, band: &Band<'a>) {
         let (source, target) = (&band.sources[0], &band.target);
-        self.blur.record(band);
         let (format, gain, threshold) = (self.output().format, Real(self.gain), Real(self.threshold));
+        if let Some((passes, calm)) = self.faint().filter(|_| band.device.schedule == Schedule::Cpu) {
+            let [across, down] = passes.map(|pass| pass.upload(band));
+            return band.launch(
+                c"unsharp_faint",
+                band.each_pixel(),
+                &[source, target, &band.rows, &format, &gain, &threshold, &across, &down, &calm],
+            );
+        }
+        self.blur.record(band);
         band.launch(c"unsharp", band.each_pixel(), &[source, target, &band.rows, &format, &gain, &threshold])
     }
 

@@ -7,6 +7,8 @@ use crate::operation::Operation;
 use crate::plain::{Plain, Stored};
 use crate::program::Program;
 use base::error::{Reason, Result, decline_if, ensure};
+use base::read_soon;
+use bytemuck::Pod;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -84,6 +86,13 @@ impl Remap {
         Self { counts: [width, height], offsets, ..Self::turn(input, Turn::NONE) }.validated()
     }
 
+    /// Whether it takes every pixel once or more, and in order, as when sampling enlarges an image.
+    pub fn only_repeats(&self) -> bool {
+        let skips_none = |places: &Vec<u32>| places.is_sorted_by(|&place, &next| (place..=place + 1).contains(&next));
+        let enlarges = self.counts[0] >= self.input.width && self.counts[1] >= self.input.height;
+        self.turn == Turn::NONE && enlarges && self.places().iter().all(skips_none)
+    }
+
     /// For a transposition: the source's columns that make these rows, and the plan for an image of just those.
     pub(crate) fn of_columns(&self, rows: Range<usize>) -> Option<(Range<usize>, Self)> {
         let (width, part) = (self.input.width, Shape { width: rows.len(), ..self.input });
@@ -99,7 +108,7 @@ impl Remap {
         (i as f64 + self.offsets[axis]) * length as f64 / self.counts[axis] as f64
     }
 
-    fn places(&self) -> &[Vec<u32>; 2] {
+    pub(in crate::ops) fn places(&self) -> &[Vec<u32>; 2] {
         self.places.get_or_init(|| {
             let along = |axis: usize, is_reversed: bool| {
                 let taken = (0..self.counts[axis]).map(|i| self.position(axis, i) as u32);
@@ -191,23 +200,7 @@ fn copy_pixels<T: Stored, const CHANNELS: usize>(
     let ([columns, all_rows], width) = (plan.places(), plan.input.width);
     let (rows, line) = (&all_rows[rows], |y: u32| &source[(y as usize - first_row) * width..][..width]);
     if plan.turn.transposes {
-        // A tile is copied out first. Rows whose length is a power of two would evict each other from the cache.
-        let length = TILE_LINE_BYTES / size_of::<[T; CHANNELS]>();
-        let mut tile = vec![[T::zeroed(); CHANNELS]; length * TILE_LINES.min(columns.len())];
-        for (rows, target) in rows.chunks(length).zip(target.chunks_mut(length * columns.len())) {
-            // A transposition takes every pixel, so these are neighbours.
-            let first = rows[0].min(rows[rows.len() - 1]) as usize;
-            for (start, lines) in (0..).step_by(TILE_LINES).zip(columns.chunks(TILE_LINES)) {
-                for (copy, &y) in tile.chunks_exact_mut(length).zip(lines) {
-                    copy[..rows.len()].copy_from_slice(&line(y)[first..][..rows.len()]);
-                }
-                for (row, &x) in target.chunks_exact_mut(columns.len()).zip(rows) {
-                    let pixels = row[start..].iter_mut().zip(tile.chunks_exact(length));
-                    pixels.for_each(|(pixel, line)| *pixel = line[x as usize - first]);
-                }
-            }
-        }
-        return;
+        return transpose(&line, columns, rows, target);
     }
     let is_whole = columns.len() == width && plan.offsets[0] == 0.5;
     for (i, &y) in rows.iter().enumerate() {
@@ -221,6 +214,29 @@ fn copy_pixels<T: Stored, const CHANNELS: usize>(
             (true, false) => row.copy_from_slice(line),
             (true, true) => row.iter_mut().zip(line.iter().rev()).for_each(|(to, from)| *to = *from),
             (false, _) => row.iter_mut().zip(columns).for_each(|(pixel, &x)| *pixel = line[x as usize]),
+        }
+    }
+}
+
+/// Makes a row of `target` from each of the source's `columns`, which are neighbours. Its pixels come from these `lines`.
+fn transpose<'a, P: Pod>(line: &impl Fn(u32) -> &'a [P], lines: &[u32], columns: &[u32], target: &mut [P]) {
+    // A tile is copied out first. Rows whose length is a power of two would evict each other from the cache.
+    let length = TILE_LINE_BYTES / size_of::<P>();
+    let mut tile = vec![P::zeroed(); length * TILE_LINES.min(lines.len())];
+    for (columns, target) in columns.chunks(length).zip(target.chunks_mut(length * lines.len())) {
+        let first = columns[0].min(columns[columns.len() - 1]) as usize;
+        let part = |y: u32| &line(y)[first..][..columns.len()];
+        for (start, own) in (0..).step_by(TILE_LINES).zip(lines.chunks(TILE_LINES)) {
+            for (copy, &y) in tile.chunks_exact_mut(length).zip(own) {
+                copy[..columns.len()].copy_from_slice(part(y));
+            }
+            // The processor cannot foresee such short reads, so the next tile is fetched bit by bit meanwhile.
+            let mut next = lines[start + own.len()..].iter().take(TILE_LINES);
+            for (row, &x) in target.chunks_exact_mut(lines.len()).zip(columns) {
+                next.by_ref().take(TILE_LINES.div_ceil(columns.len())).for_each(|&y| read_soon(part(y)));
+                let pixels = row[start..].iter_mut().zip(tile.chunks_exact(length));
+                pixels.for_each(|(pixel, line)| *pixel = line[x as usize - first]);
+            }
         }
     }
 }

@@ -4,7 +4,7 @@ use super::filter::Curve;
 use crate::raw;
 use serde::{Deserialize, Serialize};
 
-use crate::image::{EPSILON, Format};
+use crate::image::{EPSILON, Format, Sample};
 use base::error::{Reason, Result, decline_if, ensure};
 use base::limits::{MAX_FILTER_SUPPORT, MAX_RESIZE_WEIGHTS};
 use std::collections::HashMap;
@@ -36,6 +36,10 @@ pub(super) struct Table {
     pub spans: Vec<[i32; 4]>,
     #[serde(with = "raw")]
     pub weights: Vec<f64>,
+    /// For each pixel that the spans count, its place in the source. That is its own number, unless the source stands
+    /// for an enlargement of itself.
+    #[serde(with = "raw")]
+    pub places: Vec<u32>,
     /// The largest sum of one window's absolute weights.
     pub gain: f64,
 }
@@ -59,17 +63,24 @@ impl Axis {
         ensure(*self == Self::new(from, to, factor, reach)?, "an axis does not follow from its factor")
     }
 
-    /// Checks that a table has this axis's windows, and weights for each.
-    pub fn check(&self, table: &Table) -> Result<()> {
+    /// Checks that a table's spans lie within this axis's windows and have weights, and that it reads a source of this
+    /// `length`. Neither spans nor places may go backwards, and no place may be skipped.
+    pub fn check(&self, table: &Table, length: usize) -> Result<()> {
         let fits = |(position, span): (usize, &[i32; 4])| {
             let ([first, count, offset, nearest], window) =
                 (span.map(|n| n as u32 as usize), self.window(position));
-            window == (first..first + count)
-                && window.contains(&nearest)
+            (window.start <= first && first + count <= window.end)
+                && (first..first + count).contains(&nearest)
                 && offset + count <= table.weights.len()
         };
-        let is_whole = table.spans.len() == self.to && table.weights.len() <= MAX_RESIZE_WEIGHTS;
-        ensure(is_whole && table.spans.iter().enumerate().all(fits), "a table does not suit its axis")
+        let Table { spans, places, weights, .. } = table;
+        let is_whole = spans.len() == self.to && places.len() == self.from && weights.len() <= MAX_RESIZE_WEIGHTS;
+        let suits = is_whole
+            && spans.iter().enumerate().all(fits)
+            && spans.is_sorted_by(|[first, count, ..], [next, more, ..]| first <= next && first + count <= next + more)
+            && places.is_sorted_by(|place, next| next.checked_sub(*place).is_some_and(|step| step <= 1))
+            && places.last().is_some_and(|&last| (last as usize) < length);
+        ensure(suits, "a table does not suit its axis")
     }
 
     /// An upper bound on the length of a window.
@@ -119,7 +130,7 @@ impl Axis {
     }
 
     pub fn table(&self, curve: &dyn Curve, format: &Format) -> Result<Table> {
-        let mut table = Table { spans: Vec::with_capacity(self.to), weights: Vec::new(), gain: 0.0 };
+        let mut table = Table { places: (0..self.from as u32).collect(), ..Table::default() };
         // A window's start minus its centre is exact, so windows that agree in it and in their length
         // have the very same weights. At simple ratios that is nearly all of them.
         let mut known = HashMap::new();
@@ -133,11 +144,40 @@ impl Axis {
             table.spans.push([window.start, window.len(), offset, nearest].map(|number| number as i32));
         }
         decline_if(!table.weights.iter().all(|weight| weight.is_finite()), Reason::FilterWeightsOverflow)?;
+        // Zero times an infinite sample is not zero, and only floats can be infinite.
+        if format.sample != Sample::F32 {
+            table.drop_zeros();
+        }
         Ok(table)
     }
 }
 
 impl Table {
+    /// The places in the source that these of its pixels, as the spans count them, are at.
+    pub fn places_of(&self, numbers: Range<usize>) -> Range<usize> {
+        self.places[numbers.start] as usize..self.places[numbers.end - 1] as usize + 1
+    }
+
+    /// Drops the weights of zero from both ends of each span, as far as the spans stay in order. They are half of all
+    /// weights in a Triangle with a `filter:support` of 2, which WordPress uses.
+    fn drop_zeros(&mut self) {
+        let needed = |&[first, count, offset, nearest]: &[i32; 4]| {
+            let counts = |i: &i32| *i == nearest || self.weights[(offset + i - first) as usize] != 0.0;
+            let mut taps = (first..first + count).filter(counts);
+            let start = taps.next().unwrap_or(first);
+            start..taps.next_back().unwrap_or(start) + 1
+        };
+        let mut ranges: Vec<_> = self.spans.iter().map(needed).collect();
+        for i in 1..ranges.len() {
+            let back = ranges.len() - 1 - i;
+            ranges[i].end = ranges[i].end.max(ranges[i - 1].end);
+            ranges[back].start = ranges[back].start.min(ranges[back + 1].start);
+        }
+        for ([first, count, offset, _], range) in self.spans.iter_mut().zip(ranges) {
+            (*first, *count, *offset) = (range.start, range.end - range.start, *offset + range.start - *first);
+        }
+    }
+
     /// Appends one window's weights, normalised, and returns where they start.
     fn add(&mut self, weights: impl Iterator<Item = f64>, format: &Format) -> usize {
         let offset = self.weights.len();
@@ -158,6 +198,28 @@ mod tests {
     use crate::ops::resample::resize::{Filter, Tuned, Tuning};
 
     #[test]
+    fn whole_samples_get_the_same_weights_without_the_zeros() {
+        let mut random = fastrand::Rng::with_seed(2);
+        let mut dropped = 0;
+        for filter in Filter::ALL.repeat(4) {
+            let curve = Tuned::new(filter, &Tuning { support: Some(3.0), ..Tuning::default() }).unwrap();
+            let (from, to) = (6 * random.usize(1..8), 6 * random.usize(1..8));
+            let axis = Axis::new(from, to, to as f64 / from as f64, curve.reach()).unwrap();
+            let tables = [Sample::F32, Sample::U16].map(|it| axis.table(&curve, &Format::new(it, 65535, 1, false)).unwrap());
+            axis.check(&tables[1], from).unwrap();
+            let [(all, all_taps), (kept, kept_taps)] = tables.each_ref().map(|table| {
+                let taps = table.spans.iter().flat_map(|&[first, count, offset, _]| {
+                    (0..count).map(move |t| (first + t, table.weights[(offset + t) as usize]))
+                });
+                (taps.clone().count(), Vec::from_iter(taps.filter(|tap| tap.1 != 0.0)))
+            });
+            assert_eq!(all_taps, kept_taps, "{filter:?} {from} {to}");
+            dropped += all - kept;
+        }
+        assert!(dropped > 0);
+    }
+
+    #[test]
     fn shared_weights_are_each_windows_own_and_bounds_hold() {
         let (mut random, format) = (fastrand::Rng::with_seed(1), Format::new(Sample::F32, 1, 1, false));
         for filter in Filter::ALL.repeat(6) {
@@ -166,7 +228,7 @@ mod tests {
             let (from, to) = (unit * random.usize(1..8), unit * random.usize(1..8) + random.usize(..2));
             let axis = Axis::new(from, to, to as f64 * (1.0 / from as f64), curve.reach()).unwrap();
             let table = axis.table(&curve, &format).unwrap();
-            axis.validate().and(axis.check(&table)).unwrap();
+            axis.validate().and(axis.check(&table, from)).unwrap();
             for (position, span) in table.spans.iter().enumerate() {
                 let [first, count, offset, nearest] = span.map(|number| number as usize);
                 let mut own = Table::default();

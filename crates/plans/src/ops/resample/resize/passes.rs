@@ -6,7 +6,6 @@ use crate::cost::Cost;
 use crate::image::{Format, Sample, Shape};
 use base::error::{Result, ensure};
 use serde::{Deserialize, Serialize};
-use std::ops::Range;
 
 /// The two shapes of a resize.
 #[derive(Clone, Copy, Debug)]
@@ -73,18 +72,18 @@ impl Passes {
     /// For each pass in turn, the size of its result, and whether it or an earlier one blends.
     pub fn stages(&self) -> [((usize, usize), bool); 2] {
         let (between, first) =
-            (self.between(0..1).0, if self.across_first { self.across } else { self.down });
+            (self.between(self.input()), if self.across_first { self.across } else { self.down });
         [
             ((between.width, between.height), first.blends),
             ((self.output.width, self.output.height), self.blends()),
         ]
     }
 
-    /// The image between the passes, and the rows of it that make `rows`.
-    pub(super) fn between(&self, rows: Range<usize>) -> (Shape, Range<usize>) {
+    /// The image between the passes, if they start from `input`.
+    pub(super) fn between(&self, input: Shape) -> Shape {
         match self.across_first {
-            true => (Shape { height: self.down.from, ..self.output }, self.down.read_by(rows)),
-            false => (Shape { width: self.across.from, ..self.output }, rows),
+            true => Shape { height: input.height, ..self.output },
+            false => Shape { width: input.width, ..self.output },
         }
     }
 
@@ -111,7 +110,7 @@ impl Passes {
                 + Cost::of(shape.samples(), host_tap * taps, 0.18 * weighting * taps, 0.001 * taps)
                 + Cost::of(axis.to, 15.0 * taps, 15.0 * taps, 15.0 * taps)
         };
-        pass(self.between(0..1).0, first) + pass(self.output, second)
+        pass(self.between(self.input()), first) + pass(self.output, second)
     }
 
     /// Whether floats are good enough, given the largest sum of absolute weights in each direction.

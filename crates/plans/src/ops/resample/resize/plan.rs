@@ -4,10 +4,12 @@ use super::axis::{Axis, Table};
 use super::blocks::Blocks;
 use super::filter::{Curve, Filter, Tuned, Tuning};
 use super::passes::{Passes, Sizes};
+use crate::argument::{Arg, Arguments, Memory};
 use crate::band::{Band, Grid};
 use crate::cost::Cost;
 use crate::image::{Format, Shape};
 use crate::operation::{Draft, Operation, Outline};
+use crate::ops::moving::Remap;
 use crate::program::Program;
 use base::error::Result;
 use base::settings::Schedule;
@@ -27,6 +29,8 @@ pub(in crate::ops) fn program(format: &Format) -> Program {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Resize {
+    /// The size of the image that is read. It is smaller than the passes' own if it stands for an enlargement of itself.
+    source: [usize; 2],
     passes: Passes,
     /// The weights across, and those down.
     tables: [Table; 2],
@@ -46,22 +50,35 @@ impl Resize {
 
     /// `curve` may be the host's own filter. It is used up in making the tables, and is not in the plan.
     pub fn draft(passes: Passes, curve: Box<dyn Curve>) -> Draft<Self> {
+        Self::draft_after(None, passes, curve)
+    }
+
+    /// The same for the result of a `sampling` that [only repeats pixels](Remap::only_repeats). That result is never
+    /// made: the passes read each repeated pixel from the sampling's own source.
+    pub fn draft_after(sampling: Option<Remap>, passes: Passes, curve: Box<dyn Curve>) -> Draft<Self> {
         let (format, axes) = (passes.output.format, [passes.across, passes.down]);
+        let Shape { width, height, .. } = sampling.as_ref().map_or(passes.input(), |it| it.inputs()[0]);
+        let input = Shape { width, height, format };
+        let host = sampling.as_ref().map_or(0.0, |it| it.cost().host);
         let outline = Outline {
-            inputs: vec![passes.input()],
-            given: vec![passes.input()],
+            inputs: vec![input],
+            given: vec![input],
             is_plain: false,
             works_in_place: false,
             output: passes.output,
             program: program(&format),
-            cost: passes.cost(),
+            cost: passes.cost() + Cost::of(1, host, 0.0, 0.0),
             host_serial_share: HOST_SERIAL_SHARE,
             is_repeated: false,
             tolerates_fast: passes.tolerate_fast(axes.map(|axis| axis.likely_gain(&*curve, &format))),
         };
         Draft::new(outline, move || {
             let table = |axis: &Axis| axis.table(&*curve, &format);
-            Ok(Self { passes, tables: [table(&axes[0])?, table(&axes[1])?] })
+            let mut tables = [table(&axes[0])?, table(&axes[1])?];
+            for (table, places) in tables.iter_mut().zip(sampling.iter().flat_map(Remap::places)) {
+                table.places.clone_from(places);
+            }
+            Ok(Self { source: [width, height], passes, tables })
         })
     }
 
@@ -73,9 +90,18 @@ impl Resize {
     }
 }
 
+/// The kernels' `TABLE` arguments.
+struct Uploaded([Memory; 3]);
+
+impl Arg for Uploaded {
+    fn set(&self, arguments: &mut Arguments) {
+        self.0.iter().for_each(|memory| memory.set(arguments));
+    }
+}
+
 impl Operation for Resize {
     fn inputs(&self) -> Vec<Shape> {
-        vec![self.passes.input()]
+        vec![Shape { width: self.source[0], height: self.source[1], ..self.passes.output }]
     }
 
     fn output(&self) -> Shape {
@@ -84,7 +110,8 @@ impl Operation for Resize {
 
     fn validate(&self) -> Result<()> {
         self.passes.validate()?;
-        self.passes.across.check(&self.tables[0]).and(self.passes.down.check(&self.tables[1]))
+        self.passes.across.check(&self.tables[0], self.source[0])?;
+        self.passes.down.check(&self.tables[1], self.source[1])
     }
 
     fn program(&self) -> Program {
@@ -100,7 +127,7 @@ impl Operation for Resize {
     }
 
     fn record<'a>(&'a self, band: &Band<'a>) {
-        let upload = |table: &'a Table| (band.table(&table.spans), band.reals(&table.weights));
+        let upload = |table: &'a Table| Uploaded([band.table(&table.spans), band.reals(&table.weights), band.table(&table.places)]);
         let [across, down] = self.tables.each_ref().map(upload);
         let (source, target, rows) = (&band.sources[0], &band.target, &band.rows);
         let Passes { output: Shape { ref format, .. }, across_first, .. } = self.passes;
@@ -111,28 +138,28 @@ impl Operation for Resize {
                 c"resize_rows",
                 workers,
                 &[
-                    source, target, rows, format, &across.0, &across.1, &down.0, &down.1, &scratch, &layout,
+                    source, target, rows, format, &across, &down, &scratch, &layout,
                     &places,
                 ],
             );
         }
-        let (shape, middle_rows) = self.passes.between(rows.clone());
-        let middle = band.scratch_image(&shape, &middle_rows);
+        let middle_rows = if across_first { self.source_rows(0, rows.clone()) } else { rows.clone() };
+        let middle = band.scratch_image(&self.passes.between(self.inputs()[0]), &middle_rows);
         for (from, to, rows, vertical) in
             [(source, &middle, &middle_rows, !across_first), (&middle, target, rows, across_first)]
         {
-            let (spans, weights) = if vertical { &down } else { &across };
+            let table = if vertical { &down } else { &across };
             let grid = Grid::Each(to.width, rows.len());
             band.launch(
                 c"resize_pass",
                 grid,
-                &[from, to, rows, format, spans, weights, &i32::from(vertical)],
+                &[from, to, rows, format, table, &i32::from(vertical)],
             );
         }
     }
 
     fn source_rows(&self, _: usize, rows: Range<usize>) -> Range<usize> {
-        self.passes.down.read_by(rows)
+        self.tables[1].places_of(self.passes.down.read_by(rows))
     }
 
     /// A band should read at least two windows' worth of source rows.

@@ -1,5 +1,5 @@
-//! Advice to the kernel about pages, and questions about them. None of it changes or reads the pages, so any
-//! addresses are safe.
+//! Advice to the kernel about pages, and questions about them. Only [`discard`] changes the pages and nothing
+//! reads them, so for the rest any addresses are safe.
 
 use rustix::mm::Advice;
 use rustix::param::page_size;
@@ -33,6 +33,16 @@ pub fn prefer_huge_pages(addresses: Range<usize>) {
 /// Faults pages in with one call, as if they had been written.
 pub fn populate(addresses: Range<usize>) {
     advise(addresses, Advice::LinuxPopulateWrite);
+}
+
+/// Gives the whole pages among these bytes back to the system, after which they read as zeros, and returns their addresses.
+///
+/// # Safety
+/// The bytes are private and anonymous memory, and may be overwritten.
+pub(crate) unsafe fn discard(addresses: Range<usize>) -> Option<Range<usize>> {
+    let pages = whole_pages(addresses);
+    // SAFETY: as the caller promises.
+    unsafe { rustix::mm::madvise(pages.start as *mut _, pages.len(), Advice::LinuxDontNeed) }.is_ok().then_some(pages)
 }
 
 // `procfs` would read `/proc/self/pagemap` through a buffer, and so have the kernel walk pages that we do not ask about.

@@ -3,15 +3,16 @@
 //! Each block is the host's own allocation. So it does no harm if the host frees one without our seeing
 //! it, as happens where a compiler has inlined the call, or in a forked child, which forgets them all.
 
-use crate::advice::{is_all_resident, is_any_resident, prefer_huge_pages};
+use crate::advice::{HUGE_PAGE, discard, is_all_resident, is_any_resident, prefer_huge_pages};
 use crate::ahead::Ahead;
 use crate::block::Block;
 use crate::shelf::Shelf;
 use base::settings::{self, Mode};
-use process::PerProcess;
+use process::{PerProcess, threads};
 use rustix::param::page_size;
 use std::cell::Cell;
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::SeqCst};
@@ -20,7 +21,7 @@ const LEAST_BYTES: usize = 512 << 10;
 
 /// From this size on, clearing a used block on one thread takes longer than faulting in huge pages ahead.
 /// So such a block is used again only for one of our results, which needs no clearing.
-const LARGE_BYTES: usize = 32 << 20;
+pub const LARGE_BYTES: usize = 32 << 20;
 
 const KEPT_BESIDE_A_CODEC: usize = 2 << 20;
 
@@ -95,7 +96,7 @@ unsafe fn is_from_malloc(start: NonNull<u8>, bytes: usize) -> bool {
     (bytes..bytes + 2 * page_size()).contains(&noted)
 }
 
-pub(crate) fn is_on() -> bool {
+pub fn is_on() -> bool {
     settings::get().pages && settings::get().mode != Mode::Off
 }
 
@@ -184,6 +185,32 @@ pub fn for_a_result<T>(allocate: impl FnOnce() -> T) -> T {
     IS_FOR_A_RESULT.set(true);
     let _reset = Reset;
     allocate()
+}
+
+/// Sets all of a large block to zero sooner than `memset` does, or returns false if it is none of ours. Debian's hosts
+/// clear each pixel cache before they free it.
+///
+/// # Safety
+/// The caller may write so many bytes there.
+pub unsafe fn clear(start: NonNull<u8>, bytes: usize, spare_threads: impl FnOnce() -> usize) -> bool {
+    let (address, end) = (start.addr().get(), start.addr().get() + bytes);
+    let known = LENT.lock().get(&address).map(|lent| (lent.bytes, lent.may_be_kept));
+    // SAFETY: the host had this address from its allocator.
+    let Some((_, may_be_kept)) = known.filter(|&(all, _)| bytes <= all && unsafe { is_from_malloc(start, all) }) else {
+        return false;
+    };
+    // SAFETY: these bytes are among the caller's.
+    let zero = |part: Range<usize>| unsafe { (part.start as *mut u8).write_bytes(0, part.len()) };
+    if may_be_kept && MAKES_LARGE_RESULTS.load(SeqCst) {
+        let parts = Vec::from_iter(threads::runs(address..end, HUGE_PAGE));
+        threads::share_out(0..parts.len(), 1 + spare_threads(), |part| zero(parts[part].clone()));
+    } else {
+        // Freeing the block would give its pages back anyway.
+        // SAFETY: the C library's blocks are private and anonymous.
+        let discarded = unsafe { discard(address..end) }.unwrap_or(end..end);
+        [address..discarded.start, discarded.end..end].into_iter().for_each(zero);
+    }
+    true
 }
 
 /// Takes a block that the host is done with. Returns false if the host should free it after all.

@@ -17,6 +17,11 @@ use std::sync::Arc;
 pub trait Kernelless: Plain {
     /// The shapes of the source and of the result.
     fn shapes(&self) -> [Shape; 2];
+
+    /// About how many nanoseconds each sample of the source takes.
+    fn time_per_sample(&self) -> f64 {
+        1.0
+    }
 }
 
 /// The plan of [`Kernelless`] work.
@@ -48,7 +53,7 @@ impl Operation for Local {
 
     /// Admission has accepted the call by now, so the cost only says how many threads are worth starting.
     fn cost(&self) -> Cost {
-        Cost::of(self.0.shapes()[0].samples(), 0.0, 1.0, 0.0)
+        Cost::of(self.0.shapes()[0].samples(), 0.0, self.0.time_per_sample(), 0.0)
     }
 
     fn record<'a>(&'a self, _: &Band<'a>) {

@@ -4,8 +4,10 @@ use crate::entry::real;
 use base::panics;
 use host::magick::Host;
 use pages::{mapped, pixel_caches};
-use process::{signals, threads};
+use process::{importers, signals, threads};
+use std::ffi::c_int;
 use std::ptr::{NonNull, null_mut};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// The names of this file's exports, for the hook on `dlopen`.
 pub const HOOKED: [&std::ffi::CStr; 7] = [
@@ -40,8 +42,34 @@ fn may_start_threads() -> bool {
 unsafe extern "C-unwind" fn acquire(count: usize, quantum: usize) -> *mut u8 {
     // The host refuses a size that overflows.
     let (real, bytes) = (real(), count.checked_mul(quantum).unwrap_or(0));
+    if bytes >= pixel_caches::LARGE_BYTES {
+        take_over_clearing();
+    }
     // SAFETY: the host's function takes any sizes, and returns null or a block of their product.
     unsafe { pixel_caches::acquire(bytes, || real(count, quantum, 0, 0), spare_threads, may_start_threads) }
+}
+
+/// Leads MagickCore's own calls of `memset` here, once it has asked for a large block.
+fn take_over_clearing() {
+    static IS_DONE: AtomicBool = AtomicBool::new(false);
+    if !IS_DONE.swap(true, Relaxed) && pixel_caches::is_on() {
+        let _ = panics::catch(|| {
+            let hook = [(c"memset", set_bytes as *const () as usize)];
+            importers::each(c"MagickCoreGenesis", &["libMagickCore"], |importer| _ = importer.redirect(&hook));
+            Ok(())
+        });
+    }
+}
+
+unsafe extern "C" fn set_bytes(start: *mut u8, value: c_int, bytes: usize) -> *mut u8 {
+    // SAFETY: the caller may write these bytes.
+    unsafe {
+        let clear = |start| panics::catch(|| Ok(pixel_caches::clear(start, bytes, spare_threads))).unwrap_or(false);
+        if !(value == 0 && bytes >= pixel_caches::LARGE_BYTES && NonNull::new(start).is_some_and(clear)) {
+            start.write_bytes(value as u8, bytes);
+        }
+    }
+    start
 }
 
 unsafe extern "C-unwind" fn relinquish(memory: *mut u8) -> *mut u8 {

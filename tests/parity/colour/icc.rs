@@ -53,9 +53,27 @@ fn a_photo_and_what_follows_it() {
     Suite::new("colorspace", [format!("{photo} -colorspace Lab")]).only(converts).assert_exact();
 }
 
+/// Between them, these profiles have curves as tables and as formulas, matrices, and tables of colours.
 #[test]
-fn an_image_whose_colours_all_differ_declines() {
-    let case = format!("rgb.pam {} {}", profile("a98"), profile("srgb"));
+fn images_whose_colours_all_differ() {
+    let mut random = fastrand::Rng::with_seed(148);
+    let mut cases = Vec::new();
+    for image in ["rgb.pam", "rgba.pam", "cmyk.miff", "cmyka.miff"] {
+        for target in ["srgb", "rommrgb", "esrgb", "ps_cmyk", "default_gray"] {
+            let history = pick(&mut random, &["", "-resize 90%", "-level 30%,70%"]);
+            let setting = pick(&mut random, &["", "-intent Relative -black-point-compensation", "-intent Absolute"]);
+            let (tag, target) = (tagging(image), profile(target));
+            cases.push(format!("{image} -crop 141x67+90+90 {history} {tag} {setting} {target}"));
+        }
+    }
+    cases.push(format!("rgb.pam {} {}", profile("srgb"), profile("a98")));
+    Suite::new("profile", cases).only(converts).builtin_only().assert_exact();
+}
+
+/// The host alone can convert to Lab, so it must be given few colours.
+#[test]
+fn many_colours_decline_where_the_transform_is_out_of_reach() {
+    let case = format!("rgb.pam {} {}", profile("a98"), profile("lab"));
     Suite::new("profile", [case]).only(converts).assert_declines("a colour of its own");
 }
 
@@ -64,7 +82,7 @@ fn what_the_host_leaves_unset_or_has_no_room_for_declines() {
     let mistagged =
         format!("rgb.pam -sample 200% {} {} -evaluate Set 0", profile("default_cmyk"), profile("ps_cmyk"));
     Suite::new("profile", [mistagged]).only(converts).assert_declines("its black is unset");
-    let many = format!("-limit memory 8MB rgb.pam -sample 160% {} {}", profile("a98"), profile("srgb"));
+    let many = format!("-limit memory 8MB rgb.pam -sample 160% {} {}", profile("a98"), profile("lab"));
     // A Q8 host's colours take so little room that they fit.
     Suite::new("profile", [&many]).only(|host| converts(host) && !host.q8).assert_declines("memory limit");
 }

@@ -34,6 +34,16 @@ fn unsharp() {
     suite("unsharp", &cases, "0x4+2+0.01", sweep(11, 54, 1, unsharp)).assert_exact();
 }
 
+/// Such a blur passes the threshold only at sharp edges, which the noise and the thresholded images have.
+#[test]
+fn a_faint_unsharp_mask() {
+    let faint = |random: &mut Rng| {
+        let edges = pick(random, &["", "-level 48%,52%", "-level 35%,65%"]);
+        format!("{edges} -unsharp 0.25x{}+8+{}", between(random, 0.2, 0.28), pick(random, &[0.04, 0.065]))
+    };
+    Suite::new("unsharp", sweep(12, 36, 1, faint)).assert_exact();
+}
+
 #[test]
 fn unsharp_stays_exact_when_fast_precision_is_asked_for() {
     Suite::new("unsharp", ["rgb.pam -unsharp 0x2+20+0.02"])

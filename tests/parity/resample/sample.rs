@@ -68,6 +68,11 @@ fn thumbnail() {
             "rgb.pam -thumbnail 60x50!",
             "rgb.pam -thumbnail 100x83!",
             "rgb.pam -thumbnail 150%",
+            // ImageMagick 6 enlarges these by sampling first, and then resizes across or down first.
+            "rgba.pam -thumbnail 90x70!",
+            "cmyka.miff -channel RB -define sample:offset=90 -thumbnail 70x80!",
+            "palette.miff -filter Triangle -define filter:support=2 -thumbnail 67x56!",
+            "rgb.pam -thumbnail 120x40!",
             "palettea.miff -thumbnail 40x30!",
             "cmyka.miff -thumbnail 41x33!",
             "gray.pam -type Grayscale -set comment gone -repage 400x300+9+5 -thumbnail 30x30",

@@ -129,7 +129,7 @@ pub const CHANNEL_MAP: Field<*const ChannelMap> = Field::new("channel_map", [ABS
 /// ImageMagick 7's `PixelChannelMap`. Entry `i` names the channel at position `i`, and holds the
 /// traits and position of channel `i`.
 #[repr(C)]
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct ChannelMap {
     pub channel: u32,
     pub traits: u32,

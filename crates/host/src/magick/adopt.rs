@@ -34,8 +34,8 @@ impl Image {
     }
 
     /// The state of the image's cache, or `Current` if that cannot affect its type. Finding out means asking for the
-    /// pixels, which may move them, as the host's own call would.
-    pub(crate) fn cache(&self) -> Result<Cache> {
+    /// pixels with `touch`, which may move them, as the host's own call would.
+    pub(crate) fn cache(&self, touch: impl FnOnce() -> Result<()>) -> Result<Cache> {
         if !self.host.is7() || !self.may_keep_its_type()? {
             return Ok(Cache::Current);
         }
@@ -43,7 +43,7 @@ impl Image {
             return Ok(Cache::Shared);
         }
         let (kind, taint) = (self.get(abi::TYPE), self.get(abi::TAINT));
-        let (touched, is_reset) = (self.touch(), self.get(abi::TYPE) != kind);
+        let (touched, is_reset) = (touch(), self.get(abi::TYPE) != kind);
         self.set(abi::TYPE, kind);
         self.set(abi::TAINT, taint);
         touched.map(|()| if is_reset { Cache::Stale } else { Cache::Current })

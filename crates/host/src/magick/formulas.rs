@@ -24,8 +24,9 @@ pub(super) struct Answers {
     faint_changes_vanish: OnceBool,
     changes_keep_their_alpha: OnceBool,
     deskew_digits: OnceNonZeroUsize,
-    /// See `sharing.rs`.
+    /// See `cache_state.rs`.
     pub place_of_references: OnceNonZeroUsize,
+    pub place_of_channels: OnceNonZeroUsize,
 }
 
 impl Image {

@@ -11,7 +11,7 @@
 use super::forecast::Layout;
 use super::streaming::excerpts;
 use super::{Input, Request};
-use crate::magick::{Access, Cache, Deadline, Image, Owned, View, abi};
+use crate::magick::{Access, Cache, Deadline, Image, Owned, Store, View, abi};
 use base::error::{Reason, Result, decline_if};
 use executor::{Admitted, HostPixels, Pipeline, Pixels};
 use pages::pixel_caches::for_a_result;
@@ -46,7 +46,7 @@ impl Request<'_> {
         let cache = match self.cache {
             _ if !call.in_place => Cache::Current,
             Some(known) => known,
-            None => *self.cache.insert(self.image.cache()?),
+            None => *self.cache.insert(self.image.cache(|| self.avoid_a_needless_copy().and_then(|()| self.image.touch()))?),
         };
         if cache == Cache::Stale {
             probe.make_stale()?;
@@ -257,11 +257,22 @@ impl Request<'_> {
     /// Does what the host's own code does first: gives a shared image pixels of its own, and drops a palette if the
     /// operation does.
     fn prepare(&self, place: Place) -> Result<()> {
+        self.avoid_a_needless_copy()?;
         if place.drops_palette {
             self.image.make_direct()?;
         }
         self.image.touch()?;
         self.image.require_pixels()
+    }
+
+    /// Spares ImageMagick 7 the copy that follows a new channel mask, if that would lie in memory as the image does.
+    fn avoid_a_needless_copy(&self) -> Result<()> {
+        let (image, layout) = (&self.image, Layout::of(&self.image));
+        let would_stay = || {
+            let moved = self.forecast(|host| host.moved(host.own, layout));
+            image.store() == Some(Store::Memory) && matches!(moved, Ok(Some((Store::Memory, _))))
+        };
+        if image.host.is7() && !image.is_shared()? && would_stay() { image.bring_mask_up_to_date() } else { Ok(()) }
     }
 
     /// Has `write` change the part of our image that has this `shape`, which is the point of no return. That happens all at

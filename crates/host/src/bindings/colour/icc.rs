@@ -1,19 +1,26 @@
 //! `-profile`, from one ICC profile to another.
 //!
-//! The result depends only on a pixel's colour. So the host converts a small image that has each distinct colour once,
-//! and the built-in device hands the results out.
+//! The host converts a small probe, and we keep the transform that it makes for that. It then serves the whole image, on all
+//! our threads. Where that pays, it is given each distinct colour only once. If it is out of reach, the host itself converts a
+//! small image of those colours.
 
 use crate::bindings::copying::copy_work;
 use crate::choices::Mark;
 use crate::descriptor::{Descriptor, Hook};
 use crate::fusing::Fusing;
-use crate::magick::{ICC_NAMES, Image, changes_icc};
+use crate::magick::{ICC_NAMES, Image, Owned, changes_icc};
 use crate::request::{Input, Request};
 use crate::signature::{Exception, Pointer};
 use base::error::{Reason, Result, decline_if};
-use plans::Work;
-use plans::ops::colour::{Census, Repainting};
-use process::cgroup;
+use bytemuck::{cast_slice, cast_slice_mut};
+use icc::{Batch, RUN, Transform};
+use plans::image::{Format, Sample, Shape};
+use plans::ops::colour::{Census, Converting, Palette, Repainting};
+use plans::{Plain, Work};
+use process::{cgroup, threads};
+use std::borrow::Borrow;
+use std::sync::Mutex;
+use xxhash_rust::xxh3::xxh3_64;
 
 /// If there are more distinct colours than this share of the pixels, too little of the host's work is saved.
 const MOST_DISTINCT: f64 = 0.75;
@@ -22,10 +29,13 @@ const MOST_DISTINCT: f64 = 0.75;
 /// the second for any others.
 const PER_COLOUR: [(f64, f64); 2] = [(50.0, 64.0), (600.0, 160.0)];
 
-/// The nanoseconds that the host takes for a pixel, that we take, and that we take for any image.
+/// The nanoseconds that the host takes for a pixel, that we take at best, and that we take for any image.
 const HOST_TIME: f64 = 150.0;
-const OWN_TIME: f64 = 5.0;
+const OWN_TIME: f64 = 8.0;
 const LEAST_TIME: f64 = 2e6;
+
+/// The size of the probe on which our use of the transform must agree with the host's.
+const PROBE: (usize, usize) = (2 * RUN, 1);
 
 /// The image of distinct colours is narrow, so that all of the host's threads get rows of it. But policies limit heights.
 const LEAST_WIDTH: usize = 64;
@@ -54,14 +64,82 @@ fn convert(request: &mut Request) -> Result<()> {
     request.preparation = LEAST_TIME + OWN_TIME * pixels;
     request.decide(&copy_work(input, input.format, HOST_TIME / input.format.channels as f64), false)?;
 
-    let census = Census::new(input.format);
+    let (probed, format, transform) = borrow_transform(request, input)?;
+    let finish = |request: &mut Request, work: Work| {
+        request.rewrite_like(work, None, &probed)?;
+        ICC_NAMES.iter().for_each(|name| image.take_icc_of(&probed, name));
+        Ok(())
+    };
+    let is_quick = transform.as_ref().is_some_and(Transform::is_quick);
+    let (entries, palette) = match (distinct_colours(request, input, is_quick), transform) {
+        (Ok(palette), Some(transform)) => (by_transform(request, &palette, &converting(input, format, transform)), palette),
+        (Ok(palette), None) => (by_host(request, &palette)?, palette),
+        (Err(_), Some(transform)) => return finish(request, Work::kernelless(converting(input, format, transform))),
+        (Err(error), None) => return Err(error),
+    };
+    finish(request, Work::kernelless(Repainting { input, format, palette, entries }))
+}
+
+fn converting(
+    input: Shape,
+    format: Format,
+    transform: impl Borrow<Transform>,
+) -> Converting<impl Fn(&mut Batch, usize), RUN> {
+    let time = if transform.borrow().is_quick() { OWN_TIME } else { HOST_TIME };
+    let made = transform.borrow().channels()[1];
+    let convert = move |batch: &mut Batch, count| transform.borrow().convert(batch, count);
+    Converting { input, format, made, time, convert }
+}
+
+/// Has the host make the caller's call on `colours`.
+fn probe(request: &mut Request, colours: Owned) -> Result<(Owned, Option<Transform>)> {
+    colours.forget_complaints();
+    let (probed, transform) = icc::borrow_during(colours.host.library, || request.probe(colours));
+    let probed = probed?;
+    // The caller must get the host's warnings, so we decline and the host raises them again.
+    decline_if(probed.has_complaints(), Reason::IccProfileWarning).map(|()| (probed, transform))
+}
+
+/// Gives a probed image and its format, and the host's transform if it makes the same pixels here as it did there.
+fn borrow_transform(request: &mut Request, input: Shape) -> Result<(Owned, Format, Option<Transform>)> {
+    let Format { range, colours, sample, .. } = input.format;
+    let random = |number: usize, channel: usize| {
+        let value = xxh3_64(&[number as u8, channel as u8]) as f64 / u64::MAX as f64 * f64::from(range);
+        if sample == Sample::F32 && number < RUN { 1.1 * value - 0.05 * f64::from(range) } else { value.round() }
+    };
+    let given = request.image.painted_probe(PROBE, |number, c| if c < colours { random(number, c) } else { 0.0 })?;
+    let before = given.packed(&given.shape(0)?)?;
+    let (probed, transform) = probe(request, given)?;
+    let shape = probed.shape(0)?;
+    let expected = probed.packed(&shape)?;
+    let agrees = |transform: &Transform| {
+        let mut made = vec![0u32; expected.len()];
+        converting(input, shape.format, transform).fill(0, cast_slice(&before), 0..1, cast_slice_mut(&mut made));
+        made == cast_slice::<_, u32>(&expected)
+    };
+    // The host treats a gray image, and one that does not suit its profile, in ways of its own.
+    let transform = transform.filter(|it| it.channels()[0] == colours && colours > 1).and_then(|mut transform| {
+        // A library that fuses its arithmetic differs from our stages too seldom for the probe to show it.
+        if request.quirks().fuses_arithmetic || !agrees(&transform) {
+            transform.forgo_own_stages();
+        }
+        agrees(&transform).then_some(transform)
+    });
+    Ok((Image::shrunk(probed)?, shape.format, transform))
+}
+
+/// Declines if the image has too many for a list of them to pay. Only 8-bit ones can, if converting a colour `is_quick`.
+fn distinct_colours(request: &mut Request, input: Shape, is_quick: bool) -> Result<Palette> {
+    let (image, census, pixels) = (request.image.clone(), Census::new(input.format), input.pixels() as f64);
     let visit_all = |request: &mut Request, visit: fn(&Census, &[u8])| {
         request.scan(Input::whole(&image, input), &|pixels| {
             visit(&census, pixels);
-            true
+            census.is_eight_bit() || !is_quick
         })
     };
     visit_all(request, Census::count)?;
+    let is_needless = !census.is_eight_bit() || census.colours() * PER_COLOUR[0].0 > OWN_TIME * pixels;
+    decline_if(is_quick && is_needless, Reason::TooManyColours)?;
     if !request.is_check() {
         let (time, bytes) = PER_COLOUR[usize::from(!census.is_eight_bit())];
         let (colours, host_time) =
@@ -77,21 +155,32 @@ fn convert(request: &mut Request) -> Result<()> {
     if !census.is_eight_bit() {
         visit_all(request, Census::list)?;
     }
-    let palette = census.into_palette();
+    Ok(census.into_palette())
+}
 
+/// What becomes of each colour, as packed pixels.
+fn by_transform<F>(request: &Request, palette: &Palette, work: &Converting<F, RUN>) -> Vec<f32>
+where
+    Converting<F, RUN>: Plain,
+{
+    const SHARE: usize = 16 * RUN;
+    let ([from, to], count) = ([work.input.format, work.format].map(|it| it.pixel_bytes()), palette.size());
+    let (colours, mut entries) = (palette.pixels(&work.input.format), vec![0.0; (count * to).div_ceil(size_of::<f32>())]);
+    let (given, made) = (&cast_slice::<_, u8>(&colours)[..count * from], &mut cast_slice_mut(&mut entries)[..count * to]);
+    let shares = Mutex::new(given.chunks(SHARE * from).zip(made.chunks_mut(SHARE * to)));
+    let threads = threads::for_work(count as f64 * work.time, request.image.host.thread_limit());
+    threads::share_out(0..count.div_ceil(SHARE), threads, |_| {
+        let (given, made) = base::lock(&shares).next().expect("each call takes one share");
+        work.fill(0, given, 0..1, made);
+    });
+    entries
+}
+
+/// The same, by the host's own code.
+fn by_host(request: &mut Request, palette: &Palette) -> Result<Vec<f32>> {
     let width = palette.size().div_ceil(MOST_HEIGHT).max(LEAST_WIDTH);
     let size = (width, palette.size().div_ceil(width));
-    let colours = image.painted_probe(size, |number, channel| palette.sample(number, channel).into())?;
-    colours.forget_complaints();
-    let probed = request.probe(colours)?;
-    // The caller must get the host's warnings, so we decline and the host raises them again.
-    decline_if(probed.has_complaints(), Reason::IccProfileWarning)?;
-
-    let shape = probed.shape(0)?;
-    let entries = probed.packed(&shape)?;
-    let probed = Image::shrunk(probed)?;
-    let repainting = Repainting { input, format: shape.format, palette, entries };
-    request.rewrite_like(Work::kernelless(repainting), None, &probed)?;
-    ICC_NAMES.iter().for_each(|name| image.take_icc_of(&probed, name));
-    Ok(())
+    let colours = request.image.painted_probe(size, |number, channel| palette.sample(number, channel).into())?;
+    let (probed, _) = probe(request, colours)?;
+    probed.packed(&probed.shape(0)?)
 }

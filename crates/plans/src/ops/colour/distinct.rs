@@ -3,7 +3,8 @@
 //! A [`Census`] counts them, a [`Palette`] numbers them, and a [`Repainting`] gives each pixel what has become of its
 //! colour. None of this has a kernel. A photo of 12 million pixels has a few hundred thousand colours.
 
-use crate::image::{Alpha, Format, Sample, Shape};
+use super::converting::keep_alpha;
+use crate::image::{Format, Sample, Shape};
 use crate::kernelless::Kernelless;
 use crate::plain::{Plain, Stored};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -169,6 +170,19 @@ impl Palette {
             .map_or(0.0, |&bits| f32::from_bits(bits))
     }
 
+    /// All colours, as packed pixels in `format`, in words that are aligned for any type of sample.
+    pub fn pixels(&self, format: &Format) -> Vec<f32> {
+        fn store<T: Stored, const CHANNELS: usize>(colours: &[Colour], words: &mut [f32]) {
+            let pixels = bytemuck::cast_slice_mut::<_, T>(words).as_chunks_mut::<CHANNELS>().0;
+            for (pixel, colour) in pixels.iter_mut().zip(colours) {
+                pixel.iter_mut().zip(colour).for_each(|(to, &bits)| *to = T::store(f32::from_bits(bits).into()));
+            }
+        }
+        let mut words = vec![0.0; (self.size() * format.pixel_bytes()).div_ceil(size_of::<f32>())];
+        for_format!(format, store(&self.colours, &mut words));
+        words
+    }
+
     /// Finds the numbers of up to [`RUN`] pixels of the image.
     fn number(&self, run: &[u8], format: &Format, numbers: &mut [u32; RUN]) {
         match &self.numbering {
@@ -237,10 +251,7 @@ fn paint<T: Stored, const CHANNELS: usize>(
     let entries = bytemuck::cast_slice::<_, T>(&work.entries).as_chunks::<CHANNELS>().0;
     let made = bytemuck::cast_slice_mut::<_, T>(target).as_chunks_mut::<CHANNELS>().0;
     made.iter_mut().zip(numbers).for_each(|(pixel, &number)| *pixel = entries[number as usize]);
-    if work.format.alpha != Alpha::None {
-        let pixels = bytemuck::cast_slice::<_, T>(source).chunks_exact(work.input.format.channels);
-        made.iter_mut().zip(pixels).for_each(|(pixel, old)| pixel[CHANNELS - 1] = old[old.len() - 1]);
-    }
+    keep_alpha::<T, CHANNELS>(source, &work.input.format, target, &work.format);
 }
 
 #[cfg(test)]

@@ -6,11 +6,13 @@
 //!   those three share.
 //! - `hue` converts one colour to HSL, HSB or HSV and back. `intensity` gives a pixel's brightness, for other families
 //!   too.
-//! - `distinct` finds an image's distinct colours and repaints it with new ones, as for an ICC profile.
+//! - `converting` applies the caller's own function to each colour, as for an ICC profile. `distinct` finds an image's
+//!   distinct colours and repaints it with new ones, so that each is converted only once.
 
 mod change;
 pub(super) mod colorspace;
 pub mod contrast;
+mod converting;
 mod distinct;
 pub mod grayscale;
 pub(super) mod hald;
@@ -21,6 +23,7 @@ pub mod modulate;
 
 pub use change::Change;
 pub use colorspace::{Conversion, Space};
+pub use converting::Converting;
 pub use distinct::{Census, Palette, Repainting};
 pub use hald::Hald;
 pub use mixing::{Mixing, Mixture, PerChannel};

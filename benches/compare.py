@@ -1,231 +1,177 @@
-"""Times whole calls through a real ImageMagick, beside its CPU code and whichever peers are installed.
+"""Times single calls on a fresh image: the host's own code, ours, and the fastest of the peers that are installed.
 
-Checks our pixels and which device each contender used, prints tables, and draws a chart in build/bench.
+It checks our pixels and the device that each contender used. docs/performance.md has the method.
 """
 
 import argparse
+import contextlib
+import functools
 import os
-import shutil
-import statistics
 import sys
-import tempfile
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-import chart
 import further
+import npp
+from calls import Call
 from rig import (
-    ALWAYS,
     BUILTIN,
-    CORES,
     HOSTS,
-    OUTPUT,
-    RELEASE,
+    PRELOAD,
     ROOT,
-    Command,
-    Sample,
-    compile_c,
     compile_with_host,
+    describe,
     devices_in,
     figures,
-    known_to,
+    forget_settings,
     magick,
     ms,
+    own_folder,
+    own_server,
     print_table,
     run,
     samples,
-    timed,
 )
+from timing import Contender, in_turns
 
-CHAIN = Sample("chain", "new-image", "-blur 10x3.5 ; -unsharp 2x2+1+0.05 ; -filter Lanczos -resize 640x480!")
-USUAL_WORKS = {**samples(), CHAIN.name: CHAIN}
-WORKS = {**USUAL_WORKS, **further.WORKS}
-# These are also timed in fast precision, which is that of the peers.
-FAST_WORKS = {"blur", "blur-wide", "gaussian-blur", "convolve"}
+WORKS = {**samples(), **further.WORKS}
+TYPICAL = (
+    "blur blur-wide unsharp resize thumbnail scale auto-orient rotate median-3 dilate to-lab level composite hald-clut"
+)
+PEERS = {"OpenCV": "opencv", "OpenCV on OpenCL": "opencv-opencl", "libvips": "libvips"}
 
-NPP_LIBRARIES = ["-lnppif", "-lnppig", "-lnppim", "-lnppidei", "-lnppc"]
+BY_DEFAULT = {**PRELOAD, "MAGICK_ACCEL_LOG": "1"}
+# The host is timed only once for a call that takes it longer than this.
+SLOW_MS = 300
 
-Times = dict[str, float]
-
-
-@dataclass
-class Result:
-    time: float
-    devices: set[str]
-    declined: bool
-    identical: float = 1.0
-    worst: float = 0.0
+Variables = Mapping[str, str]
 
 
-class Bench:
-    def __init__(self, host: Path, size: Sequence[int], layout: str, reference: str) -> None:
-        self.command: Command = [compile_with_host("host.c", host), *size, layout]
-        self.reference = reference
+def parse_options() -> argparse.Namespace:
+    def path(text: str) -> Path:
+        return Path(text).expanduser().resolve()
 
-    def measure(
-        self, works: Sequence[str], mode: str, repeats: int, env: Mapping[str, str], calls: str = "1/1"
-    ) -> dict[str, Result]:
-        described = [field for work in works for field in WORKS[work]]
-        done = run([*self.command, repeats, calls, mode, self.reference, *described], env)
-        results = {}
-        for line, log in zip(done.stdout.splitlines(), done.stderr.split("work ")[1:], strict=True):
-            name, time, *errors = line.split()
-            results[name] = Result(float(time), devices_in(log), "declined" in log, *map(float, errors))
-        return results
-
-    def ours(
-        self, works: Sequence[str], device: str, precision: str = "exact", calls: str = "1/1", library: str = ""
-    ) -> dict[str, Result]:
-        env = {**ALWAYS, "MAGICK_ACCEL_PRECISION": precision, "LD_PRELOAD": library or ALWAYS["LD_PRELOAD"]}
-        results = self.measure(works, "check", 11, env, calls)
-        for work, result in results.items():
-            if result.declined or result.devices not in ({device}, {BUILTIN}):
-                sys.exit(f"{work} did not run on {device}")
-            too_few = precision == "exact" and result.identical < 0.9999
-            # Noise has the host's distribution, not its pixels.
-            if work != "noise" and (too_few or result.worst > 1):
-                sys.exit(f"{work} is wrong: {result.identical:.4%} identical, {result.worst} steps at worst")
-        return results
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--host", default="im6", help="a folder in build/hosts")
+    add("--device", help="adds a column for this value of MAGICK_ACCEL_DEVICE, such as gpu or pocl")
+    add("--works", nargs="+", choices=WORKS, default=TYPICAL.split(), metavar="WORK", help=" ".join(WORKS))
+    add("--size", default="4000x3000")
+    add("--layout", choices=["rgb", "rgba"], default="rgb")
+    add("--repeats", type=int, default=5)
+    add("--source", type=path, help="an image to work on, with no peers; `profile` needs one with an ICC profile")
+    add("--fractions", action="store_true", help="give the samples fractions, as a resize does")
+    add("--program", type=path, help="host.c as built elsewhere, for a host that has no headers here")
+    add("--opencl-host", type=path, help="a further peer: a host folder for this ImageMagick with --enable-opencl")
+    add("--baseline", type=path, help="adds a column for another build's preload library")
+    add("--alone", action="store_true", help="leave out the peers")
+    return parser.parse_args()
 
 
-def times(results: Mapping[str, Result]) -> Times:
-    return {work: result.time for work, result in results.items()}
+def lift_policy() -> None:
+    """Debian's policy would put some results in files."""
+    limits = "".join(f'<policy domain="resource" name="{name}" value="8GiB"/>' for name in ["memory", "map", "area"])
+    Path("policy.xml").write_text(f"<policymap>{limits}</policymap>")
+    os.environ["MAGICK_CONFIGURE_PATH"] = str(Path.cwd())
 
 
-def find_device(host: Path) -> tuple[str, bool]:
-    """The name of the device that we run on, and whether it is a GPU."""
-    log = run([magick(host), "xc:red", "-blur", "0x1", "null:"], ALWAYS).stderr
-    if not devices_in(log):
-        sys.exit(f"no device: {log}")
-    return devices_in(log).pop(), "gpu schedule" in log
+def served_by(convert: Path, wanted: str) -> tuple[str, Variables]:
+    """The name of an OpenCL device, and the variables that send a call to it through the server."""
+    env = {**BY_DEFAULT, "MAGICK_ACCEL": "always", "MAGICK_ACCEL_DEVICE": wanted, "MAGICK_ACCEL_SERVER": "auto"}
+    log = run([convert, "xc:red", "-blur", "0x1", "null:"], env).stderr
+    if " via server " not in log:
+        sys.exit(f"the server does not have the device {wanted}:\n{log}")
+    return devices_in(log).pop().removesuffix(" via server"), env
 
 
-def libraries(size: Sequence[int], layout: str, device: str, gpu: bool) -> dict[str, Times]:
-    env = {"OPENCV_OPENCL_RUNTIME": "libOpenCL.so.1", "OPENCV_OPENCL_DEVICE": ":GPU:" if gpu else ":CPU:"}
+def kind_of(wanted: str) -> str:
+    """How the peers are told to use the OpenCL device that we were told to."""
+    return "CPU" if wanted == "pocl" else "GPU"
+
+
+def time_peers(options: argparse.Namespace, device: str | None) -> dict[str, dict[str, float]]:
+    """Each peer's milliseconds for each work. One that uses OpenCL or CUDA counts only if it ran on our device."""
+    size = options.size.split("x")
+    env = {"OPENCV_OPENCL_RUNTIME": "libOpenCL.so.1", "OPENCV_OPENCL_DEVICE": f":{kind_of(options.device)}:"}
     found = {}
-    for name, peer in [("OpenCV CPU", "opencv"), ("OpenCV OpenCL", "opencv-opencl"), ("libvips", "libvips")]:
-        output = run([sys.executable, ROOT / "benches/peers.py", peer, *size, len(layout)], env).stdout
-        used = output.partition("\n")[0]
-        print(f"{name}: {f'ran on {used}' if used else 'not available'}")
-        if used in ("the CPU", device):
-            found[name] = figures(output)
+    for name, peer in PEERS.items():
+        if device or not peer.endswith("opencl"):
+            arguments = [peer, *size, len(options.layout), options.repeats, *options.works]
+            output = run([sys.executable, ROOT / "benches/peers.py", *arguments], env).stdout
+            if output.partition("\n")[0] in ("the CPU", device):
+                found[name] = figures(output)
+    if device and (times := npp.times(size, device)):
+        found["NPP"] = {name.removeprefix("host-"): time for name, time in times.items() if name.startswith("host-")}
     return found
 
 
-def module(bench: Bench, works: Sequence[str], device: str, gpu: bool) -> Times:
-    results = bench.measure(works, "check", 3, {"MAGICK_OCL_DEVICE": "GPU" if gpu else "CPU"})
-    ran = {work: result for work, result in results.items() if result.devices == {device}}
-    errors = ", ".join(f"{work} {result.worst:.5g}" for work, result in ran.items())
-    print(f"ImageMagick OpenCL: ran {len(ran)} of {len(works)} on {device}. Its largest errors, in steps: {errors}")
-    return times(ran)
+def time_module(call: Call, host: Path, device: str, kind: str) -> dict[str, float]:
+    """ImageMagick's own OpenCL module, with its driver warm, if it runs this call on the device."""
+    use = call._replace(program=compile_with_host("host.c", host)).time({"MAGICK_OCL_DEVICE": kind}, repeats=3)
+    return {"ImageMagick on OpenCL": use.ms} if devices_in(use.log) == {device} else {}
 
 
-def beside_baseline(bench: Bench, works: Sequence[str], device: str, baseline: Path) -> None:
-    """The two builds take turns, so that a change in the machine's speed reaches both."""
-    rounds = [[times(bench.ours(works, device, library=each)) for each in (str(baseline), "")] for _ in range(3)]
-    rows = []
-    for work in works:
-        theirs, ours = (min(turns[build][work] for turns in rounds) for build in (0, 1))
-        rows.append([work, ms(theirs), ms(ours), f"{ours / theirs:.2f}"])
-    print("\nBeside the baseline; ms, the least of three medians\n")
-    print_table(["Work", "baseline", "ours", "ours / baseline"], rows)
+def time_call(call: Call, columns: Mapping[str, Variables], rounds: int) -> list[str]:
+    """The host's cell, and one for each of our columns."""
+    host = call.save({})
+    contenders = {"host": Contender(functools.partial(call.time, {}))} if host.ms < SLOW_MS else {}
+    for name, env in columns.items():
+        # This also makes the self-check, and compiles a driver's kernels.
+        log = call.check({**env, "MAGICK_ACCEL": "always"})
+        # Plain work stays on the built-in device, whichever is named.
+        if "MAGICK_ACCEL_DEVICE" not in env or devices_in(log) != {BUILTIN}:
+            contenders[name] = Contender(functools.partial(call.time, env))
+    uses = in_turns(rounds, contenders)
+    theirs = uses.get("host", host).ms
+
+    def cell(name: str) -> str:
+        if name not in uses:
+            return "-"
+        if "declined" in uses[name].log:
+            return "left to the host"
+        if ("MAGICK_ACCEL_DEVICE" in columns[name]) != (" via server " in uses[name].log):
+            sys.exit(f"{call.work.name} went another way:\n{uses[name].log}")
+        return f"{ms(uses[name].ms)} ({theirs / uses[name].ms:.1f}×)"
+
+    return [ms(theirs), *map(cell, columns)]
 
 
-def resident(size: Sequence[int], device: str) -> Times:
-    """Compares kernels alone with NPP's, and returns what that measured."""
-    link = [f"-I{ROOT}/include", f"-L{RELEASE}", f"-Wl,-rpath,{RELEASE}", "-lmagick_accel"]
-    ours, npp = figures(run([compile_c("resident.c", "resident", link), *size]).stdout), {}
-    if shutil.which("nvcc"):
-        run(["nvcc", "-O2", "-std=c++17", ROOT / "benches/npp.cu", *NPP_LIBRARIES, "-o", OUTPUT / "npp"])
-        output = run([OUTPUT / "npp", *size]).stdout
-        npp = figures(output) if output.startswith(device) else {}
-    print("\nImages already on the device, fast precision, no alpha weighting; ms for a call\n")
-    print_table(["Work", "ours", "NPP"], [[work, ms(time), ms(npp.get(work))] for work, time in ours.items()])
-    alone = [f"{work} {ms(time)}" for work, time in npp.items() if f"host-{work}" in npp]
-    if alone:
-        print("NPP's other kernels, ms (`cargo bench` has ours): " + ", ".join(alone))
-    return npp
+def compare(options: argparse.Namespace, convert: Path, program: Path) -> None:
+    columns: dict[str, Variables] = {"Ours, by default": BY_DEFAULT}
+    if options.baseline:
+        columns["Baseline"] = {**BY_DEFAULT, "LD_PRELOAD": str(options.baseline)}
+    device = None
+    if options.device:
+        device, served = served_by(convert, options.device)
+        columns[f"Ours, on {'the GPU' if options.device == 'gpu' else options.device}"] = served
+    peers = {} if options.alone or options.source else time_peers(options, device)
+    subject = options.source.name if options.source else f"{options.size} {options.layout.upper()}"
+    print(f"{describe(convert)}; {device or 'no driver'}; {subject}; peers: {'; '.join(peers) or 'none'}\n")
 
+    def rows() -> Iterator[list[str]]:
+        for work in options.works:
+            image = [*options.size.split("x"), options.source or options.layout]
+            call = Call(program, image, WORKS[work], Path("reference.raw"))
+            others = {name: times[work] for name, times in peers.items() if work in times}
+            if options.opencl_host and device:
+                others |= time_module(call, options.opencl_host, device, kind_of(options.device))
+            fastest = min(others, key=others.__getitem__, default=None)
+            peer = f"{ms(others[fastest])} ({fastest})" if fastest else "-"
+            yield [f"`{call.work.options}`", *time_call(call, columns, options.repeats), peer]
 
-def one_shot(host: Path, gpu: bool) -> None:
-    command: Command = [magick(host), "-size", "256x256", "xc:red", "-blur", "0x1", "null:"]
-    startup: Command = [compile_c("startup.c", "startup", ["-ldl"]), "gpu" if gpu else "cpu"]
-    rounds = [(timed(command, ALWAYS)[0], timed(command)[0], timed(startup)[0]) for _ in range(11)]
-    ours, plain, driver = (statistics.median(column) for column in zip(*rounds, strict=True))
-    print(
-        f"A small one-shot command: {ours:.0f} ms with us, {plain:.0f} without; the driver's own start-up: {driver:.0f}"
-    )
+    print_table(["Call, ms", "ImageMagick", *columns, "Fastest peer"], rows())
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--host", default="im7", help="a folder in build/hosts")
-    parser.add_argument("--device", default="builtin", help="a value for MAGICK_ACCEL_DEVICE, such as gpu or pocl")
-    parser.add_argument("--size", help="default: 4000x3000 on a GPU, 2048x1536 on a CPU")
-    parser.add_argument("--layout", choices=["rgb", "rgba"], help="default: rgba on a GPU, rgb on a CPU")
-    parser.add_argument("--works", nargs="+", choices=WORKS)
-    parser.add_argument("--colour", action="store_true", help="every colourspace and operator, and the tone operations")
-    parser.add_argument("--source", type=Path, help="an image to work on; `profile` needs one with an ICC profile")
-    parser.add_argument("--fractions", action="store_true", help="give the samples fractions, as a resize does")
-    parser.add_argument("--opencl-host", type=Path, help="a host folder for the same ImageMagick with --enable-opencl")
-    parser.add_argument("--baseline", type=Path, help="another build's preload library, to time in turns with ours")
-    parser.add_argument("--alone", action="store_true", help="leave out the peers and the side measurements")
-    options = parser.parse_args()
-
+    options = parse_options()
     host = HOSTS / options.host
-    works = options.works or known_to(magick(host), further.COLOUR if options.colour else USUAL_WORKS)
-    os.environ["MAGICK_ACCEL_DEVICE"] = options.device
+    program = options.program or compile_with_host("host.c", host)
+    forget_settings()
     if options.fractions:
         os.environ["FRACTIONS"] = "1"
-    device, gpu = find_device(host)
-    size = [int(side) for side in (options.size or ("4000x3000" if gpu else "2048x1536")).split("x")]
-    layout = options.layout or ("rgba" if gpu else "rgb")
-    version = " ".join(run([magick(host), "-version"]).stdout.split()[1:4])
-    subject = options.source.name if options.source else f"{size[0]}x{size[1]} {layout.upper()}"
-    title = f"{subject}, {version}, {device}, {CORES} cores"
-    print(title, flush=True)
-
-    with tempfile.TemporaryDirectory(dir=ROOT / "build") as reference:
-        bench = Bench(host, size, str(options.source.resolve()) if options.source else layout, reference)
-        # On a CPU device, credit the host with perfect scaling.
-        theirs = bench.measure(works, "save", 1, {} if gpu else {"MAGICK_THREAD_LIMIT": "1"})
-        series = {"magick-accel": times(bench.ours(works, device))}
-        series["ImageMagick CPU"] = {work: time / (1 if gpu else CORES) for work, time in times(theirs).items()}
-        sample = Path(reference, f"{works[0]}.raw").stat().st_size
-        limits = figures(run([compile_c("copy.c", "copy", ["-fopenmp"]), sample]).stdout)
-        if options.baseline:
-            beside_baseline(bench, works, device, options.baseline.resolve())
-        if not options.alone:
-            fast = times(bench.ours([work for work in works if work in FAST_WORKS] or works[:1], device, "fast"))
-            in_turn, together = (bench.ours(works[:1], device, calls=way)[works[0]].time for way in ("8/1", "8/8"))
-            if options.opencl_host:
-                series["ImageMagick OpenCL"] = module(
-                    Bench(options.opencl_host, size, layout, reference), works, device, gpu
-                )
-            series |= libraries(size, layout, device, gpu)
-            npp = resident(size, device)
-            limits |= {name: time for name, time in npp.items() if name.startswith("bus")}
-            if from_the_host := {work: npp[f"host-{work}"] for work in works if f"host-{work}" in npp}:
-                series["NPP"] = from_the_host
-            print("Fast precision, ms: " + ", ".join(f"{work} {ms(time)}" for work, time in fast.items()))
-            print(f"Eight calls of {works[0]}, ms for each: {ms(in_turn)} on one thread, {ms(together)} on eight")
-            if device != BUILTIN:
-                one_shot(host, gpu)
-
-    # A GPU needs the bus. Without a figure for that, and on a CPU device, the limit is a copy into fresh pages.
-    floor, inward = limits.get("bus-both", limits["copy-fresh"]), limits.get("bus-up", limits["copy-used"])
-    print("Limits for one image, ms: " + ", ".join(f"{name} {ms(time)}" for name, time in limits.items()))
-    print(f"\nExact, host memory to host memory; ms. Host: {'all threads' if gpu else 'one thread, over the cores'}.")
-    print("OpenCV, libvips and NPP neither weight by alpha nor use doubles, so they do less work.\n")
-    rows = []
-    for work, ours in series["magick-accel"].items():
-        best = min(peer[work] for peer in list(series.values())[1:] if work in peer)
-        least = {"resize": inward, "chain": 2 * floor + inward}.get(work, floor)
-        ratios = [series["ImageMagick CPU"][work] / ours, best / ours, ours / least]
-        rows.append([work, *(ms(peer.get(work)) for peer in series.values()), *(f"{ratio:.1f}" for ratio in ratios)])
-    print_table(["Work", *series, "host / ours", "best other / ours", "ours / limit"], rows)
-    (OUTPUT / f"{options.host}-{layout}.svg").write_text(chart.draw(title, series))
+    with own_folder(), own_server() if options.device else contextlib.nullcontext():
+        lift_policy()
+        compare(options, magick(host), program)
 
 
 if __name__ == "__main__":

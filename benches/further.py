@@ -33,11 +33,3 @@ COPIES = {
         ("composite-over", "in-place", OPTIONS["composite-over"]),
     ]
 }
-
-SAMPLES = (
-    "blur to-linear from-linear to-lab from-lab level levelize gamma sigmoidal-contrast auto-level "
-    "evaluate evaluate-log negate clamp threshold colorize color-matrix clut hald-clut alpha-remove "
-    "composite composite-overlay composite-alpha"
-)
-# What `--colour` times. The blur is there to compare with.
-COLOUR = [*SAMPLES.split(), *OPTIONS]

@@ -1,6 +1,6 @@
 """Times OpenCV or libvips on the benchmark's work, host memory to host memory.
 
-usage: peers.py opencv|opencv-opencl|libvips WIDTH HEIGHT CHANNELS
+usage: peers.py opencv|opencv-opencl|libvips WIDTH HEIGHT CHANNELS REPEATS WORK...
 
 Prints the device, then a name and median milliseconds on each line, or nothing if the peer is not
 installed. Neither weights by alpha, and both use float arithmetic, so they do less work than we do. They rotate and
@@ -8,17 +8,19 @@ distort with a bicubic of 16 taps, where ImageMagick walks an ellipse of about 2
 """
 
 import array
+import contextlib
 import ctypes
-import ctypes.util
 import importlib
 import importlib.util
 import math
-import os
+import mmap
 import statistics
 import sys
 import time
 from collections.abc import Callable
 from typing import Any
+
+import vips as loader
 
 Works = dict[str, Callable[[], object]]
 
@@ -31,6 +33,11 @@ KERNEL = [
 ]
 # Each blur's sigma, and ImageMagick's number of taps for it.
 BLURS = {"blur": (2, 17), "blur-wide": (10, 79), "gaussian-blur": (2, 15)}
+# ImageMagick's taps for the sample of `-unsharp`, and the black point, range and gamma of that of `-level`.
+UNSHARP_TAPS = 9
+BLACK, RANGE, GAMMA = 0.02, 0.96, 1.05
+# More than any processor's cache. host.c has the same.
+EVICTING_BYTES = 512 << 20
 ANGLE = 2.5
 PERSPECTIVE = [[1.02, 0.03, -4], [0.01, 1.04, -3], [0.00001, 0.00002, 1]]
 
@@ -69,6 +76,13 @@ def opencv(width: int, height: int, channels: int, *, opencl: bool) -> tuple[str
     def local_threshold(source: object) -> object:
         return cv2.threshold(cv2.subtract(source, cv2.blur(source, (25, 25))), -0.08, 1, cv2.THRESH_BINARY)[1]
 
+    def unsharp(source: object) -> object:
+        return cv2.addWeighted(source, 2, cv2.GaussianBlur(source, (UNSHARP_TAPS, UNSHARP_TAPS), 1), -1, 0)
+
+    def level(source: object) -> object:
+        stretched = cv2.addWeighted(source, 1 / RANGE, source, 0, -BLACK / RANGE)
+        return cv2.pow(stretched, 1 / GAMMA, stretched)
+
     turn, turned_size = cv2.getRotationMatrix2D((width / 2, height / 2), -ANGLE, 1), turned(width, height)
     works |= {
         "auto-orient": work(cv2.rotate, cv2.ROTATE_90_CLOCKWISE),
@@ -90,57 +104,52 @@ def opencv(width: int, height: int, channels: int, *, opencl: bool) -> tuple[str
         "median-5": work(cv2.medianBlur, 5),
         "mean": work(cv2.blur, (7, 7)),
         "lat": work(local_threshold),
+        "unsharp": work(unsharp),
+        "level": work(level),
+        "composite": work(lambda source: cv2.multiply(source, source)),
     }
     if channels == 3:
         works["bilateral-blur"] = work(cv2.bilateralFilter, 5, 20 / 255, 2)
+        works["to-lab"] = work(cv2.cvtColor, cv2.COLOR_RGB2Lab)
     return cv2.ocl.Device.getDefault().name() if opencl else "the CPU", works
 
 
-def load_libvips() -> ctypes.CDLL | None:
-    path = os.environ.get("LIBVIPS") or ctypes.util.find_library("vips")
-    if path is None:
-        return None
-    vips = ctypes.CDLL(path)
-    vips.vips_init(b"peers")
-    vips.vips_cache_set_max(0)
-    return vips
+def evict() -> None:
+    """Pushes the image out of the processor's caches."""
+    with mmap.mmap(-1, EVICTING_BYTES, mmap.MAP_PRIVATE) as other:
+        with contextlib.suppress(OSError):
+            other.madvise(mmap.MADV_HUGEPAGE)
+        other[:: mmap.PAGESIZE] = bytes(EVICTING_BYTES // mmap.PAGESIZE)
+        other.find(b"x", 0)
 
 
-def median_time(work: Callable[[], object]) -> float:
-    """In milliseconds, after one run to warm up."""
+def median_time(work: Callable[[], object], repeats: int) -> float:
+    """In milliseconds, after one run to warm up. Freeing the result is not timed."""
+    work()
     times = []
-    for _ in range(6):
+    for _ in range(repeats):
+        evict()
         start = time.perf_counter()
         result = work()
         times.append((time.perf_counter() - start) * 1e3)
         del result
-    return statistics.median(times[1:])
+    return statistics.median(times)
 
 
-def thumbnail(file: str, box: int, sharpens: bool, quality: int) -> Callable[[], float] | None:
-    """A function that times libvips as it reads a JPEG, turns it upright, fits it into a square and writes it."""
-    vips = load_libvips()
-    if vips is None:
-        return None
+class Allocation:
+    """Memory from the C library, which is freed with this object."""
 
-    def work() -> float:
-        start, small, sharp = time.perf_counter(), ctypes.c_void_p(), ctypes.c_void_p()
-        if (
-            vips.vips_thumbnail(file.encode(), ctypes.byref(small), box, None)
-            or (vips.vips_sharpen if sharpens else vips.vips_copy)(small, ctypes.byref(sharp), None)
-            or vips.vips_jpegsave(sharp, b"libvips.jpg", b"Q", quality, None)
-        ):
-            sys.exit("libvips failed")
-        return (time.perf_counter() - start) * 1e3
+    def __init__(self, address: int) -> None:
+        self.address = ctypes.c_void_p(address)
 
-    work()
-    return work
+    def __del__(self) -> None:
+        ctypes.CDLL(None).free(self.address)
 
 
 def libvips(width: int, height: int, channels: int) -> tuple[str, Works] | None:
-    vips, libc, pointer, double = load_libvips(), ctypes.CDLL(None), ctypes.c_void_p, ctypes.c_double
-    if vips is None:
+    if loader.path() is None:
         return None
+    vips, pointer, double = loader.load(), ctypes.c_void_p, ctypes.c_double
     for maker in (
         vips.vips_image_new_from_memory_copy,
         vips.vips_image_new_matrix_from_array,
@@ -157,21 +166,43 @@ def libvips(width: int, height: int, channels: int) -> tuple[str, Works] | None:
         table = (double * len(values))(*values)
         return pointer(vips.vips_image_new_matrix_from_array(len(rows[0]), len(rows), table, len(values)))
 
+    def step(function: Callable[..., int], source: ctypes.c_void_p, *arguments: object) -> ctypes.c_void_p:
+        """Adds an operation to a pipeline. Nothing is computed until the pipeline is written."""
+        result = pointer()
+        if function(source, ctypes.byref(result), *arguments, None) != 0:
+            sys.exit("libvips failed")
+        return result
+
+    def joined(function: Callable[..., int], left: ctypes.c_void_p, right: ctypes.c_void_p) -> ctypes.c_void_p:
+        return step(lambda source, *rest: function(source, right, *rest), left)
+
+    def written(pipeline: Callable[[], ctypes.c_void_p]) -> Callable[[], object]:
+        return lambda: Allocation(vips.vips_image_write_to_memory(pipeline(), None) or sys.exit("libvips failed"))
+
     def work(function: Callable[..., int], *arguments: object) -> Callable[[], object]:
-        def once() -> None:
-            result = pointer()
-            if function(image, ctypes.byref(result), *arguments, None) != 0:
-                sys.exit("libvips failed")
-            libc.free(pointer(vips.vips_image_write_to_memory(result, None)))
+        return written(lambda: step(function, image, *arguments))
 
-        return once
+    def bell(sigma: float, taps: int) -> ctypes.c_void_p:
+        return matrix([[math.exp(-((i - taps // 2) ** 2) / (2 * sigma**2)) for i in range(taps)]])
 
-    works = {"convolve": work(vips.vips_conv, matrix(KERNEL)), "resize": work(vips.vips_resize, double(0.25))}
-    for name, (sigma, taps) in BLURS.items():
-        bell = [math.exp(-((i - taps // 2) ** 2) / (2 * sigma**2)) for i in range(taps)]
-        works[name] = work(vips.vips_convsep, matrix([bell]))
+    def unsharp() -> ctypes.c_void_p:
+        doubled = step(vips.vips_linear1, image, double(2), double(0))
+        return joined(vips.vips_subtract, doubled, step(vips.vips_convsep, image, bell(1, UNSHARP_TAPS)))
+
+    def level() -> ctypes.c_void_p:
+        stretched = step(vips.vips_linear1, image, double(1 / RANGE), double(-BLACK / RANGE))
+        return step(vips.vips_pow_const1, stretched, double(1 / GAMMA))
+
+    works = {name: work(vips.vips_convsep, bell(*blur)) for name, blur in BLURS.items()}
+    lab, srgb = 13, 22
     bicubic, nearest, linear = pointer(vips.vips_interpolate_new(b"bicubic")), 0, 1
     works |= {
+        "convolve": work(vips.vips_conv, matrix(KERNEL)),
+        "resize": work(vips.vips_resize, double(0.25)),
+        "unsharp": written(unsharp),
+        "level": written(level),
+        "composite": written(lambda: joined(vips.vips_multiply, image, image)),
+        "to-lab": work(vips.vips_colourspace, lab, b"source_space", srgb),
         "auto-orient": work(vips.vips_rot, 1),
         "flip": work(vips.vips_flip, 1),
         "flop": work(vips.vips_flip, 0),
@@ -181,6 +212,7 @@ def libvips(width: int, height: int, channels: int) -> tuple[str, Works] | None:
         "scale": work(vips.vips_resize, double(0.41), b"kernel", linear),
         "thumbnail": work(vips.vips_resize, double(0.15)),
         "rotate": work(vips.vips_rotate, double(ANGLE), b"interpolate", bicubic),
+        "dilate": work(vips.vips_rank, 5, 5, 24),
         "erode": work(vips.vips_rank, 3, 3, 0),
         "median-3": work(vips.vips_median, 3),
         "median-5": work(vips.vips_median, 5),
@@ -190,7 +222,7 @@ def libvips(width: int, height: int, channels: int) -> tuple[str, Works] | None:
 
 
 def main() -> None:
-    peer, (width, height, channels) = sys.argv[1], map(int, sys.argv[2:])
+    peer, (width, height, channels, repeats), wanted = sys.argv[1], map(int, sys.argv[2:6]), sys.argv[6:]
     if peer == "libvips":
         found = libvips(width, height, channels)
     else:
@@ -199,7 +231,8 @@ def main() -> None:
         return
     print(found[0])
     for name, work in found[1].items():
-        print(name, f"{median_time(work):.3f}")
+        if name in wanted:
+            print(name, f"{median_time(work, repeats):.3f}")
 
 
 if __name__ == "__main__":

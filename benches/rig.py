@@ -59,22 +59,39 @@ def known_to(convert: str | Path, names: Iterable[str]) -> list[str]:
     return [name for name in names if needs.get(name, "") in lists]
 
 
-def timed(command: Command, env: Mapping[str, str] | None = None) -> tuple[float, str]:
-    """The milliseconds that a whole process takes, and its standard error."""
-    start = time.perf_counter()
-    log = run(command, env).stderr
-    return (time.perf_counter() - start) * 1e3, log
+def forget_settings() -> None:
+    """Removes the caller's own settings from the environment, so that the defaults are measured."""
+    for name in list(os.environ):
+        if name.startswith("MAGICK_ACCEL") or name in ("MAGICK_THREAD_LIMIT", "MAGICK_OCL_DEVICE"):
+            del os.environ[name]
+
+
+def describe(convert: Path) -> str:
+    """The host and the machine."""
+    version = " ".join(run([convert, "-version"]).stdout.split()[1:4])
+    models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return f"{version}; {CORES} cores of {models[0] if models else os.uname().machine}"
 
 
 @contextlib.contextmanager
-def own_socket() -> Iterator[None]:
-    """Moves into a temporary folder. All later commands look for the server there, and any is stopped at the end."""
+def own_folder() -> Iterator[None]:
+    """Moves into a temporary folder, where all later commands look for the server and keep their cache."""
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        os.environ.update(XDG_RUNTIME_DIR=folder, MAGICK_ACCEL_SERVER="auto")
+        os.environ.update(XDG_RUNTIME_DIR=folder, MAGICK_ACCEL_SERVER="auto", MAGICK_ACCEL_CACHE=f"{folder}/cache")
+        yield
+
+
+@contextlib.contextmanager
+def own_server() -> Iterator[None]:
+    """Runs a server inside `own_folder`. `run` would start none without a GPU."""
+    with subprocess.Popen([ACCEL, "serve"], stdout=subprocess.DEVNULL) as server:
         try:
+            while subprocess.run([ACCEL, "status"], capture_output=True, check=False).returncode != 0:
+                if server.poll() is not None:
+                    sys.exit("the server did not start")
             yield
         finally:
-            subprocess.run([ACCEL, "stop"], stdout=subprocess.DEVNULL, check=False)
+            server.terminate()
 
 
 def status(pattern: str) -> int:
@@ -82,16 +99,16 @@ def status(pattern: str) -> int:
     return int(found[1]) if found else sys.exit(f"the server's status has no {pattern}")
 
 
-def make_ready(command: Command, accel: Path = ACCEL, env: Mapping[str, str] | None = None) -> str:
+def make_ready(command: Command, env: Mapping[str, str] | None = None) -> str:
     """Repeats a command until nothing in it waits for a server, a kernel or a self-check. Returns the last log."""
     env = {**os.environ, **(env or {})}
 
     def is_preparing() -> bool:
-        told = subprocess.run([accel, "status"], env=env, capture_output=True, text=True, check=False).stdout
+        told = subprocess.run([ACCEL, "status"], env=env, capture_output=True, text=True, check=False).stdout
         return re.search(r"[1-9]\d* being prepared", told) is not None
 
     for _ in range(12):
-        log = run([accel, "run", *command], {**env, "MAGICK_ACCEL_LOG": "1"}).stderr
+        log = run([ACCEL, "run", *command], {**env, "MAGICK_ACCEL_LOG": "1"}).stderr
         while is_preparing():
             time.sleep(0.05)
         if not re.search("getting ready|to make the self-check|compile kernels", log):
@@ -129,7 +146,7 @@ def figures(text: str) -> dict[str, float]:
 
 def print_table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     for row in itertools.chain([heading, ["---"] * len(heading)], rows):
-        print("| " + " | ".join(row) + " |", flush=True)
+        print("|" + "".join(f" {cell} |" if cell else " |" for cell in row), flush=True)
     print(flush=True)
 
 

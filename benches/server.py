@@ -1,18 +1,18 @@
-"""Measures the server and the pixel caches, each beside its baseline. docs/performance.md has the method."""
+"""Measures the server and the pixel caches, each beside its baseline."""
 
 import argparse
 import contextlib
+import functools
 import os
 import shlex
 import statistics
-import subprocess
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import NamedTuple
 
+from calls import Call
 from rig import (
     ACCEL,
     ALWAYS,
@@ -24,35 +24,17 @@ from rig import (
     magick,
     make_ready,
     ms,
-    own_socket,
+    own_folder,
+    own_server,
     print_table,
     run,
     samples,
     status,
 )
+from timing import Contender, in_turns, measure
 
 IN_PROCESS = {**ALWAYS, "MAGICK_ACCEL_DEVICE": "opencl"}
 SERVED = {**IN_PROCESS, "MAGICK_ACCEL_SERVER": "auto"}
-
-
-class Usage(NamedTuple):
-    time: float
-    faults: float
-    peak_mib: float
-
-
-def usage(command: Command, env: Mapping[str, str]) -> Usage:
-    words, start = [str(word) for word in command], time.perf_counter()
-    _, status, used = os.wait4(os.posix_spawn(words[0], words, {**os.environ, **env}), 0)
-    if status != 0:
-        sys.exit(f"{shlex.join(words)} failed")
-    return Usage((time.perf_counter() - start) * 1e3, used.ru_minflt + used.ru_majflt, used.ru_maxrss / 1024)
-
-
-def in_turns(repeats: int, runs: Sequence[tuple[Command, Mapping[str, str]]]) -> list[Usage]:
-    """The medians of each run. They take turns, so that the machine's moods fall on all alike."""
-    rounds = [[usage(*one) for one in runs] for _ in range(repeats)]
-    return [Usage(*map(statistics.median, zip(*column, strict=True))) for column in zip(*rounds, strict=True)]
 
 
 def pages(options: argparse.Namespace) -> None:
@@ -63,8 +45,9 @@ def pages(options: argparse.Namespace) -> None:
         ("64×64 blur", "-size 64x64 gradient: -blur 0x2 null:", 10 * options.repeats),
     ]:
         plain: Command = [magick(options.host), *shlex.split(job)]
-        results = in_turns(repeats, [(plain, {}), (plain, off), (plain, on), ([ACCEL, "run", *plain], {})])
-        rows.append([name, *(f"{ms(one.time)}, {one.faults:.0f}, {one.peak_mib:.0f}" for one in results)])
+        runs = [(plain, {}), (plain, off), (plain, on), ([ACCEL, "run", *plain], {})]
+        uses = in_turns(repeats, {i: Contender(functools.partial(measure, *one)) for i, one in enumerate(runs)})
+        rows.append([name, *(f"{ms(one.ms)}, {one.faults:.0f}, {one.peak_mib:.0f}" for one in uses.values())])
     print_table(
         ["ms, page faults, peak MiB", "Without us", "`MAGICK_ACCEL_PAGES=off`", "Preloaded", "Under `run`"], rows
     )
@@ -74,10 +57,10 @@ def calls(options: argparse.Namespace) -> None:
     program, rows = compile_with_host("host.c", options.host), []
 
     def call(work: str, repeats: int, env: Mapping[str, str]) -> float:
-        done = run([program, *options.size.split("x"), "rgba", repeats, "1/1", "time", ".", *samples()[work]], env)
-        if " ran on " not in done.stderr or (" via server " in done.stderr) != (env is SERVED):
-            sys.exit(f"{work} went another way:\n{done.stderr}")
-        return float(done.stdout.split()[1])
+        use = Call(program, [*options.size.split("x"), "rgba"], samples()[work], Path("unused")).time(env, repeats)
+        if " ran on " not in use.log or (" via server " in use.log) != (env is SERVED):
+            sys.exit(f"{work} went another way:\n{use.log}")
+        return use.ms
 
     for work in ["blur", "resize", "function"]:
         warm, series = call(work, 11, IN_PROCESS), call(work, 11, SERVED)
@@ -145,12 +128,7 @@ def main() -> None:
     parser.add_argument("--commands", type=int, default=64, help="for crowd")
     parser.add_argument("--clients", type=int, default=10_000, help="for churn")
     options = parser.parse_args()
-    with own_socket():
-        # `run` would start no server without a GPU.
-        serve = subprocess.Popen([ACCEL, "serve"], stdout=subprocess.DEVNULL)
-        while subprocess.run([ACCEL, "status"], capture_output=True, check=False).returncode != 0:
-            if serve.poll() is not None:
-                sys.exit("the server did not start")
+    with own_folder(), own_server():
         if options.photos:
             run(["cp", f"{options.photos}/photo.jpg", "."])
         else:

@@ -1,12 +1,21 @@
 """A php-fpm with one worker, which answers requests for wordpress.php."""
 
 import contextlib
+import shutil
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from rig import ROOT, run
+
+
+def find_fpm() -> str | None:
+    """The php-fpm that goes with `php`, if the upload has all that it needs."""
+    if not (shutil.which("php") and shutil.which("cgi-fcgi")):
+        return None
+    version = run(["php", "-r", "echo PHP_MAJOR_VERSION, '.', PHP_MINOR_VERSION;"]).stdout
+    return shutil.which(f"/usr/sbin/php-fpm{version}") or shutil.which("php-fpm")
 
 
 @contextlib.contextmanager
@@ -17,8 +26,7 @@ def worker(folder: Path, env: Mapping[str, str]) -> Iterator[Callable[[], float]
         f"[global]\nerror_log = {folder}.log\n[www]\nlisten = {socket}\npm = static\npm.max_children = 1\n"
         "clear_env = no\ncatch_workers_output = yes\n"
     )
-    version = run(["php", "-r", "echo PHP_MAJOR_VERSION, '.', PHP_MINOR_VERSION;"]).stdout
-    command = [f"/usr/sbin/php-fpm{version}", "--nodaemonize", "--allow-to-run-as-root", "-y", str(configuration)]
+    command = [str(find_fpm()), "--nodaemonize", "--allow-to-run-as-root", "-y", str(configuration)]
     request = {
         "SCRIPT_FILENAME": str(ROOT / "benches/wordpress.php"),
         "REQUEST_METHOD": "GET",

@@ -2,18 +2,17 @@
 
 PYTHON ?= python3
 
-.PHONY: bench bench-jobs bench-defaults bench-server
+.PHONY: bench bench-jobs bench-kernels bench-server
 
 bench: needs build
-	MAGICK_ACCEL_DEVICE=opencl $(CARGO) bench --features bench --bench executor
 	$(PYTHON) benches/compare.py $(BENCH_FLAGS)
 
 bench-jobs: needs build
 	$(PYTHON) benches/jobs.py $(if $(INPUTS),--inputs "$(INPUTS)") $(BENCH_FLAGS)
 
-bench-defaults: needs build
-	$(CARGO) build --release -p magick-accel-deflate --example peers
-	$(PYTHON) benches/defaults.py $(if $(INPUTS),--inputs "$(INPUTS)") $(BENCH_FLAGS)
+bench-kernels: needs build
+	MAGICK_ACCEL_DEVICE=opencl $(CARGO) bench --features bench --bench executor
+	$(PYTHON) benches/npp.py $(BENCH_FLAGS)
 
 bench-server: needs build
 	$(PYTHON) benches/server.py $(BENCH_FLAGS)

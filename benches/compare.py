@@ -58,7 +58,7 @@ def parse_options() -> argparse.Namespace:
     add("--works", nargs="+", choices=WORKS, default=TYPICAL.split(), metavar="WORK", help=" ".join(WORKS))
     add("--size", default="4000x3000")
     add("--layout", choices=["rgb", "rgba"], default="rgb")
-    add("--repeats", type=int, default=5)
+    add("--repeats", type=int, default=3)
     add("--source", type=path, help="an image to work on, with no peers; `profile` needs one with an ICC profile")
     add("--fractions", action="store_true", help="give the samples fractions, as a resize does")
     add("--program", type=path, help="host.c as built elsewhere, for a host that has no headers here")

@@ -15,5 +15,5 @@ lint-python: build/lint/bin/mypy
 
 lint-c: needs
 	for host in build/hosts/*; do \
-	  $(CC) -fsyntax-only -Wall -Wextra -Werror -fopenmp -Iinclude $$(cat $$host/cflags) benches/*.c || exit; \
+	  $(CC) -fsyntax-only -Wall -Wextra -Werror -Iinclude $$(cat $$host/cflags) benches/*.c || exit; \
 	done

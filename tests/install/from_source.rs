@@ -55,8 +55,10 @@ fn a_clone_and_its_package_work_with_the_checkout_gone() {
     let clone = clone_into(scratch.path());
     let make = |arguments: String| printed(command("make", &arguments).current_dir(&clone));
 
+    let demo = make("demo".into());
+    assert!(demo.contains("resize ran") && demo.contains("The same file, byte for byte, at"), "{demo}");
     let demo = make(format!("demo 'IMAGE={}'", hosts()[0].inputs().join("rgb.pam").display()));
-    assert!(demo.contains("blur ran") && demo.contains("The same pixels"), "{demo}");
+    assert!(demo.contains("rgb.pam") && demo.contains("The same file, byte for byte"), "{demo}");
 
     make(format!("install 'PREFIX={}'", prefix.display()));
     make(format!("install PREFIX=/opt/accel 'DESTDIR={}'", staged.display()));

@@ -88,6 +88,22 @@ SCENARIO(pages) {
   CHECK(!AcquireAlignedMemory(1, absurd) && !AcquireAlignedMemory(17, absurd));
 }
 
+/* The host's `memset` of a whole cache goes one way before we have made a large result, and another after. */
+SCENARIO(pages_cleared_by_the_host) {
+  ExceptionInfo *exception = AcquireExceptionInfo();
+  for (int round = 0; round < 2; round++) {
+    Image *image = CloneImage(source, 3001, 1501, MagickTrue, exception);
+    Quantum *pixels = (Quantum *)QueueAuthenticPixels(image, 0, 0, image->columns, image->rows, exception);
+    MagickSizeType bytes = 0;
+    CHECK(pixels && GetPixelCachePixels(image, &bytes, exception) == pixels && bytes > 32 * MIB);
+    memset(pixels, 1, bytes);
+    CHECK(ResetImagePixels(image, exception) && is_all((char *)pixels, bytes, 0));
+    DestroyImage(TransposeImage(image, exception));
+    DestroyImage(image);
+  }
+  DestroyExceptionInfo(exception);
+}
+
 /* The fork comes while one block is kept, and another is being faulted in. */
 SCENARIO(pages_across_forks) {
   for (int i = 0; i < 20; i++) {

@@ -68,17 +68,27 @@ INLINE void divide_by_coverage(Sums *sums, const Format format) {
 #define PLAIN_VECTORS 4
 
 // Each row of a window is a separate stream of reads. A tall window has more of them than the processor can follow
-// by itself, so they are prefetched.
+// by itself, so they are prefetched. FETCH_LATER is for rows that are needed later on, and stops at the outer caches.
 #if defined(__clang__) && defined(__x86_64__)
 #define FETCH_AHEAD(from, vectors) \
     UNROLLED(f, ((vectors) * LANES * SAMPLE_BYTES + 63) / 64) __builtin_prefetch((__global const char *)(from) + 256 + 64 * f)
+#define FETCH_LATER(from, vectors) \
+    UNROLLED(f, ((vectors) * LANES * SAMPLE_BYTES + 63) / 64) __builtin_prefetch((const void *)((size_t)(from) + 64 * f), 0, 2)
 #else
 #define FETCH_AHEAD(from, vectors)
+#define FETCH_LATER(from, vectors)
 #endif
 
+// Fetches part of the `fresh` rows below a window, which the next window is the first to read.
+#define FETCH_FRESH(line, span, fresh, i, vectors)                                            \
+    for (int r = 1; r <= (fresh); r++) {                                                      \
+        FETCH_LATER(line_at(line, FIRST(span) + COUNT(span) - 1) + r * line.stride + (i), vectors); \
+    }
+
 INLINE void down_plain(__global sample *to, const Line line, const int4 span, __global const real *weights,
-                       const int count) {
+                       const int count, const int fresh) {
     FOR_STRIDES(i, count, PLAIN_VECTORS * LANES) {
+        FETCH_FRESH(line, span, fresh, i, PLAIN_VECTORS)
         reals sum[PLAIN_VECTORS];
         UNROLLED(v, PLAIN_VECTORS) sum[v] = 0;
         for (int t = 0; t < COUNT(span); t++) {
@@ -117,8 +127,9 @@ INLINE void load_planes(__global const sample *from, reals *pixels) {
 }
 
 INLINE void down_weighted(__global sample *to, const Line line, const int4 span, __global const real *weights,
-                          const Format format, const int count) {
+                          const Format format, const int count, const int fresh) {
     FOR_STRIDES(i, count, CHANNELS * LANES) {
+        FETCH_FRESH(line, span, fresh, i, CHANNELS)
         Sums sums = no_sums();
         for (int t = 0; t < COUNT(span); t++) {
             __global const sample *from = line_at(line, FIRST(span) + t) + i;
@@ -138,12 +149,12 @@ INLINE void down_weighted(__global sample *to, const Line line, const int4 span,
 // Makes `pixels` pixels of one new row from the rows of `line`. A row that is too short for the vector code is made
 // a pixel at a time.
 OUT_OF_LINE void down(__global sample *to, const Line line, const int4 span, __global const real *weights,
-                      const Format format, const int pixels) {
+                      const Format format, const int pixels, const int fresh) {
     const int count = pixels * CHANNELS;
     if (count >= PLAIN_VECTORS * LANES && !format.weighted) {
-        down_plain(to, line, span, weights, count);
+        down_plain(to, line, span, weights, count, fresh);
     } else if (CHANNELS > 1 && pixels >= LANES && format.weighted) {
-        down_weighted(to, line, span, weights, format, count);
+        down_weighted(to, line, span, weights, format, count, fresh);
     } else {
         for (int i = 0; i < count; i += CHANNELS) {
             const Line column = {line.start + i, line.stride, line.places, line.origin, line.mask};
@@ -284,14 +295,17 @@ __kernel void resize_rows(SOURCE(src), TARGET(dst), const int2 rows, const Forma
                     across((__global sample *)line_slot(ring, ready), pitch, ROW(src, ready) + first * CHANNELS,
                            STRIDE(src), min(LANES, end - ready), block, format);
                 }
-                down(ROW(dst, y) + x * CHANNELS, ring, y_spans[y], y_weights, format, made);
+                down(ROW(dst, y) + x * CHANNELS, ring, y_spans[y], y_weights, format, made, 0);
             }
         } else {
             const int origin = START(y, top);
             const Line source = {ROW(src, origin) + first * CHANNELS, STRIDE(src), y_places, origin, -1};
             for (int y = top; y < bottom; y += LANES) {
                 const int count = min(LANES, bottom - y);
-                for (int i = 0; i < count; i++) down(middle + i * pitch, source, y_spans[y + i], y_weights, format, block.read);
+                for (int i = 0; i < count; i++) {
+                    const int fresh = END(y, min(y + i + 1, bottom - 1)) - END(y, y + i);
+                    down(middle + i * pitch, source, y_spans[y + i], y_weights, format, block.read, fresh);
+                }
                 across(ROW(dst, y) + x * CHANNELS, STRIDE(dst), middle, pitch, count, block, format);
             }
         }

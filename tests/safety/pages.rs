@@ -34,6 +34,13 @@ fn the_thread_limit_and_both_switches_hold() {
 }
 
 #[test]
+fn a_large_cache_that_the_host_clears_is_all_zeros() {
+    for major in [6, 7] {
+        preloaded(major, "pages_cleared_by_the_host blur").passes();
+    }
+}
+
+#[test]
 fn blocks_stay_right_across_forks_and_the_hosts_end() {
     for major in [6, 7] {
         preloaded(major, "pages_across_forks blur").passes();

@@ -44,14 +44,16 @@ unsafe extern "C-unwind" fn create(
     intent: u32,
     flags: u32,
 ) -> Handle {
-    let order = Order { context, profiles: [source, target], formats: [from, to], intent_and_flags: [intent, flags] };
+    let order =
+        Order { context, profiles: [source, target], formats: [from, to], intent_and_flags: [intent, flags] };
     if let State::Holding(earlier, transform) = STATE.get()
         && earlier == order
     {
         return transform;
     }
     // SAFETY: the call is passed on.
-    let transform = unsafe { (lcms().cmsCreateTransformTHR)(context, source, from, target, to, intent, flags) };
+    let transform =
+        unsafe { (lcms().cmsCreateTransformTHR)(context, source, from, target, to, intent, flags) };
     if matches!(STATE.get(), State::Watching) && transform != 0 && context != 0 {
         STATE.set(State::Holding(order, transform));
     }

@@ -91,7 +91,9 @@ impl Stage {
             Self::Matrix(rows, offsets) => {
                 for ((red, green), blue) in red.iter_mut().zip(green).zip(blue) {
                     let (r, g, b) = (f64::from(*red), f64::from(*green), f64::from(*blue));
-                    let sum = |c: usize| (0.0 + r * rows[c][0] + g * rows[c][1] + b * rows[c][2] + offsets[c]) as f32;
+                    let sum = |c: usize| {
+                        (0.0 + r * rows[c][0] + g * rows[c][1] + b * rows[c][2] + offsets[c]) as f32
+                    };
                     (*red, *green, *blue) = (sum(0), sum(1), sum(2));
                 }
             }

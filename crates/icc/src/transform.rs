@@ -35,21 +35,29 @@ pub struct Transform {
 impl Transform {
     /// # Safety
     /// The transform was made in this context and for these formats, and nobody else will use or delete either.
-    pub(crate) unsafe fn take(lcms: &'static Lcms, context: Handle, transform: Handle, formats: [u32; 2]) -> Option<Self> {
+    pub(crate) unsafe fn take(
+        lcms: &'static Lcms,
+        context: Handle,
+        transform: Handle,
+        formats: [u32; 2],
+    ) -> Option<Self> {
         let owned = Owned { lcms, context, transform };
         // SAFETY: the context is ours. Its handler of errors would report to a call that has ended.
         unsafe { (lcms.cmsSetLogErrorHandlerTHR)(context, 0) };
-        let [source, target] = formats.map(|format| FORMATS.iter().find(|it| it.0 == format).map(|it| (it.1, it.2)));
+        let [source, target] =
+            formats.map(|format| FORMATS.iter().find(|it| it.0 == format).map(|it| (it.1, it.2)));
         let ends = [source?, target?];
         // SAFETY: the stages are dropped before the transform.
-        let stages = (ends.map(|end| end.0) == [3, 3]).then(|| unsafe { lcms.stages_of(transform) }).flatten();
+        let stages =
+            (ends.map(|end| end.0) == [3, 3]).then(|| unsafe { lcms.stages_of(transform) }).flatten();
         Some(Self { stages, owned, ends }).filter(|it| ends[1].0 < 4 || it.makes_words())
     }
 
     /// Whether its results are 16-bit values. Releases of the host scale inks in different orders, which give the same
     /// sample for each of those, but not for every float.
     fn makes_words(&self) -> bool {
-        let mut batch = [37, 59, 83, 101].map(|step| std::array::from_fn(|i| (i * step % RUN) as f32 / RUN as f32));
+        let mut batch =
+            [37, 59, 83, 101].map(|step| std::array::from_fn(|i| (i * step % RUN) as f32 / RUN as f32));
         self.convert(&mut batch, RUN);
         batch.as_flattened().iter().all(|&ink| (ink * 65535.0).round() / 65535.0 == ink)
     }
@@ -88,7 +96,10 @@ impl Transform {
         let ([(from, source_unit), (to, target_unit)], count) = (self.ends, count.min(RUN));
         let (mut given, mut made) = ([0.0; 4 * RUN], [0.0; 4 * RUN]);
         for (i, colour) in given.chunks_exact_mut(from).take(count).enumerate() {
-            colour.iter_mut().zip(&*batch).for_each(|(sample, row)| *sample = f64::from(row[i]) * source_unit);
+            colour
+                .iter_mut()
+                .zip(&*batch)
+                .for_each(|(sample, row)| *sample = f64::from(row[i]) * source_unit);
         }
         let Owned { lcms, transform, .. } = self.owned;
         // SAFETY: both arrays hold that many colours of the transform's formats, and any thread may use it.

@@ -42,7 +42,9 @@ pub fn populate(addresses: Range<usize>) {
 pub(crate) unsafe fn discard(addresses: Range<usize>) -> Option<Range<usize>> {
     let pages = whole_pages(addresses);
     // SAFETY: as the caller promises.
-    unsafe { rustix::mm::madvise(pages.start as *mut _, pages.len(), Advice::LinuxDontNeed) }.is_ok().then_some(pages)
+    unsafe { rustix::mm::madvise(pages.start as *mut _, pages.len(), Advice::LinuxDontNeed) }
+        .is_ok()
+        .then_some(pages)
 }
 
 // `procfs` would read `/proc/self/pagemap` through a buffer, and so have the kernel walk pages that we do not ask about.

@@ -196,7 +196,9 @@ pub unsafe fn clear(start: NonNull<u8>, bytes: usize, spare_threads: impl FnOnce
     let (address, end) = (start.addr().get(), start.addr().get() + bytes);
     let known = LENT.lock().get(&address).map(|lent| (lent.bytes, lent.may_be_kept));
     // SAFETY: the host had this address from its allocator.
-    let Some((_, may_be_kept)) = known.filter(|&(all, _)| bytes <= all && unsafe { is_from_malloc(start, all) }) else {
+    let Some((_, may_be_kept)) =
+        known.filter(|&(all, _)| bytes <= all && unsafe { is_from_malloc(start, all) })
+    else {
         return false;
     };
     // SAFETY: these bytes are among the caller's.

@@ -55,7 +55,9 @@ fn take_over_clearing() {
     if !IS_DONE.swap(true, Relaxed) && pixel_caches::is_on() {
         let _ = panics::catch(|| {
             let hook = [(c"memset", set_bytes as *const () as usize)];
-            importers::each(c"MagickCoreGenesis", &["libMagickCore"], |importer| _ = importer.redirect(&hook));
+            importers::each(c"MagickCoreGenesis", &["libMagickCore"], |importer| {
+                _ = importer.redirect(&hook)
+            });
             Ok(())
         });
     }
@@ -64,7 +66,8 @@ fn take_over_clearing() {
 unsafe extern "C" fn set_bytes(start: *mut u8, value: c_int, bytes: usize) -> *mut u8 {
     // SAFETY: the caller may write these bytes.
     unsafe {
-        let clear = |start| panics::catch(|| Ok(pixel_caches::clear(start, bytes, spare_threads))).unwrap_or(false);
+        let clear =
+            |start| panics::catch(|| Ok(pixel_caches::clear(start, bytes, spare_threads))).unwrap_or(false);
         if !(value == 0 && bytes >= pixel_caches::LARGE_BYTES && NonNull::new(start).is_some_and(clear)) {
             start.write_bytes(value as u8, bytes);
         }

@@ -61,7 +61,8 @@ fn images_whose_colours_all_differ() {
     for image in ["rgb.pam", "rgba.pam", "cmyk.miff", "cmyka.miff"] {
         for target in ["srgb", "rommrgb", "esrgb", "ps_cmyk", "default_gray"] {
             let history = pick(&mut random, &["", "-resize 90%", "-level 30%,70%"]);
-            let setting = pick(&mut random, &["", "-intent Relative -black-point-compensation", "-intent Absolute"]);
+            let setting =
+                pick(&mut random, &["", "-intent Relative -black-point-compensation", "-intent Absolute"]);
             let (tag, target) = (tagging(image), profile(target));
             cases.push(format!("{image} -crop 141x67+90+90 {history} {tag} {setting} {target}"));
         }

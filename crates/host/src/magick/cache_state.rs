@@ -47,7 +47,8 @@ impl Image {
         let red = |ChannelMap { channel, traits, .. }| channel as usize | (traits as usize) << 32;
         let (before, old) = (pixel.cache_words(), red(pixel.channels()[0]));
         pixel.make_stale()?;
-        let has_changed = |(was, is): (usize, usize)| was == old && is != old && is as u32 == old as u32 && is >> 40 == 0;
+        let has_changed =
+            |(was, is): (usize, usize)| was == old && is != old && is as u32 == old as u32 && is >> 40 == 0;
         let place = before.into_iter().zip(pixel.cache_words()).position(has_changed);
         place.and_then(NonZeroUsize::new).ok_or(Reason::PixelCacheLayout.into())
     }
@@ -61,7 +62,10 @@ impl Image {
         // SAFETY: all of a host's caches have their map there, and it is as long as an image's. This cache is our image's
         // alone, and the host is not called while the slice is in use.
         let noted = || unsafe {
-            std::slice::from_raw_parts_mut((self.get(CACHE) as *mut usize).add(place.get()).cast::<ChannelMap>(), own.len())
+            std::slice::from_raw_parts_mut(
+                (self.get(CACHE) as *mut usize).add(place.get()).cast::<ChannelMap>(),
+                own.len(),
+            )
         };
         let layout = |entry: &ChannelMap| (entry.channel, entry.offset, entry.traits == 0);
         let is_stale = noted() != own && noted().iter().map(layout).eq(own.iter().map(layout));

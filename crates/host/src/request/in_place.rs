@@ -46,7 +46,9 @@ impl Request<'_> {
         let cache = match self.cache {
             _ if !call.in_place => Cache::Current,
             Some(known) => known,
-            None => *self.cache.insert(self.image.cache(|| self.avoid_a_needless_copy().and_then(|()| self.image.touch()))?),
+            None => *self
+                .cache
+                .insert(self.image.cache(|| self.avoid_a_needless_copy().and_then(|()| self.image.touch()))?),
         };
         if cache == Cache::Stale {
             probe.make_stale()?;
@@ -272,7 +274,11 @@ impl Request<'_> {
             let moved = self.forecast(|host| host.moved(host.own, layout));
             image.store() == Some(Store::Memory) && matches!(moved, Ok(Some((Store::Memory, _))))
         };
-        if image.host.is7() && !image.is_shared()? && would_stay() { image.bring_mask_up_to_date() } else { Ok(()) }
+        if image.host.is7() && !image.is_shared()? && would_stay() {
+            image.bring_mask_up_to_date()
+        } else {
+            Ok(())
+        }
     }
 
     /// Has `write` change the part of our image that has this `shape`, which is the point of no return. That happens all at

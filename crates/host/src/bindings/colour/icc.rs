@@ -72,9 +72,13 @@ fn convert(request: &mut Request) -> Result<()> {
     };
     let is_quick = transform.as_ref().is_some_and(Transform::is_quick);
     let (entries, palette) = match (distinct_colours(request, input, is_quick), transform) {
-        (Ok(palette), Some(transform)) => (by_transform(request, &palette, &converting(input, format, transform)), palette),
+        (Ok(palette), Some(transform)) => {
+            (by_transform(request, &palette, &converting(input, format, transform)), palette)
+        }
         (Ok(palette), None) => (by_host(request, &palette)?, palette),
-        (Err(_), Some(transform)) => return finish(request, Work::kernelless(converting(input, format, transform))),
+        (Err(_), Some(transform)) => {
+            return finish(request, Work::kernelless(converting(input, format, transform)));
+        }
         (Err(error), None) => return Err(error),
     };
     finish(request, Work::kernelless(Repainting { input, format, palette, entries }))
@@ -105,26 +109,37 @@ fn borrow_transform(request: &mut Request, input: Shape) -> Result<(Owned, Forma
     let Format { range, colours, sample, .. } = input.format;
     let random = |number: usize, channel: usize| {
         let value = xxh3_64(&[number as u8, channel as u8]) as f64 / u64::MAX as f64 * f64::from(range);
-        if sample == Sample::F32 && number < RUN { 1.1 * value - 0.05 * f64::from(range) } else { value.round() }
+        if sample == Sample::F32 && number < RUN {
+            1.1 * value - 0.05 * f64::from(range)
+        } else {
+            value.round()
+        }
     };
-    let given = request.image.painted_probe(PROBE, |number, c| if c < colours { random(number, c) } else { 0.0 })?;
+    let given =
+        request.image.painted_probe(PROBE, |number, c| if c < colours { random(number, c) } else { 0.0 })?;
     let before = given.packed(&given.shape(0)?)?;
     let (probed, transform) = probe(request, given)?;
     let shape = probed.shape(0)?;
     let expected = probed.packed(&shape)?;
     let agrees = |transform: &Transform| {
         let mut made = vec![0u32; expected.len()];
-        converting(input, shape.format, transform).fill(0, cast_slice(&before), 0..1, cast_slice_mut(&mut made));
+        converting(input, shape.format, transform).fill(
+            0,
+            cast_slice(&before),
+            0..1,
+            cast_slice_mut(&mut made),
+        );
         made == cast_slice::<_, u32>(&expected)
     };
     // The host treats a gray image, and one that does not suit its profile, in ways of its own.
-    let transform = transform.filter(|it| it.channels()[0] == colours && colours > 1).and_then(|mut transform| {
-        // A library that fuses its arithmetic differs from our stages too seldom for the probe to show it.
-        if request.quirks().fuses_arithmetic || !agrees(&transform) {
-            transform.forgo_own_stages();
-        }
-        agrees(&transform).then_some(transform)
-    });
+    let transform =
+        transform.filter(|it| it.channels()[0] == colours && colours > 1).and_then(|mut transform| {
+            // A library that fuses its arithmetic differs from our stages too seldom for the probe to show it.
+            if request.quirks().fuses_arithmetic || !agrees(&transform) {
+                transform.forgo_own_stages();
+            }
+            agrees(&transform).then_some(transform)
+        });
     Ok((Image::shrunk(probed)?, shape.format, transform))
 }
 
@@ -165,8 +180,10 @@ where
 {
     const SHARE: usize = 16 * RUN;
     let ([from, to], count) = ([work.input.format, work.format].map(|it| it.pixel_bytes()), palette.size());
-    let (colours, mut entries) = (palette.pixels(&work.input.format), vec![0.0; (count * to).div_ceil(size_of::<f32>())]);
-    let (given, made) = (&cast_slice::<_, u8>(&colours)[..count * from], &mut cast_slice_mut(&mut entries)[..count * to]);
+    let (colours, mut entries) =
+        (palette.pixels(&work.input.format), vec![0.0; (count * to).div_ceil(size_of::<f32>())]);
+    let (given, made) =
+        (&cast_slice::<_, u8>(&colours)[..count * from], &mut cast_slice_mut(&mut entries)[..count * to]);
     let shares = Mutex::new(given.chunks(SHARE * from).zip(made.chunks_mut(SHARE * to)));
     let threads = threads::for_work(count as f64 * work.time, request.image.host.thread_limit());
     threads::share_out(0..count.div_ceil(SHARE), threads, |_| {
@@ -180,7 +197,8 @@ where
 fn by_host(request: &mut Request, palette: &Palette) -> Result<Vec<f32>> {
     let width = palette.size().div_ceil(MOST_HEIGHT).max(LEAST_WIDTH);
     let size = (width, palette.size().div_ceil(width));
-    let colours = request.image.painted_probe(size, |number, channel| palette.sample(number, channel).into())?;
+    let colours =
+        request.image.painted_probe(size, |number, channel| palette.sample(number, channel).into())?;
     let (probed, _) = probe(request, colours)?;
     probed.packed(&probed.shape(0)?)
 }

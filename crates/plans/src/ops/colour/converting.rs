@@ -38,7 +38,9 @@ impl<F: Fn(&mut Batch<RUN>, usize) + Send + Sync, const RUN: usize> Kernelless f
 impl<F: Fn(&mut Batch<RUN>, usize) + Send + Sync, const RUN: usize> Plain for Converting<F, RUN> {
     fn fill(&self, _: usize, source: &[u8], _: Range<usize>, target: &mut [u8]) {
         let (from, to, mut batch) = (&self.input.format, &self.format, [[0.0; RUN]; 4]);
-        for (run, made) in source.chunks(RUN * from.pixel_bytes()).zip(target.chunks_mut(RUN * to.pixel_bytes())) {
+        for (run, made) in
+            source.chunks(RUN * from.pixel_bytes()).zip(target.chunks_mut(RUN * to.pixel_bytes()))
+        {
             for (c, row) in (0..from.colours).map(|c| (c, row_of(from, c))) {
                 for_format!(from, spread(run, c, from, &mut batch[row]));
             }
@@ -72,7 +74,12 @@ fn gather<T: Stored, const CHANNELS: usize>(pixels: &mut [u8], channel: usize, f
 }
 
 /// Copies the last sample of each pixel, if the result has alpha.
-pub(super) fn keep_alpha<T: Stored, const CHANNELS: usize>(source: &[u8], from: &Format, target: &mut [u8], to: &Format) {
+pub(super) fn keep_alpha<T: Stored, const CHANNELS: usize>(
+    source: &[u8],
+    from: &Format,
+    target: &mut [u8],
+    to: &Format,
+) {
     if to.alpha != Alpha::None {
         let pixels = bytemuck::cast_slice::<_, T>(source).chunks_exact(from.channels);
         let made = bytemuck::cast_slice_mut::<_, [T; CHANNELS]>(target);

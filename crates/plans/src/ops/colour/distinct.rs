@@ -175,7 +175,10 @@ impl Palette {
         fn store<T: Stored, const CHANNELS: usize>(colours: &[Colour], words: &mut [f32]) {
             let pixels = bytemuck::cast_slice_mut::<_, T>(words).as_chunks_mut::<CHANNELS>().0;
             for (pixel, colour) in pixels.iter_mut().zip(colours) {
-                pixel.iter_mut().zip(colour).for_each(|(to, &bits)| *to = T::store(f32::from_bits(bits).into()));
+                pixel
+                    .iter_mut()
+                    .zip(colour)
+                    .for_each(|(to, &bits)| *to = T::store(f32::from_bits(bits).into()));
             }
         }
         let mut words = vec![0.0; (self.size() * format.pixel_bytes()).div_ceil(size_of::<f32>())];

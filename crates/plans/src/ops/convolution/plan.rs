@@ -80,7 +80,10 @@ impl Convolution {
     pub(super) fn smallest_blur(&self) -> Option<[&Pass; 2]> {
         let [across, down] = &self.passes[..] else { return None };
         let is_average = |pass: &Pass| {
-            (pass.is_dense() && pass.count() == 3 && pass.bias == 0.0 && (pass.plain_factor - 1.0).abs() < 1e-6)
+            (pass.is_dense()
+                && pass.count() == 3
+                && pass.bias == 0.0
+                && (pass.plain_factor - 1.0).abs() < 1e-6)
                 && pass.weights.iter().all(|&weight| weight >= 0.0)
                 && (pass.weights.iter().sum::<f64>() - 1.0).abs() < 1e-6
         };

@@ -46,7 +46,8 @@ impl UnsharpMask {
     /// A blur whose middle weight is 0.94 moves a sample by at most 0.06 of what its neighbours span, and by less than
     /// two steps of rounding. So under a threshold of 6.5%, as in WordPress, they must span over half the range.
     fn faint(&self) -> Option<([&Pass; 2], i32)> {
-        let (passes @ [across, down], range) = (self.blur.smallest_blur()?, f64::from(self.output().format.range));
+        let (passes @ [across, down], range) =
+            (self.blur.smallest_blur()?, f64::from(self.output().format.range));
         let calm = (self.threshold / 2.0 - 2.0) / (1.0 - across.weights[1] * down.weights[1]).max(1e-6);
         (calm >= range / 4.0).then_some((passes, calm.min(range) as i32))
     }

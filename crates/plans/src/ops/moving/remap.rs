@@ -14,8 +14,11 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 /// A transposition takes so many rows of its source at once, and about so many bytes of each.
-const TILE_LINES: usize = 256;
+const TILE_LINES: usize = 64;
 const TILE_LINE_BYTES: usize = 448;
+
+/// Rows whose bytes are a multiple of this would evict each other from the cache.
+const CLASHING_BYTES: usize = 512;
 
 /// One of the eight ways of laying an image down. Its rows and columns are reversed first, and then exchanged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -88,7 +91,8 @@ impl Remap {
 
     /// Whether it takes every pixel once or more, and in order, as when sampling enlarges an image.
     pub fn only_repeats(&self) -> bool {
-        let skips_none = |places: &Vec<u32>| places.is_sorted_by(|&place, &next| (place..=place + 1).contains(&next));
+        let skips_none =
+            |places: &Vec<u32>| places.is_sorted_by(|&place, &next| (place..=place + 1).contains(&next));
         let enlarges = self.counts[0] >= self.input.width && self.counts[1] >= self.input.height;
         self.turn == Turn::NONE && enlarges && self.places().iter().all(skips_none)
     }
@@ -220,22 +224,26 @@ fn copy_pixels<T: Stored, const CHANNELS: usize>(
 
 /// Makes a row of `target` from each of the source's `columns`, which are neighbours. Its pixels come from these `lines`.
 fn transpose<'a, P: Pod>(line: &impl Fn(u32) -> &'a [P], lines: &[u32], columns: &[u32], target: &mut [P]) {
-    // A tile is copied out first. Rows whose length is a power of two would evict each other from the cache.
-    let length = TILE_LINE_BYTES / size_of::<P>();
-    let mut tile = vec![P::zeroed(); length * TILE_LINES.min(lines.len())];
+    let (length, clash) =
+        (TILE_LINE_BYTES / size_of::<P>(), size_of_val(line(lines[0])) % CLASHING_BYTES == 0);
+    let mut copy = Vec::new();
     for (columns, target) in columns.chunks(length).zip(target.chunks_mut(length * lines.len())) {
         let first = columns[0].min(columns[columns.len() - 1]) as usize;
         let part = |y: u32| &line(y)[first..][..columns.len()];
         for (start, own) in (0..).step_by(TILE_LINES).zip(lines.chunks(TILE_LINES)) {
-            for (copy, &y) in tile.chunks_exact_mut(length).zip(own) {
-                copy[..columns.len()].copy_from_slice(part(y));
+            let mut tile: [&[P]; TILE_LINES] = std::array::from_fn(|i| part(own[i.min(own.len() - 1)]));
+            if clash {
+                copy.clear();
+                tile.iter().for_each(|part| copy.extend_from_slice(part));
+                tile = std::array::from_fn(|i| &copy[i * columns.len()..][..columns.len()]);
             }
-            // The processor cannot foresee such short reads, so the next tile is fetched bit by bit meanwhile.
+            // The processor cannot foresee such short runs, so both ends of the next tile are fetched bit by bit.
             let mut next = lines[start + own.len()..].iter().take(TILE_LINES);
             for (row, &x) in target.chunks_exact_mut(lines.len()).zip(columns) {
+                let (pixels, later) = row[start..].split_at_mut(own.len());
                 next.by_ref().take(TILE_LINES.div_ceil(columns.len())).for_each(|&y| read_soon(part(y)));
-                let pixels = row[start..].iter_mut().zip(tile.chunks_exact(length));
-                pixels.for_each(|(pixel, line)| *pixel = line[x as usize - first]);
+                read_soon(&later[..later.len().min(TILE_LINES)]);
+                pixels.iter_mut().zip(&tile).for_each(|(pixel, line)| *pixel = line[x as usize - first]);
             }
         }
     }

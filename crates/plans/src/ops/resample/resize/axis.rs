@@ -74,10 +74,13 @@ impl Axis {
                 && offset + count <= table.weights.len()
         };
         let Table { spans, places, weights, .. } = table;
-        let is_whole = spans.len() == self.to && places.len() == self.from && weights.len() <= MAX_RESIZE_WEIGHTS;
+        let is_whole =
+            spans.len() == self.to && places.len() == self.from && weights.len() <= MAX_RESIZE_WEIGHTS;
         let suits = is_whole
             && spans.iter().enumerate().all(fits)
-            && spans.is_sorted_by(|[first, count, ..], [next, more, ..]| first <= next && first + count <= next + more)
+            && spans.is_sorted_by(|[first, count, ..], [next, more, ..]| {
+                first <= next && first + count <= next + more
+            })
             && places.is_sorted_by(|place, next| next.checked_sub(*place).is_some_and(|step| step <= 1))
             && places.last().is_some_and(|&last| (last as usize) < length);
         ensure(suits, "a table does not suit its axis")
@@ -174,7 +177,8 @@ impl Table {
             ranges[back].start = ranges[back].start.min(ranges[back + 1].start);
         }
         for ([first, count, offset, _], range) in self.spans.iter_mut().zip(ranges) {
-            (*first, *count, *offset) = (range.start, range.end - range.start, *offset + range.start - *first);
+            (*first, *count, *offset) =
+                (range.start, range.end - range.start, *offset + range.start - *first);
         }
     }
 
@@ -205,7 +209,8 @@ mod tests {
             let curve = Tuned::new(filter, &Tuning { support: Some(3.0), ..Tuning::default() }).unwrap();
             let (from, to) = (6 * random.usize(1..8), 6 * random.usize(1..8));
             let axis = Axis::new(from, to, to as f64 / from as f64, curve.reach()).unwrap();
-            let tables = [Sample::F32, Sample::U16].map(|it| axis.table(&curve, &Format::new(it, 65535, 1, false)).unwrap());
+            let tables = [Sample::F32, Sample::U16]
+                .map(|it| axis.table(&curve, &Format::new(it, 65535, 1, false)).unwrap());
             axis.check(&tables[1], from).unwrap();
             let [(all, all_taps), (kept, kept_taps)] = tables.each_ref().map(|table| {
                 let taps = table.spans.iter().flat_map(|&[first, count, offset, _]| {

@@ -127,7 +127,9 @@ impl Operation for Resize {
     }
 
     fn record<'a>(&'a self, band: &Band<'a>) {
-        let upload = |table: &'a Table| Uploaded([band.table(&table.spans), band.reals(&table.weights), band.table(&table.places)]);
+        let upload = |table: &'a Table| {
+            Uploaded([band.table(&table.spans), band.reals(&table.weights), band.table(&table.places)])
+        };
         let [across, down] = self.tables.each_ref().map(upload);
         let (source, target, rows) = (&band.sources[0], &band.target, &band.rows);
         let Passes { output: Shape { ref format, .. }, across_first, .. } = self.passes;
@@ -137,10 +139,7 @@ impl Operation for Resize {
             return band.launch(
                 c"resize_rows",
                 workers,
-                &[
-                    source, target, rows, format, &across, &down, &scratch, &layout,
-                    &places,
-                ],
+                &[source, target, rows, format, &across, &down, &scratch, &layout, &places],
             );
         }
         let middle_rows = if across_first { self.source_rows(0, rows.clone()) } else { rows.clone() };
@@ -150,11 +149,7 @@ impl Operation for Resize {
         {
             let table = if vertical { &down } else { &across };
             let grid = Grid::Each(to.width, rows.len());
-            band.launch(
-                c"resize_pass",
-                grid,
-                &[from, to, rows, format, table, &i32::from(vertical)],
-            );
+            band.launch(c"resize_pass", grid, &[from, to, rows, format, table, &i32::from(vertical)]);
         }
     }
 

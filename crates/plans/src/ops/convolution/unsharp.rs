@@ -71,7 +71,9 @@ impl Operation for UnsharpMask {
     }
 
     fn cost(&self) -> Cost {
-        self.blur.cost() + Cost::of(self.output().samples(), 3.0, 0.5, 0.004)
+        let samples = self.output().samples();
+        let cost = self.blur.cost() + Cost::of(samples, 3.0, 0.5, 0.004);
+        if self.faint().is_some() { Cost { cpu: 0.4 * samples as f64, ..cost } } else { cost }
     }
 
     fn host_serial_share(&self) -> f64 {

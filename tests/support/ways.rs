@@ -146,9 +146,18 @@ impl Way {
     pub fn assert_taken(&self, log: &str) {
         // These have no kernel.
         let is_kernelless = |line: &str| {
-            ["profile", "depth", "jpeg-read", "jpeg-write", "png-read", "png-write", "quantize"]
-                .iter()
-                .any(|it| line.starts_with(&format!("magick-accel: {it} ")))
+            [
+                "profile",
+                "depth",
+                "evaluate-sequence",
+                "jpeg-read",
+                "jpeg-write",
+                "png-read",
+                "png-write",
+                "quantize",
+            ]
+            .iter()
+            .any(|it| line.starts_with(&format!("magick-accel: {it} ")))
         };
         // The built-in device works where the pixels lie, so it takes what the server has no room for.
         let lacks_room = |line: &str| line.contains(" goes to ") && line.contains("no room for a band");

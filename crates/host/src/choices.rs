@@ -14,6 +14,8 @@ pub(crate) enum Mark {
     WithinAMargin,
     /// The operation looks for lines of text, so the test image gets some, as a scanner would see them.
     OfSlantedLines,
+    /// The operation makes one image of a list, so it is checked on a list of test images.
+    OfSeveralFrames,
     /// We add the terms in another order than the host does, which can change the last bit of a float.
     InTwoPasses,
 }
@@ -25,6 +27,7 @@ impl Mark {
             Self::TableOfBytes => "by the host's table of 8-bit colours",
             Self::WithinAMargin => "within a margin",
             Self::OfSlantedLines => "of slanted lines",
+            Self::OfSeveralFrames => "of several frames",
             Self::InTwoPasses => "in two passes",
         }
     }

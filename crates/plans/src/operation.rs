@@ -43,6 +43,12 @@ pub trait Operation: Send + Sync {
         rows
     }
 
+    /// A row at which a band should begin, because it reads other source rows than the one above it does. In a roll by
+    /// 10 rows, row 9 reads the last row and row 10 the first, so a band with both needs the whole source.
+    fn seam(&self) -> usize {
+        0
+    }
+
     /// The fewest rows that a band should have. A band with fewer would mostly repeat its neighbours' work.
     fn least_band_rows(&self) -> usize {
         1

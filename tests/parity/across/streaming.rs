@@ -6,12 +6,13 @@ use crate::support::sweep::LAYOUTS;
 use base::release::Quirks;
 
 /// Of each kind of plan, a call that reads the rows around its own, or does something else that could go wrong.
-const CALLS: [&str; 16] = [
+const CALLS: [&str; 17] = [
     "-blur 0x2",
     "-virtual-pixel mirror -gaussian-blur 0x1",
     "-motion-blur 0x3+70",
     "-rotational-blur 1",
     "-despeckle",
+    "-enhance",
     "-resize 130%",
     "-thumbnail 15%",
     "-rotate 0.5",
@@ -76,6 +77,13 @@ fn an_upload_is_the_same_in_every_layout() {
 fn plain_work_is_streamed() {
     let layers = ["rgb.pam rgba.pam -composite", "rgb.pam logo.pam -geometry +50+70 -composite"];
     on_disk(Suite::new("composite", layers), "300KB").preloaded().builtin_only().assert_streamed();
+    let stacks = [
+        "rgba.pam ( +clone -flip ) ( +clone -flop ) -evaluate-sequence Median",
+        "cmyk.miff ( +clone -flip ) -average",
+    ];
+    on_disk(Suite::new("evaluate-sequence", stacks), "300KB").preloaded().builtin_only().assert_exact();
+    let rolls = ["rgb.pam -sample 200% -roll +9+200", "palette.miff -sample 200% -roll -9-1"];
+    on_disk(Suite::new("roll", rolls), "900KB").preloaded().assert_streamed();
     let depth = Suite::new("depth", ["rgba.pam -depth 4 -depth 16"]).only(|host| host.hdri && !host.rebuilt);
     on_disk(depth, "300KB").builtin_only().assert_streamed();
 }

@@ -1,4 +1,4 @@
-//! Cropping, trimming and appending. Only larger images reach these.
+//! Cropping, trimming, rolling and appending. Only larger images reach these.
 
 use crate::support::hosts::{host, hosts, succeed, words};
 use crate::support::parity::Suite;
@@ -57,6 +57,17 @@ fn a_trim_that_only_the_host_can_do_declines() {
     let trim = |case: &str| Suite::new("trim", [case]).preloaded();
     trim("-quiet -size 700x500 xc:red -trim").assert_declines("nothing to keep");
     trim("rgb.pam -sample 200% -define trim:percent-background=9% -trim").assert_declines("a trim: setting");
+}
+
+#[test]
+fn roll() {
+    let offsets = ["+1+0", "+0+1", "-40+277", "+700-1300", "+0+0", "+661+553", "+5-1"];
+    let mut cases: Vec<_> = large()
+        .zip(offsets.iter().cycle())
+        .map(|(image, offset)| format!("{image} -roll {offset}"))
+        .collect();
+    cases.push("gray.pam -sample 200% -type Grayscale -repage 900x800+7+9 -channel R -roll -3+90".into());
+    suite("roll", cases).assert_exact();
 }
 
 #[test]

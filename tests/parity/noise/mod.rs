@@ -2,4 +2,5 @@
 
 mod add;
 mod denoise;
+mod enhance;
 mod guided;

@@ -3,3 +3,4 @@
 mod curves;
 mod function;
 mod histogram;
+mod stack;

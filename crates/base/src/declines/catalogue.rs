@@ -290,6 +290,9 @@ catalogue! {
         ["`wavelet-denoise`"]
         SmallImageUndefined: Unsupported = "the host's result is undefined for an image this small",
 
+        ["`enhance`"]
+        SmallerThanWindow: Unsupported = "ImageMagick 6 refuses an image that is smaller than the window",
+
         ["`resize`, `sample`, `scale`"]
         SizeUnchanged: NotWorthIt = "the size is unchanged",
 
@@ -444,6 +447,12 @@ catalogue! {
         ["`evaluate`"]
         OperatorRandomOrUnknown: Unsupported = "the operator is random, or unknown",
         ValueUndefined: Unsupported = "the host's result is undefined for this value",
+
+        ["`evaluate-sequence`"]
+        SequenceOperator: Unsupported = "the operator {} is left to the host",
+        FramesDiffer: Unsupported = "the frames differ in size or in their channels",
+        UnselectedUndefined: Unsupported = "the host leaves the channels that are not selected undefined",
+        MedianBlackUndefined: Unsupported = "ImageMagick 6 leaves the black of a median undefined",
 
         ["`colorize`"]
         PercentageOverflows: Unsupported = "a percentage is not from 0 to 100, which overflows on this host",

@@ -126,6 +126,8 @@ quirks! {
     wavelet_denoises_black: All, No;
     /// A gray image has three equal colour samples, rather than one.
     gray_has_three_samples: All, No;
+    /// Enhance truncates its results, copies black without comparing it, and refuses an image smaller than its window.
+    enhance_truncates: All, No;
 
     // ---- Resize.
 
@@ -246,6 +248,8 @@ quirks! {
     evaluate_may_clamp: No, Since(Version(7, 1, 0, 10));
     /// InverseLog subtracts 1 from its power, rather than from its exponent.
     inverse_log_subtracts_last: All, Before(Version(7, 1, 1, 16));
+    /// The median of frames sorts their pixels by falling luma, rather than by the rising sum of their samples.
+    median_sorts_by_luma: All, No;
     /// Colorize truncates its results without clipping them, blends opacity, and leaves black alone.
     colorize_truncates: All, No;
     /// A colour matrix has alpha in its fourth place and black in its fifth, rather than the reverse.

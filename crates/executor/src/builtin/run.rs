@@ -117,7 +117,8 @@ fn sweep(
 
     let (height, Division { share_rows, band_rows, takers, workers, round }) =
         (output.shape.height, Division::of(&pass, threads, options));
-    let shares: Vec<_> = runs(0..height, share_rows).collect();
+    let shares: Vec<_> =
+        runs(0..plan.seam(), share_rows).chain(runs(plan.seam()..height, share_rows)).collect();
     let (desks, failure) = (Mutex::new(Vec::<Desk>::new()), Mutex::new(None));
     let panics = settings::get().testing.panics_half_way && pass.is_in_place();
     let make = |share: usize| {

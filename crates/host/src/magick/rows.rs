@@ -1,4 +1,4 @@
-//! Lending the rows of two images to work that goes through them side by side, wherever their pixels lie.
+//! Lending the rows of several images to work that goes through them side by side, wherever their pixels lie.
 //!
 //! The closures here must be fit for another thread. So they cannot hold an [`Image`], through which they might move the
 //! pixels that they are lent.
@@ -7,6 +7,7 @@ use super::image::Image;
 use super::view::{Access, Region, View};
 use base::error::{Result, ensure};
 use base::lock;
+use pages::HUGE_PAGE;
 use plans::image::Shape;
 use plans::ops::composite::overlap;
 use plans::packing::Packing;
@@ -16,6 +17,12 @@ use std::sync::Mutex;
 
 /// The bytes that are lent at a time, where that takes a copy. A thread's share has about as many.
 const BAND_BYTES: usize = 512 << 10;
+
+/// The bytes of all copies together, where many images lend their rows at once.
+const ALL_BANDS_BYTES: usize = 8 << 20;
+
+/// The nanoseconds for which a progress monitor may be kept waiting.
+const ROUND_TIME: f64 = 1.5e8;
 
 /// The nanoseconds that changing a byte takes, more or less whatever the work is.
 const BYTE_TIME: f64 = 0.2;
@@ -27,6 +34,7 @@ struct Rows<'a> {
     row_bytes: usize,
     /// ImageMagick 6 keeps black in a plane of its own, so CMYK rows are put together here. Floats suit any sample.
     joined: Option<Vec<f32>>,
+    is_copied: bool,
     /// How many rows to ask for at a time.
     band: usize,
 }
@@ -37,12 +45,12 @@ impl<'a> Rows<'a> {
         let row_bytes = shape.width * image.packing()?.pixel_bytes();
         let joined = (!image.host.is7() && shape.format.colours == 4).then(Vec::new);
         // A shared image gets a new cache at its first write, and that may lie on disk.
-        if access == Access::Update {
+        if access != Access::Read {
             view.rows(0..1, false)?;
         }
         let is_copied = joined.is_some() || image.is_on_disk();
         let band = if is_copied { BAND_BYTES.div_ceil(row_bytes) } else { shape.height };
-        Ok(Self { view, shape, row_bytes, joined, band })
+        Ok(Self { view, shape, row_bytes, joined, is_copied, band })
     }
 
     fn region(&self, rows: &Range<usize>) -> Region {
@@ -68,7 +76,7 @@ impl<'a> Rows<'a> {
         Ok(unsafe { std::slice::from_raw_parts(self.fetch(rows)?, bytes) })
     }
 
-    /// Has `change` change some rows, and stores them. The view is for updating.
+    /// Has `change` change some rows, and stores them. The view is not for reading.
     fn update(&mut self, rows: Range<usize>, change: impl FnOnce(&mut [u8])) -> Result<()> {
         let (region, bytes) = (self.region(&rows), rows.len() * self.row_bytes);
         // SAFETY: as in `read`, and the host has given the image pixels that no other image shares.
@@ -120,6 +128,43 @@ impl Image {
             })?;
         }
         Ok(())
+    }
+
+    /// Has `make` make all our pixels, some rows at a time, from the same rows of `sources`, which have our size. That
+    /// takes one thread `time` nanoseconds. `proceed` hears now and then how many rows are done, and may stop the work.
+    pub(crate) fn fill_rows(
+        &self,
+        sources: &[Image],
+        time: f64,
+        proceed: &dyn Fn(usize) -> Result<()>,
+        make: impl Fn(&mut [u8], &[&[u8]]) + Sync,
+    ) -> Result<()> {
+        let is_fit = |source: &Image| source.size() == self.size() && source.as_word() != self.as_word();
+        ensure(sources.iter().all(is_fit), "a source has another size, or is the result")?;
+        let mut own = Rows::of(self, Access::Fill)?;
+        let mut others = sources.iter().map(|it| Rows::of(it, Access::Read)).collect::<Result<Vec<_>>>()?;
+        let (height, row_bytes) = (own.shape.height, own.row_bytes);
+        let threads = threads::for_work(time, self.host.thread_limit());
+        let copied = others.iter().chain([&own]).filter(|it| it.is_copied).map(|it| it.row_bytes);
+        let room = ALL_BANDS_BYTES.min(self.host.largest_request());
+        let fitting = room.checked_div(copied.sum()).unwrap_or(height);
+        let timely = (ROUND_TIME * (threads * height) as f64 / time) as usize;
+        for rows in runs(0..height, fitting.min(timely.max(threads)).clamp(1, height)) {
+            proceed(rows.start)?;
+            let lent = others.iter_mut().map(|it| it.read(rows.clone())).collect::<Result<Vec<_>>>()?;
+            own.update(rows.clone(), |pixels| {
+                // Two threads that fault in the same huge page wait for each other.
+                let share_rows = rows.len().div_ceil(threads * (pixels.len() / (threads * HUGE_PAGE)).max(1));
+                let shares: Vec<_> = pixels.chunks_mut(share_rows * row_bytes).map(Mutex::new).collect();
+                threads::share_out(0..shares.len(), threads, |share| {
+                    let parts = lent
+                        .iter()
+                        .filter_map(|all| all.chunks(share_rows * (all.len() / rows.len())).nth(share));
+                    make(&mut lock(&shares[share]), &parts.collect::<Vec<_>>());
+                });
+            })?;
+        }
+        proceed(height - 1)
     }
 
     /// Shows `visit` the number of each of these rows, our pixels there and those of `other`, until it breaks off.

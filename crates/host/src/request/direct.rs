@@ -20,7 +20,22 @@ impl Request<'_> {
         Ok(made.expect("the work has succeeded"))
     }
 
-    /// The same for work that changes them. There is no going back from it, so a progress monitor is asked beforehand.
+    /// [`Self::run_here`] for work that asks, with the number of rows that it has made, whether to go on.
+    pub(crate) fn run_watched(
+        &mut self,
+        (width, height): (usize, usize),
+        work: impl FnOnce(&dyn Fn(usize) -> Result<()>) -> Result<()>,
+    ) -> Result<()> {
+        self.watched(&[], |pipeline, monitor| {
+            let proceed = |rows_done| {
+                decline_if(!monitor(Progress { link: 0, rows_done, rows: height }), Reason::Cancelled)
+            };
+            pipeline.turn_to_builtin();
+            pipeline.run_codec((width, height), || work(&proceed).map(|()| 1))
+        })
+    }
+
+    /// [`Self::run_here`] for work that changes the caller's images. There is no going back from it, so a progress monitor is asked beforehand.
     pub(crate) fn change_here(
         &mut self,
         width: usize,

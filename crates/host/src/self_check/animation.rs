@@ -95,7 +95,12 @@ impl SelfCheck<'_> {
         Ok(Finding::Same)
     }
 
-    fn ours_of(&self, call: &OwnCall, frames: Vec<Owned>, precision: Precision) -> Result<Vec<Owned>> {
+    pub(super) fn ours_of(
+        &self,
+        call: &OwnCall,
+        frames: Vec<Owned>,
+        precision: Precision,
+    ) -> Result<Vec<Owned>> {
         let mut pipeline = self.pipeline.for_check();
         let mut request =
             Request::for_check(Image::clone(&frames[0]), precision, f64::INFINITY, &mut pipeline);

@@ -6,6 +6,7 @@ mod arguments;
 mod branches;
 mod comparison;
 mod fused_loops;
+mod stack;
 mod test_image;
 
 use crate::choices::{Choices, Mark};
@@ -108,6 +109,10 @@ impl SelfCheck<'_> {
         if self.operation.takes_a_list {
             // SAFETY: the descriptor says so.
             return unsafe { self.run_on_animations(subject, precision) }.map_err(unmade);
+        }
+        if self.formula.has(Mark::OfSeveralFrames) {
+            // SAFETY: as the caller promises.
+            return unsafe { self.run_on_a_stack(subject, precision) }.map_err(unmade);
         }
         // SAFETY: as the caller promises.
         let at = |size, look| unsafe { self.at_most(size, look, subject, precision) };

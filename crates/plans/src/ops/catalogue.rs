@@ -60,6 +60,7 @@ fn for_hosts_only(format: &Format) -> Vec<Program> {
     use Mixture::*;
     let mut programs = vec![
         resample::distort::plan::program(format),
+        noise::enhance::program(format),
         noise::guided::program(format),
         convolution::local_contrast::program(format, true),
         tone::curve::program(format),

@@ -55,6 +55,7 @@ plan_types! {
     Difference(morphology::Difference),
     Distort(resample::distort::Distort),
     Duplicate(moving::copy::Duplicate),
+    Enhance(noise::enhance::Enhance),
     Extremes(morphology::Extremes),
     Function(PerPixel<tone::function::Function>),
     Grayscale(PerPixel<colour::grayscale::Grayscale>),

@@ -39,6 +39,15 @@ fn outer_calls_reach_us_on_a_host_that_is_linked_with_bsymbolic() {
 }
 
 #[test]
+fn a_large_image_is_posterized_in_pieces() {
+    for mut pair in pairs().filter(|pair| !pair.host.is7()) {
+        let job =
+            format!("../rgba.pam -sample 601x450! +level 1.3%,97% +dither -posterize 13 {UNDATED} out.miff");
+        pair.on_threads(3).convert(&job).assert_quantized(1, &[]);
+    }
+}
+
+#[test]
 fn the_frames_of_a_gif_are_quantized_side_by_side() {
     for mut pair in pairs() {
         let frames = "../rgb.pam ../rgba.pam ( ../rgb.pam -flip ) ( ../rgba.pam -resize 70% ) ( ../rgb.pam -colorspace Gray ) \

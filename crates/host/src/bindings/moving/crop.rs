@@ -34,7 +34,7 @@ pub static TRIM: Descriptor = Descriptor {
     ..Descriptor::MOVING
 };
 
-fn is_large(image: &Image, _: &Registers) -> bool {
+pub(super) fn is_large(image: &Image, _: &Registers) -> bool {
     has_many_pixels(image.size())
 }
 

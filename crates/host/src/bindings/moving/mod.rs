@@ -4,3 +4,4 @@ pub mod append;
 pub mod buffers;
 pub mod crop;
 pub mod orient;
+pub mod roll;

@@ -2,5 +2,6 @@
 
 pub mod add;
 pub mod despeckle;
+pub mod enhance;
 pub mod guided;
 pub mod wavelet;

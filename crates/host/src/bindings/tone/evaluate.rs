@@ -17,7 +17,7 @@ use plans::{Draft, Outline, Work};
 use std::f64::consts::PI;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Operator {
+pub(super) enum Operator {
     Undefined,
     Abs,
     Add,
@@ -46,8 +46,11 @@ enum Operator {
     Xor,
 }
 
+/// On a single image, this only adds.
+pub(super) const MEDIAN: Code = Code::new("MedianEvaluateOperator", 30, 15);
+
 /// Every operator but those that add noise.
-const OPERATORS: [(Code, Operator); 28] = [
+pub(super) const OPERATORS: [(Code, Operator); 28] = [
     (Code::new("UndefinedEvaluateOperator", 0, 0), Operator::Undefined),
     (Code::new("AbsEvaluateOperator", 28, 1), Operator::Abs),
     (Code::new("AddEvaluateOperator", 1, 2), Operator::Add),
@@ -61,7 +64,7 @@ const OPERATORS: [(Code, Operator); 28] = [
     (Code::new("LogEvaluateOperator", 14, 12), Operator::Log),
     (Code::new("MaxEvaluateOperator", 5, 13), Operator::Max),
     (Code::new("MeanEvaluateOperator", 27, 14), Operator::Mean),
-    (Code::new("MedianEvaluateOperator", 30, 15), Operator::Add),
+    (MEDIAN, Operator::Add),
     (Code::new("MinEvaluateOperator", 6, 16), Operator::Min),
     (Code::new("MultiplyEvaluateOperator", 7, 18), Operator::Multiply),
     (Code::new("OrEvaluateOperator", 8, 19), Operator::Or),

@@ -10,3 +10,4 @@ pub mod function;
 mod histogram;
 pub mod level;
 pub mod negate;
+pub mod stack;

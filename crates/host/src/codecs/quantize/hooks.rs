@@ -4,6 +4,7 @@ use super::call::{Call, Interception, Operations, PALETTE};
 use super::outer::{self, Unfolding};
 use super::steps::Steps;
 use super::{NAME, admission};
+use crate::magick::arrays::has_many_pixels;
 use crate::magick::{Image, Options, abi};
 use crate::self_check::{self, Running};
 use base::error::{Error, Kind, Reason, Result, decline_if};
@@ -148,9 +149,11 @@ fn unfold(image: &Image, call: &Call, operations: Operations) -> Option<Result<b
         Call::Compress => outer::has_small_palette(image),
         _ => true,
     };
+    let admit = || admission::admit(std::slice::from_ref(image), call, operations, &mut Pipeline::default());
     let prepare = || match is_needed && hides_inner_calls(image)? {
-        true => admission::admit(std::slice::from_ref(image), call, operations, &mut Pipeline::default())
-            .map(Some),
+        true => admit().map(Some),
+        // The inner call has a turn of its own, so a decline here needs no word.
+        false if rounds_slowly(image, call) => Ok(admit().ok()),
         false => Ok(None),
     };
     let inner = |image: &Image, call: &Call| match quantize(image, call, operations) {
@@ -163,6 +166,16 @@ fn unfold(image: &Image, call: &Call, operations: Operations) -> Option<Result<b
         panics::catch(|| Unfolding { behaviours, operations, inner: &inner }.make(image, call))
     });
     Some(outcome.or_else(|error| executor::attempt(NAME, |_| Err(error.clone()))))
+}
+
+/// Whether a call is worth unfolding in any host, because a table rounds the samples to their levels much sooner than
+/// ImageMagick 6 does. A progress monitor would miss that step.
+fn rounds_slowly(image: &Image, call: &Call) -> bool {
+    matches!(call, Call::Posterize { levels: 1..=65536, .. })
+        && !image.host.is7()
+        && has_many_pixels(image.size())
+        && image.is_in_memory()
+        && image.get(abi::PROGRESS_MONITOR) == 0
 }
 
 /// Has the host give one pixel a palette, and looks whether its quantizer's call comes to us.

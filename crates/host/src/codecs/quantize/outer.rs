@@ -2,7 +2,8 @@
 //! `CompressImageColormap`.
 //!
 //! An ordinary host gets these calls itself, and we answer its inner ones. But `-Bsymbolic` hides those. There we *unfold* the
-//! outer call: we make its inner calls ourselves, and each of them runs or declines on its own.
+//! outer call: we make its inner calls ourselves, and each of them runs or declines on its own. On ImageMagick 6, posterizing
+//! a large image is always unfolded, since its first step is slow.
 
 use super::behaviours::{Behaviour, Behaviours};
 use super::call::{self, Call, Operations, PALETTE, PALETTE_ALPHA, PALETTE_BILEVEL_ALPHA, TRANSPARENT};
@@ -10,7 +11,14 @@ use super::recipe::{FULL_DEPTH, colormap_room};
 use super::steps::{bands, changing};
 use crate::magick::{Access, Image, Options, Owned, abi};
 use base::error::{Reason, Result, decline_if};
-use quantize::{Layout, Method};
+use base::lock;
+use process::threads;
+use quantize::{Area, Layout, Method};
+use std::sync::Mutex;
+
+/// The pixels that a thread rounds to their levels at a time, and the nanoseconds for one sample.
+const PIECE: usize = 1 << 14;
+const SAMPLE_TIME: f64 = 2.0;
 
 /// Whether `SetImageType` has a palette to make.
 pub(super) fn makes_palette(image: &Image, kind: u32) -> bool {
@@ -155,11 +163,18 @@ fn round_to_levels(image: &Image, levels: usize, channels: u32) -> Result<()> {
     image.edit_colormap(&format, |entry| {
         std::array::from_fn(|c| routes[c].map_or(entry[c], |_| round(entry[c])))
     });
-    let change = |area| {
+    let change = |area: &Area| {
         let lent = image.lend(area, Access::Update)?;
         let layout = lent.layout;
         lent.change(|[samples, plane]| {
-            layout.edit(samples, &places, look_up);
+            let time = SAMPLE_TIME * (area.pixels() * places.len()) as f64;
+            let pieces = samples.chunks_mut(PIECE * layout.pitch * layout.sample_bytes());
+            let pieces: Vec<_> = pieces.map(Mutex::new).collect();
+            threads::share_out(
+                0..pieces.len(),
+                threads::for_work(time, image.host.thread_limit()),
+                |piece| layout.edit(&mut lock(&pieces[piece]), &places, look_up),
+            );
             if black.is_some_and(is_selected) {
                 Layout { pitch: 1, ..layout }.edit(plane, &[0], look_up);
             }

@@ -39,7 +39,7 @@ impl Change {
     }
 }
 
-pub(super) fn check_layout(format: &Format) -> Result<()> {
+pub(in crate::ops) fn check_layout(format: &Format) -> Result<()> {
     let is_known = [1, 3, 4].contains(&format.colours) && !(format.bgr && format.colours == 1);
     let has_no_more = format.channels == format.colours + usize::from(format.alpha != Alpha::None);
     ensure(is_known && has_no_more, "the pixels are not gray, RGB or CMYK")

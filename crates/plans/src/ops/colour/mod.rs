@@ -20,6 +20,7 @@ pub(super) mod mixing;
 pub mod modulate;
 
 pub use change::Change;
+pub(super) use change::check_layout;
 pub use colorspace::{Conversion, Space};
 pub use distinct::{Census, Palette, Repainting};
 pub use hald::Hald;

@@ -1,6 +1,6 @@
 //! The moving family: copying samples to new places with next to no arithmetic, as in `-flip`, `-crop` and `-append`.
 //!
-//! - `remap` mirrors, turns and samples an image, `reframe` crops and pads it, and `copy` leaves it as it is.
+//! - `remap` mirrors, turns, rolls and samples an image, `reframe` crops and pads it, and `copy` leaves it as it is.
 //! - `channels` gives a pixel other channels, and `reformat` changes the type of its samples too.
 //! - `margins` finds what `-trim` keeps, and `silhouette` makes the image that `-shadow` blurs.
 

@@ -1,4 +1,4 @@
-//! Copying whole pixels to new places: `SampleImage`, the mirrors and the quarter turns.
+//! Copying whole pixels to new places: `SampleImage`, `RollImage`, the mirrors and the quarter turns.
 
 use crate::band::Band;
 use crate::cost::Cost;
@@ -67,6 +67,8 @@ pub struct Remap {
     /// an offset of 0.5 takes columns 2 and 7.
     offsets: [f64; 2],
     turn: Turn,
+    /// The columns that wrap around from the right to the left, and the rows that do from the bottom to the top.
+    rolled: [usize; 2],
     /// The source's position for each column of the result, and for each row.
     #[serde(skip)]
     places: OnceLock<[Vec<u32>; 2]>,
@@ -77,7 +79,15 @@ impl Remap {
     pub const MIDDLE: f64 = 0.5 - EPSILON;
 
     pub fn turn(input: Shape, turn: Turn) -> Self {
-        Self { input, counts: [input.width, input.height], offsets: [0.5; 2], turn, places: OnceLock::new() }
+        let counts = [input.width, input.height];
+        Self { input, counts, offsets: [0.5; 2], turn, rolled: [0; 2], places: OnceLock::new() }
+    }
+
+    /// Moves the image right and down. What leaves on one side comes back on the other.
+    pub fn roll(input: Shape, x: isize, y: isize) -> Self {
+        let rolled =
+            [(x, input.width), (y, input.height)].map(|(by, side)| by.rem_euclid(side as isize) as usize);
+        Self { rolled, ..Self::turn(input, Turn::NONE) }
     }
 
     pub fn sample(input: Shape, (width, height): (usize, usize), offsets: [f64; 2]) -> Result<Self> {
@@ -103,7 +113,9 @@ impl Remap {
         self.places.get_or_init(|| {
             let along = |axis: usize, is_reversed: bool| {
                 let taken = (0..self.counts[axis]).map(|i| self.position(axis, i) as u32);
-                if is_reversed { taken.rev().collect() } else { taken.collect() }
+                let mut places: Vec<_> = if is_reversed { taken.rev().collect() } else { taken.collect() };
+                places.rotate_right(self.rolled[axis]);
+                places
             };
             let (x, y) = (along(0, self.turn.reverses_x), along(1, self.turn.reverses_y));
             if self.turn.transposes { [y, x] } else { [x, y] }
@@ -130,6 +142,12 @@ impl Operation for Remap {
         let lengths = [self.input.width, self.input.height];
         let takes_all = (self.counts, self.offsets) == (lengths, [0.5; 2]);
         ensure(takes_all || !self.turn.transposes, "a transposition must take every pixel")?;
+        let only_rolls =
+            takes_all && self.turn == Turn::NONE && (0..2).all(|axis| self.rolled[axis] < lengths[axis]);
+        ensure(
+            only_rolls || self.rolled == [0; 2],
+            "a roll must do nothing else, and be shorter than the image",
+        )?;
         decline_if(!lengths.into_iter().enumerate().all(is_inside), Reason::OffsetOutsideImage)
     }
 
@@ -158,11 +176,15 @@ impl Operation for Remap {
     }
 
     fn source_rows(&self, _: usize, rows: Range<usize>) -> Range<usize> {
-        if self.turn.transposes {
+        if self.turn.transposes || (rows.start + 1..rows.end).contains(&self.seam()) {
             return 0..self.input.height;
         }
         let [first, last] = [rows.start, rows.end - 1].map(|row| self.places()[1][row] as usize);
         first.min(last)..first.max(last) + 1
+    }
+
+    fn seam(&self) -> usize {
+        self.rolled[1]
     }
 
     fn tolerates_fast(&self) -> bool {
@@ -218,7 +240,11 @@ fn copy_pixels<T: Stored, const CHANNELS: usize>(
         }
         let (row, line) = (&mut target[i * columns.len()..][..columns.len()], line(y));
         match (is_whole, plan.turn.reverses_x) {
-            (true, false) => row.copy_from_slice(line),
+            (true, false) => {
+                let (wrapped, rest) = row.split_at_mut(plan.rolled[0]);
+                wrapped.copy_from_slice(&line[rest.len()..]);
+                rest.copy_from_slice(&line[..rest.len()]);
+            }
             (true, true) => row.iter_mut().zip(line.iter().rev()).for_each(|(to, from)| *to = *from),
             (false, _) => row.iter_mut().zip(columns).for_each(|(pixel, &x)| *pixel = line[x as usize]),
         }

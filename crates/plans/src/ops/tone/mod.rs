@@ -5,6 +5,7 @@
 //! - `function` is `-function`, and `histogram` equalizes and stretches. Both make tables of their own, which `lookup`
 //!   applies.
 //! - `depth` rounds floats to a few levels.
+//! - `stack` makes one image of several frames, and `median` finds the middle one of their pixels.
 
 pub(super) mod curve;
 mod depth;
@@ -13,11 +14,15 @@ pub mod function;
 pub mod histogram;
 pub(super) mod lookup;
 pub(super) mod mapping;
+mod median;
+mod stack;
 
 pub use curve::{Curve, Form, Rounding, Tone, Treatment};
 pub use depth::Levelling;
 pub use extent::Extent;
 pub use mapping::{Mapping, Pick};
+pub use median::Order;
+pub use stack::{Fold, Frame, Stack};
 
 use super::colour::intensity;
 use crate::image::Format;

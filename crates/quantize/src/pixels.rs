@@ -171,6 +171,24 @@ impl Layout {
         })
     }
 
+    /// [`Self::edit`] by a table, which has an entry for every sample. Those must be whole numbers.
+    pub fn look_up(&self, bytes: &mut [u8], places: &[usize], table: &[u16]) {
+        fn through<S: Pod + Into<usize>>(
+            row: &mut [S],
+            pitch: usize,
+            places: &[usize],
+            entry: impl Fn(usize) -> S,
+        ) {
+            for &place in places {
+                row.chunks_exact_mut(pitch).for_each(|pixel| pixel[place] = entry(pixel[place].into()));
+            }
+        }
+        match self.sample_bytes() {
+            1 => through(bytes, self.pitch, places, |sample| table[sample] as u8),
+            _ => through(cast_slice_mut(bytes), self.pitch, places, |sample| table[sample]),
+        }
+    }
+
     /// Stores the indices of a rectangle, and the first `components` of their entries: none, 3 or 4. The rectangle
     /// lies in `bytes` and in the plane of indices as [`Pixels`] do, and the plane may be empty.
     pub fn paint(

@@ -90,10 +90,8 @@ fn choose(request: &mut Request, operator: u32, format: Format, frames: usize) -
             _ => return Err(Reason::SequenceOperator.with(&[&host.option_name(EVALUATE_OPTIONS, operator)])),
         };
         request.selects(format_args!("{fold:?}"));
-        return Ok((
-            Stack::fold(format, fold),
-            if format.bgr { 12.0 } else { 10.0 + 5.0 * format.channels as f64 },
-        ));
+        let each = if format.bgr { 9.0 } else { 3.0 + 3.0 * format.channels as f64 };
+        return Ok((Stack::fold(format, fold), each + 16.0 / frames as f64));
     }
     decline_if(format.bgr && format.colours == 4, Reason::MedianBlackUndefined)?;
     let order = match quirks.median_sorts_by_luma {
@@ -103,6 +101,6 @@ fn choose(request: &mut Request, operator: u32, format: Format, frames: usize) -
     };
     fusing::decline_if_far_off(&quirks, order == Order::FallingLuma)?;
     request.selects(format_args!("Median"));
-    let host_time = if format.bgr { 250.0 } else { 30.0 + 50.0 * (frames as f64).log2() };
+    let host_time = if format.bgr { 250.0 } else { 50.0 + 33.0 * (frames as f64).log2() };
     Ok((Stack::median(format, order, frames), host_time))
 }

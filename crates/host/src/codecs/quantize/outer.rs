@@ -13,12 +13,12 @@ use crate::magick::{Access, Image, Options, Owned, abi};
 use base::error::{Reason, Result, decline_if};
 use base::lock;
 use process::threads;
-use quantize::{Area, Layout, Method};
+use quantize::{Area, Layout, Method, Rounding};
 use std::sync::Mutex;
 
 /// The pixels that a thread rounds to their levels at a time, and the nanoseconds for one sample.
 const PIECE: usize = 1 << 14;
-const SAMPLE_TIME: f64 = 2.0;
+const SAMPLE_TIME: f64 = 1.0;
 
 /// Whether `SetImageType` has a palette to make.
 pub(super) fn makes_palette(image: &Image, kind: u32) -> bool {
@@ -151,6 +151,8 @@ fn round_to_levels(image: &Image, levels: usize, channels: u32) -> Result<()> {
             .copied()
             .unwrap_or_else(|| round(sample))
     };
+    let covers_all = scale.rounding == Rounding::Whole && table.len() as f64 > scale.range;
+    let whole_table = covers_all.then(|| table.iter().map(|&level| level as u16).collect::<Vec<_>>());
     let is_selected = |channel: usize| format.update >> channel & 1 != 0;
     // ImageMagick 6 keeps black, its fourth channel, in a plane of its own.
     let black = (!image.host.is7() && format.colours == 4).then_some(3);
@@ -173,7 +175,10 @@ fn round_to_levels(image: &Image, levels: usize, channels: u32) -> Result<()> {
             threads::share_out(
                 0..pieces.len(),
                 threads::for_work(time, image.host.thread_limit()),
-                |piece| layout.edit(&mut lock(&pieces[piece]), &places, look_up),
+                |piece| match &whole_table {
+                    Some(table) => layout.look_up(&mut lock(&pieces[piece]), &places, table),
+                    None => layout.edit(&mut lock(&pieces[piece]), &places, look_up),
+                },
             );
             if black.is_some_and(is_selected) {
                 Layout { pitch: 1, ..layout }.edit(plane, &[0], look_up);

@@ -66,8 +66,8 @@ impl Operation for Enhance {
         let format = &self.shape.format;
         Cost::of(
             self.shape.pixels(),
-            if format.bgr { 190.0 } else { 250.0 },
-            4.0 + 6.0 * format.channels as f64,
+            if format.bgr { 200.0 } else { 290.0 },
+            5.0 + 4.0 * format.channels as f64,
             0.3,
         )
     }

@@ -19,7 +19,7 @@ use std::sync::Mutex;
 const BAND_BYTES: usize = 512 << 10;
 
 /// The bytes of all copies together, where many images lend their rows at once.
-const ALL_BANDS_BYTES: usize = 8 << 20;
+const ALL_BANDS_BYTES: usize = 2 << 20;
 
 /// The nanoseconds for which a progress monitor may be kept waiting.
 const ROUND_TIME: f64 = 1.5e8;

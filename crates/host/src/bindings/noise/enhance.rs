@@ -1,12 +1,12 @@
 //! `-enhance`.
 
 use crate::descriptor::{Descriptor, Hook, SampleCall};
-use crate::fusing::Fusing;
+use crate::fusing::{self, Fusing};
 use crate::magick::{Owned, abi};
 use crate::request::Request;
 use crate::signature::Exception;
 use base::error::Result;
-use plans::image::Border;
+use plans::image::{Border, Sample};
 use plans::ops::noise::enhance::Enhance;
 
 pub static ENHANCE: Descriptor = Descriptor {
@@ -25,6 +25,8 @@ pub static ENHANCE: Descriptor = Descriptor {
 
 fn enhance(request: &mut Request) -> Result<Owned> {
     let (mut shape, quirks) = (request.shape()?, request.quirks());
+    // Between floats far beyond the range, the terms of a distance can cancel.
+    fusing::decline_if_far_off(&quirks, shape.format.sample == Sample::F32)?;
     // No release heeds a selection of channels here.
     shape.format.update = shape.format.all_channels();
     request.check_unfetched(quirks.enhance_truncates && shape.format.colours == 4)?;

@@ -22,6 +22,7 @@ pub(super) mod mixing;
 pub mod modulate;
 
 pub use change::Change;
+pub(super) use change::check_layout;
 pub use colorspace::{Conversion, Space};
 pub use converting::Converting;
 pub use distinct::{Census, Palette, Repainting};

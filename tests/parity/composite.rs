@@ -274,3 +274,29 @@ fn over_in_its_plain_form() {
         assert!(log.starts_with(b"magick-accel: composite ran on the built-in device ("), "{}", host.name);
     }
 }
+
+#[test]
+fn through_a_mask() {
+    let cases = [
+        "rgb.pam ( +clone -flop ) gray.pam",
+        "rgba.pam ( +clone -flop ) rgb.pam",
+        "rgb.pam ( rgba.pam -crop 200x400+0+0 +repage ) noise.pam -geometry +150-9",
+        "rgb.pam ( rgb.pam -crop 200x100+0+0 +repage ) noise.pam -geometry +40+9",
+        "rgba.pam -alpha off ( rgb.pam -crop 200x100+0+0 +repage ) gray.pam -geometry -40+9",
+        "palettea.miff rgba.pam palette.miff -geometry -3+7 -compose Copy",
+        "rgba.pam ( rgb.pam -crop 99x99+0+0 +repage ) gray.pam -geometry +3+7 -compose Copy",
+        "gray.pam +level -11.3%,113.7% rgba.pam ( gray.pam -threshold 50% -sample 400x400! )",
+    ];
+    Suite::new("composite", cases.map(|case| format!("{case} -composite")))
+        .preloaded()
+        .builtin_only()
+        .assert_exact();
+    let unusual = [
+        "rgb.pam rgba.pam gray.pam -compose Multiply",
+        "rgb.pam rgba.pam ( gray.pam -sample 50% )",
+        "cmyk.miff cmyka.miff gray.pam",
+        "-intensity Average rgb.pam rgba.pam rgb.pam",
+    ];
+    let suite = Suite::new("composite", unusual.map(|case| format!("{case} -composite")));
+    suite.only(|host| !host.is7() && !host.rebuilt).assert_declines("has a mask");
+}

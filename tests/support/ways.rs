@@ -148,6 +148,7 @@ impl Way {
         let is_kernelless = |line: &str| {
             ["profile", "depth", "jpeg-read", "jpeg-write", "png-read", "png-write", "quantize"]
                 .iter()
+                .chain(&["gradient", "fill", "compare", "distortion"])
                 .any(|it| line.starts_with(&format!("magick-accel: {it} ")))
         };
         // The built-in device works where the pixels lie, so it takes what the server has no room for.

@@ -16,6 +16,10 @@ pub(crate) enum Mark {
     OfSlantedLines,
     /// We add the terms in another order than the host does, which can change the last bit of a float.
     InTwoPasses,
+    /// The canvas has one of ImageMagick 6's masks, so the test image gets one.
+    ThroughAMask,
+    /// The host adds up its rows in the order in which its threads finish, so the test image has too few to share out.
+    RowByRow,
 }
 
 impl Mark {
@@ -26,6 +30,8 @@ impl Mark {
             Self::WithinAMargin => "within a margin",
             Self::OfSlantedLines => "of slanted lines",
             Self::InTwoPasses => "in two passes",
+            Self::ThroughAMask => "through a mask",
+            Self::RowByRow => "row by row",
         }
     }
 }

@@ -5,7 +5,7 @@
 //! host's [`Signature`] turns the registers into typed arguments.
 
 use crate::magick::arrays::{AffineMatrix, DistortArguments, FunctionParameters, Rectangle, SquareKernel};
-use crate::magick::{Colour, Image, KernelInfo, Owned};
+use crate::magick::{Colour, Image, KernelInfo, Owned, Reading, Stops};
 use crate::registers::Registers;
 use crate::request::Request;
 use base::error::{Error, Result};
@@ -34,6 +34,10 @@ pub(crate) enum Role {
     Parameters,
     /// Another image.
     Image,
+    /// An image that is compared with the first.
+    Counterpart,
+    /// Where the call leaves a number.
+    Reading,
     /// The result's size.
     Width,
     Height,
@@ -148,6 +152,12 @@ pub(crate) struct PixelCount(pub f64);
 /// An image that serves as a table. The self-check leaves it as it is.
 pub(crate) struct Table(pub Image);
 
+/// An image that has the [`Role`] of the same name.
+pub(crate) struct Counterpart(pub Image);
+
+/// ImageMagick 6's `PixelPacket`, by its address.
+pub(crate) struct PacketAt(pub Colour);
+
 /// ImageMagick 6's `PixelPacket`, by value, where its samples are whole numbers.
 pub(crate) struct Packet(pub Colour);
 
@@ -190,6 +200,19 @@ arguments! {
         unsafe { Image::new(unread.word() as _)? }
     };
     Table = "*const RawImage", |unread, request| Table(Image::take(unread, request)?);
+    Counterpart = "*const RawImage" as Counterpart, |unread, request| Counterpart(Image::take(unread, request)?);
+    Reading = "*mut f64" as Reading, |unread, _| {
+        // SAFETY: the signature says that this argument is the place for a double, which outlives the call.
+        unsafe { Reading::at(unread.word() as _)? }
+    };
+    PacketAt = "*const c_void", |unread, request| {
+        // SAFETY: the signature says that this argument is a `PixelPacket`.
+        PacketAt(unsafe { Colour::of_packet_at(request.image.host, unread.word() as _)? })
+    };
+    Stops = "*const c_void, usize", |unread, request| {
+        // SAFETY: the signature says that these arguments are a gradient's stops and their number.
+        unsafe { Stops::read(request.image.host, unread.word() as _, unread.word())? }
+    };
     Pointer = "*const c_void", |unread, _| {
         unread.word();
         Pointer

@@ -39,6 +39,19 @@ impl Packing {
         f64::from(self.format.range) - self.opaque()
     }
 
+    /// The samples that are stored for a colour, which is given as red, green, blue, black, and alpha or opacity. A gray
+    /// pixel keeps the blue.
+    pub fn arrange(&self, [red, green, blue, black, last]: [f64; 5]) -> [f64; 5] {
+        let colours = self.format.colours;
+        let mut samples = if self.format.bgr || colours == 1 {
+            [blue, green, red, black, 0.0]
+        } else {
+            [red, green, blue, black, 0.0]
+        };
+        samples[colours] = last;
+        samples
+    }
+
     /// The pixel with these samples. It is opaque unless `has_alpha`.
     #[inline(always)]
     pub(crate) fn pixel<T: Stored, const COLOURS: usize>(&self, samples: &[T], has_alpha: bool) -> Pixel {

@@ -72,6 +72,12 @@ fn whole(value: f64, most: f64) -> u64 {
     (raised + SHIFT).to_bits() - u64::from(raised + SHIFT - SHIFT > raised)
 }
 
+/// Stores a run of values. Rounding whole numbers takes long unless it is done like this, apart from any formula.
+#[inline(always)]
+pub(crate) fn store_all<T: Stored>(values: &[f64], samples: &mut [T]) {
+    samples.iter_mut().zip(values).for_each(|(sample, &value)| *sample = T::store(value));
+}
+
 impl Stored for u8 {
     type Entry = u16;
 

@@ -476,6 +476,22 @@ catalogue! {
         SourceBlackUndefined: Unsupported = "the host leaves the source's black undefined on a CMYK canvas",
         DissolveIsRandom: Unsupported = "this release's Dissolve picks samples at random",
         DivideFormula: Unsupported = "this release's Divide has a formula that we lack",
+
+        ["`compare`, `distortion`"]
+        ComparedImagesUnlike: Unsupported = "the two images differ in size, or in their channels",
+        MetricLacksFormula: Unsupported = "we lack this release's formula for the metric {}",
+        /// Releases differ on what they report then.
+        DistortionTiny: Unsupported = "the mean squared error is next to zero",
+        /// The image is CMYK or changes its colourspace, only some channels are selected, or `-compose` is not Over.
+        /// The distortion is tried next.
+        HighlightsUnusual: Unsupported = "the differences are not simply laid over a gray or RGB image",
+        ColourUnknown: Unsupported = "the host does not know a colour's name",
+
+        ["`gradient`"]
+        GradientUnusual: Unsupported = "the gradient repeats, has more than two stops, or is drawn on a palette",
+        /// It is `gradient:bounding-box`, or is not a plain list of numbers.
+        GradientSetting: Unsupported = "only the host can follow the setting {}",
+        GradientMixesInks: Unsupported = "only one of the gradient's colours is CMYK",
     }
 
     /// ImageMagick then reads or writes the file itself, with its own warnings.

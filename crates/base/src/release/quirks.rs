@@ -282,6 +282,19 @@ quirks! {
     screen_adds_the_rest: No, Since(Version(7, 1, 2, 28));
     /// Several blending operators limit their colours to the range first. Divide has a third formula, which we lack.
     blends_are_limited: No, Since(Version(7, 1, 2, 28));
+
+    // ---- Comparing and drawing.
+
+    /// The metric AE counts the pixels in which any one channel differs by the fuzz. Other releases add the channels up.
+    absolute_error_counts_pixels: Since(Version(6, 9, 11, 60)), Between(Version(7, 0, 10, 62), Version(7, 1, 2, 0));
+    /// The metric PSNR is in decibels, rather than a share of some greatest value.
+    psnr_is_in_decibels: Before(Version(6, 9, 13, 22)), Before(Version(7, 1, 1, 44));
+    /// A mean error is divided by the number of channels that both images have, rather than by the first image's.
+    errors_are_of_shared_channels: No, Since(Version(7, 1, 2, 0));
+    /// `-compare` highlights the pixels that `IsFuzzyEquivalencePixel` tells apart.
+    highlights_go_by_likeness: No, Since(Version(7, 1, 2, 0));
+    /// A gradient to the south is as long as the image is wide.
+    south_gradient_goes_by_the_width: All, Before(Version(7, 1, 0, 0));
 }
 
 #[cfg(test)]

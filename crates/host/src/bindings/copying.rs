@@ -16,6 +16,17 @@ pub(super) fn copy_work(input: Shape, format: Format, host_time: f64) -> Work {
     copy.with_host_time(host_time * (input.pixels() * format.channels) as f64)
 }
 
+/// Decides on work that has no plan, given the nanoseconds that the host takes for a pixel of `shape`, and that we do.
+pub(super) fn decide_by_times(
+    request: &mut Request,
+    shape: Shape,
+    [host_time, own_time]: [f64; 2],
+) -> Result<()> {
+    let pixels = shape.pixels() as f64;
+    request.preparation += own_time * pixels / request.image.host.threads_for(shape.height) as f64;
+    request.decide(&copy_work(shape, shape.format, 0.0).with_host_time(host_time * pixels), false)
+}
+
 /// The shape of an image whose pixels move whole, with all their samples in the host's own order.
 pub(super) fn whole_pixels(image: &Image) -> Result<Shape> {
     let shape @ Shape { format, .. } = image.stored_shape()?;

@@ -10,6 +10,7 @@ pub mod animation;
 pub mod colour;
 pub mod composite;
 pub mod convolution;
+pub mod drawing;
 pub mod morphology;
 pub mod moving;
 pub mod noise;
@@ -96,6 +97,10 @@ pub static OPERATIONS: &[&Descriptor] = &[
     &tone::depth::DEPTH,
     &colour::alpha::ALPHA_REMOVE,
     &colour::alpha::ALPHA_SET,
+    &composite::compare::COMPARE,
+    &composite::distortion::DISTORTION,
+    &drawing::fill::FILL,
+    &drawing::gradient::GRADIENT,
 ];
 
 /// The operations that a host has.

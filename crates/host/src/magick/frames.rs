@@ -15,7 +15,7 @@ pub(crate) const FUZZ: Field<f64> = Field::new("fuzz", [384, 392, 416], 664);
 /// This is a sample of the host's type.
 const BACKGROUND_OPACITY: Field<u8> = Field::new("background_color.opacity", [83, 86, 92], ABSENT);
 const BACKGROUND_ALPHA: Field<f64> = Field::new("background_color.alpha", [ABSENT, ABSENT, ABSENT], 232);
-const BACKGROUND_TRAIT: Field<u32> =
+pub(super) const BACKGROUND_TRAIT: Field<u32> =
     Field::new("background_color.alpha_trait", [ABSENT, ABSENT, ABSENT], 168);
 
 /// What becomes of a frame's area before the next frame is drawn.

@@ -104,6 +104,7 @@ functions! {
         CloneKernelInfo(*const c_void) -> *mut c_void;
         CoalesceImages(*mut RawImage, *mut RawException) -> *mut RawImage;
         CommandOptionToMnemonic(u32, isize) -> *const c_char;
+        CompareImages(*mut RawImage, *mut RawImage, u32, *mut f64, *mut RawException) -> *mut RawImage;
         CropImage(*mut RawImage, *const [isize; 4], *mut RawException) -> *mut RawImage;
         DeleteImageArtifact(*mut RawImage, *const c_char) -> u32;
         DeleteImageProfile(*mut RawImage, *const c_char) -> u32;
@@ -123,11 +124,13 @@ functions! {
         GetCacheViewAuthenticPixels(*mut RawView, isize, isize, usize, usize, *mut RawException) -> *mut u8;
         GetCacheViewVirtualPixels(*mut RawView, isize, isize, usize, usize, *mut RawException) -> *mut u8;
         GetImageArtifact(*mut RawImage, *const c_char) -> *const c_char;
+        GetImageDistortion(*mut RawImage, *mut RawImage, u32, *mut f64, *mut RawException) -> u32;
         GetImagePixelCacheType(*mut RawImage) -> u32;
         GetImageProfile(*mut RawImage, *const c_char) -> *const c_void;
         GetImageProperty(*mut RawImage, *const c_char, *mut RawException) -> *const c_char;
         GetImageQuantizeError(*mut RawImage, *mut RawException) -> u32;
         GetImageVirtualPixelMethod(*mut RawImage) -> u32;
+        GetMagickPrecision() -> u32;
         GetMagickResource(u32) -> u64;
         GetMagickResourceLimit(u32) -> u64;
         GetNextImageArtifact(*mut RawImage) -> *const c_char;
@@ -149,6 +152,7 @@ functions! {
         ParseAbsoluteGeometry(*const c_char, *mut [isize; 4]) -> u32;
         ParseCommandOption(u32, u32, *const c_char) -> isize;
         ParseGeometry(*const c_char, *mut [f64; 5]) -> u32;
+        QueryColorCompliance(*const c_char, u32, *mut c_void, *mut RawException) -> u32;
         QueueCacheViewAuthenticPixels(*mut RawView, isize, isize, usize, usize, *mut RawException) -> *mut u8;
         RelinquishMagickMemory(*mut c_void) -> *mut c_void;
         RelinquishMagickResource(u32, u64) -> ();
@@ -198,8 +202,10 @@ functions! {
         DestroyResizeFilter6 = DestroyResizeFilter(*mut c_void) -> *mut c_void;
         GetCacheViewAuthenticIndexQueue6 = GetCacheViewAuthenticIndexQueue(*mut RawView) -> *mut u8;
         GetCacheViewVirtualIndexQueue6 = GetCacheViewVirtualIndexQueue(*mut RawView) -> *mut u8;
+        GetImageChannelDistortion6 = GetImageChannelDistortion(*mut RawImage, *mut RawImage, u32, u32, *mut f64, *mut RawException) -> u32;
         GetMagickPixelPacket6 = GetMagickPixelPacket(*mut RawImage, *mut c_void) -> ();
         IsMagickColorSimilar6 = IsMagickColorSimilar(*const c_void, *const c_void) -> u32;
+        QueryMagickColor6 = QueryMagickColor(*const c_char, *mut c_void, *mut RawException) -> u32;
         ResizeImage6 = ResizeImage(*mut RawImage, usize, usize, u32, f64, *mut RawException) -> *mut RawImage;
         SetImageExtent6 = SetImageExtent(*mut RawImage, usize, usize) -> u32;
     }

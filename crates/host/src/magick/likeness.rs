@@ -12,7 +12,7 @@ use plans::packing::Pixel;
 use std::ffi::c_void;
 
 /// ImageMagick 6's `MagickPixelPacket` has red, green, blue, opacity and black side by side, from this offset on.
-const CHANNELS_OFFSET_6: usize = 32;
+pub(super) const CHANNELS_OFFSET_6: usize = 32;
 const _: [Code; 3] = [
     Code::new("offsetof(MagickPixelPacket, red)", 32, ABSENT),
     Code::new("offsetof(MagickPixelPacket, opacity)", 56, ABSENT),
@@ -20,14 +20,14 @@ const _: [Code; 3] = [
 ];
 
 /// Where both series say whether a colour has alpha.
-const ALPHA_SWITCH: usize = 8;
+pub(super) const ALPHA_SWITCH: usize = 8;
 const _: [Code; 2] = [
     Code::new("offsetof(MagickPixelPacket, matte)", 8, ABSENT),
     Code::new("offsetof(PixelInfo, alpha_trait)", ABSENT, 8),
 ];
 
 /// Room for that struct, or for ImageMagick 7's `PixelInfo`.
-type Info = [f64; 16];
+pub(super) type Info = [f64; 16];
 
 /// Any thread may use this: the host's function only reads its two arguments.
 pub(crate) struct Likeness {

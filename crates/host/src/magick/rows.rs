@@ -1,4 +1,4 @@
-//! Lending the rows of two images to work that goes through them side by side, wherever their pixels lie.
+//! Lending the rows of images to work that goes through them side by side, wherever their pixels lie.
 //!
 //! The closures here must be fit for another thread. So they cannot hold an [`Image`], through which they might move the
 //! pixels that they are lent.
@@ -14,8 +14,11 @@ use process::threads::{self, runs};
 use std::ops::{ControlFlow, Range};
 use std::sync::Mutex;
 
-/// The bytes that are lent at a time, where that takes a copy. A thread's share has about as many.
+/// The bytes that are lent at a time, where that takes a copy.
 const BAND_BYTES: usize = 512 << 10;
+
+/// Shares are few and large, so that two threads seldom fault in the same huge page of a new image.
+const SHARES_OF_A_THREAD: usize = 2;
 
 /// The nanoseconds that changing a byte takes, more or less whatever the work is.
 const BYTE_TIME: f64 = 0.2;
@@ -96,30 +99,87 @@ impl Image {
         (source, top): (&Image, isize),
         change: impl Fn(&mut [u8], &[u8]) + Sync,
     ) -> Result<()> {
-        ensure(source.as_word() != self.as_word(), "an image is its own source")?;
-        let (mut own, mut other) = (Rows::of(self, Access::Update)?, Rows::of(source, Access::Read)?);
-        let (height, source_bytes, band) = (other.shape.height, other.row_bytes, other.band);
-        let (row_bytes, band) = (own.row_bytes, if band < height { own.band.min(band) } else { own.band });
+        let pixel_time = BYTE_TIME * self.packing()?.pixel_bytes() as f64;
+        self.change_rows_by(rows, [(source, top)], pixel_time, |_, row, [laid]| change(row, laid))
+    }
+
+    /// The same with any number of sources, for work that takes `pixel_time` nanoseconds for a pixel. `change` gets the
+    /// row's number first.
+    pub(crate) fn change_rows_by<const N: usize>(
+        &self,
+        rows: Range<usize>,
+        sources: [(&Image, isize); N],
+        pixel_time: f64,
+        change: impl Fn(usize, &mut [u8], [&[u8]; N]) + Sync,
+    ) -> Result<()> {
+        ensure(sources.iter().all(|it| it.0.as_word() != self.as_word()), "an image is its own source")?;
+        let mut own = Rows::of(self, Access::Update)?;
+        let mut others = sources.iter().map(|it| Rows::of(it.0, Access::Read)).collect::<Result<Vec<_>>>()?;
+        let copied = others.iter().filter(|other| other.band < other.shape.height);
+        let (row_bytes, band) = (own.row_bytes, copied.fold(own.band, |band, other| band.min(other.band)));
         for rows in runs(rows, band) {
-            let shift = top.saturating_sub_unsigned(rows.start);
-            let covered = overlap(rows.len(), shift, height);
-            let laid = other.read(overlap(height, shift.saturating_neg(), rows.len()))?;
-            let laid_on = |row: usize| match covered.contains(&row) {
-                true => &laid[(row - covered.start) * source_bytes..][..source_bytes],
-                // Even an empty row has to be aligned for its samples.
-                false => bytemuck::cast_slice::<f32, u8>(&[]),
+            let mut laid = Vec::new();
+            for (other, (_, top)) in others.iter_mut().zip(sources) {
+                let (shift, height) = (top.saturating_sub_unsigned(rows.start), other.shape.height);
+                let (covered, bytes) = (overlap(rows.len(), shift, height), other.row_bytes);
+                laid.push((covered, bytes, other.read(overlap(height, shift.saturating_neg(), rows.len()))?));
+            }
+            let laid_on = |row: usize| {
+                std::array::from_fn(|i| match &laid[i] {
+                    (covered, bytes, pixels) if covered.contains(&row) => {
+                        &pixels[(row - covered.start) * bytes..][..*bytes]
+                    }
+                    // Even an empty row has to be aligned for its samples.
+                    _ => bytemuck::cast_slice::<f32, u8>(&[]),
+                })
             };
-            own.update(rows, |pixels| {
-                let threads = threads::for_work(BYTE_TIME * pixels.len() as f64, self.host.thread_limit());
-                let share_rows = BAND_BYTES.div_ceil(row_bytes);
-                let shares: Vec<_> = pixels.chunks_mut(share_rows * row_bytes).map(Mutex::new).collect();
-                threads::share_out(0..shares.len(), threads, |share| {
-                    let (mut pixels, first) = (lock(&shares[share]), share * share_rows);
-                    pixels.chunks_mut(row_bytes).zip(first..).for_each(|(row, y)| change(row, laid_on(y)));
-                });
+            own.update(rows.clone(), |pixels| {
+                self.share_rows(pixels, row_bytes, pixel_time, |y, row| {
+                    change(rows.start + y, row, laid_on(y))
+                })
             })?;
         }
         Ok(())
+    }
+
+    /// What `measure` makes of each of our rows and the same row of `other`, which has our size.
+    pub(crate) fn measure_rows(
+        &self,
+        other: &Image,
+        pixel_time: f64,
+        measure: impl Fn(&[u8], &[u8]) -> f64 + Sync,
+    ) -> Result<Vec<f64>> {
+        let (mut own, mut other) = (Rows::of(self, Access::Read)?, Rows::of(other, Access::Read)?);
+        let (own_bytes, other_bytes, mut found) =
+            (own.row_bytes, other.row_bytes, vec![0.0; own.shape.height]);
+        for rows in runs(0..found.len(), own.band.min(other.band)) {
+            let (own, other) = (own.read(rows.clone())?, other.read(rows.clone())?);
+            self.share_rows(&mut found[rows], 1, pixel_time, |y, found| {
+                found[0] =
+                    measure(&own[y * own_bytes..][..own_bytes], &other[y * other_bytes..][..other_bytes]);
+            });
+        }
+        Ok(found)
+    }
+
+    /// Shares out `items`, of which each row has `per_row`. `work` gets a row's place among them, and its items.
+    fn share_rows<T: Send>(
+        &self,
+        items: &mut [T],
+        per_row: usize,
+        pixel_time: f64,
+        work: impl Fn(usize, &mut [T]) + Sync,
+    ) {
+        let rows = items.len() / per_row;
+        let threads = threads::for_work(pixel_time * (rows * self.size().0) as f64, self.host.thread_limit());
+        let share_rows = rows.div_ceil(SHARES_OF_A_THREAD * threads);
+        let shares: Vec<_> = items.chunks_mut(share_rows * per_row).map(Mutex::new).collect();
+        threads::share_out(0..shares.len(), threads, |share| {
+            lock(&shares[share])
+                .chunks_mut(per_row)
+                .zip(share * share_rows..)
+                .for_each(|(row, y)| work(y, row));
+        });
     }
 
     /// Shows `visit` the number of each of these rows, our pixels there and those of `other`, until it breaks off.

@@ -83,7 +83,7 @@ impl Host {
 
     /// Prints a number with so many significant digits, as `%g` does in the host whatever the locale.
     pub fn format_number(&self, value: f64, digits: i32) -> String {
-        let mut text = [0u8; 64];
+        let mut text = [0u8; 4096];
         let (start, length) = (text.as_mut_ptr().cast(), text.len());
         // SAFETY: the pattern takes these two arguments, and the function keeps within the length.
         unsafe { (self.functions.FormatLocaleString)(start, length, c"%.*g".as_ptr(), digits, value) };

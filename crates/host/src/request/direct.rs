@@ -27,14 +27,30 @@ impl Request<'_> {
         height: usize,
         work: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
-        let progress = Progress { link: 0, rows_done: height - 1, rows: height };
-        self.watched(&[], |_, monitor| decline_if(!monitor(progress), Reason::Cancelled))?;
+        self.ask_monitor(height)?;
         self.pipeline.begin_changing();
         self.run_here(width, height, work)
     }
 
+    /// Tells any progress monitor of the last of so many rows, and fails if that asks to stop.
+    pub(crate) fn ask_monitor(&mut self, height: usize) -> Result<()> {
+        let progress = Progress { link: 0, rows_done: height - 1, rows: height };
+        self.watched(&[], |_, monitor| decline_if(!monitor(progress), Reason::Cancelled))
+    }
+
     /// Declines unless the host's limits leave room for a new cache, with alpha, for each of these images at once.
     pub(crate) fn check_room_for(&self, images: &[&Image]) -> Result<()> {
+        let (bytes, fits_in_memory) = self.needs_of(images)?;
+        decline_if(!(fits_in_memory || bytes < self.image.host.room().disk), Reason::HostMayExceedLimits)
+    }
+
+    /// The same, where all of them must fit in memory.
+    pub(crate) fn check_memory_for(&self, images: &[&Image]) -> Result<()> {
+        decline_if(!self.needs_of(images)?.1, Reason::HostMayExceedLimits)
+    }
+
+    /// The bytes of such caches, and whether the host would keep them all in memory.
+    fn needs_of(&self, images: &[&Image]) -> Result<(u64, bool)> {
         let (room, mut bytes, mut may_use_memory) = (self.image.host.room(), 0u64, true);
         for image in images {
             let shape = image.stored_shape()?;
@@ -46,7 +62,6 @@ impl Request<'_> {
             // Pixels that move from a file stay in a file.
             may_use_memory &= image.is_in_memory() && (shape.pixels() as u64) < room.area;
         }
-        let fits = bytes < room.disk || (may_use_memory && bytes < room.memory);
-        decline_if(!fits, Reason::HostMayExceedLimits)
+        Ok((bytes, may_use_memory && bytes < room.memory))
     }
 }

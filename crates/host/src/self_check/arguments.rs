@@ -3,10 +3,12 @@
 use super::test_image::{self, Look};
 use crate::kind::is_simple_ratio;
 use crate::magick::arrays::{DistortArguments, Rectangle};
+use crate::magick::frames::FUZZ;
 use crate::magick::{Image, Owned, abi};
 use crate::registers::{Real, Registers};
 use crate::signature::{Role, Signature};
 use base::error::Result;
+use std::cell::Cell;
 use std::cmp::Ordering;
 
 /// An offset is kept within this many pixels, so that a second image still meets the first.
@@ -23,6 +25,8 @@ pub(super) struct Scaled {
     /// The numbers that one of the words points to.
     _numbers: Vec<f64>,
     _area: Box<[isize; 4]>,
+    /// Where the call leaves its number, if it has one.
+    pub reading: Box<Cell<f64>>,
 }
 
 /// The length to which a test image's side of `test` pixels is resized, where the caller resizes `from` to `to`. A
@@ -77,7 +81,7 @@ impl Scaled {
     ) -> Result<Self> {
         let (own, mut images) = (subject.size(), Vec::new());
         let (Registers { words, reals }, mut numbers) = (&mut registers, Vec::new());
-        let mut area = Box::new([0; 4]);
+        let (mut area, reading) = (Box::new([0; 4]), Box::new(Cell::new(0.0)));
         let offsets = signature.places().filter(|place| matches!(place.0, Role::Offset));
         let offsets: Vec<_> = offsets.map(|place| words[place.1] as isize).chain([0, 0]).collect();
         for (role, i) in signature.places() {
@@ -123,10 +127,19 @@ impl Scaled {
                     words[i] = substitute.as_word();
                     images.push(substitute);
                 }
+                Role::Counterpart => {
+                    // SAFETY: as the caller promises.
+                    let other = unsafe { Image::new(words[i] as _)? };
+                    let nudge = Some(subject.get(FUZZ).max(other.get(FUZZ)).max(1.0));
+                    let substitute = test_image::like(&other, test, 1, Look { nudge, ..Look::default() })?;
+                    words[i] = substitute.as_word();
+                    images.push(substitute);
+                }
+                Role::Reading => words[i] = reading.as_ptr() as usize,
                 _ => {}
             }
         }
-        Ok(Self { registers, _images: images, _numbers: numbers, _area: area })
+        Ok(Self { registers, _images: images, _numbers: numbers, _area: area, reading })
     }
 }
 

@@ -82,7 +82,7 @@ pub(crate) unsafe fn classify(call: &HostCall, signature: &Signature, subject: &
         // SAFETY: as the caller promises, each argument is what its role says.
         unsafe {
             match role {
-                Role::Plain | Role::Exception => {}
+                Role::Plain | Role::Exception | Role::Counterpart | Role::Reading => {}
                 Role::Number => all.numbers(&[registers.reals[i].double()]),
                 Role::Whole => all.numbers(&[word as isize as f64]),
                 Role::Count => all.note(class_of_count(word), word),

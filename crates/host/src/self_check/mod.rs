@@ -30,6 +30,9 @@ use test_image::Look;
 /// A costly call is checked on a smaller image, but not on one with a shorter side than this.
 const LEAST_SIDE: usize = 4;
 
+/// No release shares so few rows among its threads.
+const ROWS_OF_ONE_THREAD: usize = 48;
+
 /// At most, a check holds as much as so many test images in the host's caches, and so many bytes in all.
 const CHECK_IMAGES: usize = 12;
 const CHECK_BYTES: usize = 32 << 20;
@@ -125,7 +128,12 @@ impl SelfCheck<'_> {
     }
 
     fn size(&self, subject: &Image) -> (usize, usize) {
-        kind::check_size(subject.host, self.pipeline.is_all_builtin())
+        let (width, height) = kind::check_size(subject.host, self.pipeline.is_all_builtin());
+        if self.formula.has(Mark::RowByRow) {
+            (width * height / ROWS_OF_ONE_THREAD, ROWS_OF_ONE_THREAD)
+        } else {
+            (width, height)
+        }
     }
 
     /// The test images, all of which must pass. A deskew takes its angle from the image, so it gets each sign of that.
@@ -133,7 +141,8 @@ impl SelfCheck<'_> {
         let tables = [(Mark::TableOfWholeNumbers, subject.host.range), (Mark::TableOfBytes, 255)];
         let divisions = tables.into_iter().find(|table| self.formula.has(table.0)).map(|table| table.1);
         let has_margin = self.formula.has(Mark::WithinAMargin);
-        let look = Look { divisions, has_margin, ..Look::default() };
+        let has_mask = self.formula.has(Mark::ThroughAMask);
+        let look = Look { divisions, has_margin, has_mask, ..Look::default() };
         match self.formula.has(Mark::OfSlantedLines) {
             true => [0.04, -0.03, 0.0].map(|slant| Look { slant: Some(slant), ..look }).into(),
             false => vec![look],
@@ -203,7 +212,15 @@ impl SelfCheck<'_> {
                     // Our side may have changed the image's virtual pixel method, as the host's call would. The host's
                     // side must start from the original one.
                     image.inherit_virtual_pixel_method(subject.virtual_pixel_method())?;
+                    let our_reading = scaled.reading.take();
                     let theirs = call.on(image.detached((0, 0))?)?;
+                    let their_reading = scaled.reading.get();
+                    if our_reading.to_bits() != their_reading.to_bits() {
+                        return Ok(Finding::Different(format!(
+                            "the number is {our_reading} for {their_reading}"
+                        )));
+                    }
+                    let _masks = [&image, &ours, &theirs].map(|image| image.lift_mask());
                     let is_on_disk = image.is_on_disk() || theirs.is_on_disk();
                     let [source, ours, theirs] = [&image, &ours, &theirs]
                         .map(|image| Snapshot::of(image, self.operation.leaves_unused_opacity_unset));

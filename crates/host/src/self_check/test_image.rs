@@ -58,6 +58,12 @@ fn opposed(place: usize, channel: usize) -> f64 {
     from_middle.signum() as f64 * [0.0, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0][level]
 }
 
+/// By how many nudges a sample moves. Many stay, and some move by exactly one, which is where `>` and `>=` part.
+fn nudges(x: usize, y: usize, channel: usize) -> f64 {
+    const STEPS: [f64; 8] = [0.5, 0.9, 1.0, -1.0, 1.3, -1.5, 2.0, -40.0];
+    STEPS.get((random(7, [x, y, channel]) * 24.0) as usize).copied().unwrap_or(0.0)
+}
+
 #[derive(Clone, Copy, Default)]
 pub(super) struct Look {
     /// Whether the colours reach neither end of their range, and an opacity that is not in use is all zeros.
@@ -72,6 +78,10 @@ pub(super) struct Look {
     /// Whether the samples are floats of either sign instead, arranged so that many sums with symmetric or simple
     /// weights come to zero. Fused arithmetic shows most there.
     pub cancels: bool,
+    /// For an image that is compared with the one of the same seed, about how far its samples are from that one's.
+    pub nudge: Option<f64>,
+    /// Whether it has one of ImageMagick 6's masks.
+    pub has_mask: bool,
 }
 
 /// `distort:viewport` is measured in the pixels of `original`, so the test image gets one to its own scale.
@@ -97,7 +107,7 @@ pub(super) fn like(
     original: &Image,
     size: (usize, usize),
     seed: u64,
-    Look { is_dull, divisions, has_margin, slant, cancels }: Look,
+    Look { is_dull, divisions, has_margin, slant, cancels, nudge, has_mask }: Look,
 ) -> Result<Owned> {
     let image = original.detached(size)?;
     image.remove_progress_monitor();
@@ -113,6 +123,7 @@ pub(super) fn like(
         let (x, y) = if has_margin && !is_inside(x, y) { (0, 0) } else { (x, y) };
         let share = match format.alpha {
             _ if index == Some(channel) => {
+                let seed = seed + u64::from(nudge.is_some() && nudges(x, y, 0) != 0.0);
                 return (colour(seed, x, y, 0) * entries.saturating_sub(1) as f64).round();
             }
             _ if cancels && channel < format.colours => {
@@ -134,10 +145,15 @@ pub(super) fn like(
         };
         let value = divisions.map_or(share, |divisions| in_divisions(share, divisions.into()))
             * f64::from(host.range);
+        let moved = |nudge: f64| (value + nudge * nudges(x, y, channel)).clamp(0.0, host.range.into());
+        let value = nudge.map_or(value, moved);
         if host.sample == Sample::F32 && divisions.is_none() { value } else { rounded(value) }
     })?;
     if image.has_palette() {
         image.refresh_from_colormap()?;
+    }
+    if has_mask {
+        image.attach_mask(like(original, size, seed + 2, Look::default())?);
     }
     // The original's type describes the original's pixels, and not these.
     image.set(abi::TYPE, 0);

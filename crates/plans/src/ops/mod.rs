@@ -1,13 +1,15 @@
 //! The plan types, by family. A new one gets a file in the folder of its family, and a line in the list below.
 //!
 //! A family uses only those before it in this order: [`convolution`], [`moving`], [`morphology`], [`resample`],
-//! [`colour`], [`composite`], [`animation`], [`tone`] and [`noise`]. [`catalogue`] lists the programs of them all.
+//! [`colour`], [`composite`], [`animation`], [`tone`], [`noise`] and [`drawing`].
+//! [`catalogue`] lists the programs of them all.
 
 pub mod animation;
 pub mod catalogue;
 pub mod colour;
 pub mod composite;
 pub mod convolution;
+pub mod drawing;
 pub mod morphology;
 pub mod moving;
 pub mod noise;

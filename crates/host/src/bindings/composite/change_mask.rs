@@ -3,7 +3,7 @@
 //! It lays the images out by the same calls as the host's own code, so their pixels end up where the host's would.
 
 use super::layer::{Layer, clipping, is_clamped};
-use crate::bindings::copying::copy_work;
+use crate::bindings::copying::decide_by_times;
 use crate::kind;
 use crate::magick::{Image, abi};
 use crate::request::Request;
@@ -26,9 +26,7 @@ pub(super) fn answer(request: &mut Request, layer: &Layer) -> Result<()> {
     if canvas.has_fuzz() || source.has_fuzz() {
         request.selects(format_args!("with fuzz"));
     }
-    request.preparation += OWN_TIME * shape.pixels() as f64 / canvas.host.threads_for(shape.height) as f64;
-    let work = copy_work(shape, shape.format, 0.0).with_host_time(HOST_TIME * shape.pixels() as f64);
-    request.decide(&work, false)?;
+    decide_by_times(request, shape, [HOST_TIME, OWN_TIME])?;
     // The canvas may move twice: once to drop its palette, and once to gain alpha.
     request.check_room_for(&[&canvas, &canvas, source])?;
     canvas.changed_pixels()?;

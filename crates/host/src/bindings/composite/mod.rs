@@ -1,7 +1,10 @@
-//! The composite family: laying one image on another, as in `-composite`, `-flatten` and `-extent`.
+//! The composite family: laying one image on another, as in `-composite`, `-flatten`, `-extent` and `-compare`.
 
 pub(super) mod change_mask;
+pub(super) mod compare;
+pub(super) mod distortion;
 mod layer;
+mod masked;
 pub(super) mod operators;
 
 pub use layer::{Factors, Layer};
@@ -109,6 +112,9 @@ pub fn composite(request: &mut Request, layer: Layer) -> Result<()> {
     let name = || host.option_name(COMPOSE_OPTIONS, layer.operator);
     let source = &layer.source;
     decline_if(!std::ptr::eq(source.host, host), Reason::SourceOfAnotherHost)?;
+    if let Some(mask) = canvas.lift_mask() {
+        return masked::answer(request, &layer, &mask);
+    }
     if layer.operator == abi::CHANGE_MASK.on(host) {
         return change_mask::answer(request, &layer);
     }

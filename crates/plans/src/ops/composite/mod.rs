@@ -1,12 +1,20 @@
 //! The composite family: laying one image on another, as in `-composite`, `-flatten` and `-extent`.
 //!
 //! This file has the plan, [`Composite`], which serves every operator but [`ChangeMask`]. `over` does the commonest case in Rust.
+//! [`Masked`] does that through a mask. [`Gaps`] and [`Highlights`] are the number and the picture of `-compare`.
 
 mod change_mask;
+mod distortion;
+mod highlights;
+mod masked;
 mod over;
 mod resemblance;
 
 pub use change_mask::{ChangeMask, ChangedPixels};
+pub use distortion::{Gaps, Tally};
+pub use highlights::{Criterion, Highlights};
+pub use masked::Masked;
+pub(super) use over::clipped;
 pub use resemblance::{Judge, Resemblance};
 
 use super::colour::intensity::{self, Intensity, Terms};

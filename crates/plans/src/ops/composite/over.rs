@@ -1,13 +1,24 @@
 //! Over as plain work. It is what `-extent`, `-flatten`, `-coalesce` and watermarks use, and it has so little
 //! arithmetic that sending two images to a GPU would take longer. This mirrors `kernels/composite/composite.cl`.
 
-use super::{Composite, Operator, Outside};
-use crate::image::{Format, Sample};
-use crate::plain::{Plain, Stored};
+use super::{Composite, Operator, Outside, Parameters};
+use crate::image::{Format, Sample, Shape};
+use crate::plain::{Plain, Stored, store_all};
+use base::release::Quirks;
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
 impl Composite {
+    /// A plan that only serves to [`lay`](Self::lay) pixels of one format on those of another, if that can be done.
+    pub fn for_laying([canvas, source]: [Format; 2], parameters: Parameters, quirks: Quirks) -> Option<Self> {
+        let shape = |format: Format| Shape {
+            width: 1,
+            height: 1,
+            format: Format { update: format.all_channels(), ..format },
+        };
+        Self::new(shape(canvas), shape(source), parameters, quirks).ok().filter(Self::is_plain_over)
+    }
+
     /// Whether this file can do the work: the source covers exactly the canvas, both are gray or both are RGB, and all
     /// channels are selected.
     pub fn is_plain_over(&self) -> bool {
@@ -74,15 +85,44 @@ fn lay<T: Stored, const COLOURS: usize, const SOURCE: usize, const CANVAS: usize
     if plan.parameters.operator == Operator::Copy {
         return copy::<T, COLOURS, SOURCE, CANVAS>(plan, pixels_of(source, pitch), canvas);
     }
-    // Floats need no rounding, so their formula is no slower than choosing.
-    if size_of::<T>() == size_of::<f32>() {
-        return blend::<T, COLOURS, SOURCE, CANVAS>(plan, pixels_of(source, pitch), canvas);
-    }
+    let has_only_colours = SOURCE == COLOURS && pitch == COLOURS && !plan.quirks.composite_uses_opacity;
     for (under, over) in canvas.chunks_mut(RUN).zip(source.chunks(RUN * pitch)) {
-        if !choose::<T, COLOURS, SOURCE, CANVAS>(plan, pixels_of(over, pitch), under) {
+        let is_done = match size_of::<T>() == size_of::<f32>() {
+            true => has_only_colours && hide::<T, COLOURS, CANVAS>(plan, over, under),
+            false => choose::<T, COLOURS, SOURCE, CANVAS>(plan, pixels_of(over, pitch), under),
+        };
+        if !is_done {
             blend::<T, COLOURS, SOURCE, CANVAS>(plan, pixels_of(over, pitch), under);
         }
     }
+}
+
+/// Does Over on floats whose source has no alpha, if the canvas is within the range. The formula then gives the source,
+/// as its errors are far below a float's last bit. Otherwise this changes nothing, and returns false.
+#[inline(always)]
+fn hide<T: Stored, const COLOURS: usize, const CANVAS: usize>(
+    plan: &Composite,
+    source: &[T],
+    canvas: &mut [[T; CANVAS]],
+) -> bool {
+    let (source, canvas): (&[f32], &mut [f32]) =
+        (bytemuck::cast_slice(source), bytemuck::cast_slice_mut(canvas.as_flattened_mut()));
+    let range = plan.format.range as f32;
+    // As bits, a NaN and anything negative are greater than the range.
+    if canvas.iter().fold(0, |most, sample| sample.to_bits().max(most)) > range.to_bits() {
+        return false;
+    }
+    let (least, most) = if plan.parameters.clamp { (0.0, range) } else { (f32::NEG_INFINITY, f32::INFINITY) };
+    // The formula adds a zero, which turns -0 into 0.
+    let made = |sample: f32| (sample + 0.0).clamp(least, most);
+    if CANVAS == COLOURS {
+        canvas.iter_mut().zip(source).for_each(|(under, &over)| *under = made(over));
+        return true;
+    }
+    for (under, over) in canvas.as_chunks_mut::<CANVAS>().0.iter_mut().zip(source.as_chunks::<COLOURS>().0) {
+        *under = std::array::from_fn(|c| if c < COLOURS { made(over[c]) } else { range });
+    }
+    true
 }
 
 #[inline(always)]
@@ -153,6 +193,7 @@ fn choose<'a, T: Stored, const COLOURS: usize, const SOURCE: usize, const CANVAS
     true
 }
 
+/// Does Over by its formula, on at most [`RUN`] pixels.
 #[inline(always)]
 fn blend<'a, T: Stored, const COLOURS: usize, const SOURCE: usize, const CANVAS: usize>(
     plan: &Composite,
@@ -169,13 +210,13 @@ fn blend<'a, T: Stored, const COLOURS: usize, const SOURCE: usize, const CANVAS:
     };
     let [source_has_alpha, canvas_has_alpha] =
         [&plan.source.format, &plan.canvas.format].map(Format::has_alpha);
-    for (under, over) in canvas.iter_mut().zip(source) {
+    let mut run = [[0.0; CANVAS]; RUN];
+    for ((under, over), made) in canvas.iter().zip(source).zip(&mut run) {
         let (sa, da) =
             (coverage(source_has_alpha, over[SOURCE - 1]), coverage(canvas_has_alpha, under[CANVAS - 1]));
         let either = sa + da - sa * da;
         let gain = if either == 1.0 { 1.0 } else { format.reciprocal(either) };
         // The last lane is filled in below. Computing it too keeps a pixel in one vector.
-        let mut made = [0.0; CANVAS];
         for c in 0..CANVAS {
             let (s, d): (f64, f64) = (over[c.min(SOURCE - 1)].into(), under[c].into());
             made[c] = match uses_opacity {
@@ -186,15 +227,16 @@ fn blend<'a, T: Stored, const COLOURS: usize, const SOURCE: usize, const CANVAS:
         if CANVAS > COLOURS {
             made[CANVAS - 1] = range * if uses_opacity { 1.0 - clipped(either, 1.0) } else { either };
         }
-        for c in 0..CANVAS {
-            under[c] = T::store(if clamps { clipped(made[c], range) } else { made[c] });
-        }
     }
+    if clamps {
+        run.as_flattened_mut().iter_mut().for_each(|value| *value = clipped(*value, range));
+    }
+    store_all(run.as_flattened(), canvas.as_flattened_mut());
 }
 
 /// Limits a value to lie from 0 to `most`. A NaN stays what it is.
 #[inline(always)]
-pub(super) fn clipped(value: f64, most: f64) -> f64 {
+pub(in crate::ops) fn clipped(value: f64, most: f64) -> f64 {
     let low = if 0.0 > value { 0.0 } else { value };
     if most < low { most } else { low }
 }

@@ -1,0 +1,5 @@
+//! The drawing family: painting on a canvas.
+
+mod course;
+pub(super) mod fill;
+pub(super) mod gradient;

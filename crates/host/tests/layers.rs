@@ -71,6 +71,7 @@ fn the_families_of_bindings_form_no_circle() {
         "convolution",
         "colour",
         "composite",
+        "drawing",
         "morphology",
         "moving",
         "noise",

@@ -1,8 +1,12 @@
 //! How far apart the pixels of two images are, and the tallies of that which `-metric` asks for.
 
-use crate::image::{Channels, Format};
+use crate::image::{Channels, Sample};
 use crate::packing::Packing;
 use crate::plain::Stored;
+use base::limits::MAX_CHANNELS;
+
+/// The pixels whose gaps are computed at a time.
+pub(super) const RUN: usize = 128;
 
 /// What is added up along a row. The gaps in the last three are shares of the range.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,115 +32,138 @@ pub struct Gaps {
 impl Gaps {
     /// The tally of one row of each image.
     pub fn tally(&self, tally: Tally, first: &[u8], second: &[u8]) -> f64 {
-        for_colours!(self.images[0].format, tally_row(*self, tally, [first, second]))
-    }
-
-    /// Has `work` use these gaps. It is compiled apart for photos, which have no alpha and have all their colours compared.
-    #[inline(always)]
-    pub(super) fn with_constants<const COLOURS: usize, R>(self, work: impl FnOnce(Self) -> R) -> R {
-        let (all, first) = ((1 << COLOURS) - 1, self.images[0]);
-        let is_photo =
-            self.have_alpha == [false; 2] && self.channels == all && self.images[1].pitch == first.pitch;
-        let photo = |bgr, pitch| {
-            let images = self.images.map(|image| Packing { format: Format { bgr, ..image.format }, pitch });
-            Self { images, have_alpha: [false; 2], channels: all }
-        };
-        match (first.format.bgr, first.pitch) {
-            (true, 4) if is_photo && COLOURS == 3 => work(photo(true, 4)),
-            (false, 3) if is_photo && COLOURS == 3 => work(photo(false, 3)),
-            _ => work(self),
+        match self.images[0].format.sample {
+            Sample::U8 => tally_row::<u8>(self, tally, [first, second]),
+            Sample::U16 => tally_row::<u16>(self, tally, [first, second]),
+            Sample::F32 => tally_row::<f32>(self, tally, [first, second]),
         }
     }
 
-    /// The pixels of two rows, in pairs.
-    #[inline(always)]
-    pub(super) fn pairs<'a, T>(
+    /// Cuts a row of each image into runs.
+    pub(super) fn runs<'a, T: Stored>(
         &self,
-        rows: [&'a [T]; 2],
+        rows: [&'a [u8]; 2],
     ) -> impl Iterator<Item = (&'a [T], &'a [T])> + use<'a, T> {
-        rows[0].chunks_exact(self.images[0].pitch).zip(rows[1].chunks_exact(self.images[1].pitch))
+        let [first, second] =
+            [0, 1].map(|i| bytemuck::cast_slice(rows[i]).chunks(RUN * self.images[i].pitch));
+        first.zip(second)
     }
+}
 
-    /// Folds the gaps between two pixels in the host's order, on which the last bits of a sum depend.
-    #[inline(always)]
-    fn fold<T: Stored, const COLOURS: usize, A>(
-        &self,
-        (first, second): (&[T], &[T]),
-        start: A,
-        add: impl Fn(A, f64) -> A,
-    ) -> A {
-        let Packing { format, .. } = self.images[0];
-        let range = f64::from(format.range);
-        let weight = |has_alpha: bool, pixel: &[T]| {
-            let alpha = match (has_alpha, format.bgr) {
-                (false, _) => range,
-                (true, true) => range - pixel[COLOURS].into(),
-                (true, false) => pixel[COLOURS].into(),
-            };
-            1.0 / range * alpha
-        };
-        let weights = [weight(self.have_alpha[0], first), weight(self.have_alpha[1], second)];
-        let (first_colours, second_colours) = (&first[..COLOURS], &second[..COLOURS]);
-        let colour = |all: A, c: usize| match self.channels >> c & 1 {
-            0 => all,
-            _ => add(all, weights[0] * first_colours[c].into() - weights[1] * second_colours[c].into()),
-        };
-        let alpha = |all: A| match self.channels >> COLOURS & 1 {
-            0 => all,
-            _ => add(all, first[COLOURS].into() - second[COLOURS].into()),
-        };
-        if COLOURS == 1 || !format.bgr {
-            return alpha((0..COLOURS).fold(start, colour));
-        }
+/// The gaps of one run at a time. They lie as the first image's samples do.
+pub(super) struct Table {
+    gaps: Gaps,
+    /// The channels that count, in the host's order, on which the last bits of a sum depend.
+    order: Vec<usize>,
+    values: [f64; RUN * MAX_CHANNELS],
+    length: usize,
+}
+
+impl Table {
+    pub fn new(gaps: &Gaps) -> Self {
+        let format = gaps.images[0].format;
         // ImageMagick 6 goes from red to blue, and takes opacity before black.
-        let all = alpha(colour(colour(colour(start, 2), 1), 0));
-        if COLOURS == 4 { colour(all, 3) } else { all }
+        let all = if format.bgr { [2, 1, 0, format.colours, 3] } else { [0, 1, 2, 3, 4] };
+        let order = all.into_iter().take(format.channels).filter(|c| gaps.channels >> c & 1 != 0).collect();
+        Self { gaps: *gaps, order, values: [0.0; _], length: 0 }
     }
 
-    /// Whether the square of any gap reaches `threshold`.
+    /// Holds what `term` makes of each gap in this run.
     #[inline(always)]
-    pub(super) fn reach<T: Stored, const COLOURS: usize>(&self, pair: (&[T], &[T]), threshold: f64) -> bool {
-        self.fold::<T, COLOURS, _>(pair, false, |any, gap| any | (gap * gap >= threshold))
+    fn load<T: Stored>(&mut self, (first, second): (&[T], &[T]), term: impl Fn(f64) -> f64) {
+        let Gaps { images: [own, other], have_alpha, channels } = self.gaps;
+        let (range, colours) = (f64::from(own.format.range), own.format.colours);
+        self.length = first.len();
+        // An opaque pixel's weight is exactly 1.
+        if have_alpha == [false; 2] && own.pitch == other.pitch {
+            for ((value, &a), &b) in self.values.iter_mut().zip(first).zip(second) {
+                *value = term(a.into() - b.into());
+            }
+            return;
+        }
+        let weight = |has_alpha: bool, pixel: &[T]| match (has_alpha, own.has_opacity()) {
+            (false, _) => 1.0,
+            (true, true) => 1.0 / range * (range - pixel[colours].into()),
+            (true, false) => 1.0 / range * pixel[colours].into(),
+        };
+        let pairs = first.chunks_exact(own.pitch).zip(second.chunks_exact(other.pitch));
+        for (values, (a, b)) in self.values.chunks_exact_mut(own.pitch).zip(pairs) {
+            let weights = [weight(have_alpha[0], a), weight(have_alpha[1], b)];
+            for c in 0..colours {
+                values[c] = term(weights[0] * a[c].into() - weights[1] * b[c].into());
+            }
+            if channels >> colours != 0 {
+                values[colours] = term(a[colours].into() - b[colours].into());
+            }
+        }
+    }
+
+    /// Adds the terms to `total`, one at a time.
+    #[inline(always)]
+    fn fold(&self, mut total: f64, add: impl Fn(f64, f64) -> f64) -> f64 {
+        let pixels = self.values[..self.length].chunks_exact(self.gaps.images[0].pitch);
+        if let [a, b, c] = self.order[..] {
+            for pixel in pixels {
+                total = add(add(add(total, pixel[a]), pixel[b]), pixel[c]);
+            }
+            return total;
+        }
+        for pixel in pixels {
+            for &c in &self.order {
+                total = add(total, pixel[c]);
+            }
+        }
+        total
+    }
+
+    /// For each pixel of a run, whether the square of any gap reaches `threshold`. The rest of the result is false.
+    #[inline(always)]
+    pub fn marks<T: Stored>(&mut self, run: (&[T], &[T]), threshold: f64) -> [bool; RUN] {
+        self.load(run, |gap| gap * gap);
+        let mut marks = [false; RUN];
+        let pixels = marks.iter_mut().zip(self.values[..self.length].chunks_exact(self.gaps.images[0].pitch));
+        if let [a, b, c] = self.order[..] {
+            for (mark, pixel) in pixels {
+                *mark = (pixel[a] >= threshold) | (pixel[b] >= threshold) | (pixel[c] >= threshold);
+            }
+            return marks;
+        }
+        for (mark, pixel) in pixels {
+            *mark = self.order.iter().fold(false, |any, &c| any | (pixel[c] >= threshold));
+        }
+        marks
     }
 }
 
 #[multiversion::multiversion(targets("x86_64+avx2"))]
-fn tally_row<T: Stored, const COLOURS: usize>(gaps: Gaps, tally: Tally, rows: [&[u8]; 2]) -> f64 {
-    gaps.with_constants::<COLOURS, _>(
-        #[inline(always)]
-        |gaps| tally_pairs::<T, COLOURS>(gaps, tally, rows),
-    )
-}
-
-#[inline(always)]
-fn tally_pairs<T: Stored, const COLOURS: usize>(gaps: Gaps, tally: Tally, rows: [&[u8]; 2]) -> f64 {
-    let (pairs, unit) =
-        (gaps.pairs::<T>(rows.map(bytemuck::cast_slice)), 1.0 / f64::from(gaps.images[0].format.range));
-    let (mut total, mut count) = (0.0, 0u32);
-    match tally {
-        Tally::Pixels(threshold) => {
-            for pair in pairs {
-                count += u32::from(gaps.reach::<T, COLOURS>(pair, threshold));
+fn tally_row<T: Stored>(gaps: &Gaps, tally: Tally, rows: [&[u8]; 2]) -> f64 {
+    let (mut table, unit, mut total) = (Table::new(gaps), 1.0 / f64::from(gaps.images[0].format.range), 0.0);
+    for run in gaps.runs::<T>(rows) {
+        total = match tally {
+            Tally::Pixels(threshold) => {
+                total + f64::from(table.marks(run, threshold).into_iter().map(u32::from).sum::<u32>())
             }
-            total = count.into();
-        }
-        Tally::Sum => {
-            for pair in pairs {
-                total = gaps.fold::<T, COLOURS, _>(pair, total, |sum, gap| sum + unit * gap.abs());
+            Tally::Sum => {
+                table.load(run, |gap| unit * gap.abs());
+                table.fold(total, |sum, term| sum + term)
             }
-        }
-        Tally::Squares => {
-            for pair in pairs {
-                total = gaps.fold::<T, COLOURS, _>(pair, total, |sum, gap| sum + (unit * gap) * (unit * gap));
+            Tally::Squares => {
+                table.load(run, |gap| (unit * gap) * (unit * gap));
+                table.fold(total, |sum, term| sum + term)
             }
-        }
-        Tally::Peak => {
-            let wider = |peak: f64, gap: f64| if gap.abs() > peak { gap.abs() } else { peak };
-            for pair in pairs {
-                total = wider(total, gaps.fold::<T, COLOURS, _>(pair, 0.0, wider));
+            Tally::Peak => {
+                table.load(run, |gap| unit * gap.abs());
+                table.fold(total, |peak, term| if term > peak { term } else { peak })
             }
-            total *= unit;
-        }
+        };
     }
     total
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_hosts_weight_for_an_opaque_pixel_is_one() {
+        assert_eq!([255.0, 65535.0].map(|range: f64| 1.0 / range * range), [1.0; 2]);
+    }
 }

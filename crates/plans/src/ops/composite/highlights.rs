@@ -1,11 +1,11 @@
 //! The picture that `-compare` makes: the first image, under one colour where the second differs from it and under
 //! another elsewhere. The host makes a whole image for each step. Here a run of pixels goes through them all.
 
+use super::distortion::{RUN, Table};
 use super::{Composite, Gaps, Resemblance};
+use crate::image::Sample::{F32, U8, U16};
 use crate::packing::Packing;
 use crate::plain::Stored;
-
-const RUN: usize = 128;
 
 /// When two pixels count as different.
 pub enum Criterion<'a> {
@@ -29,7 +29,6 @@ pub struct Highlights<'a> {
 impl Highlights<'_> {
     /// Makes one row of the result from the same row of each image.
     pub fn make(&self, result: &mut [u8], rows: [&[u8]; 2]) {
-        use crate::image::Sample::*;
         let Packing { format, .. } = self.gaps.images[0];
         let make = match (format.sample, format.colours) {
             (U8, 1) => make::<u8, 1, 2>,
@@ -49,32 +48,24 @@ fn make<T: Stored, const COLOURS: usize, const CHANNELS: usize>(
     result: &mut [u8],
     rows: [&[u8]; 2],
 ) {
-    let (gaps @ Gaps { images, have_alpha, .. }, rows): (_, [&[T]; 2]) =
-        (highlights.gaps, rows.map(bytemuck::cast_slice));
+    let gaps @ Gaps { images, have_alpha, .. } = highlights.gaps;
     let stored = |colour: [f64; 5]| std::array::from_fn::<_, CHANNELS, _>(|c| T::store(colour[c]));
     let (colours, opaque) = (highlights.lights.map(stored), T::store(images[0].opaque()));
     let result = bytemuck::cast_slice_mut::<_, T>(result).as_chunks_mut::<CHANNELS>().0;
-    let runs = rows[0].chunks(RUN * images[0].pitch).zip(rows[1].chunks(RUN * images[1].pitch));
-    let (mut marks, mut lights) = ([false; RUN], [colours[0]; RUN]);
-    for (made, (first, second)) in result.chunks_mut(RUN).zip(runs) {
+    let (mut table, mut marks, mut lights) = (Table::new(&gaps), [false; RUN], [colours[0]; RUN]);
+    for (made, (first, second)) in result.chunks_mut(RUN).zip(gaps.runs::<T>(rows)) {
         match &highlights.criterion {
-            &Criterion::Gap(threshold) => gaps.with_constants::<COLOURS, _>(
-                #[inline(always)]
-                |gaps| {
-                    for (mark, pair) in marks.iter_mut().zip(gaps.pairs([first, second])) {
-                        *mark = gaps.reach::<T, COLOURS>(pair, threshold);
-                    }
-                },
-            ),
+            &Criterion::Gap(threshold) => marks = table.marks((first, second), threshold),
             Criterion::Unlike(resemblance) => {
-                for (mark, (own, other)) in marks.iter_mut().zip(gaps.pairs([first, second])) {
+                let pairs = first.chunks_exact(images[0].pitch).zip(second.chunks_exact(images[1].pitch));
+                for (mark, (own, other)) in marks.iter_mut().zip(pairs) {
                     let own = images[0].pixel::<T, COLOURS>(own, have_alpha[0]);
                     *mark = !resemblance
                         .holds::<COLOURS>(&own, &images[1].pixel::<T, COLOURS>(other, have_alpha[1]));
                 }
             }
         }
-        lights.iter_mut().zip(marks).for_each(|(light, differs)| *light = colours[usize::from(differs)]);
+        lights.iter_mut().zip(&marks).for_each(|(light, &differs)| *light = colours[usize::from(differs)]);
         if let Some((colour, plan)) = &highlights.background {
             made.fill(stored(*colour));
             plan.lay(

@@ -55,23 +55,31 @@ fn apply<T: Stored>(masked: &Masked, canvas: &mut [u8], source: &[u8], mask: &[u
 #[inline(always)]
 fn mix<T: Stored>(format: Format, old: &mut [Packet<T>], new: &[Packet<T>], mask: &[Packet<T>]) {
     let range = f64::from(format.range);
-    let (unit, mut values) = (1.0 / range, [[0.0; 4]; RUN]);
-    for (((old, new), &[blue, green, red, _]), made) in old.iter().zip(new).zip(mask).zip(&mut values) {
-        let intensity = 0.212656 * red.into() + 0.715158 * green.into() + 0.072186 * blue.into();
-        let (old, new): (Packet<f64>, Packet<f64>) =
-            (std::array::from_fn(|c| old[c].into()), std::array::from_fn(|c| new[c].into()));
-        if (intensity - range).abs() < EPSILON {
-            *made = old;
-            continue;
-        }
-        // The mask stands for the new pixel's opacity. The old one's counts even in an image without transparency.
-        let (above, below) = (1.0 - unit * intensity, 1.0 - unit * old[3]);
-        let either = 1.0 - unit * unit * intensity * old[3];
-        let gain = if either == 1.0 { 1.0 } else { format.reciprocal(either) };
-        for c in 0..4 {
-            made[c] = gain * (above * new[c] + below * old[c] * (1.0 - above));
-        }
-        made[3] = new[3];
+    // Each step is a loop of its own, so that the compiler does it in vectors.
+    let (unit, [mut intensities, mut opacities]) = (1.0 / range, [[0.0; RUN]; 2]);
+    for (intensity, &[blue, green, red, _]) in intensities.iter_mut().zip(mask) {
+        *intensity = 0.212656 * red.into() + 0.715158 * green.into() + 0.072186 * blue.into();
     }
-    store_all(values.as_flattened(), old.as_flattened_mut());
+    // The old pixel's opacity counts even in an image without transparency. The mask stands for the new one's.
+    opacities.iter_mut().zip(&*old).for_each(|(opacity, old)| *opacity = old[3].into());
+    let [mut above, mut below, mut gains] = [[0.0; RUN]; 3];
+    for i in 0..RUN {
+        (above[i], below[i]) = (1.0 - unit * intensities[i], 1.0 - unit * opacities[i]);
+        gains[i] = format.reciprocal(1.0 - unit * unit * intensities[i] * opacities[i]);
+    }
+    let (mut values, mut mixed) = ([[0.0; 4]; RUN], [[T::zeroed(); 4]; RUN]);
+    for ((old, new), i) in old.iter().zip(new).zip(0..RUN) {
+        for c in 0..4 {
+            values[i][c] =
+                gains[i] * (above[i] * new[c].into() + below[i] * old[c].into() * (1.0 - above[i]));
+        }
+    }
+    store_all(values.as_flattened(), mixed.as_flattened_mut());
+    for ((old, new), i) in old.iter_mut().zip(new).zip(0..RUN) {
+        let is_white = (intensities[i] - range).abs() < EPSILON;
+        if !is_white {
+            *old = mixed[i];
+            old[3] = new[3];
+        }
+    }
 }

@@ -197,36 +197,41 @@ fn choose<'a, T: Stored, const COLOURS: usize, const SOURCE: usize, const CANVAS
 #[inline(always)]
 fn blend<'a, T: Stored, const COLOURS: usize, const SOURCE: usize, const CANVAS: usize>(
     plan: &Composite,
-    source: impl Iterator<Item = &'a [T; SOURCE]>,
+    source: impl Iterator<Item = &'a [T; SOURCE]> + Clone,
     canvas: &mut [[T; CANVAS]],
 ) {
-    let (format, uses_opacity) = (&plan.format, plan.quirks.composite_uses_opacity);
+    let (format, uses_opacity) = (plan.format, plan.quirks.composite_uses_opacity);
     let range = f64::from(format.range);
     let (unit, clamps) = (1.0 / range, plan.parameters.clamp && format.sample == Sample::F32);
     let opaque = opaque(plan);
-    let coverage = |has_alpha: bool, last: T| {
-        let share = unit * if has_alpha { last.into() } else { opaque };
-        if uses_opacity { 1.0 - share } else { share }
-    };
-    let [source_has_alpha, canvas_has_alpha] =
-        [&plan.source.format, &plan.canvas.format].map(Format::has_alpha);
-    let mut run = [[0.0; CANVAS]; RUN];
-    for ((under, over), made) in canvas.iter().zip(source).zip(&mut run) {
-        let (sa, da) =
-            (coverage(source_has_alpha, over[SOURCE - 1]), coverage(canvas_has_alpha, under[CANVAS - 1]));
+    // Each step is a loop of its own, so that the compiler does it in vectors.
+    let (mut lasts, mut run) = ([[opaque; RUN]; 2], [[0.0; CANVAS]; RUN]);
+    if plan.source.format.has_alpha() {
+        lasts[0].iter_mut().zip(source.clone()).for_each(|(last, over)| *last = over[SOURCE - 1].into());
+    }
+    if plan.canvas.format.has_alpha() {
+        lasts[1].iter_mut().zip(&*canvas).for_each(|(last, under)| *last = under[CANVAS - 1].into());
+    }
+    let coverage = |last: f64| if uses_opacity { 1.0 - unit * last } else { unit * last };
+    // ImageMagick 7 works on shares of the range. These factors change nothing in 6.
+    let (down, up) = if uses_opacity { (1.0, 1.0) } else { (unit, range) };
+    let [mut above, mut below, mut through, mut gains, mut alphas] = [[0.0; RUN]; 5];
+    for i in 0..RUN {
+        let (sa, da) = (coverage(lasts[0][i]), coverage(lasts[1][i]));
         let either = sa + da - sa * da;
-        let gain = if either == 1.0 { 1.0 } else { format.reciprocal(either) };
+        (above[i], below[i], through[i]) = (down * sa, down * da, 1.0 - sa);
+        gains[i] = up * format.reciprocal(either);
+        alphas[i] = range * if uses_opacity { 1.0 - clipped(either, 1.0) } else { either };
+    }
+    for ((under, over), i) in canvas.iter().zip(source).zip(0..RUN) {
         // The last lane is filled in below. Computing it too keeps a pixel in one vector.
         for c in 0..CANVAS {
             let (s, d): (f64, f64) = (over[c.min(SOURCE - 1)].into(), under[c].into());
-            made[c] = match uses_opacity {
-                true => gain * (sa * s + da * d * (1.0 - sa)),
-                false => range * gain * (unit * sa * s + unit * da * d * (1.0 - sa)),
-            };
+            run[i][c] = gains[i] * (above[i] * s + below[i] * d * through[i]);
         }
-        if CANVAS > COLOURS {
-            made[CANVAS - 1] = range * if uses_opacity { 1.0 - clipped(either, 1.0) } else { either };
-        }
+    }
+    if CANVAS > COLOURS {
+        run.iter_mut().zip(alphas).for_each(|(made, alpha)| made[CANVAS - 1] = alpha);
     }
     if clamps {
         run.as_flattened_mut().iter_mut().for_each(|value| *value = clipped(*value, range));

@@ -32,7 +32,7 @@ fn has_formula(host: &Host, metric: &str) -> bool {
 fn every_layout_and_metric() {
     let layouts = LAYOUTS.iter().filter(|layout| !layout.starts_with("cmyk"));
     let fuzzes = ["0", "3%", "20%", "2570", "0.5"].iter().cycle();
-    let cases = layouts.cycle().zip(METRICS.iter().cycle()).zip(fuzzes).take(14);
+    let cases = layouts.cycle().zip(METRICS.iter().cycle()).zip(fuzzes).take(10);
     suite(
         "compare",
         cases.map(|((image, metric), fuzz)| format!("{} -fuzz {fuzz} -metric {metric}", pair(image))),

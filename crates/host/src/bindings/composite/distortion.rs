@@ -102,7 +102,9 @@ impl Pair {
         // ImageMagick 6 always stores an opacity, and goes by the first image.
         let channels = shape.format.update & if shape.format.bgr { u32::MAX } else { theirs.update };
         let images = [first.packing()?, second.packing()?];
-        let gaps = Gaps { images, have_alpha: images.map(|image| image.format.has_alpha()), channels };
+        let (have_alpha, alpha_gap_is_float) =
+            (images.map(|image| image.format.has_alpha()), first.host.quirks.alpha_gap_is_float);
+        let gaps = Gaps { images, have_alpha, channels, alpha_gap_is_float };
         let pair = Self { first, second, metric, selection, shape, gaps };
         request.selects(format_args!(
             "{} of channels {channels:#b} with {}",

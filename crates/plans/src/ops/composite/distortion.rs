@@ -27,6 +27,8 @@ pub struct Gaps {
     pub have_alpha: [bool; 2],
     /// The samples that are compared. Alpha is among them only if both images store one.
     pub channels: Channels,
+    /// `Quirks::alpha_gap_is_float`.
+    pub alpha_gap_is_float: bool,
 }
 
 impl Gaps {
@@ -71,7 +73,7 @@ impl Table {
     /// Holds what `term` makes of each gap in this run.
     #[inline(always)]
     fn load<T: Stored>(&mut self, (first, second): (&[T], &[T]), term: impl Fn(f64) -> f64) {
-        let Gaps { images: [own, other], have_alpha, channels } = self.gaps;
+        let Gaps { images: [own, other], have_alpha, channels, alpha_gap_is_float } = self.gaps;
         let (range, colours) = (f64::from(own.format.range), own.format.colours);
         self.length = first.len();
         // An opaque pixel's weight is exactly 1.
@@ -93,7 +95,8 @@ impl Table {
                 values[c] = term(weights[0] * a[c].into() - weights[1] * b[c].into());
             }
             if channels >> colours != 0 {
-                values[colours] = term(a[colours].into() - b[colours].into());
+                let gap = a[colours].into() - b[colours].into();
+                values[colours] = term(if alpha_gap_is_float { f64::from(gap as f32) } else { gap });
             }
         }
     }

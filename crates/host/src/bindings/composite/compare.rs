@@ -26,8 +26,8 @@ const LIGHTS: [(&CStr, &CStr); 2] =
 const HOSTS_METRICS: [&str; 5] = ["Undefined", "AE", "Fuzz", "NCC", "PSNR"];
 
 /// The nanoseconds that the host takes for a pixel of the picture, besides comparing it, and that we do in all.
-const HOST_TIME: f64 = 25.0;
-const OWN_TIME: f64 = 7.0;
+const HOST_TIME: f64 = 30.0;
+const OWN_TIME: f64 = 9.0;
 
 pub static COMPARE: Descriptor = Descriptor {
     name: "compare",

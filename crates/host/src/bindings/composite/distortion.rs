@@ -18,7 +18,7 @@ use std::f64::consts::FRAC_1_SQRT_2;
 pub(super) const METRIC_OPTIONS: Code = Code::new("MagickMetricOptions", 44, 48);
 
 /// The nanoseconds that we take for a pixel.
-pub(super) const OWN_TIME: f64 = 3.0;
+pub(super) const OWN_TIME: f64 = 3.5;
 
 /// Below this, some releases round a mean squared error to zero, or limit its logarithm.
 const TINY: f64 = 1e-11;
@@ -147,12 +147,12 @@ impl Pair {
         self.first.get(FUZZ).max(self.second.get(FUZZ))
     }
 
-    /// The gaps by which pixels count as different, and the least square of one that does.
+    /// The gaps by which pixels count as different, and the least square of one that does. These are always doubles.
     pub fn telling_gaps(&self) -> (Gaps, f64) {
         let Gaps { have_alpha, .. } = self.gaps;
         // Here ImageMagick 6 takes the first image's word for whether the second has transparency.
         let have_alpha = if self.shape.format.bgr { [have_alpha[0]; 2] } else { have_alpha };
-        (Gaps { have_alpha, ..self.gaps }, self.fuzz().max(FRAC_1_SQRT_2).powi(2))
+        (Gaps { have_alpha, alpha_gap_is_float: false, ..self.gaps }, self.fuzz().max(FRAC_1_SQRT_2).powi(2))
     }
 
     pub fn measure(&self, formula: Formula) -> Result<f64> {

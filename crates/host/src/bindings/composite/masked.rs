@@ -13,8 +13,8 @@ use plans::ops::colour::intensity::{Encoding, Method};
 use plans::ops::composite::{Composite, Masked, Operator, overlap};
 
 /// The nanoseconds that the host takes for a pixel, and that we do.
-const HOST_TIME: f64 = 35.0;
-const OWN_TIME: f64 = 6.0;
+const HOST_TIME: f64 = 33.0;
+const OWN_TIME: f64 = 11.0;
 
 /// Answers a call of `CompositeImage`, while the canvas's `mask` is lifted.
 pub(super) fn answer(request: &mut Request, layer: &Layer, mask: &Image) -> Result<()> {

@@ -16,7 +16,10 @@ use plans::image::Shape;
 use plans::ops::drawing::Fill;
 
 /// The nanoseconds that the host takes for a sample.
-const HOST_TIME: f64 = 3.0;
+const HOST_TIME: f64 = 1.7;
+
+/// It moves the samples with one thread for so many rows, which is fewer threads than admission reckons with.
+const ROWS_OF_A_THREAD: usize = 256;
 
 pub static FILL: Descriptor = Descriptor {
     name: "fill",
@@ -40,7 +43,9 @@ fn makes_room_for_alpha(image: &Image, _: &Registers) -> bool {
 
 fn fill(request: &mut Request) -> Result<()> {
     let (image, input) = (request.image.clone(), request.shape()?);
-    request.decide(&copy_work(input, input.format, HOST_TIME), false)?;
+    let threads = image.host.threads_for(input.height);
+    let slowness = threads as f64 / (input.height / ROWS_OF_A_THREAD).clamp(1, threads) as f64;
+    request.decide(&copy_work(input, input.format, HOST_TIME * slowness), false)?;
     // A change of colourspace takes the host one more cache.
     request.check_memory_for(&[&image; 2])?;
     let probed = request.probe(image.painted_probe((1, 1), |_, _| 0.0)?)?;

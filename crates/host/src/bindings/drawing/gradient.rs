@@ -16,9 +16,9 @@ const LINEAR: Code = Code::new("LinearGradient", 1, 1);
 const RADIAL: Code = Code::new("RadialGradient", 2, 2);
 const PADDED: Code = Code::new("PadSpread", 1, 1);
 
-/// The nanoseconds that the host takes for a pixel, and that we do.
-const HOST_TIME: f64 = 45.0;
-const OWN_TIME: f64 = 5.0;
+/// The nanoseconds that ImageMagick 6 takes for a pixel, that 7 does, and that we do.
+const HOST_TIMES: [f64; 2] = [42.0, 65.0];
+const OWN_TIME: f64 = 8.0;
 
 pub static GRADIENT: Descriptor = Descriptor {
     name: "gradient",
@@ -41,11 +41,6 @@ fn gradient(request: &mut Request, kind: u32, spread: u32, stops: Stops) -> Resu
     let (image, host) = (request.image.clone(), request.image.host);
     let is_usual = [LINEAR, RADIAL].iter().any(|known| known.on(host) == kind) && spread == PADDED.on(host);
     decline_if(!is_usual || image.has_palette(), Reason::GradientUnusual)?;
-    // The reader has only said that the image has alpha, or that it has none. The host's own code would begin by making
-    // that so.
-    if image.has_a_pending_alpha() {
-        image.touch()?;
-    }
     image.check_alpha()?;
     let (shape, canvas) = (request.shape()?, image.packing()?);
     decline_if(shape.format.colours == 4 && !stops.mixes_black, Reason::GradientMixesInks)?;
@@ -53,7 +48,7 @@ fn gradient(request: &mut Request, kind: u32, spread: u32, stops: Stops) -> Resu
     if stops.colours.iter().any(|Colour(samples)| samples[4] != canvas.opaque()) {
         request.selects(format_args!("with transparency"));
     }
-    decide_by_times(request, shape, [HOST_TIME, OWN_TIME])?;
+    decide_by_times(request, shape, [HOST_TIMES[usize::from(!shape.format.bgr)], OWN_TIME])?;
     if image.is_shared()? {
         request.check_room_for(&[&image])?;
     }

@@ -18,8 +18,8 @@ fn pair(image: &str) -> String {
 fn suite(operation: &'static str, cases: impl IntoIterator<Item = String>) -> Suite {
     let cases = cases
         .into_iter()
-        .map(|case| format!("-precision 17 {case} -compare -format %[distortion]\\n -write info:"));
-    Suite::new(operation, cases).preloaded().env("MAGICK_THREAD_LIMIT", "1")
+        .map(|case| format!("-precision 17 {case} -compare -format '%[distortion]\\n' -write info:"));
+    Suite::new(operation, cases).preloaded().builtin_only().env("MAGICK_THREAD_LIMIT", "1")
 }
 
 fn has_formula(host: &Host, metric: &str) -> bool {
@@ -46,6 +46,7 @@ fn settings_and_unlike_images() {
         "rgb.pam ( +clone ) -metric PSNR",
         "rgb.pam -repage 400x400+5+6 ( +clone -flop ) -metric NCC",
         "rgb.pam rgba.pam -metric MAE",
+        "rgba.pam +level 1.1%,97.3% ( +clone -flop ) -metric PAE",
         "rgba.pam rgb.pam -background rgba(255,136,0,0.5) -metric MSE",
         "rgba.pam rgb.pam -fuzz 30% -metric AE",
         "palette.miff ( +clone -flop ) -metric RMSE",

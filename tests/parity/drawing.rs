@@ -5,6 +5,7 @@ use crate::support::parity::Suite;
 fn suite(cases: impl IntoIterator<Item = impl AsRef<str>>) -> Suite {
     Suite::new("gradient", cases.into_iter().map(|case| format!("-size 331x203 {}", case.as_ref())))
         .preloaded()
+        .builtin_only()
 }
 
 #[test]
@@ -42,6 +43,7 @@ fn settings() {
 fn narrow_images_and_one_on_disk() {
     Suite::new("gradient", ["-size 7000x11 gradient:", "-size 11x7000 radial-gradient:"])
         .preloaded()
+        .builtin_only()
         .assert_exact();
     let on_disk = suite(["-define gradient:vector=5,150,300,9 gradient:red-none"]);
     on_disk.env("MAGICK_MEMORY_LIMIT", "0").env("MAGICK_MAP_LIMIT", "0").unchecked().assert_exact();
@@ -65,5 +67,9 @@ fn a_canvas_that_gains_alpha() {
         "cmyk.miff -background rgba(255,136,0,0.3) -extent 600x500",
         "rgb.pam -channel R -repage 600x500+9+9 -background rgba(0,136,255,0.5) -flatten",
     ];
-    Suite::new("fill", cases).down_to_the_files().only(|host| host.is7() && !host.rebuilt).assert_exact();
+    Suite::new("fill", cases)
+        .builtin_only()
+        .down_to_the_files()
+        .only(|host| host.is7() && !host.rebuilt)
+        .assert_exact();
 }

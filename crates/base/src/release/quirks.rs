@@ -291,7 +291,7 @@ quirks! {
     psnr_is_in_decibels: Before(Version(6, 9, 13, 22)), Before(Version(7, 1, 1, 44));
     /// A mean error is divided by the number of channels that both images have, rather than by the first image's.
     errors_are_of_shared_channels: No, Since(Version(7, 1, 2, 28));
-    /// Two alphas are subtracted as floats, rather than as doubles.
+    /// For a mean squared error, two alphas are subtracted as floats, rather than as doubles.
     alpha_gap_is_float: No, Before(Version(7, 1, 1, 16));
     /// `-compare` highlights the pixels that `IsFuzzyEquivalencePixel` tells apart.
     highlights_go_by_likeness: No, Since(Version(7, 1, 2, 0));

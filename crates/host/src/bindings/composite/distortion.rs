@@ -102,9 +102,8 @@ impl Pair {
         // ImageMagick 6 always stores an opacity, and goes by the first image.
         let channels = shape.format.update & if shape.format.bgr { u32::MAX } else { theirs.update };
         let images = [first.packing()?, second.packing()?];
-        let (have_alpha, alpha_gap_is_float) =
-            (images.map(|image| image.format.has_alpha()), first.host.quirks.alpha_gap_is_float);
-        let gaps = Gaps { images, have_alpha, channels, alpha_gap_is_float };
+        let have_alpha = images.map(|image| image.format.has_alpha());
+        let gaps = Gaps { images, have_alpha, channels, alpha_gap_is_float: false };
         let pair = Self { first, second, metric, selection, shape, gaps };
         request.selects(format_args!(
             "{} of channels {channels:#b} with {}",
@@ -147,21 +146,22 @@ impl Pair {
         self.first.get(FUZZ).max(self.second.get(FUZZ))
     }
 
-    /// The gaps by which pixels count as different, and the least square of one that does. These are always doubles.
+    /// The gaps by which pixels count as different, and the least square of one that does.
     pub fn telling_gaps(&self) -> (Gaps, f64) {
         let Gaps { have_alpha, .. } = self.gaps;
         // Here ImageMagick 6 takes the first image's word for whether the second has transparency.
         let have_alpha = if self.shape.format.bgr { [have_alpha[0]; 2] } else { have_alpha };
-        (Gaps { have_alpha, alpha_gap_is_float: false, ..self.gaps }, self.fuzz().max(FRAC_1_SQRT_2).powi(2))
+        (Gaps { have_alpha, ..self.gaps }, self.fuzz().max(FRAC_1_SQRT_2).powi(2))
     }
 
     pub fn measure(&self, formula: Formula) -> Result<f64> {
         let (telling, threshold) = self.telling_gaps();
+        let alpha_gap_is_float = self.first.host.quirks.alpha_gap_is_float;
         let (gaps, tally) = match formula {
             Formula::DifferentPixels => (telling, Tally::Pixels(threshold)),
             Formula::MeanAbsolute => (self.gaps, Tally::Sum),
             Formula::PeakAbsolute => (self.gaps, Tally::Peak),
-            _ => (self.gaps, Tally::Squares),
+            _ => (Gaps { alpha_gap_is_float, ..self.gaps }, Tally::Squares),
         };
         let rows =
             self.first.measure_rows(&self.second, OWN_TIME, |own, other| gaps.tally(tally, own, other))?;

@@ -3,6 +3,7 @@
 use base::limits::{MAX_CACHE_BYTES, MAX_CACHE_ENTRY_BYTES, MAX_CACHE_PROGRAMS};
 use base::settings;
 use rustix::fs::{Access, OFlags};
+use rustix::process::{Resource, getrlimit};
 use std::fs::{self, DirBuilder, Metadata, OpenOptions};
 use std::io::{Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
@@ -104,13 +105,19 @@ impl<'a> Folder<'a> {
     }
 
     fn write(&self, name: &str, contents: impl FnOnce() -> Option<Vec<u8>>) -> Option<()> {
+        // A write past `ulimit -f` would end the process with a signal.
+        let room = getrlimit(Resource::Fsize)
+            .current
+            .unwrap_or(u64::MAX)
+            .checked_sub(16)?
+            .min(MAX_CACHE_ENTRY_BYTES);
         static DRAFTS: AtomicU32 = AtomicU32::new(0);
         // Containers that share a folder also share process numbers, hence the time.
         let time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().subsec_nanos();
         let (process, serial) = (std::process::id(), DRAFTS.fetch_add(1, Relaxed));
         let draft = self.0.join(format!("{process}-{serial}-{time}{DRAFT}"));
         let mut file = OpenOptions::new().write(true).create_new(true).mode(0o644).open(&draft).ok()?;
-        let fitting = contents().filter(|contents| contents.len() as u64 <= MAX_CACHE_ENTRY_BYTES);
+        let fitting = contents().filter(|contents| contents.len() as u64 <= room);
         let stored = fitting.and_then(|contents| {
             file.write_all(&checksum(name, &contents)).and_then(|()| file.write_all(&contents)).ok()?;
             fs::rename(&draft, self.0.join(name)).ok()

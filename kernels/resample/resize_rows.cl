@@ -1,4 +1,4 @@
-// This file computes both passes of a resize on the CPU schedule. It follows vector.cl and resize.cl.
+// This file computes both passes of a resize on the CPU schedule. It follows vector.cl, resize.cl and resize_packed.cl.
 //
 // A worker walks down a block of columns, and keeps only a few rows between the passes. In the vertical pass
 // ("down"), a vector lies along a row, where all samples have the same weights. The horizontal pass ("across")
@@ -151,6 +151,16 @@ INLINE void down_weighted(__global sample *to, const Line line, const int4 span,
 OUT_OF_LINE void down(__global sample *to, const Line line, const int4 span, __global const real *weights,
                       const Format format, const int pixels, const int fresh) {
     const int count = pixels * CHANNELS;
+#ifdef PACKED
+    if (pixels >= LANES && IS_PACKED(format)) {
+        FOR_STRIDES(i, count, CHANNELS * LANES) {
+            const Line columns = {line.start + i, line.stride, line.places, line.origin, line.mask};
+            FETCH_FRESH(line, span, fresh, i, CHANNELS)
+            STORE_PACKED(to + i, resize_packed(columns, span, weights));
+        }
+        return;
+    }
+#endif
     if (count >= PLAIN_VECTORS * LANES && !format.weighted) {
         down_plain(to, line, span, weights, count, fresh);
     } else if (CHANNELS > 1 && pixels >= LANES && format.weighted) {
@@ -249,9 +259,30 @@ INLINE void across_pixel(__global sample *to, const Block *block, const int4 spa
     }
 }
 
+#ifdef PACKED
+
+// This is `across` for packed pixels. The panel gets whole pixels, with a lane for each row.
+INLINE void across_packed(__global sample *to, const long to_stride, __global const sample *from, const long from_stride,
+                          const int rows, const Block *block) {
+    __global ulong *panel = (__global ulong *)block->panel;
+    for (long x = 0; x < block->read; x++) {
+        UNROLLED(l, LANES) panel[x * LANES + l] = ((__global const one_packed *)LANE_ROW(from, from_stride, l, rows))[x];
+    }
+    const Line line = {(__global const sample *)panel, CHANNELS * LANES, block->places, block->first_read, -1};
+    for (long x = 0; x < block->made; x++) {
+        const packed made = resize_packed(line, block->spans[x], block->weights);
+        UNROLLED(l, LANES) ((__global one_packed *)LANE_ROW(to, to_stride, l, rows))[x] = made[l];
+    }
+}
+
+#endif
+
 // Resizes the block's part of up to LANES rows horizontally.
 OUT_OF_LINE void across(__global sample *to, const long to_stride, __global const sample *from, const long from_stride,
                         const int rows, const Block block, const Format format) {
+#ifdef PACKED
+    if (IS_PACKED(format)) return across_packed(to, to_stride, from, from_stride, rows, &block);
+#endif
     turn_in(block.panel, from, from_stride, rows, block.read * CHANNELS);
     for (long x = 0; x < block.made; x++) across_pixel(block.results + x * CHANNELS * LANES, &block, block.spans[x], format);
     turn_out(to, to_stride, block.results, rows, block.made * CHANNELS);

@@ -1,10 +1,12 @@
 //! A cache that is damaged, foreign or unusable: still accelerated, still right.
 
 use crate::scenario::Scenario;
+use crate::support::hosts::{host, succeed};
 use base::limits::{MAX_CACHE_BYTES, MAX_CACHE_PROGRAMS};
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::{Duration, SystemTime};
 use tempfile::TempDir;
 
@@ -120,4 +122,15 @@ fn the_folder_is_bounded_and_loses_only_our_own_oldest_files() {
     store_again();
     assert_eq!(programs(folder.path()).len(), 2);
     assert!(old[0].exists() && kept.iter().all(|path| path.exists()));
+}
+
+#[test]
+fn a_limit_on_file_sizes_costs_only_the_verdict() {
+    let (folder, host) = (tempfile::tempdir().unwrap(), host(6));
+    let (mut shell, convert) = (Command::new("sh"), host.preloaded());
+    shell.envs(convert.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    shell.env("MAGICK_ACCEL_CACHE", folder.path().join("new")).env_remove("MAGICK_ACCEL_TEST_UNCHECKED");
+    shell.args(["-c", r#"ulimit -f 0; exec "$0" rgb.pam -blur 0x2 null:"#]).arg(host.path());
+    let log = succeed(shell.current_dir(host.inputs())).stderr;
+    assert!(String::from_utf8_lossy(&log).contains("blur ran"));
 }

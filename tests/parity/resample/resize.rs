@@ -32,6 +32,9 @@ fn resize_cases() {
         "rgba.pam -resize 40%",
         "gray.pam -resize 230%",
         "rgb.pam -filter Triangle -define filter:support=2.0 -resize 150x125!",
+        // ImageMagick 6 still stores this opacity, and filters it.
+        "rgba.pam -alpha off -resize 150x170! -alpha on",
+        "noise.pam -alpha off -resize 400x90! -alpha on",
         "rgb.pam -thumbnail 60x50! -depth 8 -sharpen 0x0.4",
         "rgba.pam -thumbnail 30x20!",
         "palette.miff -thumbnail 147x120!",

@@ -226,7 +226,7 @@ fn copy_pixels<T: Stored, const CHANNELS: usize>(
     let ([columns, all_rows], width) = (plan.places(), plan.input.width);
     let (rows, line) = (&all_rows[rows], |y: u32| &source[(y as usize - first_row) * width..][..width]);
     if plan.turn.transposes {
-        return transpose(&line, columns, rows, target);
+        return transpose(source, columns, rows, target);
     }
     let is_whole = columns.len() == width && plan.offsets[0] == 0.5;
     for (i, &y) in rows.iter().enumerate() {
@@ -248,28 +248,35 @@ fn copy_pixels<T: Stored, const CHANNELS: usize>(
     }
 }
 
-/// Makes a row of `target` from each of the source's `columns`, which are neighbours. Its pixels come from these `lines`.
-fn transpose<'a, P: Pod>(line: &impl Fn(u32) -> &'a [P], lines: &[u32], columns: &[u32], target: &mut [P]) {
-    let (length, clash) =
-        (TILE_LINE_BYTES / size_of::<P>(), size_of_val(line(lines[0])) % CLASHING_BYTES == 0);
+/// Makes a row of `target` from each of the source's `columns`, which are neighbours. `lines` are all of the source's rows,
+/// in order or in reverse.
+fn transpose<P: Pod>(source: &[P], lines: &[u32], columns: &[u32], target: &mut [P]) {
+    let (width, length) = (source.len() / lines.len(), TILE_LINE_BYTES / size_of::<P>());
+    let clash = (width * size_of::<P>()).is_multiple_of(CLASHING_BYTES);
     let mut copy = Vec::new();
     for (columns, target) in columns.chunks(length).zip(target.chunks_mut(length * lines.len())) {
         let first = columns[0].min(columns[columns.len() - 1]) as usize;
-        let part = |y: u32| &line(y)[first..][..columns.len()];
+        let part = |y: u32| &source[y as usize * width + first..][..columns.len()];
+        let lines_per_row = TILE_LINES.div_ceil(columns.len());
         for (start, own) in (0..).step_by(TILE_LINES).zip(lines.chunks(TILE_LINES)) {
-            let mut tile: [&[P]; TILE_LINES] = std::array::from_fn(|i| part(own[i.min(own.len() - 1)]));
+            // The tile's first line, and the distance to the next, which may be negative.
+            let (mut tile, mut corner) = (source, own[0] as usize * width + first);
+            let mut step = if lines[0] < lines[lines.len() - 1] { width } else { width.wrapping_neg() };
             if clash {
                 copy.clear();
-                tile.iter().for_each(|part| copy.extend_from_slice(part));
-                tile = std::array::from_fn(|i| &copy[i * columns.len()..][..columns.len()]);
+                own.iter().for_each(|&y| copy.extend_from_slice(part(y)));
+                (tile, corner, step) = (&copy, 0, columns.len());
             }
             // The processor cannot foresee such short runs, so both ends of the next tile are fetched bit by bit.
             let mut next = lines[start + own.len()..].iter().take(TILE_LINES);
             for (row, &x) in target.chunks_exact_mut(lines.len()).zip(columns) {
                 let (pixels, later) = row[start..].split_at_mut(own.len());
-                next.by_ref().take(TILE_LINES.div_ceil(columns.len())).for_each(|&y| read_soon(part(y)));
+                next.by_ref().take(lines_per_row).for_each(|&y| read_soon(part(y)));
                 read_soon(&later[..later.len().min(TILE_LINES)]);
-                pixels.iter_mut().zip(&tile).for_each(|(pixel, line)| *pixel = line[x as usize - first]);
+                let mut place = corner + x as usize - first;
+                for pixel in pixels {
+                    (*pixel, place) = (tile[place], place.wrapping_add(step));
+                }
             }
         }
     }

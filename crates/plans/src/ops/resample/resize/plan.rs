@@ -21,7 +21,12 @@ const HOST_SERIAL_SHARE: f64 = 0.2;
 pub(in crate::ops) fn program(format: &Format) -> Program {
     Program::new(
         "resize",
-        &[kernel!("shared/vector.cl"), kernel!("resample/resize.cl"), kernel!("resample/resize_rows.cl")],
+        &[
+            kernel!("shared/vector.cl"),
+            kernel!("resample/resize.cl"),
+            kernel!("resample/resize_packed.cl"),
+            kernel!("resample/resize_rows.cl"),
+        ],
         format,
     )
     .fused_as(format)

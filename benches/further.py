@@ -31,5 +31,9 @@ COPIES = {
         ("depth", "in-place", "-depth 7"),
         ("alpha-set", "in-place", "-alpha set"),
         ("composite-over", "in-place", OPTIONS["composite-over"]),
+        ("roll", "new", "-roll +7+5"),
+        ("evaluate-sequence", "new", "-duplicate 2 -evaluate-sequence Mean"),
+        ("compare", "new", "( +clone ) -metric RMSE -compare"),
+        ("fill", "new", "-background none -extent 110%"),
     ]
 }

@@ -20,6 +20,8 @@ pub struct Circumstances {
     pub may_be_in_place: bool,
     /// The nanoseconds that the binding spends before the work can run, as when it has the host fill a table.
     pub preparation: f64,
+    /// The nanoseconds that the host's own code spends on one thread before its loop, however small the image is.
+    pub host_preparation: f64,
     /// The nanoseconds that it takes to copy the result into a pixel cache in a file, if it has to be made elsewhere
     /// first.
     pub filing: f64,
@@ -50,16 +52,22 @@ fn openmp_binds() -> bool {
 
 impl<'a> Offer<'a> {
     pub fn new(outlines: &'a [Outline], circumstances: Circumstances) -> Self {
-        let Circumstances { host_threads, thread_limit, .. } = circumstances;
+        let Circumstances { host_threads, thread_limit, host_preparation, .. } = circumstances;
         // Counting the cores would take a noticeable part of a call so short that no thread could help it.
-        let is_tiny = outlines.iter().map(|it| it.cost.host).sum::<f64>() < LEAST_SERVED && host_threads == 1;
+        let is_tiny = host_preparation + outlines.iter().map(|it| it.cost.host).sum::<f64>() < LEAST_SERVED
+            && host_threads == 1;
         let threads = if is_tiny { 1 } else { threads::within(thread_limit) };
         let host_threads = if host_threads > threads && !openmp_binds() { threads } else { host_threads };
         let time = |Outline { cost, host_serial_share, output, .. }: &Outline| {
             let serial = (cost.host * host_serial_share).max(HOST_BYTE * output.bytes() as f64);
             shared_out(cost.host, serial, host_threads)
         };
-        Self { outlines, circumstances, threads, host_time: outlines.iter().map(time).sum() }
+        Self {
+            outlines,
+            circumstances,
+            threads,
+            host_time: host_preparation + outlines.iter().map(time).sum::<f64>(),
+        }
     }
 
     /// Whether the call is so short that asking the server would cost too large a part of it.

@@ -49,7 +49,7 @@ pub fn for_work(time: f64, limit: Option<usize>) -> usize {
 /// As many of `threads` as other processes leave cores for. This is for work that takes more CPU time when it is shared.
 /// In a crowd that is one: a core that is idle there is only between two jobs.
 pub fn on_idle_cores(threads: usize) -> usize {
-    if threads > 1 && !load::is_crowded() { load::idle_cores().clamp(1, threads) } else { threads }
+    if threads > 1 && !load::is_crowded() { load::idle_cores().clamp(1, threads) } else { 1 }
 }
 
 /// The threads worth using for a copy, under the caller's `limit`.

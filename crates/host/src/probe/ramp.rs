@@ -61,7 +61,7 @@ impl Pointwise {
 
     pub fn host_time(&self, request: &Request) -> Result<f64> {
         let samples = request.shape()?.pixels() * (self.changed)(request)?.count_ones() as usize;
-        Ok(self.table_time + self.sample_time * samples as f64)
+        Ok(self.sample_time * samples as f64)
     }
 }
 
@@ -83,6 +83,7 @@ fn bins(request: &Request, format: Format) -> Bins {
 fn decide(request: &mut Request, point: &Pointwise, shape: Shape, samples: usize) -> Result<()> {
     request.marks(Mark::TableOfWholeNumbers);
     request.preparation += LEAST_TIME + point.table_time + (point.sample_time + HANDLING) * samples as f64;
+    request.host_preparation = point.table_time;
     let estimate = Work::from(Mapping::copy(shape, shape.format, bins(request, shape.format)));
     request.decide(&estimate.with_host_time(point.host_time(request)?), false)
 }

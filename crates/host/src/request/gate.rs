@@ -167,6 +167,7 @@ impl Request<'_> {
             in_place: in_place || fills_a_file,
             may_be_in_place: in_place || self.own_call.is_some_and(|call| call.in_place),
             preparation: self.preparation,
+            host_preparation: self.host_preparation,
             filing,
             host_threads: host.threads_for(rows).min(if is_on_disk { DISK_THREADS } else { usize::MAX }),
             thread_limit: host.thread_limit(),

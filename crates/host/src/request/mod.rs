@@ -48,6 +48,8 @@ pub struct Request<'a> {
     pub(crate) precision: Precision,
     /// The nanoseconds that the binding will take between the decision and the run.
     pub(crate) preparation: f64,
+    /// The same for the host's own code.
+    pub(crate) host_preparation: f64,
     /// The nanoseconds that the self-check takes, for an operation that is not checked on the usual test image.
     pub(crate) check_time: Option<f64>,
     /// The call that is being answered, unless it came through the module.
@@ -132,6 +134,7 @@ impl<'a> Request<'a> {
             policy: Policy::Always,
             precision,
             preparation: 0.0,
+            host_preparation: 0.0,
             check_time: None,
             own_call: None,
             cache: None,
@@ -238,10 +241,10 @@ impl Request<'_> {
         &mut self,
         first_way: impl FnOnce(&mut Self) -> Result<Option<T>>,
     ) -> Result<Option<T>> {
-        let before = (self.gate.clone(), self.choices.clone(), self.preparation);
+        let before = (self.gate.clone(), self.choices.clone(), self.preparation, self.host_preparation);
         let outcome = first_way(self)?;
         if outcome.is_none() {
-            (self.gate, self.choices, self.preparation) = before;
+            (self.gate, self.choices, self.preparation, self.host_preparation) = before;
         }
         Ok(outcome)
     }

@@ -29,10 +29,10 @@ const MOST_DISTINCT: f64 = 0.75;
 /// the second for any others.
 const PER_COLOUR: [(f64, f64); 2] = [(50.0, 64.0), (600.0, 160.0)];
 
-/// The nanoseconds that the host takes for a pixel, that we take at best, and that we take for any image.
+/// The nanoseconds that the host takes for a pixel, that we take at best, and that making a transform takes.
 const HOST_TIME: f64 = 150.0;
 const OWN_TIME: f64 = 8.0;
-const LEAST_TIME: f64 = 2e6;
+const TRANSFORM_TIME: f64 = 5e6;
 
 /// The size of the probe on which our use of the transform must agree with the host's.
 const PROBE: (usize, usize) = (2 * RUN, 1);
@@ -61,7 +61,8 @@ fn convert(request: &mut Request) -> Result<()> {
     decline_if(icc_is_cmyk && input.format.colours < 4, Reason::IccProfileIsCmyk)?;
     request.marks(Mark::TableOfBytes);
     let pixels = input.pixels() as f64;
-    request.preparation = LEAST_TIME + OWN_TIME * pixels;
+    request.preparation = TRANSFORM_TIME + OWN_TIME * pixels;
+    request.host_preparation = TRANSFORM_TIME * image.host.thread_limit().unwrap_or(1) as f64;
     request.decide(&copy_work(input, input.format, HOST_TIME / input.format.channels as f64), false)?;
 
     let (probed, format, transform) = borrow_transform(request, input)?;

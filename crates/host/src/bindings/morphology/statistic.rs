@@ -20,6 +20,9 @@ enum Statistic {
     Rank(Rank),
 }
 
+/// The nanoseconds that the host takes to clear a list of samples. Each thread that it may use gets one, or five on 6.
+const LIST_TIME: f64 = 3e6;
+
 const MEAN: Statistic = Statistic::Moment(Moment::Mean);
 const MEDIAN: Statistic = Statistic::Rank(Rank::Median);
 
@@ -107,6 +110,8 @@ fn statistic(request: &mut Request, code: u32, sides: [usize; 2]) -> Result<Owne
     let window = Window::centred(width, height, image.border(&shape.format)?)?;
     // Windows of different sizes have different kernels.
     request.selects(format_args!("{statistic:?} of up to {}", window.area().next_power_of_two()));
+    let lists = image.host.thread_limit().unwrap_or(1) * if image.host.is7() { 1 } else { 5 };
+    request.host_preparation = LIST_TIME * lists as f64;
     let result = request.new_image(plan(shape, quirks, statistic, window)?)?;
     result.set(abi::TYPE, image.type_after_writing()?);
     Ok(result)

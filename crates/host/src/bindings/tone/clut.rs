@@ -51,7 +51,7 @@ fn clut(request: &mut Request, table: &Image) -> Result<()> {
         binned,
         truncated,
         is_alike: false,
-        table_time: 5e6,
+        table_time: 1.2e7,
         ..Pointwise::costing(if is_like_6 { 3.0 } else { 18.0 })
     };
     let tabled = ramp::by_table(request, &point)?;

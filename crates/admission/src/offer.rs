@@ -150,8 +150,10 @@ impl<'a> Offer<'a> {
         let (rates, bytes, in_place) = (&rates::GPU, self.moved_bytes(), self.circumstances.in_place);
         let moving = bytes * if in_place { rates.byte_in_place } else { rates.byte };
         // Staging and the bus overlap. So do the kernels, unless the server has them wait for all the pixels.
-        let threads =
-            self.threads.min(if is_served { rates::served_slots(bytes as usize) } else { usize::MAX });
+        let threads = match is_served {
+            true => threads::unless_crowded(self.threads).min(rates::served_slots(bytes as usize)),
+            false => self.threads,
+        };
         let transfers = moving.max(bytes * rates.staged_byte / speed_up(threads));
         let work = if is_served { rates.served_call + transfers + kernels } else { transfers.max(kernels) };
         self.fixed_time(rates, in_place) + work

@@ -7,8 +7,8 @@
 //! 2. `interception`: the call's [`host::Registers`] go to the first [`host::Descriptor`] whose [`host::Hook`] takes them.
 //!    If that declines, ImageMagick's own function gets the same registers.
 //!
-//! Four more modules hook functions that have no descriptor. `quantizer` has those that make palettes, `pixel_caches` the host's allocators and files,
-//! `coders` the moments at which a coder may have been loaded, and `opening` has `dlopen`.
+//! Five more modules hook functions that have no descriptor. `quantizer` has those that make palettes, `pixel_caches` the host's allocators and files,
+//! `grayness` the test for gray, `coders` the moments at which a coder may have been loaded, and `opening` has `dlopen`.
 //!
 //! No operation is named here: `build.rs` takes the hooks from the descriptors in `host::bindings`.
 //! `LD_PRELOAD` reaches every child process, so next to nothing runs when the library is loaded: only the
@@ -21,6 +21,7 @@
 #[macro_use]
 mod entry;
 mod coders;
+mod grayness;
 mod interception;
 mod opening;
 mod pixel_caches;

@@ -36,8 +36,11 @@ unsafe extern "C" fn dlopen(path: *const c_char, flags: c_int) -> *mut c_void {
 
 fn exported(name: &CStr) -> Option<&'static CStr> {
     let operation = crate::HOOKED.binary_search(&name).ok().map(|place| crate::HOOKED[place]);
-    let mut others =
-        crate::pixel_caches::HOOKED.into_iter().chain(crate::coders::HOOKED).chain(crate::quantizer::HOOKED);
+    let mut others = crate::pixel_caches::HOOKED
+        .into_iter()
+        .chain(crate::coders::HOOKED)
+        .chain(crate::quantizer::HOOKED)
+        .chain(crate::grayness::HOOKED);
     operation.or_else(|| others.find(|&hooked| hooked == name))
 }
 

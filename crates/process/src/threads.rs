@@ -30,10 +30,10 @@ pub fn within(limit: Option<usize>) -> usize {
     CORES.load(Relaxed).min(limit.unwrap_or(usize::MAX)).max(1)
 }
 
-/// An eighth of `threads` on a crowded machine, and otherwise all of them. More would only wait for cores there, and
+/// All of `threads`, but on a crowded machine at most an eighth, and no more than it has idle cores. More would only wait for cores there, and
 /// each takes time to start and evicts its neighbours from the caches.
 pub fn unless_crowded(threads: usize) -> usize {
-    if threads > 1 && load::is_crowded() { threads.div_ceil(8) } else { threads }
+    if threads > 1 && load::is_crowded() { load::idle_cores().clamp(1, threads.div_ceil(8)) } else { threads }
 }
 
 /// The threads worth using for work that takes one of them so many nanoseconds, under the caller's `limit`.

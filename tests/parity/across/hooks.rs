@@ -56,3 +56,21 @@ fn an_inner_call_of_an_unsupported_call_is_exact() {
         "{calls}"
     );
 }
+
+/// The host's trace shows whether its own function was reached.
+#[test]
+fn only_an_image_that_is_plainly_coloured_is_spared_the_test_for_gray() {
+    let host = host(7);
+    for (image, is_spared) in [
+        ("rgb.pam", true),
+        ("gray.pam -colorspace sRGB", false),
+        ("gray.pam -colorspace sRGB -fill red -draw color+0,200+point", false),
+    ] {
+        let mut line = words(&format!("{image} -sample 200% -log %f -debug trace -format %[type] info:"));
+        line.iter_mut().for_each(|word| *word = word.replace('+', " "));
+        let [ours, theirs] = [host.preloaded(), host.plain()].map(|mut it| succeed(it.args(&line)));
+        let has_tested = |log: &[u8]| String::from_utf8_lossy(log).contains("IdentifyImageGray");
+        assert_eq!(ours.stdout, theirs.stdout, "{image}");
+        assert_eq!((has_tested(&ours.stderr), has_tested(&theirs.stderr)), (!is_spared, true), "{image}");
+    }
+}

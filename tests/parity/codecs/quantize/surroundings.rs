@@ -68,6 +68,17 @@ fn the_frames_of_a_gif_are_quantized_side_by_side() {
 }
 
 #[test]
+fn with_no_room_for_a_palette_the_host_fails_by_itself() {
+    for pair in pairs() {
+        // The limit holds the image, but not a second one beside it.
+        let sample = if pair.host.hdri { 4 } else { 2 - usize::from(pair.host.q8) };
+        let limits = format!("-limit memory {} -limit map 0 -limit disk 0", 6 * sample * 90 * 70);
+        let outcome = pair.convert(&format!("{limits} ../rgb.pam -colors 4 null:"));
+        outcome.assert_logs("quantize declined").assert_prints("cache resources exhausted");
+    }
+}
+
+#[test]
 fn an_image_on_disk_is_taken_in_areas() {
     for mut pair in pairs() {
         let calls = ["-dither Riemersma", "-dither FloydSteinberg", "+dither"];

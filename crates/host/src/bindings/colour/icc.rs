@@ -17,7 +17,8 @@ use icc::{Batch, RUN, Transform};
 use plans::image::{Format, Sample, Shape};
 use plans::ops::colour::{Census, Converting, Palette, Repainting};
 use plans::{Plain, Work};
-use process::{cgroup, threads};
+use process::cgroup;
+use process::threads::{self, runs};
 use std::borrow::Borrow;
 use std::sync::Mutex;
 use xxhash_rust::xxh3::xxh3_64;
@@ -33,6 +34,9 @@ const PER_COLOUR: [(f64, f64); 2] = [(50.0, 64.0), (600.0, 160.0)];
 const HOST_TIME: f64 = 150.0;
 const OWN_TIME: f64 = 8.0;
 const TRANSFORM_TIME: f64 = 5e6;
+
+/// What a list of colours may take beside any image.
+const LIST_BYTES: usize = 10 << 20;
 
 /// The size of the probe on which our use of the transform must agree with the host's.
 const PROBE: (usize, usize) = (2 * RUN, 1);
@@ -71,8 +75,7 @@ fn convert(request: &mut Request) -> Result<()> {
         ICC_NAMES.iter().for_each(|name| image.take_icc_of(&probed, name));
         Ok(())
     };
-    let is_quick = transform.as_ref().is_some_and(Transform::is_quick);
-    let (entries, palette) = match (distinct_colours(request, input, is_quick), transform) {
+    let (entries, palette) = match (distinct_colours(request, input, format, transform.as_ref()), transform) {
         (Ok(palette), Some(transform)) => {
             (by_transform(request, &palette, &converting(input, format, transform)), palette)
         }
@@ -144,8 +147,14 @@ fn borrow_transform(request: &mut Request, input: Shape) -> Result<(Owned, Forma
     Ok((Image::shrunk(probed)?, shape.format, transform))
 }
 
-/// Declines if the image has too many for a list of them to pay. Only 8-bit ones can, if converting a colour `is_quick`.
-fn distinct_colours(request: &mut Request, input: Shape, is_quick: bool) -> Result<Palette> {
+/// Declines if the image has too many for a list of them to pay. Only 8-bit ones can, if the transform is quick. `format` is the result's.
+fn distinct_colours(
+    request: &mut Request,
+    input: Shape,
+    format: Format,
+    transform: Option<&Transform>,
+) -> Result<Palette> {
+    let is_quick = transform.is_some_and(Transform::is_quick);
     let (image, census, pixels) = (request.image.clone(), Census::new(input.format), input.pixels() as f64);
     let visit_all = |request: &mut Request, visit: fn(&Census, &[u8])| {
         request.scan(Input::whole(&image, input), &|pixels| {
@@ -163,7 +172,15 @@ fn distinct_colours(request: &mut Request, input: Shape, is_quick: bool) -> Resu
         decline_if(colours > MOST_DISTINCT * pixels, Reason::ColoursNearlyAllDistinct)?;
         let is_slower = request.is_weighed() && colours * (host_time + time) > pixels * host_time;
         decline_if(is_slower, Reason::TooManyColours)?;
-        let is_too_large = colours * bytes > image.host.memory_limit() as f64;
+        // A transform needs no image of the colours, and can do without a list that would add much to the peak.
+        let (bytes, room) = match transform {
+            Some(_) if census.is_eight_bit() => {
+                ((4 + format.pixel_bytes()) as f64, LIST_BYTES.max(input.bytes() / 10))
+            }
+            Some(_) => (bytes, LIST_BYTES.max(input.bytes() / 10)),
+            None => (bytes, usize::MAX),
+        };
+        let is_too_large = colours * bytes > image.host.memory_limit().min(room as u64) as f64;
         decline_if(is_too_large, Reason::ColoursOverMemoryLimit)?;
         request.check_request((colours * bytes) as usize)?;
         cgroup::check_memory((colours * bytes) as usize + input.bytes())?;
@@ -181,15 +198,15 @@ where
 {
     const SHARE: usize = 16 * RUN;
     let ([from, to], count) = ([work.input.format, work.format].map(|it| it.pixel_bytes()), palette.size());
-    let (colours, mut entries) =
-        (palette.pixels(&work.input.format), vec![0.0; (count * to).div_ceil(size_of::<f32>())]);
-    let (given, made) =
-        (&cast_slice::<_, u8>(&colours)[..count * from], &mut cast_slice_mut(&mut entries)[..count * to]);
-    let shares = Mutex::new(given.chunks(SHARE * from).zip(made.chunks_mut(SHARE * to)));
+    let mut entries = vec![0.0; (count * to).div_ceil(size_of::<f32>())];
+    let shares = Mutex::new(
+        cast_slice_mut(&mut entries)[..count * to].chunks_mut(SHARE * to).zip(runs(0..count, SHARE)),
+    );
     let threads = threads::for_work(count as f64 * work.time, request.image.host.thread_limit());
     threads::share_out(0..count.div_ceil(SHARE), threads, |_| {
-        let (given, made) = base::lock(&shares).next().expect("each call takes one share");
-        work.fill(0, given, 0..1, made);
+        let (made, numbers) = base::lock(&shares).next().expect("each call takes one share");
+        let given = palette.pixels(numbers.clone(), &work.input.format);
+        work.fill(0, &cast_slice(&given)[..numbers.len() * from], 0..1, made);
     });
     entries
 }
@@ -198,8 +215,9 @@ where
 fn by_host(request: &mut Request, palette: &Palette) -> Result<Vec<f32>> {
     let width = palette.size().div_ceil(MOST_HEIGHT).max(LEAST_WIDTH);
     let size = (width, palette.size().div_ceil(width));
-    let colours =
-        request.image.painted_probe(size, |number, channel| palette.sample(number, channel).into())?;
+    let colours = request.image.painted_probe(size, |number, channel| {
+        palette.colour(number).get(channel).map_or(0.0, |&it| it.into())
+    })?;
     let (probed, _) = probe(request, colours)?;
     probed.packed(&probed.shape(0)?)
 }

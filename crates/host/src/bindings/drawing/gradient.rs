@@ -48,12 +48,13 @@ fn gradient(request: &mut Request, kind: u32, spread: u32, stops: Stops) -> Resu
     if stops.colours.iter().any(|Colour(samples)| samples[4] != canvas.opaque()) {
         request.selects(format_args!("with transparency"));
     }
-    decide_by_times(request, shape, [HOST_TIMES[usize::from(!shape.format.bgr)], OWN_TIME])?;
+    let time = OWN_TIME * shape.width.next_multiple_of(Gradient::LEAST_WIDTH) as f64 / shape.width as f64;
+    decide_by_times(request, shape, [HOST_TIMES[usize::from(!shape.format.bgr)], time])?;
     if image.is_shared()? {
         request.check_room_for(&[&image])?;
     }
     let gradient = Gradient { canvas, start, course, stops: stops.colours.map(|it| canvas.arrange(it.0)) };
     request.change_here(shape.width, shape.height, || {
-        image.change_rows_by(0..shape.height, [], OWN_TIME, |y, row, []| gradient.paint(y, row))
+        image.change_rows_by(0..shape.height, [], time, |y, row, []| gradient.paint(y, row))
     })
 }

@@ -63,6 +63,8 @@ pub(super) fn admit(
         decline_if(spaces.any(|space| call::is_wide_gamut(image, space)), Reason::QuantizeWideGamut)?;
     }
 
+    images.iter().try_for_each(check_room)?;
+
     let mut behaviours = Behaviours::default();
     for topic in topics(images, call, &options)? {
         cost.check_time = CHECK_TIME + memo_time(topic.has_dither());
@@ -81,6 +83,14 @@ pub(super) fn admit(
         all().try_for_each(check_finite)?;
     }
     Ok(behaviours)
+}
+
+/// An image that gains a palette moves to a cache with one more sample for each pixel. Where the limits leave no room for
+/// that, the host must fail with its own messages.
+fn check_room(image: &Image) -> Result<()> {
+    let (shape, room) = (image.stored_shape()?, image.host.room());
+    let bytes = (shape.bytes() + shape.pixels() * shape.format.sample.bytes()) as u64;
+    decline_if(!image.has_palette() && bytes >= room.memory.max(room.disk), Reason::HostMayExceedLimits)
 }
 
 fn check_finite(image: &Image) -> Result<()> {

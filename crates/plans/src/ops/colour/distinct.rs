@@ -122,78 +122,89 @@ impl Census {
         if !self.is_eight_bit() {
             let colours =
                 Vec::from_iter(self.listed.into_inner().unwrap_or_else(|poison| poison.into_inner()));
-            return Palette {
-                numbering: Numbering::Listed(colours.iter().copied().zip(0..).collect()),
+            return Palette(Numbering::Listed {
+                numbers: colours.iter().copied().zip(0..).collect(),
                 colours,
-            };
+            });
         }
-        let (byte_unit, mut colours) = (self.format.range as f32 / 255.0, Vec::new());
+        let mut slots = Vec::with_capacity(self.colours() as usize);
         let number = |(word, taken): (usize, AtomicU64)| {
-            let (taken, before) = (taken.into_inner(), colours.len() as u32);
+            let (taken, before) = (taken.into_inner(), slots.len() as u32);
             let mut rest = taken;
             while rest != 0 {
-                let slot = 64 * word as u32 + rest.trailing_zeros();
-                colours.push(slot.to_le_bytes().map(|byte| (f32::from(byte) * byte_unit).to_bits()));
+                slots.push(64 * word as u32 + rest.trailing_zeros());
                 rest &= rest - 1;
             }
             (taken, before)
         };
-        Palette {
-            numbering: Numbering::BySlot(self.taken.into_iter().enumerate().map(number).collect()),
-            colours,
-        }
+        let words = self.taken.into_iter().enumerate().map(number).collect();
+        Palette(Numbering::BySlot { words, slots, byte_unit: self.format.range as f32 / 255.0 })
     }
 }
 
 enum Numbering {
-    /// For every 64 slots: those that are taken, and how many are before them.
-    BySlot(Vec<(u64, u32)>),
-    Listed(FxHashMap<Colour, u32>),
+    BySlot {
+        /// For every 64 slots: those that are taken, and how many are before them.
+        words: Vec<(u64, u32)>,
+        slots: Vec<u32>,
+        byte_unit: f32,
+    },
+    Listed {
+        numbers: FxHashMap<Colour, u32>,
+        colours: Vec<Colour>,
+    },
 }
 
-pub struct Palette {
-    colours: Vec<Colour>,
-    numbering: Numbering,
-}
+pub struct Palette(Numbering);
 
 impl Palette {
     /// The number of colours.
     pub fn size(&self) -> usize {
-        self.colours.len()
+        match &self.0 {
+            Numbering::BySlot { slots, .. } => slots.len(),
+            Numbering::Listed { colours, .. } => colours.len(),
+        }
     }
 
-    /// Sample `channel` of colour `number`. It is zero past the last colour, and in a channel that the colours lack.
-    pub fn sample(&self, number: usize, channel: usize) -> f32 {
-        self.colours
-            .get(number)
-            .and_then(|colour| colour.get(channel))
-            .map_or(0.0, |&bits| f32::from_bits(bits))
+    /// The samples of colour `number`. They are zero past the last colour, and in a channel that the colours lack.
+    pub fn colour(&self, number: usize) -> [f32; 4] {
+        let found = match &self.0 {
+            Numbering::BySlot { slots, byte_unit, .. } => {
+                slots.get(number).map(|slot| slot.to_le_bytes().map(|byte| f32::from(byte) * byte_unit))
+            }
+            Numbering::Listed { colours, .. } => colours.get(number).map(|colour| colour.map(f32::from_bits)),
+        };
+        found.unwrap_or_default()
     }
 
-    /// All colours, as packed pixels in `format`, in words that are aligned for any type of sample.
-    pub fn pixels(&self, format: &Format) -> Vec<f32> {
-        fn store<T: Stored, const CHANNELS: usize>(colours: &[Colour], words: &mut [f32]) {
+    /// Some colours, as packed pixels in `format`, in words that are aligned for any type of sample.
+    pub fn pixels(&self, numbers: Range<usize>, format: &Format) -> Vec<f32> {
+        fn store<T: Stored, const CHANNELS: usize>(
+            palette: &Palette,
+            numbers: Range<usize>,
+            words: &mut [f32],
+        ) {
             let pixels = bytemuck::cast_slice_mut::<_, T>(words).as_chunks_mut::<CHANNELS>().0;
-            for (pixel, colour) in pixels.iter_mut().zip(colours) {
+            for (pixel, number) in pixels.iter_mut().zip(numbers) {
                 pixel
                     .iter_mut()
-                    .zip(colour)
-                    .for_each(|(to, &bits)| *to = T::store(f32::from_bits(bits).into()));
+                    .zip(palette.colour(number))
+                    .for_each(|(to, value)| *to = T::store(value.into()));
             }
         }
-        let mut words = vec![0.0; (self.size() * format.pixel_bytes()).div_ceil(size_of::<f32>())];
-        for_format!(format, store(&self.colours, &mut words));
+        let mut words = vec![0.0; (numbers.len() * format.pixel_bytes()).div_ceil(size_of::<f32>())];
+        for_format!(format, store(self, numbers, &mut words));
         words
     }
 
     /// Finds the numbers of up to [`RUN`] pixels of the image.
     fn number(&self, run: &[u8], format: &Format, numbers: &mut [u32; RUN]) {
-        match &self.numbering {
-            Numbering::BySlot(words) => {
+        match &self.0 {
+            Numbering::BySlot { words, .. } => {
                 for_format!(format, own_slots(run, format, numbers));
                 rank(words, &mut numbers[..run.len() / format.pixel_bytes()]);
             }
-            Numbering::Listed(known) => {
+            Numbering::Listed { numbers: known, .. } => {
                 let mut numbers = numbers.iter_mut();
                 colours_in(run, format, |colour| {
                     *numbers.next().expect("the run is short") = known.get(&colour).copied().unwrap_or(0);
@@ -274,7 +285,7 @@ mod tests {
             let palette = census.into_palette();
             assert_eq!(palette.size(), FxHashSet::from_iter(samples.chunks(3)).len());
             let entries: Vec<u16> =
-                (0..3 * palette.size()).map(|i| palette.sample(i / 3, i % 3) as u16).collect();
+                (0..3 * palette.size()).map(|i| palette.colour(i / 3)[i % 3] as u16).collect();
             let (input, mut made) = (Shape::new(2000, 1, format).unwrap(), vec![0u16; samples.len()]);
             let repainting =
                 Repainting { input, format, palette, entries: bytemuck::pod_collect_to_vec(&entries) };

@@ -36,6 +36,9 @@ pub struct Gradient {
 }
 
 impl Gradient {
+    /// A narrower row takes as long as one of this width.
+    pub const LEAST_WIDTH: usize = RUN;
+
     /// Paints row `y` of the canvas.
     pub fn paint(&self, y: usize, row: &mut [u8]) {
         for_format!(self.canvas.format, paint(self, y as f64, row))

@@ -63,11 +63,15 @@ SCENARIO(fork_during_a_call) {
   }
 }
 
+/* The thread is held before it goes back to the host, whose own locks do not survive a fork. */
 SCENARIO(fork_while_compiling) {
+  driver->arm(HANG, "clWaitForEvents", 1);
   pthread_t thread = start(run_once);
   AWAIT(driver->calls > 0);
   do check_child(false);
-  while (pthread_tryjoin_np(thread, NULL) != 0);
+  while (!driver->struck);
+  driver->resume();
+  CHECK(pthread_join(thread, NULL) == 0);
 }
 
 static void in_threads(int count, void *(*body)(void *)) {

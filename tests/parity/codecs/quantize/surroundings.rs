@@ -67,9 +67,10 @@ fn the_frames_of_a_gif_are_quantized_side_by_side() {
     }
 }
 
+/// ImageMagick 7 goes on to read unset indices, so its own warnings vary.
 #[test]
 fn with_no_room_for_a_palette_the_host_fails_by_itself() {
-    for pair in pairs() {
+    for pair in pairs().filter(|pair| !pair.host.is7()) {
         // The limit holds the image, but not a second one beside it.
         let sample = if pair.host.hdri { 4 } else { 2 - usize::from(pair.host.q8) };
         let limits = format!("-limit memory {} -limit map 0 -limit disk 0", 6 * sample * 90 * 70);

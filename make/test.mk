@@ -43,10 +43,11 @@ test-quick-parity:
 test-slow-rust:
 	$(RUST_TESTS) -- --ignored --skip archives:: --skip from_source:: --skip longer_than_4_gib
 
-# The tests across operations are about what surrounds a kernel, which is the same code for every instruction set. `-profile` has
-# no kernel at all.
+# The tests across operations are about what surrounds a kernel, which is the same code for every instruction set. The other
+# groups that are skipped have no kernel at all.
 test-slow-ways:
-	TEST_WAYS="older opencl" $(RUST_TESTS) --test parity --test pixels -- --skip across:: --skip colour::icc::
+	TEST_WAYS="older opencl" $(RUST_TESTS) --test parity --test pixels -- --skip across:: --skip colour::icc:: \
+	  --skip compare:: --skip drawing:: --skip tone::stack::
 
 test-slow-across:
 	TEST_WAYS=opencl $(RUST_TESTS) --test parity across::

@@ -47,6 +47,8 @@ pub static CONTRAST_STRETCH: Descriptor = Descriptor {
     ..Descriptor::USUAL
 };
 
+const ASKING_TIME: f64 = 3e6;
+
 pub static NORMALIZE: Descriptor = Descriptor {
     name: "normalize",
     fusing: Fusing::CostsAStep,
@@ -69,6 +71,10 @@ fn usual_stretch(shape: Shape, quirks: Quirks) -> Result<Work> {
 }
 
 fn normalize(request: &mut Request) -> Result<()> {
+    // Asking how much the host clips takes as long as its whole call on a small image, so that comes after the decision.
+    request.preparation += ASKING_TIME;
+    let likely = plan(request, Levels::normal_points(&request.shape()?, false))?;
+    request.decide(&likely, true)?;
     let points = Levels::normal_points(&request.shape()?, request.image.normalize_clips_little()?);
     contrast_stretch(request, points)
 }

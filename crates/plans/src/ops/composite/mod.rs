@@ -244,7 +244,7 @@ impl Operation for Composite {
     fn cost(&self) -> Cost {
         let (Parameters { outside, offset: (x, y), .. }, canvas) = (self.parameters, &self.canvas);
         let channels = self.format.channels as f64;
-        let host = if self.quirks.composite_uses_opacity { 15.0 } else { 7.0 * channels };
+        let host = if self.quirks.composite_uses_opacity { 20.0 } else { 7.0 * channels };
         let covered = overlap(canvas.width, x, self.source.width).len()
             * overlap(canvas.height, y, self.source.height).len();
         let outside = if outside == Outside::Kept { 0 } else { canvas.pixels() - covered };

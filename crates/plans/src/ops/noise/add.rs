@@ -54,6 +54,8 @@ impl Noise {
             Distribution::Uniform => [q * a / 64.0, 0.0],
             Distribution::Gaussian => [step * (a / 64.0).powi(2), (5.0 * q * a / 64.0).powi(2)],
             Distribution::Multiplicative => [a / 4.0, 0.0],
+            // The kernel's random float can round up to 1, which must still fall below a chance of 1.
+            Distribution::Impulse if a >= 20.0 => [2.0, 0.0],
             Distribution::Impulse => [a / 20.0, 0.0],
             Distribution::Laplacian => [5.0 * q * a / 128.0, step / 2.0],
             Distribution::Poisson => [12.5 * a / q, q * format.reciprocal(12.5 * a)],

@@ -17,12 +17,17 @@ pub(super) fn copy_work(input: Shape, format: Format, host_time: f64) -> Work {
 }
 
 /// Decides on work that has no plan, given the nanoseconds that the host takes for a pixel of `shape`, and that we do.
-pub(super) fn decide_by_times(
+pub(super) fn decide_by_times(request: &mut Request, shape: Shape, times: [f64; 2]) -> Result<()> {
+    decide_on_pixels(request, shape, shape.pixels() as f64, times)
+}
+
+/// The same for any number of `pixels`, such as those of all frames of a list.
+pub(super) fn decide_on_pixels(
     request: &mut Request,
     shape: Shape,
+    pixels: f64,
     [host_time, own_time]: [f64; 2],
 ) -> Result<()> {
-    let pixels = shape.pixels() as f64;
     request.preparation += own_time * pixels / request.image.host.threads_for(shape.height) as f64;
     request.decide(&copy_work(shape, shape.format, 0.0).with_host_time(host_time * pixels), false)
 }

@@ -16,7 +16,7 @@ use base::error::{Reason, Result, decline_if};
 use executor::{Admitted, HostPixels, Pipeline, Pixels};
 use pages::pixel_caches::for_a_result;
 use plans::image::Shape;
-use plans::{Outline, Progress, Work};
+use plans::{Outline, Work};
 use std::ops::Range;
 
 /// The nanoseconds of one core for which a progress monitor may be kept waiting.
@@ -216,11 +216,7 @@ impl Request<'_> {
         let (shape, plans) = (work.output(), self.pipeline.admit(work, self.options())?);
         // There is no going back once the first pixel is written, so the progress monitor gets its only chance to
         // cancel now.
-        let progress = Progress { link: 0, rows_done: shape.height - 1, rows: shape.height };
-        self.watched(
-            &[],
-            |_, monitor| if monitor(progress) { Ok(()) } else { Err(Reason::Cancelled.into()) },
-        )?;
+        self.ask_monitor(shape.height)?;
         // Past the time limit, the call fails half way, as the host's own would.
         let deadline = if self.is_check() { Deadline::default() } else { Deadline::of(&self.image)? };
         let is_own = inputs[0].image.as_word() == self.image.as_word();

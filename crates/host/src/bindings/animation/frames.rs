@@ -1,6 +1,6 @@
 //! The frames that a call is given, and whether the call should run.
 
-use crate::bindings::copying::copy_work;
+use crate::bindings::copying::decide_on_pixels;
 use crate::descriptor::Descriptor;
 use crate::magick::{Image, abi};
 use crate::request::Request;
@@ -28,6 +28,5 @@ pub(super) fn decide(request: &mut Request, frames: &[Image], host_time: f64, ow
     let pixels: f64 = frames.iter().map(|frame| (frame.size().0 * frame.size().1) as f64).sum();
     let shape = request.shape()?;
     request.check_time = Some(CHECK_TIME);
-    request.preparation += own_time * pixels / request.image.host.threads_for(shape.height) as f64;
-    request.decide(&copy_work(shape, shape.format, 0.0).with_host_time(host_time * pixels), false)
+    decide_on_pixels(request, shape, pixels, [host_time, own_time])
 }

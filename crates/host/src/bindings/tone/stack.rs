@@ -1,7 +1,7 @@
 //! `-evaluate-sequence` and `-average`. A list may have more frames than a plan has inputs, so this has no plan.
 
 use super::evaluate::{MEDIAN, OPERATORS, Operator};
-use crate::bindings::copying::copy_work;
+use crate::bindings::copying::decide_on_pixels;
 use crate::choices::Mark;
 use crate::descriptor::{Descriptor, Hook};
 use crate::fusing::{self, Fusing};
@@ -41,11 +41,10 @@ fn evaluate(request: &mut Request, operator: u32) -> Result<Owned> {
     request.marks(Mark::OfSeveralFrames);
 
     let pixels = (shape.pixels() * frames.len()) as f64;
-    let (time, threads) = (stack.time() * pixels, request.image.host.threads_for(shape.height));
     let is_joined = shape.format.bgr && shape.format.colours == 4;
     request.check_time = Some(CHECK_TIME);
-    request.preparation += time / threads as f64 + if is_joined { JOINING_TIME * pixels } else { 0.0 };
-    request.decide(&copy_work(shape, shape.format, 0.0).with_host_time(host_time * pixels), false)?;
+    request.preparation += if is_joined { JOINING_TIME * pixels } else { 0.0 };
+    decide_on_pixels(request, shape, pixels, [host_time, stack.time()])?;
 
     // The result is a clone of the first frame among those with the most channels. Only 7 counts a palette's index.
     let channels = |it: &Packing| it.pitch + usize::from(it.format.bgr && it.format.has_alpha());
@@ -57,7 +56,7 @@ fn evaluate(request: &mut Request, operator: u32) -> Result<Owned> {
         request.allocate(|image| image.direct_clone(size))
     })?;
     request.run_watched(size, |proceed| {
-        result.fill_rows(&frames, time, proceed, |target, sources| {
+        result.fill_rows(&frames, stack.time() * pixels, proceed, |target, sources| {
             let frames = sources.iter().zip(&packings).map(|(pixels, it)| Frame { pixels, pitch: it.pitch });
             stack.fill(&frames.collect::<Vec<_>>(), target);
         })

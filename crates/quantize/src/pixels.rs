@@ -1,7 +1,6 @@
 //! The host's samples, where they lie. The rest of the crate sees each pixel as four floats, which hold any sample exactly.
 
 use crate::colour::{Colour, Rounding, Scale};
-use crate::lanes::Lanes;
 use base::Vectors;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use process::threads;
@@ -137,11 +136,10 @@ impl Pixels<'_> {
 
     /// Has the processor fetch a rectangle that will be read soon. It foresees only reads along a row.
     #[inline(always)]
-    pub(crate) fn prefetch<L: Lanes>(&self, (x, y): (usize, usize), (width, height): (usize, usize)) {
+    pub(crate) fn prefetch(&self, (x, y): (usize, usize), (width, height): (usize, usize)) {
         let bytes = self.layout.pitch * self.layout.sample_bytes();
         for y in y..y + height {
-            let row = &self.bytes[(y * self.stride + x) * bytes..][..width * bytes];
-            row.iter().step_by(64).chain(row.last()).for_each(L::prefetch);
+            base::read_soon(&self.bytes[(y * self.stride + x) * bytes..][..width * bytes]);
         }
     }
 }

@@ -93,7 +93,7 @@ impl Riemersma {
                 &inside
             };
             with_lanes!(L => {
-                parts.get(i + 1).map(extent).inspect(|&(corner, size)| pixels.prefetch::<L>(corner, size));
+                parts.get(i + 1).map(extent).inspect(|&(corner, size)| pixels.prefetch(corner, size));
                 self.dither::<L>(palette, memo, &tile, steps)
             });
             let indices = &mut indices[top * pixels.width + left..];

@@ -91,7 +91,6 @@ impl Lanes for Vector {
         fn bytes(self) -> u32 {
             _mm_cvtsi128_si32(_mm_shuffle_epi8(_mm256_cvttpd_epi32(self.0), _mm_set1_epi32(0x0c08_0400))) as u32
         }
-        fn prefetch(byte: &u8) -> () { _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(byte).cast()) }
         fn likeness(a: [f32; 4], b: [f32; 4], tolerances: [f32; 4]) -> u32 {
             let distances = _mm_andnot_ps(_mm_set1_ps(-0.0), _mm_sub_ps(cast(a), cast(b)));
             _mm_movemask_ps(_mm_cmplt_ps(distances, cast(tolerances))) as u32

@@ -69,10 +69,6 @@ pub(crate) trait Lanes:
     fn bytes(self) -> u32;
     /// A bit for each component in which two pixels differ by less than its tolerance. The first is the lowest.
     fn likeness(a: [f32; 4], b: [f32; 4], tolerances: [f32; 4]) -> u32;
-
-    /// A hint that this byte will be read soon.
-    #[inline(always)]
-    fn prefetch(_: &u8) {}
 }
 
 #[derive(Clone, Copy)]

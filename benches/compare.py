@@ -1,6 +1,6 @@
 """Times single calls on a fresh image: the host's own code, ours, and the fastest of the peers that are installed.
 
-It checks our pixels and the device that each contender used. docs/performance.md has the method.
+It checks our pixels and the device that each contender used. docs/reference/performance.md has the method.
 """
 
 import argparse

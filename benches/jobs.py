@@ -1,4 +1,4 @@
-"""Times whole jobs with and without us, with default settings, and prints the tables of docs/performance.md.
+"""Times whole jobs with and without us, with default settings, and prints the tables of docs/reference/performance.md.
 
 It fails unless our code ran in each job, and each file equals plain ImageMagick's, byte for byte.
 """

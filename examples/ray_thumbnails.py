@@ -1,4 +1,4 @@
-"""Makes a JPEG thumbnail of each file in a folder, on a Ray cluster. docs/cluster.md has the set-up."""
+"""Makes a JPEG thumbnail of each file in a folder, on a Ray cluster. docs/guide/containers.md has the set-up."""
 
 import argparse
 import os

@@ -1,4 +1,4 @@
-# Benchmarks. docs/performance.md has the method. BENCH_FLAGS go to the target's script.
+# Benchmarks. docs/reference/performance.md has the method. BENCH_FLAGS go to the target's script.
 
 PYTHON ?= python3
 

@@ -1,4 +1,4 @@
-# The Ray example on two nodes, outside CI. docs/cluster.md describes it.
+# The Ray example on two nodes, outside CI. docs/guide/containers.md describes it.
 
 .PHONY: test-cluster
 

@@ -1,4 +1,4 @@
-# Installing and packaging. docs/install.md describes the variables.
+# Installing and packaging. docs/guide/install.md describes the variables.
 
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib

@@ -1,4 +1,4 @@
-# The tests that CI runs, and the quick ones for use while editing. docs/testing.md describes them.
+# The tests that CI runs, and the quick ones for use while editing. docs/internals/testing.md describes them.
 # Each target goes on after a failure, and fails at its end.
 
 .PHONY: test test-quick test-slow test-needs c-harness

@@ -1,5 +1,5 @@
 /*
- * Takes the place of MagickCore/accelerate-private.h. docs/replace.md describes the build.
+ * Takes the place of MagickCore/accelerate-private.h. docs/guide/c.md describes the build.
  * SPDX-License-Identifier: MIT OR Apache-2.0
  */
 #ifndef MAGICK_ACCEL_PRIVATE_H

@@ -1,6 +1,6 @@
 /*
  * Takes the place of MagickCore/accelerate.c, and forwards to libmagick_accel.
- * Without that library, everything runs on the CPU. docs/replace.md describes the build.
+ * Without that library, everything runs on the CPU. docs/guide/c.md describes the build.
  * SPDX-License-Identifier: MIT OR Apache-2.0
  */
 #include "MagickCore/studio.h"

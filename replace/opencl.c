@@ -1,6 +1,6 @@
 /*
  * Takes the place of MagickCore/opencl.c, and forwards to libmagick_accel, so that the process has
- * one OpenCL environment. docs/replace.md describes the build.
+ * one OpenCL environment. docs/guide/c.md describes the build.
  * SPDX-License-Identifier: MIT OR Apache-2.0
  */
 #include "MagickCore/studio.h"

@@ -9,7 +9,7 @@
 //!   for that to run through the executor. It takes its name in the log from the descriptor, but uses no binding.
 //!
 //! `make headers` generates the C headers in `include/` from these two modules, doc comments included. The headers are
-//! the public interface, and Rust items may change in any release. `docs/architecture.md` has the map of the crates.
+//! the public interface, and Rust items may change in any release. `docs/internals/architecture.md` has the map of the crates.
 
 pub mod module;
 pub mod pixels;

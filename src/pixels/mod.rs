@@ -1,4 +1,4 @@
-//! The pixel API: `maccel_*` on plain buffers. `docs/pixel-api.md` is its reference.
+//! The pixel API: `maccel_*` on plain buffers. `docs/guide/c.md` is its reference.
 //!
 //! Every export here has one contract. Each pointer is null, or points to a live object at least as
 //! large as its declared type and count. The memory under a wrapped image is valid during each call

@@ -1,4 +1,4 @@
-//! What `docs/safety.md` promises. Most tests run a scenario of `c-tests/safety/` in a real host.
+//! What `docs/internals/safety.md` promises. Most tests run a scenario of `c-tests/safety/` in a real host.
 
 #[path = "../support/mod.rs"]
 mod support;

@@ -1,4 +1,4 @@
-//! What `docs/server.md` promises. The parity suites also run through a server, and `tests/safety/served.rs`
+//! What `docs/guide/gpu.md` promises. The parity suites also run through a server, and `tests/safety/served.rs`
 //! has the clients that fork or close their descriptors.
 
 #[path = "../support/mod.rs"]

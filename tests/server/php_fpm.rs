@@ -1,4 +1,4 @@
-//! The recipe in `docs/install.md`, with a real php-fpm.
+//! The recipe in `docs/guide/install.md`, with a real php-fpm.
 
 use crate::commands::activated;
 use crate::support::hosts::{built, host, root, succeed};

@@ -13,7 +13,7 @@ const STEP: f64 = 1.0 / 65535.0 + f64::EPSILON;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Bar {
     Identical,
-    /// Within a step, and at most one sample in 10,000 differs. `docs/settings.md` promises this much.
+    /// Within a step, and at most one sample in 10,000 differs. `docs/reference/settings.md` promises this much.
     NearlyIdentical,
     /// No sample is more than a step away, or 1e-6 of its value beyond the range.
     WithinAStep,

@@ -1,4 +1,4 @@
-//! The self-check's verdicts. `docs/self-check.md` explains what is checked, and when.
+//! The self-check's verdicts. `docs/internals/deciding.md` explains what is checked, and when.
 
 use crate::device_estimate::DeviceEstimate;
 use base::Source;

@@ -1,5 +1,5 @@
 //! Where a call would finish soonest: in the host, on the built-in device, or on an OpenCL device.
-//! `docs/cost-model.md` explains the rules.
+//! `docs/internals/deciding.md` explains the rules.
 //!
 //! An [`Offer`] is a call's plans together with the host's [`Circumstances`], such as its thread limit. It estimates
 //! the call's time in each place, from the plans' costs, the fitted numbers in `rates.rs`, and a [`DeviceEstimate`].

@@ -1,4 +1,4 @@
-//! Every limit on what is accepted. `docs/limits.md` states them for users.
+//! Every limit on what is accepted. `docs/reference/limits.md` states them for users.
 
 /// The longest side of an image, in pixels. It keeps a row's sample count within 32 bits.
 pub const MAX_SIDE: usize = 1 << 24;

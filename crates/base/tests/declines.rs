@@ -6,12 +6,12 @@ use std::collections::HashSet;
 
 #[test]
 fn the_page_equals_what_the_catalogue_generates() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/declines.md");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/reference/declines.md");
     if std::env::var_os("WRITE_DECLINES").is_some() {
         std::fs::write(path, page()).unwrap();
     }
     let committed = std::fs::read_to_string(path).unwrap();
-    assert!(committed == page(), "docs/declines.md is out of date: run `make declines`");
+    assert!(committed == page(), "docs/reference/declines.md is out of date: run `make declines`");
 }
 
 #[test]

@@ -1,5 +1,5 @@
 //! Where a call runs: on the built-in device, through the server, or on a driver in this process.
-//! `docs/cost-model.md` gives the rules in words.
+//! `docs/internals/deciding.md` gives the rules in words.
 
 use crate::builtin::Builtin;
 use crate::interface::Executor;

@@ -2,7 +2,7 @@
 //!
 //! Such a host computes `a * b + c` with one rounding. It agrees with us on most images, and differs only where a sum
 //! cancels or lands on a rounding tie. So the self-check alone cannot tell, and each operation declares its [`Fusing`].
-//! `docs/self-check.md` lists the operations.
+//! `docs/internals/deciding.md` lists the operations.
 
 use crate::choices::{Choices, Mark};
 use base::error::{Reason, Result, decline_if};

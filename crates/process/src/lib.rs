@@ -1,7 +1,7 @@
 //! Living in someone else's process: its signals, its exit, its forks, its limits and its libraries.
 //!
 //! OpenCL drivers install signal handlers, start threads, register exit handlers and abort when they run out of
-//! something. This crate keeps all of that away from the host. It never calls OpenCL itself. `docs/safety.md` states
+//! something. This crate keeps all of that away from the host. It never calls OpenCL itself. `docs/internals/safety.md` states
 //! the promises that it keeps.
 //!
 //! | To | Use |

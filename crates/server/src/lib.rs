@@ -1,4 +1,4 @@
-//! The process that owns the driver, and runs plans for others. `docs/server.md` describes it for users.
+//! The process that owns the driver, and runs plans for others. `docs/guide/gpu.md` describes it for users.
 //!
 //! [`socket`] makes the socket, and [`serve`] takes connections on it until `life.rs` says that it is time to end.
 //! Each connection gets a thread, which starts in `session.rs`. All threads share one `State`.

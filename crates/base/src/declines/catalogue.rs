@@ -1,4 +1,4 @@
-//! Every reason for a decline. After a change here, run `make declines`, which writes `docs/declines.md`.
+//! Every reason for a decline. After a change here, run `make declines`, which writes `docs/reference/declines.md`.
 //!
 //! A reason's id is its name in kebab case, so a name must never change once it has been released.
 

@@ -1,4 +1,4 @@
-//! Writes `docs/declines.md` from the catalogue.
+//! Writes `docs/reference/declines.md` from the catalogue.
 
 use super::catalogue::SECTIONS;
 use super::{HOLE, Reason};
@@ -29,7 +29,7 @@ pub(super) struct Entry {
     pub meaning: &'static str,
 }
 
-/// The whole of `docs/declines.md`.
+/// The whole of `docs/reference/declines.md`.
 pub fn page() -> String {
     SECTIONS.iter().fold(OPENING.into(), |page, section| page + &section.markdown())
 }

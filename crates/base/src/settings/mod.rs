@@ -1,4 +1,4 @@
-//! The environment variables, read once. `docs/settings.md` describes them.
+//! The environment variables, read once. `docs/reference/settings.md` describes them.
 
 mod reading;
 mod values;

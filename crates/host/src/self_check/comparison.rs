@@ -7,7 +7,7 @@ use plans::image::{Alpha, Shape};
 use std::collections::BTreeMap;
 
 /// Under [`Bar::NearlyIdentical`], one sample in so many may be a step away. That is five times stricter than what
-/// `docs/settings.md` promises, since another image may have more ties than this one.
+/// `docs/reference/settings.md` promises, since another image may have more ties than this one.
 const RARE: usize = 50_000;
 
 /// Two means of the same noise are never so many standard errors apart.

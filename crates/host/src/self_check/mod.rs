@@ -1,5 +1,5 @@
 //! The self-check: making a call on a small image, here and in the host, and comparing what comes out.
-//! `docs/self-check.md` explains when that happens, and what is done with the verdict.
+//! `docs/internals/deciding.md` explains when that happens, and what is done with the verdict.
 
 mod animation;
 mod arguments;

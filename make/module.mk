@@ -1,12 +1,15 @@
 # The generated files, and an ImageMagick with its module replaced.
 
-.PHONY: headers declines test-replace
+.PHONY: headers declines manual test-replace
 
 headers:
 	WRITE_HEADERS=1 $(CARGO) test -q --test headers headers_equal
 
 declines:
 	WRITE_DECLINES=1 $(CARGO) test -q -p magick-accel-base --test declines the_page
+
+manual:
+	WRITE_MANUAL=1 $(CARGO) test -q --release --workspace --bin magick-accel manual::
 
 REBUILT := build/replace/hosts/rebuilt
 

@@ -234,6 +234,46 @@ fn a_machine_with_no_opencl_and_no_cache_is_healthy_and_has_nothing_to_warm() {
     assert!(printed(accel("warm").env("OCL_ICD_VENDORS", "pocl.icd")).contains("nothing to compile"));
 }
 
+/// The exit status of `doctor --json`, and its findings at one level.
+fn findings(doctor: &mut Command, level: &str) -> (Option<i32>, Vec<serde_json::Value>) {
+    let output = doctor.output().unwrap();
+    let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert!(report["healthy"] == output.status.success() && report["build"] == wire::BUILD, "{report}");
+    let all = report["findings"].as_array().unwrap();
+    (output.status.code(), all.iter().filter(|finding| finding["level"] == level).cloned().collect())
+}
+
+#[test]
+fn doctor_checks_the_builtin_device_and_the_codecs_and_counts_none_of_it() {
+    let (cache, host) =
+        (TempDir::new().unwrap(), hosts().iter().find(|host| host.has_turbo()).unwrap().path());
+    let mut doctor = accel("doctor --json --host");
+    doctor
+        .arg(&host)
+        .envs(NO_OPENCL)
+        .env("MAGICK_ACCEL_CACHE", cache.path())
+        .env("MAGICK_ACCEL_SKIP", "png-read");
+    let (code, passed) = findings(&mut doctor, "ok");
+    let names = ["blur", "blur", "jpeg-write", "jpeg-read", "png-write", "png-read", "quantize"];
+    assert_eq!((code, passed.len()), (Some(0), names.len()), "{passed:?}");
+    for (finding, name) in passed.iter().zip(names) {
+        assert!(finding["text"].as_str().unwrap().contains(&format!("{name} ran")), "{finding}");
+    }
+    assert!(passed[0]["section"] == "devices" && passed[2]["host"] == host.to_str().unwrap(), "{passed:?}");
+    assert!(printed(accel("stats").env("MAGICK_ACCEL_CACHE", cache.path())).starts_with("No call"));
+}
+
+#[test]
+fn doctor_finds_a_codec_that_gives_other_bytes() {
+    let folder = TempDir::new().unwrap();
+    let faulty = folder.path().join("magick");
+    let fault = r#"case "$MAGICK_ACCEL $*" in always*png:-) echo more; esac"#;
+    write_script(&faulty, &format!("{fault}\nexec '{}' \"$@\"", hosts()[0].path().display()));
+    let (code, problems) = findings(accel("doctor --json --host").arg(faulty).envs(NO_OPENCL), "problem");
+    assert_eq!((code, problems.len()), (Some(1), 1), "{problems:?}");
+    assert!(problems[0]["remedy"].as_str().unwrap().contains("MAGICK_ACCEL_SKIP=png-write"), "{problems:?}");
+}
+
 #[test]
 fn doctor_notes_limits_that_send_photos_to_disk() {
     let host = hosts().iter().find(|host| host.is7()).unwrap();

@@ -139,7 +139,7 @@ pub unsafe extern "C" fn maccel_copy(
 ) -> maccel_status {
     // SAFETY: the API's contract.
     unsafe {
-        Invocation::export("copy", source, destination, null(), |call| {
+        Invocation::export(host::names::COPY, source, destination, null(), |call| {
             call.require_same_size()?;
             call.require_same_format()?;
             call.run_in_any_precision(Duplicate(call.source.shape))

@@ -68,7 +68,7 @@ impl Function {
 
     fn name(self) -> &'static str {
         match self {
-            Self::Copy => "copy",
+            Self::Copy => host::names::COPY,
             Self::Of(_, function) => function.name,
         }
     }

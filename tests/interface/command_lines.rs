@@ -69,6 +69,12 @@ fn each_command_line_keeps_its_exit_status() {
 }
 
 #[test]
+fn the_version_names_the_build() {
+    let expected = format!("magick-accel {} (build {})\n", env!("CARGO_PKG_VERSION"), wire::BUILD);
+    assert_eq!(String::from_utf8(succeed(&mut accel("--version")).stdout).unwrap(), expected);
+}
+
+#[test]
 fn each_operation_keeps_its_name_in_the_log() {
     let host = hosts().iter().find(|host| host.is7()).unwrap();
     let mut command = accel("run");

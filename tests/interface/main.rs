@@ -1,4 +1,4 @@
-//! What users' programs and scripts rely on: exported names, command lines, variables, ids and installed paths. A
+//! What users' programs and scripts rely on: exported names, command lines, variables, ids, counts and installed paths. A
 //! release promises these, so add to the lists here, and never change an entry. `c-tests/*_abi.c` pin the C signatures.
 
 #[path = "../support/mod.rs"]
@@ -8,5 +8,9 @@ mod command_lines;
 mod declines;
 mod examples;
 mod exports;
+mod job;
+mod log_file;
 mod paths;
+mod skipping;
+mod stats;
 mod variables;

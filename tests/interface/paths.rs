@@ -3,7 +3,7 @@
 use crate::support::hosts::{built, succeed};
 use std::process::Command;
 
-const PATHS: [&str; 17] = [
+const PATHS: [&str; 23] = [
     "bin/magick-accel",
     "include/magick_accel.h",
     "include/magick_accel_module.h",
@@ -17,10 +17,16 @@ const PATHS: [&str; 17] = [
     "lib/pkgconfig/magick-accel.pc",
     "lib/systemd/system/magick-accel@.service",
     "lib/systemd/system/magick-accel@.socket",
+    "share/bash-completion/completions/magick-accel",
+    "share/doc/magick-accel/CHANGELOG.md",
     "share/doc/magick-accel/LICENSE-APACHE",
     "share/doc/magick-accel/LICENSE-MIT",
+    "share/fish/vendor_completions.d/magick-accel.fish",
+    "share/man/man1/magick-accel-run.1",
+    "share/man/man1/magick-accel.1",
     "share/systemd/user/magick-accel.service",
     "share/systemd/user/magick-accel.socket",
+    "share/zsh/site-functions/_magick-accel",
 ];
 
 #[test]

@@ -36,6 +36,28 @@ fn status_counts_and_stop_ends_it() {
 }
 
 #[test]
+fn status_gives_json_with_and_without_a_server_and_stats_has_the_served_call() {
+    let json = |command: &mut Command| {
+        let output = command.output().unwrap();
+        (output.status.code(), serde_json::from_slice::<serde_json::Value>(&output.stdout).unwrap())
+    };
+    let server = Server::start();
+    let cache = ("MAGICK_ACCEL_CACHE", server.folder().join("cache"));
+    Job::new(FUNCTION).env(server.named()).env(cache.clone()).assert_served();
+    server.await_status("calls: 1 done");
+    let (code, status) = json(&mut server.accel("status --json"));
+    assert_eq!((code, &status["running"], &status["same_build"]), (Some(0), &true.into(), &true.into()));
+    assert!(status["build"] == wire::BUILD && status["calls_done"] == 1, "{status}");
+    assert!(status["devices"][0]["calls_done"] == 1 && status["process"] == server.servers()[0], "{status}");
+    let (_, stats) = json(server.accel("stats --json").envs([cache]));
+    assert_eq!(stats["operations"]["function"]["ran_on"]["server"], 1, "{stats}");
+
+    let (code, status) = json(&mut Place::new().accel("status --json"));
+    assert_eq!((code, &status["running"]), (Some(1), &false.into()));
+    assert!(status["error"].as_str().unwrap().contains("there is no server at"), "{status}");
+}
+
+#[test]
 fn it_ends_cleanly_when_idle_on_a_signal_and_without_its_socket() {
     let place = Place::new();
     for idle in ["0.2", "200ms", "' 0.2S '"] {

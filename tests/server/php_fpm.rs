@@ -1,8 +1,8 @@
-//! The recipe in `docs/guide/install.md`, with a real php-fpm.
+//! The recipe in `docs/guide/php.md`, with a real php-fpm.
 
 use crate::commands::activated;
 use crate::support::hosts::{built, host, root, succeed};
-use crate::support::server::eventually;
+use crate::support::server::{Place, eventually};
 use std::fs;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
@@ -17,13 +17,12 @@ impl Drop for Master {
     }
 }
 
-fn start(folder: &Path, socket: &Path) -> Master {
-    let (here, socket) = (folder.display(), socket.display());
+/// `settings` are lines for the pool's file.
+fn start(folder: &Path, settings: &str) -> Master {
+    let here = folder.display();
     let configuration = format!(
         "[global]\nerror_log = {here}/php.log\n[www]\nlisten = {here}/php.socket\n\
-         pm = static\npm.max_children = 2\npm.max_requests = 2\ncatch_workers_output = yes\n\
-         env[MAGICK_ACCEL_SERVER] = {socket}\nenv[MAGICK_ACCEL_CACHE] = {here}/cache\nenv[MAGICK_ACCEL_LOG] = 1\n\
-         env[MAGICK_ACCEL_DEVICE] = opencl\n"
+         pm = static\npm.max_children = 2\npm.max_requests = 2\ncatch_workers_output = yes\n{settings}"
     );
     fs::write(folder.join("php.conf"), configuration).unwrap();
     let version =
@@ -36,18 +35,45 @@ fn start(folder: &Path, socket: &Path) -> Master {
     master
 }
 
+/// The page that `upload.php` gives for an image.
+fn page(folder: &Path, image: &Path) -> Vec<u8> {
+    let mut client = Command::new("/usr/bin/cgi-fcgi");
+    client.args(["-bind", "-connect"]).arg(folder.join("php.socket")).env_clear().stdin(Stdio::null());
+    client.env("SCRIPT_FILENAME", root().join("tests/clients/upload.php")).env("REQUEST_METHOD", "GET");
+    succeed(client.env("IMAGE", image)).stdout
+}
+
+#[test]
+fn workers_with_no_server_and_no_home_are_counted_and_log_to_a_file() {
+    let place = Place::new();
+    let (folder, here) = (place.folder(), place.folder().display());
+    let settings =
+        format!("env[HOME] = /dev/null\nenv[TMPDIR] = {here}\nenv[MAGICK_ACCEL_LOG] = {here}/accel.log\n");
+    let _master = start(folder, &settings);
+    // Two workers have ended after these, or are about to, and at least one is idle.
+    (0..5).for_each(|_| _ = page(folder, &host(6).inputs().join("rgb.pam")));
+    let mut stats = place.accel("stats --json");
+    let stats = succeed(stats.env_clear().env("HOME", folder).env("TMPDIR", folder)).stdout;
+    let stats: serde_json::Value = serde_json::from_slice(&stats).unwrap();
+    assert_eq!(stats["operations"]["blur"]["ran_on"]["builtin"], 5, "{stats}");
+    assert_eq!(fs::read_to_string(folder.join("accel.log")).unwrap().matches(": blur ran on ").count(), 5);
+}
+
 #[test]
 fn workers_are_served_and_outlive_the_server() {
     let mut server = activated();
     let (folder, script) = (server.folder().to_owned(), root().join("tests/clients/upload.php"));
-    let (image, _master) = (host(6).inputs().join("rgb.pam"), start(&folder, &server.socket()));
+    let settings = format!(
+        "env[MAGICK_ACCEL_SERVER] = {}\nenv[MAGICK_ACCEL_CACHE] = {}/cache\nenv[MAGICK_ACCEL_LOG] = 1\n\
+         env[MAGICK_ACCEL_DEVICE] = opencl\n",
+        server.socket().display(),
+        folder.display()
+    );
+    let (image, _master) = (host(6).inputs().join("rgb.pam"), start(&folder, &settings));
     let expected = succeed(Command::new("php").arg(&script).env("IMAGE", &image)).stdout;
     assert!(expected.ends_with(b" without OpenCL\n"));
     let request = || {
-        let mut client = Command::new("/usr/bin/cgi-fcgi");
-        client.args(["-bind", "-connect"]).arg(folder.join("php.socket")).env_clear().stdin(Stdio::null());
-        client.env("SCRIPT_FILENAME", &script).env("REQUEST_METHOD", "GET").env("IMAGE", &image);
-        let page = succeed(&mut client).stdout;
+        let page = page(&folder, &image);
         assert!(page.ends_with(&expected), "{}", String::from_utf8_lossy(&page));
     };
     let logged = |part| fs::read_to_string(folder.join("php.log")).unwrap().matches(part).count();

@@ -2,7 +2,7 @@
 //!
 //! - An [`error::Error`] is why a call did not run. Its [`error::Kind`] tells the caller what to do next, and
 //!   [`declines`] lists every reason that it can give. [`panics`] turns a panic into one.
-//! - [`settings::get`] gives the environment variables, which are read once. [`log`] writes a line to standard error.
+//! - [`settings::get`] gives the environment variables, which are read once. [`log`] writes the log and warnings.
 //! - [`limits`] holds every limit on what is accepted.
 //! - [`release`] holds a host's [`release::Version`], and the [`release::Quirks`] in which it differs from other
 //!   releases.

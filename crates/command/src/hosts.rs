@@ -3,16 +3,20 @@
 use crate::{run, warmth};
 use base::release::Version;
 use std::env;
+use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 const LOG_PREFIX: &str = "magick-accel: ";
 
 /// A `magick` or `convert` command, or a MagickWand library such as PHP and Python use.
+#[derive(Clone)]
 pub struct Host {
     pub path: PathBuf,
     /// Such as `ImageMagick 7.1.2-27 Q16-HDRI`.
     pub name: String,
+    /// The file that its command lines get as standard input.
+    input: PathBuf,
 }
 
 #[derive(Default)]
@@ -24,9 +28,15 @@ pub struct Found {
 
 /// What a command line printed.
 pub struct Printed {
-    pub output: String,
+    pub output: Vec<u8>,
     /// Our log's lines, without their prefix.
     pub log: Vec<String>,
+}
+
+impl Printed {
+    pub fn text(&self) -> String {
+        String::from_utf8_lossy(&self.output).into()
+    }
 }
 
 fn commands() -> Vec<PathBuf> {
@@ -72,8 +82,8 @@ pub enum Through<'a> {
 
 impl Host {
     fn at(path: &Path) -> Result<Self, String> {
-        let mut host = Self { path: path.to_owned(), name: String::new() };
-        let text = host.plain("-version")?.output;
+        let mut host = Self { path: path.to_owned(), name: String::new(), input: "/dev/null".into() };
+        let text = host.plain("-version")?.text();
         let words: Vec<_> = text.trim_start_matches("Version:").split_whitespace().collect();
         if !words.first().is_some_and(|word| word.ends_with("Magick")) {
             return Err(format!("{} is not ImageMagick", path.display()));
@@ -84,6 +94,10 @@ impl Host {
             host.name += "-HDRI";
         }
         Ok(host)
+    }
+
+    pub fn with_input(&self, file: &Path) -> Self {
+        Self { input: file.to_owned(), ..self.clone() }
     }
 
     pub fn is_supported(&self) -> bool {
@@ -113,7 +127,11 @@ impl Host {
         let mut command = self.command(arguments)?;
         run::preload(&mut command)?;
         command.env("MAGICK_ACCEL", "always").env("MAGICK_ACCEL_LOG", "1").env_remove("MAGICK_TIME_LIMIT");
-        command.env("MAGICK_ACCEL_SERVER", "off");
+        // These calls are no jobs of the user's, so they are neither skipped nor counted.
+        command
+            .env_remove("MAGICK_ACCEL_SKIP")
+            .env("MAGICK_ACCEL_STATS", "off")
+            .env("MAGICK_ACCEL_SERVER", "off");
         match through {
             Through::Builtin => command.env("MAGICK_ACCEL_DEVICE", "builtin"),
             Through::Driver(index) => command.env("MAGICK_ACCEL_DEVICE", index.to_string()),
@@ -134,19 +152,21 @@ impl Host {
             command = Command::new(env::current_exe().map_err(|error| error.to_string())?);
             command.args(["in-library", "--"]).arg(&self.path);
         }
-        command.args(arguments.split_whitespace()).stdin(Stdio::null());
+        command.args(arguments.split_whitespace());
         Ok(command)
     }
 
     fn finish(&self, command: &mut Command) -> Result<Printed, String> {
         let path = self.path.display();
-        let ended = command.output().map_err(|error| format!("cannot run {path}: {error}"))?;
+        let ended = File::open(&self.input)
+            .and_then(|input| command.stdin(input).output())
+            .map_err(|error| format!("cannot run {path}: {error}"))?;
         let errors = String::from_utf8_lossy(&ended.stderr);
         if !ended.status.success() {
             let last = errors.lines().rfind(|line| !line.starts_with(LOG_PREFIX)).unwrap_or_default();
             return Err(format!("{path} failed ({}) {last}", ended.status));
         }
         let log = errors.lines().filter_map(|line| line.strip_prefix(LOG_PREFIX)).map(String::from).collect();
-        Ok(Printed { output: String::from_utf8_lossy(&ended.stdout).into(), log })
+        Ok(Printed { output: ended.stdout, log })
     }
 }

@@ -1,6 +1,7 @@
 //! `magick-accel run`: becomes the command, with the preload library added to its environment.
 
 use crate::on_demand;
+use base::{log, settings};
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::io::{self, ErrorKind};
@@ -91,10 +92,21 @@ pub fn preload(command: &mut Command) -> Result<(), String> {
     load(command, LIBRARY)
 }
 
+/// The warnings about the settings that this process has given.
+pub fn warnings() -> Vec<String> {
+    settings::complaints().into_iter().chain(host::names::complaint()).collect()
+}
+
 /// The user's command, with the preload library and with SIGPIPE as we found it.
 pub fn accelerated(words: &[OsString]) -> Result<Command, String> {
     let mut command = Command::new(&words[0]);
     preload(command.args(&words[1..]))?;
+    let marks: Vec<_> = warnings().iter().map(|warning| log::mark(warning)).collect();
+    if !marks.is_empty() {
+        command.env(log::WARNED, marks.join(","));
+    }
+    // A relative path would give a log in each directory that the command changes to.
+    command.envs(settings::get().log_file.iter().map(|path| ("MAGICK_ACCEL_LOG", path)));
     if SIGPIPE_WAS_IGNORED.load(Relaxed) {
         // SAFETY: ignoring a signal is sound at any time, even in the child of a `fork`.
         unsafe {

@@ -1,4 +1,4 @@
-//! `magick-accel serve`, `status` and `stop`.
+//! `magick-accel serve` and `stop`.
 
 use base::error::Kind;
 use base::settings;
@@ -13,7 +13,7 @@ use std::time::Duration;
 #[derive(clap::Args)]
 pub struct Address {
     /// The server's socket [default: the one that MAGICK_ACCEL_SERVER names, or else this user's]
-    #[arg(long, value_name = "PATH", value_parser = |text: &str| std::path::absolute(text))]
+    #[arg(long, value_name = "PATH", value_hint = clap::ValueHint::FilePath, value_parser = |text: &str| std::path::absolute(text))]
     socket: Option<PathBuf>,
 }
 
@@ -44,7 +44,7 @@ fn bytes(text: &str) -> Result<usize, &'static str> {
 }
 
 impl Address {
-    fn path(&self) -> PathBuf {
+    pub fn path(&self) -> PathBuf {
         self.socket.clone().unwrap_or_else(wire::address::socket)
     }
 }
@@ -72,19 +72,10 @@ pub fn serve(arguments: &Arguments) -> ! {
         .map_err(|error| format!("cannot listen at {}: {error}", path.display()))
         .and_then(|(listener, file)| server::serve(listener, file, &config));
     if let Err(problem) = &outcome {
-        base::log::line(format_args!("{problem}"));
+        base::log::warn(problem);
     }
     // SAFETY: ending is always sound. A driver's exit handlers could wait for ever, or crash.
     unsafe { libc::_exit(outcome.is_err().into()) }
-}
-
-pub fn status(address: &Address) -> Result<(), String> {
-    let status = control::status(&address.path()).map_err(|error| error.to_string())?;
-    println!("socket: {}\n{}", address.path().display(), status.text);
-    if !status.is_this_build {
-        println!("It is of another build, so these libraries do not use it. `magick-accel stop` ends it.");
-    }
-    Ok(())
 }
 
 pub fn stop(address: &Address) -> Result<(), String> {

@@ -74,7 +74,7 @@ impl State {
         let value = std::env::var("MAGICK_ACCEL_DEVICE").unwrap_or_default();
         let valid: String =
             devices.iter().map(|device| format!(", {} ({})", device.index, device.name)).collect();
-        log::line(format_args!(
+        log::warn(&format!(
             "MAGICK_ACCEL_DEVICE={value:?} matches no device; the default applies. It takes builtin, gpu{valid}"
         ));
         self.choice = Some(DeviceChoice::Best);
@@ -127,7 +127,7 @@ pub fn allow_own_driver() {
 /// Fails in a set-user-ID program. Drivers take libraries, linkers and compiled code from more variables than anyone
 /// could list.
 fn check_unprivileged() -> Result<()> {
-    if lifecycle::is_privileged() {
+    if settings::is_privileged() {
         return Err(Reason::PrivilegedProgram.into());
     }
     Ok(())

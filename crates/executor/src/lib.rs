@@ -1,4 +1,4 @@
-//! Takes a call from admission to its line in the log, and runs its sequence of plans on a device.
+//! Takes a call from admission to its line in the log and its count, and runs its sequence of plans on a device.
 //!
 //! The host layer and the pixel API both begin with [`attempt`], which hands them a [`Pipeline`] (`pipeline.rs`).
 //! They describe the call in a [`Proposal`], for which `route.rs` picks a device. The pipeline then makes the plans'
@@ -19,6 +19,7 @@
 //! [`HostBuffer`].
 
 mod builtin;
+mod counting;
 mod interface;
 mod opencl;
 mod pipeline;
@@ -30,6 +31,7 @@ mod tracing;
 
 pub use self::builtin::{Builtin, scan};
 pub use admission::{CallKind, Check, Circumstances, Stopwatch, glance, mismatches};
+pub use counting::HostTime;
 pub use interface::{Executor, Images, Monitor, UNWATCHED, gather, run_on_bytes};
 pub use opencl::{
     CHECK_SIZE, InProcess, capabilities, check_driver, driver_fault, estimate, memory_budget, schedule_on,

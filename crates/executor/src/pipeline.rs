@@ -1,6 +1,7 @@
-//! The stages that every call goes through: plan, decide, make the tables, run, and log.
+//! The stages that every call goes through: plan, decide, make the tables, run, log, and count.
 
 use crate::builtin::Builtin;
+use crate::counting::{Clock, HostTime};
 use crate::interface::{self, Images, Monitor};
 use crate::opencl::{InProcess, schedule_on};
 use crate::pixels::{Gathered, Pixels};
@@ -34,6 +35,7 @@ pub struct Pipeline {
     wants_a_gpu: bool,
     /// The report of the last run that succeeded.
     report: Option<Report>,
+    host_time: HostTime,
     counts_as_fast: bool,
     has_begun_changing: bool,
     is_stopped: bool,
@@ -73,7 +75,7 @@ pub fn attempt<T>(name: &str, call: impl FnMut(&mut Pipeline) -> Result<T>) -> R
 }
 
 fn attempt_and_log<T>(name: &str, mut call: impl FnMut(&mut Pipeline) -> Result<T>) -> Result<T> {
-    let mut pipeline = Pipeline::default();
+    let (mut pipeline, clock) = (Pipeline::default(), Clock::start());
     tracing::begin(name);
     let mut outcome = pipeline.catching(&mut call);
     if let Err(error) = &outcome
@@ -82,27 +84,31 @@ fn attempt_and_log<T>(name: &str, mut call: impl FnMut(&mut Pipeline) -> Result<
         pipeline = Pipeline { is_builtin_only: true, detour: Some(error.clone()), ..Pipeline::default() };
         outcome = pipeline.catching(&mut call);
     }
-    conclude(name, pipeline, &outcome);
+    conclude(name, pipeline, clock, &outcome);
     outcome
 }
 
 /// A call of a codec whose work is spread over many of the host's calls.
 pub struct Span {
     name: &'static str,
-    began: Instant,
+    clock: Clock,
 }
 
 impl Span {
     pub fn begin(name: &'static str) -> Self {
         tracing::begin(name);
-        Self { name, began: Instant::now() }
+        Self { name, clock: Clock::start() }
     }
 
-    /// Logs how it went with an image of this size. `outcome` has the number of pieces in which it was worked on.
-    pub fn end(self, size: (usize, usize), outcome: &Result<usize>) {
+    /// Logs how it went with an image of this size. `outcome` has the number of pieces in which it was worked on, and
+    /// the estimate that admission has made.
+    pub fn end(self, size: (usize, usize), outcome: &Result<(usize, HostTime)>) {
         let mut pipeline = Pipeline::default();
-        outcome.iter().for_each(|&bands| pipeline.report_codec(size, bands, self.began));
-        conclude(self.name, pipeline, outcome);
+        if let &Ok((bands, host_time)) = outcome {
+            pipeline.report_codec(size, bands, self.clock.began);
+            pipeline.host_time = host_time;
+        }
+        conclude(self.name, pipeline, self.clock, outcome);
     }
 
     /// Does `work` ahead of such a call. The calls that it makes of the host do not count as the program's.
@@ -114,8 +120,10 @@ impl Span {
     }
 }
 
-fn conclude<T>(name: &str, pipeline: Pipeline, outcome: &Result<T>) {
-    tracing::end(outcome.as_ref().map(|_| pipeline.report.as_ref()));
+fn conclude<T>(name: &str, pipeline: Pipeline, clock: Clock, outcome: &Result<T>) {
+    let ending = outcome.as_ref().map(|_| pipeline.report.as_ref());
+    clock.stop(name, ending, pipeline.host_time);
+    tracing::end(ending);
     if settings::get().log {
         if let (Some(detour), Ok(_)) = (&pipeline.detour, outcome) {
             log::line(format_args!("{name} goes to {}: {detour}", Builtin::NAME));
@@ -159,24 +167,34 @@ impl Pipeline {
 
     /// Decides on a host's call, and gets an executor if it is to run. Returns the record of its self-check.
     pub fn decide(&mut self, proposal: &Proposal<'_>) -> Result<Option<Check>> {
-        let Routing { route, unready, detour } = proposal.route(self.is_builtin_only)?;
+        let Routing { route, unready, detour, host_time } = proposal.route(self.is_builtin_only)?;
+        self.host_time = HostTime::Absolute(host_time);
         (self.unready, self.wants_a_gpu) = (unready, proposal.wants_a_gpu);
         self.detour = self.detour.take().or(detour);
         proposal.check_on(self.route.insert(Rc::new(route)))
     }
 
-    /// Decides on a codec's call, which has no plans and runs on the caller's cores. `times` are ours and the host's, or
-    /// `None` if the call is to run whether or not it pays. Returns the record of its self-check.
+    /// Decides on a codec's call, which has no plans and runs on the caller's cores. The times are ours and the host's.
+    /// A call that is not weighed runs whether or not it pays. Returns the record of its self-check.
     pub fn decide_on_codec(
         &mut self,
-        times: Option<(f64, f64)>,
+        (ours, theirs): (f64, f64),
+        is_weighed: bool,
         kind: Option<&CallKind<'_>>,
     ) -> Result<Option<Check>> {
         driver::env::check_not_all_off()?;
         let check = || Ok(kind.map(|kind| kind.on(&DeviceEstimate::builtin(), &[])));
-        times.map_or(Ok(()), |(ours, theirs)| admission::weigh(ours, theirs, check))?;
+        if is_weighed {
+            admission::weigh(ours, theirs, check)?;
+        }
+        self.host_time = HostTime::Relative(theirs / ours);
         self.turn_to_builtin();
         check()
+    }
+
+    /// The estimate that the call has been decided on with.
+    pub fn host_time(&self) -> HostTime {
+        self.host_time
     }
 
     /// Runs a codec on an image of this size. `work` returns the number of its strips.

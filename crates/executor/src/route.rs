@@ -52,6 +52,8 @@ pub struct Proposal<'a> {
     pub precision: Precision,
     /// What the cost model needs to know of the host. With `None`, the call runs whether or not that pays.
     pub circumstances: Option<Circumstances>,
+    /// A rough estimate of the host's nanoseconds, for the counts of a call that has no circumstances.
+    pub host_time: f64,
     /// The kind of call that must have passed a self-check, or `None` if the call needs no check.
     pub kind: Option<&'a CallKind<'a>>,
     /// Whether the caller has asked for OpenCL by the function that it calls, as `Compute*` does.
@@ -65,6 +67,8 @@ pub(crate) struct Routing {
     pub unready: Option<Box<Served>>,
     /// Why the call does not run where the user would expect it to.
     pub detour: Option<Error>,
+    /// The best estimate of the host's nanoseconds.
+    pub host_time: f64,
 }
 
 /// Whether these plans stay on the built-in device, whatever other device there is. Plans without a kernel always do.
@@ -92,7 +96,8 @@ impl Proposal<'_> {
         let calibration = offer.as_ref().map(Calibration::of);
         let offer = offer.zip(calibration).map(|(offer, it)| Offer { host_time: it.host_time(), ..offer });
 
-        let mut routing = Routing { route: Route::Builtin, unready: None, detour: None };
+        let host_time = offer.map_or(self.host_time, |offer| offer.host_time);
+        let mut routing = Routing { route: Route::Builtin, unready: None, detour: None, host_time };
         if !is_builtin_only && !stays_builtin(self.outlines, self.wants_a_gpu) {
             match self.on_opencl(offer.as_ref(), &mut routing.unready) {
                 Ok(Some(route)) => return Ok(Routing { route, ..routing }),

@@ -4,6 +4,7 @@ use crate::choices::Choices;
 use crate::descriptor::{Descriptor, Hook};
 use crate::host_call::HostCall;
 use crate::magick::{Host, Image};
+use crate::names;
 use crate::registers::Registers;
 use crate::request::{Checker, Policy, Request};
 use crate::self_check::{self, SelfCheck};
@@ -31,7 +32,7 @@ impl Descriptor {
             return Err(Reason::SelfCheckRunning.into());
         }
         executor::attempt(self.name, |pipeline| {
-            executor::check_available()?;
+            names::check_wanted(self.name)?;
             // SAFETY: as the caller promises.
             let image = unsafe { Image::new(image)? };
             let check = |subject: &Image, precision, formula: &Choices, pipeline: &Pipeline| {

@@ -26,6 +26,7 @@
 //! |---|---|
 //! | [`codecs`] | Reading and writing files. These take over a coder's row loop, and have no plans |
 //! | `attempt` | The two ways in. It joins a request, its binding and its self-check |
+//! | [`names`] | Every operation's name, and whether the user has left it to the host |
 //! | `self_check` | Making a call on a test image, here and in the host, and comparing the results |
 //! | [`bindings`] | The operations, in a folder for each family |
 //! | `probe` | Learning a call's side effects or its tables, by having the host make it on a small image |
@@ -53,6 +54,7 @@ mod fusing;
 mod host_call;
 mod kind;
 pub mod magick;
+pub mod names;
 mod own_call;
 mod pixel_function;
 mod probe;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 const LAYERS: &[&str] = &[
     "codecs",
     "attempt",
+    "names",
     "self_check",
     "bindings",
     "probe",

@@ -18,12 +18,14 @@
 //! | Find libraries and symbols | [`loader`] and [`objects`] |
 //! | Give a driver an environment variable | [`variables`] |
 //! | Leave something for later processes | [`cache`] |
+//! | Count a call for `magick-accel stats` | [`counts`] |
 //! | Leave a record for `magick-accel profile` | [`trace`] |
 
 mod activity;
 pub mod cache;
 pub mod cancelling;
 pub mod cgroup;
+pub mod counts;
 pub mod exit;
 pub mod fork;
 pub mod forwarding;

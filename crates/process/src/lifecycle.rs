@@ -24,12 +24,6 @@ pub fn is_forked() -> bool {
     owner != NOBODY && owner != std::process::id()
 }
 
-/// Whether the program has privileges that whoever set its environment lacks, as a set-user-ID one does.
-pub fn is_privileged() -> bool {
-    // SAFETY: the function takes any number.
-    unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
-}
-
 /// Whether the process has begun to exit. The driver is not called from then on.
 pub(crate) fn is_exiting() -> bool {
     EXITING.load(SeqCst)

@@ -13,6 +13,7 @@ static GENERATION: AtomicU32 = AtomicU32::new(0);
 static COUNT_FORKS: extern "C" fn() = {
     extern "C" fn in_child() {
         GENERATION.fetch_add(1, SeqCst);
+        crate::counts::forget_waiting();
     }
     extern "C" fn at_load() {
         // SAFETY: the handler neither blocks nor allocates, and the library is never unloaded.

@@ -8,8 +8,8 @@
 
 use base::error::Error;
 use once_cell::race::OnceBox;
-use rustix::fs::{Mode, OFlags};
-use rustix::process::{Resource, getpid, getrlimit};
+use rustix::fs::OFlags;
+use rustix::process::getpid;
 use rustix::time::{ClockId, clock_gettime};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
@@ -81,7 +81,7 @@ pub fn now() -> u64 {
 
 fn file() -> Option<&'static Path> {
     static FILE: OnceBox<Option<PathBuf>> = OnceBox::new();
-    let named = || std::env::var_os(VARIABLE).filter(|_| !crate::lifecycle::is_privileged());
+    let named = || std::env::var_os(VARIABLE).filter(|_| !base::settings::is_privileged());
     FILE.get_or_init(|| Box::new(named().map(PathBuf::from))).as_deref()
 }
 
@@ -94,22 +94,9 @@ pub fn write(event: impl FnOnce() -> Event) {
     }
 }
 
-/// The file is opened for each record, since the host may close any descriptor that we keep. It is never made here, so
-/// a process that outlives the command writes nothing.
+/// The file is never made here, so a process that outlives the command writes nothing.
 fn append(path: &Path, record: &Record) -> std::io::Result<()> {
-    /// What other processes may add between our look at the size and our write.
-    const MARGIN: u64 = 16 << 10;
     let mut line = serde_json::to_vec(record)?;
     line.push(b'\n');
-    let flags = OFlags::WRONLY | OFlags::APPEND | OFlags::CLOEXEC | OFlags::NOFOLLOW | OFlags::NONBLOCK;
-    let file = rustix::fs::open(path, flags, Mode::empty())?;
-    // A write past `ulimit -f` would kill the host.
-    let has_room = match getrlimit(Resource::Fsize).current {
-        Some(limit) => rustix::fs::fstat(&file)?.st_size as u64 + MARGIN < limit,
-        None => true,
-    };
-    if has_room {
-        rustix::io::write(&file, &line)?;
-    }
-    Ok(())
+    Ok(base::log::append(path, OFlags::NOFOLLOW, &line)?)
 }

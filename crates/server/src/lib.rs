@@ -38,3 +38,4 @@ mod streaming;
 
 pub use listening::serve;
 pub use state::Config;
+pub use status::Figures;

@@ -6,7 +6,7 @@ use crate::gate::{Pass, TICK};
 use crate::preparing::Preparer;
 use crate::state::{Counted, State};
 use crate::station::Station;
-use crate::status;
+use crate::status::Figures;
 use base::error::{Error, Kind, Reason, Result};
 use base::settings::{self, DeviceChoice};
 use base::{log, panics};
@@ -30,7 +30,11 @@ struct Session<'a> {
 pub(crate) fn attend(state: &'static State, preparer: &Preparer, connection: Connection) -> Result<()> {
     let greeting: Greeting = connection.receive(1024, &|| Ok(()))?;
     match greeting.purpose {
-        Purpose::Status if greeting.is_ours() => connection.send(&status::describe(state)),
+        Purpose::Status if greeting.is_ours() => {
+            let figures = Figures::of(state);
+            connection.send(&figures.text())?;
+            if greeting.is_this_build() { connection.send(&figures) } else { Ok(()) }
+        }
         Purpose::Stop if greeting.is_ours() => {
             let answered = connection.send(&std::process::id().to_string());
             // The client learns that we have ended when the process's end closes this.

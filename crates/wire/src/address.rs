@@ -26,7 +26,7 @@ fn users_socket() -> PathBuf {
     let is_own = |folder: &&Path| folder.metadata().is_ok_and(|about| about.uid() == user);
     match settings.runtime_folder.as_deref().filter(is_own) {
         Some(folder) => folder.join("magick-accel/socket"),
-        None => settings.temporary_folder.join(format!("magick-accel-{user}/socket")),
+        None => settings.users_temporary_folder().join("socket"),
     }
 }
 

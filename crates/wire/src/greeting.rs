@@ -4,13 +4,15 @@
 use serde::{Deserialize, Serialize};
 
 const MAGIC: [u8; 6] = *b"maccel";
-const BUILD: &str = env!("MAGICK_ACCEL_BUILD");
+
+/// The name of this build: a hash of its sources.
+pub const BUILD: &str = env!("MAGICK_ACCEL_BUILD");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Purpose {
     /// The [messages](crate::messages) follow, if both sides are of one build.
     Call,
-    /// The server answers with a text.
+    /// The server answers with a text. If both sides are of one build, its figures follow.
     Status,
     /// The server closes the connection once it has ended.
     Stop,
@@ -20,7 +22,7 @@ pub enum Purpose {
 pub struct Greeting {
     magic: [u8; 6],
     pub purpose: Purpose,
-    build: String,
+    pub build: String,
 }
 
 impl Greeting {

@@ -17,5 +17,5 @@ pub mod messages;
 mod ring;
 
 pub use connection::{Connection, Tick, decode};
-pub use greeting::{Greeting, Purpose};
+pub use greeting::{BUILD, Greeting, Purpose};
 pub use ring::{Piece, Ring, SLOT_BYTES, pieces};

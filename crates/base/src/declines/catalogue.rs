@@ -5,7 +5,7 @@
 use super::declare::catalogue;
 
 catalogue! {
-    /// The [cost model](cost-model.md#reading-the-log) explains these. Under `MAGICK_ACCEL=always` no call
+    /// The [cost model](../internals/deciding.md#the-cost-model) explains these. Under `MAGICK_ACCEL=always` no call
     /// declines for these reasons. Each ends with the estimates, as "… (expected: … ms against … ms…)".
     "It would not pay" {
         NoSaving: NotWorthIt = "the host is about as fast for this job",
@@ -26,12 +26,14 @@ catalogue! {
         SwitchedOff: NoDevice = "acceleration is switched off",
         /// As for `switched-off`.
         DevicesSwitchedOff: NoDevice = "every device is switched off",
+        /// The host gets the whole call, with the inner calls that it makes for it.
+        Skipped: NoDevice = "MAGICK_ACCEL_SKIP names this operation",
         /// The program is set-user-ID or set-group-ID, or has file capabilities.
         PrivilegedProgram: NoDevice = "the program is privileged, and a driver would trust its environment",
     }
 
     /// These follow `goes to the built-in device:`, which then does the call.
-    "The [server](server.md)" {
+    "The [server](../guide/gpu.md#the-server)" {
         /// The server is starting its driver, or compiling. A later call will be served.
         ServerNotReady: NotWorthIt = "the server is getting ready for calls like this one",
         /// The server is overloaded.
@@ -52,7 +54,7 @@ catalogue! {
         ServerLacksDevice: NoDevice = "the server has no device of the kind asked for",
         /// As for `no-server`.
         ServerLacksGpu: NoDevice = "the server has no GPU",
-        /// Someone else could have [planted](server.md#trust) it.
+        /// Someone else could have planted it.
         SocketUntrusted: NoDevice = "the socket or its folder is another user's, or others can write to it",
         /// The pixel API and `opencl.h` then have only the built-in device.
         DriverLeftToServer: NoDevice = "MAGICK_ACCEL_SERVER names a server, so this process loads no driver",
@@ -74,13 +76,13 @@ catalogue! {
         ServerRefuses: DeviceFailed = "the server refuses to answer: it is another user's, or is overloaded",
     }
 
-    "The [self-check](self-check.md)" {
+    "The [self-check](../internals/deciding.md#the-self-check)" {
         /// On a test image, our result differed from the host's, so this kind of call is left to the host.
         SelfCheckMismatch: Unsupported = "the self-check found other results for {}",
         /// As on aarch64. This usually ends the text of `self-check-mismatch`, though no image was compared.
         HostFuses: Unsupported = "the host fuses its arithmetic",
         /// As on aarch64. This ends the text of `self-check-mismatch`, though no image was compared.
-        /// [Fast precision helps](self-check.md#fused-arithmetic).
+        /// [Fast precision helps](../internals/deciding.md#fused-arithmetic).
         HostFusesInexactly: Unsupported = "the host fuses its arithmetic, so this would not be exact",
         /// Its compiler is not one that our kernels follow. This ends the text of `self-check-mismatch`.
         HostFusesOtherwise: Unsupported = "the host fuses its arithmetic otherwise than we do: {}",
@@ -125,7 +127,7 @@ catalogue! {
         ProcessExiting: NoDevice = "the process is exiting",
     }
 
-    /// [Safety](safety.md) says what happens next.
+    /// [Safety](../internals/safety.md) says what happens next.
     "A device failed" {
         ["The driver"]
         /// This names an OpenCL function and its error.
@@ -158,7 +160,7 @@ catalogue! {
         NeedsHook: Unsupported = "only a hook can do this",
     }
 
-    "The [host](hosts.md)" {
+    "The [host](limits.md#systems)" {
         ["Its build"]
         HostVersion: Unsupported = "this version of ImageMagick is not supported",
         HostQuantumDepth: Unsupported = "only Q8 and Q16 hosts are supported",
@@ -184,7 +186,7 @@ catalogue! {
         PolicyShreds: Unsupported = "the policy asks for pixels to be shredded",
         PolicyMemoryRequest: Unsupported = "a copy would be over the policy's max-memory-request",
 
-        ["A [pixel cache on disk](pixel-caches.md#large-photos)"]
+        ["A [pixel cache on disk](limits.md#large-photos)"]
         OnDiskOrEmpty: Unsupported = "the pixel cache is on disk, or empty",
         OnDiskNeedsWholeImage: Unsupported =
             "the pixel cache is on disk, and this operation needs the whole image at once",
@@ -504,7 +506,7 @@ catalogue! {
     }
 
     /// ImageMagick then reads or writes the file itself, with its own warnings.
-    "[JPEG](jpeg.md)" {
+    "[JPEG](operations.md#jpeg)" {
         /// libjpeg may warn of this, or pass over it.
         JpegDamaged: Unsupported = "the file's data is damaged, has spare bytes, or ends early",
         /// It may be a comment or a profile, which only the host can read.
@@ -530,7 +532,7 @@ catalogue! {
     }
 
     /// ImageMagick then reads or writes the file itself, with its own warnings.
-    "[PNG](png.md)" {
+    "[PNG](operations.md#png)" {
         /// libpng may warn of this, or pass over it.
         PngDamaged: Unsupported = "the file's rows are damaged, have spare bytes, or end early",
         /// An image inside an MNG may have a method of filtering that no PNG has.
@@ -552,7 +554,7 @@ catalogue! {
         PngMonitored: Unsupported = "a progress monitor could stop the coder half way",
     }
 
-    "[Fewer colours](quantize.md)" {
+    "[Fewer colours](operations.md#palettes)" {
         /// A list that shares a palette has alpha in some images but not in its last, for example.
         QuantizeUndefined: Unsupported = "the host would read memory that it has not set, or would never finish",
         QuantizePaletteTooLarge: Unsupported = "the palette has, or may have, more colours than a colormap holds",

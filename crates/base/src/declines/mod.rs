@@ -26,6 +26,11 @@ impl Reason {
         catalogue::TEXTS.get(self as usize)
     }
 
+    /// The same as a manual shows them.
+    pub fn shown(self) -> String {
+        self.text().replace(HOLE, "…")
+    }
+
     /// The kind that an error with this reason starts with.
     pub fn kind(self) -> Kind {
         catalogue::KINDS[self as usize]

@@ -1,7 +1,7 @@
 //! Writes `docs/reference/declines.md` from the catalogue.
 
+use super::Reason;
 use super::catalogue::SECTIONS;
-use super::{HOLE, Reason};
 
 const OPENING: &str = "\
 # Why a call declines
@@ -9,11 +9,11 @@ const OPENING: &str = "\
 This page is generated from `crates/base/src/declines/catalogue.rs`: edit that, and run `make declines`.
 
 A call *declines* when magick-accel leaves it to ImageMagick (the *host*), so only speed is lost. This page lists the
-reasons that follow `declined:` in the [log](settings.md#the-log), and that `maccel_message` gives, word for word so
-that you can search for one. `…` stands for a part that varies. [Terms](terms.md) explains the vocabulary.
+reasons that follow `declined:` in the [log](../guide/monitoring.md#the-log), and that `maccel_message` gives, word for word so
+that you can search for one. `…` stands for a part that varies. [Terms](../internals/architecture.md#terms) explains the vocabulary.
 
 Each reason has an id, for monitoring to key on. An id never changes once it has been released, though its text may.
-The log gives only the text, and [`profile --json`](profile.md) gives both.
+The log gives only the text, and [`stats`](../guide/monitoring.md) and `profile --json` give both.
 ";
 
 pub(super) struct Section {
@@ -59,7 +59,7 @@ impl Section {
             if !entry.label.is_empty() {
                 label = entry.label;
             }
-            let (id, text) = (format!("`{}`", entry.reason.id()), entry.reason.text().replace(HOLE, "…"));
+            let (id, text) = (format!("`{}`", entry.reason.id()), entry.reason.shown());
             table += &row([label, &id, &text, entry.meaning.trim()]);
         }
         table

@@ -22,13 +22,18 @@ impl Settings {
             Some(None) => Mode::Off,
             _ => Mode::Auto,
         };
+        let (chosen_cache, log_file) = (env.chosen_cache(), env.log_file());
         let settings = Self {
             mode: mode.unwrap_or(inherited_mode),
             device: device.or(inherited.flatten()).unwrap_or(DeviceChoice::Best),
             precision: (env.parse("MAGICK_ACCEL_PRECISION", precision, "exact or fast"))
                 .unwrap_or(Precision::Exact),
-            cache: env.cache(),
-            log: env.parse("MAGICK_ACCEL_LOG", switch, SWITCHES).unwrap_or(false),
+            is_cache_chosen: chosen_cache.is_some(),
+            cache: chosen_cache.or_else(|| Some(env.path("HOME")?.join(".cache/magick-accel"))),
+            log: log_file.is_some() || env.parse(LOG, switch, LOGS).unwrap_or(false),
+            log_file,
+            counts: env.parse("MAGICK_ACCEL_STATS", automatic_switch, "on or off").unwrap_or(true),
+            skip: env.parse("MAGICK_ACCEL_SKIP", names, "names of operations").unwrap_or_default(),
             schedule: env.parse("MAGICK_ACCEL_SCHEDULE", schedule, "auto, cpu or gpu").flatten(),
             memory: env.parse("MAGICK_ACCEL_MEMORY", bytes, "a size such as 512M or 1.5G"),
             timeout: (env.parse(
@@ -63,6 +68,8 @@ impl Settings {
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(15);
 
 const SWITCHES: &str = "1 or 0";
+const LOG: &str = "MAGICK_ACCEL_LOG";
+const LOGS: &str = "1, 0 or the path of a file, such as /tmp/accel.log";
 const DEVICES: &str = "builtin, cpu, gpu, a number or part of a name";
 
 struct Reader<F> {
@@ -89,31 +96,43 @@ impl<F: Fn(&str) -> Option<OsString>> Reader<F> {
     fn path(&self, name: &str) -> Option<PathBuf> {
         let raw = (self.lookup)(name)?;
         let path = raw.to_str().map_or(raw.as_os_str(), |s| s.trim().as_ref());
+        // No shell has been over a value in a service's unit, or in a pool of php-fpm.
+        let below_home = path.to_str().and_then(|text| text.strip_prefix("~/")).filter(|_| name != "HOME");
+        let in_home = below_home.and_then(|rest| Some(self.path("HOME")?.join(rest)));
         // Absolute, because the host may change its directory later.
-        std::path::absolute(path).ok()
+        in_home.or_else(|| std::path::absolute(path).ok())
     }
 
     fn server(&self) -> ServerChoice {
         const NAME: &str = "MAGICK_ACCEL_SERVER";
         let raw = (self.lookup)(NAME).unwrap_or_default();
         let text = raw.to_string_lossy();
-        // No shell has been over a value in a service's unit, or in a pool of php-fpm.
-        let in_home = || Some(self.path("HOME")?.join(text.trim().strip_prefix("~/")?));
         match automatic_switch(&text.trim().to_lowercase()) {
             Some(true) => ServerChoice::Auto,
             Some(false) => ServerChoice::Off,
-            None => in_home().or_else(|| self.path(NAME)).map_or(ServerChoice::Auto, ServerChoice::Only),
+            None => self.path(NAME).map_or(ServerChoice::Auto, ServerChoice::Only),
         }
     }
 
-    fn cache(&self) -> Option<PathBuf> {
+    fn chosen_cache(&self) -> Option<PathBuf> {
         self.path("MAGICK_ACCEL_CACHE").or_else(|| {
-            let parent = (self.path("MAGICK_OPENCL_CACHE_DIR"))
-                .or_else(|| self.path("XDG_CACHE_HOME"))
-                .or_else(|| Some(self.path("HOME")?.join(".cache")))?;
+            let parent = self.path("MAGICK_OPENCL_CACHE_DIR").or_else(|| self.path("XDG_CACHE_HOME"))?;
             Some(parent.join("magick-accel"))
         })
     }
+
+    /// A path has a slash or a dot in it. So a word such as `debug` gets a warning, and leaves no file of that name.
+    fn log_file(&self) -> Option<PathBuf> {
+        let is_path = (self.lookup)(LOG)?.as_encoded_bytes().iter().any(|byte| b"/.".contains(byte));
+        self.path(LOG).filter(|_| is_path)
+    }
+}
+
+/// A list with commas or spaces. A name may be written as an option of `convert`, or with underscores.
+fn names(text: &str) -> Option<Vec<String>> {
+    let words = text.split(|c: char| c.is_whitespace() || ",;:\"'".contains(c));
+    let names = words.map(|word| word.trim_start_matches(['-', '+']).replace('_', "-"));
+    Some(names.filter(|name| !name.is_empty() && switch(name) != Some(false)).collect())
 }
 
 fn switch(text: &str) -> Option<bool> {
@@ -241,6 +260,33 @@ mod tests {
                 expected,
                 "{text}"
             );
+        }
+    }
+
+    #[test]
+    fn the_log_is_a_switch_or_a_path() {
+        for (text, is_on, file, complaints) in [
+            ("On", true, None, 0),
+            ("0", false, None, 0),
+            (" /var/log/Accel ", true, Some("/var/log/Accel".into()), 0),
+            ("~/accel.log", true, Some("/home/a/accel.log".into()), 0),
+            ("accel.log", true, Some(std::env::current_dir().unwrap().join("accel.log")), 0),
+            ("debug", false, None, 1),
+        ] {
+            let (settings, said) = read(&[("MAGICK_ACCEL_LOG", text), ("HOME", "/home/a")]);
+            assert_eq!((settings.log, settings.log_file, said.len()), (is_on, file, complaints), "{text}");
+        }
+    }
+
+    #[test]
+    fn names_to_skip_are_read_as_people_write_them() {
+        for text in
+            ["png-write,resize", " PNG_WRITE, Resize,\r\n", "\"png-write -resize\"", "png-write;resize"]
+        {
+            assert_eq!(read(&[("MAGICK_ACCEL_SKIP", text)]).0.skip, ["png-write", "resize"], "{text}");
+        }
+        for text in ["", ",", "none", "off"] {
+            assert_eq!(read(&[("MAGICK_ACCEL_SKIP", text)]), read(&[]), "{text}");
         }
     }
 

@@ -100,7 +100,15 @@ pub struct Settings {
     pub device: DeviceChoice,
     pub precision: Precision,
     pub cache: Option<PathBuf>,
+    /// Whether a variable names that folder, rather than leave it in the user's home.
+    pub is_cache_chosen: bool,
     pub log: bool,
+    /// Where the log goes, if not to standard error.
+    pub log_file: Option<PathBuf>,
+    /// Whether calls are counted for `magick-accel stats`.
+    pub counts: bool,
+    /// The names of the operations that are left to the host, in lower case.
+    pub skip: Vec<String>,
     /// Overrides the schedule that suits an OpenCL device.
     pub schedule: Option<Schedule>,
     /// Caps the device memory of one call, in bytes.
@@ -115,6 +123,13 @@ pub struct Settings {
     /// Whether the preload library spares the host's pixel caches their page faults.
     pub pages: bool,
     pub testing: Testing,
+}
+
+impl Settings {
+    /// This user's own folder under [`Self::temporary_folder`]. Another user may have made it first.
+    pub fn users_temporary_folder(&self) -> PathBuf {
+        self.temporary_folder.join(format!("magick-accel-{}", rustix::process::geteuid().as_raw()))
+    }
 }
 
 /// The `MAGICK_ACCEL_TEST_*` variables. They are for our own tests, and may change in any release.

@@ -1,6 +1,6 @@
-//! The section "Devices", and the check of each device that is made where there is no host.
+//! The section "Devices", with the checks of a device that need no host.
 
-use super::findings::{Doctor, FAILING_DRIVER, OTHER_DEVICE, note};
+use super::findings::{Doctor, FAILING_DRIVER, OTHER_DEVICE};
 use base::error::Reason;
 use base::settings;
 use driver::{Device, DeviceKind, env};
@@ -15,9 +15,12 @@ const INSTALL_DRIVER: &str =
 impl Doctor {
     /// Returns the OpenCL device that would be used, if there is one and it starts. A machine needs none.
     pub(super) fn devices(&mut self) -> Option<Arc<Device>> {
-        println!("\nDevices");
+        self.section("Devices");
         let (set, cores) = (base::instruction_set().name(), threads::within(None));
-        println!("  builtin: kernels for {set}, cores: {cores}");
+        self.info(format!("builtin: kernels for {set}, cores: {cores}"));
+        if env::check_enabled().is_ok() {
+            self.device_alone(Builtin::NAME, &Builtin, true);
+        }
         let is_named = settings::get().device.names_opencl();
         let devices = match env::devices() {
             Ok(devices) => devices,
@@ -31,37 +34,35 @@ impl Doctor {
                 };
                 match remedy {
                     _ if is_named => self.problem(error, remedy.unwrap_or(INSTALL_DRIVER)),
-                    Some(remedy) => note(error, remedy),
-                    None => println!("  {error}, and none is needed"),
+                    Some(remedy) => self.note(error, remedy),
+                    None => self.info(format!("{error}, and none is needed")),
                 }
-                missing_gpu(&[]);
+                self.missing_gpu(&[]);
                 return None;
             }
         };
-        devices.iter().for_each(|device| describe(device));
-        missing_gpu(&devices);
+        devices.iter().for_each(|device| self.info(describe(device)));
+        self.missing_gpu(&devices);
         let remedy = "set MAGICK_ACCEL_DEVICE to one of the numbers above, or unset it";
         let Some(chosen) = env::chosen().inspect_err(|error| self.problem(error, remedy)).ok()? else {
-            println!(
-                "  chosen: builtin. An OpenCL device that is no GPU is used only if MAGICK_ACCEL_DEVICE names it"
-            );
+            self.info("chosen: builtin. An OpenCL device that is no GPU is used only if MAGICK_ACCEL_DEVICE names it");
             return None;
         };
         match is_named {
-            true => println!(
-                "  chosen: {}, the best that fits MAGICK_ACCEL_DEVICE (or MAGICK_OCL_DEVICE)",
+            true => self.info(format!(
+                "chosen: {}, the best that fits MAGICK_ACCEL_DEVICE (or MAGICK_OCL_DEVICE)",
                 chosen.index
-            ),
-            false => println!(
-                "  chosen: {} through the server, for calls that it does sooner than builtin",
+            )),
+            false => self.info(format!(
+                "chosen: {} through the server, for calls that it does sooner than builtin",
                 chosen.index
-            ),
+            )),
         }
         if chosen.is_software_renderer() {
-            note("it is a software renderer, which `auto` never uses", INSTALL_DRIVER);
+            self.note("it is a software renderer, which `auto` never uses", INSTALL_DRIVER);
         }
         if !chosen.fp64 {
-            note(
+            self.note(
                 "without double precision, it takes only some calls, and only with MAGICK_ACCEL_PRECISION=fast",
                 "none is needed: the built-in device takes the others",
             );
@@ -73,8 +74,25 @@ impl Doctor {
         started.is_ok().then_some(chosen)
     }
 
-    pub(super) fn devices_alone(&mut self) {
-        self.device_alone(Builtin::NAME, &Builtin, true);
+    /// Containers often have the GPU, but not the file that tells the loader of its driver.
+    fn missing_gpu(&mut self, devices: &[Arc<Device>]) {
+        if devices.iter().any(|device| device.kind == DeviceKind::Gpu) {
+            return;
+        }
+        if Path::new("/dev/nvidiactl").exists() {
+            let remedy = "install nvidia-opencl-icd; in a container, put the line libnvidia-opencl.so.1 in \
+                      /etc/OpenCL/vendors/nvidia.icd";
+            self.note("there is an NVIDIA GPU, but OpenCL does not list it", remedy);
+        } else if Path::new("/dev/dri/renderD128").exists() {
+            self.note(
+                "there is a GPU, but OpenCL does not list it",
+                "install its OpenCL driver, and join the group `render`",
+            );
+        }
+    }
+
+    /// Checks the chosen OpenCL device where there is no host to compare it with.
+    pub(super) fn driver_alone(&mut self) {
         if let Some(driver) = self.device.as_ref().and_then(|_| InProcess::start().ok()) {
             self.device_alone(&driver.0.device.name, &driver, driver.0.device.fp64);
         }
@@ -82,14 +100,14 @@ impl Doctor {
 
     fn device_alone(&mut self, name: &str, executor: &dyn Executor, has_doubles: bool) {
         match executor::driver_fault(executor, has_doubles) {
-            Ok(None) => println!("  device check: a blur ran on {name}, and gave the right pixels"),
+            Ok(None) => self.passed(format!("device check: a blur ran on {name}, and gave the right pixels")),
             Ok(Some(fault)) => self.problem(format!("{name} gave wrong pixels: {fault}"), OTHER_DEVICE),
             Err(error) => self.problem(format!("{name} cannot run a blur: {error}"), OTHER_DEVICE),
         }
     }
 }
 
-fn describe(device: &Device) {
+fn describe(device: &Device) -> String {
     let Device { index, name, platform, compute_units, version, .. } = device;
     let kind = match device.kind {
         DeviceKind::Cpu => "CPU",
@@ -98,24 +116,9 @@ fn describe(device: &Device) {
     };
     let (gib, fp64) =
         (device.memory as f64 / f64::from(1 << 30), if device.fp64 { "with" } else { "without" });
-    println!("  {index}: {name}");
-    println!("     {kind}, {compute_units} compute units, {gib:.1} GiB, {fp64} double precision");
-    println!("     {platform}, driver {}", version.rsplit("; ").next().unwrap_or(version));
-}
-
-/// Containers often have the GPU, but not the file that tells the loader of its driver.
-fn missing_gpu(devices: &[Arc<Device>]) {
-    if devices.iter().any(|device| device.kind == DeviceKind::Gpu) {
-        return;
-    }
-    if Path::new("/dev/nvidiactl").exists() {
-        let remedy = "install nvidia-opencl-icd; in a container, put the line libnvidia-opencl.so.1 in \
-                      /etc/OpenCL/vendors/nvidia.icd";
-        note("there is an NVIDIA GPU, but OpenCL does not list it", remedy);
-    } else if Path::new("/dev/dri/renderD128").exists() {
-        note(
-            "there is a GPU, but OpenCL does not list it",
-            "install its OpenCL driver, and join the group `render`",
-        );
-    }
+    let driver = version.rsplit("; ").next().unwrap_or(version);
+    format!(
+        "{index}: {name}\n   {kind}, {compute_units} compute units, {gib:.1} GiB, {fp64} double precision\n   \
+         {platform}, driver {driver}"
+    )
 }

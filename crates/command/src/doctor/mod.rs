@@ -1,15 +1,17 @@
 //! `magick-accel doctor`: why something is or is not accelerated, and what to do about it.
 
 mod cache;
+mod codecs;
 mod devices;
 mod findings;
 mod hosts;
+mod installation;
 
-use crate::run;
 use base::error::Kind;
-use base::settings::{self, Mode, Precision, ServerChoice};
+use base::settings::{self, ServerChoice};
 use driver::env;
-use findings::{Doctor, note};
+use findings::{Doctor, Finding};
+use serde::Serialize;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -17,15 +19,33 @@ pub struct Arguments {
     /// A magick or convert command, or a libMagickWand [default: those installed]
     #[arg(long = "host", value_name = "PATH")]
     hosts: Vec<PathBuf>,
+    /// Write one line of JSON instead of the text
+    #[arg(long)]
+    json: bool,
+}
+
+/// The names of the fields are public, as `doctor --help` lists them.
+#[derive(Serialize)]
+struct Report<'a> {
+    version: &'a str,
+    build: &'a str,
+    healthy: bool,
+    problems: usize,
+    findings: &'a [Finding],
 }
 
 /// Prints every section of the report, and fails if any has a problem.
 pub fn doctor(arguments: &Arguments) -> Result<(), String> {
     let mut doctor = Doctor::default();
+    doctor.prints = !arguments.json;
+    if doctor.prints {
+        println!("magick-accel {}", *crate::definition::VERSION);
+    }
     let has_library = doctor.installation();
+    doctor.settings();
     doctor.device = doctor.devices();
     doctor.server();
-    println!("\nHosts");
+    doctor.section("Hosts");
     let has_host = match crate::hosts::find(&arguments.hosts) {
         Ok(found) => doctor.hosts(&found, has_library),
         Err(problem) => {
@@ -34,50 +54,44 @@ pub fn doctor(arguments: &Arguments) -> Result<(), String> {
         }
     };
     if !has_host && env::check_enabled().is_ok() {
-        doctor.devices_alone();
+        doctor.driver_alone();
     }
     doctor.cache(has_host);
-    self_checks();
-    println!();
-    match doctor.problems {
-        0 => println!("No problems. To see each decision of a real job, set MAGICK_ACCEL_LOG=1."),
-        1 => return Err("1 problem".into()),
-        count => return Err(format!("{count} problems")),
+    doctor.counts();
+    doctor.self_checks();
+    let problems = doctor.problems();
+    if arguments.json {
+        let (version, findings) = (env!("CARGO_PKG_VERSION"), &doctor.findings);
+        crate::json::print(&Report {
+            version,
+            build: wire::BUILD,
+            healthy: problems == 0,
+            problems,
+            findings,
+        });
+    } else if problems == 0 {
+        println!("\nNo problems. `magick-accel stats` shows what real jobs have gained.");
+    } else {
+        println!();
     }
-    Ok(())
+    match problems {
+        0 => Ok(()),
+        1 => Err("1 problem".into()),
+        count => Err(format!("{count} problems")),
+    }
 }
 
 impl Doctor {
-    /// Prints the version and the settings, and returns whether the preload library is there.
-    fn installation(&mut self) -> bool {
-        println!("magick-accel {}", env!("CARGO_PKG_VERSION"));
-        let library = run::library();
-        match &library {
-            Ok(path) => println!("  preload library: {}", path.display()),
-            Err(problem) => {
-                self.problem(problem, "run `make install` again, and do not move the command alone")
-            }
-        }
-        let settings = settings::get();
-        match settings.mode {
-            Mode::Auto => println!("  mode: auto (only calls that would finish sooner than in ImageMagick)"),
-            Mode::Always => println!("  mode: always (even calls that ImageMagick would finish first)"),
-            Mode::Off => self.problem("acceleration is switched off", "set MAGICK_ACCEL=auto"),
-        }
-        println!("  precision: {}", if settings.precision == Precision::Exact { "exact" } else { "fast" });
-        library.is_ok()
-    }
-
     fn server(&mut self) {
-        println!("\nServer");
+        self.section("Server");
         let (choice, socket) = (&settings::get().server, wire::address::socket());
         if *choice == ServerChoice::Off {
-            return println!("  none is used, since MAGICK_ACCEL_SERVER is off");
+            return self.info("none is used, since MAGICK_ACCEL_SERVER is off");
         }
         match server::control::status(&socket) {
             Ok(status) => {
-                println!("  socket: {}", socket.display());
-                status.text.lines().for_each(|line| println!("  {line}"));
+                self.info(format!("socket: {}", socket.display()));
+                self.info(&status.text);
                 if status.is_this_build {
                     self.server = Some(socket);
                 } else {
@@ -87,29 +101,27 @@ impl Doctor {
             Err(error) if error.kind != Kind::NoDevice => {
                 self.problem(error, "end its process, and start it again")
             }
-            Err(_) if *choice == ServerChoice::Auto => {
-                println!(
-                    "  none is at {}; `magick-accel run` starts one where there is a GPU",
-                    socket.display()
-                )
-            }
+            Err(_) if *choice == ServerChoice::Auto => self.info(format!(
+                "none is at {}, and none is needed; `magick-accel run` starts one where there is a GPU",
+                socket.display()
+            )),
             Err(error) => {
                 self.problem(error, "start `magick-accel serve` as this user, or unset MAGICK_ACCEL_SERVER")
             }
         }
     }
-}
 
-fn self_checks() {
-    println!("\nSelf-checks");
-    let mismatches = executor::mismatches();
-    if mismatches.is_empty() {
-        println!("  no kind of call has been found to differ");
-    }
-    for mismatch in mismatches {
-        note(
-            format!("left to the host: {mismatch}"),
-            "none is needed. A new host, driver or release is checked afresh",
-        );
+    fn self_checks(&mut self) {
+        self.section("Self-checks");
+        let mismatches = executor::mismatches();
+        if mismatches.is_empty() {
+            self.info("no kind of call has been found to differ");
+        }
+        for mismatch in mismatches {
+            self.note(
+                format!("left to the host: {mismatch}"),
+                "none is needed. A new host, driver or release is checked afresh",
+            );
+        }
     }
 }

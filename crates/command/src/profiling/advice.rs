@@ -9,7 +9,7 @@ use serde::Serialize;
 /// The server is never asked about a call that takes the host less than this.
 const LEAST_SERVED_SECONDS: f64 = 0.002;
 
-/// The names are public, as `docs/guide/command-line.md` lists them.
+/// The names are public, as `profile --help` lists them.
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "snake_case")]
 enum Id {

@@ -7,7 +7,7 @@ use serde::Serialize;
 /// The table has at most this many rows for functions, and adds up any shorter ones in one more row.
 const MOST_ROWS: usize = 15;
 
-/// The names of the fields are public, as `docs/guide/command-line.md` lists them.
+/// The names of the fields are public, as `profile --help` lists them.
 #[derive(Serialize)]
 pub struct Report {
     pub command: Vec<String>,

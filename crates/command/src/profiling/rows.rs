@@ -40,7 +40,7 @@ pub struct Subject {
     pub has_failed: bool,
 }
 
-/// The names of the fields are public, as `docs/guide/command-line.md` lists them.
+/// The names of the fields are public, as `profile --help` lists them.
 #[derive(Default, Serialize)]
 pub struct Row {
     #[serde(flatten)]

@@ -75,9 +75,8 @@ impl Call<'_> {
         let code = || kind::code(host, &[]) ^ (self.code)();
         let kind =
             CallKind { description, code: &code, price: self.check_time, builtin_price: self.check_time };
-        let times = is_weighed().then_some((time, self.host_time));
-        let verdict =
-            pipeline.decide_on_codec(times, (!settings::get().testing.skips_checks).then_some(&kind))?;
+        let kind = (!settings::get().testing.skips_checks).then_some(&kind);
+        let verdict = pipeline.decide_on_codec((time, self.host_time), is_weighed(), kind)?;
         // Nothing overwrites our buffers.
         decline_if(host.shreds(), Reason::PolicyShreds)?;
         // At the very worst those bytes are a few more than the host would have touched.

@@ -84,16 +84,17 @@ impl Request<'_> {
                     (kind.price, kind.builtin_price) = (time, time);
                 }
                 let asked = (!settings::get().testing.skips_checks).then_some(&kind);
+                let host_time = self.host_time / subject.host.threads_for(work.input().height) as f64;
                 let check = self.pipeline.decide(&Proposal {
                     outlines: work.outlines(),
                     precision: self.precision,
                     circumstances,
+                    host_time: self.host_preparation + host_time,
                     kind: asked,
                     wants_a_gpu: self.policy == Policy::Always,
                 })?;
                 self.check_copies(work, inputs, in_place)?;
                 let Some(check) = check else { return Ok(()) };
-                let host_time = self.host_time / subject.host.threads_for(work.input().height) as f64;
                 let (branches, is_cheap) =
                     (branches.as_ref().map_err(Clone::clone)?, kind.price <= CHEAP_CHECK * host_time);
                 self.have_checked(&check, branches, is_cheap, || {

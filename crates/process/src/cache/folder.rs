@@ -42,6 +42,11 @@ pub fn is_writable() -> bool {
     folder.is_some_and(|folder| rustix::fs::access(folder.0, Access::WRITE_OK).is_ok())
 }
 
+/// Makes a folder if need be, and says whether no other user can write to it.
+pub(crate) fn make_private_folder(path: &Path) -> bool {
+    Folder::created(path).is_some()
+}
+
 /// The file for a program. `parts` is everything that its binary depends on.
 pub(crate) fn program_file(name: &str, parts: &[&str]) -> String {
     let mut hash = Xxh3::new();

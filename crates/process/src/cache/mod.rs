@@ -11,6 +11,7 @@ mod memo;
 mod table;
 
 pub use compiler::Compiler;
+pub(crate) use folder::make_private_folder;
 pub use folder::{is_private, is_writable, read, store, write};
 pub use memo::Memo;
 pub use table::{Table, now};

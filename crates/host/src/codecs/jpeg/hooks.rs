@@ -8,6 +8,7 @@ use super::coder::Coder;
 use super::{READ, WRITE, check, read, write};
 use crate::codecs::trial;
 use crate::magick::RowLoop;
+use crate::names;
 use base::error::Result;
 use base::panics;
 use executor::Pipeline;
@@ -126,7 +127,7 @@ unsafe fn attempt(
     let (is_done, failure) = {
         let mut aftermath = Aftermath::default();
         let call = |pipeline: &mut Pipeline| {
-            executor::check_available().and_then(|()| work(coder.library()?, pipeline, &mut aftermath))
+            names::check_wanted(name).and_then(|()| work(coder.library()?, pipeline, &mut aftermath))
         };
         let is_done = with_steered(|_| true) && trial::attempt(name, call);
         with_steered(|all| {

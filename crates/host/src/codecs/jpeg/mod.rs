@@ -15,13 +15,11 @@ use super::gate::{self, Call};
 use super::trial;
 use crate::kind;
 use crate::magick::Image;
+use crate::names::{JPEG_READ as READ, JPEG_WRITE as WRITE};
 use base::error::Result;
 use executor::Pipeline;
 use jpeg::Division;
 use process::threads;
-
-pub(super) const READ: &str = "jpeg-read";
-pub(super) const WRITE: &str = "jpeg-write";
 
 /// The nanoseconds that a self-check takes.
 const CHECK_TIME: f64 = 2e6;

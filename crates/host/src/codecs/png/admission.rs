@@ -7,9 +7,10 @@ use crate::codecs::gate::Call;
 use crate::codecs::trial;
 use crate::kind;
 use crate::magick::{Blob, Host, Image, Unidentified};
+use crate::names;
 use base::error::{Reason, Result, decline_if};
 use deflate::{Settings, Zlib};
-use executor::{Pipeline, Span};
+use executor::{HostTime, Pipeline, Span};
 use png::Header;
 use std::ffi::c_int;
 
@@ -41,11 +42,12 @@ pub(super) struct Admitted {
     pub blob: Blob,
     pub header: Header,
     pub threads: usize,
+    pub host_time: HostTime,
 }
 
 /// libpng has yet to read the file's header, so we look ahead at it.
 pub(super) fn reading(coder: &Coder, image: Unidentified, blob: Blob) -> Result<Admitted> {
-    executor::check_available()?;
+    names::check_wanted(READ)?;
     let (position, mut chunk) = (blob.position().ok_or(Reason::PngNotSeekable)?, [0; 21]);
     let has_header = blob.read(&mut chunk);
     decline_if(!blob.move_to(position), Reason::PngNotSeekable)?;
@@ -63,17 +65,18 @@ pub(super) fn reading(coder: &Coder, image: Unidentified, blob: Blob) -> Result<
         replacing_bytes: 0,
     };
     let image = call.glance().and_then(|()| image.identify())?;
+    let mut pipeline = Pipeline::default();
     let threads = match trial::is_on() {
         true => 1,
-        false => call.admit(image.host, kind::in_host(READ, image.host), &mut Pipeline::default(), || {
+        false => call.admit(image.host, kind::in_host(READ, image.host), &mut pipeline, || {
             Span::prepare(READ, || check::reading(&image))
         })?,
     };
-    Ok(Admitted { image, blob, header, threads })
+    Ok(Admitted { image, blob, header, threads, host_time: pipeline.host_time() })
 }
 
 pub(super) fn writing(coder: &Coder, image: Unidentified) -> Result<Image> {
-    executor::check_available()?;
+    names::check_wanted(WRITE)?;
     let code = || coder.fingerprint();
     let call = call(&code, PIXEL_TIME, image.pixels());
     let image = call.glance().and_then(|()| image.identify())?;
@@ -105,13 +108,14 @@ fn is_original(zlib: &Zlib) -> bool {
         && version.chars().all(|it| it == '.' || it.is_ascii_digit())
 }
 
-/// The settings and the threads of our deflater, if it may stand in for zlib with these arguments of `deflateInit2`.
+/// The settings and the threads of our deflater, if it may stand in for zlib with these arguments of `deflateInit2`, and
+/// what zlib would take.
 pub(super) fn deflating(
     coder: &Coder,
     host: &'static Host,
     header: &Header,
     arguments: [c_int; 5],
-) -> Result<(Settings, usize)> {
+) -> Result<(Settings, usize, HostTime)> {
     let [level, method, window_bits, memory, strategy] = arguments;
     let bytes = header.stream_bytes();
     let is_wide_enough =
@@ -126,6 +130,7 @@ pub(super) fn deflating(
     let code = || coder.fingerprint();
     let mut call = call(&code, BYTE_TIME, bytes);
     call.time += ROW_TIME * header.height as f64;
-    let threads = call.admit(host, kind, &mut Pipeline::default(), check)?;
-    Ok((settings, threads))
+    let mut pipeline = Pipeline::default();
+    let threads = call.admit(host, kind, &mut pipeline, check)?;
+    Ok((settings, threads, pipeline.host_time()))
 }

@@ -28,11 +28,9 @@ pub(super) use hooks::{attach, register};
 
 use super::trial::remark;
 use super::{gate, trial};
+use crate::names::{PNG_READ as READ, PNG_WRITE as WRITE};
 use base::error::Result;
-use executor::Span;
-
-const READ: &str = "png-read";
-const WRITE: &str = "png-write";
+use executor::{HostTime, Span};
 
 /// Our part in one image, from its first row on. A trial has no span, and is not logged.
 struct Part(Option<Span>);
@@ -42,8 +40,8 @@ impl Part {
         Self((!trial::is_on()).then(|| Span::begin(name)))
     }
 
-    /// `outcome` has the number of pieces in which the image was worked on.
-    fn end(self, size: (usize, usize), outcome: Result<usize>) {
+    /// As [`Span::end`].
+    fn end(self, size: (usize, usize), outcome: Result<(usize, HostTime)>) {
         sessions::aside(|| match self.0 {
             Some(span) => span.end(size, &outcome),
             None => trial::note(outcome.map(drop)),

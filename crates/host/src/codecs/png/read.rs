@@ -108,7 +108,10 @@ impl Stage {
         aside(move || {
             // If even this fails, libpng finds nothing that it can use, and raises an error.
             reading.call.blob.move_to(reading.position);
-            part.end(reading.call.image.size(), outcome.map(|()| reading.decoder.blocks()));
+            part.end(
+                reading.call.image.size(),
+                outcome.map(|()| (reading.decoder.blocks(), reading.call.host_time)),
+            );
         });
         rows
     }

@@ -3,6 +3,7 @@
 use super::hooks::Arrival;
 use base::error::Result;
 use deflate::zlib::{FINISH, OK, STREAM_END, Stream};
+use executor::HostTime;
 use png::{Filtering, Overlapped};
 use std::ffi::c_int;
 
@@ -13,6 +14,7 @@ pub(super) struct Writing {
     /// Whether we have the row that libpng is offering. It offers a row until we say that all of it has been used.
     has_row: bool,
     pub rounds: usize,
+    pub host_time: HostTime,
 }
 
 pub(super) enum Way {
@@ -23,8 +25,8 @@ pub(super) enum Way {
 }
 
 impl Writing {
-    pub fn new(stream: usize, way: Way) -> Self {
-        Self { stream, way, has_row: false, rounds: 1 }
+    pub fn new(stream: usize, way: Way, host_time: HostTime) -> Self {
+        Self { stream, way, has_row: false, rounds: 1, host_time }
     }
 
     /// Does what `deflate` does.

@@ -13,6 +13,7 @@ use crate::magick::{Host, Unidentified, abi};
 use base::error::{Kind, Reason, Result, decline_if};
 use deflate::Deflater;
 use deflate::zlib::{OK, STREAM_END};
+use executor::HostTime;
 use png::{Colours, Encoder, Filtering, Header, Overlapped};
 use std::ffi::c_int;
 
@@ -70,8 +71,9 @@ impl Session {
         // Only zlib knows what it has written by the row at which a monitor stops the coder. A trial is about the coder alone.
         let deflating = decline_if(self.has_monitor || trial::is_on(), Reason::PngMonitored)
             .and_then(|()| admission::deflating(self.coder, host, &header, arguments));
+        let host_time = deflating.as_ref().map_or(HostTime::Unknown, |admitted| admitted.2);
         let way = match (deflating, to_filter) {
-            (Ok((settings, threads)), _) => {
+            (Ok((settings, threads, _)), _) => {
                 let new = if gate::is_finely_cut() { Deflater::finely_cut } else { Deflater::new };
                 let encoder =
                     |threads| Encoder::new(new(settings, threads), arguments[2] as u8, to_filter, threads);
@@ -88,12 +90,12 @@ impl Session {
             // SAFETY: the object is libpng's. It has filtered its first row, and has chosen zlib's strategy.
             unsafe { self.coder.call(Hook::SetFilter, &[self.object, 0, NO_FILTER as usize]) };
         }
-        Ok(Writing::new(stream, way))
+        Ok(Writing::new(stream, way, host_time))
     }
 
     fn end(&mut self, outcome: Result<()>) {
         if let Stage::Writing(writing, part) = std::mem::replace(&mut self.stage, Stage::Over) {
-            part.end(self.size(), outcome.map(|()| writing.rounds));
+            part.end(self.size(), outcome.map(|()| (writing.rounds, writing.host_time)));
         }
     }
 }

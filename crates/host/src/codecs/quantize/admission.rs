@@ -8,6 +8,7 @@ use super::trials::Topic;
 use crate::codecs::gate;
 use crate::kind;
 use crate::magick::{Access, Image, Options, abi};
+use crate::names;
 use crate::self_check::{self, Running};
 use base::error::{Reason, Result, decline_if};
 use executor::Pipeline;
@@ -37,7 +38,7 @@ pub(super) fn admit(
     operations: Operations,
     pipeline: &mut Pipeline,
 ) -> Result<Behaviours> {
-    executor::check_available()?;
+    names::check_wanted(NAME)?;
     let (first, host) = (&images[0], images[0].host);
     let pixels: usize = images.iter().map(|image| image.size().0 * image.size().1).sum();
     let options = call.options().unwrap_or_else(|| call.inner_options(first));

@@ -6,6 +6,7 @@ use super::steps::Steps;
 use super::{NAME, admission};
 use crate::magick::arrays::has_many_pixels;
 use crate::magick::{Image, Options, abi};
+use crate::names;
 use crate::self_check::{self, Running};
 use base::error::{Error, Kind, Reason, Result, decline_if};
 use base::panics;
@@ -95,7 +96,7 @@ pub unsafe fn answer(
     }
     let (operations, is_outer) = (Operations(interception), function.image_argument() == 0);
     let read = || {
-        executor::check_available()?;
+        names::check_wanted(NAME)?;
         // SAFETY: as the caller promises.
         unsafe {
             let image = Image::of_host_in(library, words[function.image_argument()])?;

@@ -31,4 +31,4 @@ pub use call::Interception;
 pub(super) use gif::register;
 pub use hooks::{Function, answer};
 
-const NAME: &str = "quantize";
+use crate::names::QUANTIZE as NAME;

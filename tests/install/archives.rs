@@ -86,6 +86,7 @@ fn an_archive_works_wherever_it_is_unpacked() {
     let prefix = unpack(std::env::consts::ARCH, folder.path());
     assert_runs_the_main_job(&prefix, &prefix.join("lib"));
     assert_serves_consumers(&prefix, &prefix.join("lib"), None);
+    assert_has_its_manual(&prefix, "1", "site-functions");
 }
 
 /// Runs `program` with the loader and the C library of the glibc that the archives are built against.

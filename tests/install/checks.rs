@@ -39,6 +39,22 @@ pub fn assert_runs_the_main_job(prefix: &Path, lib: &Path) {
     assert!(String::from_utf8_lossy(&profiled.stderr).contains("ReadImage"), "{profiled:?}");
 }
 
+/// `ending` is that of a manual page, and `zsh` the folder of zsh's completions.
+pub fn assert_has_its_manual(prefix: &Path, ending: &str, zsh: &str) {
+    let share = prefix.join("share");
+    let page =
+        printed(command("gzip", "-dcf").arg(share.join(format!("man/man1/magick-accel-stats.{ending}"))));
+    assert!(page.contains(".SH OPTIONS") && page.contains("prometheus"), "{page}");
+    let complete = r#". "$0"; COMP_WORDS=(magick-accel stats --p) COMP_CWORD=2
+        _magick-accel magick-accel --p stats; echo "${COMPREPLY[@]}""#;
+    let script = share.join("bash-completion/completions/magick-accel");
+    assert_eq!(printed(command("bash", "-c").arg(complete).arg(script)), "--prometheus\n");
+    let zsh = format!("zsh/{zsh}/_magick-accel");
+    for file in [&zsh, "fish/vendor_completions.d/magick-accel.fish", "doc/magick-accel/CHANGELOG.md"] {
+        assert!(std::fs::read_to_string(share.join(file)).unwrap().contains("prometheus"), "{file}");
+    }
+}
+
 /// systemd checks that the command exists, so this is for an installation that lies where it was meant for.
 pub fn assert_systemd_takes_the_units(prefix: &Path) {
     for (folder, name) in

@@ -76,6 +76,7 @@ fn a_clone_and_its_package_work_with_the_checkout_gone() {
     assert_runs_the_main_job(&prefix, &prefix.join("lib"));
     assert_serves_consumers(&prefix, &prefix.join("lib"), None);
     assert_systemd_takes_the_units(&prefix);
+    assert_has_its_manual(&prefix, "1", "site-functions");
 
     // A root of its own has none of the dependencies, so those are checked against this system's.
     let depends = printed(command("dpkg-deb", "--field").arg(&package).arg("Depends"));
@@ -91,6 +92,7 @@ fn a_clone_and_its_package_work_with_the_checkout_gone() {
     let lib = usr.join("lib").join(multiarch.trim());
     assert_runs_the_main_job(&usr, &lib);
     assert_serves_consumers(&usr, &lib, Some(&system));
+    assert_has_its_manual(&usr, "1.gz", "vendor-completions");
     for unit in ["share/systemd/user/magick-accel.service", "lib/systemd/system/magick-accel@.service"] {
         assert!(fs::read_to_string(usr.join(unit)).unwrap().contains("=\"/usr/bin/magick-accel\" serve"));
     }

@@ -1,6 +1,15 @@
 """Times single calls on a fresh image: the host's own code, ours, and the fastest of the peers that are installed.
 
-It checks our pixels and the device that each contender used. docs/reference/performance.md has the method.
+It checks our pixels and the device that each contender used.
+
+The host's call and ours are each made in a process that makes only that call, as a command does. So the time includes
+faulting in the result's pages, loading our kernel and looking up its verdict. The image has been pushed out of the
+processor's caches, the policy's limits on memory are lifted, and a GPU is reached through a ready server. Times are
+medians, except that the host runs only once where it takes over 0.3 s.
+
+The peers are OpenCV, on the CPU and on the GPU, libvips, and NPP. They run in a warm process, and a GPU's times include
+the copies to it and back. Their image is pushed out of the caches too, except NPP's, which has four channels. They do
+other work: they compute in floats, and their unsharp mask has no threshold.
 """
 
 import argparse

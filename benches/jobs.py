@@ -1,6 +1,16 @@
-"""Times whole jobs with and without us, with default settings, and prints the tables of docs/reference/performance.md.
+"""Times whole jobs with and without us, with default settings, and prints tables for docs/reference/performance.md.
 
-It fails unless our code ran in each job, and each file equals plain ImageMagick's, byte for byte.
+It fails unless our code ran in each job, and each file equals plain ImageMagick's, byte for byte. Jobs are timed from
+start to exit with the log on, once their self-checks are made and any server is ready. A time is a median, and a peak
+the highest. By default we run 5 times and plain ImageMagick 3; on one thread and in the crowd, 3 times and once; and in
+the tiny command, 200 and 100 times.
+
+"No driver" hides every OpenCL driver. "With drivers" differs from it only by noise, unless it says "served". "Host's
+coders" is the share of our time that goes to WebP, AVIF, TIFF or GIF. A virtual machine that hands idle memory back
+can add 70 ms to a job on the photo.
+
+libvips is the installed library, or the one that LIBVIPS names. It takes turns with us, in a process that has already
+made the thumbnail once.
 """
 
 import argparse

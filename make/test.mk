@@ -39,7 +39,7 @@ test-quick-units:
 test-quick-parity:
 	TEST_COVER=one $(RUST_TESTS) --test parity -- --skip across::
 
-# docs/deflate.md says how to run the last of these by hand.
+# docs/internals/codecs.md says how to run the last of these by hand.
 test-slow-rust:
 	$(RUST_TESTS) -- --ignored --skip archives:: --skip from_source:: --skip longer_than_4_gib
 

@@ -1,4 +1,4 @@
-//! Every limit on what is accepted. `docs/reference/limits.md` states them for users.
+//! Every limit on what is accepted. `docs/reference/limits.md` states those that users may meet.
 
 /// The longest side of an image, in pixels. It keeps a row's sample count within 32 bits.
 pub const MAX_SIDE: usize = 1 << 24;
@@ -6,7 +6,8 @@ pub const MAX_SIDE: usize = 1 << 24;
 /// The most samples in a pixel: CMYK, a palette index and alpha.
 pub const MAX_CHANNELS: usize = 6;
 
-/// The longest side of a convolution kernel.
+/// The longest side of a convolution kernel or a window, and the most taps of a motion blur. Local contrast may reach
+/// half as far: its reach is the radius times the image's longer side, divided by 500.
 pub const MAX_KERNEL_SIDE: usize = 16_385;
 
 /// The most entries in a convolution kernel, or in a list of them.
@@ -59,6 +60,7 @@ pub const MAX_FILTER_SUPPORT: f64 = 1_000.0;
 pub const MAX_KAISER_BETA: f64 = 700.0;
 
 /// The most weights along one side of a resize: its new length times the filter's width in source pixels.
+/// With Lanczos, that allows shrinking a side of about 690,000 pixels.
 pub const MAX_RESIZE_WEIGHTS: usize = 1 << 22;
 
 /// The largest attenuation of noise, of either sign.
@@ -68,6 +70,7 @@ pub const MAX_ATTENUATE: f64 = 1e6;
 pub const MAX_DISTORT_ARGUMENTS: usize = 1 << 16;
 
 /// The most taps that one pixel of a distortion may have. One work-item takes them all, and cannot be stopped.
+/// That allows shrinking about 500 times.
 pub const MAX_ELLIPSE_TAPS: usize = 1 << 22;
 
 /// The most times that an erosion or a dilation is repeated.

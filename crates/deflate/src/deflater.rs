@@ -89,7 +89,7 @@ impl Deflater {
         self.division.round
     }
 
-    /// Whether enough has been pushed for a round.
+    /// Whether enough has been pushed for a round. Input that is pushed beyond that is held in full.
     pub fn is_due(&self) -> bool {
         self.input.len() - self.parsed >= self.division.round + MARGIN
     }

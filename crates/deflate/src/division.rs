@@ -1,4 +1,8 @@
 //! How the input is divided into rounds and strips. The output never depends on it, but time and memory do.
+//!
+//! Each thread has 380 to 500 KiB of tables, unless the strategy searches for no matches. A round's input, matches and
+//! coded blocks take about 2 MiB for a photo, and under 4 MiB at worst. In all, that is up to 5 MiB on two threads, and
+//! about 8 MiB on 11.
 
 use crate::settings::{Settings, Strategy};
 

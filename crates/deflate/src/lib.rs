@@ -1,5 +1,5 @@
 //! Deflate with the very bytes of zlib, sooner on one thread and on any number of them. This crate knows no file format.
-//! `docs/deflate.md` explains the method.
+//! `docs/internals/codecs.md` sets it beside the other codecs.
 //!
 //! A [`Deflater`] is made from [`Settings`]. It collects input, and compresses it a *round* at a time. A round's `Text`
 //! is cut into *strips*, and a `Matcher` turns each into a `Parse`: a list of matches, with literals between them. The

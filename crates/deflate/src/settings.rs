@@ -34,7 +34,9 @@ pub(crate) struct Effort {
 }
 
 impl Settings {
-    /// From the arguments of `deflateInit2`, if we can match zlib with them.
+    /// From the arguments of `deflateInit2`, if we can match zlib with them. Below level 4, the places that zlib enters
+    /// in its tables depend on its parse, so no strip could make its own. A dictionary or an early flush is not matched
+    /// either.
     pub fn of_zlib(level: i32, method: i32, window_bits: i32, mem_level: i32, strategy: i32) -> Option<Self> {
         let (strategy, lowest) = match strategy {
             0 => (Strategy::Default, 4),

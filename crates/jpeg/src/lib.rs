@@ -1,10 +1,10 @@
 //! Reading and writing JPEG on several threads, with the very pixels and bytes of the loaded libjpeg. This crate knows
-//! no ImageMagick. `docs/jpeg.md` explains the method.
+//! no ImageMagick. `docs/internals/codecs.md` sets it beside the other codecs.
 //!
 //! A JPEG is a grid of *MCUs*, each with a few blocks of 64 coefficients. Between pixels and blocks lies arithmetic:
 //! colour conversion, resampling and the DCT. Between blocks and bytes lies the Huffman code. libjpeg keeps the
 //! arithmetic, with one of its objects for each *strip* of rows. The Huffman code is ours, since it is what ties each
-//! MCU to the one before.
+//! MCU to the one before. So even the float DCT has libjpeg's bits, on any processor.
 //!
 //! | Module | Job |
 //! |---|---|

@@ -8,7 +8,7 @@
 //!
 //! [`pixel_caches`] applies all three to the blocks that the host allocates, and is called by the preload library's
 //! hooks. [`mapped`] applies the last to pixel caches that are mapped files. The executor applies the first two to
-//! images of our own. `docs/pixel-caches.md` describes the effect for users.
+//! images of our own. `docs/reference/limits.md` describes the effect for users.
 
 mod advice;
 mod ahead;

@@ -17,12 +17,14 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::SeqCst};
 
+/// A smaller block is left to the host.
 const LEAST_BYTES: usize = 512 << 10;
 
 /// From this size on, clearing a used block on one thread takes longer than faulting in huge pages ahead.
 /// So such a block is used again only for one of our results, which needs no clearing.
 pub const LARGE_BYTES: usize = 32 << 20;
 
+/// The bytes that stay kept when the host opens a file, whose codec is about to allocate.
 const KEPT_BESIDE_A_CODEC: usize = 2 << 20;
 
 /// The bytes that have been newly allocated without as many kept bytes being freed. Up to `MOST_UNMATCHED` are let

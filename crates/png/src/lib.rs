@@ -1,5 +1,5 @@
 //! The rows of a PNG, to and from the data of its `IDAT` chunks. This crate knows no ImageMagick, and calls no libpng.
-//! `docs/png.md` explains the method.
+//! `docs/internals/codecs.md` sets it beside the other codecs.
 //!
 //! Each row is *filtered*: its bytes become differences from a guess, which is made from the bytes to the left and
 //! above. The filtered rows together are one zlib stream.

@@ -1,5 +1,5 @@
 //! Choosing a palette for an image, and an entry of it for each pixel, with ImageMagick's own results. This crate knows no
-//! `Image` and calls no host. `docs/quantize.md` explains the method.
+//! `Image` and calls no host. `docs/internals/codecs.md` sets it beside the codecs.
 //!
 //! 1. A [`Tree`] sorts [`Pixels`] into ever smaller cubes of colour, and is then reduced to few enough of them.
 //! 2. Each cube that is left gives an entry of the [`Palette`].

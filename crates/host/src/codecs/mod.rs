@@ -1,4 +1,4 @@
-//! Reading and writing files, and making palettes. `docs/jpeg.md`, `docs/png.md` and `docs/quantize.md` explain the methods.
+//! Reading and writing files, and making palettes. `docs/internals/codecs.md` has an overview.
 //!
 //! The host's coder keeps everything but the pixels: policy, limits, markers, properties and warnings. We take over its
 //! calls of the codec's library.

@@ -165,6 +165,8 @@ impl Pair {
         };
         let rows =
             self.first.measure_rows(&self.second, OWN_TIME, |own, other| gaps.tally(tally, own, other))?;
+        // With several threads, the host adds the rows in the order in which they finish, so its last digits vary.
+        // This is its order on one thread.
         let sum = rows.iter().fold(0.0, |sum, row| sum + row);
         let found = match formula {
             Formula::DifferentPixels => sum,

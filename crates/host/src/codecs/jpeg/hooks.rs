@@ -57,6 +57,8 @@ const fn hooks<const C: usize>() -> [Function; 8] {
     ]
 }
 
+/// Hooks each JPEG coder: a module called `jpeg.so`, or MagickCore itself if the coder is built into it. Only that
+/// library's import slots change. So libtiff and PHP's GD never come near us, and `-Bsymbolic` does not matter.
 pub fn attach() {
     importers::each(c"RegisterJPEGImage", &["jpeg.", "libMagickCore"], |importer| _ = attach_to(importer));
 }

@@ -36,7 +36,8 @@ fn most_threads((width, height): (usize, usize)) -> usize {
 }
 
 /// Fails unless the call should run, and otherwise says how to divide it. `formula` is the operation's name, and the choices
-/// that select what it does. With `needs_idle_cores`, sharing the work makes more of it.
+/// that select what it does. With `needs_idle_cores`, sharing the work makes more of it: the walk that finds each
+/// strip's bits adds about a quarter to the CPU time. So only the cores that other processes leave idle are then used.
 fn admit(
     (call, formula): &(Call<'_>, String),
     image: &Image,

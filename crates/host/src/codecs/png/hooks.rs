@@ -1,6 +1,9 @@
 //! The functions that are called in place of libpng's and the pixel cache's by a host's PNG coder, and in place of zlib's by
 //! that libpng.
 //!
+//! A hook passes its call on, unless this thread is inside the coder with an image that we have admitted. So another
+//! user of the same libpng, such as PHP's GD, gets what it would without us.
+//!
 //! Any call of libpng may end in the coder's error handler, which jumps back into the coder. So a hook has nothing to drop
 //! while it forwards a call. A thread that is cancelled in there unwinds through it too.
 

@@ -1,4 +1,4 @@
-//! `png-read` and `png-write`. `docs/png.md` explains the method.
+//! `png-read` and `png-write`.
 //!
 //! The coder's own loops keep running, and we make their steps cheap.
 //!

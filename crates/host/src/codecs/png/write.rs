@@ -1,7 +1,8 @@
 //! Standing in for zlib while libpng writes the rows.
 //!
 //! The coder still turns pixels into rows. libpng still packs and interlaces them, and frames the result in chunks. Where it would
-//! choose filters, it is told to use none, and we filter what it gives to `deflate`.
+//! choose filters, it is told to use none, and we filter what it gives to `deflate`. With many cores, the coder's
+//! making of rows is what limits the speed.
 
 use super::hooks::{Arrival, Coder, Hook};
 use super::sessions::{Sessions, aside, quietly};

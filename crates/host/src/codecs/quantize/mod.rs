@@ -1,4 +1,4 @@
-//! `quantize`: the host's functions that give an image a palette. `docs/quantize.md` explains the method.
+//! `quantize`: the host's functions that give an image a palette.
 //!
 //! The `quantize` crate has the arithmetic. Here is all that the host does around it, such as changing colourspaces, which
 //! we have the host's own functions do.

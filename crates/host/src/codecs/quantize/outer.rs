@@ -4,6 +4,9 @@
 //! An ordinary host gets these calls itself, and we answer its inner ones. But `-Bsymbolic` hides those. There we *unfold* the
 //! outer call: we make its inner calls ourselves, and each of them runs or declines on its own. On ImageMagick 6, posterizing
 //! a large image is always unfolded, since its first step is slow.
+//!
+//! Under `-Bsymbolic`, the quantizer's calls from elsewhere in MagickCore stay the host's: those of `fax:`, and those
+//! of any coder that is not a module of its own.
 
 use super::behaviours::{Behaviour, Behaviours};
 use super::call::{self, Call, Operations, PALETTE, PALETTE_ALPHA, PALETTE_BILEVEL_ALPHA, TRANSPARENT};

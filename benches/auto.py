@@ -3,6 +3,7 @@
 
 With a warm cache, auto must be at most 5% (or 3 ms) slower than the plain host, and within 25% of
 the better of the two choices. The exit status is 1 if a case misses either, or was not reached.
+The host's policy must let the largest image stay in memory.
 """
 
 import argparse

@@ -1,4 +1,6 @@
-# The tests that matter most on aarch64, under emulation and outside CI. docs/hosts.md describes them.
+# The tests that matter most on aarch64, under emulation and outside CI. They cross-compile, and unpack an arm64 system
+# into build/arm. That needs Debian, micromamba, and Linux 6.7 or later with user namespaces. They take ten minutes or
+# more on two cores.
 
 .PHONY: test-arm
 

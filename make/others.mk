@@ -1,4 +1,5 @@
-# Parity on hosts and drivers that CI does not have, and on more cases than it has time for. docs/hosts.md describes them.
+# Parity on hosts and drivers that CI does not have, and on more cases than it has time for.
+# docs/internals/testing.md lists them.
 
 .PHONY: test-hosts test-drivers test-chains
 
@@ -16,6 +17,8 @@ test-chains: needs build
 	TEST_CHAINS=2600 TEST_WAYS="default older" $(PARITY) chains::settings chains::tight
 
 # Intel's runtime needs a newer C++ library than Debian's ImageMagick brings.
+# Rusticl 22.3 has no double precision, and ends the CPU schedule's long loops early. The self-check must find the wrong
+# pixels that result.
 test-drivers: needs build
 	scripts/fetch-others drivers
 	$(call ON_DRIVER,pocl7) $(PARITY) other_drivers::with_doubles

@@ -2,6 +2,7 @@
  * Large images, for ImageMagick 7 under preload, with the log on. `make test-size` runs it.
  *   size growth   CPU time and peak memory of each operation at 12 and 120 megapixels
  *   size huge     more than 2^31 samples, through the host and through the pixel API
+ * The first fails if an operation takes more than 128 MB beyond its source and its result.
  */
 
 #include "magick_accel.h"

@@ -1,5 +1,6 @@
 //! The loaded ImageMagick, which we call the *host*, and each operation as that host defines it. This is the only crate
-//! that knows what an `Image` is, and it knows no OpenCL type. `docs/hosts.md` has the facts behind it.
+//! that knows what an `Image` is, and it knows no OpenCL type. `docs/internals/architecture.md` says how hosts are
+//! reached.
 //!
 //! # The main types
 //!

@@ -3,6 +3,9 @@
 //! The C library runs exit handlers in reverse order of registration. A driver registers handlers of
 //! its own whenever it starts or compiles, and they would run before an older handler of ours. So
 //! ours is registered again and again during such work, which keeps it first in line.
+//!
+//! It is registered once a tick, so a gap remains: an `exit` on another thread than the main one may destroy objects
+//! that a compiler has made in the last 20 ms, and is still using.
 
 use crate::{activity, lifecycle};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};

@@ -52,6 +52,8 @@ static DEFERRED: Mutex<(usize, Option<sigaction>)> = Mutex::new((0, None));
 
 /// While one exists, SIGCHLD has its default action. A host that ignores the signal, or reaps every
 /// child in its handler, would take the exit status of a child that the driver is waiting for.
+///
+/// This cannot stop a thread of the host's that collects every child by `wait` or `signalfd`.
 pub struct ChildrenDeferred;
 
 impl ChildrenDeferred {

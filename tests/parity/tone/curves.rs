@@ -81,6 +81,7 @@ fn sigmoidal_contrast() {
 }
 
 /// These samples are below a ten-thousandth of a step. The curve cancels there, down to the last bit of `tanh`.
+/// One sample in 24 then differs, by about 10⁻¹¹ of a step.
 #[test]
 fn sigmoidal_contrast_next_to_black() {
     let cases =

@@ -1,4 +1,7 @@
 //! Each quirk, beside the releases that have it.
+//!
+//! For releases that the tests do not run on, these come from reading the sources or from trying them. Where we do not
+//! know which release made a change, `crates/host/src/magick/formulas.rs` asks the loaded host instead.
 
 use super::version::{Major, Version};
 use Releases::{All, Before, Between, No, Since};

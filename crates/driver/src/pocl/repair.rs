@@ -1,6 +1,7 @@
 //! Removing files that were cut short from PoCL's folder, before PoCL reads one and aborts.
 //!
-//! A full disk or a power cut leaves such files. PoCL makes a missing one again.
+//! A full disk or a power cut leaves such files. PoCL makes a missing one again. It keeps no checksums, so no
+//! other damage to a file can be found.
 
 use std::fs::{self, File};
 use std::os::unix::fs::FileExt;

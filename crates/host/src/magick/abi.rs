@@ -1,5 +1,8 @@
 //! Offsets and enum values of the hosts, which are the same on x86-64 and aarch64 Linux.
 //!
+//! The host has no getters for an image's size or its channels, so we read the struct. ImageMagick 7 has one layout of
+//! it, and 6 has one for each size of sample.
+//!
 //! `tests/abi/` finds every `Field::new` and `Code::new` in the sources, and checks it against the
 //! headers of each host. So write them with literal numbers, wherever they are needed.
 

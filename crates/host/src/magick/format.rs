@@ -1,4 +1,7 @@
 //! Describing a host's image to the plans: its channels, and what lies beyond its edges.
+//!
+//! ImageMagick 7 interleaves the colours, alpha and a palette's index. ImageMagick 6 always stores blue, green, red and
+//! opacity, and keeps black or the index in a second plane.
 
 use super::abi::{self, ABSENT, ChannelMap, Code, Field};
 use super::image::Image;

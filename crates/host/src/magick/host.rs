@@ -39,6 +39,9 @@ const THREAD_RESOURCE: Code = Code::new("ThreadResource", 6, 7);
 const TIME_RESOURCE: Code = Code::new("TimeResource", 7, 9);
 
 /// Asks a library what it is, before anything else of it is trusted.
+///
+/// Only the version string has the patch level. HDRI is read from the features, since the version string of some HDRI
+/// builds says plain "Q16".
 fn identify(library: Library) -> Result<Build> {
     type Describe = unsafe extern "C" fn(*mut usize) -> *const c_char;
     let describe = |name: &str, number: &mut usize| {

@@ -32,6 +32,9 @@ const _: [Code; 3] = [
 const _: () = assert!(std::mem::offset_of!(Raw, values) == 40 && std::mem::offset_of!(Raw, signature) == 96);
 
 /// A copy of one of the host's kernels.
+///
+/// Its entries are taken as they are. Debian 12 makes a `Disk` such as `Disk:2.5` one entry too wide and leaves those
+/// entries unset, so our result then varies from run to run just as the host's does.
 #[derive(Clone)]
 pub struct KernelInfo {
     /// Its `KernelInfoType`.

@@ -109,7 +109,8 @@ impl Host {
         }
     }
 
-    /// Whether the host is to overwrite pixels that it is done with.
+    /// Whether the host is to overwrite pixels that it is done with. Every call then declines, since neither a driver
+    /// nor the server overwrites its copies.
     pub(crate) fn shreds(&self) -> bool {
         let variable =
             std::env::var_os("MAGICK_SHRED_PASSES").and_then(|text| CString::new(text.as_bytes()).ok());

@@ -1,4 +1,7 @@
 //! Reaching the pixels of a host's image, through cache views so that threads do not collide.
+//!
+//! If the pixel cache is in memory or mapped, a view of the whole image points at the pixels themselves. If it is on
+//! disk, a view is a copy.
 
 use super::abi;
 use super::functions::{RawView, need};

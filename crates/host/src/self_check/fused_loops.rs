@@ -3,6 +3,9 @@
 //! Fusing changes only the last bit of a double, which shows in a sample at a rounding tie, or where a sum cancels. A call
 //! with arbitrary weights has next to none of those on the test image, and yet some on a large photo. But a compiler fuses
 //! a loop alike for all weights. So the loop is also tried with weights and pixels that are made to tell.
+//!
+//! No image tells in a convolution of whole numbers with irrational weights, where fusing changes about one sample in
+//! 10¹¹.
 
 use super::SelfCheck;
 use super::test_image::Look;

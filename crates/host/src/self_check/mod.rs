@@ -1,5 +1,8 @@
 //! The self-check: making a call on a small image, here and in the host, and comparing what comes out.
 //! `docs/internals/deciding.md` explains when that happens, and what is done with the verdict.
+//!
+//! The calling program must not notice a check. So it calls no progress monitor, raises no exception, and uses up none
+//! of the host's random numbers. Its images do count against the host's limits.
 
 mod animation;
 mod arguments;

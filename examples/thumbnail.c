@@ -11,7 +11,7 @@
 //
 // ImageMagick 6 resizes a few sizes, such as 980x735, down first where 7 goes across first, and then differs slightly.
 //
-// The first run on a machine spends some seconds compiling kernels, which MAGICK_ACCEL_LOG=1 shows.
+// On an OpenCL device, the first run spends some seconds compiling kernels, which MAGICK_ACCEL_LOG=1 shows.
 #include <errno.h>
 #include <magick_accel.h>
 #include <stdio.h>

@@ -1,9 +1,39 @@
 /*
- * magick-accel: ImageMagick's heavy operations on plain pixel buffers, on an OpenCL device.
- *
- * An operation's first call on a machine pauses for seconds to compile its kernels: see maccel_warm.
- *
+ * magick-accel: ImageMagick's heavy operations on plain pixel buffers, for C99 and C++. It needs no ImageMagick.
  * SPDX-License-Identifier: MIT OR Apache-2.0
+ *
+ * Where calls run. A call runs in the calling process: on a GPU if OpenCL offers one, and otherwise on the built-in
+ * device, which is this library's own code on the caller's cores. It runs whenever it can, without asking which would
+ * be faster, and returns when the result is complete. On an OpenCL device, the first use of an operation on a format
+ * pauses for seconds to compile: see maccel_warm. The MAGICK_ACCEL variables apply, so that MAGICK_ACCEL=off gives
+ * MACCEL_NO_DEVICE, and MAGICK_ACCEL_LOG=1 prints a line for each operation.
+ *
+ * Operations. Each is maccel_NAME(source, destination, ARGUMENTS, options), and follows the formulas of ImageMagick
+ * 7.1.2-29. These rules hold unless a function's comment says otherwise:
+ * - The destination has the source's size and format. Either may be wrapped memory, or an image on the device.
+ * - The destination may be an input: the same image, or one that wraps exactly the same rows. Two images of the same
+ *   single row count as that, whatever their strides. Any other overlap with an input is refused. Rectangles that lie
+ *   side by side in one buffer do not overlap.
+ * - Integer samples are rounded and clipped after each pass, as in an ImageMagick build of that depth.
+ * - Alpha changes too, as in ImageMagick 7, even in maccel_equalize and maccel_add_noise. To keep it as it is, leave
+ *   it out of options.channels.
+ * - Blurs, convolutions and resize weight each colour by alpha, so that hidden colours do not bleed.
+ * - An operation that looks at colour takes the first three channels for red, green and blue, or the first for gray
+ *   if there are fewer.
+ * - A radius of 0 is chosen to suit sigma. Angles are in degrees.
+ *
+ * Pointers. Each is NULL, or points to a live object as large as its type and count say. The memory under a wrapped
+ * image must be valid during each call that is given the image. Meanwhile nobody else may write it, nor read it if it
+ * is the destination's.
+ *
+ * Threads and processes. Every function may be called from any thread. A child that is forked before the first use of
+ * OpenCL may start a driver of its own, and one that is forked later has the built-in device. The latter gets
+ * MACCEL_NO_DEVICE for a source that lies on its parent's OpenCL device, but may still free that image.
+ *
+ * Compatibility. Names, signatures and the numbers of constants do not change. Later versions may add functions,
+ * constants, and fields at the end of maccel_options and maccel_device_info. A library cannot tell a constant or a flag
+ * that it does not know from a mistake, and returns MACCEL_INVALID_ARGUMENT: check maccel_version before using a newer
+ * one.
  */
 
 #ifndef MAGICK_ACCEL_H
@@ -20,12 +50,14 @@
 #define MACCEL_PRECISION_DEFAULT 0
 
 /**
- * Double precision, in ImageMagick's order of operations. `MACCEL_UNSUPPORTED` on a device without it.
+ * Double precision, in ImageMagick's order of operations. If the OpenCL device has none, the built-in device does the
+ * call. The integer convolution, and the operations that only move or convert samples, need none.
  */
 #define MACCEL_PRECISION_EXACT 1
 
 /**
- * Single precision wherever that stays within one step of the exact result.
+ * Single precision wherever that stays within one step of the exact result, and exact precision elsewhere. A step is
+ * 1 for integer samples, and 1/65535 for `MACCEL_F32`. The built-in device is always exact.
  */
 #define MACCEL_PRECISION_FAST 2
 
@@ -243,6 +275,9 @@
 
 #define MACCEL_INTENSITY_LIGHTNESS 6
 
+/**
+ * The mean of the colours' squares, scaled to the range.
+ */
 #define MACCEL_INTENSITY_MEAN_SQUARE 7
 
 #define MACCEL_INTENSITY_ROOT_MEAN_SQUARE 8
@@ -279,6 +314,7 @@ typedef int maccel_status;
 /**
  * A sample type joined with a layout, such as `MACCEL_U8 | MACCEL_RGBA`. A layout is a number of
  * channels from 1 to 5, with any of the flags `MACCEL_ALPHA_LAST` and `MACCEL_BLUE_FIRST`.
+ * Samples are interleaved, and in the machine's byte order.
  */
 typedef uint32_t maccel_format;
 
@@ -320,10 +356,12 @@ typedef struct {
 /**
  * Every operation takes these last, or NULL for the defaults. Zero is each field's default, so write
  * `maccel_options options = {.size = sizeof options};`. Later versions may add fields at the end.
+ * An older library accepts a newer struct as long as the fields that it does not know are zero, and otherwise returns
+ * `MACCEL_UNSUPPORTED`.
  */
 typedef struct {
   /**
-   * `sizeof(maccel_options)`.
+   * `sizeof(maccel_options)`, which tells the library what the program was built with.
    */
   size_t size;
   /**
@@ -335,7 +373,8 @@ typedef struct {
    */
   uint32_t flags;
   /**
-   * The channels to change: bit 0 is a pixel's first sample. The others are copied. 0 is all.
+   * The channels to change: bit 0 is a pixel's first sample. The others are copied. 0 is all, alpha included.
+   * An operation that "needs all channels" returns `MACCEL_UNSUPPORTED` if this leaves one out.
    */
   uint32_t channels;
   /**
@@ -347,13 +386,15 @@ typedef struct {
    */
   uint32_t border;
   /**
-   * The samples of `MACCEL_BORDER_CONSTANT`: whole numbers within the range, for integer formats.
+   * The samples of `MACCEL_BORDER_CONSTANT`, in the format's order and range. For an integer format they must be
+   * whole numbers within that range.
    */
   float fill[5];
 } maccel_options;
 
 /**
- * The value in column u and row v multiplies the pixel at (x + origin_x - u, y + origin_y - v).
+ * A kernel for a true convolution, which reflects it: the value in column u and row v multiplies the pixel at
+ * (x + origin_x - u, y + origin_y - v).
  */
 typedef struct {
   /**
@@ -373,7 +414,8 @@ typedef struct {
 #define MACCEL_OK 0
 
 /**
- * Acceleration is switched off, or the process's limits leave no room for it.
+ * Acceleration is switched off, the program is privileged, or the process's limits leave no room for the call. Or a
+ * source lies on an OpenCL device that this process can no longer use, because of a fork or of the device's failures.
  */
 #define MACCEL_NO_DEVICE 1
 
@@ -403,7 +445,7 @@ typedef struct {
 #define MACCEL_U16 512
 
 /**
- * `float` samples, from 0 to 1. Values beyond that are kept, as in ImageMagick's HDRI.
+ * `float` samples, from 0 to 1. Values beyond that are kept, except where ImageMagick's HDRI builds clip them.
  */
 #define MACCEL_F32 1024
 
@@ -448,15 +490,24 @@ extern "C" {
 const char *maccel_version(void);
 
 /**
- * Why this thread's last call that returned a status failed, or "" if it succeeded. The text is for
- * people, and stays until the thread's next such call.
+ * Why this thread's last call that returned a status failed, or "" if it succeeded. It names the argument at fault,
+ * as in "stride is shorter than a row". If two images do not go together, it gives both formats or both sizes.
+ *
+ * The text stays until the thread's next such call. It is for people, and its wording may change between releases.
  */
 const char *maccel_message(void);
 
 /**
- * Makes an image of the caller's memory, which is used only during calls that are given the image.
- * `pixels` is the top left pixel. `stride` is the bytes from one row to the next: at least a row's
- * length, and negative if rows run upwards. Needs no device. On failure `*image` is NULL.
+ * Makes an image of the caller's memory. This copies nothing and needs no device. On failure `*image` is NULL.
+ *
+ * `pixels` is the top left pixel, and needs no alignment. `stride` is the bytes from one row to the next: at least a
+ * row's length, and negative if rows run upwards. For a sub-rectangle, pass its first pixel, its size and the whole
+ * picture's stride. The pixels around it are neither read nor written.
+ *
+ * The memory is used only during calls that are given the image. It is never handed to a driver, so even one that
+ * hangs cannot write to it later. Instead, an OpenCL device gets a copy of a source in each call, while the built-in
+ * device reads it where it lies. On either, the result is made in a buffer of the library's, and then copied to the
+ * destination, so a call holds the result twice.
  */
 maccel_status maccel_image_wrap(void *pixels,
                                 size_t width,
@@ -476,10 +527,17 @@ maccel_status maccel_image_wrap_const(const void *pixels,
                                       maccel_image **image);
 
 /**
- * Makes an image that lives on the device. It must be a destination before it is a source.
- * On failure `*image` is NULL.
+ * Makes an image that lives on the device. It has no pixels until it has been a destination, and until then is
+ * refused as a source. On failure `*image` is NULL.
+ *
+ * A chain of operations that keeps its intermediate results in such images uploads only in its first call, and
+ * downloads only in its last. But once a device has been given up on, because it hung or kept failing, its images
+ * cannot be downloaded. To be able to fall back on the CPU, keep a chain's source until its last call has succeeded.
  */
-maccel_status maccel_image_create(size_t width, size_t height, maccel_format format, maccel_image **image);
+maccel_status maccel_image_create(size_t width,
+                                  size_t height,
+                                  maccel_format format,
+                                  maccel_image **image);
 
 /**
  * Frees an image, but not the memory that it wraps. NULL is allowed.
@@ -507,8 +565,8 @@ maccel_format maccel_image_format(const maccel_image *image);
 maccel_status maccel_copy(const maccel_image *source, maccel_image *destination);
 
 /**
- * Stores the number of devices, or 0 on failure: the usable OpenCL devices, and last the built-in one. The first call
- * loads OpenCL.
+ * Stores the number of devices, or 0 on failure. They are the usable devices of all OpenCL platforms, and last the
+ * built-in one, whose name is "builtin". The first call loads OpenCL.
  */
 maccel_status maccel_device_count(size_t *count);
 
@@ -518,34 +576,52 @@ maccel_status maccel_device_count(size_t *count);
 maccel_status maccel_device_describe(size_t index, maccel_device_info *info);
 
 /**
- * Stores the index of the device that calls run on, or 0 on failure.
+ * Stores the index of the device that calls run on, or 0 on failure. At first that is the one that
+ * `MAGICK_ACCEL_DEVICE` names, or else the best GPU, or else the built-in one.
  */
 maccel_status maccel_device_current(size_t *index);
 
 /**
- * Makes the whole process's later calls run on the device with this index. If that is a change,
- * images on an OpenCL device lose their pixels: download them first.
+ * Makes the whole process's later calls run on the device with this index. If that is a change, images on an OpenCL
+ * device lose their pixels, as they do in `OpenCLTerminus`: download them first. Such an image is refused as a source
+ * until it has been a destination again.
  */
 maccel_status maccel_device_choose(size_t index);
 
 /**
- * Compiles kernels now, so that later calls on images of `format` do not pause for that. Without it, an
+ * Compiles kernels now, so that later calls on sources of `format` do not pause for that. Without it, an
  * operation's first call on an OpenCL device takes seconds, unless the cache on disk has its kernels from an
- * earlier run. `MAGICK_ACCEL_LOG=1` announces each compilation. The built-in device has nothing to compile.
+ * earlier run. `MAGICK_ACCEL_LOG=1` prints a line that starts "magick-accel: compiling" before each such pause.
+ * The built-in device has nothing to compile.
  *
  * `operations` has the functions' names without `maccel_`, between spaces or commas, as in
- * "orient resize unsharp_mask". NULL is all that the format and the device allow, which is slow.
- * "convert" covers every pair of formats. `options` are those that the later calls will have.
+ * "orient resize unsharp_mask". NULL is all that the format, the options and the device allow, which is slow.
+ * "convert" covers every pair of formats, and "composite" overlays with and without alpha. `options` are those that
+ * the later calls will have, since the precision, the flags, the channels and the border can select other kernels.
+ *
+ * This starts the device, and runs each operation on a small image. Those calls are in the log, and the status is that
+ * of the first that fails. Afterwards, calls on that device compile nothing, whatever their size. The exception is a
+ * convolution or a resize that reaches hundreds of pixels, which can take another kernel.
  */
-maccel_status maccel_warm(maccel_format format, const char *operations, const maccel_options *options);
+maccel_status maccel_warm(maccel_format format,
+                          const char *operations,
+                          const maccel_options *options);
 
 /**
- * Copies `source` into a `destination` of the same size and another format.
+ * Copies `source` into a `destination` of the same size and another format. One call can change both the sample type
+ * and the layout. The result is the same on every device. It needs all channels, and ignores precision and flags.
  *
- * Samples keep their share of the range: 8 bits become 16 by a factor of 257, and a narrower sample is
- * rounded to the nearest, as by ImageMagick 7's `-depth`. Floats are clipped on the way to integers, and
- * NaN becomes 0. A new alpha is opaque, and dropping alpha leaves the colours as they are. RGB and BGR
- * become each other, and gray becomes either. Other changes of colour are refused: see `maccel_grayscale`.
+ * Samples keep their share of the range. 8 bits become 16 by a factor of 257, and 16 become 8 by a division that is
+ * rounded to the nearest. An integer becomes the nearest float. A float is clipped and rounded, as by ImageMagick 7,
+ * and NaN becomes 0.
+ *
+ * A new alpha is opaque. Dropping alpha leaves the colours as they are, as `-alpha off` does: to get a background
+ * instead, use `maccel_composite`. RGB and BGR become each other, and gray becomes either. Other changes are refused:
+ * colour becomes gray through `maccel_grayscale`, CMYK would need an ICC profile, and `MACCEL_S16` has no white.
+ *
+ * A Q16 ImageMagick without HDRI works on an 8-bit file at 16 bits. To get its samples, convert to `MACCEL_U16` first,
+ * and back last. ImageMagick 6 and 7 both round as above when they write an 8-bit file. But in 6 without HDRI,
+ * `-depth 8` truncates first, so that half of the samples come out one lower. Leave that option out to compare.
  */
 maccel_status maccel_convert(const maccel_image *source,
                              maccel_image *destination,
@@ -554,6 +630,9 @@ maccel_status maccel_convert(const maccel_image *source,
 /**
  * `-auto-orient`: makes upright an image that is stored with this EXIF orientation, a
  * `MACCEL_ORIENTATION_*`. `destination` has the source's size, with width and height exchanged for 5 to 8.
+ *
+ * This, `maccel_crop` and `maccel_pad` move whole pixels, and change no bit of a sample, not even of a NaN, on any
+ * device. They need all channels, and ignore precision and flags. Only `maccel_pad` reads the border.
  */
 maccel_status maccel_orient(const maccel_image *source,
                             maccel_image *destination,
@@ -583,6 +662,8 @@ maccel_status maccel_pad(const maccel_image *source,
 
 /**
  * `-morphology Convolve`: applies `count` kernels in turn, each to the stored result of the one before.
+ * So a separable filter is a row followed by a column. The values are used as given. But weighting by alpha divides a
+ * colour by the sum of the values times alpha, which normalises the kernel.
  */
 maccel_status maccel_convolve(const maccel_image *source,
                               maccel_image *destination,
@@ -618,7 +699,8 @@ maccel_status maccel_sharpen(const maccel_image *source,
                              const maccel_options *options);
 
 /**
- * `-edge`.
+ * `-edge`. Its kernel sums to 0, which makes a result with alpha invisible. So for an image with alpha, give
+ * `MACCEL_NO_ALPHA_WEIGHTING`, and leave alpha out of `options.channels`.
  */
 maccel_status maccel_edge(const maccel_image *source,
                           maccel_image *destination,
@@ -626,12 +708,17 @@ maccel_status maccel_edge(const maccel_image *source,
                           const maccel_options *options);
 
 /**
- * The integer convolution of Arm Compute Library's `convolution_rectangle`, bit for bit.
+ * The integer convolution of Arm Compute Library's `convolution_rectangle`, bit for bit, on every device.
  *
- * `source` is `MACCEL_U8 | MACCEL_GRAY`; `destination` is that or `MACCEL_S16 | MACCEL_GRAY`.
- * `width` and `height` are each 3, 5, 7 or 9. `coefficients` go row by row, and the first multiplies
- * the top left neighbour. The sum is divided by `scale` toward zero, and then saturated. A `scale` of
- * 0 stands for the magnitude of the coefficients' sum, or 1 if that is 0.
+ * `source` is `MACCEL_U8 | MACCEL_GRAY`; `destination` is that or `MACCEL_S16 | MACCEL_GRAY`. `width` and `height` are
+ * each 3, 5, 7 or 9. Unlike `maccel_convolve`, this is a centred correlation: `coefficients` go row by row, and the
+ * first multiplies the top left neighbour. A matrix that is exactly a column times a row is applied as those two, with
+ * the same result.
+ *
+ * The sum is made in 32 bits, divided once by `scale` toward zero, and then saturated. So -7/2 is -3 in `MACCEL_S16`,
+ * and 0 in `MACCEL_U8`. A `scale` of 0 stands for the magnitude of the coefficients' sum, or 1 if that is 0.
+ *
+ * Under `MACCEL_BORDER_UNDEFINED`, the pixels whose neighbours are not all inside the image are left unwritten.
  */
 maccel_status maccel_convolve_rectangle(const maccel_image *source,
                                         maccel_image *destination,
@@ -642,7 +729,11 @@ maccel_status maccel_convolve_rectangle(const maccel_image *source,
                                         const maccel_options *options);
 
 /**
- * `-resize` to the destination's size, with a `MACCEL_FILTER_*`. The border plays no part.
+ * `-resize` to the destination's size, with a `MACCEL_FILTER_*` at its default settings. The border plays no part.
+ * A channel that `options.channels` leaves out is copied from a nearby pixel.
+ *
+ * Where both sides have the same factor, ImageMagick 6 may make its two passes in the other order than 7 and this do,
+ * as for 980x735 to 320x240. A few samples then differ from those of 6.
  */
 maccel_status maccel_resize(const maccel_image *source,
                             maccel_image *destination,
@@ -651,7 +742,7 @@ maccel_status maccel_resize(const maccel_image *source,
 
 /**
  * `-unsharp`: adds `gain` times a sample's difference from its blur, where twice that difference reaches
- * `threshold`, a share of the range.
+ * `threshold`, a share of the range from 0 to 1.
  */
 maccel_status maccel_unsharp_mask(const maccel_image *source,
                                   maccel_image *destination,
@@ -680,8 +771,8 @@ maccel_status maccel_rotational_blur(const maccel_image *source,
                                      const maccel_options *options);
 
 /**
- * `-local-contrast`. `radius` counts 500ths of the longer side, and `strength` is a percentage.
- * As in ImageMagick, a black pixel of floats becomes NaN.
+ * `-local-contrast`. `radius` counts 500ths of the longer side, and `strength` is a percentage. Alpha never changes.
+ * The border applies only above and below the image. As in ImageMagick, a black pixel of floats becomes NaN.
  */
 maccel_status maccel_local_contrast(const maccel_image *source,
                                     maccel_image *destination,
@@ -698,6 +789,7 @@ maccel_status maccel_despeckle(const maccel_image *source,
 
 /**
  * `-wavelet-denoise`. `threshold` is a share of the range, and `softness` the share of noise that stays.
+ * The image is reflected at its edges, whatever the border. It needs all channels, although alpha never changes.
  */
 maccel_status maccel_wavelet_denoise(const maccel_image *source,
                                      maccel_image *destination,
@@ -706,8 +798,8 @@ maccel_status maccel_wavelet_denoise(const maccel_image *source,
                                      const maccel_options *options);
 
 /**
- * `+noise`, with ImageMagick's distribution for a `MACCEL_NOISE_*`. An `attenuate` of 1 is its default
- * strength. The same `seed` gives the same noise on the same device.
+ * `+noise`, with ImageMagick's distribution for a `MACCEL_NOISE_*`, but not its pixels. An `attenuate` of 1 is its
+ * default strength. The same `seed` gives the same noise on the same device.
  */
 maccel_status maccel_add_noise(const maccel_image *source,
                                maccel_image *destination,
@@ -718,6 +810,7 @@ maccel_status maccel_add_noise(const maccel_image *source,
 
 /**
  * `-contrast` if `increase` is not 0, and `+contrast` if it is.
+ * Alpha never changes. It needs all channels, or all but alpha.
  */
 maccel_status maccel_contrast(const maccel_image *source,
                               maccel_image *destination,
@@ -757,6 +850,7 @@ maccel_status maccel_function(const maccel_image *source,
 /**
  * `-grayscale` by a `MACCEL_INTENSITY_*`. `destination` has the source's format, or its sample type and
  * `MACCEL_GRAY` (`MACCEL_GRAYA` if the source has alpha).
+ * Alpha never changes. It needs all channels, or all but alpha.
  */
 maccel_status maccel_grayscale(const maccel_image *source,
                                maccel_image *destination,
@@ -765,6 +859,7 @@ maccel_status maccel_grayscale(const maccel_image *source,
 
 /**
  * `-modulate` in a `MACCEL_MODEL_*`. The three numbers are percentages, and 100 changes nothing.
+ * Alpha never changes. It needs all channels, or all but alpha.
  */
 maccel_status maccel_modulate(const maccel_image *source,
                               maccel_image *destination,
@@ -775,9 +870,11 @@ maccel_status maccel_modulate(const maccel_image *source,
                               const maccel_options *options);
 
 /**
- * `-composite`: lays `overlay` on `source` by a `MACCEL_COMPOSE_*`, with its top left corner at `x`, `y`.
- * The overlay has any size, the source's sample type, and the source's colours (or gray, on RGB). Either
- * may have alpha. Results are limited to the range.
+ * `-composite`: lays `overlay` on `source` by a `MACCEL_COMPOSE_*`, with its top left corner at `x`, `y`, which may be
+ * outside the source. Pixels that it does not cover are copied. Results are limited to the range.
+ *
+ * The overlay has any size, the source's sample type, and the source's colours (or gray, on RGB). Either may have
+ * alpha. This, `maccel_blend` and `maccel_dissolve` need all channels.
  */
 maccel_status maccel_composite(const maccel_image *source,
                                maccel_image *destination,
@@ -788,7 +885,7 @@ maccel_status maccel_composite(const maccel_image *source,
                                const maccel_options *options);
 
 /**
- * `-compose Blend`: as `maccel_composite`, but a weighted sum of the two.
+ * `-compose Blend`: as `maccel_composite`, but a weighted sum of the two. A weight of 1 is 100%.
  */
 maccel_status maccel_blend(const maccel_image *source,
                            maccel_image *destination,

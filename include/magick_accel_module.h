@@ -1,13 +1,31 @@
 /*
- * magick-accel: the functions of ImageMagick's OpenCL module, for ImageMagick 6 and 7.
+ * magick-accel: the functions of ImageMagick's OpenCL module, for a program that holds an Image.
  * SPDX-License-Identifier: MIT OR Apache-2.0
  *
- * An operation returns its result, or NULL or MagickFalse, which mean "use the CPU". A call that
- * declines has changed nothing, and no call adds to the ExceptionInfo. Compute* runs whenever it
- * can. Accelerate* also declines if the CPU would be faster. Enums have the loaded host's values.
+ * They work with whichever ImageMagick the program has loaded, 6 or 7, which is called the host. Enums have the host's
+ * values. Below, "the CPU" is the host's own code, and "the device" is a GPU or the built-in device, which is this
+ * library's own code on the caller's cores.
  *
- * Link with -lmagick_accel before MagickCore: ImageMagick 7 has stubs of the Get* and Set*
- * functions, and the first library wins.
+ * - Compute* runs whenever it can: on a GPU if there is one, and otherwise on the built-in device. Its MagickCLEnv is a
+ *   token that is never read: pass GetCurrentOpenCLEnv().
+ * - Accelerate* runs only where that is expected to be faster than the CPU. It loads no driver into the process unless
+ *   an OpenCL device has been named, as by MAGICK_ACCEL_DEVICE.
+ * - maccel_hook_* is as Accelerate*, but takes the arguments of ImageMagick 7's own function. It is there for the
+ *   operations whose Accelerate* signature lacks some, such as a composite's offset.
+ *
+ * An operation returns the new image or MagickTrue. Otherwise it declines: it returns NULL or MagickFalse, and the
+ * caller should use the host's own function. A call that declines has changed nothing, and MAGICK_ACCEL_LOG=1 prints
+ * the reason. No call adds to the ExceptionInfo, except one that fails after it has changed some pixels. That call
+ * returns MagickTrue, so that it is not made again, and raises a CacheError, or the host's own error if the host's time
+ * limit has passed.
+ *
+ * Link with -lmagick_accel before MagickCore. ImageMagick 7 exports the functions of opencl.h even when it is built
+ * without OpenCL, as stubs, and the first library wins. In the other order the operations still work, but
+ * GetOpenCLDevices finds nothing and SetOpenCLEnabled does nothing. The order does not matter with ImageMagick 6, under
+ * the preload library, or with a host that was rebuilt with this library inside.
+ *
+ * ImageMagick 6's own functions for OpenCL, such as InitImageMagickOpenCL and SetMagickOpenCLEnvParam, are left to the
+ * host, and have no effect on this library.
  */
 
 #ifndef MAGICK_ACCEL_MODULE_H
@@ -303,16 +321,18 @@ MagickCLEnv GetCurrentOpenCLEnv(void);
 MagickBooleanType GetOpenCLEnabled(void);
 
 /**
- * Switches acceleration on or off for the process, and returns `GetOpenCLEnabled()`.
- * It does not override `MAGICK_ACCEL=off`.
+ * Switches acceleration on or off for the whole process, also under the preload library, and returns
+ * `GetOpenCLEnabled()`. It is on at first, and cannot be switched on under `MAGICK_ACCEL=off`. Switching it off is
+ * passed on to a host that has an OpenCL module of its own.
  */
 MagickBooleanType SetOpenCLEnabled(MagickBooleanType value);
 
 /**
- * The usable OpenCL devices, or NULL if there is none. Loads OpenCL. The list and the devices, with
- * their names, belong to the library and last as long as the process.
+ * The usable OpenCL devices, or NULL if there is none. The built-in device is not among them. Loads OpenCL. The list
+ * and the devices, with their names, belong to the library and last as long as the process.
  */
-MagickCLDevice *GetOpenCLDevices(size_t *length, ExceptionInfo *_exception);
+MagickCLDevice *GetOpenCLDevices(size_t *length,
+                                 ExceptionInfo *_exception);
 
 /**
  * The device's name, or NULL if it is not one from `GetOpenCLDevices`.
@@ -330,7 +350,7 @@ const char *GetOpenCLDeviceVendorName(MagickCLDevice device);
 const char *GetOpenCLDeviceVersion(MagickCLDevice device);
 
 /**
- * Whether the device is a CPU, a GPU or neither.
+ * Whether the device is a CPU or a GPU. `UndefinedCLDeviceType` if it is neither, or not one from `GetOpenCLDevices`.
  */
 MagickCLDeviceType GetOpenCLDeviceType(MagickCLDevice device);
 
@@ -347,24 +367,31 @@ double GetOpenCLDeviceBenchmarkScore(MagickCLDevice device);
 MagickBooleanType GetOpenCLDeviceEnabled(MagickCLDevice device);
 
 /**
- * Enables or disables a device. Calls run on the best enabled one, and decline if there is none.
+ * Enables or disables a device. From then on, calls run on the best enabled one, in this process rather than in the
+ * server, and decline if there is none.
  */
-void SetOpenCLDeviceEnabled(MagickCLDevice device, MagickBooleanType value);
+void SetOpenCLDeviceEnabled(MagickCLDevice device,
+                            MagickBooleanType value);
 
 /**
- * Starts or stops timing the kernels that run on the device.
+ * Starts or stops timing the kernels that run on the device, by OpenCL's events. Calls then run in this process rather
+ * than in the server. If no device has been named and there is no GPU, they run on this device.
  */
-void SetOpenCLKernelProfileEnabled(MagickCLDevice device, MagickBooleanType value);
+void SetOpenCLKernelProfileEnabled(MagickCLDevice device,
+                                   MagickBooleanType value);
 
 /**
- * A record for each kernel timed on the device, in microseconds, followed by NULL; or NULL if
- * there is none. They belong to the library, and each call brings them up to date.
+ * A record for each kernel timed on the device, followed by NULL; or NULL if there is none. A record has the kernel's
+ * count, and its greatest, least and total time in microseconds. The records belong to the library, and each call
+ * brings them up to date.
  */
-const KernelProfileRecord *GetOpenCLKernelProfileRecords(MagickCLDevice device, size_t *length);
+const KernelProfileRecord *GetOpenCLKernelProfileRecords(MagickCLDevice device,
+                                                         size_t *length);
 
 /**
  * Releases the device, and forgets which devices were enabled, their profiles and their failures.
  * The next call starts afresh. `SetOpenCLEnabled(MagickFalse)` stays in force.
+ * The pixel API's images on an OpenCL device lose their pixels.
  */
 void OpenCLTerminus(void);
 

@@ -1,6 +1,11 @@
 /*
  * Takes the place of MagickCore/accelerate.c, and forwards to libmagick_accel.
- * Without that library, everything runs on the CPU. docs/guide/c.md describes the build.
+ * The library is loaded at the first operation, from the loader's usual places, so it can be upgraded on its own.
+ * Without it, everything runs on the CPU. docs/guide/c.md describes the build.
+ *
+ * The module's functions can say only "done" or "use the CPU". So when a progress monitor cancels a call, the host
+ * starts its own code, and stops when the monitor refuses again.
+ *
  * SPDX-License-Identifier: MIT OR Apache-2.0
  */
 #include "MagickCore/studio.h"
@@ -123,7 +128,17 @@ MagickBooleanType AccelerateModulateImage(Image *image, double brightness, doubl
   return done;
 }
 
-/* The operations for which it does not, or not with every argument, or which call one another. */
+/*
+ * The operations for which the host's call of its module is missing or unsuitable. Each of these wrappers takes the
+ * public function's name, tries the library, and falls back on the host's function, which `apply` has renamed.
+ *
+ * - For AddNoise, ContrastStretch and UnsharpMask, the host's call is gone or disabled.
+ * - Blur is wrapped so that a declined blur is not offered again as a convolution.
+ * - For Composite the host makes no call, and AccelerateCompositeImage would take no offset.
+ * - For Morphology the host makes no call either. The library takes Convolve and Correlate, and so serves Convolve,
+ *   GaussianBlur, Sharpen, Edge and Emboss too, all of which the log calls "convolve".
+ * - For WaveletDenoise, the host's call does not pass the softness.
+ */
 
 MagickExport Image *AddNoiseImage(const Image *image, NoiseType type, double attenuate,
                                   ExceptionInfo *exception) {

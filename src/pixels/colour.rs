@@ -47,6 +47,7 @@ pub const MACCEL_INTENSITY_REC601_LUMINANCE: u32 = 3;
 pub const MACCEL_INTENSITY_AVERAGE: u32 = 4;
 pub const MACCEL_INTENSITY_BRIGHTNESS: u32 = 5;
 pub const MACCEL_INTENSITY_LIGHTNESS: u32 = 6;
+/// The mean of the colours' squares, scaled to the range.
 pub const MACCEL_INTENSITY_MEAN_SQUARE: u32 = 7;
 pub const MACCEL_INTENSITY_ROOT_MEAN_SQUARE: u32 = 8;
 
@@ -86,6 +87,7 @@ fn tally(histogram: u32, shape: &Shape) -> Result<Tally> {
 }
 
 /// `-contrast` if `increase` is not 0, and `+contrast` if it is.
+/// Alpha never changes. It needs all channels, or all but alpha.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn maccel_contrast(
     source: *const maccel_image,
@@ -163,6 +165,7 @@ pub unsafe extern "C" fn maccel_function(
 
 /// `-grayscale` by a `MACCEL_INTENSITY_*`. `destination` has the source's format, or its sample type and
 /// `MACCEL_GRAY` (`MACCEL_GRAYA` if the source has alpha).
+/// Alpha never changes. It needs all channels, or all but alpha.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn maccel_grayscale(
     source: *const maccel_image,
@@ -191,6 +194,7 @@ pub unsafe extern "C" fn maccel_grayscale(
 }
 
 /// `-modulate` in a `MACCEL_MODEL_*`. The three numbers are percentages, and 100 changes nothing.
+/// Alpha never changes. It needs all channels, or all but alpha.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn maccel_modulate(
     source: *const maccel_image,

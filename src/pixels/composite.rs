@@ -50,9 +50,11 @@ unsafe fn lay(
     call.run(Composite::new(canvas, overlay.shape, parameters, Quirks::for_pixel_api())?)
 }
 
-/// `-composite`: lays `overlay` on `source` by a `MACCEL_COMPOSE_*`, with its top left corner at `x`, `y`.
-/// The overlay has any size, the source's sample type, and the source's colours (or gray, on RGB). Either
-/// may have alpha. Results are limited to the range.
+/// `-composite`: lays `overlay` on `source` by a `MACCEL_COMPOSE_*`, with its top left corner at `x`, `y`, which may be
+/// outside the source. Pixels that it does not cover are copied. Results are limited to the range.
+///
+/// The overlay has any size, the source's sample type, and the source's colours (or gray, on RGB). Either may have
+/// alpha. This, `maccel_blend` and `maccel_dissolve` need all channels.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn maccel_composite(
     source: *const maccel_image,
@@ -71,7 +73,7 @@ pub unsafe extern "C" fn maccel_composite(
     }
 }
 
-/// `-compose Blend`: as `maccel_composite`, but a weighted sum of the two.
+/// `-compose Blend`: as `maccel_composite`, but a weighted sum of the two. A weight of 1 is 100%.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn maccel_blend(
     source: *const maccel_image,

@@ -15,7 +15,8 @@ use plans::image::Border;
 use plans::ops::convolution::rectangle::{Coefficients, Frame, Rectangle};
 use plans::ops::convolution::{Convolution, Matrix, Pass, matrix};
 
-/// The value in column u and row v multiplies the pixel at (x + origin_x - u, y + origin_y - v).
+/// A kernel for a true convolution, which reflects it: the value in column u and row v multiplies the pixel at
+/// (x + origin_x - u, y + origin_y - v).
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct maccel_kernel {
@@ -69,6 +70,8 @@ unsafe fn passes(kernels: *const maccel_kernel, count: usize) -> Result<Vec<Pass
 }
 
 /// `-morphology Convolve`: applies `count` kernels in turn, each to the stored result of the one before.
+/// So a separable filter is a row followed by a column. The values are used as given. But weighting by alpha divides a
+/// colour by the sum of the values times alpha, which normalises the kernel.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn maccel_convolve(
     source: *const maccel_image,
@@ -136,7 +139,8 @@ pub unsafe extern "C" fn maccel_sharpen(
     }
 }
 
-/// `-edge`.
+/// `-edge`. Its kernel sums to 0, which makes a result with alpha invisible. So for an image with alpha, give
+/// `MACCEL_NO_ALPHA_WEIGHTING`, and leave alpha out of `options.channels`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn maccel_edge(
     source: *const maccel_image,
@@ -152,12 +156,17 @@ pub unsafe extern "C" fn maccel_edge(
     }
 }
 
-/// The integer convolution of Arm Compute Library's `convolution_rectangle`, bit for bit.
+/// The integer convolution of Arm Compute Library's `convolution_rectangle`, bit for bit, on every device.
 ///
-/// `source` is `MACCEL_U8 | MACCEL_GRAY`; `destination` is that or `MACCEL_S16 | MACCEL_GRAY`.
-/// `width` and `height` are each 3, 5, 7 or 9. `coefficients` go row by row, and the first multiplies
-/// the top left neighbour. The sum is divided by `scale` toward zero, and then saturated. A `scale` of
-/// 0 stands for the magnitude of the coefficients' sum, or 1 if that is 0.
+/// `source` is `MACCEL_U8 | MACCEL_GRAY`; `destination` is that or `MACCEL_S16 | MACCEL_GRAY`. `width` and `height` are
+/// each 3, 5, 7 or 9. Unlike `maccel_convolve`, this is a centred correlation: `coefficients` go row by row, and the
+/// first multiplies the top left neighbour. A matrix that is exactly a column times a row is applied as those two, with
+/// the same result.
+///
+/// The sum is made in 32 bits, divided once by `scale` toward zero, and then saturated. So -7/2 is -3 in `MACCEL_S16`,
+/// and 0 in `MACCEL_U8`. A `scale` of 0 stands for the magnitude of the coefficients' sum, or 1 if that is 0.
+///
+/// Under `MACCEL_BORDER_UNDEFINED`, the pixels whose neighbours are not all inside the image are left unwritten.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn maccel_convolve_rectangle(
     source: *const maccel_image,

@@ -84,8 +84,8 @@ fn opencl_info(size: usize, device: &Device) -> maccel_device_info {
     }
 }
 
-/// Stores the number of devices, or 0 on failure: the usable OpenCL devices, and last the built-in one. The first call
-/// loads OpenCL.
+/// Stores the number of devices, or 0 on failure. They are the usable devices of all OpenCL platforms, and last the
+/// built-in one, whose name is "builtin". The first call loads OpenCL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn maccel_device_count(count: *mut usize) -> maccel_status {
     // SAFETY: the API's contract.
@@ -115,7 +115,8 @@ pub unsafe extern "C" fn maccel_device_describe(
     })
 }
 
-/// Stores the index of the device that calls run on, or 0 on failure.
+/// Stores the index of the device that calls run on, or 0 on failure. At first that is the one that
+/// `MAGICK_ACCEL_DEVICE` names, or else the best GPU, or else the built-in one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn maccel_device_current(index: *mut usize) -> maccel_status {
     // SAFETY: the API's contract.
@@ -127,8 +128,9 @@ pub unsafe extern "C" fn maccel_device_current(index: *mut usize) -> maccel_stat
     }
 }
 
-/// Makes the whole process's later calls run on the device with this index. If that is a change,
-/// images on an OpenCL device lose their pixels: download them first.
+/// Makes the whole process's later calls run on the device with this index. If that is a change, images on an OpenCL
+/// device lose their pixels, as they do in `OpenCLTerminus`: download them first. Such an image is refused as a source
+/// until it has been a destination again.
 #[unsafe(no_mangle)]
 pub extern "C" fn maccel_device_choose(index: usize) -> maccel_status {
     guard(|| {

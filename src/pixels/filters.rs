@@ -20,7 +20,7 @@ use plans::ops::noise::despeckle::Despeckle;
 use plans::ops::noise::wavelet::Wavelet;
 
 /// `-unsharp`: adds `gain` times a sample's difference from its blur, where twice that difference reaches
-/// `threshold`, a share of the range.
+/// `threshold`, a share of the range from 0 to 1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn maccel_unsharp_mask(
     source: *const maccel_image,
@@ -73,8 +73,8 @@ pub unsafe extern "C" fn maccel_rotational_blur(
     }
 }
 
-/// `-local-contrast`. `radius` counts 500ths of the longer side, and `strength` is a percentage.
-/// As in ImageMagick, a black pixel of floats becomes NaN.
+/// `-local-contrast`. `radius` counts 500ths of the longer side, and `strength` is a percentage. Alpha never changes.
+/// The border applies only above and below the image. As in ImageMagick, a black pixel of floats becomes NaN.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn maccel_local_contrast(
     source: *const maccel_image,
@@ -107,6 +107,7 @@ pub unsafe extern "C" fn maccel_despeckle(
 }
 
 /// `-wavelet-denoise`. `threshold` is a share of the range, and `softness` the share of noise that stays.
+/// The image is reflected at its edges, whatever the border. It needs all channels, although alpha never changes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn maccel_wavelet_denoise(
     source: *const maccel_image,

@@ -6,13 +6,14 @@ use plans::image::{Format, Sample};
 
 /// A sample type joined with a layout, such as `MACCEL_U8 | MACCEL_RGBA`. A layout is a number of
 /// channels from 1 to 5, with any of the flags `MACCEL_ALPHA_LAST` and `MACCEL_BLUE_FIRST`.
+/// Samples are interleaved, and in the machine's byte order.
 pub type maccel_format = u32;
 
 /// `uint8_t` samples, from 0 to 255.
 pub const MACCEL_U8: maccel_format = 0x100;
 /// `uint16_t` samples, from 0 to 65535.
 pub const MACCEL_U16: maccel_format = 0x200;
-/// `float` samples, from 0 to 1. Values beyond that are kept, as in ImageMagick's HDRI.
+/// `float` samples, from 0 to 1. Values beyond that are kept, except where ImageMagick's HDRI builds clip them.
 pub const MACCEL_F32: maccel_format = 0x400;
 /// `int16_t` samples: only for the result of `maccel_convolve_rectangle`, and to copy, orient, crop or pad.
 pub const MACCEL_S16: maccel_format = 0x800;

@@ -31,6 +31,9 @@ pub const MACCEL_ORIENTATION_LEFT_BOTTOM: u32 = 8;
 
 /// `-auto-orient`: makes upright an image that is stored with this EXIF orientation, a
 /// `MACCEL_ORIENTATION_*`. `destination` has the source's size, with width and height exchanged for 5 to 8.
+///
+/// This, `maccel_crop` and `maccel_pad` move whole pixels, and change no bit of a sample, not even of a NaN, on any
+/// device. They need all channels, and ignore precision and flags. Only `maccel_pad` reads the border.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn maccel_orient(
     source: *const maccel_image,

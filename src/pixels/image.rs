@@ -38,9 +38,16 @@ unsafe fn make(
     })
 }
 
-/// Makes an image of the caller's memory, which is used only during calls that are given the image.
-/// `pixels` is the top left pixel. `stride` is the bytes from one row to the next: at least a row's
-/// length, and negative if rows run upwards. Needs no device. On failure `*image` is NULL.
+/// Makes an image of the caller's memory. This copies nothing and needs no device. On failure `*image` is NULL.
+///
+/// `pixels` is the top left pixel, and needs no alignment. `stride` is the bytes from one row to the next: at least a
+/// row's length, and negative if rows run upwards. For a sub-rectangle, pass its first pixel, its size and the whole
+/// picture's stride. The pixels around it are neither read nor written.
+///
+/// The memory is used only during calls that are given the image. It is never handed to a driver, so even one that
+/// hangs cannot write to it later. Instead, an OpenCL device gets a copy of a source in each call, while the built-in
+/// device reads it where it lies. On either, the result is made in a buffer of the library's, and then copied to the
+/// destination, so a call holds the result twice.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn maccel_image_wrap(
     pixels: *mut c_void,
@@ -75,8 +82,12 @@ pub unsafe extern "C" fn maccel_image_wrap_const(
     unsafe { make((width, height, format), image, place) }
 }
 
-/// Makes an image that lives on the device. It must be a destination before it is a source.
-/// On failure `*image` is NULL.
+/// Makes an image that lives on the device. It has no pixels until it has been a destination, and until then is
+/// refused as a source. On failure `*image` is NULL.
+///
+/// A chain of operations that keeps its intermediate results in such images uploads only in its first call, and
+/// downloads only in its last. But once a device has been given up on, because it hung or kept failing, its images
+/// cannot be downloaded. To be able to fall back on the CPU, keep a chain's source until its last call has succeeded.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn maccel_image_create(
     width: usize,

@@ -1,10 +1,11 @@
-//! The pixel API: `maccel_*` on plain buffers. `docs/guide/c.md` is its reference.
+//! The pixel API: `maccel_*` on plain buffers. `docs/guide/c.md` introduces it.
 //!
 //! Every export here has one contract. Each pointer is null, or points to a live object at least as
 //! large as its declared type and count. The memory under a wrapped image is valid during each call
 //! that is given the image, and nobody else writes it, or reads a destination's, meanwhile.
 //!
-//! The doc comments of public items become those of `include/magick_accel.h`.
+//! The doc comments of public items become those of `include/magick_accel.h`, which is the API's reference. The rules
+//! that hold for every function are in that header's opening comment, which comes from `cbindgen.toml`.
 
 #![allow(non_camel_case_types, clippy::missing_safety_doc, clippy::too_many_arguments)]
 

@@ -16,8 +16,8 @@ pub const MACCEL_NOISE_LAPLACIAN: u32 = 5;
 pub const MACCEL_NOISE_POISSON: u32 = 6;
 pub const MACCEL_NOISE_RANDOM: u32 = 7;
 
-/// `+noise`, with ImageMagick's distribution for a `MACCEL_NOISE_*`. An `attenuate` of 1 is its default
-/// strength. The same `seed` gives the same noise on the same device.
+/// `+noise`, with ImageMagick's distribution for a `MACCEL_NOISE_*`, but not its pixels. An `attenuate` of 1 is its
+/// default strength. The same `seed` gives the same noise on the same device.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn maccel_add_noise(
     source: *const maccel_image,

@@ -9,9 +9,11 @@ use plans::image::{Border, Extend, Format, Sample};
 
 /// As `MAGICK_ACCEL_PRECISION` says: exact, unless that is set.
 pub const MACCEL_PRECISION_DEFAULT: u32 = 0;
-/// Double precision, in ImageMagick's order of operations. `MACCEL_UNSUPPORTED` on a device without it.
+/// Double precision, in ImageMagick's order of operations. If the OpenCL device has none, the built-in device does the
+/// call. The integer convolution, and the operations that only move or convert samples, need none.
 pub const MACCEL_PRECISION_EXACT: u32 = 1;
-/// Single precision wherever that stays within one step of the exact result.
+/// Single precision wherever that stays within one step of the exact result, and exact precision elsewhere. A step is
+/// 1 for integer samples, and 1/65535 for `MACCEL_F32`. The built-in device is always exact.
 pub const MACCEL_PRECISION_FAST: u32 = 2;
 
 /// Pixels outside the image are the nearest one inside.
@@ -31,22 +33,26 @@ pub const MACCEL_NO_ALPHA_WEIGHTING: u32 = 1;
 
 /// Every operation takes these last, or NULL for the defaults. Zero is each field's default, so write
 /// `maccel_options options = {.size = sizeof options};`. Later versions may add fields at the end.
+/// An older library accepts a newer struct as long as the fields that it does not know are zero, and otherwise returns
+/// `MACCEL_UNSUPPORTED`.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct maccel_options {
-    /// `sizeof(maccel_options)`.
+    /// `sizeof(maccel_options)`, which tells the library what the program was built with.
     pub size: usize,
     /// A `MACCEL_PRECISION_*`.
     pub precision: u32,
     /// Flags such as `MACCEL_NO_ALPHA_WEIGHTING`.
     pub flags: u32,
-    /// The channels to change: bit 0 is a pixel's first sample. The others are copied. 0 is all.
+    /// The channels to change: bit 0 is a pixel's first sample. The others are copied. 0 is all, alpha included.
+    /// An operation that "needs all channels" returns `MACCEL_UNSUPPORTED` if this leaves one out.
     pub channels: u32,
     /// The most CPU threads to keep busy. 0 is no limit.
     pub threads: u32,
     /// A `MACCEL_BORDER_*`: what filters read outside the image, and what `maccel_pad` adds.
     pub border: u32,
-    /// The samples of `MACCEL_BORDER_CONSTANT`: whole numbers within the range, for integer formats.
+    /// The samples of `MACCEL_BORDER_CONSTANT`, in the format's order and range. For an integer format they must be
+    /// whole numbers within that range.
     pub fill: [f32; 5],
 }
 

@@ -43,7 +43,11 @@ pub const MACCEL_FILTER_CUBIC_SPLINE: u32 = 31;
 pub const MACCEL_FILTER_MAGIC_KERNEL_SHARP_2013: u32 = 32;
 pub const MACCEL_FILTER_MAGIC_KERNEL_SHARP_2021: u32 = 33;
 
-/// `-resize` to the destination's size, with a `MACCEL_FILTER_*`. The border plays no part.
+/// `-resize` to the destination's size, with a `MACCEL_FILTER_*` at its default settings. The border plays no part.
+/// A channel that `options.channels` leaves out is copied from a nearby pixel.
+///
+/// Where both sides have the same factor, ImageMagick 6 may make its two passes in the other order than 7 and this do,
+/// as for 980x735 to 320x240. A few samples then differ from those of 6.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn maccel_resize(
     source: *const maccel_image,

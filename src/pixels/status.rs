@@ -10,7 +10,8 @@ use std::ffi::{CStr, c_char, c_int};
 pub type maccel_status = c_int;
 
 pub const MACCEL_OK: maccel_status = 0;
-/// Acceleration is switched off, or the process's limits leave no room for it.
+/// Acceleration is switched off, the program is privileged, or the process's limits leave no room for the call. Or a
+/// source lies on an OpenCL device that this process can no longer use, because of a fork or of the device's failures.
 pub const MACCEL_NO_DEVICE: maccel_status = 1;
 /// The request is sound, but past a limit of this library or of the device.
 pub const MACCEL_UNSUPPORTED: maccel_status = 2;
@@ -30,8 +31,10 @@ pub extern "C" fn maccel_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
 }
 
-/// Why this thread's last call that returned a status failed, or "" if it succeeded. The text is for
-/// people, and stays until the thread's next such call.
+/// Why this thread's last call that returned a status failed, or "" if it succeeded. It names the argument at fault,
+/// as in "stride is shorter than a row". If two images do not go together, it gives both formats or both sizes.
+///
+/// The text stays until the thread's next such call. It is for people, and its wording may change between releases.
 #[unsafe(no_mangle)]
 pub extern "C" fn maccel_message() -> *const c_char {
     MESSAGE.with(|message| message.as_ptr().cast())

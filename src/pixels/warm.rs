@@ -20,13 +20,19 @@ use std::ptr::null_mut;
 /// Every operation takes an image of this width and height.
 const SIDE: usize = 64;
 
-/// Compiles kernels now, so that later calls on images of `format` do not pause for that. Without it, an
+/// Compiles kernels now, so that later calls on sources of `format` do not pause for that. Without it, an
 /// operation's first call on an OpenCL device takes seconds, unless the cache on disk has its kernels from an
-/// earlier run. `MAGICK_ACCEL_LOG=1` announces each compilation. The built-in device has nothing to compile.
+/// earlier run. `MAGICK_ACCEL_LOG=1` prints a line that starts "magick-accel: compiling" before each such pause.
+/// The built-in device has nothing to compile.
 ///
 /// `operations` has the functions' names without `maccel_`, between spaces or commas, as in
-/// "orient resize unsharp_mask". NULL is all that the format and the device allow, which is slow.
-/// "convert" covers every pair of formats. `options` are those that the later calls will have.
+/// "orient resize unsharp_mask". NULL is all that the format, the options and the device allow, which is slow.
+/// "convert" covers every pair of formats, and "composite" overlays with and without alpha. `options` are those that
+/// the later calls will have, since the precision, the flags, the channels and the border can select other kernels.
+///
+/// This starts the device, and runs each operation on a small image. Those calls are in the log, and the status is that
+/// of the first that fails. Afterwards, calls on that device compile nothing, whatever their size. The exception is a
+/// convolution or a resize that reaches hundreds of pixels, which can take another kernel.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn maccel_warm(
     format: maccel_format,

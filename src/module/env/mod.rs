@@ -68,8 +68,9 @@ pub extern "C" fn GetOpenCLEnabled() -> MagickBooleanType {
     panics::catch(executor::check_enabled).is_ok().into()
 }
 
-/// Switches acceleration on or off for the process, and returns `GetOpenCLEnabled()`.
-/// It does not override `MAGICK_ACCEL=off`.
+/// Switches acceleration on or off for the whole process, also under the preload library, and returns
+/// `GetOpenCLEnabled()`. It is on at first, and cannot be switched on under `MAGICK_ACCEL=off`. Switching it off is
+/// passed on to a host that has an OpenCL module of its own.
 #[unsafe(no_mangle)]
 pub extern "C" fn SetOpenCLEnabled(value: MagickBooleanType) -> MagickBooleanType {
     let enabled = panics::catch(|| {
@@ -82,8 +83,8 @@ pub extern "C" fn SetOpenCLEnabled(value: MagickBooleanType) -> MagickBooleanTyp
     enabled.is_ok().into()
 }
 
-/// The usable OpenCL devices, or NULL if there is none. Loads OpenCL. The list and the devices, with
-/// their names, belong to the library and last as long as the process.
+/// The usable OpenCL devices, or NULL if there is none. The built-in device is not among them. Loads OpenCL. The list
+/// and the devices, with their names, belong to the library and last as long as the process.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn GetOpenCLDevices(
     length: *mut usize,
@@ -113,7 +114,7 @@ pub extern "C" fn GetOpenCLDeviceVersion(device: MagickCLDevice) -> *const c_cha
     ask(device, null(), |handle, _| Ok(handle.version.as_ptr()))
 }
 
-/// Whether the device is a CPU, a GPU or neither.
+/// Whether the device is a CPU or a GPU. `UndefinedCLDeviceType` if it is neither, or not one from `GetOpenCLDevices`.
 #[unsafe(no_mangle)]
 pub extern "C" fn GetOpenCLDeviceType(device: MagickCLDevice) -> MagickCLDeviceType {
     ask(device, UNDEFINED_TYPE, |_, device| {
@@ -144,13 +145,15 @@ pub extern "C" fn GetOpenCLDeviceEnabled(device: MagickCLDevice) -> MagickBoolea
     enabled.into()
 }
 
-/// Enables or disables a device. Calls run on the best enabled one, and decline if there is none.
+/// Enables or disables a device. From then on, calls run on the best enabled one, in this process rather than in the
+/// server, and decline if there is none.
 #[unsafe(no_mangle)]
 pub extern "C" fn SetOpenCLDeviceEnabled(device: MagickCLDevice, value: MagickBooleanType) {
     ask(device, (), |_, device| env::enable_device(device, value != 0));
 }
 
-/// Starts or stops timing the kernels that run on the device.
+/// Starts or stops timing the kernels that run on the device, by OpenCL's events. Calls then run in this process rather
+/// than in the server. If no device has been named and there is no GPU, they run on this device.
 #[unsafe(no_mangle)]
 pub extern "C" fn SetOpenCLKernelProfileEnabled(device: MagickCLDevice, value: MagickBooleanType) {
     ask(device, (), |_, device| {
@@ -159,8 +162,9 @@ pub extern "C" fn SetOpenCLKernelProfileEnabled(device: MagickCLDevice, value: M
     });
 }
 
-/// A record for each kernel timed on the device, in microseconds, followed by NULL; or NULL if
-/// there is none. They belong to the library, and each call brings them up to date.
+/// A record for each kernel timed on the device, followed by NULL; or NULL if there is none. A record has the kernel's
+/// count, and its greatest, least and total time in microseconds. The records belong to the library, and each call
+/// brings them up to date.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn GetOpenCLKernelProfileRecords(
     device: MagickCLDevice,
@@ -175,6 +179,7 @@ pub unsafe extern "C" fn GetOpenCLKernelProfileRecords(
 
 /// Releases the device, and forgets which devices were enabled, their profiles and their failures.
 /// The next call starts afresh. `SetOpenCLEnabled(MagickFalse)` stays in force.
+/// The pixel API's images on an OpenCL device lose their pixels.
 #[unsafe(no_mangle)]
 pub extern "C" fn OpenCLTerminus() {
     let _ = panics::catch(|| {

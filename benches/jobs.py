@@ -13,6 +13,7 @@ from pathlib import Path
 
 import coders
 import inputs
+import languages
 import recipes
 import situations
 from chart import draw_gains
@@ -20,7 +21,7 @@ from rig import HOSTS, ROOT, describe, forget_settings, magick
 from ways import Setting, Way, Ways, new_user
 
 TABLES = {"recipes": ROOT / "benches/recipes.tsv", "more": ROOT / "benches/recipes-more.tsv"}
-PARTS = [*TABLES, *situations.PARTS, "codecs"]
+PARTS = [*TABLES, *situations.PARTS, "codecs", "clients"]
 
 
 def parse_options() -> argparse.Namespace:
@@ -62,6 +63,8 @@ def run_parts(setting: Setting, options: argparse.Namespace) -> None:
     situations.time_table(setting, [part for part in situations.PARTS if part in options.parts])
     if "codecs" in options.parts:
         coders.time_table(setting)
+    if "clients" in options.parts:
+        languages.time_table(setting)
 
 
 def main() -> None:

@@ -1,5 +1,7 @@
 //! The `magick-accel` command: `run`, `doctor` and `warm`.
 
+#[path = "command/languages.rs"]
+mod languages;
 mod support;
 
 use std::fs;

@@ -1,4 +1,27 @@
-"""Makes a JPEG thumbnail of each file in a folder, on a Ray cluster. docs/guide/containers.md has the set-up."""
+"""Makes a JPEG thumbnail of each file in a folder, on a Ray cluster.
+
+Every node needs magick-accel, the same ImageMagick and Python, and
+`pip install ray wand`. Ray 2.61 also needs a token: run
+`ray get-auth-token --generate` once, and copy ~/.ray/auth_token to every node.
+Start each node with `magick-accel run ray start`. The folders need not be
+shared: this script reads and writes every file, and Ray carries the bytes.
+
+On a node with a GPU, name a server before `ray start`:
+
+    sudo systemctl enable --now magick-accel@$USER.socket
+    export MAGICK_ACCEL_SERVER=/run/magick-accel/$USER/socket
+
+The node's workers all share it and load no driver, so tasks need no
+`num_gpus`. Without systemd, name a path in a folder of your own, and run
+`magick-accel serve` under any supervisor. Do not rely on the server that `run`
+starts: it ends after five idle minutes, and workers start none. If a server
+dies, the built-in device takes its calls until there is another, and Ray sees
+no failure.
+
+Each bad file is named on standard error, the rest are done, and the exit
+status is 1. ImageMagick 6 does not tell Wand that a JPEG is truncated, so
+there such a file gets a thumbnail.
+"""
 
 import argparse
 import os
@@ -35,7 +58,7 @@ def save(path: Path, content: bytes) -> None:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("input", type=Path, help="a folder of images; its subfolders are left out")
     parser.add_argument("output", type=Path, help="another folder, where NAME becomes NAME.jpg")
     folders = parser.parse_args()

@@ -1,4 +1,5 @@
-# The Ray example on two nodes, outside CI. docs/guide/containers.md describes it.
+# The Ray example on two nodes on loopback, each with its own server, outside CI. Every file must have plain
+# ImageMagick's bytes, even if a server is killed in mid-batch. The system must allow `unshare --map-root-user`.
 
 .PHONY: test-cluster
 

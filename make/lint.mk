@@ -11,7 +11,7 @@ build/lint/bin/mypy: | needs
 lint-python: build/lint/bin/mypy
 	build/lint/bin/ruff check --no-cache .
 	build/lint/bin/ruff format --no-cache --check .
-	build/lint/bin/mypy --strict --cache-dir=build/lint/cache benches examples tests/cluster
+	build/lint/bin/mypy --strict --cache-dir=build/lint/cache benches examples tests/cluster tests/container
 
 lint-c: needs
 	for host in build/hosts/*; do \

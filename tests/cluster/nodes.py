@@ -1,4 +1,4 @@
-"""Ray nodes on loopback, each with its own server, set up as docs/guide/containers.md says.
+"""Ray nodes on loopback, each with its own server, set up as examples/ray_thumbnails.py says.
 
 Nothing here stops a process. The test is the first process of a PID namespace, so the kernel ends all the others
 when it ends, however that happens.

@@ -36,7 +36,7 @@ def check_thumbnail(image: Image, options: Options) -> None:
     data = options.volumes[DATA]
     log = image.run([*THUMBNAIL.split(), "ours.jpg"], replace(options, env={"MAGICK_ACCEL_LOG": "1"})).stderr
     for name in ["jpeg-read", "resize", "unsharp", "jpeg-write"]:
-        assert f"magick-accel: {name} ran on the built-in device" in log, log
+        assert f"magick-accel: {name} ran on the built-in device" in log, f"{name} did not run:\n{log}"
     assert (data / "ours.jpg").stat().st_uid == options.user, "the job ran as another user"
     assert (data / "ours.jpg").read_bytes() == (data / "theirs.jpg").read_bytes(), "the files differ"
     (data / "ours.jpg").unlink()

@@ -23,6 +23,7 @@ from pathlib import Path
 
 import coders
 import inputs
+import languages
 import recipes
 import situations
 from chart import draw_gains
@@ -30,7 +31,7 @@ from rig import HOSTS, ROOT, describe, forget_settings, magick
 from ways import Setting, Way, Ways, new_user
 
 TABLES = {"recipes": ROOT / "benches/recipes.tsv", "more": ROOT / "benches/recipes-more.tsv"}
-PARTS = [*TABLES, *situations.PARTS, "codecs"]
+PARTS = [*TABLES, *situations.PARTS, "codecs", "clients"]
 
 
 def parse_options() -> argparse.Namespace:
@@ -72,6 +73,8 @@ def run_parts(setting: Setting, options: argparse.Namespace) -> None:
     situations.time_table(setting, [part for part in situations.PARTS if part in options.parts])
     if "codecs" in options.parts:
         coders.time_table(setting)
+    if "clients" in options.parts:
+        languages.time_table(setting)
 
 
 def main() -> None:

@@ -22,6 +22,7 @@ import time
 from pathlib import Path
 
 import coders
+import counting
 import inputs
 import languages
 import recipes
@@ -31,7 +32,7 @@ from rig import HOSTS, ROOT, describe, forget_settings, magick
 from ways import Setting, Way, Ways, new_user
 
 TABLES = {"recipes": ROOT / "benches/recipes.tsv", "more": ROOT / "benches/recipes-more.tsv"}
-PARTS = [*TABLES, *situations.PARTS, "codecs", "clients"]
+PARTS = [*TABLES, *situations.PARTS, "codecs", "clients", "counting"]
 
 
 def parse_options() -> argparse.Namespace:
@@ -75,6 +76,9 @@ def run_parts(setting: Setting, options: argparse.Namespace) -> None:
         coders.time_table(setting)
     if "clients" in options.parts:
         languages.time_table(setting)
+    if "counting" in options.parts:
+        counting.cost(setting)
+        counting.estimate(setting, recipes.read(TABLES["recipes"], options.only))
 
 
 def main() -> None:

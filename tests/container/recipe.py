@@ -1,5 +1,6 @@
 """Builds the first Dockerfile of docs/guide/containers.md, and makes thumbnails in it. usage: make test-container"""
 
+import json
 import os
 import re
 import shutil
@@ -17,6 +18,7 @@ WITH_HOME, WITHOUT_HOME = 1000, 1234
 
 PHOTO = "convert -seed 1 -size 1000x750 plasma:fractal -resize 4000x3000 -quality 90 photo.jpg"
 THUMBNAIL = "convert photo.jpg -resize 1024x1024 -unsharp 0x1"
+OPERATIONS = ["jpeg-read", "resize", "unsharp", "jpeg-write"]
 
 
 def build(folder: Path, archive: Path) -> Image:
@@ -35,7 +37,7 @@ def check_thumbnail(image: Image, options: Options) -> None:
     """The log is the only setting that is not the default."""
     data = options.volumes[DATA]
     log = image.run([*THUMBNAIL.split(), "ours.jpg"], replace(options, env={"MAGICK_ACCEL_LOG": "1"})).stderr
-    for name in ["jpeg-read", "resize", "unsharp", "jpeg-write"]:
+    for name in OPERATIONS:
         assert f"magick-accel: {name} ran on the built-in device" in log, f"{name} did not run:\n{log}"
     assert (data / "ours.jpg").stat().st_uid == options.user, "the job ran as another user"
     assert (data / "ours.jpg").read_bytes() == (data / "theirs.jpg").read_bytes(), "the files differ"
@@ -44,8 +46,12 @@ def check_thumbnail(image: Image, options: Options) -> None:
 
 def check_commands(image: Image, options: Options) -> None:
     """Asks `magick-accel` itself, in a later container with the volume that one thumbnail has left."""
-    report = image.run(["magick-accel", "doctor"], options).stdout
-    assert f"{VOLUME}/magick-accel" in report, report
+    report = json.loads(image.run(["magick-accel", "doctor", "--json"], options).stdout)
+    passed = [finding["text"] for finding in report["findings"] if finding["level"] == "ok"]
+    assert report["healthy"], report
+    assert any("png-write ran" in text for text in passed), report
+    stats = json.loads(image.run(["magick-accel", "stats", "--json"], options).stdout)
+    assert {name: calls["ran"] for name, calls in stats["operations"].items()} == dict.fromkeys(OPERATIONS, 1), stats
 
 
 def main() -> None:

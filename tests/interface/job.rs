@@ -24,7 +24,7 @@ impl User {
     /// The command, in the user's home. `$CONVERT` is a host, and `$IMAGE` an input that is too small for `auto`.
     pub fn accel(&self, arguments: &str) -> Command {
         let mut command = Command::new(built("magick-accel"));
-        command.args(words(arguments)).current_dir(self.home()).env_clear().env("PATH", env!("PATH"));
+        command.args(words(arguments)).current_dir(self.home()).env_clear().env("PATH", "/usr/bin:/bin");
         command.env("HOME", self.home()).env("TMPDIR", self.home()).env("MAGICK_ACCEL", "always");
         command.env("MAGICK_ACCEL_SERVER", "off").env("OMP_WAIT_POLICY", "passive");
         command.env("CONVERT", host(6).path()).env("IMAGE", host(6).inputs().join("rgb.pam"));

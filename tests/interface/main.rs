@@ -10,6 +10,7 @@ mod examples;
 mod exports;
 mod job;
 mod log_file;
+mod manual;
 mod paths;
 mod skipping;
 mod stats;

@@ -148,7 +148,7 @@ fn a_running_process_counts_on_after_its_file_is_reset_cut_short_or_deleted() {
 
 #[test]
 fn a_damaged_or_unwritable_file_costs_only_the_counts() {
-    let job = "-flop pam:-";
+    let job = "-flop -print %# null:";
     let expected = succeed(User::new().convert(job).env("MAGICK_ACCEL", "off")).stdout;
     let rubbish: Vec<_> = std::iter::repeat_with({
         let mut random = fastrand::Rng::with_seed(1);

@@ -1,4 +1,4 @@
-# The README describes the targets.
+# docs/guide/install.md and docs/internals/testing.md describe the targets.
 
 CARGO ?= cargo
 RELEASE := $(or $(CARGO_TARGET_DIR),target)/release

@@ -15,6 +15,7 @@
  *   single row count as that, whatever their strides. Any other overlap with an input is refused. Rectangles that lie
  *   side by side in one buffer do not overlap.
  * - Integer samples are rounded and clipped after each pass, as in an ImageMagick build of that depth.
+ * - No product is fused with a sum, on any processor, though an ImageMagick for aarch64 does that.
  * - Alpha changes too, as in ImageMagick 7, even in maccel_equalize and maccel_add_noise. To keep it as it is, leave
  *   it out of options.channels.
  * - Blurs, convolutions and resize weight each colour by alpha, so that hidden colours do not bleed.

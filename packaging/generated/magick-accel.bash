@@ -60,7 +60,7 @@ _magick__accel() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        magick__subcmd__accel__subcmd__doctor)
+        magick__accel__subcmd__doctor)
             opts="-h --host --json --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -78,7 +78,7 @@ _magick__accel() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        magick__subcmd__accel__subcmd__profile)
+        magick__accel__subcmd__profile)
             opts="-o -h --json --output --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -100,7 +100,7 @@ _magick__accel() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        magick__subcmd__accel__subcmd__run)
+        magick__accel__subcmd__run)
             opts="-h --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -114,7 +114,7 @@ _magick__accel() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        magick__subcmd__accel__subcmd__serve)
+        magick__accel__subcmd__serve)
             opts="-h --socket --idle --memory --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -151,7 +151,7 @@ _magick__accel() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        magick__subcmd__accel__subcmd__stats)
+        magick__accel__subcmd__stats)
             opts="-h --json --prometheus --reset --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -165,7 +165,7 @@ _magick__accel() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        magick__subcmd__accel__subcmd__status)
+        magick__accel__subcmd__status)
             opts="-h --socket --json --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -194,7 +194,7 @@ _magick__accel() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        magick__subcmd__accel__subcmd__stop)
+        magick__accel__subcmd__stop)
             opts="-h --socket --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -223,7 +223,7 @@ _magick__accel() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        magick__subcmd__accel__subcmd__warm)
+        magick__accel__subcmd__warm)
             opts="-h --all-layouts --host --pixels --help adaptive-threshold alpha-remove alpha-set append auto-level auto-orient bilateral-blur blur brightness-contrast clamp clut coalesce color-matrix colorize colorspace compare composite contrast contrast-stretch convert convolve convolve-rectangle crop depth deskew despeckle distort distortion edge emboss enhance equalize evaluate evaluate-sequence fill flip flop function gamma gaussian-blur gradient grayscale hald-clut level levelize local-contrast modulate morphology motion-blur negate noise normalize oil-paint optimize-frames optimize-transparency orient pad profile resize roll rotate rotational-blur sample scale selective-blur sharpen sigmoidal-contrast statistic threshold transpose transverse trim unsharp wavelet-denoise"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -253,3 +253,13 @@ if [[ "${BASH_VERSINFO[0]}" -eq 4 && "${BASH_VERSINFO[1]}" -ge 4 || "${BASH_VERS
 else
     complete -F _magick__accel -o bashdefault -o default magick-accel
 fi
+
+_magick__accel_commands() {
+    if [[ $COMP_CWORD -ge 2 && ${COMP_WORDS[1]} =~ ^(run|profile)$ && ${COMP_WORDS[2]} != -* ]] &&
+        declare -F _command_offset >/dev/null; then
+        _command_offset 2
+    else
+        _magick__accel "$@"
+    fi
+}
+complete -F _magick__accel_commands -o bashdefault -o default magick-accel

@@ -42,11 +42,11 @@ complete -c magick-accel -n "__fish_magick_accel_using_subcommand stats" -l json
 complete -c magick-accel -n "__fish_magick_accel_using_subcommand stats" -l prometheus -d 'Write Prometheus\'s text format, for a node exporter\'s textfile folder'
 complete -c magick-accel -n "__fish_magick_accel_using_subcommand stats" -l reset -d 'Set the counts to zero. Running processes go on counting'
 complete -c magick-accel -n "__fish_magick_accel_using_subcommand stats" -s h -l help -d 'Print help'
-complete -c magick-accel -n "__fish_magick_accel_using_subcommand doctor" -l host -d 'A magick or convert command, or a libMagickWand [default: those installed]' -r -F
+complete -c magick-accel -n "__fish_magick_accel_using_subcommand doctor" -l host -d 'A magick or convert command, or a libMagickWand; can be repeated [default: those installed]' -r -F
 complete -c magick-accel -n "__fish_magick_accel_using_subcommand doctor" -l json -d 'Write one line of JSON instead of the text'
 complete -c magick-accel -n "__fish_magick_accel_using_subcommand doctor" -s h -l help -d 'Print help'
 complete -c magick-accel -n "__fish_magick_accel_using_subcommand serve" -l socket -d 'The server\'s socket [default: the one that MAGICK_ACCEL_SERVER names, or else this user\'s]' -r -F
-complete -c magick-accel -n "__fish_magick_accel_using_subcommand serve" -l idle -d 'End after this long without work [default: stay]' -r
+complete -c magick-accel -n "__fish_magick_accel_using_subcommand serve" -l idle -d 'End after this long without work, such as 300 or 5min [default: stay]' -r
 complete -c magick-accel -n "__fish_magick_accel_using_subcommand serve" -l memory -d 'The memory for all clients\' images, on each device [default: a third of the device\'s]' -r
 complete -c magick-accel -n "__fish_magick_accel_using_subcommand serve" -s h -l help -d 'Print help'
 complete -c magick-accel -n "__fish_magick_accel_using_subcommand status" -l socket -d 'The server\'s socket [default: the one that MAGICK_ACCEL_SERVER names, or else this user\'s]' -r -F
@@ -54,7 +54,8 @@ complete -c magick-accel -n "__fish_magick_accel_using_subcommand status" -l jso
 complete -c magick-accel -n "__fish_magick_accel_using_subcommand status" -s h -l help -d 'Print help'
 complete -c magick-accel -n "__fish_magick_accel_using_subcommand stop" -l socket -d 'The server\'s socket [default: the one that MAGICK_ACCEL_SERVER names, or else this user\'s]' -r -F
 complete -c magick-accel -n "__fish_magick_accel_using_subcommand stop" -s h -l help -d 'Print help'
-complete -c magick-accel -n "__fish_magick_accel_using_subcommand warm" -l host -d 'A magick or convert command, or a libMagickWand [default: those installed]' -r -F
-complete -c magick-accel -n "__fish_magick_accel_using_subcommand warm" -l pixels -d 'Compile for the pixel API instead: u8, u16 or f32, then x and the channels, as in u8x3' -r
+complete -c magick-accel -n "__fish_magick_accel_using_subcommand warm" -l host -d 'A magick or convert command, or a libMagickWand; can be repeated [default: those installed]' -r -F
+complete -c magick-accel -n "__fish_magick_accel_using_subcommand warm" -l pixels -d 'Compile for the pixel API instead: u8, u16 or f32, then x and 1 to 5 channels, as in u8x3' -r
 complete -c magick-accel -n "__fish_magick_accel_using_subcommand warm" -l all-layouts -d 'Also compile for CMYK, and for gray with alpha'
 complete -c magick-accel -n "__fish_magick_accel_using_subcommand warm" -s h -l help -d 'Print help'
+complete -c magick-accel -n '__fish_seen_subcommand_from run profile' -xa '(__fish_complete_subcommand --fcs-skip=2)'

@@ -56,7 +56,7 @@ _arguments "${_arguments_options[@]}" : \
 ;;
 (doctor)
 _arguments "${_arguments_options[@]}" : \
-'*--host=[A magick or convert command, or a libMagickWand \[default\: those installed\]]:PATH:_files' \
+'*--host=[A magick or convert command, or a libMagickWand; can be repeated \[default\: those installed\]]:PATH:_files' \
 '--json[Write one line of JSON instead of the text]' \
 '-h[Print help]' \
 '--help[Print help]' \
@@ -65,7 +65,7 @@ _arguments "${_arguments_options[@]}" : \
 (serve)
 _arguments "${_arguments_options[@]}" : \
 '--socket=[The server'\''s socket \[default\: the one that MAGICK_ACCEL_SERVER names, or else this user'\''s\]]:PATH:_files' \
-'--idle=[End after this long without work \[default\: stay\]]:SECONDS:_default' \
+'--idle=[End after this long without work, such as 300 or 5min \[default\: stay\]]:SECONDS:_default' \
 '--memory=[The memory for all clients'\'' images, on each device \[default\: a third of the device'\''s\]]:SIZE:_default' \
 '-h[Print help]' \
 '--help[Print help]' \
@@ -88,8 +88,8 @@ _arguments "${_arguments_options[@]}" : \
 ;;
 (warm)
 _arguments "${_arguments_options[@]}" : \
-'*--host=[A magick or convert command, or a libMagickWand \[default\: those installed\]]:PATH:_files' \
-'(--host --all-layouts)*--pixels=[Compile for the pixel API instead\: u8, u16 or f32, then x and the channels, as in u8x3]:FORMAT:_default' \
+'*--host=[A magick or convert command, or a libMagickWand; can be repeated \[default\: those installed\]]:PATH:_files' \
+'(--host --all-layouts)*--pixels=[Compile for the pixel API instead\: u8, u16 or f32, then x and 1 to 5 channels, as in u8x3]:FORMAT:_default' \
 '--all-layouts[Also compile for CMYK, and for gray with alpha]' \
 '-h[Print help]' \
 '--help[Print help]' \

@@ -46,7 +46,7 @@ pub fn assert_has_its_manual(prefix: &Path, ending: &str, zsh: &str) {
         printed(command("gzip", "-dcf").arg(share.join(format!("man/man1/magick-accel-stats.{ending}"))));
     assert!(page.contains(".SH OPTIONS") && page.contains("prometheus"), "{page}");
     let complete = r#". "$0"; COMP_WORDS=(magick-accel stats --p) COMP_CWORD=2
-        _magick-accel magick-accel --p stats; echo "${COMPREPLY[@]}""#;
+        read -r function < <(complete -p magick-accel | grep -o '_[a-z_]*'); $function magick-accel --p stats; echo "${COMPREPLY[@]}""#;
     let script = share.join("bash-completion/completions/magick-accel");
     assert_eq!(printed(command("bash", "-c").arg(complete).arg(script)), "--prometheus\n");
     let zsh = format!("zsh/{zsh}/_magick-accel");

@@ -51,3 +51,18 @@ fn a_warning_reaches_the_file_too() {
     );
     assert_eq!(fs::read_to_string(user.file("a.log")).unwrap().matches("MAGICK_ACCEL_MEMORY=").count(), 1);
 }
+
+#[test]
+fn standard_error_by_its_path_gets_each_line_once_and_in_order() {
+    let user = User::new();
+    let mut job = user
+        .script(r#"exec 2>errors; MAGICK_ACCEL_MEMORY=plenty "$CONVERT" "$IMAGE" -flop null:; echo end >&2"#);
+    succeed(job.env("MAGICK_ACCEL_LOG", "/dev/stderr"));
+    let said = fs::read_to_string(user.file("errors")).unwrap();
+    let lines: Vec<_> = said.lines().collect();
+    assert!(lines.len() == 3 && lines[0].contains("plenty") && lines[2] == "end", "{said}");
+    assert!(
+        lines[1].starts_with(char::is_numeric) && lines[1].contains("] magick-accel: flop ran"),
+        "{said}"
+    );
+}

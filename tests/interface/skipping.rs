@@ -56,7 +56,11 @@ fn an_unknown_name_lists_the_known_ones_and_the_others_apply() {
 fn a_bad_setting_warns_once() {
     let (user, twice) =
         (User::new(), r#""$CONVERT" "$IMAGE" -flip -flop null:; "$CONVERT" "$IMAGE" -flip null:"#);
-    for (name, value) in [("MAGICK_ACCEL_PRECISION", "roughly"), ("MAGICK_ACCEL_SKIP", "smudge")] {
+    for (name, value) in [
+        ("MAGICK_ACCEL_PRECISION", "roughly"),
+        ("MAGICK_ACCEL_SKIP", "smudge"),
+        ("MAGICK_ACCEL_LOG", "/no/folder"),
+    ] {
         let mut profiled = user.accel("profile -o report sh -ec");
         profiled.arg(twice);
         let mut nested = user.script(&format!("'{}' run sh -ec '{twice}'", built("magick-accel").display()));

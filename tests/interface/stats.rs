@@ -117,9 +117,12 @@ fn no_call_is_lost_in_a_crowd_in_a_rush_or_to_a_kill() {
 
     let mut killed = Worker::of(&user);
     killed.tell("20");
+    assert_eq!(flops(&user), 3052);
+    killed.tell("500");
+    killed.tell("write");
     killed.0.kill().unwrap();
     killed.0.wait().unwrap();
-    assert_eq!(flops(&user), 3052);
+    assert_eq!((flops(&user), &user.stats()["operations"]["jpeg-write"]["ran"]), (3552, &json!(1)));
 }
 
 #[test]
@@ -176,9 +179,13 @@ fn a_damaged_or_unwritable_file_costs_only_the_counts() {
         let output = succeed(user.convert(job).envs([cache]).env("MAGICK_ACCEL_LOG", "1"));
         assert!(output.stdout == expected && errors(&output).starts_with("magick-accel: flop ran"), "{i}");
         assert!(errors(&output).lines().count() == 1 && !user.file("other").exists(), "{i}");
-        let stats: serde_json::Value =
-            serde_json::from_str(&printed(user.accel("stats --json").envs([cache]))).unwrap();
-        assert_eq!(stats["total"]["ran"], u64::from(recovers), "{i}: {stats}");
+        let stats = user.accel("stats --prometheus").envs([cache]).output().unwrap();
+        assert_eq!(
+            String::from_utf8_lossy(&stats.stdout).contains("place=\"builtin\"} 1\n"),
+            recovers,
+            "{i}"
+        );
+        assert_eq!(stats.status.success(), !errors(&stats).contains("cannot read"), "{i}");
     }
     let limited =
         succeed(&mut User::new().script(&format!(r#"ulimit -f 1; exec "$CONVERT" "$IMAGE" {job}"#)));
@@ -214,5 +221,18 @@ fn a_process_without_a_home_is_counted_but_none_that_is_told_not_to() {
     succeed(user.convert("-flop null:").env("MAGICK_ACCEL_CACHE", user.file("apart")));
     assert_eq!(flops(&user), 3);
     succeed(&mut user.accel("stats --reset"));
+    assert_eq!(flops(&user), 0);
+}
+
+#[test]
+fn nothing_is_made_in_another_users_home() {
+    let user = User::new();
+    fs::create_dir(user.file("theirs")).unwrap();
+    // Only root can give a folder away. Anyone else takes root's own, which is closed to them.
+    let is_root = std::os::unix::fs::chown(user.file("theirs"), Some(1234), None).is_ok();
+    let home = ("HOME", if is_root { user.file("theirs") } else { "/root".into() });
+    succeed(user.convert("-flop -blur 0x1 null:").envs([home.clone()]));
+    assert!(!home.1.join(".cache").exists() && flops(&user) == 1);
+    assert_eq!(errors(&succeed(user.accel("stats --reset").envs([home]))), "");
     assert_eq!(flops(&user), 0);
 }

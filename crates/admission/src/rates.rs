@@ -59,7 +59,7 @@ pub(crate) const FIRST_LOOK: f64 = 2.0 * MS;
 /// it.
 pub(crate) const EXPECTED_CALLS: f64 = 10.0;
 
-/// An NVIDIA H100.
+/// An NVIDIA H100. The bus is not measured on the user's machine.
 pub(crate) const GPU: Rates = Rates {
     call: 0.2 * MS,
     byte: 0.04 * MS_PER_MB,

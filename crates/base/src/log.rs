@@ -3,7 +3,7 @@
 //! Each line goes out in one `write`, so that threads and processes do not interleave, and a forked child inherits no lock.
 
 use crate::settings;
-use rustix::fs::{Mode, OFlags};
+use rustix::fs::{Access, Mode, OFlags};
 use rustix::io::Errno;
 use rustix::process::{Resource, getrlimit};
 use std::fmt::Arguments;
@@ -16,6 +16,9 @@ use xxhash_rust::xxh3::xxh3_64;
 /// its command do not give that one again.
 pub const WARNED: &str = "MAGICK_ACCEL_WARNED";
 
+/// Opening this again fails for a socket or for another user's pipe, and loses the place in a file.
+const STDERR: &str = "/dev/stderr";
+
 /// Adds a line to the log. Callers ask the settings whether logging is on.
 pub fn line(message: Arguments<'_>) {
     match &settings::get().log_file {
@@ -24,13 +27,32 @@ pub fn line(message: Arguments<'_>) {
     }
 }
 
-/// Tells the user of a setting that cannot be followed, or of a server that cannot go on, whether or not logging is on. A service often has no standard error
-/// that anyone reads, so the log's file gets the line too.
+/// Tells the user of a setting that cannot be followed, or of a server that cannot go on, whether or not logging is on. A
+/// service often has no standard error that anyone reads, so the log's file gets the line too.
 pub fn warn(text: &str) {
-    if !std::env::var(WARNED).is_ok_and(|marks| marks.contains(&mark(text))) {
+    if !has_been_given(text) {
         to_stderr(format_args!("{text}"));
-        settings::get().log_file.iter().for_each(|path| to_file(path, format_args!("{text}")));
+        if let Some(path) = settings::get().log_file.as_deref().filter(|path| *path != Path::new(STDERR)) {
+            let _ = append(path, OFlags::CREATE, stamped(format_args!("{text}")).as_bytes());
+        }
     }
+}
+
+fn has_been_given(warning: &str) -> bool {
+    std::env::var(WARNED).is_ok_and(|marks| marks.contains(&mark(warning)))
+}
+
+/// The warning that the log's first line would give, if any. This makes no file, which would then be this user's.
+pub fn complaint() -> Option<String> {
+    let path = settings::get().log_file.as_deref().filter(|path| *path != Path::new(STDERR))?;
+    let changed = if path.exists() { path } else { path.parent()? };
+    let error =
+        if path.is_dir() { Errno::ISDIR } else { rustix::fs::access(changed, Access::WRITE_OK).err()? };
+    Some(cannot_write(path, error))
+}
+
+fn cannot_write(path: &Path, error: Errno) -> String {
+    format!("MAGICK_ACCEL_LOG: cannot write to {}: {error}", path.display())
 }
 
 /// A short word that stands for a warning.
@@ -43,17 +65,23 @@ fn to_stderr(message: Arguments<'_>) {
     let _ = rustix::io::write(rustix::stdio::stderr(), format!("magick-accel: {message}\n").as_bytes());
 }
 
-fn to_file(path: &Path, message: Arguments<'_>) {
-    static HAS_FAILED: AtomicBool = AtomicBool::new(false);
+/// Each line of a message behind the time and the process. A compiler's complaint has many.
+fn stamped(message: Arguments<'_>) -> String {
     let time = humantime::format_rfc3339_millis(SystemTime::now().max(SystemTime::UNIX_EPOCH));
     let (name, process) = (rustix::thread::name().unwrap_or_default(), std::process::id());
     let start = format!("{time} {}[{process}] magick-accel:", name.to_string_lossy());
-    // A compiler's complaint has many lines.
-    let lines: String = message.to_string().lines().map(|line| format!("{start} {line}\n")).collect();
-    if let Err(error) = append(path, OFlags::CREATE, lines.as_bytes())
+    message.to_string().lines().map(|line| format!("{start} {line}\n")).collect()
+}
+
+fn to_file(path: &Path, message: Arguments<'_>) {
+    static HAS_FAILED: AtomicBool = AtomicBool::new(false);
+    let lines = stamped(message);
+    if path == Path::new(STDERR) {
+        let _ = rustix::io::write(rustix::stdio::stderr(), lines.as_bytes());
+    } else if let Err(error) = append(path, OFlags::CREATE, lines.as_bytes())
         && !HAS_FAILED.swap(true, Relaxed)
     {
-        to_stderr(format_args!("MAGICK_ACCEL_LOG: cannot write to {}: {error}", path.display()));
+        warn(&cannot_write(path, error));
     }
 }
 

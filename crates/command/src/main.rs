@@ -52,6 +52,7 @@ fn main() -> ExitCode {
     driver::env::allow_own_driver();
     // This reads the settings, which warn of their own faults.
     host::names::warn_of_unknown();
+    base::log::complaint().iter().for_each(|complaint| base::log::warn(complaint));
     let outcome = match action {
         Action::Public(Public::Run { command }) => return run::run(&command),
         Action::Public(Public::Profile(arguments)) => return profiling::profile(&arguments),

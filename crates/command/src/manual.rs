@@ -20,6 +20,21 @@ This page is generated from the command's definition by `make manual`. `--help` 
 releases may add fields to any JSON, and may change the words that are meant for people.
 ";
 
+/// What follows `run` or `profile` is completed as a command line of its own. The generator does that only for zsh.
+const BASH_COMMANDS: &str = r#"
+_magick__accel_commands() {
+    if [[ $COMP_CWORD -ge 2 && ${COMP_WORDS[1]} =~ ^(run|profile)$ && ${COMP_WORDS[2]} != -* ]] &&
+        declare -F _command_offset >/dev/null; then
+        _command_offset 2
+    else
+        _magick__accel "$@"
+    fi
+}
+complete -F _magick__accel_commands -o bashdefault -o default magick-accel
+"#;
+const FISH_COMMANDS: &str = "complete -c magick-accel -n '__fish_seen_subcommand_from run profile' \
+    -xa '(__fish_complete_subcommand --fcs-skip=2)'\n";
+
 /// The command without its internal actions and options, which the completions would offer. It has no name of a build,
 /// which changes with any edit.
 fn public() -> Command {
@@ -94,6 +109,18 @@ fn manual_page(command: &Command) -> io::Result<Vec<u8>> {
     Ok(lines.concat())
 }
 
+fn completions(shell: Shell, command: &mut Command) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, command, NAME, &mut script);
+    let script = String::from_utf8(script).unwrap();
+    match shell {
+        // The generator spells a name with a hyphen in two ways, and its script then finds no action's options.
+        Shell::Bash => script.replace("magick__subcmd__accel", "magick__accel") + BASH_COMMANDS,
+        Shell::Fish => script + FISH_COMMANDS,
+        _ => script,
+    }
+}
+
 /// Each file's path in the repository, and its contents.
 fn files() -> BTreeMap<String, Vec<u8>> {
     let (mut files, mut reference, mut root) = (BTreeMap::new(), OPENING.to_owned(), public());
@@ -104,8 +131,7 @@ fn files() -> BTreeMap<String, Vec<u8>> {
             &format!("\n## {}\n\n```text\n{}\n```\n", command.get_name(), help.to_string().trim_end());
     }
     for shell in [Shell::Bash, Shell::Zsh, Shell::Fish] {
-        let script = files.entry(format!("{FOLDER}/{NAME}.{shell}")).or_default();
-        clap_complete::generate(shell, &mut root, NAME, script);
+        files.insert(format!("{FOLDER}/{NAME}.{shell}"), completions(shell, &mut root).into());
     }
     files.insert("docs/reference/commands.md".into(), reference.into());
     files

@@ -62,7 +62,8 @@ fn is_wanted() -> bool {
         && rlimits::has_room_for_a_server()
 }
 
-/// The socket is made here, so that the command finds it at once, and so that many `run`s start one server.
+/// The socket is made here, so that the command finds it at once, and so that many `run`s start one server. The server
+/// keeps none of the command's descriptors, terminal or directory. It does inherit its control group, cores and priority.
 fn start() -> io::Result<()> {
     let path = wire::address::socket();
     let Some(listener) = server::socket::bind(&path)? else { return Ok(()) };

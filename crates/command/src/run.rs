@@ -92,9 +92,9 @@ pub fn preload(command: &mut Command) -> Result<(), String> {
     load(command, LIBRARY)
 }
 
-/// The warnings about the settings that this process has given.
+/// The warnings about the settings that this process has given, as `main` does first.
 pub fn warnings() -> Vec<String> {
-    settings::complaints().into_iter().chain(host::names::complaint()).collect()
+    settings::complaints().into_iter().chain(host::names::complaint()).chain(log::complaint()).collect()
 }
 
 /// The user's command, with the preload library and with SIGPIPE as we found it.

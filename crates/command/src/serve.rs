@@ -21,7 +21,7 @@ pub struct Address {
 pub struct Arguments {
     #[command(flatten)]
     address: Address,
-    /// End after this long without work [default: stay]
+    /// End after this long without work, such as 300 or 5min [default: stay]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     idle: Option<Duration>,
     /// The memory for all clients' images, on each device [default: a third of the device's]

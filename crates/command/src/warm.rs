@@ -36,10 +36,10 @@ pub struct Arguments {
     /// Also compile for CMYK, and for gray with alpha
     #[arg(long)]
     all_layouts: bool,
-    /// A magick or convert command, or a libMagickWand [default: those installed]
+    /// A magick or convert command, or a libMagickWand; can be repeated [default: those installed]
     #[arg(long = "host", value_name = "PATH")]
     hosts: Vec<PathBuf>,
-    /// Compile for the pixel API instead: u8, u16 or f32, then x and the channels, as in u8x3
+    /// Compile for the pixel API instead: u8, u16 or f32, then x and 1 to 5 channels, as in u8x3
     #[arg(long, value_name = "FORMAT", value_parser = format, conflicts_with_all = ["hosts", "all_layouts"])]
     pixels: Vec<Format>,
 }

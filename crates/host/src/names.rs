@@ -51,9 +51,13 @@ pub fn warn_of_unknown() {
     }
 }
 
+pub fn is_skipped(operation: &str) -> bool {
+    settings::get().skip.iter().any(|name| name == operation)
+}
+
 /// Fails if no call of this operation is to run: the user has left it to the host, or no call could run at all.
 pub(crate) fn check_wanted(operation: &str) -> Result<()> {
     executor::check_available()?;
     warn_of_unknown();
-    decline_if(settings::get().skip.iter().any(|name| name == operation), Reason::Skipped)
+    decline_if(is_skipped(operation), Reason::Skipped)
 }

@@ -4,7 +4,7 @@ use crate::entry::real;
 use base::panics;
 use host::magick::Host;
 use pages::{mapped, pixel_caches};
-use process::{importers, signals, threads};
+use process::{cancelling, counts, importers, signals, threads};
 use std::ffi::c_int;
 use std::ptr::{NonNull, null_mut};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -111,6 +111,7 @@ unsafe extern "C-unwind" fn unmap(start: usize, bytes: usize) -> *mut u8 {
 unsafe extern "C-unwind" fn open(info: usize, image: usize, mode: usize, exception: usize) -> *mut u8 {
     let real = real();
     pixel_caches::make_room_for_a_codec();
+    cancelling::put_off(counts::catch_up);
     // SAFETY: the caller's arguments are passed on.
     unsafe { real(info, image, mode, exception) }
 }

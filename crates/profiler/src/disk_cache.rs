@@ -54,7 +54,8 @@ fn disk_cache() -> Option<DiskCache> {
     })
 }
 
-/// Call this when one of the host's functions has just returned, so that its source and its result both exist.
+/// Call this when one of the host's functions has just returned, so that its source and its result both exist. A disk
+/// cache that exists only inside one call is not noticed.
 pub fn note() {
     if let Some(cache) = disk_cache().filter(|cache| cache.bytes > MOST_BYTES.get()) {
         MOST_BYTES.set(cache.bytes);

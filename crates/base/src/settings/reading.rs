@@ -10,8 +10,7 @@ use std::time::Duration;
 impl Settings {
     /// Parses the variables that `lookup` finds. Also returns a line for each senseless value.
     pub fn read(lookup: impl Fn(&str) -> Option<OsString>) -> (Self, Vec<String>) {
-        let complaints = Vec::new();
-        let mut env = Reader { lookup, complaints };
+        let mut env = Reader { lookup: |name: &str| lookup(name).map(unquoted), complaints: Vec::new() };
         let mode = env.parse("MAGICK_ACCEL", mode, "auto, always or off");
         let device = env.parse("MAGICK_ACCEL_DEVICE", device, DEVICES);
         let inherited = match (mode, &device) {
@@ -130,9 +129,15 @@ impl<F: Fn(&str) -> Option<OsString>> Reader<F> {
 
 /// A list with commas or spaces. A name may be written as an option of `convert`, or with underscores.
 fn names(text: &str) -> Option<Vec<String>> {
-    let words = text.split(|c: char| c.is_whitespace() || ",;:\"'".contains(c));
+    let words = text.split(|c: char| c.is_whitespace() || ",;:".contains(c));
     let names = words.map(|word| word.trim_start_matches(['-', '+']).replace('_', "-"));
     Some(names.filter(|name| !name.is_empty() && switch(name) != Some(false)).collect())
+}
+
+/// Docker's `--env-file` keeps the quotes that a shell would remove.
+fn unquoted(value: OsString) -> OsString {
+    let within = |quote: char| value.to_str()?.trim().strip_prefix(quote)?.strip_suffix(quote);
+    within('"').or_else(|| within('\'')).map(OsString::from).unwrap_or(value)
 }
 
 fn switch(text: &str) -> Option<bool> {
@@ -269,6 +274,8 @@ mod tests {
             ("On", true, None, 0),
             ("0", false, None, 0),
             (" /var/log/Accel ", true, Some("/var/log/Accel".into()), 0),
+            ("'/tmp/a b'", true, Some("/tmp/a b".into()), 0),
+            ("\"on\"", true, None, 0),
             ("~/accel.log", true, Some("/home/a/accel.log".into()), 0),
             ("accel.log", true, Some(std::env::current_dir().unwrap().join("accel.log")), 0),
             ("debug", false, None, 1),

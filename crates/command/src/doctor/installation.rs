@@ -3,8 +3,6 @@
 use super::findings::Doctor;
 use crate::run;
 use base::settings::{self, Mode, Precision};
-use rustix::fs::Access;
-use std::path::Path;
 
 impl Doctor {
     /// Returns whether the preload library is there.
@@ -33,19 +31,13 @@ impl Doctor {
         } else {
             "precision: fast"
         });
-        if !settings.skip.is_empty() {
-            self.note(
-                format!("left to ImageMagick: {}", settings.skip.join(", ")),
-                "unset MAGICK_ACCEL_SKIP",
-            );
+        let skipped: Vec<_> =
+            host::names::all().into_iter().filter(|name| host::names::is_skipped(name)).collect();
+        if !skipped.is_empty() {
+            self.note(format!("left to ImageMagick: {}", skipped.join(", ")), "unset MAGICK_ACCEL_SKIP");
         }
-        match &settings.log_file {
-            Some(path) if can_be_written(path) => self.info(format!("log: {}", path.display())),
-            Some(path) => self.note(
-                format!("the log cannot be written to {}", path.display()),
-                "set MAGICK_ACCEL_LOG to a file in a folder that this user can write to",
-            ),
-            None => {}
+        if let Some(path) = &settings.log_file {
+            self.info(format!("log: {}", path.display()));
         }
         // Standard error has had these already, but whoever reads the JSON does not see that.
         if !self.prints {
@@ -54,9 +46,4 @@ impl Doctor {
                 .for_each(|warning| self.note(warning, "correct the variable, or unset it"));
         }
     }
-}
-
-fn can_be_written(file: &Path) -> bool {
-    let changed = if file.exists() { Some(file) } else { file.parent().filter(|folder| folder.is_dir()) };
-    !file.is_dir() && changed.is_some_and(|path| rustix::fs::access(path, Access::WRITE_OK).is_ok())
 }

@@ -16,7 +16,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A magick or convert command, or a libMagickWand [default: those installed]
+    /// A magick or convert command, or a libMagickWand; can be repeated [default: those installed]
     #[arg(long = "host", value_name = "PATH")]
     hosts: Vec<PathBuf>,
     /// Write one line of JSON instead of the text

@@ -7,6 +7,7 @@ mod summary;
 mod table;
 
 use process::counts;
+use std::path::PathBuf;
 use summary::Summary;
 
 #[derive(clap::Args)]
@@ -25,13 +26,15 @@ pub struct Arguments {
 
 pub fn stats(arguments: &Arguments) -> Result<(), String> {
     if arguments.reset {
-        for path in counts::paths() {
-            counts::reset(&path).map_err(|error| format!("cannot reset {}: {error}", path.display()))?;
-        }
+        let reset = |path: &PathBuf| {
+            counts::reset(path).map_err(|error| format!("cannot reset {}: {error}", path.display()))
+        };
+        // One that fails does not stop the other.
+        counts::paths().iter().map(reset).fold(Ok(()), Result::and)?;
         println!("The counts are at zero.");
         return Ok(());
     }
-    let summary = Summary::read();
+    let summary = Summary::read()?;
     match arguments {
         Arguments { json: true, .. } => crate::json::print(&summary),
         Arguments { prometheus: true, .. } => print!("{}", prometheus::of(&summary)),

@@ -90,9 +90,10 @@ fn counts_in(snapshots: &[Snapshot]) -> Vec<Count> {
 }
 
 impl Summary {
-    /// A file that cannot be read is named on standard error, and left out.
-    pub fn read() -> Self {
-        let (mut files, mut snapshots) = (Vec::new(), Vec::new());
+    /// A file that cannot be read is named on standard error, and left out. If that leaves none, this fails, so that a
+    /// monitor does not take the answer for zeros.
+    pub fn read() -> Result<Self, String> {
+        let (mut files, mut snapshots, mut faults) = (Vec::new(), Vec::new(), Vec::new());
         for path in counts::paths() {
             match Snapshot::of(&path) {
                 Ok(Some(snapshot)) => {
@@ -100,13 +101,17 @@ impl Summary {
                     files.push(path);
                 }
                 Ok(None) => {}
-                Err(error) => eprintln!("magick-accel: cannot read {}: {error}", path.display()),
+                Err(error) => faults.push(format!("cannot read {}: {error}", path.display())),
             }
         }
+        if files.is_empty() && !faults.is_empty() {
+            return Err(faults.join("; "));
+        }
+        faults.iter().for_each(|fault| eprintln!("magick-accel: {fault}"));
         let owner = files.first().and_then(|path| path.metadata().ok()).map(|about| about.uid());
         let since = snapshots.iter().filter_map(Snapshot::since).min().map(Duration::from_secs);
         let counts = counts_in(&snapshots);
-        Self {
+        Ok(Self {
             files: files.iter().map(|path| path.display().to_string()).collect(),
             uid: owner.unwrap_or(rustix::process::geteuid().as_raw()),
             since: since
@@ -124,6 +129,6 @@ impl Summary {
                 &counts,
                 |outcome| if let Outcome::Failed(why) = outcome { Some(why) } else { None },
             ),
-        }
+        })
     }
 }

@@ -16,8 +16,8 @@ fn line(name: &str, cells: [String; 7]) -> String {
 
 fn row(name: &str, calls: &Calls) -> String {
     let on = |place: Place| calls.ran_on[place.id()].to_string();
-    let [spent, saved] =
-        [calls.seconds_spent, calls.estimated_seconds_saved].map(|time| format!("{time:.3} s"));
+    let [spent, saved] = [calls.seconds_spent, calls.estimated_seconds_saved]
+        .map(|time| format!("{time:.3} s").replace("-0.000", "0.000"));
     let declined = calls.declined.to_string();
     line(
         name,

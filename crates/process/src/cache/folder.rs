@@ -87,8 +87,15 @@ impl<'a> Folder<'a> {
     }
 
     fn created(path: &'a Path) -> Option<Self> {
-        DirBuilder::new().recursive(true).mode(0o700).create(path).ok()?;
-        Self::trusted(path)
+        let made = || {
+            // Under `sudo -E`, `HOME` is another user's. A `~/.cache` of root's would lock that user's own programs out.
+            let above = path.ancestors().find_map(|folder| fs::metadata(folder).ok())?;
+            let is_ours = [0, rustix::process::geteuid().as_raw()].contains(&above.uid());
+            (is_ours || settings::get().is_cache_chosen).then_some(())?;
+            DirBuilder::new().recursive(true).mode(0o700).create(path).ok()?;
+            Self::trusted(path)
+        };
+        Self::trusted(path).or_else(made)
     }
 
     fn read(&self, name: &str) -> Option<Vec<u8>> {

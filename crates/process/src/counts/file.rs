@@ -25,7 +25,7 @@ const LOOK_INTERVAL: u64 = 1_000_000_000;
 static NEXT_LOOK: AtomicU64 = AtomicU64::new(0);
 static CURRENT: AtomicPtr<Mapped> = AtomicPtr::new(null_mut());
 
-/// The first number of this key is the time of the first count, in seconds since 1970.
+/// This key holds one number: the time of the first count, in seconds since 1970.
 fn since_key() -> Key {
     Key::of(["since"])
 }
@@ -41,7 +41,19 @@ fn spare_folder() -> Option<PathBuf> {
 
 /// The files that hold this user's counts. A process counts in the first that it can write.
 pub fn paths() -> Vec<PathBuf> {
-    settings::get().cache.iter().cloned().chain(spare_folder()).map(|folder| folder.join(NAME)).collect()
+    // After `su -m`, `HOME` is another user's.
+    let is_closed = |folder: &Path| {
+        !settings::get().is_cache_chosen
+            && folder.join(NAME).metadata().is_err_and(|error| error.kind() == ErrorKind::PermissionDenied)
+    };
+    settings::get()
+        .cache
+        .clone()
+        .filter(|folder| !is_closed(folder))
+        .into_iter()
+        .chain(spare_folder())
+        .map(|folder| folder.join(NAME))
+        .collect()
 }
 
 fn open(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
@@ -119,8 +131,7 @@ impl Mapped {
             return;
         }
         if self.table.add(key, sums) && self.can_write(since_key()) {
-            let since = self.table.slot(since_key()).map(|slot| &slot.numbers[0]);
-            since.inspect(|since| _ = since.compare_exchange(0, cache::now(), SeqCst, SeqCst));
+            self.table.set_once(since_key(), cache::now());
         }
     }
 }

@@ -5,8 +5,11 @@
 //! numbers: a reader finds a count by hashing the names that it knows.
 //!
 //! Touching a mapped file raises SIGBUS if the file has been cut short, or if its disk is full, and the signal handlers are
-//! the host's. So the kernel is asked to try the page first. That system call is rationed: a process whose calls come faster
-//! than [`INTERVAL`] adds them up in its own memory, and moves the sums over with a later call, or when it exits.
+//! the host's. So a *visit* to the file has the kernel try the page first. What remains is a file that is cut short in the few
+//! instructions between that answer and the write.
+//!
+//! That system call is rationed. A process whose calls come faster than [`INTERVAL`] adds them up in its own memory, and moves
+//! the sums over with a later call, when the host opens a file, or when it exits.
 
 mod file;
 mod table;
@@ -14,8 +17,10 @@ mod table;
 pub use file::{Snapshot, path_to_count_in, paths, reset};
 pub use table::Sums;
 
+use crate::forwarding::keeping_errno;
 use crate::trace::now;
 use base::error::Reason;
+use base::panics;
 use base::settings::{self, Mode};
 use file::Mapped;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
@@ -26,6 +31,8 @@ const INTERVAL: u64 = 10_000_000;
 
 /// After a pause it may make this many visits at once, so that the calls of a command or of a request need not wait.
 const BURST: u64 = 64;
+
+static RATION: Ration = Ration(AtomicU64::new(0));
 
 /// The sums that wait for a visit, and whether there are any.
 static WAITING: Table = Table::new();
@@ -86,7 +93,6 @@ pub fn add(operation: &str, outcome: Outcome, sums: Sums) {
     if !settings::get().counts || settings::get().mode == Mode::Off {
         return;
     }
-    static RATION: Ration = Ration(AtomicU64::new(0));
     let (key, time) = (outcome.key(operation), now());
     match RATION.take(time).then(|| Mapped::current(time)).flatten() {
         Some(file) => {
@@ -98,6 +104,15 @@ pub fn add(operation: &str, outcome: Outcome, sums: Sums) {
             HAS_WAITING.store(true, SeqCst);
         }
     }
+}
+
+/// Moves any sums that wait, and lets the next call make a visit. A job ends by writing a file, and a worker may then be idle
+/// until a signal ends it. So the host's opening of a file comes here, as does `exit`.
+pub fn catch_up() {
+    if HAS_WAITING.load(SeqCst) {
+        let _ = panics::catch(|| Ok(keeping_errno(|| Mapped::current(now()).map(move_waiting_to))));
+    }
+    RATION.give_one_back();
 }
 
 fn move_waiting_to(file: &Mapped) {
@@ -115,16 +130,17 @@ impl Ration {
         let later = |used: u64| (used < time + BURST * INTERVAL).then(|| used.max(time) + INTERVAL);
         self.0.fetch_update(SeqCst, SeqCst, later).is_ok()
     }
+
+    fn give_one_back(&self) {
+        let _ = self.0.fetch_update(SeqCst, SeqCst, |used| used.checked_sub(INTERVAL));
+    }
 }
 
 #[used]
 #[unsafe(link_section = ".fini_array")]
 static MOVE_AT_EXIT: extern "C" fn() = {
     extern "C" fn at_exit() {
-        let _ = base::panics::catch(|| {
-            HAS_WAITING.load(SeqCst).then(|| Mapped::current(now()).map(move_waiting_to));
-            Ok(())
-        });
+        catch_up();
     }
     at_exit
 };
@@ -145,6 +161,8 @@ mod tests {
         let (ration, start) = (Ration(AtomicU64::new(0)), 1000 * INTERVAL);
         let visits = |time| (0..1000).filter(|_| ration.take(time)).count() as u64;
         assert_eq!(visits(start), BURST);
+        ration.give_one_back();
+        assert_eq!(visits(start), 1);
         assert_eq!(visits(start + 3 * INTERVAL), 3);
         assert_eq!(visits(start + 500 * INTERVAL), BURST);
     }

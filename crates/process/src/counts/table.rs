@@ -49,16 +49,22 @@ impl Key {
 #[repr(C)]
 pub(super) struct Slot {
     key: AtomicU64,
-    pub numbers: [AtomicU64; 3],
+    /// The fields of [`Sums`], in their order.
+    numbers: [AtomicU64; 3],
 }
 
 impl Slot {
     /// Whether this is the key's slot, or was free and now is.
     fn claim(&self, key: Key) -> bool {
+        // A free slot may have numbers left from damage or from a reset. Zeroing them could wipe out what another process adds
+        // as soon as the key is there.
+        let left_over = self.numbers.each_ref().map(|number| number.load(SeqCst));
         match self.key.fetch_update(SeqCst, SeqCst, |word| Key::found(word).is_none().then_some(key.0)) {
-            Ok(0) => true,
-            Ok(_damaged) => {
-                self.take();
+            Ok(_) => {
+                self.numbers
+                    .iter()
+                    .zip(left_over)
+                    .for_each(|(number, old)| _ = number.fetch_sub(old, SeqCst));
                 true
             }
             Err(owner) => owner == key.0,
@@ -68,10 +74,6 @@ impl Slot {
     fn sums(&self, read: impl Fn(&AtomicU64) -> u64) -> Sums {
         let [calls, spent, spared] = self.numbers.each_ref().map(read);
         Sums { calls, spent, spared }
-    }
-
-    fn take(&self) -> Sums {
-        self.sums(|number| number.swap(0, SeqCst))
     }
 }
 
@@ -105,7 +107,7 @@ impl Table {
     }
 
     /// The key's slot, unless its bucket is full.
-    pub fn slot(&self, key: Key) -> Option<&Slot> {
+    fn slot(&self, key: Key) -> Option<&Slot> {
         self.bucket(key).iter().find(|slot| slot.key.load(SeqCst) == key.0 || slot.claim(key))
     }
 
@@ -116,6 +118,13 @@ impl Table {
             spared.fetch_add(sums.spared, SeqCst);
             calls.fetch_add(sums.calls, SeqCst) == 0
         })
+    }
+
+    /// Gives a key that holds one number, in the place of its calls, this value unless it has one.
+    pub fn set_once(&self, key: Key, value: u64) {
+        if let Some(slot) = self.slot(key) {
+            let _ = slot.numbers[0].compare_exchange(0, value, SeqCst, SeqCst);
+        }
     }
 
     /// Damage can leave a key with several slots, so this adds them up.
@@ -133,7 +142,7 @@ impl Table {
             for (key, slot) in
                 bucket.iter().map_while(|slot| Some((Key::found(slot.key.load(SeqCst))?, slot)))
             {
-                let sums = slot.take();
+                let sums = slot.sums(|number| number.swap(0, SeqCst));
                 if sums != Sums::default() {
                     receive(key, sums);
                 }

@@ -1,5 +1,6 @@
 //! The self-checks. Each [`Topic`] has a few *trials*: calls on tiny images, which are made with the host's code and with ours.
 //! It passes if some choice among its behaviours gives the host's results in all of them, and that choice is then the host's.
+//! The first check of a dither runs the host's own, and so takes its table of 128 MiB once.
 
 use super::behaviours::{Behaviour, Behaviours};
 use super::call::{Call, Operations, PALETTE_ALPHA};

@@ -1,13 +1,16 @@
 # The tests that CI runs, and the quick ones for use while editing. docs/internals/testing.md describes them.
 # Each target goes on after a failure, and fails at its end.
 
-.PHONY: test test-quick test-slow test-needs c-harness
+.PHONY: test test-quick test-slow test-build test-needs c-harness
 .PHONY: test-rust test-c test-quick-units test-quick-parity test-slow-install test-slow-devices
-.PHONY: test-slow-rust test-slow-ways test-slow-across test-slow-c
+.PHONY: test-slow-rust test-slow-ways test-slow-c
 
 RUST_TESTS = $(CARGO) test --release --workspace --no-fail-fast
 C_TESTS = ctest --test-dir build/c-tests --parallel "$$(nproc)" --output-on-failure --no-tests=error
 EACH_OF = $(MAKE) --no-print-directory --keep-going --jobs=1
+
+# `.ci/run` empties this, because its `make test` has taken the slow ways too.
+SLOW_WAYS = test-slow-ways
 
 test: test-needs
 	@$(EACH_OF) test-rust test-c
@@ -16,8 +19,7 @@ test-quick: needs build
 	@$(EACH_OF) test-quick-units test-quick-parity
 
 # The tests of installing mostly compile, so they take the time that the others leave idle.
-test-slow: test-needs
-	$(RUST_TESTS) --no-run
+test-slow: test-build
 	@$(EACH_OF) --jobs=2 test-slow-install test-slow-devices
 
 test-slow-install:
@@ -25,7 +27,7 @@ test-slow-install:
 	  status=$$?; cat build/test-slow-install.log; exit $$status
 
 test-slow-devices:
-	@MAKEFLAGS= $(EACH_OF) CARGO="$(CARGO)" test-slow-rust test-slow-ways test-slow-across test-slow-c
+	@MAKEFLAGS= $(EACH_OF) CARGO="$(CARGO)" test-slow-rust $(SLOW_WAYS) test-slow-c
 
 test-rust:
 	$(RUST_TESTS)
@@ -43,17 +45,14 @@ test-quick-parity:
 test-slow-rust:
 	$(RUST_TESTS) -- --ignored --skip archives:: --skip from_source:: --skip longer_than_4_gib
 
-# The tests across operations are about what surrounds a kernel, which is the same code for every instruction set. The other
-# groups that are skipped have no kernel at all.
 test-slow-ways:
-	TEST_WAYS="older opencl" $(RUST_TESTS) --test parity --test pixels -- --skip across:: --skip colour::icc:: \
-	  --skip compare:: --skip drawing:: --skip tone::stack::
-
-test-slow-across:
-	TEST_WAYS=opencl $(RUST_TESTS) --test parity across::
+	TEST_WAYS=slow $(RUST_TESTS) --test parity --test pixels
 
 test-slow-c: c-harness
 	$(C_TESTS) --label-regex slow
+
+test-build: test-needs
+	$(RUST_TESTS) --no-run
 
 test-needs: needs build build/wand/requirements.txt
 

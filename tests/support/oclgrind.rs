@@ -32,6 +32,8 @@ const SETTINGS: &[(&str, &str)] = &[
     ("OCLGRIND_CHECK_API", "1"),
     ("OCLGRIND_COMPUTE_UNITS", "3"),
     ("OCLGRIND_MAX_ERRORS", "10"),
+    // The simulator frees its records after each launch, and would have their pages faulted in again for the next.
+    ("GLIBC_TUNABLES", "glibc.malloc.trim_threshold=0x10000000:glibc.malloc.mmap_threshold=0x2000000"),
     // Under a cap, buffers have exactly the size asked for.
     ("MAGICK_ACCEL_MEMORY", "64m"),
 ];

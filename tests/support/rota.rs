@@ -5,7 +5,7 @@
 //! so adding a case never moves the others to another host or way.
 
 use super::hosts::Host;
-use super::ways::{Way, baseline};
+use super::ways::{Way, baseline, instruction_sets};
 
 /// One process, which runs all of a suite's cases.
 pub struct Run<'a> {
@@ -52,12 +52,15 @@ impl<'a> Rota<'a> {
     }
 
     fn builtin_runs(&self, host: &Host) -> Vec<Run<'a>> {
-        let run = |(i, way): (usize, &'a Way)| {
+        let run = |way: &'a Way| {
+            // A set has the same host whichever other ways are tested beside it.
+            let is_its = |set: &&str| matches!(way, Way::Builtin(own) if own == set);
+            let rank = instruction_sets().iter().position(is_its).unwrap();
             // No processor that lacks AVX2 could run a host that fuses, so no kernels are built for the two together.
             let is_baseline = matches!(way, Way::Builtin(set) if *set == baseline().1) && !way.is_default();
             let hosts: Vec<_> = self.hosts.iter().filter(|host| !(host.fuses && is_baseline)).collect();
             let place = hosts.iter().position(|it| it.name == host.name)?;
-            let has_turn = place == (turn() + i) % hosts.len();
+            let has_turn = place == (turn() + rank) % hosts.len();
             let (is_run, is_checked) = match cover() {
                 Cover::One => (has_turn, false),
                 Cover::Shared => (way.is_default() || has_turn, way.is_default() && has_turn),
@@ -65,7 +68,7 @@ impl<'a> Rota<'a> {
             };
             is_run.then_some(Run { way, is_checked })
         };
-        self.builtin.iter().enumerate().filter_map(run).collect()
+        self.builtin.iter().filter_map(run).collect()
     }
 
     /// The ways are dealt out like cards, until each host has one and each way has a host.

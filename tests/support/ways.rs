@@ -48,13 +48,23 @@ fn listed(variable: &str, all: &[&'static str]) -> Option<Vec<&'static str>> {
 }
 
 /// The built-in device with the processor's best instructions, which users get by default; the same with each older
-/// instruction set; and an OpenCL device.
-const WAYS: [&str; 3] = ["default", "older", "opencl"];
+/// instruction set; an OpenCL device; and those of the last two that [`is_worth_taking`] in the current test.
+const WAYS: [&str; 4] = ["default", "older", "opencl", "slow"];
 const SCHEDULES: [&str; 2] = ["cpu", "gpu"];
 
-/// Whether `TEST_WAYS` lists this one of [`WAYS`]. Without the variable, only the default way is tested.
+/// Whether one of the slow ways runs code in the current test that no other way or test does. The test harness names its
+/// threads after their tests.
+fn is_worth_taking(way: &str) -> bool {
+    const WITHOUT_KERNELS: [&str; 4] = ["colour::icc::", "compare::", "drawing::", "tone::stack::"];
+    let is_in = |group: &str| std::thread::current().name().is_some_and(|test| test.starts_with(group));
+    // The tests across operations are about what surrounds a kernel, which is the same code for every instruction set.
+    !WITHOUT_KERNELS.into_iter().any(is_in) && (way == "opencl" || !is_in("across::"))
+}
+
+/// Whether `TEST_WAYS` asks for this one of [`WAYS`]. Without the variable, only the default way is tested.
 fn tests(way: &str) -> bool {
-    listed("TEST_WAYS", &WAYS).unwrap_or(vec!["default"]).contains(&way)
+    let listed = listed("TEST_WAYS", &WAYS).unwrap_or(vec!["default"]);
+    listed.contains(&way) || (way != "default" && listed.contains(&"slow") && is_worth_taking(way))
 }
 
 pub fn tests_default() -> bool {

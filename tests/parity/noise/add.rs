@@ -26,7 +26,7 @@ fn results(host: &Host, mut command: Command, cases: &[String]) -> (Vec<Vec<f64>
         command.arg("(").args(words(case)).args(picture::dump(&stem(i))).args([")", "+delete"]);
     }
     let log = String::from_utf8(succeed(command.args(["xc:", "null:"])).stderr).unwrap();
-    let steps = |i| Picture::read(host, &stem(i)).samples.iter().map(|sample| sample * 65535.0).collect();
+    let steps = |i| Picture::read(host, &stem(i)).samples().iter().map(|sample| sample * 65535.0).collect();
     ((0..cases.len()).map(steps).collect(), log)
 }
 

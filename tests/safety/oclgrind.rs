@@ -76,7 +76,10 @@ fn five_channels_of_cmyk(schedule: &str) {
 /// Each slab's buffers hold only the rows that its plan asks for in `source_rows`, so a kernel that reads
 /// any other row is reported. The image is tall enough that those rows stop short of its far edge.
 fn gray_in_bands(schedule: &str) {
-    let (mut command, calls) = (simulated(7, schedule), calls(7, true));
+    // The sample's shadow would take a quarter of the time. A narrower one has the same plans, and the blurs have
+    // the longer taps.
+    let (mut command, mut calls) = (simulated(7, schedule), calls(7, true));
+    calls.iter_mut().find(|call| call.1.starts_with("-shadow ")).unwrap().1 = "-shadow 60x1+10+15";
     command.env("MAGICK_ACCEL_TEST_SLAB_ROWS", "17");
     for (bands, (_, options)) in simulate(7, command, "gray.pam", [7, 72], &calls).into_iter().zip(calls) {
         assert!(bands > 1 || TRANSPOSING.contains(&options), "{options}");

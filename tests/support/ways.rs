@@ -52,8 +52,8 @@ fn listed(variable: &str, all: &[&'static str]) -> Option<Vec<&'static str>> {
 const WAYS: [&str; 4] = ["default", "older", "opencl", "slow"];
 const SCHEDULES: [&str; 2] = ["cpu", "gpu"];
 
-/// Whether one of the slow ways runs code in the current test that no other way or test does. The test harness names its
-/// threads after their tests.
+/// Whether one of the slow ways runs code in the current test that no other way or test does. The test harness names
+/// its threads after their tests.
 fn is_worth_taking(way: &str) -> bool {
     const WITHOUT_KERNELS: [&str; 4] = ["colour::icc::", "compare::", "drawing::", "tone::stack::"];
     let is_in = |group: &str| std::thread::current().name().is_some_and(|test| test.starts_with(group));

@@ -99,3 +99,32 @@ fn a_clone_and_its_package_work_with_the_checkout_gone() {
     succeed(&mut dpkg("--purge magick-accel"));
     assert!(!usr.exists());
 }
+
+#[test]
+fn sudo_make_install_refuses_an_old_build() {
+    let folder = TempDir::new().unwrap();
+    let (release, source) = (folder.path().join("release"), folder.path().join("a source.rs"));
+    fs::create_dir(&release).unwrap();
+    fs::write(&source, "").unwrap();
+    let list = format!("product: /no/such/build.rs {}\n", source.display().to_string().replace(' ', "\\ "));
+    for name in [
+        "magick-accel",
+        "libmagick_accel.so",
+        "libmagick_accel.a",
+        "libmagick_accel_profiler.so",
+        "libmagick_accel_preload.so",
+    ] {
+        fs::write(release.join(name), "").unwrap();
+        fs::write(release.join(name).with_extension("d"), &list).unwrap();
+    }
+    let mut make = command("make", "");
+    make.arg("install").current_dir(root()).env("SUDO_USER", "someone");
+    make.env("CARGO_TARGET_DIR", folder.path()).env("DESTDIR", folder.path().join("staged"));
+    succeed(&mut make);
+    succeed(command("touch", "-d '1 minute'").arg(source));
+    let old = make.output().unwrap();
+    assert!(
+        !old.status.success() && String::from_utf8_lossy(&old.stderr).contains("run make first"),
+        "{old:?}"
+    );
+}

@@ -6,6 +6,7 @@ mod support;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
+use support::cache::apart_from_counts;
 use support::hosts::{Host, built, hosts, succeed, words};
 use support::ways::{BUILTIN, opencl};
 use tempfile::TempDir;
@@ -73,11 +74,11 @@ impl Machine {
 }
 
 #[test]
-fn a_small_job_touches_neither_a_driver_nor_the_cache() {
+fn a_small_job_touches_no_driver_and_caches_only_its_counts() {
     for host in hosts() {
         for machine in [Machine::with(host), Machine::with(host).set(opencl())] {
             machine.run(SMALL).assert_stayed_out();
-            assert!(!machine.cache().exists());
+            assert!(apart_from_counts(&machine.cache()).is_empty());
         }
     }
 }

@@ -1,6 +1,7 @@
 //! `magick-accel stats`, and the counting behind it.
 
 use crate::job::{User, errors};
+use crate::support::cache;
 use crate::support::hosts::{root, succeed, words};
 use crate::support::server::eventually;
 use crate::support::ways::opencl;
@@ -175,7 +176,7 @@ fn a_damaged_or_unwritable_file_costs_only_the_counts() {
     for (i, (damage, recovers)) in damages.into_iter().enumerate() {
         let user = User::new();
         let cache = ("MAGICK_ACCEL_CACHE", user.home());
-        damage(&user.file("counts.1"));
+        damage(&user.file(cache::COUNTS));
         let output = succeed(user.convert(job).envs([cache]).env("MAGICK_ACCEL_LOG", "1"));
         assert!(output.stdout == expected && errors(&output).starts_with("magick-accel: flop ran"), "{i}");
         assert!(errors(&output).lines().count() == 1 && !user.file("other").exists(), "{i}");

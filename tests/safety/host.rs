@@ -1,9 +1,11 @@
 //! What belongs to the host: its state, its limits and its progress monitor.
 
 use crate::scenario::{OPERATIONS, SMALL_MEMORY, Scenario};
+use crate::support::cache::COUNTS;
 use crate::support::drivers::faulty_opencl;
 use crate::support::parity::Suite;
 use crate::support::ways::opencl;
+use std::os::unix::fs::MetadataExt;
 
 #[test]
 fn signals_children_locale_directory_and_environment_are_untouched() {
@@ -16,7 +18,10 @@ fn a_service_needs_neither_a_home_nor_a_path_nor_its_children() {
     let mut scenario = Scenario::new("children_are_ignored function");
     scenario.command.env_clear().envs([("MAGICK_ACCEL", "always"), ("HOME", "/dev/null"), opencl()]);
     scenario.env(("OPENCL_DYLIB_PATH", faulty_opencl())).env(("TMPDIR", temporary.path())).passes();
-    assert_eq!(temporary.path().read_dir().unwrap().count(), 1, "PoCL's folder");
+    let uid = temporary.path().metadata().unwrap().uid();
+    assert!(temporary.path().join(format!("magick-accel-pocl-{uid}")).is_dir());
+    assert!(temporary.path().join(format!("magick-accel-{uid}")).join(COUNTS).is_file());
+    assert_eq!(temporary.path().read_dir().unwrap().count(), 2);
 }
 
 #[test]

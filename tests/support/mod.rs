@@ -2,6 +2,7 @@
 
 #![allow(dead_code, reason = "each test binary uses a part")]
 
+pub mod cache;
 pub mod drivers;
 pub mod hosts;
 pub mod oclgrind;

@@ -1,6 +1,7 @@
 //! The self-check, on hosts that have been patched and on a driver that corrupts results.
 
 use crate::job::Machine;
+use crate::support::cache::apart_from_counts;
 use crate::support::drivers::driver;
 use crate::support::hosts::{common_operations, succeed, words};
 use crate::support::parity::assert_host_is_known;
@@ -67,8 +68,8 @@ fn a_verdict_holds_for_one_libjpeg() {
     let mut machine = Machine::new(7);
     let passes = |machine: &Machine| {
         machine.assert_logs(JOB, "jpeg-write ran");
-        let entries = fs::read_dir(machine.folder.path().join("cache")).unwrap().flatten();
-        entries.filter_map(|entry| fs::read(entry.path()).ok()).collect::<Vec<_>>()
+        let paths = apart_from_counts(&machine.folder.path().join("cache"));
+        paths.iter().filter_map(|path| fs::read(path).ok()).collect::<Vec<_>>()
     };
     let before = passes(&machine);
     assert!(passes(&machine) == before);

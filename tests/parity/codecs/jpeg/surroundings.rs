@@ -2,6 +2,7 @@
 
 use super::files::Jpeg;
 use super::{Pair, default_pairs};
+use crate::support::cache::apart_from_counts;
 use crate::support::hosts::hosts;
 use crate::support::ways::builtin_ways;
 
@@ -70,7 +71,7 @@ fn by_default_a_photo_runs_and_an_icon_does_not() {
             .convert("../icon.jpg out.jpg")
             .assert_ran(0, 0)
             .assert_logs("jpeg-write declined");
-        assert!(!pair.folder().join("cache").exists());
+        assert!(apart_from_counts(&pair.folder().join("cache")).is_empty());
         pair.convert("../large.jpg out.jpg").assert_ran(1, 1);
         pair.set("MAGICK_ACCEL", "off")
             .convert("../large.jpg out.jpg")

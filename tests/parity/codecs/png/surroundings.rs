@@ -3,6 +3,7 @@
 use super::UNDATED;
 use super::files::plain;
 use crate::codecs::pair::{Pair, default_pairs};
+use crate::support::cache::apart_from_counts;
 use png::Colours;
 
 fn pairs() -> impl Iterator<Item = Pair> {
@@ -37,7 +38,7 @@ fn by_default_a_scan_runs_and_an_icon_does_not() {
             .convert(&job("icon"))
             .assert_png_ran(0, 0)
             .assert_logs("png-write declined");
-        assert!(!pair.folder().join("cache").exists());
+        assert!(apart_from_counts(&pair.folder().join("cache")).is_empty());
         assert_eq!(
             pair.convert(&job("scan"))
                 .assert_png_ran(1, 1)

@@ -1,8 +1,8 @@
 //! `magick-accel doctor`.
 
-use crate::support::hosts::hosts;
+use crate::support::hosts::{hosts, printed};
 use crate::support::ways::{NO_OPENCL, opencl};
-use crate::{accel, printed, text, write_script};
+use crate::{accel, text, write_script};
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;

@@ -24,10 +24,6 @@ fn text(bytes: &[u8]) -> &str {
     std::str::from_utf8(bytes).unwrap()
 }
 
-fn printed(command: &mut Command) -> String {
-    text(&succeed(command).stdout).into()
-}
-
 /// A copy of the command in `folder`, with or without its library.
 fn copy_to(folder: &Path, files: &[&str]) -> Command {
     // Not `fs::copy`: another test's child could inherit the open file, and make it too busy to run.

@@ -1,7 +1,7 @@
 //! `magick-accel run`.
 
-use crate::support::hosts::{built, hosts, logging, root, succeed, words};
-use crate::{PRELOAD, accel, copy_to, printed, text};
+use crate::support::hosts::{built, hosts, logging, printed, root, succeed, words};
+use crate::{PRELOAD, accel, copy_to, text};
 use std::fs;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Stdio};

@@ -1,16 +1,10 @@
 //! `magick-accel warm`.
 
-use crate::support::hosts::{common_operations, hosts, succeed, words};
+use crate::support::cache::programs;
+use crate::support::hosts::{common_operations, hosts, printed, succeed, words};
 use crate::support::ways::opencl;
-use crate::{accel, printed, text, write_script};
-use std::fs;
-use std::path::Path;
+use crate::{accel, text, write_script};
 use tempfile::TempDir;
-
-fn programs(cache: &Path) -> usize {
-    let names = fs::read_dir(cache).unwrap().map(|entry| entry.unwrap().file_name());
-    names.filter(|name| name.to_string_lossy().ends_with(".bin")).count()
-}
 
 #[test]
 #[ignore = "slow: it tests a driver"]
@@ -28,7 +22,7 @@ fn after_warm_no_ordinary_call_compiles() {
     assert!(on_host("doctor").contains("magick-accel warm"));
     on_host("warm");
     assert!(!on_host("doctor").contains("magick-accel warm"));
-    let warmed = programs(cache.path());
+    let warmed = programs(cache.path()).len();
 
     let cases = [
         "-blur 0x8 -resize 50%",
@@ -50,7 +44,7 @@ fn after_warm_no_ordinary_call_compiles() {
         let name = host.log_name(operation.name);
         assert!(text(&log).contains(&format!(": {name} ran")), "{name}: {}", text(&log));
     }
-    assert_eq!(programs(cache.path()), warmed);
+    assert_eq!(programs(cache.path()).len(), warmed);
 }
 
 #[test]
@@ -58,13 +52,13 @@ fn warm_takes_a_choice_of_operations_and_pixel_formats() {
     let cache = TempDir::new().unwrap();
     succeed(accel("warm blur --pixels u16x4").envs([opencl()]).env("MAGICK_ACCEL_CACHE", cache.path()));
     // The other program is the self-check's.
-    assert_eq!(programs(cache.path()), 2);
+    assert_eq!(programs(cache.path()).len(), 2);
     succeed(
         accel("warm convolve-rectangle --pixels u8x1")
             .envs([opencl()])
             .env("MAGICK_ACCEL_CACHE", cache.path()),
     );
-    assert_eq!(programs(cache.path()), 3);
+    assert_eq!(programs(cache.path()).len(), 3);
     for wrong in ["warm smudge", "warm --pixels u8x9", "warm --pixels rgb"] {
         assert_eq!(accel(wrong).output().unwrap().status.code(), Some(2), "{wrong}");
     }
@@ -88,6 +82,6 @@ fn warm_drops_the_time_limit_and_tries_again_while_the_cache_grows() {
         write_script(&host, &format!("{script}\n{ending}"));
         let mut warm = accel("warm despeckle --host");
         warm.envs([opencl()]).arg(host).env("MAGICK_ACCEL_CACHE", cache.path()).env("MAGICK_TIME_LIMIT", "1");
-        assert_eq!((warm.output().unwrap().status.code(), programs(cache.path())), (Some(status), 2));
+        assert_eq!((warm.output().unwrap().status.code(), programs(cache.path()).len()), (Some(status), 2));
     }
 }

@@ -1,7 +1,7 @@
 //! The archives of `make dist`, unpacked far from the checkout.
 
 use crate::checks::*;
-use crate::support::hosts::{host, root, succeed, words};
+use crate::support::hosts::{host, printed, root, succeed, words};
 use crate::support::server::{Place, Server};
 use crate::support::ways::opencl;
 use std::fs;

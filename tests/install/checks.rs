@@ -1,6 +1,6 @@
 //! What any installation must be able to do.
 
-use crate::support::hosts::{built, hosts, logging, root, succeed, words};
+use crate::support::hosts::{built, hosts, logging, printed, root, succeed, words};
 use std::path::Path;
 use std::process::Command;
 use tempfile::TempDir;
@@ -17,10 +17,6 @@ pub fn command(program: impl AsRef<std::ffi::OsStr>, arguments: &str) -> Command
     // A clone would otherwise compile all kernels again.
     command.env("KERNEL_OBJECTS", built("deps").ancestors().nth(2).unwrap().join("kernels"));
     command
-}
-
-pub fn printed(command: &mut Command) -> String {
-    String::from_utf8(succeed(command).stdout).unwrap()
 }
 
 pub fn assert_runs_the_main_job(prefix: &Path, lib: &Path) {

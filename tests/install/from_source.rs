@@ -1,7 +1,7 @@
 //! Installs from a fresh clone and from its Debian package, and uses both with the clone gone.
 
 use crate::checks::*;
-use crate::support::hosts::{built, hosts, root, succeed, words};
+use crate::support::hosts::{built, hosts, printed, root, succeed, words};
 use std::fs;
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;

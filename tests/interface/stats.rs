@@ -2,7 +2,7 @@
 
 use crate::job::{User, errors};
 use crate::support::cache;
-use crate::support::hosts::{root, succeed, words};
+use crate::support::hosts::{printed, root, succeed, words};
 use crate::support::server::eventually;
 use crate::support::ways::opencl;
 use serde_json::json;
@@ -15,10 +15,6 @@ const COUNTS: &str = ".cache/magick-accel/counts.1";
 
 fn flops(user: &User) -> u64 {
     user.stats()["operations"]["flop"]["ran"].as_u64().unwrap_or(0)
-}
-
-fn printed(command: &mut Command) -> String {
-    String::from_utf8(succeed(command).stdout).unwrap()
 }
 
 /// A process that lives on, and makes calls when it is told to.

@@ -1,6 +1,7 @@
 //! A cache that is damaged, foreign or unusable: still accelerated, still right.
 
 use crate::scenario::Scenario;
+use crate::support::cache::programs;
 use crate::support::hosts::{host, succeed};
 use base::limits::{MAX_CACHE_BYTES, MAX_CACHE_PROGRAMS};
 use std::fs::{self, File, Permissions};
@@ -13,11 +14,6 @@ use tempfile::TempDir;
 /// Checks where the program comes from: `compiles` or `loads`.
 fn check(scenario: &str, folder: &Path) {
     Scenario::new(&format!("{scenario} function")).env(("MAGICK_ACCEL_CACHE", folder)).passes();
-}
-
-fn programs(folder: &Path) -> Vec<PathBuf> {
-    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    paths.filter(|path| path.extension().is_some_and(|extension| extension == "bin")).collect()
 }
 
 /// A cache with one program, and that program's file.

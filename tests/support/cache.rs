@@ -5,8 +5,16 @@ use std::path::{Path, PathBuf};
 /// The file behind `magick-accel stats`, which every call changes.
 pub const COUNTS: &str = "counts.1";
 
-/// Everything in a cache folder that is there, apart from the counts.
+/// The folder must exist.
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    folder.read_dir().unwrap().map(|entry| entry.unwrap().path())
+}
+
 pub fn apart_from_counts(folder: &Path) -> Vec<PathBuf> {
-    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    paths.filter(|path| !path.ends_with(COUNTS)).collect()
+    entries(folder).filter(|path| !path.ends_with(COUNTS)).collect()
+}
+
+/// The programs that a driver has compiled.
+pub fn programs(folder: &Path) -> Vec<PathBuf> {
+    entries(folder).filter(|path| path.extension().is_some_and(|extension| extension == "bin")).collect()
 }

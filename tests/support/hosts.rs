@@ -107,6 +107,11 @@ pub fn succeed(command: &mut Command) -> Output {
     output
 }
 
+/// The standard output of a command that must succeed.
+pub fn printed(command: &mut Command) -> String {
+    String::from_utf8(succeed(command).stdout).unwrap()
+}
+
 /// Splits arguments as a shell would, with no expansion.
 pub fn words(arguments: &str) -> Vec<String> {
     shlex::split(arguments).unwrap()
